@@ -1,0 +1,55 @@
+//! One cause, one finding: drops repeats, and findings that only follow from another.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Raised;
+use crate::finding::Severity;
+use crate::source::{FileId, Sources, Span, limits};
+
+type LineKey = (FileId, usize);
+
+pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Raised> {
+    let line = |span: Span| -> LineKey { (span.file, sources.file(span.file).position(span.start()).line) };
+
+    // A file that several sites share has its faults once.
+    let mut seen = FxHashSet::default();
+    raised
+        .retain(|raised| seen.insert((raised.rule.id, raised.finding.labels[0].span, raised.finding.message.clone())));
+
+    let mut by_line = FxHashMap::<LineKey, Vec<usize>>::default();
+    for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| raised.finding.severity > Severity::Note) {
+        // A defect may cite other lines, such as an earlier definition, that are not at fault.
+        let labels = if is_syntax(raised) { &raised.finding.labels[..1] } else { &raised.finding.labels[..] };
+        labels.iter().for_each(|label| by_line.entry(line(label.span)).or_default().push(index));
+    }
+    let is_consequence = |effect: &Raised| {
+        effect.finding.labels.iter().enumerate().any(|(position, label)| {
+            let mut others = by_line.get(&line(label.span)).into_iter().flatten().map(|&index| &raised[index]);
+            others.any(|cause| follows(effect, cause, position == 0))
+        })
+    };
+    let dropped: Vec<bool> = raised.iter().map(is_consequence).collect();
+
+    let mut defects = FxHashMap::<(FileId, Severity), usize>::default();
+    let mut is_within_bounds = |raised: &Raised| {
+        let count = defects.entry((raised.finding.labels[0].span.file, raised.finding.severity)).or_default();
+        *count += 1;
+        *count <= limits::DEFECTS_PER_FILE
+    };
+    let kept = raised.into_iter().zip(dropped).filter_map(|(raised, dropped)| (!dropped).then_some(raised));
+    kept.filter(|raised| !is_syntax(raised) || is_within_bounds(raised)).collect()
+}
+
+fn follows(effect: &Raised, cause: &Raised, on_primary_line: bool) -> bool {
+    let is_weightier = cause.finding.severity >= effect.finding.severity;
+    match (is_syntax(effect), is_syntax(cause)) {
+        // A rule that points at a doubtful line has said why it matters, which says more.
+        (true, false) => effect.finding.severity == Severity::Note && on_primary_line,
+        (false, true) => on_primary_line && cause.finding.severity == Severity::Error,
+        _ => effect.site == cause.site && is_weightier && effect.rule.follows_from.contains(&cause.rule.id),
+    }
+}
+
+fn is_syntax(raised: &Raised) -> bool {
+    raised.rule.id.starts_with("syntax/")
+}

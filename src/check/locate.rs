@@ -1,0 +1,120 @@
+//! Makes a finding fit to show: places on disk, repairs in words, and no secrets.
+
+use rustc_hash::FxHashMap;
+
+use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
+use crate::finding::{Label, Repair};
+use crate::repair::{self, Plan};
+use crate::source::secrets::Hidden;
+use crate::source::{FileId, Sources};
+
+const MOST_LABELS: usize = 10;
+const MOST_REPAIR_LINES: usize = 10;
+/// In characters; only text quoted from a damaged file comes near it.
+const LONGEST_SENTENCE: usize = 1200;
+
+pub(super) struct Locator<'a> {
+    sources: &'a Sources,
+    kinds: FxHashMap<FileId, &'static str>,
+    hidden: FxHashMap<FileId, Hidden<'a>>,
+}
+
+impl<'a> Locator<'a> {
+    pub(super) fn new(workspace: &Workspace<'a>) -> Self {
+        let kinds = workspace.loaded.documents.iter().flat_map(|document| document.files.iter().copied()).collect();
+        Self { sources: workspace.sources, kinds, hidden: FxHashMap::default() }
+    }
+
+    pub(super) fn locate(&mut self, site: &str, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
+        let labels = self.on_disk(&finding.labels);
+        let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
+        files.sort_unstable();
+        files.dedup();
+        for &file in &files {
+            self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));
+        }
+        let clean = |sentence: &str| {
+            shortened(files.iter().fold(sentence.to_owned(), |text, file| self.hidden[file].scrub(&text)))
+        };
+
+        let plans: Vec<Plan> = finding.repairs.iter().filter_map(|repair| self.plan(repair)).collect();
+        ReportedFinding {
+            rule: rule.id,
+            severity: finding.severity,
+            site: site.to_owned(),
+            message: clean(&finding.message),
+            help: with_repairs(finding.help, &plans).map(|help| clean(&help)),
+            labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
+            site_index,
+            edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
+        }
+    }
+
+    fn plan(&self, repair: &Repair) -> Option<Plan> {
+        let file = self.sources.file(repair.span().file);
+        repair::plan(repair, file, self.kinds.get(&file.id).copied().unwrap_or_default())
+    }
+
+    /// Each label where the user wrote it, followed by the variables that supplied its text.
+    fn on_disk(&self, labels: &[Label]) -> Vec<Label> {
+        let mut placed: Vec<Label> = Vec::new();
+        for label in labels {
+            let written = Label { span: self.sources.written_at(label.span), text: label.text.clone() };
+            let variables = self.sources.variables_behind(label.span).into_iter();
+            let variables =
+                variables.map(|span| Label { span, text: "the template takes its value from here".to_owned() });
+            for label in std::iter::once(written).chain(variables) {
+                if placed.len() < MOST_LABELS && placed.iter().all(|other| other.span != label.span) {
+                    placed.push(label);
+                }
+            }
+        }
+        placed
+    }
+
+    fn label(&self, label: &Label, text: String) -> ReportedLabel {
+        let file = self.sources.file(label.span.file);
+        let range = file.clamp(label.span.range());
+        let (start, end) = (file.position(range.start), file.position(range.end));
+        let line = file.line_at(range.start).span;
+        let mut marks = [range.start.min(line.end()), range.end.min(line.end())];
+        let shown = self.hidden[&file.id].show(line, &mut marks);
+        ReportedLabel {
+            path: file.path.clone(),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+            text,
+            excerpt: Excerpt { line: shown, marked: marks[0]..marks[1] },
+        }
+    }
+}
+
+fn with_repairs(help: Option<String>, plans: &[Plan]) -> Option<String> {
+    let mut help = help;
+    let mut instruction = None;
+    for plan in plans.iter().take(MOST_REPAIR_LINES) {
+        let help = help.get_or_insert_default();
+        if instruction != Some(&plan.instruction) {
+            let separator = if instruction.is_some() {
+                "\n"
+            } else if help.is_empty() {
+                ""
+            } else {
+                " "
+            };
+            help.extend([separator, &plan.instruction]);
+            instruction = Some(&plan.instruction);
+        }
+        plan.lines.iter().for_each(|line| help.extend(["\n    ", line]));
+    }
+    help
+}
+
+fn shortened(mut sentence: String) -> String {
+    if let Some((at, _)) = sentence.char_indices().nth(LONGEST_SENTENCE) {
+        sentence.replace_range(at.., "…");
+    }
+    sentence
+}

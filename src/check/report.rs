@@ -1,0 +1,164 @@
+//! The result of a run, with secrets already masked. `schemas/report.schema.json` describes its JSON.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::locate::Locator;
+use super::{Raised, Workspace};
+use crate::finding::Severity;
+use crate::infer::Install;
+use crate::load::group::Grouping;
+use crate::repair::Edit;
+use crate::site::cluster::Method;
+use crate::source::secrets;
+
+const SCHEMA_VERSION: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub schema_version: u32,
+    pub files: Vec<ReportedFile>,
+    pub sites: Vec<ReportedSite>,
+    /// By site, then by place.
+    pub findings: Vec<ReportedFinding>,
+    pub not_checked: Vec<NotCheckedRule>,
+    pub passed_over: Vec<PassedOver>,
+    /// Variables that templates lacked, and that `-e` could supply.
+    pub missing_variables: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ReportedFile {
+    pub path: String,
+    pub kind: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ReportedSite {
+    pub name: String,
+    /// One release, or in words the range that the files fit.
+    pub release: String,
+    pub release_inferred: bool,
+    pub method: Method,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ReportedFinding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub site: String,
+    pub message: String,
+    pub help: Option<String>,
+    /// Never empty; the first is the primary one.
+    pub labels: Vec<ReportedLabel>,
+    /// An index into the report's sites, whose names need not differ.
+    #[serde(skip)]
+    pub site_index: usize,
+    /// The repair, which may point into a rendered template.
+    #[serde(skip)]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ReportedLabel {
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    pub text: String,
+    #[serde(skip)]
+    pub excerpt: Excerpt,
+}
+
+/// The first line of a label, with secrets masked.
+#[derive(Debug)]
+pub struct Excerpt {
+    pub line: String,
+    /// The labelled bytes of `line`.
+    pub marked: Range<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NotCheckedRule {
+    pub rule: &'static str,
+    pub site: String,
+    pub reason: String,
+    #[serde(skip)]
+    pub site_index: usize,
+}
+
+/// A backup or variant that was recognised and not checked.
+#[derive(Debug, Serialize)]
+pub struct PassedOver {
+    pub path: String,
+    pub in_favour_of: String,
+}
+
+impl NotCheckedRule {
+    pub(super) fn new(rule: &'static str, site_index: usize, site: &str, reason: &str) -> Self {
+        Self { rule, site: site.to_owned(), reason: secrets::scrub(reason), site_index }
+    }
+}
+
+impl Report {
+    pub(super) fn new(
+        workspace: &Workspace<'_>,
+        grouping: &Grouping<'_>,
+        installs: &[Install<'_>],
+        raised: Vec<Raised>,
+        not_checked: Vec<NotCheckedRule>,
+    ) -> Self {
+        let path = |id| workspace.sources.file(id).path.clone();
+        let documents = grouping.groups.iter().flat_map(|group| &group.documents);
+        let files =
+            documents.flat_map(|document| &document.files).map(|&(id, kind)| ReportedFile { path: path(id), kind });
+        let sites = grouping.groups.iter().zip(installs).map(|(group, install)| ReportedSite {
+            name: install.name.clone(),
+            release: install.releases.to_string(),
+            release_inferred: install.releases.named.is_none() || !install.release_evidence.is_empty(),
+            method: install.method,
+            files: sorted(group.documents.iter().flat_map(|document| &document.files).map(|&(id, _)| path(id))),
+        });
+        let mut locator = Locator::new(workspace);
+        let mut findings: Vec<ReportedFinding> =
+            raised.into_iter().map(|raised| locator.locate(&installs[raised.site].name, raised)).collect();
+        findings.sort_by(|a, b| a.order().cmp(&b.order()));
+        let passed_over = grouping.passed_over.iter();
+        Self {
+            schema_version: SCHEMA_VERSION,
+            files: sorted(files),
+            sites: sites.collect(),
+            findings,
+            not_checked,
+            passed_over: passed_over
+                .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
+                .collect(),
+            missing_variables: workspace.loaded.missing_variables.clone(),
+        }
+    }
+
+    pub fn fails(&self, threshold: Severity) -> bool {
+        self.findings.iter().any(|finding| finding.severity >= threshold)
+    }
+}
+
+impl ReportedFinding {
+    pub fn primary(&self) -> &ReportedLabel {
+        &self.labels[0]
+    }
+
+    fn order(&self) -> impl Ord {
+        let primary = self.primary();
+        (self.site_index, &primary.path, primary.line, primary.column, self.rule, &self.message)
+    }
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}

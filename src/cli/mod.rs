@@ -1,0 +1,93 @@
+//! Arguments and exit status, with a file for each subcommand.
+
+mod check;
+mod render;
+mod resolve;
+mod site_arguments;
+mod trace;
+
+use std::ffi::OsString;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::text::inert_lines;
+use crate::source::secrets;
+
+/// Finds where the files of an OpenShift or OKD install disagree, before anything boots
+#[derive(Debug, Parser)]
+#[command(name = "preshift", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Check the files of one or more sites
+    Check(check::Arguments),
+    /// Say what the site's name server would answer
+    Resolve(resolve::Arguments),
+    /// Follow a connection hop by hop, each with its file and line
+    Trace(trace::Arguments),
+    /// Print a template as it is checked, with secrets masked
+    Render(render::Arguments),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Passed,
+    Failed,
+}
+
+/// The error says why the command could not run.
+type Outcome = Result<Verdict, String>;
+
+/// The formats of every command but `check`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum PlainFormat {
+    Human,
+    Json,
+}
+
+/// Runs the `preshift` command. `arguments` begins with the program's name.
+///
+/// The status is 0 for a pass, 1 for findings, and 2 if it could not run.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { ExitCode::from(2) } else { ExitCode::SUCCESS };
+        }
+    };
+    match arguments.command.run() {
+        Ok(Verdict::Passed) => ExitCode::SUCCESS,
+        Ok(Verdict::Failed) => ExitCode::FAILURE,
+        Err(trouble) => {
+            let _ = writeln!(io::stderr(), "preshift: {}", inert_lines(&secrets::scrub(&trouble)));
+            ExitCode::from(2)
+        }
+    }
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Check(arguments) => check::run(&arguments),
+            Self::Resolve(arguments) => resolve::run(&arguments),
+            Self::Trace(arguments) => trace::run(&arguments),
+            Self::Render(arguments) => render::run(&arguments),
+        }
+    }
+}
+
+/// Writes to standard output. A reader that has gone away, as `head` does, changes no verdict.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        _ => Ok(()),
+    }
+}

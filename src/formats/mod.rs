@@ -1,0 +1,17 @@
+//! One reader for each format: text to syntax with spans, recovering after an error.
+
+pub mod blocks;
+pub mod boot_menu;
+pub mod dhcpd;
+pub mod dnsmasq;
+pub mod haproxy;
+pub mod hosts;
+pub mod inventory;
+pub mod kernel_arguments;
+pub mod named;
+pub mod pem;
+pub mod proxmox;
+pub mod shell;
+pub mod xml;
+pub mod yaml;
+pub mod zone;

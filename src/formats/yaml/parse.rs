@@ -1,0 +1,217 @@
+//! Parser events to a tree. The only module that knows the YAML crate.
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError};
+use rustc_hash::FxHashMap;
+
+use super::{Entry, Node, Scalar, Value};
+use crate::finding::Defect;
+use crate::source::{File, Span, limits};
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// The documents that ended before any defect.
+    pub documents: Vec<Node>,
+    pub defect: Option<Defect>,
+}
+
+pub fn parse(file: &File) -> Parsed {
+    let mut builder =
+        Builder { file, open: Vec::new(), anchors: FxHashMap::default(), copied: 0, documents: Vec::new() };
+    let defect = builder.run().err();
+    Parsed { documents: builder.documents, defect }
+}
+
+/// A collection whose end has not been seen. A map's children are keys and values in turn.
+struct Open {
+    is_map: bool,
+    start: Span,
+    anchor: usize,
+    tag: Option<Box<str>>,
+    children: Vec<Node>,
+}
+
+struct Builder<'a> {
+    file: &'a File,
+    open: Vec<Open>,
+    anchors: FxHashMap<usize, Node>,
+    /// Nodes copied for anchors and aliases so far.
+    copied: usize,
+    documents: Vec<Node>,
+}
+
+impl Builder<'_> {
+    fn run(&mut self) -> Result<(), Defect> {
+        // These choices match libyaml, on which both the installer and Ansible are modelled.
+        let options = granit_parser::options! {
+            emit_comments: false,
+            strict_indentation: false,
+            block_scalar_eof_without_line_feed: true,
+        };
+        for event in Parser::new_from_str_with_options(&self.file.text, options) {
+            let (event, span) = event.map_err(|error| self.explain(&error))?;
+            let span = self.file.span(span.byte_range().unwrap_or(0..0));
+            let tag = event.tag().map(|tag| tag.original().into_boxed_str());
+            let anchor = event.anchor_id().unwrap_or(0);
+            match event {
+                Event::Scalar { value, style, .. } => {
+                    let scalar = Scalar { text: value.into_owned(), plain: matches!(style, ScalarStyle::Plain { .. }) };
+                    self.finish(Node { value: Value::Scalar(scalar), span: self.trimmed(span), tag }, anchor)?;
+                }
+                Event::MappingStart { .. } | Event::SequenceStart { .. } => {
+                    if self.open.len() == limits::NESTING {
+                        return Err(Defect::over_limit("nested YAML collections", limits::NESTING, span));
+                    }
+                    let is_map = matches!(event, Event::MappingStart { .. });
+                    self.open.push(Open { is_map, start: span, anchor, tag, children: Vec::new() });
+                }
+                Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(span)?,
+                Event::Alias { anchor_id, .. } => self.alias(anchor_id, span)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, end: Span) -> Result<(), Defect> {
+        let Some(Open { is_map, start, anchor, tag, children }) = self.open.pop() else { return Ok(()) };
+        // Block collections have empty start and end spans, and an alias may lie elsewhere.
+        let inside = children.iter().map(|child| child.span).filter(|child| child.start() >= start.start());
+        let brackets = [start, end].into_iter().filter(|span| !span.range().is_empty());
+        let span = inside.chain(brackets).reduce(Span::to).unwrap_or(start);
+        let value = if is_map { self.map(children, span) } else { Value::List(children) };
+        self.finish(Node { value, span, tag }, anchor)
+    }
+
+    fn map(&self, children: Vec<Node>, span: Span) -> Value {
+        if self.file.slice(span).starts_with("{{") {
+            return Value::Unknown;
+        }
+        let (mut merged, mut own) = (Vec::new(), Vec::with_capacity(children.len() / 2));
+        let mut children = children.into_iter();
+        while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
+            if value.span.range().is_empty() {
+                value.span = key.span;
+            }
+            match key.value {
+                Value::Scalar(Scalar { text, plain: true }) if text == "<<" => merge(value, &mut merged),
+                Value::Scalar(Scalar { text, .. }) => {
+                    own.push(Entry { key: key.span.holding(text), value, merged: false })
+                }
+                _ => own.push(Entry {
+                    key: key.span.holding(self.file.slice(key.span).to_owned()),
+                    value,
+                    merged: false,
+                }),
+            }
+        }
+        own.splice(..0, merged);
+        Value::Map(own)
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Defect> {
+        let Some(node) = self.anchors.get(&anchor).cloned() else {
+            return Err(Defect::refused(
+                "a YAML alias refers to the collection that holds it",
+                span,
+                "this would never end",
+            ));
+        };
+        self.charge(&node, span)?;
+        self.finish(node, 0)
+    }
+
+    fn charge(&mut self, node: &Node, span: Span) -> Result<(), Defect> {
+        let (size, depth) = measure(node);
+        self.copied += size;
+        if self.copied > limits::ALIAS_NODES {
+            return Err(Defect::over_limit("values copied by YAML aliases", limits::ALIAS_NODES, span));
+        }
+        if self.open.len() + depth > limits::NESTING {
+            return Err(Defect::over_limit("nested YAML collections", limits::NESTING, span));
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, node: Node, anchor: usize) -> Result<(), Defect> {
+        if anchor != 0 {
+            self.charge(&node, node.span)?;
+            self.anchors.insert(anchor, node.clone());
+        }
+        self.open.last_mut().map_or(&mut self.documents, |open| &mut open.children).push(node);
+        Ok(())
+    }
+
+    fn trimmed(&self, span: Span) -> Span {
+        span.part(0..self.file.slice(span).trim_end().len())
+    }
+
+    fn explain(&self, error: &ScanError) -> Defect {
+        let offset = error.marker().byte_offset().unwrap_or(0);
+        let line = self.file.line_at(offset);
+        let indent = &line.text[..line.text.len() - line.text.trim_start().len()];
+        if indent.contains('\t') {
+            return Defect::refused("this YAML is indented with a tab", line.span, "a tab begins this line")
+                .help("YAML is indented with spaces only. Replace the tab.");
+        }
+        let from = offset.saturating_sub(line.span.start());
+        let place = if from < line.text.len() { line.span.part(from..line.text.len()) } else { line.span };
+        Defect::refused(format!("this is not valid YAML: {}", error.info()), place, "reading stops here")
+            .help("Check the indentation and the quotes of this line and of the one before it.")
+            .naming_lookalikes(self.file)
+    }
+}
+
+/// Of several merged maps the first wins, so it goes last.
+fn merge(source: Node, into: &mut Vec<Entry>) {
+    match source.value {
+        Value::Map(entries) => into.extend(entries.into_iter().map(|entry| Entry { merged: true, ..entry })),
+        Value::List(maps) => maps.into_iter().rev().for_each(|map| merge(map, into)),
+        Value::Scalar(_) | Value::Unknown => {}
+    }
+}
+
+/// The cost of copying a node, in nodes, and its depth. A long text costs as many.
+fn measure(node: &Node) -> (usize, usize) {
+    const BYTES_PER_NODE: usize = 128;
+    let keys: usize = node.entries().iter().map(|entry| entry.key.value.len()).sum();
+    let own = 1 + (keys + node.raw().map_or(0, str::len)) / BYTES_PER_NODE;
+    let children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+    children.map(measure).fold((own, 0), |(size, depth), child| (size + child.0, depth.max(child.1 + 1)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::finding::Effect;
+    use crate::source::Sources;
+
+    fn read<'a>(sources: &'a Sources, text: &str) -> (&'a File, Parsed) {
+        let file = sources.add("a.yaml".into(), text.into());
+        (file, parse(file))
+    }
+
+    #[test]
+    fn values_keep_their_spans_and_merges_yield_to_own_keys() {
+        let sources = Sources::default();
+        let (file, parsed) =
+            read(&sources, "a: &a {x: 1, y: 'é'} # c\r\nb:\r\n  <<: *a\r\n  x: 010\r\nc:\r\nd: {{ v }}\r\n");
+        let root = &parsed.documents[0];
+        assert_eq!(file.slice(root.at("b.y").unwrap().span), "'é'");
+        assert_eq!(root.at("b.x").unwrap().scalar().unwrap().as_integer(), Some(8));
+        assert!(root.get("c").is_none());
+        assert!(root.get("d").unwrap().is_unknown());
+    }
+
+    #[test]
+    fn a_tab_is_named() {
+        let sources = Sources::default();
+        assert!(read(&sources, "a:\n\tb: 1\n").1.defect.unwrap().message.contains("tab"));
+    }
+
+    #[test]
+    fn an_alias_bomb_is_stopped() {
+        let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(",")));
+        let text = format!("a0: &a0 x\n{}", levels.collect::<String>());
+        assert_eq!(read(&Sources::default(), &text).1.defect.unwrap().effect, Effect::OverLimit);
+    }
+}

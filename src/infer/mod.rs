@@ -1,0 +1,137 @@
+//! Joins a site's facts into the install that they describe, with the evidence for each conclusion.
+
+mod method;
+mod names;
+mod node;
+mod nodes;
+mod release;
+mod services;
+
+use time::OffsetDateTime;
+
+pub use names::NeededName;
+pub use node::{Hostname, HostnameSource, Node, RoleSource};
+pub use services::{Seat, Service};
+
+use crate::load::group::Group;
+use crate::network::resolve::Resolver;
+use crate::policy::When;
+use crate::policy::needs::{Front, Needs};
+use crate::policy::releases::{Holds, Releases};
+use crate::settings::{Phase, Stated};
+use crate::site::cluster::{Cluster, Method, Role};
+use crate::site::release::{ReleaseHint, ReleaseRange};
+use crate::site::{Name, Site};
+use crate::source::{Sources, Spanned};
+
+/// Everything that a rule may ask about one site.
+#[derive(Debug)]
+pub struct Install<'a> {
+    pub sources: &'a Sources,
+    pub site: Site<'a>,
+    /// The cluster's domain, else the folder of its files.
+    pub name: String,
+    /// None if no file declares the cluster.
+    pub cluster: Option<&'a Cluster>,
+    /// As declared, or else as DNS shows it.
+    pub domain: Option<Spanned<Name>>,
+    pub releases: Releases,
+    /// What narrowed the releases, if the user named none.
+    pub release_evidence: Vec<&'a ReleaseHint>,
+    pub method: Method,
+    /// A clause that says why.
+    pub method_evidence: &'static str,
+    /// None if the user has not said; treated as before the install, with more doubt.
+    pub phase: Option<Phase>,
+    pub now: OffsetDateTime,
+    pub dns: Resolver<'a>,
+    pub needs: Vec<&'a Needs>,
+    pub names: Vec<NeededName<'a>>,
+    pub services: Vec<Service<'a>>,
+    /// By role, then by address.
+    pub nodes: Vec<Node<'a>>,
+}
+
+/// What a site is judged by, beside its files.
+#[derive(Clone, Debug)]
+pub struct Terms<'a> {
+    pub stated: Stated,
+    pub now: OffsetDateTime,
+    pub needs: Vec<&'a Needs>,
+}
+
+impl<'a> Install<'a> {
+    pub fn new(sources: &'a Sources, group: &Group<'a>, terms: Terms<'a>) -> Self {
+        let site = group.site();
+        let (method, method_evidence) = method::infer(&site, &terms.stated);
+        let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
+        let cluster = site.cluster();
+        let name = match (&group.domain, cluster.and_then(|cluster| cluster.name.as_ref())) {
+            (Some(domain), _) => domain.value.to_string(),
+            (None, Some(name)) => name.value.clone(),
+            (None, None) if group.folder.is_empty() => ".".to_owned(),
+            (None, None) => group.folder.to_owned(),
+        };
+        let mut install = Self {
+            sources,
+            name,
+            cluster,
+            domain: group.domain.clone(),
+            releases,
+            release_evidence,
+            method,
+            method_evidence,
+            phase: terms.stated.phase,
+            now: terms.now,
+            dns: Resolver::of(&site),
+            site,
+            needs: terms.needs,
+            names: Vec::new(),
+            services: Vec::new(),
+            nodes: Vec::new(),
+        };
+        install.names = names::needed(&install);
+        install.services = services::needed(&install);
+        nodes::infer(&mut install, &terms.stated);
+        install
+    }
+
+    /// Whether the site's release lies in a range.
+    pub fn is_release(&self, range: ReleaseRange) -> Holds {
+        self.releases.within(range)
+    }
+
+    pub fn holds(&self, when: &When) -> Holds {
+        when.holds(&self.releases, self.method)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.phase == Some(Phase::Running)
+    }
+
+    /// Whether the user must provide a load balancer.
+    pub fn needs_balancer(&self) -> bool {
+        match self.method {
+            Method::Upi | Method::AgentNone => true,
+            Method::Ipi | Method::AgentVip => {
+                self.cluster.is_some_and(|cluster| cluster.user_managed_balancer.is_some())
+            }
+            Method::OpenshiftAnsible => !self.site.balancers.is_empty(),
+            Method::Cloud | Method::SingleNode => false,
+        }
+    }
+
+    pub fn nodes_in(&self, role: Role) -> impl Iterator<Item = &Node<'a>> {
+        self.nodes.iter().filter(move |node| node.is(role))
+    }
+
+    /// The needed names that lead to one front.
+    pub fn names_of(&self, front: Front) -> impl Iterator<Item = &NeededName<'a>> {
+        self.names.iter().filter(move |name| name.need.leads_to == Some(front))
+    }
+
+    /// Fills a policy's `{placeholders}`; None if the site gives one of them no value.
+    pub fn expand(&self, pattern: &str) -> Option<Spanned<Name>> {
+        names::expand(self, pattern)
+    }
+}

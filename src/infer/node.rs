@@ -1,0 +1,138 @@
+//! One machine of the cluster, joined from every file that speaks of it.
+
+use std::fmt::{self, Display};
+use std::net::IpAddr;
+
+use crate::network::resolve::{Answer, Outcome};
+use crate::site::Mac;
+use crate::site::cluster::Role;
+use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::site::dns::Record;
+use crate::site::machine::{Machine, Witness};
+use crate::source::{Span, Spanned};
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    /// What the user calls it: a short name, else its address.
+    pub name: String,
+    /// The place that best shows that it exists.
+    pub span: Span,
+    /// Never empty; the main role comes first.
+    pub roles: Vec<Role>,
+    pub role_source: Spanned<RoleSource>,
+    /// The address by which it is known: the one that it will have, else the one in DNS or a pool.
+    pub address: Option<Spanned<IpAddr>>,
+    /// The addresses that it will have: its static ones, else the reserved one.
+    pub assigned: Vec<Spanned<IpAddr>>,
+    pub macs: Vec<Spanned<Mac>>,
+    pub machines: Vec<&'a Machine>,
+    pub reservation: Option<(&'a DhcpServer, &'a Reservation)>,
+    /// The A and AAAA records of its own name. They may disagree with `assigned`.
+    pub records: Vec<&'a Record>,
+    /// The PTR records of `address`.
+    pub pointers: Answer<'a>,
+    pub hostname: Hostname,
+}
+
+/// What gave a node its role, from the strongest evidence to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RoleSource {
+    Settings,
+    Declared,
+    Ignition,
+    /// The target of a numbered record, such as `etcd-0`.
+    NumberedRecord,
+    Pool {
+        port: u16,
+    },
+    Name,
+    /// It is what the replica counts leave over.
+    Count,
+}
+
+/// The name that a node will give itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hostname {
+    Known {
+        name: Spanned<String>,
+        source: HostnameSource,
+    },
+    /// Nothing names it, so it will be `localhost`.
+    Missing,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HostnameSource {
+    /// Its own configuration or kernel arguments.
+    Configured,
+    Dhcp,
+    Pointer,
+}
+
+impl<'a> Node<'a> {
+    pub fn role(&self) -> Role {
+        self.roles[0]
+    }
+
+    pub fn is(&self, role: Role) -> bool {
+        self.roles.contains(&role)
+    }
+
+    /// Every address that some file gives it.
+    pub fn addresses(&self) -> impl Iterator<Item = Spanned<IpAddr>> + '_ {
+        let in_dns = self.records.iter().filter_map(|record| Some(record.data_span.holding(record.address()?)));
+        self.address.into_iter().chain(self.assigned.iter().copied()).chain(in_dns)
+    }
+
+    pub fn has_address(&self, address: IpAddr) -> bool {
+        self.addresses().any(|own| own.value == address)
+    }
+
+    pub fn machine(&self, witness: Witness) -> Option<&'a Machine> {
+        self.machines.iter().copied().find(|machine| machine.witness == witness)
+    }
+
+    /// Whether a file gives it a static address, known or not.
+    pub fn is_static(&self) -> bool {
+        self.machines.iter().flat_map(|machine| machine.interfaces()).any(|interface| !interface.addresses.is_empty())
+    }
+
+    /// A node of which nothing is known but a place. Its role is settled later.
+    pub(super) fn at(span: Span) -> Self {
+        Self {
+            name: String::new(),
+            span,
+            roles: Vec::new(),
+            role_source: span.holding(RoleSource::Name),
+            address: None,
+            assigned: Vec::new(),
+            macs: Vec::new(),
+            machines: Vec::new(),
+            reservation: None,
+            records: Vec::new(),
+            pointers: Outcome::NoServer.into(),
+            hostname: Hostname::Unknown,
+        }
+    }
+}
+
+impl Display for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.name)
+    }
+}
+
+impl Display for RoleSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settings => f.write_str("preshift.toml"),
+            Self::Declared => f.write_str("declared"),
+            Self::Ignition => f.write_str("its Ignition file"),
+            Self::NumberedRecord => f.write_str("its etcd record"),
+            Self::Pool { port } => write!(f, "behind {port}"),
+            Self::Name => f.write_str("its name"),
+            Self::Count => f.write_str("the replica counts"),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Finding the nodes.
+
+use super::Install;
+use crate::settings::Stated;
+
+pub(super) fn infer(_install: &mut Install<'_>, _stated: &Stated) {}

@@ -1,0 +1,97 @@
+//! The ports that the install needs, and the pools that they lead to.
+
+use std::net::IpAddr;
+
+use super::Install;
+use crate::network::route::{self, Route};
+use crate::policy::needs::ServiceNeed;
+use crate::policy::releases::Holds;
+use crate::site::Name;
+use crate::site::balancer::{Balancer, Bound, Member, Pool};
+use crate::source::Spanned;
+
+#[derive(Debug)]
+pub struct Service<'a> {
+    pub need: &'a ServiceNeed,
+    pub holds: Holds,
+    pub port: u16,
+    /// The name that the nodes, or else outside clients, connect to.
+    pub name: Option<Name>,
+    /// Where that name leads.
+    pub addresses: Vec<Spanned<IpAddr>>,
+    /// On each balancer, the listeners that take those addresses; failing that, all on the port.
+    pub routes: Vec<Route<'a>>,
+    /// The members of every pool that a route leads to, commented-out ones included.
+    pub seats: Vec<Seat<'a>>,
+}
+
+/// One member's place in a service.
+#[derive(Debug)]
+pub struct Seat<'a> {
+    pub pool: &'a Pool,
+    pub member: &'a Member,
+    /// Empty if the files cannot tell.
+    pub addresses: Vec<IpAddr>,
+    /// An index into the install's nodes. The node may have another address than the member.
+    pub node: Option<usize>,
+}
+
+impl<'a> Service<'a> {
+    /// Each pool once, with the first route to it.
+    pub fn pools(&self) -> Vec<(&Route<'a>, &'a Pool)> {
+        let mut pools: Vec<(&Route<'a>, &'a Pool)> = Vec::new();
+        for route in &self.routes {
+            if let Some(pool) = route.pool.filter(|pool| pools.iter().all(|(_, seen)| !std::ptr::eq(*seen, *pool))) {
+                pools.push((route, pool));
+            }
+        }
+        pools
+    }
+}
+
+pub(super) fn needed<'a>(install: &Install<'a>) -> Vec<Service<'a>> {
+    let needs = install.needs.iter().flat_map(|needs| &needs.services);
+    needs.filter(|need| install.holds(&need.when).ever()).map(|need| service(install, need)).collect()
+}
+
+fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
+    let ports = install.cluster.map_or(&[][..], |cluster| &cluster.ports);
+    let port = ports.iter().find(|(id, _)| *id == need.id).map_or(need.port, |(_, port)| port.value);
+    let name = install.names_of(need.front).min_by_key(|name| !name.need.internal);
+    let of_names = install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
+    let mut addresses: Vec<Spanned<IpAddr>> =
+        name.into_iter().chain(of_names).flat_map(|name| name.answer.addresses()).collect();
+    let mut seen = Vec::new();
+    addresses.retain(|address| {
+        !seen.contains(&address.value) && {
+            seen.push(address.value);
+            true
+        }
+    });
+
+    let name = name.map(|name| name.sample.clone());
+    let on = |balancer: &&'a Balancer| {
+        let mut routes = route::routes(balancer, port, name.as_deref());
+        let is_reached = |route: &Route<'_>| match &route.listener.address {
+            Bound::Only(host) => install.dns.addresses_of(host).iter().any(|bound| seen.contains(bound)),
+            Bound::Any { .. } | Bound::Unknown => false,
+        };
+        // A listener on the very address beats a wildcard, which beats one on another address.
+        if routes.iter().any(is_reached) {
+            routes.retain(is_reached);
+        } else if routes.iter().any(|route| !matches!(route.listener.address, Bound::Only(_))) {
+            routes.retain(|route| !matches!(route.listener.address, Bound::Only(_)));
+        }
+        routes
+    };
+    let routes = install.site.balancers.iter().flat_map(on).collect();
+    let mut service =
+        Service { need, holds: install.holds(&need.when), port, name, addresses, routes, seats: Vec::new() };
+    let seat = |pool, member: &'a Member| {
+        let addresses = member.host.value.as_ref().map(|host| install.dns.addresses_of(host)).unwrap_or_default();
+        Seat { pool, member, addresses, node: None }
+    };
+    let pools = service.pools().into_iter();
+    service.seats = pools.flat_map(|(_, pool)| pool.members.iter().map(move |member| seat(pool, member))).collect();
+    service
+}

@@ -1,0 +1,24 @@
+//! preshift finds where the files of an OpenShift or OKD install disagree, before anything boots.
+//!
+//! The command line and its JSON output are the stable interface; [`run`] is the whole library.
+//! `docs/architecture.md` explains the modules; each imports only those listed before it there.
+#![allow(dead_code)]
+
+mod check;
+mod cli;
+mod finding;
+mod formats;
+mod infer;
+mod load;
+mod network;
+mod policy;
+mod repair;
+mod report;
+mod rules;
+mod settings;
+mod site;
+mod source;
+#[cfg(test)]
+mod testing;
+
+pub use cli::run;

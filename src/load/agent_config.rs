@@ -1,0 +1,5 @@
+//! agent_config
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! bind
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! boot
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! dhcpd
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,80 @@
+//! What a kind of file must provide to be loaded, and what loading it gives.
+
+use rayon::prelude::*;
+
+use super::{Glance, Inputs};
+use crate::site::Facts;
+use crate::source::{File, FileId};
+
+#[derive(Debug)]
+pub struct Dialect {
+    /// As reports name it: `haproxy`, `install-config`.
+    pub kind: &'static str,
+    pub stage: Stage,
+    /// Runs on every file of a repository, so it must turn most away at once.
+    pub recognise: fn(&Glance<'_>) -> Recognition,
+    /// Gets all its files at once, in the order of their paths.
+    pub load: for<'a> fn(&[&'a File], &Inputs<'a>) -> Vec<Document>,
+}
+
+/// The order of loading. A file that an earlier stage included is not loaded again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Declarations of clusters, whose domains later stages may ask for.
+    Clusters,
+    /// Files that include files of other kinds.
+    Servers,
+    Rest,
+}
+
+/// How sure a dialect is that a file is its own. The surest has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recognition {
+    No,
+    /// Part of the file is its own, and other dialects may have the rest.
+    InPart,
+    /// Only the name fits, as with a damaged or unreadable file.
+    ByName,
+    Likely,
+    Certain,
+}
+
+/// One file as its program reads it: with everything that it includes.
+#[derive(Debug)]
+pub struct Document {
+    /// Each with its kind; the root file comes first.
+    pub files: Vec<(FileId, &'static str)>,
+    pub facts: Facts,
+}
+
+impl Document {
+    pub fn new(root: &File, kind: &'static str) -> Self {
+        Self { files: vec![(root.id, kind)], facts: Facts::default() }
+    }
+
+    /// Loads files that stand alone, side by side. None drops a file that turns out to be unrelated.
+    pub fn of_each<'a>(files: &[&'a File], read: impl Fn(&'a File) -> Option<Self> + Sync) -> Vec<Self> {
+        files.par_iter().filter_map(|&file| read(file)).collect()
+    }
+
+    /// Records that a file is read as part of this one; false if it already is.
+    pub fn include(&mut self, file: &File, kind: &'static str) -> bool {
+        let is_new = self.files.iter().all(|&(id, _)| id != file.id);
+        if is_new {
+            self.files.push((file.id, kind));
+        }
+        is_new
+    }
+
+    pub fn root(&self) -> FileId {
+        self.files[0].0
+    }
+
+    pub fn kind(&self) -> &'static str {
+        self.files[0].1
+    }
+
+    pub fn included(&self) -> impl Iterator<Item = FileId> {
+        self.files[1..].iter().map(|&(id, _)| id)
+    }
+}

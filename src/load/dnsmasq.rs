@@ -1,0 +1,5 @@
+//! dnsmasq
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,61 @@
+//! A first look at a file, taken once and shown to every dialect.
+
+use crate::source::File;
+
+/// Endings that mark a copy, a sample or a template rather than a format.
+const COPY_SUFFIXES: [&str; 17] = [
+    ".bak",
+    ".bkp",
+    ".backup",
+    ".old",
+    ".orig",
+    ".org",
+    ".save",
+    ".rpmsave",
+    ".rpmnew",
+    ".dpkg-old",
+    ".patch",
+    ".sample",
+    ".example",
+    ".dist",
+    ".template",
+    ".j2",
+    "~",
+];
+
+const LINES: usize = 200;
+
+pub struct Glance<'a> {
+    pub file: &'a File,
+    /// The file's name in lower case, without endings such as `.bak`.
+    pub name: String,
+    /// The first lines that are neither blank nor `#`, `;` or `//` comments, trimmed.
+    pub lines: Vec<&'a str>,
+}
+
+impl<'a> Glance<'a> {
+    pub fn at(file: &'a File) -> Self {
+        let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
+        let lines = file.opening().lines().map(str::trim).filter(significant).take(LINES).collect();
+        let mut name = file.name().to_ascii_lowercase();
+        while let Some(suffix) = COPY_SUFFIXES.iter().find(|suffix| name.ends_with(*suffix)) {
+            name.truncate(name.len() - suffix.len());
+        }
+        Self { file, name, lines }
+    }
+
+    pub fn first_line(&self) -> &'a str {
+        self.lines.first().copied().unwrap_or_default()
+    }
+
+    /// Whether the opening of the file holds this text anywhere.
+    pub fn contains(&self, text: &str) -> bool {
+        self.file.opening().contains(text)
+    }
+
+    /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.
+    pub fn mostly(&self, percent: usize, mut fits: impl FnMut(&'a str) -> bool) -> bool {
+        let tolerated = self.lines.len() * (100 - percent) / 100;
+        !self.lines.is_empty() && self.lines.iter().filter(|line| !fits(line)).nth(tolerated).is_none()
+    }
+}

@@ -1,0 +1,5 @@
+//! haproxy
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! hosts
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! ignition
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! install_config
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

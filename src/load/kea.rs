@@ -1,0 +1,5 @@
+//! kea
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! keepalived
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

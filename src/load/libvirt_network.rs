@@ -1,0 +1,5 @@
+//! libvirt_network
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,150 @@
+//! From paths to facts: finds files, recognises them by content, renders templates, follows
+//! includes, converts each dialect into the model, and groups the results into sites.
+
+mod agent_config;
+pub mod ansible;
+mod bind;
+mod boot;
+pub mod certificates;
+mod dhcpd;
+mod dialect;
+pub mod discover;
+mod dnsmasq;
+mod glance;
+pub mod group;
+mod haproxy;
+mod hosts;
+mod ignition;
+mod inputs;
+mod install_config;
+mod kea;
+mod keepalived;
+mod libvirt_network;
+mod nginx;
+mod nmstate;
+mod proxy_variables;
+mod virtual_machines;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use dialect::{Dialect, Document, Recognition, Stage};
+pub use glance::Glance;
+pub use inputs::{Inputs, machine_folder};
+
+use crate::finding::{Defect, Effect};
+use crate::source::{File, FileId, Sources, Unread, limits};
+
+/// Of two dialects that recognise a file equally well, the earlier has it.
+const DIALECTS: &[&[Dialect]] = &[
+    install_config::DIALECTS,
+    agent_config::DIALECTS,
+    ignition::DIALECTS,
+    certificates::DIALECTS,
+    libvirt_network::DIALECTS,
+    virtual_machines::DIALECTS,
+    haproxy::DIALECTS,
+    nginx::DIALECTS,
+    keepalived::DIALECTS,
+    bind::DIALECTS,
+    dhcpd::DIALECTS,
+    kea::DIALECTS,
+    dnsmasq::DIALECTS,
+    boot::DIALECTS,
+    hosts::DIALECTS,
+    proxy_variables::DIALECTS,
+];
+
+pub fn dialects() -> impl Iterator<Item = &'static Dialect> {
+    DIALECTS.iter().copied().flatten()
+}
+
+#[derive(Debug)]
+pub struct Loaded {
+    /// In the order of their paths.
+    pub documents: Vec<Document>,
+    /// Variables that templates lacked, and that `-e` could supply.
+    pub missing_variables: Vec<String>,
+}
+
+/// Reads every file that some dialect recognises. `files` is in the order of its paths.
+pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible::ExtraVariables) -> Loaded {
+    let rendered = ansible::render_templates(sources, files, variables);
+    let recognised: Vec<(&File, &Dialect)> = rendered
+        .files
+        .par_iter()
+        .flat_map_iter(|&file| recognise(file).into_iter().map(move |dialect| (file, dialect)))
+        .collect();
+    let (readable, unread): (Vec<_>, Vec<_>) = recognised.into_iter().partition(|(file, _)| file.unread.is_none());
+
+    let mut inputs = Inputs::new(sources, &rendered.files, &readable);
+    let mut documents = Vec::new();
+    let mut included = FxHashSet::<FileId>::default();
+    for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {
+        let of_stage: Vec<&Dialect> = dialects().filter(|dialect| dialect.stage == stage).collect();
+        let loaded: Vec<Document> = of_stage
+            .into_par_iter()
+            .flat_map_iter(|dialect| {
+                let own = readable.iter().filter(|(file, of)| of.kind == dialect.kind && !included.contains(&file.id));
+                let own: Vec<&File> = own.map(|&(file, _)| file).collect();
+                if own.is_empty() { Vec::new() } else { (dialect.load)(&own, &inputs) }
+            })
+            .collect();
+        let loaded = without_included(loaded);
+        included.extend(loaded.iter().flat_map(|document| document.included()));
+        inputs.learn_domains(&loaded);
+        documents.extend(loaded);
+    }
+    documents.extend(unread.into_iter().filter_map(|(file, dialect)| unread_document(file, dialect)));
+    documents.extend(rendered.documents);
+    documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));
+    Loaded { documents, missing_variables: rendered.missing_variables }
+}
+
+fn recognise(file: &File) -> Vec<&'static Dialect> {
+    let glance = Glance::at(file);
+    let mut found = Vec::new();
+    let mut best: Option<(Recognition, &Dialect)> = None;
+    for dialect in dialects() {
+        match (dialect.recognise)(&glance) {
+            Recognition::No => {}
+            Recognition::InPart => found.push(dialect),
+            recognition if best.is_none_or(|(so_far, _)| recognition > so_far) => best = Some((recognition, dialect)),
+            _ => {}
+        }
+    }
+    found.extend(best.map(|(_, dialect)| dialect));
+    found
+}
+
+/// A file that another includes is read as part of that one. Of two that include each other,
+/// the first stays.
+fn without_included(documents: Vec<Document>) -> Vec<Document> {
+    let mut by_size: Vec<usize> = (0..documents.len()).collect();
+    by_size.sort_by_key(|&index| std::cmp::Reverse(documents[index].files.len()));
+    let mut included = FxHashSet::default();
+    let mut kept = vec![false; documents.len()];
+    for index in by_size {
+        kept[index] = !included.contains(&documents[index].root());
+        if kept[index] {
+            included.extend(documents[index].included());
+        }
+    }
+    documents.into_iter().zip(kept).filter_map(|(document, kept)| kept.then_some(document)).collect()
+}
+
+fn unread_document(file: &File, dialect: &Dialect) -> Option<Document> {
+    let defect = match file.unread.as_ref()? {
+        Unread::Oversized => {
+            Defect::over_limit("MiB in one file", (limits::FILE_BYTES >> 20) as usize, file.first_line())
+        }
+        Unread::Failed(error) => {
+            let message = format!("{} cannot be read: {}", file.path, error.kind());
+            Defect::new(Effect::Unreadable, message, file.first_line(), "nothing in this file was checked")
+                .help("Make the file readable, or exclude it in preshift.toml.")
+        }
+    };
+    let mut document = Document::new(file, dialect.kind);
+    document.facts.defects.push(defect);
+    Some(document)
+}

@@ -1,0 +1,5 @@
+//! nginx
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! proxy_variables
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

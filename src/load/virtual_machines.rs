@@ -1,0 +1,5 @@
+//! virtual_machines
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

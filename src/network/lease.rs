@@ -1,0 +1,1 @@
+//! What a DHCP server would give a machine.

@@ -1,0 +1,7 @@
+//! Answers questions of the model as the real programs would, each answer with its evidence.
+
+pub mod lease;
+pub mod proxy;
+pub mod resolve;
+pub mod route;
+pub mod verify;

@@ -1,0 +1,1 @@
+//! Whether a client would go through the proxy.

@@ -1,0 +1,1 @@
+//! Whether a client would accept a certificate.

@@ -1,0 +1,9 @@
+//! libvirt_network
+
+use super::Plan;
+use crate::finding::Repair;
+use crate::source::File;
+
+pub(super) fn plan(_repair: &Repair, _file: &File) -> Option<Plan> {
+    None
+}

@@ -1,0 +1,5 @@
+//! Certificates and keys.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

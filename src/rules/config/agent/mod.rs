@@ -1,0 +1,5 @@
+//! agent-config.yaml.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,5 @@
+//! install-config.yaml.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

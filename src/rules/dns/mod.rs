@@ -1,0 +1,5 @@
+//! Names.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

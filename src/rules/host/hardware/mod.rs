@@ -1,0 +1,5 @@
+//! Machines.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

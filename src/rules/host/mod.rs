@@ -1,0 +1,3 @@
+//! The machines themselves.
+
+pub mod hardware;

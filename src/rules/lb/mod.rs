@@ -1,0 +1,5 @@
+//! The load balancer.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

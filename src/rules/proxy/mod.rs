@@ -1,0 +1,5 @@
+//! Proxies.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,8 @@
+//! agent-config.yaml, as the installer reads it.
+
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct AgentConfig {
+    pub span: Span,
+}

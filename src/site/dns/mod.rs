@@ -1,0 +1,177 @@
+//! Name servers and their records.
+
+pub mod table;
+pub mod zones;
+
+use std::fmt::{self, Display};
+use std::net::IpAddr;
+
+use super::{Flaw, Gap, Name};
+use crate::source::{Span, Spanned};
+
+#[derive(Debug)]
+pub struct NameServer {
+    /// For messages: "dnsmasq", "BIND".
+    pub program: &'static str,
+    /// The head of its configuration.
+    pub span: Span,
+    pub data: Data,
+    /// The addresses that the files show it to have, loopback aside. It may have others.
+    pub addresses: Vec<Spanned<IpAddr>>,
+    /// The servers that it asks about everything else.
+    pub forwarders: Vec<Spanned<IpAddr>>,
+    /// Gaps that could hide any record.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug)]
+pub enum Data {
+    /// Single names and domain-wide rules, in front of a forwarder.
+    Table(table::Table),
+    /// Authoritative zones.
+    Zones(zones::Views),
+}
+
+/// A hosts file that only its own machine reads.
+#[derive(Debug)]
+pub struct PrivateHosts {
+    /// The machine under whose folder it lies.
+    pub machine: Option<String>,
+    pub records: Vec<Record>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// For a wildcard, the domain under which it answers: `apps.x` for `*.apps.x`.
+    pub name: Name,
+    pub wildcard: bool,
+    pub data: RecordData,
+    /// Where the name is written.
+    pub span: Span,
+    /// Where the data is written.
+    pub data_span: Span,
+    pub provenance: Provenance,
+    pub slip: Option<Box<Slip>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RecordData {
+    Address(IpAddr),
+    Alias(Name),
+    Pointer(Name),
+    Service {
+        priority: u16,
+        weight: u16,
+        port: u16,
+        target: Name,
+    },
+    /// A record of this type whose data is a placeholder.
+    Unknown(RecordType),
+    /// A type that we never ask for; it still makes its name exist.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    Written,
+    /// The server derives it, as it does a PTR from a hosts line.
+    Implied,
+    /// It exists only once the machine has taken its lease.
+    Leased,
+}
+
+/// A record that does not say what its author meant. `name` and `data` hold what it does say.
+#[derive(Clone, Debug)]
+pub struct Slip {
+    pub part: Part,
+    /// The name that was meant; a wildcard is written `*.apps.x`.
+    pub meant: Name,
+    pub flaw: Flaw,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Owner,
+    Target,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordType {
+    A,
+    Aaaa,
+    Ptr,
+    Srv,
+    Cname,
+}
+
+impl NameServer {
+    /// Every record, those with a slip included.
+    pub fn records(&self) -> Box<dyn Iterator<Item = &Record> + '_> {
+        match &self.data {
+            Data::Table(table) => Box::new(table.records()),
+            Data::Zones(views) => Box::new(views.records()),
+        }
+    }
+}
+
+impl Record {
+    pub fn address(&self) -> Option<IpAddr> {
+        if let RecordData::Address(address) = self.data { Some(address) } else { None }
+    }
+
+    /// The name that a CNAME, PTR or SRV points at.
+    pub fn target(&self) -> Option<&Name> {
+        match &self.data {
+            RecordData::Alias(target) | RecordData::Pointer(target) | RecordData::Service { target, .. } => {
+                Some(target)
+            }
+            RecordData::Address(_) | RecordData::Unknown(_) | RecordData::Other => None,
+        }
+    }
+
+    pub fn slip_in(&self, part: Part) -> Option<&Slip> {
+        self.slip.as_deref().filter(|slip| slip.part == part)
+    }
+}
+
+impl RecordData {
+    pub fn record_type(&self) -> Option<RecordType> {
+        match self {
+            Self::Address(address) => Some(RecordType::of_address(*address)),
+            Self::Alias(_) => Some(RecordType::Cname),
+            Self::Pointer(_) => Some(RecordType::Ptr),
+            Self::Service { .. } => Some(RecordType::Srv),
+            Self::Unknown(record_type) => Some(*record_type),
+            Self::Other => None,
+        }
+    }
+}
+
+impl RecordType {
+    pub fn of_address(address: IpAddr) -> Self {
+        if address.is_ipv4() { Self::A } else { Self::Aaaa }
+    }
+}
+
+impl Display for RecordType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::A => "A",
+            Self::Aaaa => "AAAA",
+            Self::Ptr => "PTR",
+            Self::Srv => "SRV",
+            Self::Cname => "CNAME",
+        })
+    }
+}
+
+impl Display for RecordData {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Address(address) => address.fmt(f),
+            Self::Alias(target) | Self::Pointer(target) => target.fmt(f),
+            Self::Service { priority, weight, port, target } => write!(f, "{priority} {weight} {port} {target}"),
+            Self::Unknown(_) | Self::Other => f.pad("?"),
+        }
+    }
+}

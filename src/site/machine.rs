@@ -1,0 +1,121 @@
+//! What one file says about one machine. `infer/` joins these into nodes.
+
+use std::net::IpAddr;
+
+use ipnetwork::IpNetwork;
+
+use super::cluster::Role;
+use super::hardware::Hardware;
+use super::{Host, Mac, Name};
+use crate::source::{Maybe, Span, Spanned};
+
+/// The kind of file that describes a machine, from the most to the least authoritative.
+/// Two machines of one kind are never the same machine, unless they go by the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Witness {
+    /// A host listed for the installer: in agent-config, install-config or a fleet's resources.
+    Installer,
+    Inventory,
+    /// Kernel arguments or an install command for this one machine.
+    BootEntry,
+    /// Files copied from the machine, or a snapshot of it.
+    OwnFiles,
+    Hypervisor,
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub witness: Witness,
+    pub span: Span,
+    /// Free text by which the file calls it: a VM's name, a menu label, a folder.
+    pub label: Option<Spanned<String>>,
+    /// The name or address by which others connect to it, as in an inventory.
+    pub reached_as: Option<Spanned<Host>>,
+    /// What it will call itself, as written.
+    pub hostname: Option<Maybe<String>>,
+    /// The main role first. A boot entry's role is that of its Ignition file.
+    pub roles: Vec<Spanned<Role>>,
+    pub macs: Vec<Spanned<Mac>>,
+    /// None if the file does not say how the machine gets its addresses.
+    pub networking: Option<Networking>,
+    /// None if the file does not say how the machine resolves names.
+    pub resolver: Option<Resolver>,
+    pub hardware: Option<Hardware>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Networking {
+    pub span: Span,
+    pub interfaces: Vec<Interface>,
+    /// Default routes.
+    pub gateways: Vec<Gateway>,
+    /// A missing gateway or name server is truly missing: nothing is unknown or set elsewhere.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub span: Span,
+    pub name: Option<String>,
+    pub kind: InterfaceKind,
+    /// Static addresses, each with the prefix length of its subnet.
+    pub addresses: Vec<Maybe<IpNetwork>>,
+    /// The setting that makes it ask for a lease.
+    pub dhcp: Option<Span>,
+    pub mtu: Option<Spanned<u32>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum InterfaceKind {
+    Ethernet,
+    /// A bond or a bridge.
+    Aggregate {
+        ports: Vec<Spanned<String>>,
+    },
+    Vlan {
+        parent: Spanned<String>,
+    },
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Gateway {
+    pub address: Maybe<IpAddr>,
+    pub interface: Option<Spanned<String>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Resolver {
+    pub servers: Vec<Maybe<IpAddr>>,
+    pub search: Vec<Spanned<Name>>,
+}
+
+impl Machine {
+    pub fn new(witness: Witness, span: Span) -> Self {
+        Self {
+            witness,
+            span,
+            label: None,
+            reached_as: None,
+            hostname: None,
+            roles: Vec::new(),
+            macs: Vec::new(),
+            networking: None,
+            resolver: None,
+            hardware: None,
+        }
+    }
+
+    pub fn interfaces(&self) -> &[Interface] {
+        self.networking.as_ref().map_or(&[], |networking| &networking.interfaces)
+    }
+
+    /// The static addresses that are known.
+    pub fn addresses(&self) -> impl Iterator<Item = Spanned<IpNetwork>> {
+        self.interfaces().iter().flat_map(|interface| &interface.addresses).filter_map(|address| address.into_known())
+    }
+
+    pub fn dhcp(&self) -> Option<Span> {
+        self.interfaces().iter().find_map(|interface| interface.dhcp)
+    }
+}

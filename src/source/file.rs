@@ -1,0 +1,136 @@
+//! One text, its lines, and the parts of it that are secret.
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::{Encoding, FileId, Origin, Span, limits};
+
+#[derive(Debug)]
+pub struct File {
+    pub id: FileId,
+    /// Relative to the working directory, with `/` between folders and no leading `./`.
+    pub path: String,
+    /// Empty for a binary file.
+    pub text: String,
+    /// The content of a binary file; otherwise empty.
+    pub bytes: Vec<u8>,
+    pub encoding: Encoding,
+    /// Why the text is not the whole file.
+    pub unread: Option<Unread>,
+    /// Where the text came from, if it is not a file on disk.
+    pub origin: Option<Origin>,
+    pub(super) secrets: Mutex<Vec<Range<usize>>>,
+    pub(super) line_starts: OnceLock<Vec<usize>>,
+}
+
+#[derive(Debug)]
+pub enum Unread {
+    /// It is past [`limits::FILE_BYTES`], so only its opening was read.
+    Oversized,
+    Failed(std::io::Error),
+}
+
+/// Lines and columns count characters from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// A line without its ending.
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl File {
+    /// The path by which other files refer to this one: for a template, where it is deployed.
+    pub fn deployed_path(&self) -> &str {
+        self.origin.as_ref().and_then(|origin| origin.deployed_as.as_deref()).unwrap_or(&self.path)
+    }
+
+    /// The last part of [`Self::deployed_path`].
+    pub fn name(&self) -> &str {
+        let path = self.deployed_path();
+        path.rsplit_once('/').map_or(path, |(_, name)| name)
+    }
+
+    /// The folder that holds the file; empty for the working directory.
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// As much of the text as decides what the file is.
+    pub fn opening(&self) -> &str {
+        &self.text[..self.text.floor_char_boundary(limits::RECOGNITION_BYTES)]
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.id, range)
+    }
+
+    /// The span of `part`, which must be a slice of this file's text; else the first line.
+    pub fn span_of(&self, part: &str) -> Span {
+        let start = (part.as_ptr() as usize).wrapping_sub(self.text.as_ptr() as usize);
+        match start.checked_add(part.len()) {
+            Some(end) if end <= self.text.len() => self.span(start..end),
+            _ => self.first_line(),
+        }
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        &self.text[self.clamp(span.range())]
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        self.text.lines().map(|text| Line { text, span: self.span_of(text) })
+    }
+
+    /// Where to point when the file as a whole is meant.
+    pub fn first_line(&self) -> Span {
+        let line = self.text.lines().find(|line| !line.trim().is_empty());
+        line.map_or(self.span(0..0), |line| self.span_of(line))
+    }
+
+    /// The line that holds a byte offset.
+    pub fn line_at(&self, offset: usize) -> Line<'_> {
+        let start = self.line_starts()[self.line_index(offset)];
+        let text = self.text[start..].lines().next().unwrap_or(&self.text[start..]);
+        Line { text, span: self.span_of(text) }
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let index = self.line_index(offset);
+        let before = &self.text[self.clamp(self.line_starts()[index]..offset)];
+        Position { line: index + 1, column: before.chars().count() + 1 }
+    }
+
+    /// Keeps this part of the file out of every output.
+    pub fn mark_secret(&self, span: Span) {
+        let range = self.clamp(span.range());
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).push(range);
+    }
+
+    pub fn secrets(&self) -> Vec<Range<usize>> {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The nearest range that lies in the text and splits no character.
+    pub fn clamp(&self, range: Range<usize>) -> Range<usize> {
+        let start = self.text.floor_char_boundary(range.start);
+        start..self.text.ceil_char_boundary(range.end).max(start)
+    }
+
+    fn line_index(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset) - 1
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let after_newlines = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1);
+            // A final newline ends the last line; it does not begin another.
+            std::iter::once(0).chain(after_newlines.filter(|&start| start < self.text.len())).collect()
+        })
+    }
+}

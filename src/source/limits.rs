@@ -1,0 +1,18 @@
+//! Bounds on the work that one input can cause. `docs/limits.md` lists them for users.
+
+/// A larger file is read only far enough to recognise it.
+pub const FILE_BYTES: u64 = 32 << 20;
+/// How much of a file decides what it is.
+pub const RECOGNITION_BYTES: usize = 64 << 10;
+/// Blocks within blocks, in any format.
+pub const NESTING: usize = 100;
+/// Includes within includes.
+pub const INCLUDE_DEPTH: usize = 16;
+/// Includes followed from one root file.
+pub const INCLUDES: usize = 10_000;
+/// YAML nodes that aliases may add to one file.
+pub const ALIAS_NODES: usize = 250_000;
+/// Entries that ranges (`$GENERATE`, host ranges, `server-template`) may expand to in one file.
+pub const GENERATED_ENTRIES: usize = 131_072;
+/// Defects reported for one file; a file with more is not of the format at all.
+pub const DEFECTS_PER_FILE: usize = 20;

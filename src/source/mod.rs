@@ -1,0 +1,16 @@
+//! Files as text: decoding, spans and their origins, limits, and the masking of secrets.
+
+mod decode;
+mod file;
+pub mod limits;
+pub mod placeholder;
+pub mod secrets;
+mod span;
+pub mod spelling;
+mod store;
+pub mod words;
+
+pub use decode::Encoding;
+pub use file::{File, Line, Position, Unread};
+pub use span::{FileId, Maybe, Span, Spanned};
+pub use store::{Origin, Segment, Sources};

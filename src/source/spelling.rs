@@ -1,0 +1,62 @@
+//! Finding the word that was meant, and wording lists.
+
+use std::fmt::Display;
+
+/// The candidate that `word` is most likely a slip for, ignoring case.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let allowed = (word.chars().count() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
+        .map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// "a, b and c"; a long list is cut short.
+pub fn and_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    join(items, "and")
+}
+
+/// "a, b or c"; a long list is cut short.
+pub fn or_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    join(items, "or")
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn join<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    if let hidden @ 1.. = items.count() {
+        shown.push(format!("{hidden} more"));
+    }
+    match shown.split_last() {
+        Some((last, before)) if !before.is_empty() => format!("{} {conjunction} {last}", before.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_finds_its_word_and_a_stranger_does_not() {
+        let keys = ["machineNetwork", "serviceNetwork"];
+        assert_eq!(nearest("machineNetwrok", keys), Some("machineNetwork"));
+        assert_eq!(nearest("proxy", keys), None);
+    }
+
+    #[test]
+    fn long_lists_are_cut_short() {
+        assert_eq!(and_list(["a", "b", "c"]), "a, b and c");
+        assert_eq!(or_list(1..=10), "1, 2, 3, 4, 5, 6, 7, 8 or 2 more");
+    }
+}

@@ -1,0 +1,166 @@
+//! Every text of a run: files from disk, and texts derived from them.
+
+use std::ops::Range;
+use std::sync::{Mutex, OnceLock};
+
+use super::decode::{Decoded, decode};
+use super::{Encoding, File, FileId, Span, Unread};
+
+/// How a derived text (a rendered template, a decoded blob) maps back to what the user wrote.
+#[derive(Debug)]
+pub struct Origin {
+    /// Stands for any part of the text that no segment covers.
+    pub whole: Span,
+    /// In order, and not overlapping.
+    pub segments: Vec<Segment>,
+    /// Where a template's output is put on its server.
+    pub deployed_as: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Segment {
+    /// Bytes of the derived text.
+    pub range: Range<usize>,
+    /// What produced them.
+    pub from: Span,
+    /// The bytes are those of `from`, one for one.
+    pub verbatim: bool,
+    /// The definitions of the variables whose values these bytes show.
+    pub variables: Vec<Span>,
+}
+
+impl Origin {
+    /// A text that stands inside another one, encoded.
+    pub fn embedded(whole: Span) -> Self {
+        Self { whole, segments: Vec::new(), deployed_as: None }
+    }
+
+    fn segments_under(&self, span: Span) -> impl Iterator<Item = &Segment> {
+        let first = self.segments.partition_point(|segment| segment.range.end <= span.start());
+        let end = span.end().max(span.start() + 1);
+        self.segments[first..].iter().take_while(move |segment| segment.range.start < end)
+    }
+
+    fn map(&self, span: Span) -> Span {
+        let source_of = |segment: &Segment| {
+            let offset = |at: usize| at.saturating_sub(segment.range.start);
+            if segment.verbatim { segment.from.part(offset(span.start())..offset(span.end())) } else { segment.from }
+        };
+        self.segments_under(span).map(source_of).reduce(Span::to).unwrap_or(self.whole)
+    }
+}
+
+/// Grows through a shared reference, so that readers can add texts while they run side by side.
+#[derive(Debug, Default)]
+pub struct Sources {
+    files: boxcar::Vec<File>,
+}
+
+impl Sources {
+    pub fn add(&self, path: String, bytes: Vec<u8>) -> &File {
+        self.add_partly_read(path, bytes, None)
+    }
+
+    pub fn add_partly_read(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>) -> &File {
+        let (text, bytes, encoding) = match decode(bytes) {
+            Decoded::Text(text, encoding) => (text, Vec::new(), encoding),
+            Decoded::Binary(bytes) => (String::new(), bytes, Encoding::Binary),
+        };
+        self.push(|id| File { bytes, encoding, unread, ..plain(id, path, text) })
+    }
+
+    /// Adds a text made from another. It goes by the path of the file that it came from.
+    pub fn derive(&self, text: String, origin: Origin) -> &File {
+        let path = self.file(origin.whole.file).path.clone();
+        self.push(|id| File { origin: Some(origin), ..plain(id, path, text) })
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.files[id.0 as usize]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.file(span.file).slice(span)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().map(|(_, file)| file)
+    }
+
+    /// The place on disk that a span came from.
+    pub fn written_at(&self, mut span: Span) -> Span {
+        while let Some(origin) = &self.file(span.file).origin {
+            span = origin.map(span);
+        }
+        span
+    }
+
+    /// `path:line` of the place on disk that a span came from.
+    pub fn place(&self, span: Span) -> String {
+        let span = self.written_at(span);
+        let file = self.file(span.file);
+        format!("{}:{}", file.path, file.position(span.start()).line)
+    }
+
+    /// The definitions on disk of the variables that supplied the text under a span.
+    pub fn variables_behind(&self, mut span: Span) -> Vec<Span> {
+        let mut variables = Vec::new();
+        while let Some(origin) = &self.file(span.file).origin {
+            let found = origin.segments_under(span).flat_map(|segment| &segment.variables);
+            variables.extend(found.map(|&variable| self.written_at(variable)));
+            span = origin.map(span);
+        }
+        variables
+    }
+
+    fn push(&self, file: impl FnOnce(FileId) -> File) -> &File {
+        let index = self.files.push_with(|index| file(FileId(u32::try_from(index).unwrap_or(u32::MAX))));
+        &self.files[index]
+    }
+}
+
+fn plain(id: FileId, path: String, text: String) -> File {
+    File {
+        id,
+        path,
+        text,
+        bytes: Vec::new(),
+        encoding: Encoding::Utf8,
+        unread: None,
+        origin: None,
+        secrets: Mutex::default(),
+        line_starts: OnceLock::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Position;
+
+    #[test]
+    fn a_rendered_span_leads_to_its_template_and_its_variable() {
+        let sources = Sources::default();
+        let vars = sources.add("all.yml".into(), b"ip: 10.0.0.1".to_vec());
+        let template = sources.add("a.j2".into(), b"bind {{ ip }}".to_vec());
+        let segments = vec![
+            Segment { range: 0..5, from: template.span(0..5), verbatim: true, variables: vec![] },
+            Segment { range: 5..13, from: template.span(5..13), verbatim: false, variables: vec![vars.span(4..12)] },
+        ];
+        let origin = Origin { whole: template.first_line(), segments, deployed_as: None };
+        let rendered = sources.derive("bind 10.0.0.1".into(), origin);
+
+        assert_eq!(sources.text(sources.written_at(rendered.span(1..4))), "ind");
+        assert_eq!(sources.text(sources.written_at(rendered.span(6..8))), "{{ ip }}");
+        assert_eq!(sources.variables_behind(rendered.span(6..8)), [vars.span(4..12)]);
+        assert_eq!(sources.variables_behind(rendered.span(0..4)), []);
+    }
+
+    #[test]
+    fn columns_count_characters() {
+        let sources = Sources::default();
+        let file = sources.add("a".into(), "x\r\néé: y\n".into());
+        assert_eq!(file.position(file.text.find('y').unwrap()), Position { line: 2, column: 5 });
+        assert_eq!(file.line_at(0).text, "x");
+    }
+}

@@ -1,0 +1,41 @@
+//! Splitting text into words without cutting a placeholder apart.
+
+use super::placeholder;
+
+/// The words of `text`, as slices of it, so that [`super::File::span_of`] finds their places.
+/// Only ASCII white space separates words, as in every program that we read.
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += bytes[at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
+        let start = at;
+        while bytes.get(at).is_some_and(|byte| !byte.is_ascii_whitespace()) {
+            at = placeholder::enclosed_at(text, at).map_or(at + 1, |range| range.end);
+        }
+        Some(&text[start..at])
+    })
+}
+
+/// What to call the first character of `text` that looks like plain ASCII and is not.
+pub fn lookalike(text: &str) -> Option<&'static str> {
+    text.chars().find_map(|c| match c {
+        '\u{A0}' | '\u{2007}' | '\u{202F}' => Some("a non-breaking space"),
+        '\u{2000}'..='\u{200A}' | '\u{3000}' => Some("a typographic space"),
+        '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}' => Some("an invisible character"),
+        '‘' | '’' | '“' | '”' | '„' => Some("a typographic (smart) quote"),
+        '\u{2010}'..='\u{2015}' | '−' => Some("a typographic dash"),
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_placeholder_with_spaces_is_one_word() {
+        let words: Vec<_> = split(" server\tm1 <FQDN master 1>:6443 {{ a | b }} é").collect();
+        assert_eq!(words, ["server", "m1", "<FQDN master 1>:6443", "{{ a | b }}", "é"]);
+    }
+}

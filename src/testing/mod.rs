@@ -1,0 +1,263 @@
+//! Sites for tests: start from a correct example, make one mistake, and see what is said.
+
+pub mod certificates;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use time::OffsetDateTime;
+use time::macros::datetime;
+
+use crate::check::{self, Options, Report, ReportedFinding, Workspace};
+use crate::finding::Severity;
+use crate::infer::Install;
+use crate::load::ansible::ExtraVariables;
+use crate::settings::{Phase, Stated};
+use crate::source::Sources;
+
+/// The clock of every test.
+pub const NOW: OffsetDateTime = datetime!(2027-01-15 12:00 UTC);
+
+/// Files in memory, and how to check them.
+#[derive(Clone, Debug, Default)]
+pub struct Lab {
+    files: BTreeMap<String, Vec<u8>>,
+    stated: Stated,
+    hours_later: i64,
+    variables: Vec<String>,
+}
+
+impl Lab {
+    pub fn empty() -> Self {
+        Self::default()
+    }
+
+    /// The files of `examples/<name>`.
+    pub fn example(name: &str) -> Self {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name);
+        let walk = ignore::WalkBuilder::new(&root).standard_filters(false).build().map(Result::unwrap);
+        let files = walk.filter(|entry| entry.path().is_file()).map(|entry| {
+            (
+                entry.path().strip_prefix(&root).unwrap().to_str().unwrap().to_owned(),
+                std::fs::read(entry.path()).unwrap(),
+            )
+        });
+        Self { files: files.collect(), ..Self::default() }
+    }
+
+    /// `examples/upi-dnsmasq` on 4.18.
+    pub fn dnsmasq() -> Self {
+        Self::example("upi-dnsmasq").release("4.18")
+    }
+
+    /// `examples/upi-bind` on 4.18.
+    pub fn bind() -> Self {
+        Self::example("upi-bind").release("4.18")
+    }
+
+    pub fn release(mut self, release: &str) -> Self {
+        self.stated.release = Some(release.parse().unwrap());
+        self
+    }
+
+    pub fn any_release(mut self) -> Self {
+        self.stated.release = None;
+        self
+    }
+
+    pub fn phase(mut self, phase: Phase) -> Self {
+        self.stated.phase = Some(phase);
+        self
+    }
+
+    pub fn hours_later(self, hours_later: i64) -> Self {
+        Self { hours_later, ..self }
+    }
+
+    /// As `-e`.
+    pub fn variable(mut self, argument: &str) -> Self {
+        self.variables.push(argument.to_owned());
+        self
+    }
+
+    pub fn write(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.files.insert(path.to_owned(), content.into());
+        self
+    }
+
+    #[track_caller]
+    pub fn append(self, path: &str, text: &str) -> Self {
+        let text = self.read(path) + text;
+        self.write(path, text)
+    }
+
+    /// Replaces the first occurrence, which must exist.
+    #[track_caller]
+    pub fn replace(self, path: &str, old: &str, new: &str) -> Self {
+        let text = self.holding(path, old).replacen(old, new, 1);
+        self.write(path, text)
+    }
+
+    #[track_caller]
+    pub fn replace_all(self, path: &str, old: &str, new: &str) -> Self {
+        let text = self.holding(path, old).replace(old, new);
+        self.write(path, text)
+    }
+
+    /// Drops every line that holds `text`.
+    #[track_caller]
+    pub fn drop_lines(self, path: &str, text: &str) -> Self {
+        let kept: String = self.holding(path, text).split_inclusive('\n').filter(|line| !line.contains(text)).collect();
+        self.write(path, kept)
+    }
+
+    /// Removes a file, or a folder with all that it holds.
+    #[track_caller]
+    pub fn remove(mut self, path: &str) -> Self {
+        let before = self.files.len();
+        self.files.retain(|file, _| !Path::new(file).starts_with(path));
+        assert!(self.files.len() < before, "there is no {path}");
+        self
+    }
+
+    /// Adds another lab's files under a folder.
+    pub fn with(mut self, folder: &str, other: Self) -> Self {
+        self.files.extend(other.files.into_iter().map(|(path, bytes)| (format!("{folder}/{path}"), bytes)));
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        String::from_utf8(self.files.get(path).unwrap_or_else(|| panic!("there is no {path}")).clone()).unwrap()
+    }
+
+    pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
+        let sources = Sources::default();
+        let files = self.files.iter().map(|(path, bytes)| sources.add(path.clone(), bytes.clone())).collect();
+        let options = Options {
+            stated: self.stated.clone(),
+            now: NOW + time::Duration::hours(self.hours_later),
+            variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
+        };
+        look(&Workspace::load(&sources, files, options))
+    }
+
+    /// Looks at what was understood of the lab's only site.
+    #[track_caller]
+    pub fn install<R>(&self, look: impl FnOnce(&Install<'_>) -> R) -> R {
+        self.workspace(|workspace| {
+            let installs = workspace.installs(&workspace.grouping());
+            assert_eq!(installs.len(), 1, "the files should form one site");
+            look(&installs[0])
+        })
+    }
+
+    pub fn check(&self) -> Report {
+        self.workspace(check::check)
+    }
+
+    /// The lab after every proposed repair is made.
+    pub fn repaired(&self) -> Self {
+        self.workspace(|workspace| {
+            let mut edits: Vec<_> =
+                check::check(workspace).findings.into_iter().flat_map(|finding| finding.edits).collect();
+            edits.sort_by_key(|edit| edit.span);
+            edits.dedup();
+            edits.into_iter().rev().fold(self.clone(), |lab, edit| {
+                let path = &workspace.sources.file(edit.span.file).path;
+                let mut text = lab.read(path);
+                text.replace_range(edit.span.range(), &edit.text);
+                lab.write(path, text)
+            })
+        })
+    }
+
+    /// Asserts that the rule reports an error that says each of `words`, and returns it.
+    #[track_caller]
+    pub fn errs(&self, rule: &str, words: &[&str]) -> ReportedFinding {
+        self.reports(Severity::Error, rule, words)
+    }
+
+    #[track_caller]
+    pub fn warns(&self, rule: &str, words: &[&str]) -> ReportedFinding {
+        self.reports(Severity::Warning, rule, words)
+    }
+
+    #[track_caller]
+    pub fn notes(&self, rule: &str, words: &[&str]) -> ReportedFinding {
+        self.reports(Severity::Note, rule, words)
+    }
+
+    /// Asserts that this rule reports nothing.
+    #[track_caller]
+    pub fn is_quiet(&self, rule: &str) {
+        assert!(crate::rules::find(rule).is_some(), "there is no rule {rule}");
+        let report = self.check();
+        assert!(
+            report.findings.iter().all(|finding| finding.rule != rule),
+            "{rule} should be quiet:\n{}",
+            describe(&report)
+        );
+    }
+
+    /// Asserts that there is no error and no warning.
+    #[track_caller]
+    pub fn is_clean(&self) {
+        self.finds_only(&[]);
+    }
+
+    /// Asserts that the errors and warnings are of exactly these rules, one each, in any order.
+    #[track_caller]
+    pub fn finds_only(&self, rules: &[&str]) {
+        let report = self.check();
+        assert!(!report.files.is_empty(), "no file was recognised");
+        let loud = report.findings.iter().filter(|finding| finding.severity > Severity::Note);
+        let (mut found, mut wanted) = (loud.map(|finding| finding.rule).collect::<Vec<_>>(), rules.to_vec());
+        found.sort_unstable();
+        wanted.sort_unstable();
+        assert_eq!(found, wanted, "\n{}", describe(&report));
+    }
+
+    /// Asserts that the rule is listed as not checked, for a reason that holds `words`.
+    #[track_caller]
+    pub fn skips(&self, rule: &str, words: &str) {
+        let report = self.check();
+        let is_listed = report.not_checked.iter().any(|skipped| skipped.rule == rule && skipped.reason.contains(words));
+        assert!(is_listed, "{rule} should be skipped for {words:?}: {:#?}", report.not_checked);
+    }
+
+    #[track_caller]
+    fn reports(&self, severity: Severity, rule: &str, words: &[&str]) -> ReportedFinding {
+        let mut report = self.check();
+        let found = report.findings.iter().position(|finding| {
+            finding.rule == rule
+                && finding.severity == severity
+                && words.iter().all(|word| spell_out(finding).contains(word))
+        });
+        let Some(index) = found else {
+            panic!("no {} of {rule} says {words:?}:\n{}", severity.name(), describe(&report))
+        };
+        report.findings.swap_remove(index)
+    }
+
+    #[track_caller]
+    fn holding(&self, path: &str, text: &str) -> String {
+        let content = self.read(path);
+        assert!(content.contains(text), "{path} has no {text:?}");
+        content
+    }
+}
+
+/// The message, the help, and each label as `path:line: text`.
+fn spell_out(finding: &ReportedFinding) -> String {
+    let mut text = format!("{} {}: {}\n", finding.severity.name(), finding.rule, finding.message);
+    for label in &finding.labels {
+        writeln!(text, "    {}:{}: {}", label.path, label.line, label.text).unwrap();
+    }
+    finding.help.iter().fold(text, |text, help| format!("{text}    help: {help}\n"))
+}
+
+fn describe(report: &Report) -> String {
+    report.findings.iter().map(spell_out).collect()
+}

@@ -1,0 +1,1 @@
+//! `preshift trace`.
