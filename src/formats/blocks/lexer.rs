@@ -1,0 +1,147 @@
+//! Words, braces and semicolons.
+
+use super::{Syntax, Word};
+use crate::finding::Defect;
+use crate::source::{File, Span, placeholder};
+
+#[derive(Clone, Copy)]
+pub(super) enum Token<'a> {
+    Word(Word<'a>),
+    Open(Span),
+    Close(Span),
+    Semicolon(Span),
+}
+
+pub(super) struct Lexer<'a, 's> {
+    file: &'a File,
+    syntax: &'s Syntax,
+    at: usize,
+    peeked: Option<Token<'a>>,
+    pub comments: Vec<Span>,
+    pub defect: Option<Defect>,
+}
+
+impl<'a, 's> Lexer<'a, 's> {
+    pub fn new(file: &'a File, syntax: &'s Syntax) -> Self {
+        Self { file, syntax, at: 0, peeked: None, comments: Vec::new(), defect: None }
+    }
+
+    pub fn peek(&mut self) -> Option<Token<'a>> {
+        self.peeked = self.next();
+        self.peeked
+    }
+
+    pub fn next(&mut self) -> Option<Token<'a>> {
+        self.peeked.take().or_else(|| self.scan())
+    }
+
+    pub fn report(&mut self, defect: Defect) {
+        self.defect.get_or_insert(defect);
+    }
+
+    /// Reports a defect and reads no further.
+    pub fn give_up(&mut self, defect: Defect) {
+        self.report(defect);
+        self.at = self.file.text.len();
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.file.text.as_bytes()[self.at..]
+    }
+
+    fn take(&mut self, length: usize) -> Span {
+        self.at += length;
+        self.file.span(self.at - length..self.at)
+    }
+
+    fn scan(&mut self) -> Option<Token<'a>> {
+        self.skip_blanks();
+        let start = self.at;
+        match *self.rest().first()? {
+            b'{' if self.placeholder_end().is_none() => return Some(Token::Open(self.take(1))),
+            b'}' => return Some(Token::Close(self.take(1))),
+            b';' => return Some(Token::Semicolon(self.take(1))),
+            b'"' => return Some(self.quoted(b'"')),
+            b'\'' if self.syntax.shell_words => return Some(self.quoted(b'\'')),
+            byte if self.syntax.punctuation.contains(&byte) => self.at += 1,
+            _ => self.skip_word(),
+        }
+        Some(self.word(start, self.at, false))
+    }
+
+    fn word(&self, start: usize, end: usize, quoted: bool) -> Token<'a> {
+        Token::Word(Word { text: &self.file.text[start..end], span: self.file.span(start..end), quoted })
+    }
+
+    fn skip_blanks(&mut self) {
+        loop {
+            self.at += self.rest().iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            let rest = self.rest();
+            let to_line_end = || memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+            let length = match rest {
+                [b'#', ..] => to_line_end(),
+                [b'/', b'/', ..] if self.syntax.c_comments => to_line_end(),
+                [b'/', b'*', inside @ ..] if self.syntax.c_comments => match memchr::memmem::find(inside, b"*/") {
+                    Some(length) => length + 4,
+                    None => {
+                        self.unclosed("comment", 2);
+                        rest.len()
+                    }
+                },
+                _ => return,
+            };
+            let comment = self.take(length);
+            self.comments.push(comment);
+        }
+    }
+
+    fn skip_word(&mut self) {
+        loop {
+            if let Some(end) = self.placeholder_end() {
+                self.at = end;
+                continue;
+            }
+            self.at += match self.rest() {
+                [] | [b';' | b'{', ..] => return,
+                [b'\\', _, ..] if self.syntax.shell_words => 2,
+                [b'}' | b'#' | b'"', ..] if !self.syntax.shell_words => return,
+                [b'/', b'/' | b'*', ..] if self.syntax.c_comments => return,
+                [byte, ..] if byte.is_ascii_whitespace() || self.syntax.punctuation.contains(byte) => return,
+                _ => 1,
+            };
+        }
+    }
+
+    /// `{{ a; }; }` is two blocks, and no placeholder.
+    fn placeholder_end(&self) -> Option<usize> {
+        let range = placeholder::enclosed_at(&self.file.text, self.at)?;
+        (!self.file.text.as_bytes()[range.clone()].contains(&b';')).then_some(range.end)
+    }
+
+    fn quoted(&mut self, quote: u8) -> Token<'a> {
+        let (bytes, start) = (self.file.text.as_bytes(), self.at + 1);
+        let mut end = start;
+        while bytes.get(end).is_some_and(|&byte| byte != quote) {
+            end = placeholder::enclosed_at(&self.file.text, end)
+                .filter(|_| bytes[end] == b'{')
+                .map_or(end + if bytes[end] == b'\\' { 2 } else { 1 }, |range| range.end);
+        }
+        let line_end = memchr::memchr(b'\n', &bytes[start..end.min(bytes.len())]).map(|length| start + length);
+        // A string that runs into a word on a later line has met the opening quote of another.
+        let runs_on = line_end.is_some() && bytes.get(end + 1).is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'/');
+        if end >= bytes.len() || runs_on {
+            self.unclosed("quote", 1);
+            let line = &bytes[start..line_end.unwrap_or(bytes.len())];
+            self.at = start + line.iter().position(|byte| b";{".contains(byte)).unwrap_or(line.len());
+            return self.word(start, self.at, false);
+        }
+        self.at = end + 1;
+        self.word(start, end, true)
+    }
+
+    fn unclosed(&mut self, what: &str, length: usize) {
+        let span = self.file.span(self.at..self.at + length);
+        let help = format!("{} refuses the file and does not start. Close the {what}.", self.syntax.program);
+        self.report(Defect::refused(format!("this {what} is never closed"), span, "it opens here").help(help));
+    }
+}

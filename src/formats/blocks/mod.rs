@@ -1,0 +1,252 @@
+//! Languages of braces and semicolons, such as named.conf, dhcpd.conf and nginx.conf.
+
+mod lexer;
+#[cfg(test)]
+mod tests;
+
+use lexer::{Lexer, Token};
+
+use crate::finding::{Defect, Repair};
+use crate::source::{File, Span, limits, placeholder};
+
+/// What sets one such language apart. `#` begins a comment in all of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Syntax {
+    /// Who reads the file, for messages.
+    pub program: &'static str,
+    /// `//` and `/* */` are comments too.
+    pub c_comments: bool,
+    /// A statement goes on after a block, to its `;`. Otherwise a block ends it.
+    pub semicolon_after_block: bool,
+    /// Single quotes quote too, and `#`, `}` and quotes are plain characters within a word.
+    pub shell_words: bool,
+    /// Characters that are words by themselves.
+    pub punctuation: &'static [u8],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'a> {
+    /// Without its quotes; escapes are left as written.
+    pub text: &'a str,
+    /// Of `text`.
+    pub span: Span,
+    pub quoted: bool,
+}
+
+#[derive(Debug)]
+pub struct Statement<'a> {
+    /// Empty if the statement is a bare block.
+    pub words: Vec<Word<'a>>,
+    pub blocks: Vec<Block<'a>>,
+    /// From the first word to the closing `;` or `}`.
+    pub span: Span,
+    /// It is a placeholder with no `;`, which may stand for any statements.
+    pub is_stand_in: bool,
+}
+
+#[derive(Debug)]
+pub struct Block<'a> {
+    pub statements: Vec<Statement<'a>>,
+    /// How many of the statement's words come before it.
+    pub after_words: usize,
+    /// Braces included.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Parsed<'a> {
+    pub statements: Vec<Statement<'a>>,
+    /// Each with its marker, in order.
+    pub comments: Vec<Span>,
+    /// The first fault only, since later ones mostly follow from it.
+    pub defect: Option<Defect>,
+}
+
+impl<'a> Statement<'a> {
+    pub fn keyword(&self) -> &'a str {
+        self.word(0).unwrap_or_default()
+    }
+
+    pub fn word(&self, index: usize) -> Option<&'a str> {
+        self.words.get(index).map(|word| word.text)
+    }
+
+    /// The words after the keyword.
+    pub fn arguments(&self) -> &[Word<'a>] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    /// The statements of the first block.
+    pub fn body(&self) -> &[Statement<'a>] {
+        self.blocks.first().map_or(&[], |block| &block.statements)
+    }
+
+    /// The words before the first block.
+    pub fn head(&self) -> Span {
+        let count = self.blocks.first().map_or(self.words.len(), |block| block.after_words);
+        self.words[..count].iter().map(Word::outer_span).reduce(Span::to).unwrap_or(self.span)
+    }
+
+    /// The index of the first word that begins a new line: where a `;` may have been forgotten.
+    pub fn line_break(&self, file: &File) -> Option<usize> {
+        let breaks = |pair: &[Word]| file.text[pair[0].span.end()..pair[1].span.start()].contains('\n');
+        self.words.windows(2).position(breaks).map(|index| index + 1)
+    }
+}
+
+impl Word<'_> {
+    /// With its quotes.
+    pub fn outer_span(&self) -> Span {
+        let quote = usize::from(self.quoted);
+        Span::new(self.span.file, self.span.start() - quote..self.span.end() + quote)
+    }
+}
+
+/// The defect of a statement whose `;` should come right after `last`.
+pub fn missing_semicolon(file: &File, program: &str, last: Span) -> Defect {
+    let text = file.slice(last);
+    Defect::refused(format!("a `;` is missing after `{text}`"), last, "the statement should end here")
+        .help(format!("{program} refuses the file and does not start. Add the semicolon."))
+        .repair(Repair::Replace { span: last, text: format!("{text};") })
+}
+
+pub fn parse<'a>(file: &'a File, syntax: &Syntax) -> Parsed<'a> {
+    let mut parser = Parser { file, syntax, lexer: Lexer::new(file, syntax) };
+    let (statements, _) = parser.statements(0);
+    let Lexer { comments, defect, .. } = parser.lexer;
+    Parsed { statements, comments, defect: defect.map(|defect| defect.naming_lookalikes(file)) }
+}
+
+struct Parser<'a, 's> {
+    file: &'a File,
+    syntax: &'s Syntax,
+    lexer: Lexer<'a, 's>,
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Reads up to a closing brace, whose place it gives, or to the end of the file.
+    fn statements(&mut self, depth: usize) -> (Vec<Statement<'a>>, Option<Span>) {
+        let mut statements = Vec::new();
+        loop {
+            match self.lexer.peek() {
+                None => return (statements, None),
+                Some(Token::Close(span)) => {
+                    self.lexer.next();
+                    if depth > 0 {
+                        return (statements, Some(span));
+                    }
+                    self.refuse("this `}` closes no block", span, "Remove it, or add the `{` that it should match.");
+                }
+                Some(Token::Semicolon(span)) => {
+                    self.lexer.next();
+                    if !statements.last().is_some_and(|last: &Statement| last.is_stand_in) {
+                        self.refuse("this `;` ends no statement", span, "Remove it.");
+                    }
+                }
+                Some(Token::Word(Word { span, .. }) | Token::Open(span)) => {
+                    statements.push(self.statement(span, depth))
+                }
+            }
+        }
+    }
+
+    fn statement(&mut self, start: Span, depth: usize) -> Statement<'a> {
+        let mut statement = Statement { words: Vec::new(), blocks: Vec::new(), span: start, is_stand_in: false };
+        let mut last = start;
+        loop {
+            match self.lexer.peek() {
+                Some(Token::Semicolon(span)) => {
+                    self.lexer.next();
+                    last = span;
+                    break;
+                }
+                Some(Token::Word(word)) => {
+                    let after_block = statement.blocks.last().is_some_and(|b| b.after_words == statement.words.len());
+                    if after_block && self.breaks_line(last, word.span) && !continues_after_block(word.text) {
+                        self.lexer.report(missing_semicolon(self.file, self.syntax.program, last));
+                        break;
+                    }
+                    self.lexer.next();
+                    last = word.outer_span();
+                    statement.span = statement.span.to(last);
+                    statement.words.push(word);
+                    if self.stands_alone(&statement, last) {
+                        statement.is_stand_in = true;
+                        break;
+                    }
+                }
+                Some(Token::Open(open)) => {
+                    self.lexer.next();
+                    if depth >= limits::NESTING {
+                        self.lexer.give_up(Defect::over_limit("nested blocks", limits::NESTING, open));
+                        break;
+                    }
+                    let (statements, close) = self.statements(depth + 1);
+                    if close.is_none() {
+                        self.refuse("this `{` is never closed", open, "Add the missing `}`.");
+                    }
+                    last = close.or(statements.last().map(|inner| inner.span)).unwrap_or(open);
+                    statement.blocks.push(Block {
+                        statements,
+                        after_words: statement.words.len(),
+                        span: open.to(last),
+                    });
+                    if !self.syntax.semicolon_after_block || close.is_none() {
+                        break;
+                    }
+                }
+                Some(Token::Close(_)) | None => {
+                    if !placeholder::is_marked(self.file.slice(last)) {
+                        self.lexer.report(missing_semicolon(self.file, self.syntax.program, last));
+                    }
+                    break;
+                }
+            }
+        }
+        statement.span = statement.span.to(last);
+        statement
+    }
+
+    /// Whether the statement so far is only placeholders, and nothing that follows belongs to it.
+    fn stands_alone(&mut self, statement: &Statement, last: Span) -> bool {
+        let is_stand_in = |word: &Word| !word.quoted && placeholder::is_marked(word.text);
+        if !statement.blocks.is_empty() || statement.words.len() > 8 || !statement.words.iter().all(is_stand_in) {
+            return false;
+        }
+        match self.lexer.peek() {
+            Some(Token::Word(next)) => self.breaks_line(last, next.span) || self.file.slice(last).ends_with("%}"),
+            Some(Token::Close(_)) | None => true,
+            Some(Token::Open(_) | Token::Semicolon(_)) => false,
+        }
+    }
+
+    fn breaks_line(&self, before: Span, after: Span) -> bool {
+        self.file.text[before.end()..after.start()].contains('\n')
+    }
+
+    fn refuse(&mut self, message: &str, span: Span, advice: &str) {
+        if self.lexer.defect.is_none() {
+            let help = format!("{} refuses the file and does not start. {advice}", self.syntax.program);
+            self.lexer.report(Defect::refused(message, span, "here").help(help));
+        }
+    }
+}
+
+/// The words that may follow a block within one statement of named.conf.
+fn continues_after_block(word: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "keys",
+        "read-only",
+        "allow",
+        "break-dnssec",
+        "max-policy-ttl",
+        "min-ns-dots",
+        "min-update-interval",
+        "recursive-only",
+        "qname-wait-recurse",
+        "nsip-enable",
+        "nsdname-enable",
+        "except-from",
+    ];
+    WORDS.contains(&word)
+}
