@@ -1,0 +1,107 @@
+//! One certificate, from DER to the model.
+
+use std::net::IpAddr;
+
+use ipnetwork::IpNetwork;
+use x509_parser::oid_registry as oid;
+use x509_parser::prelude::{FromDer, GeneralName, GeneralSubtree, ParsedExtension, X509Certificate, X509Name};
+
+use super::key;
+use crate::site::certificate::{Certificate, Subtrees, WeakHash};
+use crate::source::Span;
+
+/// None unless the bytes are exactly one certificate.
+pub fn from_der(span: Span, der: &[u8]) -> Option<Certificate> {
+    let (_, parsed) = X509Certificate::from_der(der).ok().filter(|(rest, _)| rest.is_empty())?;
+    let public = parsed.public_key();
+    let mut certificate = Certificate {
+        span,
+        der: der.to_vec(),
+        version: parsed.version().0.saturating_add(1),
+        common_name: common_name(parsed.subject()),
+        issuer_common_name: common_name(parsed.issuer()),
+        subject: parsed.subject().as_raw().to_vec(),
+        issuer: parsed.issuer().as_raw().to_vec(),
+        not_before: parsed.validity().not_before.to_datetime(),
+        not_after: parsed.validity().not_after.to_datetime(),
+        dns_names: Vec::new(),
+        addresses: Vec::new(),
+        is_ca: false,
+        path_length: None,
+        may_sign: true,
+        server_auth: true,
+        client_auth: true,
+        permitted: Subtrees::default(),
+        excluded: Subtrees::default(),
+        weak_hash: weak_hash(&parsed.signature_algorithm.algorithm),
+        key: key::public(&public.algorithm.algorithm, &public.subject_public_key.data),
+    };
+    parsed.extensions().iter().for_each(|extension| extend(&mut certificate, extension.parsed_extension()));
+    Some(certificate)
+}
+
+fn extend(certificate: &mut Certificate, extension: &ParsedExtension<'_>) {
+    match extension {
+        ParsedExtension::SubjectAlternativeName(names) => {
+            for name in &names.general_names {
+                match name {
+                    GeneralName::DNSName(name) => certificate.dns_names.push(printable(name)),
+                    GeneralName::IPAddress(bytes) => certificate.addresses.extend(address(bytes)),
+                    _ => {}
+                }
+            }
+        }
+        ParsedExtension::BasicConstraints(constraints) => {
+            (certificate.is_ca, certificate.path_length) = (constraints.ca, constraints.path_len_constraint);
+        }
+        ParsedExtension::KeyUsage(usage) => certificate.may_sign = usage.flags == 0 || usage.key_cert_sign(),
+        ParsedExtension::ExtendedKeyUsage(usage) => {
+            certificate.server_auth = usage.any || usage.server_auth;
+            certificate.client_auth = usage.any || usage.client_auth;
+        }
+        ParsedExtension::NameConstraints(constraints) => {
+            certificate.permitted = subtrees(constraints.permitted_subtrees.as_deref());
+            certificate.excluded = subtrees(constraints.excluded_subtrees.as_deref());
+        }
+        _ => {}
+    }
+}
+
+fn subtrees(listed: Option<&[GeneralSubtree<'_>]>) -> Subtrees {
+    let mut subtrees = Subtrees::default();
+    for subtree in listed.unwrap_or_default() {
+        match subtree.base {
+            GeneralName::DNSName(domain) => subtrees.domains.push(domain.to_ascii_lowercase()),
+            GeneralName::IPAddress(bytes) => {
+                let (network, mask) = bytes.split_at(bytes.len() / 2);
+                let both = address(network).zip(address(mask));
+                subtrees.networks.extend(both.and_then(|(network, mask)| IpNetwork::with_netmask(network, mask).ok()));
+            }
+            _ => {}
+        }
+    }
+    subtrees
+}
+
+fn address(bytes: &[u8]) -> Option<IpAddr> {
+    <[u8; 4]>::try_from(bytes).map(IpAddr::from).or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from)).ok()
+}
+
+fn common_name(name: &X509Name<'_>) -> Option<String> {
+    name.iter_common_name().last().map(|part| printable(&String::from_utf8_lossy(part.as_slice())))
+}
+
+/// Names go into messages, and a certificate may hold any bytes.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}
+
+fn weak_hash(algorithm: &oid::Oid<'_>) -> Option<WeakHash> {
+    const ECDSA_WITH_SHA1: &[u8] = &[0x2A, 0x86, 0x48, 0xCE, 0x3D, 0x04, 0x01];
+    let sha1 = [oid::OID_PKCS1_SHA1WITHRSA, oid::OID_SHA1_WITH_RSA, oid::OID_SIG_DSA_WITH_SHA1];
+    if sha1.contains(algorithm) || algorithm.as_bytes() == ECDSA_WITH_SHA1 {
+        Some(WeakHash::Sha1)
+    } else {
+        (*algorithm == oid::OID_PKCS1_MD5WITHRSAENC).then_some(WeakHash::Md5)
+    }
+}
