@@ -119,3 +119,14 @@ impl Machine {
         self.interfaces().iter().find_map(|interface| interface.dhcp)
     }
 }
+
+/// A network card that a static configuration speaks of.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub name: Spanned<String>,
+    pub mac: Option<Spanned<Mac>>,
+    /// The card is found by its MAC or its slot, so the name is only a label.
+    pub is_found_by_hardware: bool,
+    /// A member of a bond may be given the bond's MAC instead of its own.
+    pub is_member: bool,
+}

@@ -1,0 +1,351 @@
+//! The `interfaces` of a document: cards, and the bonds, bridges and VLANs on top of them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::addresses::{Block, Family};
+use super::shape::{head, number};
+use super::{REFUSAL, Reader, SCHEMA, word};
+use crate::finding::{Defect, Effect};
+use crate::formats::yaml::Node;
+use crate::site::Mac;
+use crate::site::machine::{Interface, InterfaceKind, Port};
+use crate::source::{Span, Spanned, spelling};
+
+const LONGEST_NAME: usize = 15;
+const HIGHEST_VLAN: i64 = 4094;
+const LOWEST_IPV6_MTU: u32 = 1280;
+
+pub(super) struct Links<'a> {
+    links: Vec<Link<'a>>,
+    by_name: FxHashMap<&'a str, usize>,
+    /// Each member of a bond or a bridge, with the index of that.
+    members: Vec<(Spanned<&'a str>, usize)>,
+}
+
+pub(super) struct Link<'a> {
+    node: &'a Node,
+    name: Option<Spanned<&'a str>>,
+    /// None if a placeholder decides.
+    kind: Option<&'a str>,
+    blocks: [Block; 2],
+}
+
+/// nmstate reads only the name and the type of an interface that is to be removed.
+pub(super) fn lies_in_absent(config: &Node, span: Span) -> bool {
+    let interfaces = config.list_at("interfaces");
+    let index = interfaces.partition_point(|interface| interface.span.end() <= span.start());
+    interfaces.get(index).is_some_and(|interface| interface.span.overlaps(span) && state(interface) == Some("absent"))
+}
+
+fn state(interface: &Node) -> Option<&str> {
+    interface.get("state")?.raw()
+}
+
+impl<'a> Links<'a> {
+    pub fn read(reader: &mut Reader<'_>, config: &'a Node) -> Self {
+        let mut all = Self { links: Vec::new(), by_name: FxHashMap::default(), members: Vec::new() };
+        for node in config.list_at("interfaces").iter().filter(|node| state(node) != Some("absent")) {
+            let link = Link::read(reader, node);
+            all.add(reader, link);
+        }
+        let mut blocks = all.links.iter().flat_map(|link| &link.blocks);
+        let has_other = blocks.any(|block| block.enabled != Some(false) && block.asks_for_address());
+        for link in &mut all.links {
+            let name = link.name.map_or("the interface", |name| name.value);
+            for (block, family) in link.blocks.iter_mut().zip(Family::BOTH) {
+                block.drop_if_disabled(reader, family, name, has_other);
+            }
+        }
+        all.find_members();
+        all.check_members(reader);
+        all.links.iter().for_each(|link| all.check_vlan(reader, link));
+        all
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Link<'a>> {
+        self.by_name.get(name).map(|&index| &self.links[index])
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Spanned<&'a str>> {
+        self.links.iter().filter_map(|link| link.name)
+    }
+
+    pub fn lack(&self, family: Family) -> bool {
+        self.links.iter().all(|link| link.block(family).enabled == Some(false))
+    }
+
+    pub fn ports(&self) -> Vec<Port> {
+        let bonded = self.members.iter().filter(|&&(_, owner)| self.links[owner].kind == Some("bond"));
+        let bonded: FxHashMap<&str, Span> = bonded.map(|(name, _)| (name.value, name.span)).collect();
+        let cards = self.links.iter().filter(|link| link.kind == Some("ethernet"));
+        let declared = cards.filter_map(|link| {
+            Some(Port {
+                name: link.name?.map(str::to_owned),
+                mac: link.node.get("mac-address").and_then(|mac| mac.parsed().into_known()),
+                is_found_by_hardware: link.node.get("identifier").is_some_and(|by| by.raw() != Some("name")),
+                is_member: bonded.contains_key(link.name?.value),
+            })
+        });
+        let implied = self
+            .members
+            .iter()
+            .map(|(name, _)| name)
+            .filter(|name| bonded.get(name.value) == Some(&name.span) && self.get(name.value).is_none());
+        let implied = implied.map(|name| Port {
+            name: name.map(str::to_owned),
+            mac: None,
+            is_found_by_hardware: false,
+            is_member: true,
+        });
+        declared.chain(implied).collect()
+    }
+
+    pub fn into_interfaces(self) -> Vec<Interface> {
+        let mut members = vec![Vec::new(); self.links.len()];
+        self.members.iter().for_each(|&(name, owner)| members[owner].push(name.map(str::to_owned)));
+        self.links.into_iter().zip(members).map(|(link, members)| link.into_interface(members)).collect()
+    }
+
+    fn add(&mut self, reader: &mut Reader<'_>, link: Link<'a>) {
+        let index = self.links.len();
+        // An Open vSwitch bridge shares its name with its own interface.
+        if let Some(name) = link.name.filter(|_| link.kind != Some("ovs-bridge")) {
+            if let Some(earlier) = self.by_name.insert(name.value, index).and_then(|index| self.links[index].name) {
+                let message = format!("the interface {} is declared twice", name.value);
+                let defect = Defect::new(Effect::Suspect, message, name.span, "only this entry counts");
+                reader.record(
+                    defect.label(earlier.span, "this one is dropped").help("Merge the two entries, or correct a name."),
+                );
+                reader.is_whole = false;
+            }
+            if let Some(profile) = link.node.get("profile-name").and_then(word) {
+                self.by_name.entry(profile.value).or_insert(index);
+            }
+        }
+        self.links.push(link);
+    }
+
+    fn find_members(&mut self) {
+        let mut members = Vec::new();
+        for (index, link) in self.links.iter().enumerate() {
+            let lists = ["link-aggregation.port", "link-aggregation.ports", "bridge.port", "bridge.ports"];
+            let configured = link.node.list_at("link-aggregation.ports-config");
+            let listed = lists.into_iter().map(|path| link.node.list_at(path)).find(|list| !list.is_empty());
+            let names = listed.unwrap_or(configured).iter().filter_map(|port| word(port.get("name").unwrap_or(port)));
+            members.extend(names.map(|name| (name, index)));
+            let owner = link.node.get("controller").and_then(word).and_then(|owner| self.by_name.get(owner.value));
+            members.extend(link.name.zip(owner.copied()));
+        }
+        let mut seen = FxHashSet::default();
+        members.retain(|&(name, owner)| seen.insert((name.value, owner)));
+        self.members = members;
+    }
+
+    fn check_members(&self, reader: &mut Reader<'_>) {
+        let mut first_seen = FxHashMap::default();
+        for &(name, owner) in &self.members {
+            let Some(owner) =
+                self.links[owner].name.filter(|_| matches!(self.links[owner].kind, Some("bond" | "linux-bridge")))
+            else {
+                continue;
+            };
+            if let Some((earlier, other)) =
+                first_seen.insert(name.value, (name.span, owner.value)).filter(|(_, other)| *other != owner.value)
+            {
+                let message = format!("{} is a port of both {other} and {}", name.value, owner.value);
+                let defect =
+                    Defect::refused(message, name.span, "it is taken already").label(earlier, "first used here");
+                reader.record(defect.help(format!("{REFUSAL} Give each its own ports.")));
+            }
+            let mut blocks = self.get(name.value).into_iter().flat_map(|port| &port.blocks);
+            if let Some(span) = blocks.find(|block| block.enabled == Some(true)).and_then(|block| block.span) {
+                let message = format!("{} has IP enabled, and is a port of {}", name.value, owner.value);
+                let defect = Defect::refused(message, span, "a port cannot have addresses")
+                    .label(name.span, "it is made a port here");
+                reader.record(
+                    defect.help(format!(
+                        "{REFUSAL} Write `enabled: false` here, and put the addresses on {}.",
+                        owner.value
+                    )),
+                );
+            }
+        }
+    }
+
+    fn check_vlan(&self, reader: &mut Reader<'_>, link: &Link<'_>) {
+        let Some(name) = link.name.filter(|_| link.kind == Some("vlan")) else { return };
+        let unborn = "nmstate accepts it, and the interface is never created.";
+        let Some(vlan) = link.node.get("vlan") else {
+            if reader.keys_fit {
+                let defect = Defect::new(
+                    Effect::Misread,
+                    format!("the VLAN {} has no `vlan` block", name.value),
+                    name.span,
+                    "neither parent nor id is given",
+                );
+                reader.record(defect.help(format!("{unborn} Add `vlan` with `base-iface` and `id`.")));
+            }
+            return;
+        };
+        if let Some((id, span)) = vlan
+            .get("id")
+            .and_then(|id| Some((number(id)?, id.span)))
+            .filter(|(id, _)| !(0..=HIGHEST_VLAN).contains(id))
+        {
+            let defect = Defect::new(
+                Effect::Misread,
+                format!("{id} is not a VLAN id"),
+                span,
+                format!("ids end at {HIGHEST_VLAN}"),
+            );
+            reader.record(defect.help(format!("{unborn} Correct the id.")));
+        }
+        // A card exists without being declared; a bond or a bridge does not.
+        let is_virtual = |parent: &str| ["bond", "br", "team"].iter().any(|start| parent.starts_with(start));
+        let parent = vlan
+            .get("base-iface")
+            .and_then(word)
+            .filter(|parent| is_virtual(parent.value) && self.get(parent.value).is_none());
+        if let Some(parent) = parent.filter(|_| reader.is_whole) {
+            let message = format!("the VLAN {} rests on {}, which is not declared", name.value, parent.value);
+            let defect = Defect::new(Effect::Suspect, message, parent.span, "nothing creates this interface");
+            reader.record(defect.help(format!("{unborn} Declare {}, or correct the name.", parent.value)));
+        }
+    }
+}
+
+impl<'a> Link<'a> {
+    fn read(reader: &mut Reader<'_>, node: &'a Node) -> Self {
+        for path in ["802.1x/private-key-password", "802.1x/password", "macsec/mka-cak", "libreswan/psk"] {
+            path.split('/').try_fold(node, Node::get).inspect(|secret| reader.file.mark_secret(secret.span));
+        }
+        let name = node.get("name").and_then(word);
+        reader.is_whole &= name.is_some();
+        let kind = node.get("type").map_or(Some("ethernet"), |kind| Some(word(kind)?.value));
+        let mut link = Self { node, name, kind, blocks: Family::BOTH.map(|family| Block::read(reader, node, family)) };
+        link.check_kind(reader);
+        link.check_hardware(reader);
+        link.check_bond(reader);
+        link
+    }
+
+    pub fn block(&self, family: Family) -> &Block {
+        &self.blocks[family as usize]
+    }
+
+    fn mtu(&self) -> Option<Spanned<u32>> {
+        let mtu = self.node.get("mtu")?;
+        Some(mtu.span.holding(number(mtu)?.try_into().ok()?))
+    }
+
+    fn check_kind(&mut self, reader: &mut Reader<'_>) {
+        let Some(kind) = self.kind else { return };
+        let span = self.node.get("type").map_or_else(|| head(self.node), |kind| kind.span);
+        let blocks = [("link-aggregation", "bond"), ("vlan", "vlan"), ("bridge", "linux-bridge")];
+        let is_foreign = |&(key, owner): &(&str, &str)| {
+            self.node.get(key).is_some() && kind != owner && (key, kind) != ("bridge", "ovs-bridge")
+        };
+        let kinds = SCHEMA.examples("interface", "type");
+        if let Some((key, owner)) = blocks.into_iter().find(is_foreign) {
+            let message = format!("an interface of type `{kind}` takes no `{key}`");
+            reader.refuse(
+                message,
+                span,
+                &format!("`{key}` needs `type: {owner}`"),
+                &format!("Write `type: {owner}`, or remove `{key}`."),
+            );
+            self.kind = None;
+        } else if !kinds.clone().any(|known| known == kind) {
+            let label = spelling::nearest(kind, kinds)
+                .map_or_else(|| "unknown type".to_owned(), |meant| format!("did you mean `{meant}`?"));
+            let defect = Defect::new(Effect::Suspect, format!("nmstate has no interface type `{kind}`"), span, label);
+            reader.record(
+                defect.help("It takes the interface for an Ethernet card, or passes over it. Correct the type."),
+            );
+            self.kind = None;
+        }
+    }
+
+    fn check_hardware(&self, reader: &mut Reader<'_>) {
+        let is_created = matches!(self.kind, Some("bond" | "vlan" | "linux-bridge"));
+        if let Some(name) = self.name.filter(|name| is_created && name.value.len() > LONGEST_NAME) {
+            let message = format!("the interface name {} is longer than {LONGEST_NAME} bytes", name.value);
+            let defect = Defect::new(Effect::Suspect, message, name.span, "Linux takes no such name");
+            reader.record(
+                defect.help("nmstate accepts it, and NetworkManager cannot create the interface. Shorten the name."),
+            );
+        }
+        let mac = self.node.get("mac-address").and_then(word).filter(|_| self.kind != Some("infiniband"));
+        if let Some(mac) = mac.filter(|mac| !mac.value.is_empty() && mac.value.parse::<Mac>().is_err()) {
+            let defect = Defect::new(
+                Effect::Suspect,
+                format!("`{}` is not a MAC address", mac.value),
+                mac.span,
+                "six bytes are expected",
+            );
+            reader.record(
+                defect.help("nmstate copies it into the connection, where NetworkManager cannot use it. Correct it."),
+            );
+        }
+        if let Some(mtu) =
+            self.mtu().filter(|mtu| mtu.value < LOWEST_IPV6_MTU && self.block(Family::V6).enabled == Some(true))
+        {
+            let advice = format!("Raise it to {LOWEST_IPV6_MTU} or more.");
+            reader.refuse(
+                format!("an MTU of {} is too small for IPv6", mtu.value),
+                mtu.span,
+                "the interface has IPv6 enabled",
+                &advice,
+            );
+        }
+    }
+
+    fn check_bond(&self, reader: &mut Reader<'_>) {
+        let Some(name) = self.name.filter(|_| self.kind == Some("bond")) else { return };
+        let Some(bond) = self.node.get("link-aggregation") else {
+            if reader.keys_fit {
+                let advice = "Add `link-aggregation` with `mode` and `port`.";
+                reader.refuse(
+                    format!("the bond {} has no mode", name.value),
+                    name.span,
+                    "`link-aggregation` is missing",
+                    advice,
+                );
+            }
+            return;
+        };
+        let positive = |path| bond.at(path).filter(|node| number(node).is_some_and(|interval| interval > 0));
+        if let (Some(_), Some(arp)) = (positive("options.miimon"), positive("options.arp_interval")) {
+            let message = format!("the bond {} sets both `miimon` and `arp_interval`", name.value);
+            reader.refuse(message, arp.span, "a bond has one link monitor", "Remove one of the two.");
+        }
+        let is = |path, values: [&str; 2]| bond.text_at(path).is_some_and(|text| values.contains(&text.value));
+        if is("mode", ["active-backup", "1"])
+            && is("options.fail_over_mac", ["active", "1"])
+            && let Some(mac) = self.node.get("mac-address")
+        {
+            let message = format!("the bond {} has a `mac-address` and `fail_over_mac: active`", name.value);
+            reader.refuse(message, mac.span, "the bond takes the MAC of its active port", "Remove one of the two.");
+        }
+    }
+
+    fn into_interface(self, ports: Vec<Spanned<String>>) -> Interface {
+        let kind = match (self.kind, self.node.at("vlan.base-iface").and_then(word)) {
+            (Some("ethernet"), _) => InterfaceKind::Ethernet,
+            (Some("bond" | "linux-bridge" | "ovs-bridge"), _) => InterfaceKind::Aggregate { ports },
+            (Some("vlan"), Some(parent)) => InterfaceKind::Vlan { parent: parent.map(str::to_owned) },
+            _ => InterfaceKind::Other,
+        };
+        let is_up = !matches!(state(self.node), Some("down" | "ignore")) && self.kind != Some("loopback");
+        let mtu = self.mtu();
+        let [v4, v6] = if is_up { self.blocks } else { Default::default() };
+        Interface {
+            span: self.name.map_or_else(|| head(self.node), |name| name.span),
+            name: self.name.map(|name| name.value.to_owned()),
+            kind,
+            dhcp: v4.dhcp.or(v6.dhcp),
+            addresses: v4.addresses.into_iter().chain(v6.addresses).collect(),
+            mtu,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `routes` and `dns-resolver`.
+
+use std::net::IpAddr;
+
+use ipnetwork::IpNetwork;
+
+use super::addresses::Family;
+use super::links::Links;
+use super::shape::{head, number};
+use super::{REFUSAL, Reader, word};
+use crate::finding::{Defect, Effect};
+use crate::formats::yaml::Node;
+use crate::site::Name;
+use crate::site::machine::{Gateway, Resolver};
+use crate::source::{Maybe, spelling};
+
+/// The kernel's main routing table, and nmstate's word for "the default one".
+const MAIN_TABLES: [i64; 2] = [254, 0];
+
+pub(super) fn gateways(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>) -> Vec<Gateway> {
+    note_running(reader, config, "routes");
+    let is_added = |route: &&Node| route.get("state").is_none() && route.get("route-type").is_none();
+    let routes = config.list_at("routes.config").iter().filter(is_added);
+    routes.filter_map(|route| gateway(reader, route, links)).collect()
+}
+
+/// Checks any route, and returns it if it is a default one.
+fn gateway(reader: &mut Reader<'_>, route: &Node, links: &Links<'_>) -> Option<Gateway> {
+    let destination = route.get("destination").and_then(|node| destination(reader, node));
+    let next_hop = route.get("next-hop-address").filter(|node| node.raw() != Some(""));
+    let address = next_hop.map_or_else(|| head(route).holding(None), |node| address(reader, node, "next hop"));
+    let interface = route.get("next-hop-interface");
+    if reader.is_whole {
+        check_interface(reader, route, destination.map(|network| Family::of(network.ip())), links);
+    }
+    let is_main = route.get("table-id").and_then(number).is_none_or(|table| MAIN_TABLES.contains(&table));
+    reader.is_whole &= destination.is_some() && is_main;
+    let interface = interface.and_then(word).map(|name| name.map(str::to_owned));
+    (destination?.prefix() == 0 && is_main).then_some(Gateway { address, interface })
+}
+
+fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>, links: &Links<'_>) {
+    let Some(interface) = route.get("next-hop-interface") else {
+        let advice = "Name the interface that holds the host's address.";
+        return reader.refuse(
+            "nmstate needs `next-hop-interface` in every route",
+            head(route),
+            "this route has none",
+            advice,
+        );
+    };
+    let Some(name) = word(interface) else { return };
+    match (links.get(name.value), family) {
+        (None, _) => {
+            let declared = spelling::or_list(links.names().map(|name| name.value));
+            let message = format!("a route leaves by {}, which is not among the host's interfaces", name.value);
+            reader.refuse(
+                message,
+                name.span,
+                "no such interface is declared",
+                &format!("Write {declared}, whichever holds the address."),
+            );
+        }
+        (Some(link), Some(family)) if link.block(family).enabled == Some(false) => {
+            let message = format!("a route leaves by {}, on which `{}` is not enabled", name.value, family.key());
+            let mut defect = Defect::refused(message, name.span, "this interface has no such address");
+            if let Some(block) = link.block(family).span {
+                defect = defect.label(block, "it is disabled here");
+            }
+            reader.record(
+                defect.help(format!(
+                    "{REFUSAL} Name the interface that holds the address, such as the bond or the VLAN."
+                )),
+            );
+        }
+        _ => {}
+    }
+}
+
+fn destination(reader: &mut Reader<'_>, node: &Node) -> Option<IpNetwork> {
+    const ADVICE: &str = "The default route is `0.0.0.0/0`, or `::/0`.";
+    let text = word(node)?.value;
+    let is_address = text.split('/').next().is_some_and(|address| address.parse::<IpAddr>().is_ok());
+    match text.parse::<IpNetwork>().ok().filter(|_| is_address) {
+        Some(IpNetwork::V4(network)) if network.ip().octets()[0] == 0 && network.prefix() >= 8 => {
+            reader.refuse(format!("nmstate takes no route to {text}"), node.span, "this lies inside 0.0.0.0/8", ADVICE);
+        }
+        Some(network) => return Some(network),
+        None => reader.refuse(
+            format!("the route destination `{text}` is not a network"),
+            node.span,
+            "a CIDR is expected",
+            ADVICE,
+        ),
+    }
+    None
+}
+
+pub(super) fn resolver(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>) -> Resolver {
+    note_running(reader, config, "dns-resolver");
+    let servers = config.list_at("dns-resolver.config.server").iter();
+    let servers: Vec<_> = servers.map(|server| address(reader, server, "name server")).collect();
+    let mut known = servers.iter().filter_map(|server| server.into_known());
+    if reader.is_whole
+        && links.lack(Family::V6)
+        && let Some(server) = known.find(|server| server.value.is_ipv6())
+    {
+        let message = format!("the name server {} is IPv6, and no interface has `ipv6` enabled", server.value);
+        reader.refuse(
+            message,
+            server.span,
+            "no connection can hold this server",
+            "Remove the server, or give the host an IPv6 address.",
+        );
+    }
+    let search = config.list_at("dns-resolver.config.search").iter().filter_map(word);
+    Resolver { servers, search: search.map(|domain| domain.map(Name::new)).collect() }
+}
+
+fn address(reader: &mut Reader<'_>, node: &Node, what: &str) -> Maybe<IpAddr> {
+    node.span.holding(word(node).and_then(|text| {
+        let address = text.value.split('%').next()?.parse().ok();
+        if address.is_none() {
+            let message = format!("the {what} `{}` is not an IP address", text.value);
+            reader.refuse(
+                message,
+                text.span,
+                "invalid IP address syntax",
+                "Write one plain address, without a prefix length or a port.",
+            );
+        }
+        address
+    }))
+}
+
+/// `nmstatectl show` prints both `running` and `config`, and people keep the wrong one.
+fn note_running(reader: &mut Reader<'_>, config: &Node, section: &str) {
+    let alone = config.get(section).filter(|section| section.get("config").is_none());
+    if let Some(running) = alone.and_then(|section| section.entry("running")) {
+        let message = format!("nmstate passes over `{section}.running`");
+        let defect = Defect::new(Effect::Suspect, message, running.key.span, "this only reports a machine's state");
+        reader.record(defect.help("Nothing under it is applied. Write `config` instead."));
+        reader.is_whole = false;
+    }
+}
