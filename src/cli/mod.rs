@@ -1,6 +1,7 @@
 //! Arguments and exit status, with a file for each subcommand.
 
 mod check;
+mod inventory;
 mod render;
 mod resolve;
 mod site_arguments;
@@ -33,6 +34,8 @@ enum Command {
     Trace(trace::Arguments),
     /// Print a template as it is checked, with secrets masked
     Render(render::Arguments),
+    /// Print an Ansible inventory as it is read, with secrets masked
+    Inventory(inventory::Arguments),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +81,7 @@ impl Command {
             Self::Check(arguments) => check::run(&arguments),
             Self::Resolve(arguments) => resolve::run(&arguments),
             Self::Trace(arguments) => trace::run(&arguments),
+            Self::Inventory(arguments) => inventory::run(&arguments),
             Self::Render(arguments) => render::run(&arguments),
         }
     }

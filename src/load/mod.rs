@@ -10,6 +10,7 @@ mod dhcpd;
 mod dialect;
 pub mod discover;
 mod dnsmasq;
+mod fleet;
 mod glance;
 pub mod group;
 mod haproxy;
@@ -20,6 +21,8 @@ mod install_config;
 mod kea;
 mod keepalived;
 mod libvirt_network;
+mod manifests;
+mod mirror;
 mod nginx;
 mod nmstate;
 mod proxy_variables;
@@ -39,6 +42,9 @@ use crate::source::{File, FileId, Sources, Unread, limits};
 const DIALECTS: &[&[Dialect]] = &[
     install_config::DIALECTS,
     agent_config::DIALECTS,
+    fleet::DIALECTS,
+    manifests::DIALECTS,
+    mirror::DIALECTS,
     ignition::DIALECTS,
     certificates::DIALECTS,
     libvirt_network::DIALECTS,
@@ -52,6 +58,7 @@ const DIALECTS: &[&[Dialect]] = &[
     dnsmasq::DIALECTS,
     boot::DIALECTS,
     hosts::DIALECTS,
+    ansible::DIALECTS,
     proxy_variables::DIALECTS,
 ];
 

@@ -1,5 +1,6 @@
 //! What an install needs, read from `policies/`, and which of it applies to a release and method.
 
+pub mod agent;
 pub mod balancer;
 pub mod boot;
 pub mod certificates;

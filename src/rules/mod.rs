@@ -6,6 +6,7 @@ mod cert;
 mod config;
 mod dns;
 mod host;
+mod inventory;
 mod lb;
 mod network;
 mod proxy;
@@ -22,10 +23,13 @@ const FAMILIES: &[&[Rule]] = &[
     dns::RULES,
     lb::RULES,
     address::RULES,
+    address::between::RULES,
     proxy::RULES,
     cert::RULES,
     boot::RULES,
+    inventory::fleet::RULES,
     host::hardware::RULES,
+    host::links::RULES,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {

@@ -7,10 +7,14 @@ pub mod certificate;
 pub mod cluster;
 pub mod dhcp;
 pub mod dns;
+pub mod fleet;
 pub mod hardware;
 pub mod ignition;
 pub mod install_config;
+pub mod inventory;
 pub mod machine;
+pub mod manifest;
+pub mod mirror;
 mod names;
 pub mod proxy;
 pub mod release;
@@ -68,6 +72,8 @@ facts! {
     clusters: cluster::Cluster,
     install_configs: install_config::InstallConfig,
     agent_configs: agent::AgentConfig,
+    inventories: inventory::Inventory,
+    fleet_clusters: fleet::FleetCluster,
     release_hints: release::ReleaseHint,
     name_servers: dns::NameServer,
     /// Hosts files that no name server serves, so that only their own machine sees them.
@@ -80,6 +86,11 @@ facts! {
     ignition_configs: ignition::IgnitionConfig,
     installer_states: ignition::InstallerState,
     schedulers: cluster::Scheduler,
+    machine_configs: manifest::MachineConfig,
+    network_manifests: manifest::NetworkManifest,
+    time_settings: manifest::TimeSettings,
+    image_sets: mirror::ImageSet,
+    mirror_sets: mirror::MirrorSet,
     proxies: proxy::ProxySettings,
     bundles: certificate::Bundle,
     keys: certificate::PrivateKey,

@@ -1,7 +1,9 @@
 //! Ansible repositories: inventories, variables and the templates that they fill.
 
-use super::Document;
+use super::{Dialect, Document};
 use crate::source::{File, Sources};
+
+pub(super) const DIALECTS: &[Dialect] = &[];
 
 /// The values given with `-e`.
 #[derive(Debug, Default)]

@@ -1,3 +1,4 @@
 //! The machines themselves.
 
 pub mod hardware;
+pub mod links;

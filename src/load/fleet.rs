@@ -1,0 +1,5 @@
+//! fleet
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

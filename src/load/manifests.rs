@@ -1,0 +1,5 @@
+//! manifests
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! mirror
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! Links and clocks.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,5 @@
+//! A fleet's resources.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];

@@ -1,0 +1,3 @@
+//! Lists of hosts and their settings: Ansible inventories, and the resources of a fleet.
+
+pub mod fleet;
