@@ -1,5 +1,0 @@
-//! install_config
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,49 @@
+//! Which values were left for later. A `$` in a password, or capitals in a datastore, are not.
+
+use super::schema::{Schema, Type};
+use crate::site::install_config::syntax::Format;
+use crate::source::placeholder::{enclosed_at, is_marked, is_unknown};
+
+pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
+    match schema.format {
+        Some(Format::PullSecret) => is_for_pull_secret(text.trim()),
+        Some(Format::SshKeys) => is_for_keys(text.trim()),
+        Some(Format::Pem) => text.lines().filter(|line| !line.starts_with('#')).any(is_unknown),
+        Some(Format::Url) => match text.rsplit_once('@') {
+            Some((login, host)) => is_unknown(host) || is_enclosed(login),
+            None => is_unknown(text),
+        },
+        Some(_) => is_unknown(text),
+        None if schema.is_secret => {
+            let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+            enclosed_at(text, 0) == Some(0..text.len()) || text.strip_prefix('$').is_some_and(is_variable)
+        }
+        None if schema.kind == Some(Type::String) && schema.allowed.is_empty() => is_marked(text),
+        None => is_unknown(text),
+    }
+}
+
+fn is_enclosed(text: &str) -> bool {
+    text.match_indices(['<', '{', '$']).any(|(at, _)| enclosed_at(text, at).is_some())
+}
+
+/// Anything but an attempt at the JSON itself, plain or in base64, that names a registry.
+fn is_for_pull_secret(text: &str) -> bool {
+    let is_attempt = text.starts_with("eyJ") || (text.contains('{') && text.replacen("auths", "", 1).contains("auth"));
+    let names_registry = text.contains('{') && text.contains(['.', '/']);
+    is_marked(text) || !(is_attempt || names_registry || text.contains("credsStore"))
+}
+
+/// Anything but an attempt at a key. The data of every public key begins with `AAAA`.
+fn is_for_keys(text: &str) -> bool {
+    const SHORTEST_ATTEMPT: usize = 33;
+    let data = || text.split_whitespace().filter(|word| word.contains("AAAA"));
+    let is_shortened = |word: &str| word.len() < SHORTEST_ATTEMPT || is_unknown(word) || word.contains("xxxxxx");
+    let is_cut = text.split_whitespace().any(|word| matches!(word, "..." | "…"));
+    let is_attempt = text.contains("-----BEGIN") || data().next().is_some();
+    !text.is_empty() && (!is_attempt || is_cut || data().any(is_shortened) || text.lines().any(starts_marked))
+}
+
+fn starts_marked(line: &str) -> bool {
+    line.starts_with(['<', '$', '{']) && is_marked(line)
+}
