@@ -1,14 +1,22 @@
 //! The machines that the baremetal and vsphere platforms list.
 
+use crate::load::nmstate;
 use crate::site::cluster::Role;
 use crate::site::install_config::{Field, InstallConfig};
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver, Witness};
 use crate::site::{Facts, Mac};
 use crate::source::{File, Spanned};
 
-pub(super) fn read(_file: &File, config: &InstallConfig, facts: &mut Facts) {
+pub(super) fn read(file: &File, config: &InstallConfig, facts: &mut Facts) {
     let listed = |path| config.at(path).items().filter(|host| !host.is_unknown());
-    facts.machines.extend(listed("platform.baremetal.hosts").map(server));
+    for host in listed("platform.baremetal.hosts") {
+        let mut machine = server(host);
+        if let Some(network) = host.at("networkConfig").node.filter(|node| !node.entries().is_empty()) {
+            nmstate::read(file, network, &mut machine, &mut facts.defects);
+        }
+        facts.machines.push(machine);
+    }
+    nmstate::merge_repeats(&mut facts.defects);
     facts.machines.extend(listed("platform.vsphere.hosts").map(virtual_machine));
 }
 

@@ -14,7 +14,7 @@ use schema::{Additional, Type};
 use crate::formats::yaml::{Entry, Node, Scalar, Value};
 use crate::site::install_config::syntax::Format;
 use crate::site::install_config::{Dated, Decoded, Fault, Meant, Remark};
-use crate::source::{File, Span, placeholder, spelling};
+use crate::source::{File, Span, Spanned, placeholder, spelling};
 
 /// More remarks than this tell the user nothing new.
 const MOST_REMARKS: usize = 200;
@@ -48,7 +48,7 @@ struct Decoder<'a> {
     maps: Vec<&'static Schema>,
     remarks: Vec<Remark>,
     dated: Vec<Dated>,
-    placeholders: Vec<crate::source::Spanned<&'static str>>,
+    placeholders: Vec<Spanned<&'static str>>,
 }
 
 impl Decoder<'_> {
@@ -159,7 +159,13 @@ impl Decoder<'_> {
     }
 
     /// Whether the entry stays.
-    fn property(&mut self, entry: &mut Entry, name: &'static str, schema: &'static Schema, map: &'static Schema) -> bool {
+    fn property(
+        &mut self,
+        entry: &mut Entry,
+        name: &'static str,
+        schema: &'static Schema,
+        map: &'static Schema,
+    ) -> bool {
         if entry.value.is_null() && schema.format != Some(Format::PullSecret) {
             return false;
         }
@@ -270,7 +276,9 @@ impl Decoder<'_> {
             // A faulty name still says which cluster is meant.
             return matches!(format, Format::DnsName | Format::Domain) && !text.contains(['/', ' ']);
         }
-        schema.allowed.is_empty() || schema.allowed.iter().any(|value| value == text) || self.not_listed(text, schema, span)
+        schema.allowed.is_empty()
+            || schema.allowed.iter().any(|value| value == text)
+            || self.not_listed(text, schema, span)
     }
 
     fn integer(&mut self, scalar: &mut Scalar, schema: &Schema, span: Span) -> bool {

@@ -18,7 +18,7 @@ pub(super) enum Type {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'static"))]
+#[serde(default, rename_all = "camelCase")]
 pub(in crate::load) struct Schema {
     /// None for a free-form value.
     #[serde(rename = "type")]
