@@ -1,9 +1,14 @@
 //! Ansible repositories: inventories, variables and the templates that they fill.
 
-use super::{Dialect, Document};
+mod inventory;
+mod tree;
+
+pub(super) use inventory::DIALECTS;
+
+use super::Document;
 use crate::source::{File, Sources};
 
-pub(super) const DIALECTS: &[Dialect] = &[];
+const VARIABLES_KIND: &str = "ansible-variables";
 
 /// The values given with `-e`.
 #[derive(Debug, Default)]

@@ -1,0 +1,1 @@
+//! How each form of value, line and range is read.

@@ -1,0 +1,124 @@
+//! Recognising inventories, and reading each with the variable files around it.
+
+mod build;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub(super) use build::{Built, build};
+
+use super::tree::{Tree, is_playbook};
+use crate::formats::inventory::{self as syntax, Parsed};
+use crate::load::inputs::ancestors;
+use crate::load::{Dialect, Document, Glance, Inputs, Recognition, Stage};
+use crate::site::inventory::Inventory;
+use crate::source::File;
+
+const KIND: &str = "ansible-inventory";
+
+pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load }];
+
+pub(super) fn recognise(glance: &Glance<'_>) -> Recognition {
+    let lines = glance.lines.strip_prefix(&["---"]).unwrap_or(&glance.lines);
+    let is_named = || {
+        let folders = glance.file.folder().rsplit('/').take(2);
+        glance.name.contains("hosts") || folders.chain([glance.name.as_str()]).any(|name| name.contains("inventor"))
+    };
+    let has_ansible_variables = || {
+        ["ansible_host", "ansible_ssh_", "ansible_user", "ansible_connection"].iter().any(|name| glance.contains(name))
+    };
+    let key = |index: usize| Some(lines.get(index)?.split(" #").next()?.trim_end());
+    if matches!(key(1), Some("hosts:" | "children:" | "vars:")) && key(0).is_some_and(|key| key.ends_with(':')) {
+        let holds_variables = glance.file.path.split('/').any(|part| part.ends_with("vars") || part == "defaults");
+        let is_inventory = matches!(key(0), Some("all:" | "OSEv3:")) || is_named() || has_ansible_variables();
+        return if is_inventory && !holds_variables { Recognition::Likely } else { Recognition::No };
+    }
+    let is_header =
+        |line: &str| line.starts_with('[') && line[1..].starts_with(|c: char| c.is_alphabetic() || c == ' ');
+    let Some(first_header) = lines.iter().position(|line| is_header(line)) else {
+        let is_host_line =
+            |line: &str| line.split_once(' ').is_some_and(|(_, rest)| rest.trim_start().starts_with("ansible_"));
+        return if glance.mostly(60, is_host_line) && is_named() { Recognition::Likely } else { Recognition::No };
+    };
+    // A script, a playbook or a note may quote a whole inventory.
+    let is_host_line = |line: &str| {
+        let mut words = line.split_ascii_whitespace();
+        words.next().is_some_and(|host| !host.ends_with(':') && !host.contains(['=', '(']))
+            && words.next().is_none_or(|word| word.contains('=') || word.starts_with('#'))
+    };
+    if glance.file.text.starts_with("#!")
+        || !lines[..first_header].iter().all(|line| is_host_line(line) || line.starts_with('‹'))
+    {
+        return Recognition::No;
+    }
+    let has_suffix =
+        lines.iter().any(|line| is_header(line) && (line.contains(":vars]") || line.contains(":children]")));
+    let lists_hosts = || glance.mostly(70, |line| is_header(line) || is_host_line(line) && !line.contains(" = "));
+    if has_suffix && glance.mostly(60, |line| line.contains('=') || is_host_line(line) || is_header(line)) {
+        Recognition::Certain
+    } else if (is_named() || has_ansible_variables() || glance.contains("openshift_node_")) && lists_hosts() {
+        Recognition::Likely
+    } else {
+        Recognition::No
+    }
+}
+
+fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
+    let tree = Tree { files: inputs.under("") };
+    let document = |parts: Vec<(&'a File, Parsed)>| {
+        let mut document = Document::new(parts[0].0, KIND);
+        document.files.extend(parts[1..].iter().map(|(file, _)| (file.id, KIND)));
+        let Built { inventory, files, defects } = read(parts, tree);
+        document.files.extend(files.iter().map(|file| (file.id, super::VARIABLES_KIND)));
+        document.facts.defects = defects;
+        if is_for_openshift(&inventory) {
+            document.facts.inventories.push(inventory);
+        }
+        document
+    };
+    sources(files).into_par_iter().map(document).collect()
+}
+
+/// Reads an inventory with the variable files beside it, and those beside its playbooks.
+fn read<'a>(parts: Vec<(&'a File, Parsed)>, tree: Tree<'_, 'a>) -> Built<'a> {
+    let folder = parts[0].0.folder();
+    let is_set_apart = folder.rsplit('/').take(2).any(|name| name.contains("inventor") || name == "hosts");
+    let mut above = ancestors(folder).skip(1).take(if is_set_apart { 2 } else { 0 });
+    let playbooks = above.find(|folder| tree.directly_in(folder).any(is_playbook));
+    build(parts, &std::iter::once(folder).chain(playbooks).collect::<Vec<_>>(), tree)
+}
+
+/// Parses the files, and puts together those that are the parts of one inventory folder.
+pub(super) fn sources<'a>(files: &[&'a File]) -> Vec<Vec<(&'a File, Parsed)>> {
+    let parsed: Vec<_> = files.par_iter().map(|&file| (file, syntax::parse(file))).collect();
+    let mut by_folder = indexmap::IndexMap::<&str, Vec<_>>::new();
+    parsed.into_iter().for_each(|part| by_folder.entry(part.0.folder()).or_default().push(part));
+    let split =
+        |parts: Vec<_>| if are_one(&parts) { vec![parts] } else { parts.into_iter().map(|part| vec![part]).collect() };
+    by_folder.into_values().flat_map(split).collect()
+}
+
+/// Variants fill the same groups and stand alone; parts fill different ones and lean on each other.
+fn are_one(parts: &[(&File, Parsed)]) -> bool {
+    let mut filled = FxHashSet::default();
+    let fills_its_own = |(_, parsed): &'_ (&File, Parsed)| {
+        let with_hosts = parsed.sections.iter().filter(|section| !section.hosts.is_empty());
+        let own: FxHashSet<String> = with_hosts.map(|section| section.group.value.clone()).collect();
+        own.into_iter().all(|group| filled.insert(group))
+    };
+    let leans = |(_, parsed): &(&File, Parsed)| {
+        let declared: FxHashSet<&str> =
+            parsed.sections.iter().filter(|section| section.declares).map(|section| &*section.group.value).collect();
+        let mut named = parsed.sections.iter().flat_map(|section| section.children.iter().chain([&section.group]));
+        parsed.sections.iter().all(|section| section.hosts.is_empty())
+            || named.any(|group| group.value != "all" && !declared.contains(&*group.value))
+    };
+    parts.len() > 1 && parts.iter().all(fills_its_own) && parts.iter().any(leans)
+}
+
+fn is_for_openshift(inventory: &Inventory) -> bool {
+    inventory.group("OSEv3").is_some()
+        || inventory.definitions().any(|variable| variable.name.value.starts_with("openshift_"))
+}

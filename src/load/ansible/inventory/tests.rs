@@ -1,0 +1,1 @@
+//! Inventories as a whole: recognition, groups and precedence.
