@@ -5,7 +5,7 @@ use time::OffsetDateTime;
 
 use crate::infer::{Install, Terms};
 use crate::load::ansible::ExtraVariables;
-use crate::load::group::{self, Grouping};
+use crate::load::group::Grouping;
 use crate::load::{self, Loaded};
 use crate::policy::needs;
 use crate::settings::Stated;
@@ -31,7 +31,9 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn grouping(&self) -> Grouping<'_> {
-        group::group(self.sources, &self.loaded.documents)
+        let mut grouping = Grouping::default();
+        grouping.add_discovered(self.sources, &self.loaded.documents.iter().collect::<Vec<_>>());
+        grouping
     }
 
     /// One for each group, in the same order.

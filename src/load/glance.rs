@@ -3,13 +3,13 @@
 use crate::source::File;
 
 /// Endings that mark a copy, a sample or a template rather than a format.
-const COPY_SUFFIXES: [&str; 17] = [
+const COPY_SUFFIXES: [&str; 16] = [
     ".bak",
     ".bkp",
     ".backup",
     ".old",
     ".orig",
-    ".org",
+    
     ".save",
     ".rpmsave",
     ".rpmnew",
@@ -37,11 +37,7 @@ impl<'a> Glance<'a> {
     pub fn at(file: &'a File) -> Self {
         let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
         let lines = file.opening().lines().map(str::trim).filter(significant).take(LINES).collect();
-        let mut name = file.name().to_ascii_lowercase();
-        while let Some(suffix) = COPY_SUFFIXES.iter().find(|suffix| name.ends_with(*suffix)) {
-            name.truncate(name.len() - suffix.len());
-        }
-        Self { file, name, lines }
+        Self { file, name: plain_name(file.name()), lines }
     }
 
     pub fn first_line(&self) -> &'a str {
@@ -57,5 +53,17 @@ impl<'a> Glance<'a> {
     pub fn mostly(&self, percent: usize, mut fits: impl FnMut(&'a str) -> bool) -> bool {
         let tolerated = self.lines.len() * (100 - percent) / 100;
         !self.lines.is_empty() && self.lines.iter().filter(|line| !fits(line)).nth(tolerated).is_none()
+    }
+}
+
+/// A file's name in lower case, without the endings of a copy: `.bak`, `.orig.2`, `.bak-20260131`.
+pub(super) fn plain_name(name: &str) -> String {
+    let mut name = name.to_ascii_lowercase();
+    loop {
+        let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
+        match COPY_SUFFIXES.iter().find_map(|suffix| undated.strip_suffix(suffix)) {
+            Some(rest) => name.truncate(rest.len()),
+            None => return name,
+        }
     }
 }

@@ -1,6 +1,32 @@
-//! Finding the nodes.
+//! Finding the nodes: every machine that a file mentions is a candidate, and one with a role is a node.
+
+mod candidates;
+mod hostname;
+mod join;
+mod role_words;
+mod roles;
+#[cfg(test)]
+mod tests;
 
 use super::Install;
 use crate::settings::Stated;
 
-pub(super) fn infer(_install: &mut Install<'_>, _stated: &Stated) {}
+pub(super) fn infer(install: &mut Install<'_>, stated: &Stated) {
+    let mut candidates = join::gather(install);
+    roles::assign(&mut candidates, install, stated);
+    candidates.retain(|candidate| !candidate.node.roles.is_empty());
+    candidates.sort_by_key(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
+    for (index, candidate) in candidates.into_iter().enumerate() {
+        for seat in &candidate.seats {
+            install.services[seat.service].seats[seat.seat].node = Some(index);
+        }
+        let name = candidate.display_name();
+        let mut node = candidate.node;
+        node.name = name;
+        if let Some(address) = node.address {
+            node.pointers = install.dns.pointers(address.value);
+        }
+        node.hostname = hostname::of(&node, install);
+        install.nodes.push(node);
+    }
+}

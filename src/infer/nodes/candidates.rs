@@ -1,0 +1,108 @@
+//! Machines that may be nodes, and the indexes by which a further sighting finds its machine.
+
+use std::net::IpAddr;
+
+use rustc_hash::FxHashMap;
+
+use super::role_words;
+use crate::infer::Node;
+use crate::policy::needs::Front;
+use crate::site::balancer::MemberState;
+use crate::site::{Mac, Name};
+use crate::source::Span;
+
+#[derive(Debug)]
+pub(super) struct Candidate<'a> {
+    pub node: Node<'a>,
+    /// Everything that it is called, the most telling first.
+    pub names: Vec<Name>,
+    pub seats: Vec<SeatOf>,
+    /// Where a numbered record, such as `etcd-0`, names it.
+    pub numbered_record: Option<Span>,
+}
+
+/// Where a candidate sits among the install's services.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SeatOf {
+    pub service: usize,
+    pub seat: usize,
+    pub front: Front,
+    pub port: u16,
+    pub span: Span,
+    pub state: MemberState,
+}
+
+impl Candidate<'_> {
+    /// Whether only load balancers speak of it.
+    pub fn is_only_a_member(&self) -> bool {
+        self.node.machines.is_empty() && self.node.reservation.is_none() && self.node.records.is_empty()
+    }
+
+    pub fn live_seats(&self, front: Front) -> impl Iterator<Item = &SeatOf> {
+        self.seats.iter().filter(move |seat| seat.front == front && seat.state != MemberState::CommentedOut)
+    }
+
+    pub fn display_name(&self) -> String {
+        let telling = self.names.iter().find(|name| role_words::role_of(name) == Some(self.node.role()));
+        let in_dns = self.node.records.first().map(|record| &record.name);
+        match (in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()), self.node.address) {
+            (Some(name), _) => name.first_label().to_owned(),
+            (None, Some(address)) => address.value.to_string(),
+            (None, None) => self.node.macs.first().map_or_else(|| "an unnamed node".to_owned(), |mac| mac.value.to_string()),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Candidates<'a> {
+    pub all: Vec<Candidate<'a>>,
+    by_address: FxHashMap<IpAddr, Vec<usize>>,
+    by_mac: FxHashMap<Mac, Vec<usize>>,
+    /// By first label, since one file's `master0` is another's `master0.example.com`.
+    by_name: FxHashMap<String, Vec<usize>>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn add(&mut self, span: Span) -> usize {
+        self.all.push(Candidate { node: Node::at(span), names: Vec::new(), seats: Vec::new(), numbered_record: None });
+        self.all.len() - 1
+    }
+
+    pub fn at_address(&self, address: IpAddr) -> impl Iterator<Item = usize> {
+        self.by_address.get(&address).into_iter().flatten().copied()
+    }
+
+    pub fn with_mac(&self, mac: Mac) -> impl Iterator<Item = usize> {
+        self.by_mac.get(&mac).into_iter().flatten().copied()
+    }
+
+    /// Those with this very name come first.
+    pub fn named(&self, name: &Name) -> impl Iterator<Item = usize> {
+        let alike = || self.by_name.get(name.first_label()).into_iter().flatten().copied();
+        alike().filter(|&index| self.all[index].names.contains(name)).chain(alike())
+    }
+
+    pub fn note_address(&mut self, index: usize, address: IpAddr) {
+        note(self.by_address.entry(address).or_default(), index);
+    }
+
+    pub fn note_mac(&mut self, index: usize, mac: Mac) {
+        note(self.by_mac.entry(mac).or_default(), index);
+    }
+
+    pub fn note_name(&mut self, index: usize, name: Name) {
+        let is_address = name.parse::<IpAddr>().is_ok();
+        if !is_address && !name.is_empty() && !self.all[index].names.contains(&name) {
+            note(self.by_name.entry(name.first_label().to_owned()).or_default(), index);
+            self.all[index].names.push(name);
+        }
+    }
+}
+
+/// A key that very many machines share tells nothing, and searching them all would be quadratic.
+fn note(indexes: &mut Vec<usize>, index: usize) {
+    const MOST: usize = 16;
+    if indexes.len() < MOST && !indexes.contains(&index) {
+        indexes.push(index);
+    }
+}

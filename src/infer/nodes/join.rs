@@ -1,0 +1,275 @@
+//! Joins what the files say about machines: by address and MAC, and by name only where one file's
+//! address is in no other. A repeated address or MAC never makes two machines one.
+
+use std::net::IpAddr;
+
+use rustc_hash::FxHashSet;
+
+use super::candidates::{Candidate, Candidates, SeatOf};
+use super::role_words;
+use crate::infer::{Install, Seat};
+use crate::policy::needs::Front;
+use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::site::dns::{Part, Provenance, Record};
+use crate::site::machine::{Machine, Witness};
+use crate::site::{Host, Name};
+use crate::source::Spanned;
+
+pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
+    let mut joiner = Joiner { install, found: Candidates::default() };
+    let mut machines = install.site.machines.clone();
+    machines.sort_by_key(|machine| machine.witness);
+    // A VM has no address, so it can only find its place among the others.
+    let (described, virtual_machines) = machines.split_at(machines.partition_point(|machine| machine.witness != Witness::Hypervisor));
+
+    described.iter().for_each(|machine| joiner.add_machine(machine));
+    for &server in &install.site.dhcp_servers {
+        server.reservations.iter().for_each(|reservation| joiner.add_reservation(server, reservation));
+    }
+    joiner.add_records();
+    joiner.add_seats();
+    virtual_machines.iter().for_each(|machine| joiner.add_machine(machine));
+    joiner.found.all.iter_mut().for_each(|candidate| settle_address(candidate, install));
+    joiner.found.all
+}
+
+struct Joiner<'i, 'a> {
+    install: &'i Install<'a>,
+    found: Candidates<'a>,
+}
+
+impl<'a> Joiner<'_, 'a> {
+    fn add_machine(&mut self, machine: &'a Machine) {
+        let label = machine.label.as_ref().map(|label| Name::new(&label.value));
+        let hostname = machine.hostname.as_ref().and_then(|name| name.value.as_deref()).map(Name::new);
+        let reached_as = machine.reached_as.as_ref().map(|host| &host.value);
+        let statics: Vec<Spanned<IpAddr>> = machine.addresses().map(|address| address.map(|network| network.ip())).collect();
+        let addresses = statics.iter().map(|address| address.value).chain(reached_as.and_then(Host::address));
+        // A menu label names a role at best, but a folder or a VM is named after its machine.
+        let own_label = label.as_ref().filter(|_| machine.witness != Witness::BootEntry);
+
+        let found = &self.found;
+        let by_label = reached_as.and_then(Host::name).into_iter().chain(own_label.filter(|_| machine.witness == Witness::OwnFiles));
+        let by_label = by_label.flat_map(|name| found.named(name).chain(name.parse().into_iter().flat_map(|address| found.at_address(address))));
+        let index = by_label
+            .chain(machine.macs.iter().flat_map(|mac| found.with_mac(mac.value)))
+            .chain(addresses.clone().flat_map(|address| found.at_address(address)))
+            .chain(hostname.iter().chain(own_label).flat_map(|name| found.named(name)))
+            .find(|&index| found.all[index].node.machine(machine.witness).is_none_or(|twin| is_same_machine(twin, machine)));
+        let index = index.unwrap_or_else(|| self.found.add(machine.span));
+
+        addresses.for_each(|address| self.found.note_address(index, address));
+        for name in [reached_as.and_then(Host::name).cloned(), hostname, label].into_iter().flatten() {
+            self.found.note_name(index, name);
+        }
+        for &mac in &machine.macs {
+            self.found.note_mac(index, mac.value);
+        }
+        let node = &mut self.found.all[index].node;
+        node.macs.extend(machine.macs.iter().filter(|mac| node.macs.iter().all(|own| own.value != mac.value)).collect::<Vec<_>>());
+        if node.assigned.is_empty() {
+            node.assigned = statics;
+        }
+        node.machines.push(machine);
+    }
+
+    fn add_reservation(&mut self, server: &'a DhcpServer, reservation: &'a Reservation) {
+        let reserved = reservation.address.as_ref().and_then(|address| address.known());
+        let address = reserved.and_then(|host| Some(host.span.holding(*self.install.dns.addresses_of(host.value).first()?)));
+        let macs: Vec<_> = reservation.macs.iter().filter_map(|mac| mac.into_known()).filter(|mac| !mac.value.is_blank()).collect();
+        let names = [
+            reservation.hostname.as_ref().and_then(|name| name.value.as_deref()),
+            reserved.and_then(|host| host.value.name()).map(|name| &**name),
+            reservation.label.as_ref().map(|label| label.value.as_str()),
+        ];
+        let names: Vec<Name> = names.into_iter().flatten().map(Name::new).collect();
+
+        let found = &self.found;
+        let by_name = names.iter().flat_map(|name| found.named(name));
+        let index = (macs.iter().flat_map(|mac| found.with_mac(mac.value)))
+            .chain(address.iter().flat_map(|address| found.at_address(address.value)))
+            .chain(by_name.filter(|&index| !found.all[index].node.machines.is_empty()))
+            .find(|&index| found.all[index].node.reservation.is_none());
+        let index = index.unwrap_or_else(|| self.found.add(reserved.map_or(reservation.span, |host| host.span)));
+
+        names.into_iter().for_each(|name| self.found.note_name(index, name));
+        macs.iter().for_each(|mac| self.found.note_mac(index, mac.value));
+        let node = &mut self.found.all[index].node;
+        node.reservation = Some((server, reservation));
+        if node.macs.is_empty() {
+            node.macs = macs;
+        }
+        if let Some(address) = address.filter(|_| !node.is_static()) {
+            node.assigned.push(address);
+            self.found.note_address(index, address.value);
+        }
+    }
+
+    fn add_records(&mut self) {
+        let mut records: Vec<&Record> = self.install.site.records().filter(|record| self.names_a_machine(record)).collect();
+        let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
+        records.sort_by_key(|record| (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name)));
+        records.retain(|record| match record.provenance {
+            Provenance::Leased => !written.contains(record.name.first_label()) && seen.insert((record.name.first_label(), record.address())),
+            _ => {
+                written.insert(record.name.first_label());
+                // A short name beside its long form says nothing new.
+                seen.insert((record.name.first_label(), record.address()))
+            }
+        });
+        let (numbered, named): (Vec<&Record>, Vec<&Record>) = records.into_iter().partition(|record| role_words::is_numbered(&record.name));
+
+        // Only once every address has found its machine is it clear which names are left over.
+        let left_over: Vec<&Record> = named.into_iter().filter(|record| !self.add_record_by_address(record)).collect();
+        for record in left_over {
+            if !self.add_record_by_address(record) {
+                self.add_record_by_name(record);
+            }
+        }
+        for record in numbered.into_iter().filter(|record| self.install.domain.as_ref().is_none_or(|domain| record.name.is_within(&domain.value))) {
+            let Some(address) = record.address() else { continue };
+            let known = self.found.at_address(address).next();
+            // Some sites give their control plane no other names.
+            let index = known.unwrap_or_else(|| self.found.add(record.data_span));
+            self.found.note_address(index, address);
+            self.found.all[index].node.address.get_or_insert(record.data_span.holding(address));
+            self.found.all[index].numbered_record = Some(record.span);
+        }
+    }
+
+    fn names_a_machine(&self, record: &Record) -> bool {
+        let is_service = matches!(record.name.first_label(), "api" | "api-int" | "apps" | "*" | "localhost")
+            || self.install.names.iter().any(|needed| needed.need.leads_to.is_some() && needed.wildcard && record.name.is_within(&needed.name));
+        let covers_cluster = self.install.domain.as_ref().is_some_and(|domain| domain.value.is_within(&record.name));
+        record.address().is_some_and(|address| !address.is_loopback() && !address.is_unspecified())
+            && !is_service
+            && !covers_cluster
+            && record.slip_in(Part::Owner).is_none()
+            // Some servers' domain-wide rules answer for the name itself, and are used for single hosts.
+            && (!record.wildcard || self.install.dns.addresses(&record.name).is_found())
+    }
+
+    fn is_in_domain(&self, name: &Name) -> bool {
+        self.install.domain.as_ref().is_some_and(|domain| name.is_within(&domain.value))
+    }
+
+    fn add_record_by_address(&mut self, record: &'a Record) -> bool {
+        let holders: Vec<usize> = record.address().into_iter().flat_map(|address| self.found.at_address(address)).collect();
+        // Of two machines that claim one address, the name tells whose record this is.
+        let namesake = holders.iter().find(|&&index| self.found.all[index].names.iter().any(|name| name.first_label() == record.name.first_label()));
+        namesake.or(holders.first()).map(|&index| self.attach_record(index, record)).is_some()
+    }
+
+    fn add_record_by_name(&mut self, record: &'a Record) {
+        let is_ours = |candidate: &Candidate<'_>| {
+            let qualified = candidate.names.iter().filter(|name| name.parent().is_some());
+            self.is_in_domain(&record.name) || candidate.names.contains(&record.name) || qualified.count() == 0
+        };
+        let fits = |candidate: &Candidate<'_>| match candidate.node.records.as_slice() {
+            [] => is_ours(candidate),
+            records => records.iter().any(|own| own.name == record.name),
+        };
+        let namesake = self.found.named(&record.name).find(|&index| fits(&self.found.all[index]));
+        let index = namesake.unwrap_or_else(|| self.found.add(record.data_span));
+        self.attach_record(index, record);
+    }
+
+    fn attach_record(&mut self, index: usize, record: &'a Record) {
+        record.address().into_iter().for_each(|address| self.found.note_address(index, address));
+        self.found.note_name(index, record.name.clone());
+        let node = &mut self.found.all[index].node;
+        if node.records.is_empty() && node.machines.is_empty() && record.provenance == Provenance::Written {
+            node.span = record.data_span;
+        }
+        node.records.push(record);
+    }
+
+    fn add_seats(&mut self) {
+        let mut left_over = Vec::new();
+        for (service_index, service) in self.install.services.iter().enumerate() {
+            for (seat_index, seat) in service.seats.iter().enumerate() {
+                let (member, front) = (seat.member, service.need.front);
+                let place = SeatOf { service: service_index, seat: seat_index, front, port: service.port, span: member.host.span, state: member.state };
+                match self.holder_of(seat) {
+                    Some(index) => self.attach_seat(index, seat, place),
+                    None => left_over.push((seat, place)),
+                }
+            }
+        }
+        for (seat, place) in left_over {
+            let index = self.holder_of(seat).or_else(|| self.namesake_of(seat, place)).unwrap_or_else(|| {
+                let index = self.found.add(place.span);
+                self.found.all[index].node.address = seat.addresses.first().map(|&address| place.span.holding(address));
+                seat.addresses.iter().for_each(|&address| self.found.note_address(index, address));
+                index
+            });
+            self.attach_seat(index, seat, place);
+        }
+    }
+
+    fn holder_of(&self, seat: &Seat<'_>) -> Option<usize> {
+        let holders = || seat.addresses.iter().flat_map(|&address| self.found.at_address(address));
+        let label = seat.member.label.as_deref().map(Name::new);
+        let is_namesake = |&index: &usize| label.as_ref().is_some_and(|label| self.found.named(label).any(|named| named == index));
+        let host = seat.member.host.value.as_ref().and_then(Host::name);
+        let by_host = || host.and_then(|host| self.found.named(host).find(|&index| self.found.all[index].names.contains(host)));
+        holders().nth(1).and_then(|_| holders().find(is_namesake)).or_else(|| holders().next()).or_else(by_host)
+    }
+
+    /// The machine that a member with an unknown address was meant to be.
+    fn namesake_of(&self, seat: &Seat<'_>, place: SeatOf) -> Option<usize> {
+        let fits = |candidate: &Candidate<'_>| {
+            let seats = &self.install.services[place.service].seats;
+            let in_same_pool = |own: &SeatOf| own.service == place.service && std::ptr::eq(seats[own.seat].pool, seat.pool) && own.state == place.state;
+            let in_same_front = |front: Front| candidate.seats.iter().any(|own| own.front == front);
+            // Labels such as `s1` are reused for other machines on the other front.
+            let is_comparable = !candidate.is_only_a_member() || in_same_front(place.front) || seat.addresses.is_empty();
+            is_comparable && !candidate.seats.iter().any(in_same_pool)
+        };
+        seat_names(seat).find_map(|name| self.found.named(&name).find(|&index| fits(&self.found.all[index])))
+    }
+
+    fn attach_seat(&mut self, index: usize, seat: &Seat<'_>, place: SeatOf) {
+        // A label is free text, so it may not rename a machine that other files know.
+        let candidate = &self.found.all[index];
+        if candidate.is_only_a_member() || candidate.seats.is_empty() {
+            seat_names(seat).for_each(|name| self.found.note_name(index, name));
+        }
+        self.found.all[index].seats.push(place);
+    }
+}
+
+fn seat_names(seat: &Seat<'_>) -> impl Iterator<Item = Name> {
+    let host = seat.member.host.value.as_ref().and_then(Host::name).cloned();
+    host.into_iter().chain(seat.member.label.as_deref().map(Name::new))
+}
+
+/// One machine may have several boot entries (BIOS and UEFI), and its files lie in several documents.
+fn is_same_machine(a: &Machine, b: &Machine) -> bool {
+    let hostname = |machine: &Machine| machine.hostname.as_ref().map(|name| name.value.clone());
+    let role = |machine: &Machine| machine.roles.first().map(|role| role.value);
+    let label = |machine: &Machine| machine.label.as_ref().map(|label| label.value.to_ascii_lowercase());
+    match a.witness {
+        Witness::BootEntry => {
+            let same_macs = a.macs.is_empty() || b.macs.is_empty() || a.macs[0].value == b.macs[0].value;
+            same_macs && role(a) == role(b) && hostname(a) == hostname(b)
+        }
+        Witness::OwnFiles => label(a) == label(b),
+        Witness::Installer | Witness::Inventory | Witness::Hypervisor => false,
+    }
+}
+
+/// Of several addresses, a node goes by the one that DNS or the machine network points at.
+fn settle_address(candidate: &mut Candidate<'_>, install: &Install<'_>) {
+    let node = &mut candidate.node;
+    let networks = install.cluster.map_or(&[][..], |cluster| &cluster.machine_networks);
+    let rank = |address: &Spanned<IpAddr>| {
+        let in_dns = node.records.iter().any(|record| record.address() == Some(address.value));
+        (!in_dns, networks.iter().position(|network| network.value.contains(address.value)).unwrap_or(usize::MAX))
+    };
+    let recorded = node.records.iter().filter_map(|record| Some(record.data_span.holding(record.address()?)));
+    let reached = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()).find_map(|host| {
+        Some(host.span.holding(*install.dns.addresses_of(&host.value).first()?))
+    });
+    node.address = node.assigned.iter().copied().min_by_key(rank).or(recorded.min_by_key(rank)).or(node.address).or(reached);
+}

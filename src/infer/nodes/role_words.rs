@@ -1,0 +1,57 @@
+//! What a machine's name suggests about its role: the weakest evidence there is.
+
+use crate::site::Name;
+use crate::site::cluster::Role;
+
+const NOT_NODES: [&str; 22] = [
+    "ansible", "balancer", "bastion", "bmc", "dhcp", "dns", "haproxy", "helper", "idrac", "ilo", "ipmi", "jenkins", "lb", "nfs", "ns",
+    "provision", "provisioner", "puppet", "pxe", "registry", "salt", "vip",
+];
+
+/// For each role: what a word may contain, what it may be, and what it may be before a number.
+const WORDS: [(Role, &[&str], &[&str], &[&str]); 5] = [
+    (Role::Bootstrap, &["bootstr", "boostr", "bootsta", "bootsra", "btstr", "bstr"], &["boot", "bs", "coreb"], &[]),
+    (Role::Arbiter, &["arbiter"], &[], &[]),
+    (Role::ControlPlane, &["master", "mstr", "control", "ctlplane"], &["cp", "ctrl", "ctl"], &["m", "corem"]),
+    (Role::Infra, &[], &[], &["infra", "infranode", "router", "ingress"]),
+    (Role::Worker, &["worker", "compute", "wrk"], &[], &["w", "app", "corew"]),
+];
+
+pub(super) fn role_of(name: &Name) -> Option<Role> {
+    let label = name.first_label();
+    let words = || label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+    if words().any(|word| NOT_NODES.contains(&word)) {
+        return None;
+    }
+    let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());
+    let numbered = words().next_back().filter(|_| stem.len() < label.len());
+    let fits = |(_, parts, wholes, before_number): &&(Role, &[&str], &[&str], &[&str])| {
+        parts.iter().any(|part| label.contains(part))
+            || words().any(|word| wholes.contains(&word))
+            || numbered.is_some_and(|word| before_number.contains(&word))
+    };
+    WORDS.iter().find(fits).map(|&(role, ..)| role)
+}
+
+/// `etcd-0` names a seat in the cluster rather than a machine.
+pub(super) fn is_numbered(name: &Name) -> bool {
+    name.first_label().strip_prefix("etcd-").is_some_and(|index| index.parse::<u32>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_suggest_roles() {
+        for (role, names) in [
+            (Some(Role::Bootstrap), "bootstrap ocp-bootstrap-0 boostrap bootstap btstrap bs2 coreb"),
+            (Some(Role::ControlPlane), "master0 ocp4master01 control-plane-1 ocp-cp-1 mstr1 m0 okd-m1 lab_master_2.x.test"),
+            (Some(Role::Worker), "worker1 compute-1 ocp-w-1 w0 wrk1"),
+            (Some(Role::Infra), "infra01 router-0"),
+            (None, "bastion okd-infra router lb-master pxe-boot node1 vm1 ada.master.test"),
+        ] {
+            names.split(' ').for_each(|name| assert_eq!(role_of(&Name::new(name)), role, "{name}"));
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Gives candidates their roles: from the strongest evidence, corrected by the replica counts.
+
+use super::candidates::Candidate;
+use super::role_words;
+use crate::infer::{Install, RoleSource};
+use crate::policy::needs::Front;
+use crate::settings::Stated;
+use crate::site::balancer::MemberState;
+use crate::site::cluster::{Method, Role};
+use crate::site::machine::Witness;
+use crate::site::{Host, Name};
+use crate::source::Spanned;
+
+const USUAL_CONTROL_PLANE: usize = 3;
+
+type Conclusion = (Role, Spanned<RoleSource>);
+
+pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>, stated: &Stated) {
+    let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
+    let api_services = install.services.iter().filter(|service| service.need.front == Front::Api && !service.seats.is_empty());
+    let mut judge = Judge { api_services: api_services.count(), wanted: replicas.unwrap_or(USUAL_CONTROL_PLANE), candidates, install };
+    judge.candidates.iter_mut().for_each(|candidate| declare(candidate, stated));
+    // An inventory lists every host, and a cloud's machines do not exist yet.
+    if matches!(install.method, Method::OpenshiftAnsible | Method::Cloud) && install.cluster.is_some() {
+        return;
+    }
+    judge.by_evidence();
+    judge.fill_listed_hosts();
+    judge.overrule_boot_entries();
+    judge.shed_surplus();
+    judge.by_name();
+    judge.find_commented_bootstrap();
+}
+
+fn declare(candidate: &mut Candidate<'_>, stated: &Stated) {
+    let is_meant = |host: &str| match Host::new(host) {
+        Host::Address(address) => candidate.node.has_address(address),
+        Host::Name(name) => candidate.names.iter().any(|own| *own == name || own.first_label() == &*name),
+    };
+    let mut declaring = candidate.node.machines.iter().filter(|machine| machine.witness != Witness::BootEntry);
+    if let Some((_, &(role, span))) = stated.roles.iter().find(|(host, _)| is_meant(host)) {
+        conclude(candidate, (role, span.holding(RoleSource::Settings)));
+    } else if let Some(machine) = declaring.find(|machine| !machine.roles.is_empty()) {
+        candidate.node.roles = machine.roles.iter().map(|role| role.value).collect();
+        candidate.node.role_source = machine.roles[0].span.holding(RoleSource::Declared);
+    }
+}
+
+fn conclude(candidate: &mut Candidate<'_>, (role, source): Conclusion) {
+    candidate.node.roles = vec![role];
+    candidate.node.role_source = source;
+}
+
+fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
+    candidate.names.iter().find_map(role_words::role_of)
+}
+
+struct Judge<'j, 'a> {
+    candidates: &'j mut [Candidate<'a>],
+    install: &'j Install<'a>,
+    /// The services of the API front that have members.
+    api_services: usize,
+    /// Control plane nodes.
+    wanted: usize,
+}
+
+impl Judge<'_, '_> {
+    fn count(&self, role: Role) -> usize {
+        self.candidates.iter().filter(|candidate| candidate.node.is(role)).count()
+    }
+
+    fn has_bootstrap_machine(&self) -> bool {
+        matches!(self.install.method, Method::Upi | Method::Ipi)
+    }
+
+    fn by_evidence(&mut self) {
+        for index in 0..self.candidates.len() {
+            let candidate = &self.candidates[index];
+            let booted = candidate.node.machine(Witness::BootEntry).and_then(|machine| machine.roles.first());
+            let booted = booted.map(|role| (role.value, role.span.holding(RoleSource::Ignition)));
+            if let Some(conclusion) = booted.or_else(|| self.by_network(candidate)).filter(|_| candidate.node.roles.is_empty()) {
+                conclude(&mut self.candidates[index], conclusion);
+            }
+        }
+    }
+
+    /// What the pools and the numbered records say, with the name to break a tie.
+    fn by_network(&self, candidate: &Candidate<'_>) -> Option<Conclusion> {
+        let named = named_role(candidate);
+        let (api, ingress) = (candidate.live_seats(Front::Api).last(), candidate.live_seats(Front::Ingress).next());
+        let pool = api.or(ingress).map(|seat| seat.span.holding(RoleSource::Pool { port: seat.port }));
+        let by_name = candidate.node.span.holding(RoleSource::Name);
+        let mut services: Vec<usize> = candidate.live_seats(Front::Api).map(|seat| seat.service).collect();
+        services.dedup();
+        let as_router = if named == Some(Role::Infra) && ingress.is_some() { Role::Infra } else { Role::Worker };
+        // A mistyped numbered record leads to an address that nothing else knows.
+        let is_known = pool.is_some() || !candidate.is_only_a_member() || self.api_services == 0 && self.install.site.dhcp_servers.is_empty();
+        match (named, candidate.numbered_record.filter(|_| is_known), pool) {
+            (Some(Role::Bootstrap), ..) if !candidate.seats.is_empty() || candidate.numbered_record.is_some() => Some((Role::Bootstrap, by_name)),
+            (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => Some((as_router, pool.unwrap_or(by_name))),
+            (_, Some(record), _) if api.is_some() || self.api_services == 0 || named == Some(Role::ControlPlane) => {
+                Some((Role::ControlPlane, record.holding(RoleSource::NumberedRecord)))
+            }
+            (_, _, None) => None,
+            (Some(role @ (Role::ControlPlane | Role::Arbiter)), _, Some(pool)) => Some((role, if api.is_some() { pool } else { by_name })),
+            (_, _, Some(pool)) if api.is_some() && (services.len() == self.api_services || (named.is_none() && ingress.is_none())) => {
+                Some((Role::ControlPlane, pool))
+            }
+            (_, _, Some(_)) => Some((as_router, ingress.map_or(by_name, |seat| seat.span.holding(RoleSource::Pool { port: seat.port })))),
+        }
+    }
+
+    /// Hosts listed for the installer without a role fill the control plane, then the other pools.
+    fn fill_listed_hosts(&mut self) {
+        let arbiters = self.install.cluster.and_then(|cluster| cluster.arbiters).map_or(0, |replicas| replicas.value as usize);
+        let open = |role, wanted: usize| std::iter::repeat_n(role, wanted.saturating_sub(self.count(role)));
+        let mut seats = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
+        let is_listed = |candidate: &&mut Candidate<'_>| candidate.node.roles.is_empty() && candidate.node.machine(Witness::Installer).is_some();
+        for candidate in self.candidates.iter_mut().filter(is_listed) {
+            conclude(candidate, (seats.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)));
+        }
+    }
+
+    /// A boot entry that contradicts both the other evidence and the counts names the wrong file.
+    fn overrule_boot_entries(&mut self) {
+        for index in 0..self.candidates.len() {
+            let candidate = &self.candidates[index];
+            if candidate.node.role_source.value != RoleSource::Ignition {
+                continue;
+            }
+            let by_name = || Some((named_role(candidate)?, candidate.node.span.holding(RoleSource::Name)));
+            let Some(other) = self.by_network(candidate).or_else(by_name) else { continue };
+            let is_short = |role| match role {
+                Role::ControlPlane => self.count(role) < self.wanted,
+                Role::Bootstrap => self.count(role) == 0,
+                _ => false,
+            };
+            let is_over = |role| match role {
+                Role::ControlPlane => self.count(role) > self.wanted,
+                Role::Bootstrap => self.count(role) > 1,
+                _ => false,
+            };
+            let booted = candidate.node.role();
+            let is_sole_bootstrap = booted == Role::Bootstrap && !is_over(booted);
+            let is_infra = booted == Role::Worker && other.0 == Role::Infra;
+            if is_infra || (other.0 != booted && !is_sole_bootstrap && (is_short(other.0) || is_over(booted))) {
+                conclude(&mut self.candidates[index], other);
+            }
+        }
+    }
+
+    /// The API pools may hold more than the control plane: workers by mistake, and the bootstrap machine.
+    fn shed_surplus(&mut self) {
+        let is_guess = |candidate: &Candidate<'_>| {
+            candidate.node.is(Role::ControlPlane) && matches!(candidate.node.role_source.value, RoleSource::Pool { .. } | RoleSource::Name)
+        };
+        let mut surplus = self.count(Role::ControlPlane).saturating_sub(self.wanted);
+        for candidate in self.candidates.iter_mut().filter(|candidate| is_guess(candidate)) {
+            if surplus > 0 && matches!(named_role(candidate), Some(Role::Worker | Role::Infra)) {
+                conclude(candidate, (Role::Worker, candidate.node.span.holding(RoleSource::Name)));
+                surplus -= 1;
+            }
+        }
+        if surplus != 1 || !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 {
+            return;
+        }
+        let stem = |candidate: &Candidate<'_>| candidate.names.first().map(|name| name.first_label().replace(|c: char| c.is_ascii_digit(), ""));
+        let guesses: Vec<&Candidate<'_>> = self.candidates.iter().filter(|candidate| is_guess(candidate)).collect();
+        let stems: Vec<_> = guesses.iter().map(|candidate| stem(candidate)).collect();
+        let oddness = |candidate: &Candidate<'_>| {
+            let is_backup = candidate.seats.iter().any(|seat| seat.state == MemberState::Backup);
+            let own_stem = stem(candidate);
+            let is_alone = stems.iter().filter(|other| **other == own_stem).count() == 1;
+            let first_seat = candidate.seats.first().map(|seat| std::cmp::Reverse(seat.seat));
+            (is_backup, named_role(candidate).is_none(), candidate.live_seats(Front::Ingress).next().is_none(), is_alone, first_seat)
+        };
+        let odd = (0..self.candidates.len()).filter(|&index| is_guess(&self.candidates[index])).max_by_key(|&index| oddness(&self.candidates[index]));
+        if let Some(odd) = odd.map(|index| &mut self.candidates[index]).filter(|odd| named_role(odd).is_none()) {
+            conclude(odd, (Role::Bootstrap, odd.node.span.holding(RoleSource::Count)));
+        }
+    }
+
+    /// Machines that nothing but their names places in this cluster. Those under its domain come
+    /// first; others count only where the site has no other cluster and no node of that role.
+    fn by_name(&mut self) {
+        let domain = self.install.domain.as_ref().map(|domain| &domain.value);
+        let is_inside = |name: &Name| domain.is_some_and(|domain| name.is_within(domain));
+        let has_listed_hosts = self.install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
+        let is_shared = self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
+        for inside in [true, false].into_iter().filter(|&inside| !has_listed_hosts && (inside || !is_shared)) {
+            let workers = self.count(Role::Worker) + self.count(Role::Infra);
+            let takes_workers = self.install.method != Method::SingleNode && (inside || workers == 0);
+            let mut room = [
+                (Role::Bootstrap, usize::from(self.has_bootstrap_machine() && self.count(Role::Bootstrap) == 0)),
+                (Role::ControlPlane, self.wanted.saturating_sub(self.count(Role::ControlPlane))),
+                (Role::Worker, if takes_workers { usize::MAX } else { 0 }),
+            ];
+            for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
+                let role = named_role(candidate).map(|role| if role == Role::Infra { Role::Worker } else { role });
+                let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else { continue };
+                let is_real = !candidate.is_only_a_member() && candidate.seats.iter().all(|seat| seat.front == Front::Api);
+                if is_real && candidate.names.iter().any(is_inside) == inside {
+                    conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
+                    *room -= 1;
+                }
+            }
+        }
+    }
+
+    /// After an install, the one member of the API pools that is commented out was the bootstrap machine.
+    fn find_commented_bootstrap(&mut self) {
+        if !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 || self.count(Role::ControlPlane) < self.wanted {
+            return;
+        }
+        let mut commented = self.candidates.iter_mut().filter(|candidate| {
+            candidate.node.roles.is_empty() && named_role(candidate).is_none() && candidate.seats.iter().any(|seat| seat.front == Front::Api)
+        });
+        if let (Some(only), None) = (commented.next(), commented.next()) {
+            conclude(only, (Role::Bootstrap, only.node.span.holding(RoleSource::Count)));
+        }
+    }
+}

@@ -1,0 +1,54 @@
+use crate::testing::Lab;
+
+/// Each node as `name:role`, in order.
+fn roles(lab: &Lab) -> String {
+    lab.install(|install| install.nodes.iter().map(|node| format!("{node}:{}", node.role())).collect::<Vec<_>>().join(", "))
+}
+
+fn renamed(lab: Lab, names: &[(&str, &str)]) -> Lab {
+    let files = ["haproxy.cfg", "dnsmasq.conf", "cluster.hosts"];
+    names.iter().fold(lab, |lab, (old, new)| files.iter().fold(lab, |lab, file| lab.replace_all(file, old, new)))
+}
+
+const USUAL: &str = "bootstrap:bootstrap, master0:control plane, master1:control plane, master2:control plane, \
+                     worker0:worker, worker1:worker";
+
+#[test]
+fn each_kind_of_file_alone_shows_the_same_nodes() {
+    assert_eq!(roles(&Lab::dnsmasq()), USUAL);
+    assert_eq!(roles(&Lab::dnsmasq().remove("haproxy.cfg")), USUAL);
+    assert_eq!(roles(&Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts")), USUAL);
+}
+
+#[test]
+fn roles_follow_from_the_pools_when_names_say_nothing() {
+    let pets = [("bootstrap", "ant"), ("master0", "bee"), ("master1", "cat"), ("master2", "dog"), ("worker0", "eel"), ("worker1", "fox")];
+    let lab = renamed(Lab::dnsmasq(), &pets);
+    assert_eq!(roles(&lab), "ant:bootstrap, bee:control plane, cat:control plane, dog:control plane, eel:worker, fox:worker");
+    assert!(roles(&lab.replace_all("haproxy.cfg", "    server ant", "    # server ant")).starts_with("ant:bootstrap, bee"));
+}
+
+#[test]
+fn labels_are_free_text() {
+    let lab = Lab::dnsmasq().replace_all("haproxy.cfg", "server master0", "server s1").replace_all("haproxy.cfg", "server worker0", "server s1");
+    assert_eq!(roles(&lab), USUAL);
+}
+
+#[test]
+fn a_mistake_in_one_file_invents_no_node() {
+    for (file, old, new) in [
+        ("haproxy.cfg", "10.10.0.11:6443", "10.10.0.111:6443"),
+        ("dnsmasq.conf", "master1,10.10.0.11", "master1,10.10.0.111"),
+        ("cluster.hosts", "10.10.0.11 ", "10.10.0.111 "),
+        ("dnsmasq.conf", "0a:00:11", "0a:00:10"),
+        ("haproxy.cfg", "\nlisten machine-config", "    server worker0 10.10.0.20:6443\nlisten machine-config"),
+    ] {
+        assert_eq!(roles(&Lab::dnsmasq().replace(file, old, new)), USUAL, "{new}");
+    }
+}
+
+#[test]
+fn spare_records_and_other_clusters_are_not_nodes() {
+    let others = "10.10.0.13 master3.lab.example.test\n10.10.0.50 api.two.example.test\n10.10.0.51 worker7.two.example.test\n";
+    assert_eq!(roles(&Lab::dnsmasq().append("cluster.hosts", others)), USUAL);
+}
