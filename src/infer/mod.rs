@@ -7,6 +7,8 @@ mod nodes;
 mod release;
 mod services;
 
+use std::net::IpAddr;
+
 use time::OffsetDateTime;
 
 pub use names::NeededName;
@@ -123,6 +125,15 @@ impl<'a> Install<'a> {
 
     pub fn nodes_in(&self, role: Role) -> impl Iterator<Item = &Node<'a>> {
         self.nodes.iter().filter(move |node| node.is(role))
+    }
+
+    /// The nodes that the install still needs: all but bootstrap, once the cluster runs.
+    pub fn present_nodes(&self) -> impl Iterator<Item = &Node<'a>> + Clone {
+        self.nodes.iter().filter(|node| !(self.is_running() && node.is(Role::Bootstrap)))
+    }
+
+    pub fn node_at(&self, address: IpAddr) -> Option<&Node<'a>> {
+        self.nodes.iter().find(|node| node.has_address(address))
     }
 
     /// The needed names that lead to one front.

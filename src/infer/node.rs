@@ -4,11 +4,11 @@ use std::fmt::{self, Display};
 use std::net::IpAddr;
 
 use crate::network::resolve::{Answer, Outcome};
-use crate::site::Mac;
 use crate::site::cluster::Role;
-use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::site::dhcp::{DhcpServer, Options, Reservation};
 use crate::site::dns::Record;
 use crate::site::machine::{Machine, Witness};
+use crate::site::{Mac, Name};
 use crate::source::{Span, Spanned};
 
 #[derive(Debug)]
@@ -96,6 +96,30 @@ impl<'a> Node<'a> {
     /// Whether a file gives it a static address, known or not.
     pub fn is_static(&self) -> bool {
         self.machines.iter().flat_map(|machine| machine.interfaces()).any(|interface| !interface.addresses.is_empty())
+    }
+
+    /// What DHCP tells it, unless it takes no lease.
+    pub fn lease_options(&self) -> Option<&'a Options> {
+        let takes_lease = !self.is_static() || self.machines.iter().any(|machine| machine.dhcp().is_some());
+        self.reservation
+            .filter(|(_, reservation)| takes_lease && reservation.flaw.is_none())
+            .map(|(_, reservation)| &reservation.options)
+    }
+
+    /// The addresses of its name servers, in the order in which it asks them, as far as they are known.
+    pub fn name_servers(&self) -> Vec<Spanned<IpAddr>> {
+        let mut own = self.machines.iter().rev().filter_map(|machine| machine.resolver.as_ref());
+        match (own.find(|resolver| !resolver.servers.is_empty()), self.lease_options()) {
+            (Some(resolver), _) => resolver.servers.iter().map_while(|server| server.into_known()).collect(),
+            (None, Some(options)) => options.name_servers.addresses().collect(),
+            (None, None) => Vec::new(),
+        }
+    }
+
+    pub fn search_domains(&self) -> impl Iterator<Item = &'a Spanned<Name>> {
+        let own =
+            self.machines.iter().filter_map(|machine| machine.resolver.as_ref()).flat_map(|resolver| &resolver.search);
+        own.chain(self.lease_options().into_iter().flat_map(|options| &options.search))
     }
 
     /// A node of which nothing is known but a place. Its role is settled later.

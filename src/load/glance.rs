@@ -9,7 +9,6 @@ const COPY_SUFFIXES: [&str; 16] = [
     ".backup",
     ".old",
     ".orig",
-    
     ".save",
     ".rpmsave",
     ".rpmnew",

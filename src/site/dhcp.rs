@@ -84,6 +84,11 @@ impl Range {
 }
 
 impl Offer {
+    /// The leading entries that are plain addresses.
+    pub fn addresses(&self) -> impl Iterator<Item = Spanned<IpAddr>> {
+        self.listed().iter().map_while(|host| Some(host.span.holding(host.value.as_ref()?.address()?)))
+    }
+
     pub fn listed(&self) -> &[Maybe<Host>] {
         if let Self::Listed(hosts) = self { hosts } else { &[] }
     }
@@ -92,5 +97,21 @@ impl Offer {
 impl DhcpServer {
     pub fn subnet_of(&self, address: IpAddr) -> Option<&Subnet> {
         self.subnets.iter().find(|subnet| subnet.network.is_some_and(|network| network.contains(address)))
+    }
+}
+
+impl Reservation {
+    /// The reserved address, if it is written as one.
+    pub fn fixed_address(&self) -> Option<Spanned<IpAddr>> {
+        let host = self.address.as_ref()?;
+        Some(host.span.holding(host.value.as_ref()?.address()?))
+    }
+
+    /// What the file calls the machine.
+    pub fn title(&self) -> String {
+        let hostname = self.hostname.as_ref().and_then(|name| name.value.clone());
+        let label = self.label.as_ref().map(|label| label.value.clone());
+        let address = || self.fixed_address().map(|address| address.value.to_string());
+        hostname.or(label).or_else(address).unwrap_or_else(|| "a host".to_owned())
     }
 }

@@ -93,6 +93,7 @@ facts! {
     mirror_sets: mirror::MirrorSet,
     proxies: proxy::ProxySettings,
     bundles: certificate::Bundle,
+    certificate_references: certificate::Reference,
     keys: certificate::PrivateKey,
 }
 

@@ -48,7 +48,9 @@ impl Candidate<'_> {
         match (in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()), self.node.address) {
             (Some(name), _) => name.first_label().to_owned(),
             (None, Some(address)) => address.value.to_string(),
-            (None, None) => self.node.macs.first().map_or_else(|| "an unnamed node".to_owned(), |mac| mac.value.to_string()),
+            (None, None) => {
+                self.node.macs.first().map_or_else(|| "an unnamed node".to_owned(), |mac| mac.value.to_string())
+            }
         }
     }
 }

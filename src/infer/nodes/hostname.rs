@@ -7,7 +7,9 @@ use crate::site::machine::Witness;
 use crate::source::Maybe;
 
 pub(super) fn of(node: &Node<'_>, install: &Install<'_>) -> Hostname {
-    let known = |name: &Maybe<String>, source| name.clone().into_known().map_or(Hostname::Unknown, |name| Hostname::Known { name, source });
+    let known = |name: &Maybe<String>, source| {
+        name.clone().into_known().map_or(Hostname::Unknown, |name| Hostname::Known { name, source })
+    };
     let own_files = node.machine(Witness::OwnFiles).into_iter();
     if let Some(name) = own_files.chain(node.machines.iter().copied()).find_map(|machine| machine.hostname.as_ref()) {
         return known(name, HostnameSource::Configured);

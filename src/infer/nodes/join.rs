@@ -20,7 +20,8 @@ pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
     let mut machines = install.site.machines.clone();
     machines.sort_by_key(|machine| machine.witness);
     // A VM has no address, so it can only find its place among the others.
-    let (described, virtual_machines) = machines.split_at(machines.partition_point(|machine| machine.witness != Witness::Hypervisor));
+    let (described, virtual_machines) =
+        machines.split_at(machines.partition_point(|machine| machine.witness != Witness::Hypervisor));
 
     described.iter().for_each(|machine| joiner.add_machine(machine));
     for &server in &install.site.dhcp_servers {
@@ -43,19 +44,27 @@ impl<'a> Joiner<'_, 'a> {
         let label = machine.label.as_ref().map(|label| Name::new(&label.value));
         let hostname = machine.hostname.as_ref().and_then(|name| name.value.as_deref()).map(Name::new);
         let reached_as = machine.reached_as.as_ref().map(|host| &host.value);
-        let statics: Vec<Spanned<IpAddr>> = machine.addresses().map(|address| address.map(|network| network.ip())).collect();
+        let statics: Vec<Spanned<IpAddr>> =
+            machine.addresses().map(|address| address.map(|network| network.ip())).collect();
         let addresses = statics.iter().map(|address| address.value).chain(reached_as.and_then(Host::address));
         // A menu label names a role at best, but a folder or a VM is named after its machine.
         let own_label = label.as_ref().filter(|_| machine.witness != Witness::BootEntry);
 
         let found = &self.found;
-        let by_label = reached_as.and_then(Host::name).into_iter().chain(own_label.filter(|_| machine.witness == Witness::OwnFiles));
-        let by_label = by_label.flat_map(|name| found.named(name).chain(name.parse().into_iter().flat_map(|address| found.at_address(address))));
+        let by_label = reached_as
+            .and_then(Host::name)
+            .into_iter()
+            .chain(own_label.filter(|_| machine.witness == Witness::OwnFiles));
+        let by_label = by_label.flat_map(|name| {
+            found.named(name).chain(name.parse().into_iter().flat_map(|address| found.at_address(address)))
+        });
         let index = by_label
             .chain(machine.macs.iter().flat_map(|mac| found.with_mac(mac.value)))
             .chain(addresses.clone().flat_map(|address| found.at_address(address)))
             .chain(hostname.iter().chain(own_label).flat_map(|name| found.named(name)))
-            .find(|&index| found.all[index].node.machine(machine.witness).is_none_or(|twin| is_same_machine(twin, machine)));
+            .find(|&index| {
+                found.all[index].node.machine(machine.witness).is_none_or(|twin| is_same_machine(twin, machine))
+            });
         let index = index.unwrap_or_else(|| self.found.add(machine.span));
 
         addresses.for_each(|address| self.found.note_address(index, address));
@@ -66,7 +75,9 @@ impl<'a> Joiner<'_, 'a> {
             self.found.note_mac(index, mac.value);
         }
         let node = &mut self.found.all[index].node;
-        node.macs.extend(machine.macs.iter().filter(|mac| node.macs.iter().all(|own| own.value != mac.value)).collect::<Vec<_>>());
+        node.macs.extend(
+            machine.macs.iter().filter(|mac| node.macs.iter().all(|own| own.value != mac.value)).collect::<Vec<_>>(),
+        );
         if node.assigned.is_empty() {
             node.assigned = statics;
         }
@@ -75,8 +86,10 @@ impl<'a> Joiner<'_, 'a> {
 
     fn add_reservation(&mut self, server: &'a DhcpServer, reservation: &'a Reservation) {
         let reserved = reservation.address.as_ref().and_then(|address| address.known());
-        let address = reserved.and_then(|host| Some(host.span.holding(*self.install.dns.addresses_of(host.value).first()?)));
-        let macs: Vec<_> = reservation.macs.iter().filter_map(|mac| mac.into_known()).filter(|mac| !mac.value.is_blank()).collect();
+        let address =
+            reserved.and_then(|host| Some(host.span.holding(*self.install.dns.addresses_of(host.value).first()?)));
+        let macs: Vec<_> =
+            reservation.macs.iter().filter_map(|mac| mac.into_known()).filter(|mac| !mac.value.is_blank()).collect();
         let names = [
             reservation.hostname.as_ref().and_then(|name| name.value.as_deref()),
             reserved.and_then(|host| host.value.name()).map(|name| &**name),
@@ -106,27 +119,41 @@ impl<'a> Joiner<'_, 'a> {
     }
 
     fn add_records(&mut self) {
-        let mut records: Vec<&Record> = self.install.site.records().filter(|record| self.names_a_machine(record)).collect();
+        let mut records: Vec<&Record> =
+            self.install.site.records().filter(|record| self.names_a_machine(record)).collect();
         let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
-        records.sort_by_key(|record| (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name)));
+        records.sort_by_key(|record| {
+            (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name))
+        });
         records.retain(|record| match record.provenance {
-            Provenance::Leased => !written.contains(record.name.first_label()) && seen.insert((record.name.first_label(), record.address())),
+            Provenance::Leased => {
+                !written.contains(record.name.first_label())
+                    && seen.insert((record.name.first_label(), record.address()))
+            }
             _ => {
                 written.insert(record.name.first_label());
                 // A short name beside its long form says nothing new.
                 seen.insert((record.name.first_label(), record.address()))
             }
         });
-        let (numbered, named): (Vec<&Record>, Vec<&Record>) = records.into_iter().partition(|record| role_words::is_numbered(&record.name));
+        let (numbered, named): (Vec<&Record>, Vec<&Record>) =
+            records.into_iter().partition(|record| role_words::is_numbered(&record.name));
 
         // Only once every address has found its machine is it clear which names are left over.
-        let left_over: Vec<&Record> = named.into_iter().filter(|record| !self.add_record_by_address(record)).collect();
+        let recorded: FxHashSet<IpAddr> = named.iter().filter_map(|record| record.address()).collect();
+        let left_over: Vec<&Record> = named
+            .into_iter()
+            .filter(|record| !self.add_record_of_unrecorded(record, &recorded) && !self.add_record_by_address(record))
+            .collect();
         for record in left_over {
             if !self.add_record_by_address(record) {
                 self.add_record_by_name(record);
             }
         }
-        for record in numbered.into_iter().filter(|record| self.install.domain.as_ref().is_none_or(|domain| record.name.is_within(&domain.value))) {
+        for record in numbered
+            .into_iter()
+            .filter(|record| self.install.domain.as_ref().is_none_or(|domain| record.name.is_within(&domain.value)))
+        {
             let Some(address) = record.address() else { continue };
             let known = self.found.at_address(address).next();
             // Some sites give their control plane no other names.
@@ -138,8 +165,11 @@ impl<'a> Joiner<'_, 'a> {
     }
 
     fn names_a_machine(&self, record: &Record) -> bool {
-        let is_service = matches!(record.name.first_label(), "api" | "api-int" | "apps" | "*" | "localhost")
-            || self.install.names.iter().any(|needed| needed.need.leads_to.is_some() && needed.wildcard && record.name.is_within(&needed.name));
+        let is_service =
+            matches!(record.name.first_label(), "api" | "api-int" | "apps" | "*" | "localhost")
+                || self.install.names.iter().any(|needed| {
+                    needed.need.leads_to.is_some() && needed.wildcard && record.name.is_within(&needed.name)
+                });
         let covers_cluster = self.install.domain.as_ref().is_some_and(|domain| domain.value.is_within(&record.name));
         record.address().is_some_and(|address| !address.is_loopback() && !address.is_unspecified())
             && !is_service
@@ -153,10 +183,23 @@ impl<'a> Joiner<'_, 'a> {
         self.install.domain.as_ref().is_some_and(|domain| name.is_within(&domain.value))
     }
 
+    /// A record that gives a machine's name another machine's address is still the first one's.
+    fn add_record_of_unrecorded(&mut self, record: &'a Record, recorded: &FxHashSet<IpAddr>) -> bool {
+        let is_unrecorded = |&index: &usize| {
+            let assigned = &self.found.all[index].node.assigned;
+            !assigned.is_empty() && assigned.iter().all(|address| !recorded.contains(&address.value))
+        };
+        let namesake = self.found.named(&record.name).find(is_unrecorded).filter(|_| self.is_in_domain(&record.name));
+        namesake.map(|index| self.attach_record(index, record)).is_some()
+    }
+
     fn add_record_by_address(&mut self, record: &'a Record) -> bool {
-        let holders: Vec<usize> = record.address().into_iter().flat_map(|address| self.found.at_address(address)).collect();
+        let holders: Vec<usize> =
+            record.address().into_iter().flat_map(|address| self.found.at_address(address)).collect();
         // Of two machines that claim one address, the name tells whose record this is.
-        let namesake = holders.iter().find(|&&index| self.found.all[index].names.iter().any(|name| name.first_label() == record.name.first_label()));
+        let namesake = holders.iter().find(|&&index| {
+            self.found.all[index].names.iter().any(|name| name.first_label() == record.name.first_label())
+        });
         namesake.or(holders.first()).map(|&index| self.attach_record(index, record)).is_some()
     }
 
@@ -189,7 +232,14 @@ impl<'a> Joiner<'_, 'a> {
         for (service_index, service) in self.install.services.iter().enumerate() {
             for (seat_index, seat) in service.seats.iter().enumerate() {
                 let (member, front) = (seat.member, service.need.front);
-                let place = SeatOf { service: service_index, seat: seat_index, front, port: service.port, span: member.host.span, state: member.state };
+                let place = SeatOf {
+                    service: service_index,
+                    seat: seat_index,
+                    front,
+                    port: service.port,
+                    span: member.host.span,
+                    state: member.state,
+                };
                 match self.holder_of(seat) {
                     Some(index) => self.attach_seat(index, seat, place),
                     None => left_over.push((seat, place)),
@@ -210,9 +260,11 @@ impl<'a> Joiner<'_, 'a> {
     fn holder_of(&self, seat: &Seat<'_>) -> Option<usize> {
         let holders = || seat.addresses.iter().flat_map(|&address| self.found.at_address(address));
         let label = seat.member.label.as_deref().map(Name::new);
-        let is_namesake = |&index: &usize| label.as_ref().is_some_and(|label| self.found.named(label).any(|named| named == index));
+        let is_namesake =
+            |&index: &usize| label.as_ref().is_some_and(|label| self.found.named(label).any(|named| named == index));
         let host = seat.member.host.value.as_ref().and_then(Host::name);
-        let by_host = || host.and_then(|host| self.found.named(host).find(|&index| self.found.all[index].names.contains(host)));
+        let by_host =
+            || host.and_then(|host| self.found.named(host).find(|&index| self.found.all[index].names.contains(host)));
         holders().nth(1).and_then(|_| holders().find(is_namesake)).or_else(|| holders().next()).or_else(by_host)
     }
 
@@ -220,10 +272,15 @@ impl<'a> Joiner<'_, 'a> {
     fn namesake_of(&self, seat: &Seat<'_>, place: SeatOf) -> Option<usize> {
         let fits = |candidate: &Candidate<'_>| {
             let seats = &self.install.services[place.service].seats;
-            let in_same_pool = |own: &SeatOf| own.service == place.service && std::ptr::eq(seats[own.seat].pool, seat.pool) && own.state == place.state;
+            let in_same_pool = |own: &SeatOf| {
+                own.service == place.service
+                    && std::ptr::eq(seats[own.seat].pool, seat.pool)
+                    && own.state == place.state
+            };
             let in_same_front = |front: Front| candidate.seats.iter().any(|own| own.front == front);
             // Labels such as `s1` are reused for other machines on the other front.
-            let is_comparable = !candidate.is_only_a_member() || in_same_front(place.front) || seat.addresses.is_empty();
+            let is_comparable =
+                !candidate.is_only_a_member() || in_same_front(place.front) || seat.addresses.is_empty();
             is_comparable && !candidate.seats.iter().any(in_same_pool)
         };
         seat_names(seat).find_map(|name| self.found.named(&name).find(|&index| fits(&self.found.all[index])))
@@ -268,8 +325,11 @@ fn settle_address(candidate: &mut Candidate<'_>, install: &Install<'_>) {
         (!in_dns, networks.iter().position(|network| network.value.contains(address.value)).unwrap_or(usize::MAX))
     };
     let recorded = node.records.iter().filter_map(|record| Some(record.data_span.holding(record.address()?)));
-    let reached = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()).find_map(|host| {
-        Some(host.span.holding(*install.dns.addresses_of(&host.value).first()?))
-    });
-    node.address = node.assigned.iter().copied().min_by_key(rank).or(recorded.min_by_key(rank)).or(node.address).or(reached);
+    let reached = node
+        .machines
+        .iter()
+        .filter_map(|machine| machine.reached_as.as_ref())
+        .find_map(|host| Some(host.span.holding(*install.dns.addresses_of(&host.value).first()?)));
+    node.address =
+        node.assigned.iter().copied().min_by_key(rank).or(recorded.min_by_key(rank)).or(node.address).or(reached);
 }

@@ -4,8 +4,28 @@ use crate::site::Name;
 use crate::site::cluster::Role;
 
 const NOT_NODES: [&str; 22] = [
-    "ansible", "balancer", "bastion", "bmc", "dhcp", "dns", "haproxy", "helper", "idrac", "ilo", "ipmi", "jenkins", "lb", "nfs", "ns",
-    "provision", "provisioner", "puppet", "pxe", "registry", "salt", "vip",
+    "ansible",
+    "balancer",
+    "bastion",
+    "bmc",
+    "dhcp",
+    "dns",
+    "haproxy",
+    "helper",
+    "idrac",
+    "ilo",
+    "ipmi",
+    "jenkins",
+    "lb",
+    "nfs",
+    "ns",
+    "provision",
+    "provisioner",
+    "puppet",
+    "pxe",
+    "registry",
+    "salt",
+    "vip",
 ];
 
 /// For each role: what a word may contain, what it may be, and what it may be before a number.
@@ -46,7 +66,10 @@ mod tests {
     fn names_suggest_roles() {
         for (role, names) in [
             (Some(Role::Bootstrap), "bootstrap ocp-bootstrap-0 boostrap bootstap btstrap bs2 coreb"),
-            (Some(Role::ControlPlane), "master0 ocp4master01 control-plane-1 ocp-cp-1 mstr1 m0 okd-m1 lab_master_2.x.test"),
+            (
+                Some(Role::ControlPlane),
+                "master0 ocp4master01 control-plane-1 ocp-cp-1 mstr1 m0 okd-m1 lab_master_2.x.test",
+            ),
             (Some(Role::Worker), "worker1 compute-1 ocp-w-1 w0 wrk1"),
             (Some(Role::Infra), "infra01 router-0"),
             (None, "bastion okd-infra router lb-master pxe-boot node1 vm1 ada.master.test"),

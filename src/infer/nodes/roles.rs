@@ -17,8 +17,14 @@ type Conclusion = (Role, Spanned<RoleSource>);
 
 pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>, stated: &Stated) {
     let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
-    let api_services = install.services.iter().filter(|service| service.need.front == Front::Api && !service.seats.is_empty());
-    let mut judge = Judge { api_services: api_services.count(), wanted: replicas.unwrap_or(USUAL_CONTROL_PLANE), candidates, install };
+    let api_services =
+        install.services.iter().filter(|service| service.need.front == Front::Api && !service.seats.is_empty());
+    let mut judge = Judge {
+        api_services: api_services.count(),
+        wanted: replicas.unwrap_or(USUAL_CONTROL_PLANE),
+        candidates,
+        install,
+    };
     judge.candidates.iter_mut().for_each(|candidate| declare(candidate, stated));
     // An inventory lists every host, and a cloud's machines do not exist yet.
     if matches!(install.method, Method::OpenshiftAnsible | Method::Cloud) && install.cluster.is_some() {
@@ -78,7 +84,9 @@ impl Judge<'_, '_> {
             let candidate = &self.candidates[index];
             let booted = candidate.node.machine(Witness::BootEntry).and_then(|machine| machine.roles.first());
             let booted = booted.map(|role| (role.value, role.span.holding(RoleSource::Ignition)));
-            if let Some(conclusion) = booted.or_else(|| self.by_network(candidate)).filter(|_| candidate.node.roles.is_empty()) {
+            if let Some(conclusion) =
+                booted.or_else(|| self.by_network(candidate)).filter(|_| candidate.node.roles.is_empty())
+            {
                 conclude(&mut self.candidates[index], conclusion);
             }
         }
@@ -94,28 +102,44 @@ impl Judge<'_, '_> {
         services.dedup();
         let as_router = if named == Some(Role::Infra) && ingress.is_some() { Role::Infra } else { Role::Worker };
         // A mistyped numbered record leads to an address that nothing else knows.
-        let is_known = pool.is_some() || !candidate.is_only_a_member() || self.api_services == 0 && self.install.site.dhcp_servers.is_empty();
+        let is_known = pool.is_some()
+            || !candidate.is_only_a_member()
+            || self.api_services == 0 && self.install.site.dhcp_servers.is_empty();
         match (named, candidate.numbered_record.filter(|_| is_known), pool) {
-            (Some(Role::Bootstrap), ..) if !candidate.seats.is_empty() || candidate.numbered_record.is_some() => Some((Role::Bootstrap, by_name)),
-            (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => Some((as_router, pool.unwrap_or(by_name))),
+            (Some(Role::Bootstrap), ..) if !candidate.seats.is_empty() || candidate.numbered_record.is_some() => {
+                Some((Role::Bootstrap, by_name))
+            }
+            (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => {
+                Some((as_router, pool.unwrap_or(by_name)))
+            }
             (_, Some(record), _) if api.is_some() || self.api_services == 0 || named == Some(Role::ControlPlane) => {
                 Some((Role::ControlPlane, record.holding(RoleSource::NumberedRecord)))
             }
             (_, _, None) => None,
-            (Some(role @ (Role::ControlPlane | Role::Arbiter)), _, Some(pool)) => Some((role, if api.is_some() { pool } else { by_name })),
-            (_, _, Some(pool)) if api.is_some() && (services.len() == self.api_services || (named.is_none() && ingress.is_none())) => {
+            (Some(role @ (Role::ControlPlane | Role::Arbiter)), _, Some(pool)) => {
+                Some((role, if api.is_some() { pool } else { by_name }))
+            }
+            (_, _, Some(pool))
+                if api.is_some() && (services.len() == self.api_services || (named.is_none() && ingress.is_none())) =>
+            {
                 Some((Role::ControlPlane, pool))
             }
-            (_, _, Some(_)) => Some((as_router, ingress.map_or(by_name, |seat| seat.span.holding(RoleSource::Pool { port: seat.port })))),
+            (_, _, Some(_)) => Some((
+                as_router,
+                ingress.map_or(by_name, |seat| seat.span.holding(RoleSource::Pool { port: seat.port })),
+            )),
         }
     }
 
     /// Hosts listed for the installer without a role fill the control plane, then the other pools.
     fn fill_listed_hosts(&mut self) {
-        let arbiters = self.install.cluster.and_then(|cluster| cluster.arbiters).map_or(0, |replicas| replicas.value as usize);
+        let arbiters =
+            self.install.cluster.and_then(|cluster| cluster.arbiters).map_or(0, |replicas| replicas.value as usize);
         let open = |role, wanted: usize| std::iter::repeat_n(role, wanted.saturating_sub(self.count(role)));
         let mut seats = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
-        let is_listed = |candidate: &&mut Candidate<'_>| candidate.node.roles.is_empty() && candidate.node.machine(Witness::Installer).is_some();
+        let is_listed = |candidate: &&mut Candidate<'_>| {
+            candidate.node.roles.is_empty() && candidate.node.machine(Witness::Installer).is_some()
+        };
         for candidate in self.candidates.iter_mut().filter(is_listed) {
             conclude(candidate, (seats.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)));
         }
@@ -152,7 +176,8 @@ impl Judge<'_, '_> {
     /// The API pools may hold more than the control plane: workers by mistake, and the bootstrap machine.
     fn shed_surplus(&mut self) {
         let is_guess = |candidate: &Candidate<'_>| {
-            candidate.node.is(Role::ControlPlane) && matches!(candidate.node.role_source.value, RoleSource::Pool { .. } | RoleSource::Name)
+            candidate.node.is(Role::ControlPlane)
+                && matches!(candidate.node.role_source.value, RoleSource::Pool { .. } | RoleSource::Name)
         };
         let mut surplus = self.count(Role::ControlPlane).saturating_sub(self.wanted);
         for candidate in self.candidates.iter_mut().filter(|candidate| is_guess(candidate)) {
@@ -164,7 +189,9 @@ impl Judge<'_, '_> {
         if surplus != 1 || !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 {
             return;
         }
-        let stem = |candidate: &Candidate<'_>| candidate.names.first().map(|name| name.first_label().replace(|c: char| c.is_ascii_digit(), ""));
+        let stem = |candidate: &Candidate<'_>| {
+            candidate.names.first().map(|name| name.first_label().replace(|c: char| c.is_ascii_digit(), ""))
+        };
         let guesses: Vec<&Candidate<'_>> = self.candidates.iter().filter(|candidate| is_guess(candidate)).collect();
         let stems: Vec<_> = guesses.iter().map(|candidate| stem(candidate)).collect();
         let oddness = |candidate: &Candidate<'_>| {
@@ -172,9 +199,17 @@ impl Judge<'_, '_> {
             let own_stem = stem(candidate);
             let is_alone = stems.iter().filter(|other| **other == own_stem).count() == 1;
             let first_seat = candidate.seats.first().map(|seat| std::cmp::Reverse(seat.seat));
-            (is_backup, named_role(candidate).is_none(), candidate.live_seats(Front::Ingress).next().is_none(), is_alone, first_seat)
+            (
+                is_backup,
+                named_role(candidate).is_none(),
+                candidate.live_seats(Front::Ingress).next().is_none(),
+                is_alone,
+                first_seat,
+            )
         };
-        let odd = (0..self.candidates.len()).filter(|&index| is_guess(&self.candidates[index])).max_by_key(|&index| oddness(&self.candidates[index]));
+        let odd = (0..self.candidates.len())
+            .filter(|&index| is_guess(&self.candidates[index]))
+            .max_by_key(|&index| oddness(&self.candidates[index]));
         if let Some(odd) = odd.map(|index| &mut self.candidates[index]).filter(|odd| named_role(odd).is_none()) {
             conclude(odd, (Role::Bootstrap, odd.node.span.holding(RoleSource::Count)));
         }
@@ -186,7 +221,8 @@ impl Judge<'_, '_> {
         let domain = self.install.domain.as_ref().map(|domain| &domain.value);
         let is_inside = |name: &Name| domain.is_some_and(|domain| name.is_within(domain));
         let has_listed_hosts = self.install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
-        let is_shared = self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
+        let is_shared =
+            self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
         for inside in [true, false].into_iter().filter(|&inside| !has_listed_hosts && (inside || !is_shared)) {
             let workers = self.count(Role::Worker) + self.count(Role::Infra);
             let takes_workers = self.install.method != Method::SingleNode && (inside || workers == 0);
@@ -197,8 +233,11 @@ impl Judge<'_, '_> {
             ];
             for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
                 let role = named_role(candidate).map(|role| if role == Role::Infra { Role::Worker } else { role });
-                let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else { continue };
-                let is_real = !candidate.is_only_a_member() && candidate.seats.iter().all(|seat| seat.front == Front::Api);
+                let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else {
+                    continue;
+                };
+                let is_real =
+                    !candidate.is_only_a_member() && candidate.seats.iter().all(|seat| seat.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
                     *room -= 1;
@@ -209,11 +248,16 @@ impl Judge<'_, '_> {
 
     /// After an install, the one member of the API pools that is commented out was the bootstrap machine.
     fn find_commented_bootstrap(&mut self) {
-        if !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 || self.count(Role::ControlPlane) < self.wanted {
+        if !self.has_bootstrap_machine()
+            || self.count(Role::Bootstrap) > 0
+            || self.count(Role::ControlPlane) < self.wanted
+        {
             return;
         }
         let mut commented = self.candidates.iter_mut().filter(|candidate| {
-            candidate.node.roles.is_empty() && named_role(candidate).is_none() && candidate.seats.iter().any(|seat| seat.front == Front::Api)
+            candidate.node.roles.is_empty()
+                && named_role(candidate).is_none()
+                && candidate.seats.iter().any(|seat| seat.front == Front::Api)
         });
         if let (Some(only), None) = (commented.next(), commented.next()) {
             conclude(only, (Role::Bootstrap, only.node.span.holding(RoleSource::Count)));

@@ -2,7 +2,9 @@ use crate::testing::Lab;
 
 /// Each node as `name:role`, in order.
 fn roles(lab: &Lab) -> String {
-    lab.install(|install| install.nodes.iter().map(|node| format!("{node}:{}", node.role())).collect::<Vec<_>>().join(", "))
+    lab.install(|install| {
+        install.nodes.iter().map(|node| format!("{node}:{}", node.role())).collect::<Vec<_>>().join(", ")
+    })
 }
 
 fn renamed(lab: Lab, names: &[(&str, &str)]) -> Lab {
@@ -22,15 +24,31 @@ fn each_kind_of_file_alone_shows_the_same_nodes() {
 
 #[test]
 fn roles_follow_from_the_pools_when_names_say_nothing() {
-    let pets = [("bootstrap", "ant"), ("master0", "bee"), ("master1", "cat"), ("master2", "dog"), ("worker0", "eel"), ("worker1", "fox")];
+    let pets = [
+        ("bootstrap", "ant"),
+        ("master0", "bee"),
+        ("master1", "cat"),
+        ("master2", "dog"),
+        ("worker0", "eel"),
+        ("worker1", "fox"),
+    ];
     let lab = renamed(Lab::dnsmasq(), &pets);
-    assert_eq!(roles(&lab), "ant:bootstrap, bee:control plane, cat:control plane, dog:control plane, eel:worker, fox:worker");
-    assert!(roles(&lab.replace_all("haproxy.cfg", "    server ant", "    # server ant")).starts_with("ant:bootstrap, bee"));
+    assert_eq!(
+        roles(&lab),
+        "ant:bootstrap, bee:control plane, cat:control plane, dog:control plane, eel:worker, fox:worker"
+    );
+    assert!(
+        roles(&lab.replace_all("haproxy.cfg", "    server ant", "    # server ant")).starts_with("ant:bootstrap, bee")
+    );
 }
 
 #[test]
 fn labels_are_free_text() {
-    let lab = Lab::dnsmasq().replace_all("haproxy.cfg", "server master0", "server s1").replace_all("haproxy.cfg", "server worker0", "server s1");
+    let lab = Lab::dnsmasq().replace_all("haproxy.cfg", "server master0", "server s1").replace_all(
+        "haproxy.cfg",
+        "server worker0",
+        "server s1",
+    );
     assert_eq!(roles(&lab), USUAL);
 }
 
@@ -49,6 +67,7 @@ fn a_mistake_in_one_file_invents_no_node() {
 
 #[test]
 fn spare_records_and_other_clusters_are_not_nodes() {
-    let others = "10.10.0.13 master3.lab.example.test\n10.10.0.50 api.two.example.test\n10.10.0.51 worker7.two.example.test\n";
+    let others =
+        "10.10.0.13 master3.lab.example.test\n10.10.0.50 api.two.example.test\n10.10.0.51 worker7.two.example.test\n";
     assert_eq!(roles(&Lab::dnsmasq().append("cluster.hosts", others)), USUAL);
 }

@@ -41,8 +41,14 @@ impl<'c, 'a> Anchor<'c, 'a> {
     pub fn into_group(self) -> Group<'a> {
         // A declaration whose domain is unknown takes that of its only name server.
         let mut served = self.members.iter().flat_map(|member| &member.served);
-        let domain = self.domain.or_else(|| served.next().filter(|first| served.all(|other| other.value == first.value)).cloned());
-        Group { folder: self.members[0].file.folder(), documents: self.members.iter().map(|member| member.document).collect(), domain }
+        let domain = self
+            .domain
+            .or_else(|| served.next().filter(|first| served.all(|other| other.value == first.value)).cloned());
+        Group {
+            folder: self.members[0].file.folder(),
+            documents: self.members.iter().map(|member| member.document).collect(),
+            domain,
+        }
     }
 }
 
@@ -52,15 +58,19 @@ fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
     let mut anchors: Vec<Anchor<'c, 'a>> = declared.collect();
     let servers: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| !clues.served.is_empty()).collect();
     let declared: FxHashSet<&Name> = anchors.iter().filter_map(|anchor| Some(&anchor.domain.as_ref()?.value)).collect();
-    let served: FxHashSet<&Name> = servers.iter().flat_map(|server| &server.served).map(|domain| &domain.value).collect();
+    let served: FxHashSet<&Name> =
+        servers.iter().flat_map(|server| &server.served).map(|domain| &domain.value).collect();
 
     let mut seen = FxHashSet::default();
     let mut implied = Vec::new();
-    for &server in servers.iter().filter(|server| server.served.iter().all(|domain| !declared.contains(&domain.value))) {
+    for &server in servers.iter().filter(|server| server.served.iter().all(|domain| !declared.contains(&domain.value)))
+    {
         // A folder's only cluster and only DNS are one site, even if their domains differ.
         if let [only] = nearest(&anchors, server.file.folder(), Anchor::path)
             && only.domain.as_ref().is_none_or(|domain| !served.contains(&domain.value))
-            && nearest(&servers, only.own().file.folder(), |server| &server.file.path).iter().all(|other| same_domains(other, server))
+            && nearest(&servers, only.own().file.folder(), |server| &server.file.path)
+                .iter()
+                .all(|other| same_domains(other, server))
         {
             continue;
         }

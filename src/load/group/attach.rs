@@ -34,7 +34,8 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
         let named_near: Vec<usize> = named.iter().flat_map(|indexes| within(indexes, &near)).copied().collect();
         // A server that lies beside one cluster may hold the records of another, which has none of its own.
         let elsewhere = named.iter().filter(|indexes| indexes.len() <= FEW && within(indexes, &near).is_empty());
-        let elsewhere: Vec<usize> = elsewhere.flat_map(|indexes| indexes.iter().copied()).filter(|_| document.is_server()).collect();
+        let elsewhere: Vec<usize> =
+            elsewhere.flat_map(|indexes| indexes.iter().copied()).filter(|_| document.is_server()).collect();
         match (named_near.is_empty(), near.len()) {
             (false, _) => join(anchors, document, named_near),
             (true, 1) if elsewhere.is_empty() || document.file.folder() == anchors[near.start].own().file.folder() => {
@@ -49,7 +50,8 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
     if !undecided.is_empty() {
         let by_address = index_addresses(anchors);
         for (document, near) in undecided {
-            let chosen = by_addresses(anchors, &by_address, document, &near).unwrap_or_else(|| by_place(anchors, document, near));
+            let chosen = by_addresses(anchors, &by_address, document, &near)
+                .unwrap_or_else(|| by_place(anchors, document, near));
             join(anchors, document, chosen);
         }
     }
@@ -70,7 +72,9 @@ fn named_domains<'m>(document: &Clues<'_>, by_domain: &'m FxHashMap<Name, Vec<us
     let mut named: Vec<&[usize]> = Vec::new();
     let mut seen = FxHashSet::default();
     for name in document.names() {
-        if let Some(indexes) = name.ancestry().find_map(|domain| by_domain.get(domain)).filter(|indexes| seen.insert(indexes[0])) {
+        if let Some(indexes) =
+            name.ancestry().find_map(|domain| by_domain.get(domain)).filter(|indexes| seen.insert(indexes[0]))
+        {
             named.push(indexes);
         }
     }
@@ -97,19 +101,28 @@ fn index_addresses(anchors: &[Anchor<'_, '_>]) -> FxHashMap<IpAddr, Vec<usize>> 
         }
     }
     for record in servers.values().flat_map(|server| server.records()) {
-        if let (Some(address), Some(indexes)) = (record.address(), record.name.ancestry().find_map(|domain| by_domain.get(domain))) {
+        if let (Some(address), Some(indexes)) =
+            (record.address(), record.name.ancestry().find_map(|domain| by_domain.get(domain)))
+        {
             by_address.entry(address).or_default().extend(indexes.iter().take(FEW));
         }
     }
     by_address
 }
 
-fn by_addresses(anchors: &[Anchor<'_, '_>], by_address: &FxHashMap<IpAddr, Vec<usize>>, document: &Clues<'_>, near: &Range<usize>) -> Option<Vec<usize>> {
+fn by_addresses(
+    anchors: &[Anchor<'_, '_>],
+    by_address: &FxHashMap<IpAddr, Vec<usize>>,
+    document: &Clues<'_>,
+    near: &Range<usize>,
+) -> Option<Vec<usize>> {
     let sharing = document.addresses().iter().filter_map(|address| by_address.get(address)).flatten();
     let mut chosen: Vec<usize> = sharing.copied().filter(|index| near.contains(index)).collect();
     if chosen.is_empty() && near.len() <= FEW {
         let holds_one = |network: IpNetwork| document.addresses().iter().any(|&address| network.contains(address));
-        let networks = |&index: &usize| anchors[index].own().cluster().into_iter().flat_map(|cluster| cluster.stated_machine_networks());
+        let networks = |&index: &usize| {
+            anchors[index].own().cluster().into_iter().flat_map(|cluster| cluster.stated_machine_networks())
+        };
         chosen.extend(near.clone().filter(|index| networks(index).any(|network| holds_one(network.value))));
     }
     chosen.sort_unstable();
@@ -127,7 +140,8 @@ fn by_place(anchors: &[Anchor<'_, '_>], document: &Clues<'_>, near: Range<usize>
         let folder = anchors[index].own().file.folder();
         folder.is_empty() || document.file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
     };
-    let mut chosen: Vec<usize> = if near.clone().any(|index| is_above(&index)) { near.filter(is_above).collect() } else { near.collect() };
+    let mut chosen: Vec<usize> =
+        if near.clone().any(|index| is_above(&index)) { near.filter(is_above).collect() } else { near.collect() };
     let nearness = |&index: &usize| document.nearness(anchors[index].own().file);
     let best = chosen.iter().map(nearness).max();
     chosen.retain(|index| Some(nearness(index)) == best);

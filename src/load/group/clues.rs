@@ -21,7 +21,12 @@ pub(super) struct Clues<'a> {
 
 impl<'a> Clues<'a> {
     pub fn of(sources: &'a Sources, document: &'a Document) -> Self {
-        Self { document, file: sources.file(document.root()), served: served_domains(&document.facts), addresses: OnceCell::new() }
+        Self {
+            document,
+            file: sources.file(document.root()),
+            served: served_domains(&document.facts),
+            addresses: OnceCell::new(),
+        }
     }
 
     /// Identifies the document; several may share a root file.
@@ -40,7 +45,10 @@ impl<'a> Clues<'a> {
     /// Whether one such document may well serve several clusters.
     pub fn is_server(&self) -> bool {
         let facts = self.facts();
-        !(facts.name_servers.is_empty() && facts.dhcp_servers.is_empty() && facts.balancers.is_empty() && facts.floating_addresses.is_empty())
+        !(facts.name_servers.is_empty()
+            && facts.dhcp_servers.is_empty()
+            && facts.balancers.is_empty()
+            && facts.floating_addresses.is_empty())
     }
 
     pub fn records(&self) -> impl Iterator<Item = &'a Record> {
@@ -51,10 +59,12 @@ impl<'a> Clues<'a> {
     pub fn names(&self) -> impl Iterator<Item = Name> {
         let facts = self.facts();
         let reservations = facts.dhcp_servers.iter().flat_map(|server| &server.reservations);
-        let search = reservations.clone().flat_map(|reservation| &reservation.options.search).map(|domain| domain.value.clone());
+        let search =
+            reservations.clone().flat_map(|reservation| &reservation.options.search).map(|domain| domain.value.clone());
         let hostnames = reservations.filter_map(|reservation| reservation.hostname.as_ref());
         let hostnames = hostnames.chain(facts.machines.iter().filter_map(|machine| machine.hostname.as_ref()));
-        let labels = facts.machines.iter().filter_map(|machine| machine.label.as_ref()).map(|label| label.value.as_str());
+        let labels =
+            facts.machines.iter().filter_map(|machine| machine.label.as_ref()).map(|label| label.value.as_str());
         let subjects = facts.bundles.iter().filter_map(|bundle| bundle.certificates.first()?.common_name.as_deref());
         let written = hostnames.filter_map(|name| name.value.as_deref()).chain(labels).chain(subjects).map(Name::new);
         let members = self.member_hosts().filter_map(Host::name).cloned();
@@ -68,11 +78,13 @@ impl<'a> Clues<'a> {
             let reservations = facts.dhcp_servers.iter().flat_map(|server| &server.reservations);
             let reserved = reservations.filter_map(|reservation| reservation.address.as_ref()?.value.as_ref());
             let reached = facts.machines.iter().filter_map(|machine| Some(&machine.reached_as.as_ref()?.value));
-            let statics = facts.machines.iter().flat_map(|machine| machine.addresses()).map(|address| address.value.ip());
+            let statics =
+                facts.machines.iter().flat_map(|machine| machine.addresses()).map(|address| address.value.ip());
             let floating = facts.floating_addresses.iter().filter_map(|floating| floating.address.value);
             let vips = facts.clusters.iter().flat_map(Cluster::vips).map(|vip| vip.value);
             let hosts = self.member_hosts().chain(reserved).chain(reached).filter_map(Host::address);
-            let all = hosts.chain(self.records().filter_map(Record::address)).chain(statics).chain(floating).chain(vips);
+            let all =
+                hosts.chain(self.records().filter_map(Record::address)).chain(statics).chain(floating).chain(vips);
             all.filter(|address| !address.is_loopback()).collect()
         })
     }
@@ -100,20 +112,32 @@ fn records(facts: &Facts) -> impl Iterator<Item = &Record> {
 
 /// `api.x` alone could be anybody's API; `api-int.x`, or `api.x` beside `*.apps.x`, is a cluster's.
 fn served_domains(facts: &Facts) -> Vec<Spanned<Name>> {
-    let records = || facts.name_servers.iter().flat_map(|server| server.records()).filter(|record| record.slip_in(Part::Owner).is_none());
-    let apps: FxHashSet<&str> = records().filter(|record| record.name.first_label() == "apps").filter_map(|record| record.name.parent()).collect();
+    let records = || {
+        facts
+            .name_servers
+            .iter()
+            .flat_map(|server| server.records())
+            .filter(|record| record.slip_in(Part::Owner).is_none())
+    };
+    let apps: FxHashSet<&str> = records()
+        .filter(|record| record.name.first_label() == "apps")
+        .filter_map(|record| record.name.parent())
+        .collect();
     let mut seen = FxHashSet::default();
     let domain = |record: &'_ Record| {
         let domain = record.name.parent()?;
         let label = record.name.first_label();
-        (label == "api-int" || (label == "api" && apps.contains(domain))).then(|| record.span.holding(Name::new(domain)))
+        (label == "api-int" || (label == "api" && apps.contains(domain)))
+            .then(|| record.span.holding(Name::new(domain)))
     };
     records().filter_map(domain).filter(|domain| seen.insert(domain.value.clone())).collect()
 }
 
 /// The words of a file's name that tell it from others of its kind: `ipv6` in `agent-config-ipv6.yaml`.
 fn variant_words(file: &File) -> Vec<&str> {
-    const USUAL: [&str; 14] =
-        ["", "agent", "cfg", "conf", "config", "db", "dhcpd", "dnsmasq", "haproxy", "install", "named", "txt", "yaml", "yml"];
+    const USUAL: [&str; 14] = [
+        "", "agent", "cfg", "conf", "config", "db", "dhcpd", "dnsmasq", "haproxy", "install", "named", "txt", "yaml",
+        "yml",
+    ];
     file.name().split(['-', '_', '.']).filter(|word| !USUAL.contains(word)).collect()
 }

@@ -20,7 +20,11 @@ pub(super) fn without_copies<'c, 'a>(all: &'c [Clues<'a>]) -> (Vec<&'c Clues<'a>
         // A standby's configuration often lies in a folder called `backup`.
         let is_standby = !clues.facts().floating_addresses.is_empty();
         let folders = clues.file.folder().split('/').filter(|folder| is_standby || !BACKUP_FOLDERS.contains(folder));
-        (folders.filter(|folder| !folder.is_empty()).collect::<Vec<_>>(), plain_name(clues.file.name()), clues.document.kind())
+        (
+            folders.filter(|folder| !folder.is_empty()).collect::<Vec<_>>(),
+            plain_name(clues.file.name()),
+            clues.document.kind(),
+        )
     };
     let identities: Vec<_> = all.iter().map(identity).collect();
     let mut originals = FxHashMap::<_, &Clues<'a>>::default();
@@ -44,7 +48,8 @@ pub(super) fn settle<'c, 'a>(anchor: &mut Anchor<'c, 'a>) -> Vec<PassedOver<'c, 
     let own = anchor.own();
     let (mut contenders, mut kept): (Vec<&Clues<'a>>, Vec<&Clues<'a>>) =
         anchor.members[1..].iter().partition(|member| member.is_server() || !member.facts().agent_configs.is_empty());
-    let has_rival = |(index, a): (usize, &&Clues<'a>)| are_rivals(a, own) || contenders[..index].iter().any(|b| are_rivals(a, b));
+    let has_rival =
+        |(index, a): (usize, &&Clues<'a>)| are_rivals(a, own) || contenders[..index].iter().any(|b| are_rivals(a, b));
     if !contenders.iter().enumerate().any(has_rival) {
         return Vec::new();
     }
@@ -52,8 +57,11 @@ pub(super) fn settle<'c, 'a>(anchor: &mut Anchor<'c, 'a>) -> Vec<PassedOver<'c, 
         let others = anchor.members.iter().filter(|other| other.key() != member.key() && !are_rivals(member, other));
         others.map(|other| member.addresses().intersection(other.addresses()).count()).sum::<usize>()
     };
-    let serves_site = |member: &Clues<'a>| member.served.iter().any(|domain| anchor.domain.as_ref().is_some_and(|own| own.value == domain.value));
-    contenders.sort_by_cached_key(|member| Reverse((serves_site(member), member.nearness(own.file), agreement(member))));
+    let serves_site = |member: &Clues<'a>| {
+        member.served.iter().any(|domain| anchor.domain.as_ref().is_some_and(|own| own.value == domain.value))
+    };
+    contenders
+        .sort_by_cached_key(|member| Reverse((serves_site(member), member.nearness(own.file), agreement(member))));
 
     let mut winners = vec![own];
     let mut passed_over = Vec::new();
@@ -81,13 +89,24 @@ fn are_rivals(a: &Clues<'_>, b: &Clues<'_>) -> bool {
 
 fn share_a_socket(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     let listeners = |clues: &Clues<'_>| -> Vec<(u16, Option<_>)> {
-        let all = clues.facts().balancers.iter().flat_map(|balancer| &balancer.listeners).filter(|listener| listener.default_pool.is_some());
-        all.filter_map(|listener| Some((listener.port?, if let Bound::Only(host) = &listener.address { Some(host.clone()) } else { None }))).collect()
+        let all = clues
+            .facts()
+            .balancers
+            .iter()
+            .flat_map(|balancer| &balancer.listeners)
+            .filter(|listener| listener.default_pool.is_some());
+        all.filter_map(|listener| {
+            Some((listener.port?, if let Bound::Only(host) = &listener.address { Some(host.clone()) } else { None }))
+        })
+        .collect()
     };
     let theirs = listeners(b);
-    let is_elsewhere = !a.addresses().is_empty() && !b.addresses().is_empty() && a.addresses().is_disjoint(b.addresses());
+    let is_elsewhere =
+        !a.addresses().is_empty() && !b.addresses().is_empty() && a.addresses().is_disjoint(b.addresses());
     listeners(a).iter().any(|(port, host)| {
-        theirs.iter().any(|(other_port, other)| port == other_port && (is_elsewhere || host.is_none() || other.is_none() || host == other))
+        theirs.iter().any(|(other_port, other)| {
+            port == other_port && (is_elsewhere || host.is_none() || other.is_none() || host == other)
+        })
     })
 }
 
@@ -107,7 +126,9 @@ fn agree_on_names(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     b.records().filter_map(|record| Some((record, record.address()?))).for_each(|(record, address)| {
         theirs.entry((&record.name, address.is_ipv4())).or_default().push(address);
     });
-    let agrees = |name, address: std::net::IpAddr| theirs.get(&(name, address.is_ipv4())).is_none_or(|known| known.contains(&address));
+    let agrees = |name, address: std::net::IpAddr| {
+        theirs.get(&(name, address.is_ipv4())).is_none_or(|known| known.contains(&address))
+    };
     a.records().all(|record| record.address().is_none_or(|address| agrees(&record.name, address)))
 }
 

@@ -17,7 +17,11 @@ fn moved(lab: Lab, from: &str, to: &str) -> Lab {
 #[test]
 fn sibling_folders_that_reuse_addresses_are_separate_sites() {
     let lab = Lab::empty().release("4.18").with("a", Lab::dnsmasq()).with("b", Lab::dnsmasq());
-    let site = |folder| format!("lab.example.test: {folder}/cluster.hosts {folder}/dnsmasq.conf {folder}/haproxy.cfg {folder}/install-config.yaml");
+    let site = |folder| {
+        format!(
+            "lab.example.test: {folder}/cluster.hosts {folder}/dnsmasq.conf {folder}/haproxy.cfg {folder}/install-config.yaml"
+        )
+    };
     assert_eq!(sites(&lab), [site("a"), site("b")]);
     lab.is_clean();
 }
@@ -27,10 +31,15 @@ fn backups_and_variants_are_passed_over() {
     let lab = Lab::dnsmasq();
     let broken = lab.read("haproxy.cfg").replace("10.10.0.9", "10.10.0.99");
     let old_cluster = lab.read("install-config.yaml").replace("name: lab", "name: old");
-    let lab = ["haproxy.cfg.bak", "haproxy-compact.cfg", "old/haproxy.cfg"].iter().fold(lab, |lab, copy| lab.write(copy, broken.clone()));
+    let lab = ["haproxy.cfg.bak", "haproxy-compact.cfg", "old/haproxy.cfg"]
+        .iter()
+        .fold(lab, |lab, copy| lab.write(copy, broken.clone()));
     let lab = lab.write("install-config.yaml.backup", old_cluster);
     lab.is_clean();
-    assert_eq!(passed_over(&lab), ["haproxy.cfg.bak", "install-config.yaml.backup", "old/haproxy.cfg", "haproxy-compact.cfg"]);
+    assert_eq!(
+        passed_over(&lab),
+        ["haproxy.cfg.bak", "install-config.yaml.backup", "old/haproxy.cfg", "haproxy-compact.cfg"]
+    );
 }
 
 #[test]
@@ -42,10 +51,15 @@ fn a_backup_that_is_alone_is_used() {
 #[test]
 fn one_name_server_serves_two_clusters_and_each_has_its_own_balancer() {
     let lab = Lab::dnsmasq();
-    let other = |path| lab.read(path).replace("name: lab", "name: two").replace("lab.", "two.").replace("10.10.0.", "10.10.1.");
+    let other =
+        |path| lab.read(path).replace("name: lab", "name: two").replace("lab.", "two.").replace("10.10.0.", "10.10.1.");
     let (config, hosts, haproxy) = (other("install-config.yaml"), other("cluster.hosts"), other("haproxy.cfg"));
-    let lab = moved(moved(lab, "install-config.yaml", "clusters/lab/install-config.yaml"), "haproxy.cfg", "lb/first.cfg");
-    let lab = lab.write("clusters/two/install-config.yaml", config).append("cluster.hosts", &hosts).write("lb/second.cfg", haproxy);
+    let lab =
+        moved(moved(lab, "install-config.yaml", "clusters/lab/install-config.yaml"), "haproxy.cfg", "lb/first.cfg");
+    let lab = lab
+        .write("clusters/two/install-config.yaml", config)
+        .append("cluster.hosts", &hosts)
+        .write("lb/second.cfg", haproxy);
     assert_eq!(
         sites(&lab),
         [
@@ -57,7 +71,10 @@ fn one_name_server_serves_two_clusters_and_each_has_its_own_balancer() {
 
 #[test]
 fn dns_alone_names_the_site() {
-    assert_eq!(sites(&Lab::dnsmasq().remove("install-config.yaml")), ["lab.example.test: cluster.hosts dnsmasq.conf haproxy.cfg"]);
+    assert_eq!(
+        sites(&Lab::dnsmasq().remove("install-config.yaml")),
+        ["lab.example.test: cluster.hosts dnsmasq.conf haproxy.cfg"]
+    );
 }
 
 #[test]

@@ -1,7 +1,54 @@
-//! Addresses: DHCP, static settings and DNS agree.
+//! Addresses: static settings, DHCP and DNS agree, and nothing is claimed twice.
 
 pub mod between;
+mod dns_mismatch;
+mod duplicate;
+mod duplicate_mac;
+mod in_dynamic_range;
+mod lacking;
+mod lease_mismatch;
+mod no_gateway;
+mod no_name_server;
+mod no_reservation;
+mod outside_machine_network;
+mod replica_count;
+mod unusable_gateway;
+mod unusable_reservation;
+mod vip_in_use;
 
-use crate::rules::Rule;
+use crate::infer::Install;
+use crate::rules::{Checked, Rule, reasons};
+use crate::site::cluster::Method;
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[
+    dns_mismatch::RULE,
+    lease_mismatch::RULE,
+    duplicate::RULE,
+    duplicate_mac::RULE,
+    unusable_reservation::RULE,
+    no_reservation::RULE,
+    in_dynamic_range::RULE,
+    vip_in_use::RULE,
+    unusable_gateway::RULE,
+    no_gateway::RULE,
+    no_name_server::RULE,
+    outside_machine_network::RULE,
+    replica_count::RULE,
+];
+
+/// An error unless some file says how the nodes get their addresses.
+fn require_addressing(install: &Install<'_>) -> Checked {
+    let is_shown = !install.site.dhcp_servers.is_empty() || install.nodes.iter().any(|node| node.is_static());
+    if is_shown || install.method == Method::Cloud { Ok(()) } else { Err(reasons::NO_DHCP.into()) }
+}
+
+/// `examples/upi-bind`, with cp1 given this `ip=` argument and these further ones at boot.
+#[cfg(test)]
+fn booted_with(ip: &str, more: &str) -> crate::testing::Lab {
+    let install = "coreos.inst.install_dev=/dev/vda coreos.live.rootfs_url=http://10.30.0.6:8080/rootfs.img \
+                   coreos.inst.ignition_url=http://10.30.0.6:8080/master.ign rd.neednet=1";
+    let menu = format!(
+        "DEFAULT cp1\nLABEL cp1\n  KERNEL rhcos/kernel\n  APPEND initrd=rhcos/initramfs.img {install} ip={ip}:cp1.prod.acme.test:ens3:none {more}\n"
+    );
+    crate::testing::Lab::bind().write("pxelinux.cfg/01-52-54-00-1e-00-31", menu)
+}

@@ -1,5 +1,54 @@
-//! Names.
+//! Names: the cluster's, the nodes', and the servers that answer for them.
 
-use crate::rules::Rule;
+mod duplicate_hostname;
+mod etcd_records;
+mod invalid_hostname;
+mod local_domain;
+mod missing_name;
+mod missing_pointer;
+mod no_hostname;
+mod other_domain;
+mod pointer_mismatch;
+mod pointer_only_hostname;
+mod server_refuses_nodes;
+mod unresolved_host;
+mod unresolved_node;
+mod wildcard_search_domain;
+mod wrong_address;
+mod wrong_server;
 
-pub const RULES: &[Rule] = &[];
+use crate::infer::Install;
+use crate::rules::{Checked, Rule, reasons};
+use crate::site::cluster::Method;
+
+pub const RULES: &[Rule] = &[
+    other_domain::RULE,
+    missing_name::RULE,
+    wrong_address::RULE,
+    etcd_records::RULE,
+    unresolved_node::RULE,
+    unresolved_host::RULE,
+    missing_pointer::RULE,
+    pointer_mismatch::RULE,
+    no_hostname::RULE,
+    invalid_hostname::RULE,
+    duplicate_hostname::RULE,
+    pointer_only_hostname::RULE,
+    server_refuses_nodes::RULE,
+    wrong_server::RULE,
+    wildcard_search_domain::RULE,
+    local_domain::RULE,
+];
+
+/// Whether the user provides DNS; an error if they do and we have none of it.
+fn has_dns(install: &Install<'_>) -> Result<bool, crate::rules::NotChecked> {
+    match install.method {
+        Method::Cloud => Ok(false),
+        _ if install.dns.has_servers() => Ok(true),
+        _ => Err(reasons::NO_DNS.into()),
+    }
+}
+
+fn require_nodes(install: &Install<'_>) -> Checked {
+    if install.nodes.is_empty() && install.method != Method::Cloud { Err(reasons::NO_NODES.into()) } else { Ok(()) }
+}

@@ -112,6 +112,14 @@ impl NameServer {
             Data::Zones(views) => Box::new(views.records()),
         }
     }
+
+    /// Where a wildcard that belongs beside `sibling` can be written.
+    pub fn place_for_wildcard(&self, sibling: &Record) -> Span {
+        match self.data {
+            Data::Table(_) if sibling.span.file != self.span.file => self.span,
+            _ => sibling.span,
+        }
+    }
 }
 
 impl Record {

@@ -1,0 +1,141 @@
+use std::net::IpAddr;
+
+use rustc_hash::FxHashSet;
+
+use super::require_addressing;
+use crate::finding::{Finding, Severity};
+use crate::infer::{Install, Node};
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::dns::Record;
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "address/duplicate",
+    severity: Severity::Error,
+    summary: "A node shares its address with another machine.",
+    explanation: "Two static addresses, reservations or numbered records are the same, usually after a block was \
+        copied; or a node has the address of its own router or name server. Connections then reach one machine \
+        or the other at random. Give each its own address.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+struct Claim {
+    span: Span,
+    by: String,
+    is_node: bool,
+}
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let of_nodes: FxHashSet<_> =
+        install.nodes.iter().filter_map(|node| node.reservation).map(|(_, own)| own.span).collect();
+    let assigned: FxHashSet<IpAddr> =
+        install.nodes.iter().flat_map(|node| &node.assigned).map(|address| address.value).collect();
+    let nodes = install
+        .nodes
+        .iter()
+        .flat_map(|node| node.assigned.iter().map(move |address| (address.value, (address.span, Some(node)))));
+    let nodes = grouped(nodes);
+    let mut others: Vec<(IpAddr, Claim)> = Vec::new();
+    for reservation in install
+        .site
+        .reservations()
+        .filter(|reservation| !of_nodes.contains(&reservation.span) && reservation.flaw.is_none())
+    {
+        let Some(address) = reservation.fixed_address().filter(|address| assigned.contains(&address.value)) else {
+            continue;
+        };
+        // One machine may be declared twice, as it is for each of two boot modes or servers.
+        let is_same_machine = |node: &Node<'_>| {
+            reservation
+                .macs
+                .iter()
+                .any(|mac| mac.value.is_none() || node.macs.iter().any(|own| Some(own.value) == mac.value))
+        };
+        if !nodes[&address.value].iter().any(|(_, node)| node.is_some_and(is_same_machine)) {
+            others.push((address.value, Claim { span: address.span, by: reservation.title(), is_node: false }));
+        }
+    }
+    let routers = install.nodes.iter().filter_map(Node::lease_options).flat_map(|options| options.routers.addresses());
+    let routers =
+        grouped(routers.filter(|router| assigned.contains(&router.value)).map(|router| (router.value, router.span)));
+    others.extend(
+        routers
+            .into_iter()
+            .map(|(address, spans)| (address, Claim { span: spans[0], by: "the router".to_owned(), is_node: false })),
+    );
+
+    let mut others = grouped(others);
+    for (address, holders) in nodes {
+        let strangers = others.swap_remove(&address).unwrap_or_default();
+        let is_one_node =
+            holders.iter().all(|(_, node)| node.map(std::ptr::from_ref) == holders[0].1.map(std::ptr::from_ref));
+        if !is_one_node || !strangers.is_empty() {
+            let claims =
+                holders.iter().filter_map(|&(span, node)| Some(Claim { span, by: node?.name.clone(), is_node: true }));
+            findings.push(describe(address, &claims.chain(strangers).collect::<Vec<_>>()));
+        }
+    }
+    findings.extend(install.nodes.iter().filter_map(twin_records));
+    require_addressing(install)
+}
+
+fn describe(address: IpAddr, claims: &[Claim]) -> Finding {
+    let message = format!("{} are both given {address}", spelling::and_list(claims.iter().map(|claim| &claim.by)));
+    let message = if claims.len() > 2 { message.replace("are both", "are all") } else { message };
+    let label = |claim: &Claim| (claim.span, format!("this is {}", claim.by));
+    let (span, text) = label(claims.iter().rfind(|claim| claim.is_node).unwrap_or(&claims[0]));
+    Finding::error(message, span, text)
+        .labels(claims.iter().map(label))
+        .help("Connections would reach one or the other at random. Give each an address of its own.")
+}
+
+/// Where only DNS speaks of the nodes, `master1` and `master2` on one address look like one node.
+fn twin_records(node: &Node<'_>) -> Option<Finding> {
+    let stem = |record: &&Record| {
+        let label = record.name.first_label();
+        let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());
+        Some((stem.to_owned(), label[stem.len()..].parse::<u32>().ok()?))
+    };
+    let first = node.records.first()?;
+    let is_twin = |other: &&&Record| {
+        other.data == first.data && stem(other).zip(stem(first)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+    };
+    let twin = node.records[1..].iter().find(is_twin)?;
+    let claim = |record: &Record| Claim { span: record.data_span, by: record.name.to_string(), is_node: true };
+    Some(describe(first.address()?, &[claim(first), claim(twin)]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    const DHCP: &str = "dhcp/dhcpd.conf";
+
+    #[test]
+    fn a_copied_reservation_is_one_finding() {
+        let lab = Lab::bind().replace(DHCP, "10.30.0.33", "10.30.0.32");
+        lab.errs(RULE.id, &["are both given 10.30.0.32"]);
+        lab.finds_only(&[RULE.id]);
+    }
+
+    #[test]
+    fn other_machines_count_too() {
+        let printer =
+            |mac| format!("host printer {{ hardware ethernet 52:54:00:1e:00:{mac}; fixed-address 10.30.0.41; }}\n");
+        Lab::bind().append(DHCP, &printer(99)).errs(RULE.id, &["app1 and printer"]);
+        Lab::bind().append(DHCP, &printer(41)).is_quiet(RULE.id);
+        Lab::bind().replace(DHCP, "routers 10.30.0.1", "routers 10.30.0.41").errs(RULE.id, &["the router"]);
+    }
+
+    #[test]
+    fn records_alone_can_show_it() {
+        let lab = Lab::bind().remove("dhcp").remove("haproxy");
+        lab.clone()
+            .replace("named/acme.test.zone", "10.30.0.33", "10.30.0.32")
+            .errs(RULE.id, &["cp2.prod.acme.test and cp3.prod.acme.test"]);
+        lab.append("named/acme.test.zone", "rack7.prod A 10.30.0.32\n").is_quiet(RULE.id);
+    }
+}

@@ -1,0 +1,86 @@
+use std::net::IpAddr;
+
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::lease;
+use crate::rules::grouped::{agreeing, grouped};
+use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::cluster::Method;
+use crate::source::{Spanned, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "address/in-dynamic-range",
+    severity: Severity::Warning,
+    summary: "A fixed address lies inside a range from which DHCP may lease it to another machine.",
+    explanation: "It may be a node's, a VIP or the load balancer's. dhcpd does not even keep its own \
+        `fixed-address` entries out of a range; dnsmasq and Kea do. The conflict comes on the day that a stranger \
+        is given the address. Shrink the range, or move the address.",
+    follows_from: &["address/no-reservation"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    if install.site.dhcp_servers.is_empty() {
+        return if install.method == Method::Cloud { Ok(()) } else { Err(reasons::NO_DHCP.into()) };
+    }
+    let nodes = install.present_nodes().filter(|node| !node.assigned.is_empty() || !node.records.is_empty());
+    let nodes = nodes.filter_map(|node| Some((node.address?, node.name.as_str())));
+    let vips = install.cluster.into_iter().flat_map(|cluster| cluster.vips()).map(|vip| (vip, "a VIP"));
+    let floating = install
+        .site
+        .floating_addresses
+        .iter()
+        .filter_map(|floating| Some((floating.address.into_known()?, "the load balancer")));
+    let fronts =
+        install.names.iter().flat_map(|name| name.answer.addresses()).map(|address| (address, "the load balancer"));
+    let fixed = grouped(
+        nodes.chain(vips).chain(floating).chain(fronts).map(|(address, holder)| (address.value, (address, holder))),
+    );
+
+    let exposed = fixed.values().map(|claims| claims[0]).filter_map(|(address, holder): (Spanned<IpAddr>, &str)| {
+        let range =
+            install.site.dhcp_servers.iter().find_map(|server| lease::range_that_leases(server, address.value))?;
+        Some((range.span, (range, address, holder)))
+    });
+    for (span, exposed) in grouped(exposed) {
+        let (range, ..) = exposed[0];
+        let addresses = spelling::and_list(exposed.iter().map(|(_, address, _)| address.value));
+        findings.push(
+            Finding::warning(
+                format!("{addresses} {} inside a DHCP range", agreeing(&exposed, "lies", "lie")),
+                span,
+                format!("any client may be given {} to {}", range.first, range.last),
+            )
+            .labels(
+                exposed
+                    .iter()
+                    .take(3)
+                    .map(|(_, address, holder)| (address.span, format!("this is fixed for {holder}"))),
+            )
+            .help("Two machines would have one address. Keep fixed addresses outside the range."),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn dhcpd_does_not_guard_its_reservations() {
+        let lab = Lab::bind().replace("dhcp/dhcpd.conf", "range 10.30.0.200", "range 10.30.0.40");
+        lab.warns(RULE.id, &["10.30.0.41 and 10.30.0.42"]);
+        lab.finds_only(&[RULE.id]);
+    }
+
+    #[test]
+    fn dnsmasq_guards_its_reservations_and_nothing_else() {
+        Lab::dnsmasq().replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.3").is_clean();
+        Lab::dnsmasq()
+            .replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.3")
+            .replace("cluster.hosts", "10.10.0.2   api.", "10.10.0.4 api.")
+            .warns(RULE.id, &["load balancer"]);
+    }
+}

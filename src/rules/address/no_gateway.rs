@@ -1,0 +1,57 @@
+use super::{lacking, require_addressing};
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Method;
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "address/no-gateway",
+    severity: Severity::Error,
+    summary: "A node gets no default route.",
+    explanation: "OVN-Kubernetes picks its interface by the default route, even on a network with no way out. The \
+        agent installer stops with `Host has not yet been configured with a default route`, so there it is an \
+        error; elsewhere a second interface or a router advertisement may supply one.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let lacking = lacking::nodes(
+        install,
+        |machine| machine.networking.iter().any(|own| !own.gateways.is_empty()),
+        |options| &options.routers,
+    );
+    if let Some(&(_, span)) = lacking.first() {
+        let is_ipv4 = lacking.iter().any(|(node, _)| node.assigned.iter().any(|address| address.value.is_ipv4()));
+        let is_proven = is_ipv4
+            && (install.method.is_agent()
+                || (install.method == Method::SingleNode && !install.site.agent_configs.is_empty()));
+        let message =
+            format!("{} would get no default route", spelling::and_list(lacking.iter().map(|(node, _)| node)));
+        findings.push(
+            Finding::new(Severity::error_if(is_proven), message, span, "no gateway is given here")
+                .labels(lacking.iter().map(|&(_, span)| (span, "nor here")))
+                .help("The cluster network would not start, even where nothing outside is needed. Name the subnet's router."),
+        );
+    }
+    require_addressing(install)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::address::booted_with;
+    use crate::testing::Lab;
+
+    #[test]
+    fn dhcpd_has_no_default_router_and_dnsmasq_has() {
+        Lab::bind().drop_lines("dhcp/dhcpd.conf", "routers").warns(RULE.id, &["no default route"]);
+        Lab::dnsmasq().drop_lines("dnsmasq.conf", "option:router").is_clean();
+    }
+
+    #[test]
+    fn a_static_address_needs_one_too() {
+        booted_with("10.30.0.31:::255.255.255.0", "nameserver=10.30.0.53").warns(RULE.id, &["cp1 would"]);
+    }
+}

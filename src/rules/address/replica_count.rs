@@ -1,0 +1,97 @@
+use crate::finding::{Finding, Severity};
+use crate::infer::{Install, Node, RoleSource};
+use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::cluster::{Method, Role, Setting};
+use crate::site::machine::Witness;
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "address/replica-count",
+    severity: Severity::Error,
+    summary: "The number of machines differs from `replicas`.",
+    explanation: "Bootstrap waits until as many control plane nodes have joined as `replicas` says. Too few is an \
+        error when the load balancer and DNS or DHCP agree on the number, and a warning when only one kind of \
+        file is here. Workers are added by hand on user-provisioned sites, where `replicas: 0` is right for any \
+        number; more than exist is a warning.",
+    follows_from: &["address/duplicate"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    // Hosts that are listed for the installer are counted by the rules on that list.
+    let is_listed = install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
+    if is_listed || !matches!(install.method, Method::Upi | Method::AgentNone) {
+        return Ok(());
+    }
+    let cluster = install.cluster.ok_or(reasons::NO_CLUSTER)?;
+    let pools = install.services.iter().flat_map(|service| service.pools());
+    if let Some(gap) = pools.flat_map(|(_, pool)| &pool.gaps).next() {
+        return Err(gap.reason.clone().into());
+    }
+    let masters: Vec<&Node<'_>> = install.nodes_in(Role::ControlPlane).collect();
+    let replicas = cluster.control_plane.ok_or("the number of replicas is not known")?;
+    if masters.is_empty() {
+        return Err(reasons::NO_NODES.into());
+    }
+    let is_corroborated = |node: &&Node<'_>| {
+        node.role_source.value < RoleSource::Name && (!node.records.is_empty() || !node.assigned.is_empty())
+    };
+    if masters.len() != replicas.value as usize {
+        let is_proven = masters.len() < replicas.value as usize && masters.iter().all(is_corroborated);
+        let help = match masters.len() < replicas.value as usize {
+            true => "Bootstrap would wait for the missing nodes until it timed out. Add them, or lower `replicas`.",
+            false => "etcd is sized by `replicas`. Raise it, or take the extra machines out of the API pools.",
+        };
+        findings.push(describe(Severity::error_if(is_proven), Role::ControlPlane, replicas, &masters).help(help));
+    }
+    let workers: Vec<&Node<'_>> =
+        install.nodes.iter().filter(|node| node.is(Role::Worker) || node.is(Role::Infra)).collect();
+    if let Some(replicas) =
+        cluster.workers.filter(|replicas| !replicas.is_default && replicas.value as usize > workers.len())
+    {
+        // The ingress pools need not hold every worker, so only DNS or DHCP can count them.
+        let is_counted = masters.iter().all(is_corroborated);
+        let help = "With replicas above 0 the control plane runs no routers, and the install waits for workers. Add them, or write 0.";
+        findings.push(
+            describe(if is_counted { Severity::Warning } else { Severity::Note }, Role::Worker, replicas, &workers)
+                .help(help),
+        );
+    }
+    Ok(())
+}
+
+fn describe(severity: Severity, role: Role, replicas: Setting<u32>, nodes: &[&Node<'_>]) -> Finding {
+    let found =
+        if nodes.is_empty() { "none".to_owned() } else { format!("{} ({})", nodes.len(), spelling::and_list(nodes)) };
+    let message = format!("{} {role} replicas are asked for, but the files show {found}", replicas.value);
+    let label = if replicas.is_default {
+        format!("none is given, so it is {}", replicas.value)
+    } else {
+        "the installer counts on these".to_owned()
+    };
+    Finding::new(severity, message, replicas.span, label)
+        .labels(nodes.iter().take(3).map(|node| (node.span, format!("this is {node}"))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_master_that_no_file_knows_is_an_error() {
+        let lab = ["dnsmasq.conf", "cluster.hosts", "haproxy.cfg"]
+            .iter()
+            .fold(Lab::dnsmasq(), |lab, file| lab.drop_lines(file, "master2"));
+        lab.errs(RULE.id, &["3 control plane replicas", "2 (master0 and master1)"]);
+        lab.remove("dnsmasq.conf").remove("cluster.hosts").warns(RULE.id, &["replicas"]);
+    }
+
+    #[test]
+    fn workers_may_exceed_their_replicas_and_not_fall_short() {
+        let with = |replicas| Lab::dnsmasq().replace("install-config.yaml", "replicas: 0", replicas);
+        with("replicas: 3").warns(RULE.id, &["3 worker replicas"]);
+        with("replicas: 2").is_clean();
+        with("replicas: 1").is_clean();
+    }
+}

@@ -1,0 +1,74 @@
+use super::require_nodes;
+use crate::finding::{Finding, Severity};
+use crate::infer::{Hostname, Install};
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::Name;
+use crate::site::cluster::Role;
+
+pub const RULE: Rule = Rule {
+    id: "dns/duplicate-hostname",
+    severity: Severity::Error,
+    summary: "Two nodes would take the same host name.",
+    explanation: "They would register as one node, so the cluster stays a node short and etcd may never form. The \
+        name may come from a node's configuration, from DHCP or from a PTR record. Where the files do not show \
+        which, two PTRs with one name are a warning.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    require_nodes(install)?;
+    let names = install.present_nodes().filter_map(|node| match &node.hostname {
+        Hostname::Known { name, .. } => Some((Name::new(&name.value), (node, name.span, !node.is(Role::Bootstrap)))),
+        Hostname::Missing => None,
+        Hostname::Unknown => node
+            .pointers
+            .records()
+            .first()
+            .and_then(|pointer| Some((pointer.target()?.clone(), (node, pointer.data_span, false)))),
+    });
+    for (name, nodes) in grouped(names).into_iter().filter(|(_, nodes)| nodes.len() > 1) {
+        let labels = nodes.iter().rev().map(|(node, span, _)| {
+            (
+                *span,
+                format!(
+                    "this names {}",
+                    node.address.map_or_else(|| node.to_string(), |address| address.value.to_string())
+                ),
+            )
+        });
+        let (span, label) = labels.clone().next().unwrap_or((nodes[0].1, String::new()));
+        let is_proven = nodes.iter().filter(|&&(.., is_certain)| is_certain).count() > 1;
+        findings.push(
+            Finding::new(
+                Severity::error_if(is_proven),
+                format!("{} nodes would have the host name {name}", nodes.len()),
+                span,
+                label,
+            )
+            .labels(labels)
+            .help("They would register as one node. Give each a name of its own."),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_copied_pointer_names_two_nodes() {
+        let lab = Lab::bind().replace("named/10.30.0.zone", "PTR cp3", "PTR cp2");
+        lab.errs(RULE.id, &["cp2.prod.acme.test", "10.30.0.33"]);
+        lab.finds_only(&[RULE.id]);
+        lab.replace("dhcp/dhcpd.conf", "subnet", "use-host-decl-names on;\nsubnet").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_copied_reservation_does_too() {
+        Lab::dnsmasq().replace("dnsmasq.conf", "master2", "master1").errs(RULE.id, &["host name master1"]);
+    }
+}

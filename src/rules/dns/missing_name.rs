@@ -1,0 +1,328 @@
+use std::net::IpAddr;
+
+use super::{has_dns, other_domain};
+use crate::finding::{Finding, NewRecord, Repair, Severity};
+use crate::infer::{Install, NeededName};
+use crate::network::resolve::Outcome;
+use crate::policy::needs::Front;
+use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::dns::{Part, Provenance, Record, Slip};
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "dns/missing-name",
+    severity: Severity::Error,
+    summary: "A name that the install needs does not resolve.",
+    explanation: "`api`, `*.apps` and, without VIPs, `api-int` must resolve before anything boots. It is an error \
+        when the site's own name server says that there is no such name. When it would pass the question to a \
+        forwarder, a name that is missing beside the cluster's others is a warning. The finding points at the \
+        line that seems to have been meant, if there is one.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    if !has_dns(install)? || other_domain::displaced(install).is_some() {
+        return Ok(());
+    }
+    if install.names.is_empty() {
+        return Err(reasons::NO_DOMAIN.into());
+    }
+    let is_served_here = install.names.iter().any(|name| name.answer.is_found());
+    let mut unknown = None;
+    let mut missing = Vec::new();
+    for name in &install.names {
+        match name.answer.outcome {
+            Outcome::Found(_) => findings.extend(hidden_sample(install, name)),
+            Outcome::Absent(place) => missing.push((name, place, true)),
+            Outcome::Forwarded(place) if is_served_here || attempt(install, name).is_some() => {
+                missing.push((name, place, false))
+            }
+            _ => unknown = name.answer.doubt(),
+        }
+    }
+    let is_untried = |(name, ..): &(&NeededName<'_>, Span, bool)| attempt(install, name).is_none();
+    if !is_served_here && missing.len() > 1 && missing.iter().all(is_untried) {
+        let (first, place, _) = missing[0];
+        let names = spelling::and_list(missing.iter().map(|(name, ..)| name));
+        let finding = Finding::error(
+            format!("{names} do not resolve"),
+            place,
+            "this answers for the domain, and has none of them",
+        );
+        findings.push(
+            finding
+                .label(first.span, "the names follow from this")
+                .help(format!("{} Add the records.", first.need.symptom)),
+        );
+    } else {
+        findings.extend(missing.into_iter().filter_map(|(name, place, proven)| describe(install, name, place, proven)));
+    }
+    unknown.map_or(Ok(()), |reason| Err(reason.into()))
+}
+
+/// A line that seems to have been meant to provide a name.
+enum Attempt<'a> {
+    Slip(&'a Record, &'a Slip),
+    DanglingAlias(&'a Record),
+    NotWildcard(&'a Record),
+    Private(&'a Record),
+    NearMiss(&'a Record),
+}
+
+fn describe(install: &Install<'_>, name: &NeededName<'_>, place: Span, proven: bool) -> Option<Finding> {
+    // Records for the routes that the install itself uses let it finish.
+    let is_survivable = name.need.advisory || (name.wildcard && install.dns.addresses(&name.sample).is_found());
+    let severity = name.holds.temper(Severity::error_if(proven && !is_survivable))?;
+    let message = if proven {
+        format!("{name} does not resolve")
+    } else {
+        format!("{name} is missing beside the cluster's other names")
+    };
+    let at = |span, label: String| Finding::new(severity, message.clone(), span, label);
+    let symptom = match proven {
+        true => name.need.symptom.clone(),
+        false => {
+            format!("The question is forwarded, and the next server may know the name. If not: {}", name.need.symptom)
+        }
+    };
+    let finding = match attempt(install, name) {
+        Some(Attempt::Slip(record, slip)) => {
+            let span = if slip.part == Part::Owner { record.span } else { record.data_span };
+            at(span, slip.flaw.reason.clone())
+                .help(format!("{symptom} {}", slip.flaw.remedy))
+                .repair(slip.flaw.repair.clone())
+        }
+        Some(Attempt::DanglingAlias(alias)) => {
+            at(alias.data_span, format!("it is an alias of {}, which gives no address", alias.data)).help(format!(
+                "{symptom} Point the alias at a name that has an address record, or give it an address of its own."
+            ))
+        }
+        Some(Attempt::NotWildcard(record)) => {
+            at(record.span, format!("this is only {}, not the names under it", record.name))
+                .help(format!("{symptom} Every route has a name of its own, so a wildcard is needed."))
+                .repair(addition(install, name))
+        }
+        Some(Attempt::Private(record)) => {
+            at(record.span, "no name server serves this file, so the nodes never see it".to_owned())
+                .help(symptom)
+                .repair(addition(install, name))
+        }
+        Some(Attempt::NearMiss(record)) => {
+            let written = format!("{}{}", if record.wildcard { "*." } else { "" }, record.name);
+            at(record.span, format!("this is {written}"))
+                .help(format!("{symptom} If this line was meant, correct its name."))
+        }
+        None => {
+            let sibling = sibling(install, name).map(|record| record.span);
+            let label =
+                if sibling.is_some() { "the cluster's other names are here" } else { "this server has no such record" };
+            at(sibling.unwrap_or(place), label.to_owned()).help(symptom).repair(addition(install, name))
+        }
+    };
+    Some(finding.label(name.span, "the name follows from this"))
+}
+
+fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'a>> {
+    if let Some(alias) = name.answer.aliases.last() {
+        return Some(alias.slip.as_deref().map_or(Attempt::DanglingAlias(alias), |slip| Attempt::Slip(alias, slip)));
+    }
+    let wanted = name.to_string();
+    let records = || {
+        install
+            .site
+            .records()
+            .filter(|record| record.provenance != Provenance::Implied && record.name.reversed_address().is_none())
+    };
+    let slipped = records().find_map(|record| {
+        let is_ours =
+            |slip: &&Slip| if slip.part == Part::Owner { *slip.meant == wanted } else { record.name == name.name };
+        Some(Attempt::Slip(record, record.slip.as_deref().filter(is_ours)?))
+    });
+    let plain = || {
+        records().find(|record| name.wildcard && !record.wildcard && record.name == name.name).map(Attempt::NotWildcard)
+    };
+    let private = || {
+        install
+            .site
+            .private_hosts
+            .iter()
+            .flat_map(|hosts| &hosts.records)
+            .find(|record| *record.name == wanted)
+            .map(Attempt::Private)
+    };
+    slipped.or_else(plain).or_else(private).or_else(|| near_miss(install, name, records()).map(Attempt::NearMiss))
+}
+
+fn near_miss<'a>(
+    install: &Install<'a>,
+    name: &NeededName<'a>,
+    records: impl Iterator<Item = &'a Record>,
+) -> Option<&'a Record> {
+    const SLIPS: usize = 2;
+    let (label, domain) = (name.name.first_label(), name.name.parent().unwrap_or_default());
+    let (cluster, base) = domain.split_once('.').unwrap_or((domain, ""));
+    // Builds before the first release joined the two with a hyphen, and old guides still do.
+    let known_forms = [
+        format!("{cluster}-{label}.{base}"),
+        format!("{label}.{base}"),
+        format!("{label}.{cluster}"),
+        format!("{label}.{cluster}.{domain}"),
+        label.to_owned(),
+    ];
+    let of_other_clusters = |record: &Record| {
+        let parent = record.name.parent().unwrap_or_default();
+        parent != domain
+            && ["api", "api-int"]
+                .iter()
+                .all(|own| install.dns.addresses(&crate::site::Name::new(parent).child(own)).is_found())
+    };
+    let distance = |record: &Record| match known_forms.iter().any(|form| **form == *record.name) {
+        true => SLIPS,
+        false if record.name.len().abs_diff(name.name.len()) > SLIPS => usize::MAX,
+        false => strsim::damerau_levenshtein(&record.name, &name.name),
+    };
+    let is_spoken_for = |record: &Record| {
+        install.names.iter().any(|other| other.name == record.name)
+            || install.nodes.iter().any(|node| node.records.iter().any(|own| own.name == record.name))
+    };
+    let near = records.map(|record| (distance(record), record)).filter(|&(distance, _)| distance <= SLIPS);
+    near.filter(|(_, record)| !is_spoken_for(record) && !of_other_clusters(record))
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, record)| record)
+}
+
+/// The record of another of the cluster's names, beside which this one belongs.
+fn sibling<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<&'a Record> {
+    let found = install.names.iter().filter(|other| other.answer.is_found());
+    let nearest =
+        found.min_by_key(|other| (other.need.leads_to != name.need.leads_to, other.wildcard != name.wildcard))?;
+    nearest.answer.aliases.first().or(nearest.answer.records().first()).copied()
+}
+
+/// The record to add, if the files leave only one address for it.
+fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
+    let front = name.need.leads_to?;
+    let vips = install
+        .cluster
+        .map_or(&[][..], |cluster| if front == Front::Api { &cluster.api_vips } else { &cluster.ingress_vips });
+    let of_names = |front: Front| {
+        install
+            .names_of(front)
+            .flat_map(|name| name.answer.addresses())
+            .map(|address| address.value)
+            .collect::<Vec<_>>()
+    };
+    let is_one_balancer =
+        || install.site.balancers.len() == 1 && install.services.iter().all(|service| !service.routes.is_empty());
+    let mut addresses: Vec<IpAddr> = vips.iter().filter_map(|vip| vip.value).collect();
+    if addresses.is_empty() {
+        addresses = of_names(front);
+    }
+    if addresses.is_empty() && is_one_balancer() {
+        addresses = of_names(if front == Front::Api { Front::Ingress } else { Front::Api });
+    }
+    addresses.dedup();
+    let [address] = addresses[..] else { return None };
+    let sibling = sibling(install, name)?;
+    let server =
+        install.site.name_servers.iter().find(|server| server.records().any(|record| std::ptr::eq(record, sibling)))?;
+    Some(match name.wildcard {
+        // The sibling may stand in a file that cannot hold a wildcard.
+        true => Repair::AddRecord {
+            beside: server.place_for_wildcard(sibling),
+            record: NewRecord::Wildcard { domain: name.name.to_string(), address },
+        },
+        false => Repair::AddRecord {
+            beside: sibling.span,
+            record: NewRecord::Address { name: name.name.to_string(), address },
+        },
+    })
+}
+
+/// A record at or under one route's name keeps the wildcard from answering for it.
+fn hidden_sample(install: &Install<'_>, name: &NeededName<'_>) -> Option<Finding> {
+    let place = name.need.sample.as_ref().and_then(|_| install.dns.addresses(&name.sample).absence())?;
+    let hiding = install.site.records().find(|record| record.name.is_within(&name.sample));
+    let finding = Finding::error(
+        format!("{} does not resolve", name.sample),
+        hiding.map_or(place, |record| record.span),
+        "this keeps the wildcard from answering",
+    );
+    Some(
+        finding
+            .label(name.answer.records()[0].span, "the wildcard")
+            .help(format!("{} Remove the record, or give the name an address.", name.need.symptom)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    const ZONE: &str = "named/acme.test.zone";
+
+    #[test]
+    fn a_missing_name_is_added_beside_the_others() {
+        for lab in [
+            Lab::dnsmasq().drop_lines("cluster.hosts", "api-int"),
+            Lab::dnsmasq().drop_lines("dnsmasq.conf", "address=/apps"),
+            Lab::bind().drop_lines(ZONE, "api-int"),
+            Lab::bind().drop_lines(ZONE, "*.apps"),
+        ] {
+            lab.errs(RULE.id, &["does not resolve"]);
+            lab.finds_only(&[RULE.id]);
+            lab.repaired().is_clean();
+        }
+    }
+
+    #[test]
+    fn the_line_that_was_meant_is_shown() {
+        Lab::bind()
+            .replace(ZONE, "api.prod ", "api.prdo ")
+            .errs(RULE.id, &["api.prod.acme.test", "this is api.prdo.acme.test"]);
+        Lab::bind().replace(ZONE, "api.prod ", "prod-api ").errs(RULE.id, &["this is prod-api.acme.test"]);
+        Lab::bind().replace(ZONE, "*.apps.prod", "apps.prod").errs(RULE.id, &["not the names under it"]);
+        Lab::bind()
+            .replace(ZONE, "api.prod        A   10.30.0.4", "api.prod CNAME gone")
+            .errs(RULE.id, &["alias of gone.acme.test"]);
+    }
+
+    #[test]
+    fn a_missing_final_dot_is_named_and_repaired() {
+        let lab = Lab::bind().replace(ZONE, "api-int.prod ", "api-int.prod.acme.test ");
+        lab.errs(RULE.id, &["dot"]);
+        lab.repaired().is_clean();
+    }
+
+    #[test]
+    fn a_record_under_a_route_hides_it_from_the_wildcard() {
+        Lab::bind()
+            .append(ZONE, "x.console-openshift-console.apps.prod TXT a\n")
+            .errs(RULE.id, &["keeps the wildcard"]);
+        Lab::bind().append(ZONE, "x.other.apps.prod TXT a\n").is_clean();
+    }
+
+    #[test]
+    fn a_forwarder_may_know_the_name() {
+        Lab::dnsmasq()
+            .drop_lines("dnsmasq.conf", "local=")
+            .drop_lines("cluster.hosts", "api-int")
+            .warns(RULE.id, &["api-int"]);
+    }
+
+    #[test]
+    fn what_is_not_here_is_not_checked() {
+        let lab =
+            Lab::dnsmasq().drop_lines("cluster.hosts", "api-int").append("dnsmasq.conf", "conf-file=/etc/more.conf\n");
+        lab.is_clean();
+        lab.skips(RULE.id, "more.conf");
+        Lab::bind().remove("named").skips(RULE.id, "no DNS files");
+    }
+
+    #[test]
+    fn a_zone_without_the_cluster_is_one_finding() {
+        Lab::bind().drop_lines(ZONE, "api").drop_lines(ZONE, "*.apps").finds_only(&[RULE.id]);
+    }
+}

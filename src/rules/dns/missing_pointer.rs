@@ -1,0 +1,106 @@
+use super::{has_dns, require_nodes};
+use crate::finding::{Finding, NewRecord, Repair, Severity};
+use crate::infer::{Hostname, Install, Node};
+use crate::network::resolve::Outcome;
+use crate::rules::grouped::agreeing;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::Name;
+use crate::site::cluster::Method;
+use crate::site::dns::{Part, Provenance};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "dns/missing-pointer",
+    severity: Severity::Warning,
+    summary: "A node's address has no PTR record.",
+    explanation: "User-provisioned installs are documented to need one for each node. It names the node whenever \
+        DHCP and the kernel arguments do not; where the files show that, `dns/no-hostname` is an error instead.",
+    follows_from: &["address/dns-mismatch", "dns/unresolved-node"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    if install.method != Method::Upi || !has_dns(install)? {
+        return Ok(());
+    }
+    require_nodes(install)?;
+    let is_served_here = install.nodes.iter().any(|node| node.pointers.is_found());
+    let lacks_one = |node: &&Node<'_>| match node.pointers.outcome {
+        _ if node.hostname == Hostname::Missing || node.records.is_empty() => false,
+        Outcome::Absent(_) => true,
+        Outcome::Forwarded(_) => is_served_here || slip_of(install, node).is_some(),
+        _ => false,
+    };
+    let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
+    let Some(first) = lacking.first() else {
+        return install
+            .nodes
+            .iter()
+            .filter(|node| node.address.is_some())
+            .find_map(|node| node.pointers.doubt())
+            .map_or(Ok(()), |reason| Err(reason.into()));
+    };
+    let message = format!("{} {} no PTR record", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
+    let finding = Finding::warning(message, first.span, format!("nothing leads back from this address to {first}"));
+    findings.push(with_additions(
+        finding.help("A node that gets no name from DHCP would call itself `localhost`."),
+        install,
+        &lacking,
+    ));
+    Ok(())
+}
+
+fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(crate::source::Span, &'a crate::site::dns::Slip)> {
+    let reverse = Name::reverse(node.address?.value);
+    install
+        .site
+        .records()
+        .find_map(|record| Some((record.span, record.slip_in(Part::Owner).filter(|slip| slip.meant == reverse)?)))
+}
+
+/// Points at where the PTRs belong, or at the lines that tried, and proposes the missing ones.
+pub(super) fn with_additions(mut finding: Finding, install: &Install<'_>, nodes: &[&Node<'_>]) -> Finding {
+    const EXPLAINED: usize = 8;
+    let written = install
+        .nodes
+        .iter()
+        .flat_map(|node| node.pointers.records())
+        .rfind(|record| record.provenance == Provenance::Written);
+    for node in nodes.iter().take(EXPLAINED) {
+        let beside = written.map(|record| record.span).or(node.pointers.absence());
+        let record = node
+            .address
+            .zip(node.records.first())
+            .map(|(address, record)| NewRecord::Pointer { address: address.value, name: record.name.to_string() });
+        finding = match slip_of(install, node) {
+            Some((span, slip)) => finding.label(span, slip.flaw.reason.clone()).repair(slip.flaw.repair.clone()),
+            None => finding
+                .label(beside, "the PTR records belong here")
+                .repair(beside.zip(record).map(|(beside, record)| Repair::AddRecord { beside, record })),
+        };
+    }
+    finding
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_node_that_dhcp_names_should_still_have_one() {
+        let lab = Lab::bind().replace("dhcp/dhcpd.conf", "subnet", "use-host-decl-names on;\nsubnet");
+        lab.is_clean();
+        let lab = lab.drop_lines("named/10.30.0.zone", "cp2");
+        lab.warns(RULE.id, &["cp2 has no PTR"]);
+        lab.repaired().is_clean();
+    }
+
+    #[test]
+    fn a_reverse_zone_elsewhere_is_not_checked() {
+        Lab::bind()
+            .replace("named/named.conf", "0.30.10.in-addr", "9.9.10.in-addr")
+            .remove("named/10.30.0.zone")
+            .skips(RULE.id, "another name server");
+    }
+}

@@ -1,0 +1,77 @@
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::resolve::Outcome;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::dns::{Part, Record};
+
+pub const RULE: Rule = Rule {
+    id: "dns/other-domain",
+    severity: Severity::Error,
+    summary: "The cluster's records lie under another domain than the one that is installed.",
+    explanation: "The domain is `<metadata.name>.<baseDomain>`. When it was changed in one file only, none of the \
+        cluster's names resolves, and the installer waits for an API that it cannot find. It is a warning where \
+        the only evidence is one machine's hosts file. Make the two agree.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let (Some(domain), Some((record, served))) = (&install.domain, displaced(install)) else { return Ok(()) };
+    let other = record.name.parent().unwrap_or_default();
+    let base = install.cluster.and_then(|cluster| cluster.base_domain.as_ref());
+    let differing = base.filter(|base| other.split_once('.').is_some_and(|(_, other_base)| other_base != &*base.value));
+    let message = format!("the cluster is {}, but its records are under {other}", domain.value);
+    let label = format!("so the installer looks for api.{}", domain.value);
+    findings.push(
+        Finding::new(Severity::error_if(served), message, differing.map_or(domain.span, |base| base.span), label)
+            .label(record.span, format!("this is {}", record.name))
+            .help("openshift-install would fail with `no such host`. Rename the cluster, or move its records."),
+    );
+    Ok(())
+}
+
+/// A record of the cluster under the likeliest other domain, and whether a name server serves it.
+pub(super) fn displaced<'a>(install: &Install<'a>) -> Option<(&'a Record, bool)> {
+    let domain = &install.domain.as_ref()?.value;
+    let is_settled = |outcome: &Outcome<'_>| matches!(outcome, Outcome::Found(_) | Outcome::Hidden(_));
+    if install.names.is_empty() || install.names.iter().any(|name| is_settled(&name.answer.outcome)) {
+        return None;
+    }
+    let private =
+        install.site.private_hosts.iter().flat_map(|hosts| &hosts.records).filter(|_| !install.dns.has_servers());
+    let records = install.site.records().map(|record| (record, true)).chain(private.map(|record| (record, false)));
+    let cluster_records: Vec<_> =
+        records.filter(|(record, _)| matches!(record.name.first_label(), "api" | "api-int")).collect();
+    let is_meant_for_us = |record: &Record| record.name.is_within(domain) || record.slip_in(Part::Owner).is_some();
+    if cluster_records.iter().any(|(record, _)| is_meant_for_us(record)) {
+        return None;
+    }
+    let distance =
+        |(record, _): &(&Record, bool)| strsim::levenshtein(record.name.parent().unwrap_or_default(), domain);
+    cluster_records.into_iter().filter(|(record, _)| record.name.parent().is_some()).min_by_key(distance)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_renamed_cluster_is_one_finding() {
+        let lab = Lab::dnsmasq().replace("install-config.yaml", "name: lab", "name: lab2");
+        lab.errs(RULE.id, &["lab2.example.test", "under lab.example.test"]);
+        lab.finds_only(&[RULE.id]);
+    }
+
+    #[test]
+    fn a_workstations_hosts_file_is_only_a_hint() {
+        let lab = Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts");
+        lab.clone().write("laptop/etc/hosts", "10.10.0.2 api.lab.exampel.test\n").warns(RULE.id, &["exampel"]);
+        lab.write("laptop/etc/hosts", "10.10.0.2 api.lab.example.test\n").is_clean();
+    }
+
+    #[test]
+    fn a_second_clusters_records_are_no_fault() {
+        Lab::dnsmasq().append("cluster.hosts", "10.10.0.3 api.two.example.test api-int.two.example.test\n").is_clean();
+    }
+}

@@ -1,0 +1,93 @@
+use super::{has_dns, require_nodes};
+use crate::finding::{Finding, Severity};
+use crate::infer::{Install, Node};
+use crate::network::resolve::{self, Question, Refusal};
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::dns::{NameServer, RecordType};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "dns/server-refuses-nodes",
+    severity: Severity::Error,
+    summary: "The name server holds the cluster's records and does not answer the nodes.",
+    explanation: "It listens only on loopback, or an ACL or view leaves the nodes out. Lookups work on the server \
+        itself, while the nodes time out or get REFUSED. It is a warning if the nodes are told to ask another \
+        server, which may be admitted on their behalf.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    if !has_dns(install)? {
+        return Ok(());
+    }
+    require_nodes(install)?;
+    let name = &install.names.first().ok_or(reasons::NO_DOMAIN)?.sample;
+    let holds_cluster = |server: &&&NameServer| {
+        let holds = |record_type| resolve::ask(server, Question { name, record_type, client: None }).is_found();
+        holds(RecordType::A) || holds(RecordType::Aaaa) || server.records().any(|record| record.name == *name)
+    };
+    let servers: Vec<&NameServer> = install.site.name_servers.iter().filter(holds_cluster).copied().collect();
+    let refused = install.nodes.iter().filter_map(|node| {
+        let client = node.address?.value;
+        let refusals: Vec<Refusal> =
+            servers.iter().map(|server| resolve::refusal(server, None, client, name)).collect::<Option<_>>()?;
+        refusals.into_iter().next().map(|refusal| (refusal.span, (node, refusal)))
+    });
+    for (span, refused) in grouped(refused) {
+        let (first, refusal): &(&Node<'_>, Refusal) = &refused[0];
+        let told = first.name_servers().first().copied();
+        let is_told_another = told.is_some_and(|told| {
+            !servers[0].addresses.is_empty() && servers[0].addresses.iter().all(|own| own.value != told.value)
+        });
+        let whom = if refused.len() == install.nodes.len() {
+            "the nodes".to_owned()
+        } else {
+            spelling::and_list(refused.iter().map(|(node, _)| node))
+        };
+        let may_be_relayed = refused.len() == install.nodes.len()
+            && is_told_another
+            && first.address.is_some_and(|own| {
+                resolve::refusal(servers[0], None, told.map_or(own.value, |told| told.value), name).is_none()
+            });
+        findings.push(
+            Finding::new(
+                Severity::error_if(!may_be_relayed),
+                format!("{} does not answer {whom}", servers[0].program),
+                span,
+                refusal.reason.clone(),
+            )
+            .label(told.map(|told| told.span), "the nodes are told to ask here")
+            .label(first.address.map(|address| address.span), format!("{first} asks from this address"))
+            .help(format!("Lookups would work on the server itself, and fail on the nodes. {}", refusal.remedy)),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    const CONF: &str = "named/named.conf";
+
+    #[test]
+    fn a_server_on_loopback_answers_no_node() {
+        Lab::bind().replace(CONF, " 10.30.0.53;", "").errs(RULE.id, &["does not answer the nodes", "listen-on"]);
+        Lab::dnsmasq()
+            .replace("dnsmasq.conf", "listen-address=10.10.0.2", "listen-address=127.0.0.1")
+            .errs(RULE.id, &["dnsmasq"]);
+        Lab::bind().drop_lines(CONF, "listen-on").is_clean();
+    }
+
+    #[test]
+    fn an_acl_must_admit_every_node() {
+        Lab::bind().replace(CONF, "10.30.0.0/24", "10.3.0.0/24").errs(RULE.id, &["allow-query"]);
+        Lab::bind()
+            .replace(CONF, "{ 10.30.0.0/24", "{ !10.30.0.41; 10.30.0.0/24")
+            .errs(RULE.id, &["does not answer app1"]);
+        Lab::bind().replace(CONF, "10.30.0.0/24;", "10.30.0.0/24; !10.30.0.41;").is_clean();
+    }
+}
