@@ -1,30 +1,73 @@
 //! Load balancers: where they listen, and where each connection then goes.
 
 use std::net::IpAddr;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Gap, Host};
-use crate::source::{Maybe, Span};
+use ipnetwork::IpNetwork;
+
+use super::{Flaw, Gap, Host};
+use crate::source::{Maybe, Span, Spanned};
 
 #[derive(Debug)]
 pub struct Balancer {
     /// For messages: "HAProxy", "nginx".
     pub program: &'static str,
+    pub advice: &'static Advice,
     pub span: Span,
     pub listeners: Vec<Listener>,
+    pub closed_ports: Vec<ClosedPort>,
+    pub frontends: Vec<Frontend>,
     pub pools: Vec<Pool>,
     /// Gaps that could hide a listener or a pool.
     pub gaps: Vec<Gap>,
 }
 
-/// One address and port on which connections are accepted.
+/// Sentences for help, in the program's own terms.
+#[derive(Debug)]
+pub struct Advice {
+    pub listen: &'static str,
+    pub choose_pool: &'static str,
+    pub pass_through: &'static str,
+    pub check_members: &'static str,
+    pub check_over_tls: &'static str,
+    /// `{path}` stands for what to ask for.
+    pub check_path: &'static str,
+    pub spread_evenly: &'static str,
+    /// What happens when one address and port is bound twice.
+    pub bound_twice: &'static str,
+    /// What the program logs about a member whose name does not resolve.
+    pub unresolved: &'static str,
+}
+
+/// One address, and the ports on which connections to it are accepted.
 #[derive(Debug)]
 pub struct Listener {
     pub span: Span,
     pub address: Bound,
-    /// None if it is unknown.
+    /// The first of its ports. None if it is unknown.
     pub port: Option<u16>,
-    /// An index into the balancer's pools.
+    /// How many more ports follow it, in a range.
+    pub further_ports: u16,
+    /// An index into the balancer's pools: where its frontend sends what no switch takes.
     pub default_pool: Option<usize>,
+    /// An index into the balancer's frontends.
+    pub frontend: usize,
+    pub terminates_tls: Option<Span>,
+    /// Clients must open with a PROXY protocol header.
+    pub expects_proxy_header: Option<Span>,
+    /// It takes only the connections of one interface or namespace, so its port may be bound again.
+    pub is_confined: bool,
+}
+
+/// A line that names a port and serves nothing on it.
+#[derive(Debug)]
+pub struct ClosedPort {
+    pub span: Span,
+    pub ports: RangeInclusive<u16>,
+    /// A clause for a label: "this line is commented out".
+    pub reason: &'static str,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,23 +81,125 @@ pub enum Bound {
     Unknown,
 }
 
+/// What decides where the connections of some listeners go.
+#[derive(Debug)]
+pub struct Frontend {
+    /// As the user would look for it: "frontend api".
+    pub title: String,
+    pub span: Span,
+    pub http_mode: Option<HttpMode>,
+    /// The first whose condition holds decides.
+    pub switches: Vec<Switch>,
+    /// Where the rest goes. None if it is dropped.
+    pub default: Option<Spanned<Target>>,
+    /// How long a client may be silent.
+    pub idle_timeout: Option<Period>,
+}
+
+/// The setting that makes the balancer read connections as HTTP.
+#[derive(Clone, Copy, Debug)]
+pub struct HttpMode {
+    pub span: Span,
+    pub is_inherited: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// An index into the balancer's pools.
+    Pool(usize),
+    /// The balancer answers by itself, with a redirect or a page.
+    Itself,
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Switch {
+    pub span: Span,
+    pub condition: Condition,
+    pub target: Target,
+}
+
+#[derive(Clone, Debug)]
+pub enum Condition {
+    /// Holds if it is empty.
+    All(Arc<[Condition]>),
+    Any(Arc<[Condition]>),
+    Not(Arc<Condition>),
+    /// The name in the client's TLS hello.
+    ServerName(NamePattern),
+    /// The name in the client's HTTP request.
+    HostHeader(NamePattern),
+    SpeaksTls,
+    Port(RangeInclusive<u16>),
+    Address(IpNetwork),
+    /// Never holds, though it was meant to hold where the inner one does.
+    Flawed(Arc<(Condition, Spanned<Flaw>)>),
+    Unknown,
+}
+
+/// Clients send names in lower case, so a pattern that ignores case is kept in lower case.
+#[derive(Clone, Debug)]
+pub enum NamePattern {
+    Exact(String),
+    Prefix(String),
+    Suffix(String),
+    Part(String),
+    /// Whole labels, anywhere in the name.
+    Labels(String),
+    Regex(regex::Regex),
+}
+
+/// A length of time, and where it is set.
+#[derive(Clone, Copy, Debug)]
+pub struct Period {
+    pub span: Span,
+    pub length: Duration,
+    /// A number without a unit, which the program takes as milliseconds.
+    pub is_bare_milliseconds: bool,
+}
+
 #[derive(Debug)]
 pub struct Pool {
     /// As the user would look for it: "listen api", "upstream mcs".
     pub title: String,
     pub span: Span,
     pub members: Vec<Member>,
-    /// Gaps that could hide a member.
+    pub http_mode: Option<HttpMode>,
+    /// The setting that ties each client to one member.
+    pub sticky: Option<Span>,
+    /// A connection that one member refuses is tried on another.
+    pub tries_next_member: bool,
+    pub connect_timeout: Option<Period>,
+    /// How long a member may be silent.
+    pub idle_timeout: Option<Period>,
+    /// Takes the place of both sides' idle timeouts once a connection is passed through.
+    pub tunnel_timeout: Option<Period>,
+    /// Gaps that could hide a member or a setting.
     pub gaps: Vec<Gap>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Member {
     pub span: Span,
     /// Free text.
     pub label: Option<String>,
     pub host: Maybe<Host>,
+    pub port: Spanned<MemberPort>,
     pub state: MemberState,
+    /// The setting that puts the client's bytes inside a TLS connection of the balancer's own.
+    pub wraps_in_tls: Option<Span>,
+    pub sends_proxy_header: Option<Span>,
+    pub monitor: Monitor,
+    /// The program starts even if the host's name does not resolve.
+    pub may_be_unresolved: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemberPort {
+    Fixed(u16),
+    /// Added to the port that the client connected to.
+    Offset(i32),
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,14 +213,166 @@ pub enum MemberState {
     CommentedOut,
 }
 
+/// How the balancer learns that a member is down.
+#[derive(Clone, Debug)]
+pub enum Monitor {
+    Never,
+    /// From clients' connections that fail.
+    Passive,
+    Check(HealthCheck),
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub struct HealthCheck {
+    pub span: Span,
+    pub probe: Probe,
+    /// None for the member's own port.
+    pub port: Option<Spanned<u16>>,
+    /// The setting that makes the check speak TLS.
+    pub tls: Option<Span>,
+    pub interval: Period,
+    /// How many checks must fail in a row.
+    pub failures: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Probe {
+    Connect,
+    /// Sends a TLS hello, and wants TLS in return.
+    TlsHello(Span),
+    Http(Arc<HttpProbe>),
+}
+
+#[derive(Clone, Debug)]
+pub struct HttpProbe {
+    pub span: Span,
+    pub method: String,
+    pub path: String,
+    /// The setting under which an answer of `200 OK` fails.
+    pub refuses_ok: Option<Span>,
+    /// Some answer other than a success or a redirect may pass.
+    pub accepts_errors: bool,
+}
+
 /// An address that moves between load balancers.
 #[derive(Debug)]
 pub struct FloatingAddress {
     pub address: Maybe<IpAddr>,
 }
 
+impl Balancer {
+    pub fn new(program: &'static str, advice: &'static Advice, span: Span) -> Self {
+        Self {
+            program,
+            advice,
+            span,
+            listeners: Vec::new(),
+            closed_ports: Vec::new(),
+            frontends: Vec::new(),
+            pools: Vec::new(),
+            gaps: Vec::new(),
+        }
+    }
+}
+
+impl Listener {
+    /// `frontends` ends with the one that it belongs to.
+    pub fn new(span: Span, address: Bound, ports: Option<RangeInclusive<u16>>, frontends: &[Frontend]) -> Self {
+        let default = frontends.last().and_then(|frontend| frontend.default).map(|target| target.value);
+        Self {
+            span,
+            address,
+            port: ports.as_ref().map(|ports| *ports.start()),
+            further_ports: ports.map_or(0, |ports| ports.end().saturating_sub(*ports.start())),
+            default_pool: if let Some(Target::Pool(index)) = default { Some(index) } else { None },
+            frontend: frontends.len().saturating_sub(1),
+            terminates_tls: None,
+            expects_proxy_header: None,
+            is_confined: false,
+        }
+    }
+
+    pub fn takes(&self, port: u16) -> bool {
+        self.port.and_then(|first| port.checked_sub(first)).is_some_and(|offset| offset <= self.further_ports)
+    }
+}
+
+impl Pool {
+    pub fn new(title: String, span: Span) -> Self {
+        Self {
+            title,
+            span,
+            members: Vec::new(),
+            http_mode: None,
+            sticky: None,
+            tries_next_member: false,
+            connect_timeout: None,
+            idle_timeout: None,
+            tunnel_timeout: None,
+            gaps: Vec::new(),
+        }
+    }
+
+    /// The members that get traffic, now or when others fail.
+    pub fn serving(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.state.takes_traffic())
+    }
+}
+
+impl Member {
+    pub fn new(span: Span, host: Maybe<Host>, port: Spanned<MemberPort>, state: MemberState) -> Self {
+        Self {
+            span,
+            label: None,
+            host,
+            port,
+            state,
+            wraps_in_tls: None,
+            sends_proxy_header: None,
+            monitor: Monitor::Unknown,
+            may_be_unresolved: false,
+        }
+    }
+
+    /// The port at which it gets a connection that came in on `front_port`.
+    pub fn port_for(&self, front_port: u16) -> Option<u16> {
+        match self.port.value {
+            MemberPort::Fixed(port) => Some(port),
+            MemberPort::Offset(offset) => u16::try_from(i32::from(front_port) + offset).ok(),
+            MemberPort::Unknown => None,
+        }
+    }
+}
+
 impl MemberState {
     pub fn takes_traffic(self) -> bool {
         matches!(self, Self::Active | Self::Backup)
+    }
+}
+
+impl Condition {
+    pub fn flawed(meant: Self, span: Span, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        let flaw = Flaw { reason: reason.into(), remedy: remedy.into(), repair: None };
+        Self::Flawed(Arc::new((meant, span.holding(flaw))))
+    }
+}
+
+impl NamePattern {
+    /// None if the expression is beyond our engine.
+    pub fn regex(expression: &str, ignore_case: bool) -> Option<Self> {
+        let mut builder = regex::RegexBuilder::new(expression);
+        builder.case_insensitive(ignore_case).size_limit(1 << 18).build().ok().map(Self::Regex)
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Exact(text) => name == text,
+            Self::Prefix(text) => name.starts_with(text),
+            Self::Suffix(text) => name.ends_with(text),
+            Self::Part(text) => name.contains(text),
+            Self::Labels(text) => format!(".{name}.").contains(&format!(".{}.", text.trim_matches('.'))),
+            Self::Regex(regex) => regex.is_match(name),
+        }
     }
 }

@@ -1,5 +1,0 @@
-//! haproxy
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,1 @@
+//! HAProxy files as the model shows them.
