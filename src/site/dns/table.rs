@@ -1,14 +1,122 @@
 //! A name server that knows single names and domain-wide rules, and forwards the rest.
 
+use std::net::IpAddr;
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
 use super::Record;
+use crate::site::Name;
+use crate::source::{Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Table {
-    pub records: Vec<Record>,
+    records: Vec<Record>,
+    /// The records of single names, and wildcard aliases, by their place in `records`.
+    by_name: FxHashMap<Name, Vec<usize>>,
+    by_domain: FxHashMap<Name, Vec<Rule>>,
+    by_ending: FxHashMap<Name, Vec<Rule>>,
+    for_plain_names: Vec<Rule>,
+    /// Zones that are answered from single names alone: no rule applies, and nothing is forwarded.
+    pub zones: Vec<Spanned<Name>>,
+    pub generated: Vec<Generated>,
+    /// The setting that keeps questions about private addresses from the forwarders.
+    pub keeps_private_addresses: Option<Span>,
+    /// The setting that keeps address questions about names without a dot from the forwarders.
+    pub keeps_plain_names: Option<Span>,
+    /// The setting that leaves the server with no general forwarder.
+    pub isolated: Option<Span>,
+    /// Set if the files show every address that it listens on.
+    pub listening: Option<Listening>,
+}
+
+/// The names that a rule covers.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    /// The domain and all below it.
+    Domain(Name),
+    /// Whatever ends in this text, even in the middle of a label.
+    Ending(Name),
+    /// Names without a dot.
+    PlainNames,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    /// Answer with the record at this place in the table, if it is of the type asked for.
+    Answer(usize),
+    /// Never forward.
+    Local(Span),
+    /// Ask a server that is named for these names.
+    Forward(Span),
+    /// Ask the general forwarders, whatever a wider rule says.
+    ForwardAsUsual(Span),
+}
+
+/// Names that the server makes up from addresses.
+#[derive(Debug)]
+pub struct Generated {
+    pub span: Span,
+    pub domain: Name,
+    pub prefix: String,
+    pub addresses: RangeInclusive<IpAddr>,
+}
+
+#[derive(Debug)]
+pub struct Listening {
+    /// The setting that narrows it, and that setting's name.
+    pub setting: Spanned<&'static str>,
+    /// Loopback aside.
+    pub addresses: Vec<IpAddr>,
 }
 
 impl Table {
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.records.iter()
+    }
+
+    /// For attaching slips. A record stays under the name with which it was added.
+    pub fn record_mut(&mut self, index: usize) -> &mut Record {
+        &mut self.records[index]
+    }
+
+    pub fn record(&self, index: usize) -> &Record {
+        &self.records[index]
+    }
+
+    pub fn add(&mut self, record: Record) {
+        let key = if record.wildcard { record.name.child("*") } else { record.name.clone() };
+        self.by_name.entry(key).or_default().push(self.records.len());
+        self.records.push(record);
+    }
+
+    /// Adds a record that answers for every name in a scope.
+    pub fn add_wildcard(&mut self, scope: Scope, record: Record) {
+        self.add_rule(scope, Rule::Answer(self.records.len()));
+        self.records.push(record);
+    }
+
+    pub fn add_rule(&mut self, scope: Scope, rule: Rule) {
+        match scope {
+            Scope::Domain(domain) => self.by_domain.entry(domain).or_default().push(rule),
+            Scope::Ending(ending) => self.by_ending.entry(ending).or_default().push(rule),
+            Scope::PlainNames => self.for_plain_names.push(rule),
+        }
+    }
+
+    /// The records of exactly this name, in the order in which they were added.
+    pub fn named<'t>(&'t self, name: &str) -> impl Iterator<Item = &'t Record> + use<'t> {
+        self.by_name.get(name).into_iter().flatten().map(|&index| &self.records[index])
+    }
+
+    /// The sets of rules that cover a name, the narrowest first.
+    pub fn rules_over<'t>(&'t self, name: &str) -> impl Iterator<Item = &'t [Rule]> {
+        let for_endings = name.char_indices().filter_map(move |(at, _)| {
+            let begins_label = at == 0 || name.as_bytes()[at - 1] == b'.';
+            let of_domain = begins_label.then(|| self.by_domain.get(&name[at..])).flatten();
+            of_domain.or_else(|| self.by_ending.get(&name[at..]))
+        });
+        let for_plain_names = (!name.contains('.')).then_some(&self.for_plain_names);
+        for_endings.chain(for_plain_names).chain(self.by_domain.get("")).map(Vec::as_slice)
     }
 }

@@ -1,5 +1,0 @@
-//! dnsmasq
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

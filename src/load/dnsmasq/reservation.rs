@@ -1,0 +1,162 @@
+//! `dhcp-host`, whose fields come in any order and are told apart by their shape.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use crate::finding::{Defect, Repair};
+use crate::formats::dnsmasq::{self as syntax, Word, bad_value};
+use crate::site::{Flaw, Mac};
+use crate::source::{Maybe, Span, placeholder};
+
+pub struct HostLine<'a> {
+    pub span: Span,
+    pub macs: Vec<Maybe<Mac>>,
+    pub ipv4: Option<Maybe<IpAddr>>,
+    pub ipv6: Option<Maybe<IpAddr>>,
+    pub name: Option<Maybe<&'a str>>,
+    pub tags: Vec<&'a str>,
+    /// It applies only to clients with some tag.
+    pub is_conditional: bool,
+    pub is_ignored: bool,
+    pub flaw: Option<Flaw>,
+}
+
+impl<'a> HostLine<'a> {
+    pub fn new(span: Span) -> Self {
+        let (macs, tags) = (Vec::new(), Vec::new());
+        Self {
+            span,
+            macs,
+            ipv4: None,
+            ipv6: None,
+            name: None,
+            tags,
+            is_conditional: false,
+            is_ignored: false,
+            flaw: None,
+        }
+    }
+
+    pub fn read(span: Span, fields: &[Word<'a>]) -> Result<Self, Defect> {
+        let mut line = Self::new(span);
+        let mut unknown = Vec::new();
+        for &field in fields {
+            let text = field.value;
+            if let Some(tag) = text.strip_prefix("set:").or(text.strip_prefix("net:")) {
+                line.tags.push(tag);
+            } else if text.starts_with("tag:") {
+                line.is_conditional = true;
+            } else if text.starts_with("id:") {
+                line.macs.extend((text != "id:*").then_some(field.span.holding(None)));
+            } else if placeholder::is_unknown(text) {
+                unknown.push(field);
+            } else if text.starts_with('[') {
+                line.bracketed(field)?;
+            } else if text.contains(':') {
+                line.hardware_address(field)?;
+            } else if let Ok(address) = text.parse::<Ipv4Addr>() {
+                line.ipv4 = Some(field.span.holding(Some(address.into())));
+            } else if text == "ignore" {
+                line.is_ignored = true;
+            } else if !line.misspelt(field, fields) && !is_lease_time(text) {
+                line.host_name(field)?;
+            }
+        }
+        unknown.into_iter().for_each(|field| line.fill_in(field));
+        Ok(line)
+    }
+
+    pub fn address(&self) -> Option<Maybe<IpAddr>> {
+        self.ipv4.or(self.ipv6)
+    }
+
+    /// A placeholder stands for what the line otherwise lacks.
+    fn fill_in(&mut self, field: Word<'a>) {
+        if self.macs.is_empty() {
+            self.macs.push(field.span.holding(None));
+        } else if self.address().is_none() {
+            self.ipv4 = Some(field.span.holding(None));
+        } else if self.name.is_none() {
+            self.name = Some(field.span.holding(None));
+        }
+    }
+
+    fn bracketed(&mut self, field: Word<'a>) -> Result<(), Defect> {
+        let inside = field.value.trim_matches(['[', ']']).split('/').next().unwrap_or_default();
+        let address: Ipv6Addr = inside.parse().map_err(|_| bad_value("dhcp-host", field, "an IPv6 address"))?;
+        // `[::5]` takes its prefix from the interface.
+        self.ipv6 = Some(field.span.holding((address.segments()[0] != 0).then_some(address.into())));
+        Ok(())
+    }
+
+    fn hardware_address(&mut self, field: Word<'a>) -> Result<(), Defect> {
+        let text = field.value;
+        if !text.bytes().all(|byte| byte.is_ascii_hexdigit() || b":-* ".contains(&byte)) {
+            return Err(bad_value("dhcp-host", field, "a MAC in hexadecimal"));
+        }
+        let bytes = text.strip_prefix("01-").or(text.strip_prefix("1-")).unwrap_or(text);
+        let count = bytes.split(':').count();
+        match (bytes.parse::<Mac>(), text.parse::<Ipv6Addr>()) {
+            (Ok(mac), _) => self.macs.push(field.span.holding(Some(mac))),
+            (_, Ok(address)) if count < 8 || text.len() > 23 => {
+                self.ipv6 = Some(field.span.holding(Some(address.into())));
+                self.rewrite(field, "an IPv6 address without brackets is read as a MAC", format!("[{text}]"));
+            }
+            _ => {
+                self.macs.push(field.span.holding(None));
+                // Other kinds of hardware have longer addresses.
+                if count < 8 && !text.contains(['*', '-']) {
+                    let reason = format!("`{text}` is not six bytes long, so no machine matches it");
+                    self.flaw = Some(Flaw { reason, remedy: "Write the whole MAC.".to_owned(), repair: None });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a field that was meant as a MAC or an address, and that dnsmasq reads as something else.
+    fn misspelt(&mut self, field: Word<'a>, fields: &[Word<'a>]) -> bool {
+        let text = field.value;
+        let digits = || text.chars().filter(|c| !matches!(c, '-' | '.'));
+        let is_dotted_decimal = text.split('.').count() > 2
+            && text.bytes().all(|byte| byte.is_ascii_digit() || b"./".contains(&byte))
+            && text.len() > 4
+            && text.split('.').any(|part| part.len() != 4);
+        let lacks_mac = || !fields.iter().any(|other| other.value.matches(':').count() == 5);
+        if is_dotted_decimal {
+            self.ipv4 = Some(field.span.holding(None));
+            let reason = format!("`{text}` is not an address, so dnsmasq takes it for a host name");
+            let remedy = "Write four numbers up to 255, without leading zeros or a prefix length.".to_owned();
+            self.flaw = Some(Flaw { reason, remedy, repair: None });
+            return true;
+        }
+        if digits().count() != 12 || !digits().all(|c| c.is_ascii_hexdigit()) || !lacks_mac() {
+            return false;
+        }
+        let Ok(bits) = u64::from_str_radix(&digits().collect::<String>(), 16) else { return false };
+        let [_, _, bytes @ ..] = bits.to_be_bytes();
+        self.macs.push(field.span.holding(Some(Mac(bytes))));
+        self.rewrite(field, "dnsmasq knows a MAC only by its colons", Mac(bytes).to_string());
+        true
+    }
+
+    fn rewrite(&mut self, field: Word<'_>, cause: &str, text: String) {
+        let (reason, remedy) = (format!("{cause}, so `{}` never matches", field.value), format!("Write `{text}`."));
+        self.flaw = Some(Flaw { reason, remedy, repair: Some(Repair::Replace { span: field.span, text }) });
+    }
+
+    fn host_name(&mut self, field: Word<'a>) -> Result<(), Defect> {
+        let label = field.value.split('.').next().unwrap_or_default();
+        // Builds with IDN support encode other letters.
+        let is_legal = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+        if label.starts_with(['-', '_']) || !label.chars().all(is_legal) {
+            return Err(bad_value("dhcp-host", field, "a host name"));
+        }
+        self.name = Some(field.map(Some));
+        Ok(())
+    }
+}
+
+pub fn is_lease_time(text: &str) -> bool {
+    let number = text.strip_suffix(|c: char| "wdhms".contains(c.to_ascii_lowercase())).filter(|rest| !rest.is_empty());
+    syntax::is_number(number.unwrap_or(text)) || text == "infinite"
+}
