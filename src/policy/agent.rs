@@ -1,1 +1,44 @@
-//! agent
+//! What the agent-based installer and a fleet's hub check, and in which releases.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::site::release::ReleaseRange;
+
+pub static AGENT: LazyLock<Agent> = LazyLock::new(|| super::built_in(include_str!("../../policies/agent.toml")));
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Agent {
+    pub releases: ReleaseRange,
+    predictable_name_letters: String,
+    pub checks: Checks,
+    pub fleet: Fleet,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Checks {
+    pub host_count: ReleaseRange,
+    pub root_device_path: ReleaseRange,
+    pub worker_rendezvous: ReleaseRange,
+    pub colon_macs: ReleaseRange,
+    pub baremetal_hosts: ReleaseRange,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Fleet {
+    pub releases: ReleaseRange,
+    pub without_site_config: ReleaseRange,
+    pub templates: Vec<String>,
+    pub further_bmc_schemes: Vec<String>,
+}
+
+impl Agent {
+    /// Whether systemd could have given a card this name.
+    pub fn is_predictable(&self, name: &str) -> bool {
+        name.strip_prefix("en").is_some_and(|rest| rest.starts_with(|c| self.predictable_name_letters.contains(c)))
+    }
+}

@@ -32,8 +32,15 @@ struct Reader<'a> {
     keys_fit: bool,
 }
 
-/// Sets the machine's `networking` and `resolver`, and returns the cards that the document names.
-pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &mut Vec<Defect>) -> Vec<Port> {
+pub(super) struct Outcome {
+    /// The cards that the document names.
+    pub ports: Vec<Port>,
+    /// Nothing in it is unknown or faulty.
+    pub is_whole: bool,
+}
+
+/// Sets the machine's `networking` and `resolver`.
+pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &mut Vec<Defect>) -> Outcome {
     let span = shape::head(config);
     let fit = SCHEMA.fit(None, span.holding("the NMState document"), config);
     let mut reader = Reader { file, defects, is_whole: !fit.has_holes, keys_fit: false };
@@ -56,7 +63,7 @@ pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &
     let interfaces = links.into_interfaces();
     let complete = reader.is_whole && interfaces.iter().all(|interface| interface.dhcp.is_none());
     machine.networking = Some(Networking { span, interfaces, gateways, complete });
-    ports
+    Outcome { ports, is_whole: reader.is_whole }
 }
 
 /// Makes one defect of those that say the same, as they do when a host's block was copied.

@@ -35,7 +35,7 @@ fn read_text(text: &str) -> (Machine, Vec<Port>, Vec<Defect>) {
     let sources = Sources::default();
     let file = sources.add("a.yaml".into(), text.into());
     let (mut machine, mut defects) = (Machine::new(Witness::Installer, file.first_line()), Vec::new());
-    let ports = read(file, &yaml::parse(file).documents[0], &mut machine, &mut defects);
+    let ports = read(file, &yaml::parse(file).documents[0], &mut machine, &mut defects).ports;
     (machine, ports, defects)
 }
 

@@ -1,5 +1,0 @@
-//! agent_config
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];
