@@ -1,1 +1,214 @@
-//! boot_menu
+//! The entries of a PXELINUX, GRUB or iPXE menu. The three share few words and disagree on none.
+
+use crate::source::{File, placeholder, words};
+
+const KERNEL: [&str; 4] = ["kernel", "linux", "linuxefi", "linux16"];
+const INITRD: [&str; 6] = ["initrd", "initrdefi", "initrd16", "imgfetch", "module", "imgload"];
+const OTHER: [&str; 43] = [
+    "append",
+    "boot",
+    "chain",
+    "chainloader",
+    "choose",
+    "default",
+    "dhcp",
+    "display",
+    "echo",
+    "else",
+    "exit",
+    "fi",
+    "function",
+    "goto",
+    "if",
+    "imgargs",
+    "imgfree",
+    "include",
+    "insmod",
+    "ipappend",
+    "iseq",
+    "isset",
+    "item",
+    "label",
+    "load_video",
+    "localboot",
+    "menu",
+    "menuentry",
+    "ontimeout",
+    "prompt",
+    "sanboot",
+    "say",
+    "search",
+    "serial",
+    "set",
+    "submenu",
+    "sysappend",
+    "terminal_input",
+    "terminal_output",
+    "text",
+    "timeout",
+    "ui",
+    "}",
+];
+
+/// Every text is a slice of the file.
+#[derive(Debug, Default)]
+pub struct Entry<'a> {
+    pub title: Option<&'a str>,
+    pub is_default: bool,
+    pub kernel: Option<&'a str>,
+    pub initrds: Vec<&'a str>,
+    pub arguments: Vec<&'a str>,
+    /// A line of arguments that the boot loader does not join to the one before it.
+    pub stray_line: Option<&'a str>,
+    /// A template's line lies within it, so it may have other arguments.
+    pub is_partial: bool,
+}
+
+/// Whether a trimmed line could be one of a menu.
+pub fn is_menu_line(line: &str) -> bool {
+    let word = line.split_ascii_whitespace().next().unwrap_or_default();
+    line.starts_with([':', '‹', '{'])
+        || is_argument(word)
+        || [&KERNEL[..], &INITRD, &OTHER].iter().any(|set| is_in(set, word))
+}
+
+pub fn is_kernel_line(line: &str) -> bool {
+    line.split_ascii_whitespace().next().is_some_and(|word| is_in(&KERNEL, word))
+}
+
+fn is_in(set: &[&str], word: &str) -> bool {
+    set.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+fn is_argument(word: &str) -> bool {
+    ["coreos.", "ignition.", "rd.", "ip=", "nameserver=", "initrd=", "console=", "bond=", "vlan="]
+        .iter()
+        .any(|start| word.starts_with(start))
+}
+
+/// The words of each command. A backslash joins lines where `continues` says so of the first word.
+pub fn commands<'a>(text: &'a str, continues: impl Fn(&str) -> bool) -> impl Iterator<Item = Vec<&'a str>> {
+    let mut lines = text.lines();
+    std::iter::from_fn(move || {
+        let mut command: Vec<&str> = Vec::new();
+        for line in lines.by_ref() {
+            let joined = line.trim_end().strip_suffix('\\');
+            command.extend(words::split(joined.unwrap_or(line)).take_while(|word| {
+                !word.starts_with('#') || word.starts_with("###") && !line.trim_start().starts_with('#')
+            }));
+            if command.first().is_some_and(|first| joined.is_none() || !continues(first)) {
+                break;
+            }
+        }
+        (!command.is_empty()).then_some(command)
+    })
+}
+
+pub fn parse(file: &File) -> Vec<Entry<'_>> {
+    let mut entries = vec![Entry::default()];
+    let (mut default, mut in_help) = (None, false);
+    let joined = |words: &[&str]| Some(file.slice(file.span_of(words.first()?).to(file.span_of(words.last()?))));
+    for command in commands(&file.text, |first| !first.eq_ignore_ascii_case("append") && !is_argument(first)) {
+        let (first, rest) = (command[0], &command[1..]);
+        let is = |keyword: &str| first.eq_ignore_ascii_case(keyword);
+        if in_help || is("text") {
+            in_help = !is("endtext");
+            continue;
+        }
+        let title = match first.strip_prefix(':') {
+            _ if is("label") => joined(rest),
+            _ if is("menuentry") => joined(rest).map(quoted_title),
+            label => label,
+        };
+        if title.is_some() || (is_in(&KERNEL, first) && entries.last().is_some_and(|entry| entry.kernel.is_some())) {
+            entries.push(Entry { title, ..Entry::default() });
+        }
+        let Some(entry) = entries.last_mut() else { break };
+        if is_in(&KERNEL, first) {
+            let mut operands = operands(rest);
+            entry.kernel = operands.next();
+            entry.arguments.extend(operands);
+        } else if is_in(&INITRD, first) {
+            entry.initrds.extend(operands(rest).flat_map(|list| list.split(',')).filter(|name| !name.is_empty()));
+        } else if is("append") {
+            entry.is_partial |= !entry.arguments.is_empty();
+            entry.arguments.extend(rest);
+        } else if is("imgargs") {
+            entry.arguments.extend(rest.iter().skip(1));
+        } else if is("default") {
+            default = joined(rest);
+        } else if is("menu") {
+            entry.is_default |= rest.first().is_some_and(|word| word.eq_ignore_ascii_case("default"));
+        } else if is_argument(first) {
+            entry.stray_line = entry.stray_line.or(joined(&command));
+            entry.arguments.extend(&command);
+        } else if placeholder::is_marked(first) {
+            entry.is_partial = true;
+        }
+    }
+    // Arguments before the first label serve every label that has none.
+    let shared = if entries[0].kernel.is_none() { std::mem::take(&mut entries[0].arguments) } else { Vec::new() };
+    entries.retain(|entry| entry.kernel.is_some());
+    for entry in &mut entries {
+        entry.is_default |= default.is_some() && entry.title == default;
+        if entry.arguments.is_empty() {
+            entry.arguments.clone_from(&shared);
+        }
+    }
+    entries
+}
+
+/// The words of an iPXE or GRUB command, without its options and what follows `||` or `&&`.
+fn operands<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let mut is_value = false;
+    words.iter().copied().take_while(|word| !matches!(*word, "||" | "&&" | "}")).filter(move |word| {
+        let skipped = is_value || word.starts_with('-');
+        is_value = matches!(*word, "--name" | "-n" | "--timeout" | "-t");
+        !skipped
+    })
+}
+
+fn quoted_title(text: &str) -> &str {
+    let end = text.chars().next().filter(|quote| matches!(quote, '"' | '\''));
+    let inside = if end.is_some() { &text[1..] } else { text };
+    inside.split(end.unwrap_or(' ')).next().unwrap_or(inside)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Sources;
+
+    fn with_entries(text: &str, look: impl FnOnce(&[Entry<'_>])) {
+        look(&parse(Sources::default().add("menu".into(), text.into())));
+    }
+
+    #[test]
+    fn pxelinux_has_a_default_help_texts_and_shared_arguments() {
+        let menu = "default b\r\nappend quiet\r\nlabel a\r\n kernel k\r\n text help\r\n kernel of the day\r\n endtext\r\n\
+                    LABEL b\r\n KERNEL k2\r\n INITRD i,r\r\n APPEND ip=dhcp\r\nlabel disk\r\n localboot 0";
+        with_entries(menu, |entries| {
+            assert_eq!(entries.len(), 2);
+            assert_eq!(entries[0].arguments, ["quiet"]);
+            assert!(entries[1].is_default);
+            assert_eq!(entries[1].initrds, ["i", "r"]);
+        });
+    }
+
+    #[test]
+    fn grub_and_ipxe_join_lines_and_pxelinux_does_not() {
+        with_entries(
+            "menuentry 'Node one' --class os {\n linuxefi k a=1 \\\n  ip=dhcp\n initrdefi i r\n}",
+            |entries| {
+                assert_eq!((entries[0].title, entries[0].stray_line), (Some("Node one"), None));
+                assert_eq!(entries[0].arguments, ["a=1", "ip=dhcp"]);
+            },
+        );
+        with_entries("#!ipxe\n:one\nkernel k a=1 || goto x\ninitrd --name main i\nboot", |entries| {
+            assert_eq!((&entries[0].arguments[..], &entries[0].initrds[..]), (&["a=1"][..], &["i"][..]));
+        });
+        with_entries("label a\nkernel k\nappend a=1 \\\n ip=dhcp", |entries| {
+            assert_eq!(entries[0].stray_line, Some("ip=dhcp"));
+        });
+    }
+}

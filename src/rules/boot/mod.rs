@@ -1,5 +1,54 @@
 //! What the first boot reads.
 
-use crate::rules::Rule;
+mod arguments;
+#[cfg(test)]
+mod fixtures;
+mod folder;
 
-pub const RULES: &[Rule] = &[];
+use std::hash::Hash;
+
+use indexmap::IndexMap;
+
+use crate::finding::Finding;
+use crate::rules::Rule;
+use crate::source::Span;
+
+pub const RULES: &[Rule] = &[
+    arguments::unknown_argument::RULE,
+    arguments::no_install_device::RULE,
+    arguments::no_ignition_url::RULE,
+    arguments::no_rootfs::RULE,
+    arguments::image_url::RULE,
+    arguments::no_neednet::RULE,
+    arguments::installer_options::RULE,
+    arguments::unresolved_host::RULE,
+    arguments::port_taken::RULE,
+    arguments::wrong_role::RULE,
+    arguments::wrong_image::RULE,
+    folder::stale_ignition::RULE,
+    folder::mixed_runs::RULE,
+    folder::other_cluster::RULE,
+    folder::leftover_state::RULE,
+    folder::wrong_spec::RULE,
+];
+
+/// Gathers what has the same fault, in the order in which it came.
+pub(in crate::rules) fn alike<K: Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -> IndexMap<K, Vec<T>> {
+    let mut groups = IndexMap::<K, Vec<T>>::new();
+    items.into_iter().for_each(|(key, item)| groups.entry(key).or_default().push(item));
+    groups
+}
+
+/// Makes one finding of those that say the same, as the entries of a menu tend to.
+pub(in crate::rules) fn merged(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = Finding> {
+    let groups = alike(findings.into_iter().map(|finding| ((finding.severity, finding.message.clone()), finding)));
+    groups.into_values().filter_map(|group| {
+        let mut group = group.into_iter();
+        Some(group.next()?.labels(likewise(group.map(|other| other.labels[0].span))))
+    })
+}
+
+/// Labels for further places with the same fault.
+pub(in crate::rules) fn likewise(spans: impl IntoIterator<Item = Span>) -> impl Iterator<Item = (Span, &'static str)> {
+    spans.into_iter().map(|span| (span, "and here"))
+}

@@ -1,5 +1,0 @@
-//! boot
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

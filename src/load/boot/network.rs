@@ -1,0 +1,185 @@
+//! `ip=`, `nameserver=`, `bond=` and `vlan=`, as a machine's networking.
+
+use std::net::IpAddr;
+
+use ipnetwork::IpNetwork;
+
+use crate::finding::{Defect, Effect};
+use crate::formats::kernel_arguments::{self as syntax, Argument, Ip, IpFault, is_open};
+use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver};
+use crate::source::spelling::count;
+use crate::source::{File, Maybe, Span, words};
+
+const FORM: &str = "Write `ip=<address>::<gateway>:<netmask>:<hostname>:<interface>:none`; the second field, for a \
+                    peer, stays empty.";
+
+pub(super) fn read(
+    file: &File,
+    arguments: &[Argument<'_>],
+    complete: bool,
+    machine: &mut Machine,
+    defects: &mut Vec<Defect>,
+) {
+    let networking = Networking { span: machine.span, interfaces: Vec::new(), gateways: Vec::new(), complete };
+    let mut reader = Reader { file, networking, servers: Vec::new(), hostname: None, defects };
+    for argument in arguments {
+        let span = file.span_of(argument.text);
+        if words::lookalike(argument.text).is_some() {
+            let defect = Defect::new(Effect::Misread, "a kernel argument is not read as it looks", span, "here");
+            reader.fail(defect.naming_lookalikes(file));
+            continue;
+        }
+        match argument.key {
+            "ip" => reader.ip(argument.value, span),
+            "nameserver" => reader.name_server(argument.value),
+            "bond" | "team" | "bridge" => reader.aggregate(argument.value, span),
+            "vlan" => reader.vlan(argument.value, span),
+            // Routes and the firmware's settings may supply what seems to be missing.
+            "rd.route" | "rd.iscsi.ibft" | "rd.net.dns" => reader.networking.complete = false,
+            _ => {}
+        }
+    }
+    let Reader { networking, servers, hostname, .. } = reader;
+    let is_static = networking.interfaces.iter().any(|interface| !interface.addresses.is_empty());
+    let is_leased = networking.interfaces.iter().any(|interface| interface.dhcp.is_some());
+    machine.hostname = hostname;
+    if !servers.is_empty() || (is_static && !is_leased && networking.complete) {
+        machine.resolver = Some(Resolver { servers, search: Vec::new() });
+    }
+    if is_static || is_leased {
+        machine.networking = Some(Networking { complete: networking.complete && !is_leased, ..networking });
+    }
+}
+
+struct Reader<'r> {
+    file: &'r File,
+    networking: Networking,
+    servers: Vec<Maybe<IpAddr>>,
+    hostname: Option<Maybe<String>>,
+    defects: &'r mut Vec<Defect>,
+}
+
+impl Reader<'_> {
+    fn fail(&mut self, defect: Defect) {
+        self.networking.complete = false;
+        self.defects.push(defect);
+    }
+
+    /// The interface of this name, which several arguments may describe.
+    fn interface(&mut self, name: Option<&str>, span: Span) -> &mut Interface {
+        // No command line has room for more, and the search must stay short.
+        const SEARCHED: usize = 64;
+        let interfaces = &mut self.networking.interfaces;
+        let known = interfaces.iter().take(SEARCHED).position(|known| name.is_some() && known.name.as_deref() == name);
+        let index = known.unwrap_or(interfaces.len());
+        if known.is_none() {
+            let (name, kind) = (name.map(str::to_owned), InterfaceKind::Ethernet);
+            interfaces.push(Interface { span, name, kind, addresses: Vec::new(), dhcp: None, mtu: None });
+        }
+        &mut interfaces[index]
+    }
+
+    fn ip(&mut self, value: &str, span: Span) {
+        let (file, ip) = (self.file, syntax::ip(value));
+        if self.networking.interfaces.iter().all(|interface| interface.addresses.is_empty()) {
+            self.networking.span = span;
+        }
+        if let Some(fault) = ip.fault {
+            self.networking.complete = false;
+            self.defects.extend(defect(fault, span));
+        }
+        match ip.hostname {
+            Some(name) => self.hostname = Some(file.span_of(name).holding((!is_open(name)).then(|| name.to_owned()))),
+            None if ip.fault.is_some() => drop(self.hostname.get_or_insert(span.holding(None))),
+            None => {}
+        }
+        self.networking.gateways.extend(ip.gateway.map(|gateway| Gateway {
+            address: file.span_of(gateway).holding(syntax::address(gateway)),
+            interface: ip.interface.map(|name| file.span_of(name).holding(name.to_owned())),
+        }));
+        ip.name_servers.iter().for_each(|server| self.name_server(server));
+        let interface = self.interface(ip.interface, span);
+        interface.addresses.extend(ip.address.map(|address| file.span_of(address).holding(network(&ip))));
+        interface.dhcp = interface.dhcp.or(ip.automatic.then_some(span));
+        interface.mtu = ip.mtu.and_then(|mtu| Some(file.span_of(mtu).holding(mtu.parse().ok()?))).or(interface.mtu);
+    }
+
+    fn name_server(&mut self, text: &str) {
+        let server = self.file.span_of(text).holding(syntax::address(text));
+        if server.value.is_none() && !is_open(text) {
+            let message = format!("the name server `{text}` is not one address");
+            let defect = Defect::new(Effect::Suspect, message, server.span, "this is passed over at boot");
+            let defect = defect.help("Give each server a `nameserver=<address>` of its own.");
+            self.defects.push(defect);
+            return;
+        }
+        self.servers.push(server);
+    }
+
+    fn aggregate(&mut self, value: &str, span: Span) {
+        let (file, aggregate) = (self.file, syntax::aggregate(value));
+        let ports = aggregate.ports.iter().map(|port| file.span_of(port).holding((*port).to_owned())).collect();
+        let interface = self.interface(Some(aggregate.name), span);
+        interface.kind = InterfaceKind::Aggregate { ports };
+        interface.mtu =
+            aggregate.mtu.and_then(|mtu| Some(file.span_of(mtu).holding(mtu.parse().ok()?))).or(interface.mtu);
+    }
+
+    fn vlan(&mut self, value: &str, span: Span) {
+        match value.split_once(':') {
+            Some((name, parent)) => {
+                let parent = self.file.span_of(parent).holding(parent.to_owned());
+                self.interface(Some(name), span).kind = InterfaceKind::Vlan { parent };
+            }
+            None if is_open(value) => {}
+            None => self.fail(
+                Defect::new(
+                    Effect::Misread,
+                    format!("`vlan={value}` names no parent interface"),
+                    span,
+                    "no VLAN is made",
+                )
+                .help("Write `vlan=<interface>.<id>:<interface>`, as in `vlan=eno1.100:eno1`."),
+            ),
+        }
+    }
+}
+
+fn network(ip: &Ip<'_>) -> Option<IpNetwork> {
+    let (address, suffix) =
+        ip.address?.split_once('/').map_or((ip.address?, None), |(address, length)| (address, Some(length)));
+    IpNetwork::new(syntax::address(address)?, syntax::prefix_length(ip.netmask.or(suffix)?)?).ok()
+}
+
+fn defect(fault: IpFault<'_>, span: Span) -> Option<Defect> {
+    let shifted = "every later value lands in the wrong field";
+    let (effect, message, label) = match fault {
+        IpFault::Unknown => return None,
+        IpFault::TooFewFields(missing) => {
+            (Effect::Misread, format!("`ip=` has {} too few", count(missing, "field")), shifted)
+        }
+        IpFault::TooManyFields(extra) => {
+            (Effect::Misread, format!("`ip=` has {} too many", count(extra, "field")), shifted)
+        }
+        IpFault::UnbracketedIpv6 => (
+            Effect::Misread,
+            "`ip=` has an IPv6 address without brackets".to_owned(),
+            "its colons are read as the ends of fields; write [fd00::10]",
+        ),
+        IpFault::GatewayAsPeer(peer) => (
+            Effect::Suspect,
+            format!("`ip=` has {peer} in the peer field, and no gateway"),
+            "the gateway belongs in the third field",
+        ),
+        IpFault::Invalid { field, text } => {
+            (Effect::Misread, format!("`ip=` has `{text}` in the {field} field"), "the interface is not set up")
+        }
+        IpFault::UnknownMethod(method) => (
+            Effect::VersionDependent,
+            format!("`ip=` ends in `{method}`, which is neither `none` nor `dhcp`"),
+            "older images stop here, and newer ones guess",
+        ),
+    };
+    let help = format!("Without its network the machine cannot fetch its Ignition file. {FORM}");
+    Some(Defect::new(effect, message, span, label).help(help))
+}

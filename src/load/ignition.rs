@@ -1,5 +1,0 @@
-//! ignition
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,136 @@
+//! The install folder: Ignition files, `metadata.json` and the installer's hidden state.
+
+pub(super) mod contents;
+mod json;
+#[cfg(test)]
+mod tests;
+
+use super::{Dialect, Document, Glance, Recognition, Stage, boot, certificates};
+use crate::formats::yaml::Node;
+use crate::site::certificate::Certificate;
+use crate::site::ignition::{IgnitionConfig, InstallerState, Pointer};
+use crate::site::release::Version;
+use crate::source::{File, Span, Spanned};
+use contents::Decoder;
+
+const STATE_NAME: &str = ".openshift_install_state.json";
+/// Where bootstrap keeps the certificates that the installer made.
+const TLS_FOLDER: &str = "/opt/openshift/tls/";
+
+pub(super) const DIALECTS: &[Dialect] = &[
+    Dialect {
+        kind: "ignition",
+        stage: Stage::Rest,
+        recognise: recognise_config,
+        load: |files, _| Document::of_each(files, |file| Some(config(file))),
+    },
+    Dialect {
+        kind: "installer-state",
+        stage: Stage::Rest,
+        recognise: recognise_state,
+        load: |files, _| Document::of_each(files, |file| Some(state(file))),
+    },
+];
+
+fn recognise_config(glance: &Glance<'_>) -> Recognition {
+    let first_key = glance.file.text.trim_start().strip_prefix('{').map(str::trim_start);
+    match (first_key.is_some_and(|rest| rest.starts_with("\"ignition\"")), glance.name.ends_with(".ign")) {
+        (true, _) => Recognition::Certain,
+        (false, true) if first_key.is_some() => Recognition::Likely,
+        (false, true) => Recognition::ByName,
+        (false, false) => Recognition::No,
+    }
+}
+
+fn recognise_state(glance: &Glance<'_>) -> Recognition {
+    let is_state = glance.name == STATE_NAME || (glance.name == "metadata.json" && glance.contains("\"infraID\""));
+    if is_state { Recognition::Certain } else { Recognition::No }
+}
+
+fn config(file: &File) -> Document {
+    let mut document = Document::new(file, "ignition");
+    let Some(root) = json::parse(file, "Ignition", &mut document.facts.defects) else { return document };
+    let mut config = IgnitionConfig {
+        span: root.entry("ignition").map_or(file.span(0..1), |entry| entry.key.span),
+        spec: root.text_at("ignition.version").and_then(spec),
+        pointer: None,
+        downloads: Vec::new(),
+        root_cas: Vec::new(),
+        first_to_expire: None,
+    };
+    let merged = root.list_at("ignition.config.merge").iter().chain(root.list_at("ignition.config.append"));
+    for url in merged.chain(root.at("ignition.config.replace")).filter_map(|other| other.text_at("source")) {
+        let Some(download) = boot::download(url.span, url.value) else { continue };
+        if download.port == Some(22623) && url.value.contains("/config/") {
+            config.pointer = Some(Pointer { span: url.span, host: download.host, pool: download.file });
+        } else {
+            config.downloads.push(download);
+        }
+    }
+
+    let mut decoder = Decoder::new();
+    for authority in root.list_at("ignition.security.tls.certificateAuthorities") {
+        let pem = decoder.resource(authority, "a certificate authority").filter(|_| config.pointer.is_some());
+        let span = authority.entry("source").map_or(authority.span, |entry| entry.key.span);
+        config.root_cas.extend(certificates_in(file, span, pem));
+    }
+    let mut own = Vec::new();
+    for embedded in root.list_at("storage.files") {
+        let (Some(path), Some(contents)) = (embedded.text_at("path"), embedded.get("contents")) else { continue };
+        let bytes = decoder.resource(contents, path.value);
+        if let Some(name) = path.value.strip_prefix(TLS_FOLDER).filter(|name| name.ends_with(".crt")) {
+            let found = certificates_in(file, path.span, bytes);
+            if name == "root-ca.crt" {
+                config.root_cas.clone_from(&found);
+            }
+            own.extend(found);
+        }
+    }
+    config.first_to_expire = first_to_expire(own);
+    document.facts.defects.extend(decoder.defects);
+    document.facts.ignition_configs.push(config);
+    document
+}
+
+fn state(file: &File) -> Document {
+    let mut document = Document::new(file, "installer-state");
+    let Some(root) = json::parse(file, "openshift-install", &mut document.facts.defects) else { return document };
+    let mut decoder = Decoder::new();
+    let (mut root_ca, mut own) = (None, Vec::new());
+    for asset in root.entries().iter().filter(|asset| asset.key.value.starts_with("*tls.")) {
+        let Some(raw) = asset.value.get("CertRaw") else { continue };
+        let pem = raw.raw().and_then(|text| decoder.base64(text, raw.span, &asset.key.value));
+        let found = certificates_in(file, asset.key.span, pem);
+        if asset.key.value == "*tls.RootCA" {
+            root_ca = found.first().cloned();
+        }
+        own.extend(found);
+    }
+    let text = |node: Option<&Node>, path: &str| Some(node?.text_at(path)?.map(str::to_owned));
+    document.facts.installer_states.push(InstallerState {
+        span: root.entries().first().map_or(file.first_line(), |entry| entry.key.span),
+        is_reused: file.name() == STATE_NAME,
+        cluster_name: text(Some(&root), "clusterName")
+            .or_else(|| text(root.get("*installconfig.InstallConfig"), "config.metadata.name")),
+        infra_id: text(Some(&root), "infraID").or_else(|| text(root.get("*installconfig.ClusterID"), "InfraID")),
+        root_ca,
+        first_to_expire: first_to_expire(own),
+    });
+    document.facts.defects.extend(decoder.defects);
+    document
+}
+
+/// `3.2.0` or `3.5.0-experimental`, without the last number.
+pub(super) fn spec(text: Spanned<&str>) -> Option<Spanned<Version>> {
+    Some(text.span.holding(text.value.rsplit_once('.')?.0.parse().ok()?))
+}
+
+fn certificates_in(file: &File, span: Span, pem: Option<Vec<u8>>) -> Vec<Spanned<Certificate>> {
+    let Some(pem) = pem else { return Vec::new() };
+    let bundle = certificates::embedded(file, span, &String::from_utf8_lossy(&pem));
+    bundle.certificates.into_iter().map(|certificate| span.holding(certificate)).collect()
+}
+
+fn first_to_expire(certificates: Vec<Spanned<Certificate>>) -> Option<Spanned<Certificate>> {
+    certificates.into_iter().min_by_key(|certificate| certificate.value.not_after)
+}

@@ -1,5 +1,0 @@
-//! virtual_machines
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,80 @@
+//! The least that a node must have.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::policy::built_in;
+use crate::policy::releases::{Holds, Releases};
+use crate::site::cluster::Role;
+use crate::site::hardware::CpuModel;
+use crate::site::release::ReleaseRange;
+
+pub static HARDWARE: LazyLock<Hardware> = LazyLock::new(|| built_in(include_str!("../../../policies/hardware.toml")));
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Hardware {
+    minimum: Vec<Minimum>,
+    cpu_level: Vec<CpuLevel>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Minimum {
+    roles: Vec<Role>,
+    #[serde(default)]
+    single_node: bool,
+    #[serde(default)]
+    releases: ReleaseRange,
+    architecture: Option<String>,
+    pub cpus: u64,
+    pub memory_gb: u64,
+    pub disk_gb: u64,
+    pub enforced_disk_gb: Option<u64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct CpuLevel {
+    pub name: String,
+    needed: Vec<ReleaseRange>,
+    #[serde(default)]
+    likely_needed: Vec<ReleaseRange>,
+    feature: String,
+    models: Vec<String>,
+}
+
+impl Hardware {
+    pub fn minimum(
+        &self,
+        role: Role,
+        single_node: bool,
+        architecture: Option<&str>,
+        releases: &Releases,
+    ) -> Option<&Minimum> {
+        self.minimum.iter().find(|minimum| {
+            minimum.roles.contains(&role)
+                && (single_node || !minimum.single_node)
+                && minimum.architecture.as_deref().is_none_or(|own| Some(own) == architecture)
+                && releases.within(minimum.releases).ever()
+        })
+    }
+
+    /// The lowest level that a model is known to fall short of.
+    pub fn level_above(&self, model: &CpuModel) -> Option<&CpuLevel> {
+        let name = model.name.value.to_ascii_lowercase();
+        let first = self.cpu_level.iter().position(|level| level.models.iter().any(|start| name.starts_with(start)))?;
+        let is_added =
+            |level: &CpuLevel| model.added_features.iter().any(|added| added.replace('_', ".") == level.feature);
+        self.cpu_level[first..].iter().find(|level| !is_added(level))
+    }
+}
+
+impl CpuLevel {
+    pub fn is_needed(&self, releases: &Releases) -> Holds {
+        let most =
+            |ranges: &[ReleaseRange]| ranges.iter().map(|&range| releases.within(range)).max().unwrap_or(Holds::Never);
+        most(&self.needed).max(most(&self.likely_needed).min(Holds::Sometimes))
+    }
+}
