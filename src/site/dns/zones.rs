@@ -1,14 +1,226 @@
 //! A name server that holds whole zones, perhaps different ones for different clients.
 
-use super::Record;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use ipnetwork::IpNetwork;
+use rustc_hash::FxHashMap;
+
+use super::{Record, RecordType};
+use crate::site::{Gap, Name};
+use crate::source::{Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Views {
+    /// In the order in which they are tried. A server without views has one, for everybody.
+    pub views: Vec<View>,
+    /// Each once, however many views serve it.
+    pub zones: Vec<Zone>,
+    /// With none for a family, the server listens on all its addresses of that family.
+    pub listeners: Vec<Listener>,
+    pub saved: SavedAnswers,
+    /// Stands for the nodes when a question names no client.
+    pub usual_client: Option<IpAddr>,
+}
+
+#[derive(Debug, Default)]
+pub struct View {
+    /// None admits everybody, here and in the other lists.
+    pub clients: Option<Access>,
+    /// It is also chosen by something that we cannot know, such as the address that was asked.
+    pub has_other_conditions: bool,
+    /// Who may ask about names outside its zones.
+    pub recursion: Option<Access>,
+    /// The setting that keeps it from following an alias out of a zone.
+    pub no_recursion: Option<Span>,
+    pub zones: FxHashMap<Name, Served>,
+    /// Domains that are passed to servers of their own.
+    pub forwarded: FxHashMap<Name, Span>,
+    /// Why it may have zones that we do not know.
+    pub gap: Option<Gap>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Served {
+    /// An index into [`Views::zones`].
+    pub zone: usize,
+    pub queries: Option<Access>,
+}
+
+#[derive(Debug)]
+pub struct Listener {
+    pub is_ipv6: bool,
+    pub port: Option<u16>,
+    pub addresses: Access,
+}
+
+/// A setting that admits some addresses.
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// Its name, for messages.
+    pub setting: &'static str,
+    /// Its entries as written, for messages.
+    pub written: Arc<str>,
+    pub span: Span,
+    pub list: AddressList,
+}
+
+/// The first entry that matches decides, and an address that none matches is denied.
+pub type AddressList = Arc<[ListEntry]>;
+
+#[derive(Debug)]
+pub struct ListEntry {
+    pub denies: bool,
+    pub pattern: Pattern,
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    Network(IpNetwork),
+    /// The server's own addresses.
+    Itself,
+    /// The networks to which the server is attached.
+    Attached,
+    /// Requests that are signed with a key, as those of a node never are.
+    Signed,
+    List(AddressList),
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct Zone {
+    pub origin: Name,
+    /// Its SOA record, or else its declaration.
+    pub span: Span,
+    /// Those that the server drops included.
     pub records: Vec<Record>,
+    /// Why it may hold records that we do not know, or is not served at all.
+    pub gap: Option<Gap>,
+    /// Every name that exists, also those that only have names below them.
+    nodes: FxHashMap<Name, Node>,
+}
+
+#[derive(Debug, Default)]
+pub struct Node {
+    records: Vec<usize>,
+    /// The record that hands this name, and all below it, to another server.
+    pub delegation: Option<Span>,
+}
+
+/// What a server once answered to single questions, which proves nothing about any other.
+#[derive(Debug, Default)]
+pub struct SavedAnswers {
+    pub records: Vec<Record>,
+    /// Indexes into `records`.
+    pub by_name: FxHashMap<Name, Vec<usize>>,
+    /// The types that a name was said not to have; None if it was said not to exist.
+    pub denials: FxHashMap<Name, Vec<Spanned<Option<RecordType>>>>,
 }
 
 impl Views {
     pub fn records(&self) -> impl Iterator<Item = &Record> {
-        self.records.iter()
+        self.zones.iter().flat_map(|zone| &zone.records).chain(&self.saved.records)
+    }
+
+    /// The views that may serve a client, up to the first that surely does.
+    pub fn views_for(&self, client: Option<IpAddr>) -> impl Iterator<Item = &View> {
+        let mut is_settled = false;
+        self.views.iter().filter(move |view| {
+            let admits = view.clients.as_ref().map_or(Some(true), |clients| clients.admits_client(client));
+            let is_candidate = !is_settled && admits != Some(false);
+            is_settled |= admits == Some(true) && !view.has_other_conditions;
+            is_candidate
+        })
+    }
+}
+
+impl View {
+    /// The most specific zone that holds a name; no other is asked.
+    pub fn zone_for(&self, name: &Name) -> Option<&Served> {
+        name.ancestry().chain([""]).find_map(|domain| self.zones.get(domain))
+    }
+}
+
+impl Access {
+    /// None if the files cannot tell.
+    pub fn admits_client(&self, client: Option<IpAddr>) -> Option<bool> {
+        admits(&self.list, client, client.is_some_and(|client| client.is_loopback()))
+    }
+
+    /// The same for an address of the server itself.
+    pub fn admits_own(&self, address: IpAddr) -> Option<bool> {
+        admits(&self.list, Some(address), true)
+    }
+}
+
+fn admits(list: &[ListEntry], address: Option<IpAddr>, is_own: bool) -> Option<bool> {
+    let (mut may_admit, mut may_deny) = (false, false);
+    for entry in list {
+        let matches = match &entry.pattern {
+            Pattern::Any => Some(true),
+            Pattern::Network(network) => address.map(|address| network.contains(address)),
+            Pattern::Itself => Some(is_own),
+            Pattern::Attached => is_own.then_some(true),
+            Pattern::Signed => Some(false),
+            // What an inner list denies is only no match for the outer one.
+            Pattern::List(inner) => admits(inner, address, is_own),
+            Pattern::Unknown => None,
+        };
+        match (matches, entry.denies) {
+            (Some(true), true) => return (!may_admit).then_some(false),
+            (Some(true), false) => return (!may_deny).then_some(true),
+            (None, true) => may_deny = true,
+            (None, false) => may_admit = true,
+            (Some(false), _) => {}
+        }
+    }
+    (!may_admit).then_some(false)
+}
+
+impl Zone {
+    pub fn new(origin: Name, span: Span) -> Self {
+        let nodes = FxHashMap::from_iter([(origin.clone(), Node::default())]);
+        Self { origin, span, records: Vec::new(), gap: None, nodes }
+    }
+
+    /// Adds a record under its owner, which lies in the zone and keeps the `*` of a wildcard.
+    pub fn insert(&mut self, owner: &Name, record: Record) {
+        if !self.nodes.contains_key(owner) {
+            for domain in owner.ancestry().skip(1) {
+                if self.nodes.contains_key(domain) {
+                    break;
+                }
+                self.nodes.insert(Name::new(domain), Node::default());
+            }
+        }
+        self.nodes.entry(owner.clone()).or_default().records.push(self.records.len());
+        self.records.push(record);
+    }
+
+    pub fn delegate(&mut self, owner: &Name, span: Span) {
+        self.nodes.entry(owner.clone()).or_default().delegation.get_or_insert(span);
+    }
+
+    pub fn node(&self, name: &str) -> Option<&Node> {
+        self.nodes.get(name)
+    }
+
+    pub fn records_of<'z>(&'z self, node: &'z Node) -> impl Iterator<Item = &'z Record> + Clone {
+        node.records.iter().map(|&index| &self.records[index])
+    }
+
+    /// The delegation that hides a name.
+    pub fn delegation_of(&self, name: &Name) -> Option<Span> {
+        let inside = name.ancestry().take_while(|domain| domain.len() > self.origin.len());
+        inside.filter_map(|domain| self.node(domain)?.delegation).last()
+    }
+
+    /// The name's own node, or else the wildcard right below the nearest name that exists (RFC 4592).
+    pub fn answering(&self, name: &Name) -> Option<&Node> {
+        self.node(name).or_else(|| {
+            let encloser = name.ancestry().find(|domain| self.nodes.contains_key(*domain));
+            self.node(&encloser.map_or_else(|| "*".to_owned(), |domain| ["*.", domain].concat()))
+        })
     }
 }

@@ -1,5 +1,0 @@
-//! bind
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];
