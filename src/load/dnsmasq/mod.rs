@@ -11,6 +11,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::{dhcp::RangeLine, dns::address_data, files::Reader, reservation::HostLine};
+
 use rustc_hash::FxHashSet;
 
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};

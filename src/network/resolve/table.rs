@@ -104,6 +104,11 @@ fn by_rules<'a>(server: &NameServer, table: &'a Table, name: &Name, record_type:
                 Rule::ForwardAsUsual(span) => forwarded = Some(as_usual(table, span)),
             }
         }
+        // The null address is given only for want of a real one.
+        let is_null = |record: &&Record| record.address().is_some_and(|address| address.is_unspecified());
+        if !records.iter().all(is_null) {
+            records.retain(|record| !is_null(record));
+        }
         if !records.is_empty() {
             return found(records);
         }
