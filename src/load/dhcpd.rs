@@ -1,5 +1,0 @@
-//! dhcpd
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];
