@@ -164,9 +164,87 @@ impl Cluster {
         self.api_vips.iter().chain(&self.ingress_vips).filter_map(|vip| vip.into_known())
     }
 
+    /// Machine, service and pod networks, in the order in which the installer checks them.
+    pub fn subnets(&self) -> impl Iterator<Item = Subnet> + Clone {
+        let subnet = |purpose, setting: &Setting<IpNetwork>| Subnet {
+            purpose,
+            network: setting.value,
+            span: setting.span,
+            is_default: setting.is_default,
+        };
+        let machines = self.machine_networks.iter().map(move |network| subnet(Purpose::Machines, network));
+        let services = self.service_networks.iter().map(move |network| subnet(Purpose::Services, network));
+        machines.chain(services).chain(self.pod_networks.iter().map(move |pods| subnet(Purpose::Pods, &pods.network)))
+    }
+
+    pub fn subnets_for(&self, purpose: Purpose) -> impl Iterator<Item = Subnet> + Clone {
+        self.subnets().filter(move |subnet| subnet.purpose == purpose)
+    }
+
+    pub fn platform_name(&self) -> Option<&str> {
+        self.platform.as_ref().map(|platform| platform.value.as_str())
+    }
+
+    /// The service networks alone decide this.
+    pub fn is_dual_stack(&self) -> bool {
+        let has = |is_ipv4| self.service_networks.iter().any(|network| network.value.is_ipv4() == is_ipv4);
+        has(true) && has(false)
+    }
+
     /// The machine networks that the user wrote down.
     pub fn stated_machine_networks(&self) -> impl Iterator<Item = &Setting<IpNetwork>> {
         self.machine_networks.iter().filter(|network| !network.is_default)
+    }
+}
+
+/// One of the cluster's subnets, with what it is for.
+#[derive(Clone, Copy, Debug)]
+pub struct Subnet {
+    pub purpose: Purpose,
+    pub network: IpNetwork,
+    pub span: Span,
+    pub is_default: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Machines,
+    Services,
+    Pods,
+}
+
+impl PodNetwork {
+    /// How many nodes get a subnet from it; None if its host prefix is unknown or unusable.
+    pub fn capacity(&self) -> Option<u64> {
+        let bits = self.host_prefix?.value.checked_sub(self.network.value.prefix())?;
+        Some(1u64.checked_shl(bits.into()).unwrap_or(u64::MAX))
+    }
+}
+
+impl Subnet {
+    pub fn overlaps(&self, other: IpNetwork) -> bool {
+        self.network.contains(other.network()) || other.contains(self.network.network())
+    }
+
+    /// What a label on its place says.
+    pub fn caption(&self) -> String {
+        if self.is_default { format!("no {} is given, so it is {}", self.purpose, self.network) } else { self.to_string() }
+    }
+}
+
+impl Display for Subnet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {}{} {}", if self.is_default { "default " } else { "" }, self.purpose, self.network)
+    }
+}
+
+impl Display for Purpose {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Machines => "machine network",
+            Self::Services => "service network",
+            Self::Pods => "pod (cluster) network",
+        })
     }
 }
 

@@ -27,11 +27,11 @@ fn is_enclosed(text: &str) -> bool {
     text.match_indices(['<', '{', '$']).any(|(at, _)| enclosed_at(text, at).is_some())
 }
 
-/// Anything but an attempt at the JSON itself, plain or in base64, that names a registry.
+/// Anything but an attempt at the JSON itself, plain or in base64.
 fn is_for_pull_secret(text: &str) -> bool {
-    let is_attempt = text.starts_with("eyJ") || (text.contains('{') && text.replacen("auths", "", 1).contains("auth"));
-    let names_registry = text.contains('{') && text.contains(['.', '/']);
-    is_marked(text) || !(is_attempt || names_registry || text.contains("credsStore"))
+    let is_empty = || text.replacen("auths", "", 1).chars().all(|c| !c.is_alphanumeric());
+    let is_attempt = text.starts_with("eyJ") || (text.contains('{') && text.contains(':') && !is_empty());
+    is_marked(text) || !is_attempt
 }
 
 /// Anything but an attempt at a key. The data of every public key begins with `AAAA`.

@@ -1,5 +1,66 @@
 //! install-config.yaml.
 
+mod agent_install;
+mod baremetal_hosts;
+mod capabilities;
+mod cluster_name;
+mod duplicate_key;
+mod feature_gate;
+mod invalid_subnet;
+mod invalid_value;
+mod ip_stack;
+pub(in crate::rules) mod judge;
+mod machine_pool;
+mod mirror_reference;
+mod missing_key;
+pub(in crate::rules) mod network_overlap;
+mod network_type;
+mod placeholder;
+mod platform;
+mod provider_settings;
+mod provisioning;
+mod proxy;
+mod pull_secret;
+pub(in crate::rules) mod reserved_subnet;
+mod ssh_key;
+mod trust_bundle;
+mod two_node;
+mod unknown_key;
+mod vips;
+mod vsphere_machines;
+mod vsphere_topology;
+mod wrong_type;
+
 use crate::rules::Rule;
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[
+    unknown_key::RULE,
+    duplicate_key::RULE,
+    missing_key::RULE,
+    wrong_type::RULE,
+    invalid_value::RULE,
+    placeholder::RULE,
+    cluster_name::RULE,
+    pull_secret::RULE,
+    ssh_key::RULE,
+    trust_bundle::RULE,
+    platform::RULE,
+    feature_gate::RULE,
+    machine_pool::RULE,
+    two_node::RULE,
+    network_type::RULE,
+    invalid_subnet::RULE,
+    network_overlap::RULE,
+    reserved_subnet::RULE,
+    ip_stack::RULE,
+    vips::RULE,
+    proxy::RULE,
+    mirror_reference::RULE,
+    capabilities::RULE,
+    baremetal_hosts::RULE,
+    provisioning::RULE,
+    vsphere_topology::RULE,
+    vsphere_machines::RULE,
+    provider_settings::RULE,
+    agent_install::RULE,
+];

@@ -1,0 +1,69 @@
+use super::judge::{Judge, refusal, listing, runs_ovn};
+use crate::finding::{Finding, Severity};
+use crate::policy::installer::INSTALLER;
+use crate::rules::{Check, Rule};
+use crate::site::cluster::{Cluster, Purpose};
+use crate::source::Spanned;
+use crate::source::spelling::nearest;
+
+pub const RULE: Rule = Rule {
+    id: "config/network-type",
+    severity: Severity::Error,
+    summary: "The network plugin cannot be installed, or does not go with other settings.",
+    explanation: "OpenShiftSDN and Kuryr are refused from 4.15, and OpenShiftSDN never had IPv6. Any other text is taken for \
+        a third-party plugin, so a near miss of `OVNKubernetes` loads and leaves the cluster without a network; \
+        that is a warning. `clusterNetworkMTU` and `ovnKubernetesConfig` need OVN-Kubernetes.",
+    follows_from: &[],
+    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+};
+
+const OVN: &str = "OVNKubernetes";
+const SDN: &str = "OpenShiftSDN";
+const USE_OVN: &str = "Write `networkType: OVNKubernetes`.";
+const MTUS: std::ops::RangeInclusive<i64> = 1000..=8901;
+
+fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+    let is_ovn = runs_ovn(judge.install, cluster).ever();
+    if let Some(kind) = &cluster.network_type {
+        plugin(judge, cluster, kind.as_ref().map(String::as_str), is_ovn);
+    }
+    let Some(config) = judge.install_config() else { return };
+    let (mtu, settings) = (config.at("networking.clusterNetworkMTU"), config.at("networking.ovnKubernetesConfig"));
+    let is_other = !is_ovn && cluster.network_type.is_some();
+    if settings.is_set() && is_other {
+        judge.refuse(settings, "`ovnKubernetesConfig` is set for another network plugin", "Remove it.");
+    }
+    match mtu.integer() {
+        None | Some(0) => {}
+        Some(_) if judge.lacks(&INSTALLER.platforms.mtu).ever() => {
+            let message = format!("`clusterNetworkMTU` is only for {}", listing(&INSTALLER.platforms.mtu));
+            judge.refuse(mtu, message, "Remove it, and set the MTU in a Network manifest.");
+        }
+        Some(_) if is_other => judge.refuse(mtu, "`clusterNetworkMTU` needs OVN-Kubernetes", USE_OVN),
+        Some(value) if !MTUS.contains(&value) => {
+            let remedy = format!("It must be from {} to {}.", MTUS.start(), MTUS.end());
+            judge.refuse(mtu, format!("`clusterNetworkMTU` cannot be {value}"), remedy);
+        }
+        Some(_) => {}
+    }
+}
+
+fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn: bool) {
+    let releases = &INSTALLER.releases;
+    let (name, span) = (kind.value, kind.span);
+    let ipv6 = cluster.subnets_for(Purpose::Services).find(|subnet| subnet.network.is_ipv6());
+    let is_single = cluster.control_plane.is_some_and(|replicas| replicas.value == 1);
+    if let Some(subnet) = ipv6.filter(|_| name == SDN) {
+        judge.report(refusal("OpenShiftSDN has no IPv6", span, "IPv4 only", USE_OVN).label(subnet.span, subnet.caption()));
+    } else if matches!(name, SDN | "Kuryr") {
+        let message = format!("networkType {name} cannot be installed on {}", releases.retired_network_types);
+        judge.report_in(releases.retired_network_types, refusal(message, span, "no longer supported", USE_OVN));
+        if name == SDN && is_single && judge.during(releases.sdn_deprecated).always() {
+            judge.report(refusal("OpenShiftSDN cannot be installed on a single node", span, "not supported", USE_OVN));
+        }
+    } else if let Some(meant) = nearest(name, [OVN, SDN]).filter(|_| !is_ovn) {
+        judge.report(Finding::warning(format!("networkType {name} names no known plugin"), span, "taken for a third party's").help(
+            format!("No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?"),
+        ));
+    }
+}

@@ -1,0 +1,34 @@
+use super::judge::{Judge, refusal};
+use crate::finding::Severity;
+use crate::rules::{Check, Rule};
+use crate::site::install_config::{Fault, InstallConfig};
+use crate::source::words::lookalike;
+
+pub const RULE: Rule = Rule {
+    id: "config/wrong-type",
+    severity: Severity::Error,
+    summary: "A value of install-config has the wrong type.",
+    explanation: "The installer stops with `cannot unmarshal`. The usual causes are a quoted number, a pull secret without \
+        quotes, a single value where a list belongs, and a list entry without its `cidr:` key.",
+    follows_from: &[],
+    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+};
+
+fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+    for remark in &config.decoded.remarks {
+        let Fault::WrongType { expected, found } = remark.fault else { continue };
+        let remedy = match (expected, found) {
+            ("a list", _) => "Begin each entry with `- `.",
+            ("a string", "a map") => "Put the value in single quotes.",
+            ("a string", _) => "Write one string; entries of `noProxy` go between commas.",
+            ("a map", _) if remark.path.ends_with("Network") => "Write each entry as `- cidr: SUBNET`.",
+            ("a map", _) => "Write its keys below it, or `{}` for none.",
+            (_, "a quoted string") => "Remove the quotes.",
+            _ => "Correct the value.",
+        };
+        let path = if remark.path.is_empty() { "install-config" } else { &remark.path };
+        let line = judge.install.sources.file(remark.span.file).line_at(remark.span.start()).text;
+        let cause = lookalike(line).map_or_else(String::new, |character| format!(": the line holds {character}"));
+        judge.report(refusal(format!("`{path}` must be {expected}{cause}"), remark.span, format!("this is {found}"), remedy));
+    }
+}

@@ -1,0 +1,62 @@
+use crate::rules::config::install::judge::runs_ovn;
+use crate::rules::config::install::reserved_subnet::ovn_overlaps;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::policy::installer::{INSTALLER, OvnSubnet};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
+
+pub const RULE: Rule = Rule {
+    id: "network/reserved-range",
+    severity: Severity::Error,
+    summary: "A network overlaps a range that the nodes use for themselves.",
+    explanation: "OVN-Kubernetes keeps its join, transit and masquerade subnets; a pod or service network there stops the \
+        network operator, which is an error, unless a manifest moves them. The bridges of podman and Docker hide \
+        real hosts, which is a warning. From 4.9 etcd refuses a machine network from the documentation ranges.",
+    follows_from: &["config/invalid-subnet"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(cluster) = install.cluster else { return Ok(()) };
+    let (subnets, releases) = (&INSTALLER.subnets, &INSTALLER.releases);
+    let is_openshift_4 = install.method != Method::OpenshiftAnsible;
+    let runs_podman = install.method.is_agent() || install.is_release(releases.podman_bridge_on_bootstrap).always();
+    let refuses_docker = is_openshift_4 && install.is_release(releases.docker_bridge).always();
+    for subnet in cluster.subnets().filter(|subnet| !subnet.is_default) {
+        let is_machines = subnet.purpose == Purpose::Machines;
+        if is_openshift_4 && !install.is_release(releases.ovn_subnets).always() {
+            ovn(install, cluster, subnet, findings);
+        }
+        let bridges = [("Docker", subnets.docker_bridge, !refuses_docker && !(is_machines && cluster.platform_name() == Some("libvirt"))), ("podman", subnets.podman_bridge, runs_podman && is_machines)];
+        for (program, range, _) in bridges.into_iter().filter(|&(_, range, matters)| matters && subnet.overlaps(range)) {
+            let message = format!("{subnet} overlaps {range}, the subnet of {program}'s bridge");
+            findings.push(Finding::warning(message, subnet.span, subnet.caption()).help(format!(
+                "A machine that runs {program} routes these addresses to its own bridge. Use another range if you can."
+            )));
+        }
+        let is_example = subnets.documentation.iter().any(|range| range.contains(subnet.network.ip()));
+        let severity = install.is_release(releases.documentation_ranges).temper(Severity::Error);
+        if let Some(severity) = severity.filter(|_| is_machines && is_example) {
+            findings.push(Finding::new(severity, format!("{subnet} is a range for documentation"), subnet.span, subnet.caption()).help(
+                "Bootstrap would stop with `machineNetwork CIDR is reserved and unsupported`. Use the nodes' real subnet.",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut Vec<Finding>) {
+    let is_proven = |reserved: &OvnSubnet| reserved.enforced && subnet.purpose != Purpose::Machines;
+    let judged = ovn_overlaps(install, subnet).filter_map(|(reserved, range)| {
+        let holds = install.is_release(reserved.releases).min(runs_ovn(install, cluster));
+        Some((holds.temper(Severity::error_if(is_proven(reserved)))?, reserved, range))
+    });
+    if let Some((severity, reserved, range)) = judged.max_by_key(|&(severity, ..)| severity) {
+        let message = format!("{subnet} overlaps {range}, the {} subnet of OVN-Kubernetes", reserved.name);
+        findings.push(Finding::new(severity, message, subnet.span, subnet.caption()).help(
+            "The network operator would report `is already in use`, or traffic would be misrouted. Use another range, \
+             or move OVN's own in a Network manifest.",
+        ));
+    }
+}
