@@ -228,7 +228,11 @@ impl Subnet {
 
     /// What a label on its place says.
     pub fn caption(&self) -> String {
-        if self.is_default { format!("no {} is given, so it is {}", self.purpose, self.network) } else { self.to_string() }
+        if self.is_default {
+            format!("no {} is given, so it is {}", self.purpose, self.network)
+        } else {
+            self.to_string()
+        }
     }
 }
 

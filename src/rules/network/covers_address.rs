@@ -3,8 +3,8 @@ use std::net::IpAddr;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::{Host, proxy};
 use crate::site::cluster::{Cluster, Purpose};
+use crate::site::{Host, proxy};
 use crate::source::Spanned;
 use crate::source::spelling::and_list;
 
@@ -40,7 +40,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let severity = Severity::error_if(covered.iter().any(|own| own.is_vital));
         let finding = Finding::new(severity, format!("{subnet} covers {names}"), subnet.span, subnet.caption())
             .labels(covered.iter().take(3).map(|own| (own.address.span, own.what)))
-            .help(format!("Pods could not reach these addresses. Move the {} to a range that nothing else uses.", subnet.purpose));
+            .help(format!(
+                "Pods could not reach these addresses. Move the {} to a range that nothing else uses.",
+                subnet.purpose
+            ));
         findings.push(finding);
     }
     Ok(())
@@ -53,16 +56,25 @@ fn outside<'a>(install: &'a Install<'_>, cluster: &Cluster) -> Vec<Outside<'a>> 
         node.address.into_iter().for_each(|address| add(address, node.name.as_str(), true));
     }
     cluster.vips().for_each(|vip| add(vip, "a VIP", true));
-    install.services.iter().flat_map(|service| &service.addresses).for_each(|&address| add(address, "the load balancer", true));
+    install
+        .services
+        .iter()
+        .flat_map(|service| &service.addresses)
+        .for_each(|&address| add(address, "the load balancer", true));
 
     let resolvers = install.site.machines.iter().filter_map(|machine| machine.resolver.as_ref());
     let configured = resolvers.flat_map(|resolver| &resolver.servers).filter_map(|server| server.into_known());
     configured.for_each(|server| add(server, "a name server", false));
 
     let mut add_host = |host: Spanned<&Host>, what| {
-        install.dns.addresses_of(host.value).into_iter().for_each(|address| add(host.span.holding(address), what, false));
+        install
+            .dns
+            .addresses_of(host.value)
+            .into_iter()
+            .for_each(|address| add(host.span.holding(address), what, false));
     };
-    let reserved = install.nodes.iter().filter_map(|node| node.reservation.as_ref()?.0.subnet_of(node.address?.value)).take(1);
+    let reserved =
+        install.nodes.iter().filter_map(|node| node.reservation.as_ref()?.0.subnet_of(node.address?.value)).take(1);
     for server in reserved.flat_map(|subnet| subnet.options.name_servers.listed()).filter_map(|server| server.known()) {
         add_host(server, "a name server");
     }

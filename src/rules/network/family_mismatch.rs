@@ -1,5 +1,5 @@
-use crate::rules::config::install::judge::Judge;
 use crate::finding::{Finding, Severity};
+use crate::rules::config::install::judge::Judge;
 use crate::rules::{Check, Rule};
 use crate::site::cluster::{Cluster, Purpose, Subnet};
 
@@ -26,8 +26,14 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
         };
         let Some(stray) = stray else { continue };
         let (is_proven, help) = match cluster.is_dual_stack() {
-            true => (false, "Nodes, pods and services would disagree on the primary family. Put the same one first in every list."),
-            false => (purpose == Purpose::Pods || !stray.is_default, "The file loads, and the cluster's network never comes up. Use one family throughout, or both in every list."),
+            true => (
+                false,
+                "Nodes, pods and services would disagree on the primary family. Put the same one first in every list.",
+            ),
+            false => (
+                purpose == Purpose::Pods || !stray.is_default,
+                "The file loads, and the cluster's network never comes up. Use one family throughout, or both in every list.",
+            ),
         };
         let message = format!("{stray} is not of the IP family of {services}");
         let finding = Finding::new(Severity::error_if(is_proven), message, stray.span, stray.caption());

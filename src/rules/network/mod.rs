@@ -8,10 +8,5 @@ mod too_small;
 
 use crate::rules::Rule;
 
-pub const RULES: &[Rule] = &[
-    reserved_range::RULE,
-    overlap::RULE,
-    covers_address::RULE,
-    too_small::RULE,
-    family_mismatch::RULE,
-];
+pub const RULES: &[Rule] =
+    &[reserved_range::RULE, overlap::RULE, covers_address::RULE, too_small::RULE, family_mismatch::RULE];

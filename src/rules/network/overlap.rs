@@ -17,7 +17,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(cluster) = install.cluster.filter(|_| install.method == Method::OpenshiftAnsible) else { return Ok(()) };
     for (edit, other) in crate::rules::config::install::network_overlap::overlaps(cluster) {
         let finding = Finding::error(format!("{edit} overlaps {other}"), edit.span, edit.caption());
-        findings.push(finding.label(other.span, other.caption()).help("The SDN would not start. Move one of them to a free range."));
+        findings.push(
+            finding
+                .label(other.span, other.caption())
+                .help("The SDN would not start. Move one of them to a free range."),
+        );
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
-use crate::rules::config::install::judge::runs_ovn;
-use crate::rules::config::install::reserved_subnet::ovn_overlaps;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::installer::{INSTALLER, OvnSubnet};
+use crate::rules::config::install::judge::runs_ovn;
+use crate::rules::config::install::reserved_subnet::ovn_overlaps;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
 
@@ -28,8 +28,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         if is_openshift_4 && !install.is_release(releases.ovn_subnets).always() {
             ovn(install, cluster, subnet, findings);
         }
-        let bridges = [("Docker", subnets.docker_bridge, !refuses_docker && !(is_machines && cluster.platform_name() == Some("libvirt"))), ("podman", subnets.podman_bridge, runs_podman && is_machines)];
-        for (program, range, _) in bridges.into_iter().filter(|&(_, range, matters)| matters && subnet.overlaps(range)) {
+        let bridges = [
+            (
+                "Docker",
+                subnets.docker_bridge,
+                !refuses_docker && !(is_machines && cluster.platform_name() == Some("libvirt")),
+            ),
+            ("podman", subnets.podman_bridge, runs_podman && is_machines),
+        ];
+        for (program, range, _) in bridges.into_iter().filter(|&(_, range, matters)| matters && subnet.overlaps(range))
+        {
             let message = format!("{subnet} overlaps {range}, the subnet of {program}'s bridge");
             findings.push(Finding::warning(message, subnet.span, subnet.caption()).help(format!(
                 "A machine that runs {program} routes these addresses to its own bridge. Use another range if you can."

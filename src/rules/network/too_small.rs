@@ -25,8 +25,13 @@ const NO_ROOM_FOR_PODS: u8 = 30;
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(cluster) = install.cluster else { return Ok(()) };
     let is_agent = !install.site.agent_configs.is_empty();
-    let declared: u64 = [cluster.control_plane, cluster.arbiters, cluster.workers].iter().flatten().map(|pool| u64::from(pool.value)).sum();
-    let nodes = declared.max(install.nodes.iter().filter(|node| !node.is(Role::Bootstrap) && node.role() != Role::Etcd).count() as u64);
+    let declared: u64 = [cluster.control_plane, cluster.arbiters, cluster.workers]
+        .iter()
+        .flatten()
+        .map(|pool| u64::from(pool.value))
+        .sum();
+    let nodes = declared
+        .max(install.nodes.iter().filter(|node| !node.is(Role::Bootstrap) && node.role() != Role::Etcd).count() as u64);
     let needed = if is_agent && nodes > 1 { nodes.max(AGENT_NODES) } else { nodes };
     // Another vendor's plugin may share out addresses in its own way.
     let is_built_in = cluster.network_type.as_ref().is_none_or(|kind| {
@@ -38,11 +43,21 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let Some((first, capacity)) = family().next().zip(capacity) else { continue };
         let Some(prefix) = first.host_prefix else { continue };
         if capacity < needed {
-            let message = format!("the pod network {} has subnets for {}, and {needed} are needed", first.network.value, count(capacity as usize, "node"));
-            let finding = Finding::error(message, first.network.span, "the whole").label(prefix.span, format!("each node takes a /{}", prefix.value));
-            findings.push(finding.help("A node without a subnet stays NotReady. Use a larger network, or smaller shares."));
+            let message = format!(
+                "the pod network {} has subnets for {}, and {needed} are needed",
+                first.network.value,
+                count(capacity as usize, "node")
+            );
+            let finding = Finding::error(message, first.network.span, "the whole")
+                .label(prefix.span, format!("each node takes a /{}", prefix.value));
+            findings
+                .push(finding.help("A node without a subnet stays NotReady. Use a larger network, or smaller shares."));
         } else if is_ipv4 && (prefix.value >= NO_ROOM_FOR_PODS || (is_agent && prefix.value > AGENT_PREFIX)) {
-            let finding = Finding::error(format!("a /{} leaves a node too few pod addresses", prefix.value), prefix.span, "each node's share");
+            let finding = Finding::error(
+                format!("a /{} leaves a node too few pod addresses", prefix.value),
+                prefix.span,
+                "each node's share",
+            );
             findings.push(finding.help("The cluster's own pods would not all start. The usual share is a /23."));
         }
     }
@@ -64,11 +79,17 @@ fn for_agent(cluster: &Cluster, nodes: u64, findings: &mut Vec<Finding>) {
             Purpose::Pods => continue,
         };
         if subnet.network.prefix() > longest {
-            let finding = Finding::error(format!("{subnet} is too small for an agent install"), subnet.span, subnet.caption());
+            let finding =
+                Finding::error(format!("{subnet} is too small for an agent install"), subnet.span, subnet.caption());
             findings.push(finding.help(format!("{STALLS} Use at least a /{longest}.")));
         } else if let Some(vip) = cluster.vips().find(|vip| vip.value == subnet.network.broadcast()) {
-            let finding = Finding::error(format!("the VIP {} is the broadcast address of {subnet}", vip.value), vip.span, "the VIP");
-            findings.push(finding.label(subnet.span, subnet.caption()).help(format!("{STALLS} Choose a free address.")));
+            let finding = Finding::error(
+                format!("the VIP {} is the broadcast address of {subnet}", vip.value),
+                vip.span,
+                "the VIP",
+            );
+            findings
+                .push(finding.label(subnet.span, subnet.caption()).help(format!("{STALLS} Choose a free address.")));
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal, listing};
+use super::judge::{Judge, listing, refusal};
 use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
 use crate::policy::releases::Holds;
@@ -30,11 +30,20 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     let architecture = config.at("controlPlane.architecture");
     if let Some(name @ ("ppc64le" | "s390x")) = architecture.text().filter(|_| platform.name != "none") {
         let holds = judge.during(INSTALLER.releases.agent_architectures);
-        judge.refuse_if(holds, platform, format!("an agent install on {name} needs platform none"), "Write `none: {}`.");
+        judge.refuse_if(
+            holds,
+            platform,
+            format!("an agent install on {name} needs platform none"),
+            "Write `none: {}`.",
+        );
     }
     let manager = platform.at("cloudControllerManager");
     if platform.at("platformName").is("oci") && manager.text_or("").is_some_and(|manager| manager != "External") {
-        judge.refuse(manager, "platform oci needs its own cloud controller manager", "Set `cloudControllerManager: External`.");
+        judge.refuse(
+            manager,
+            "platform oci needs its own cloud controller manager",
+            "Set `cloudControllerManager: External`.",
+        );
     }
     replicas(judge, config, platform);
     pod_networks(judge);
@@ -51,23 +60,40 @@ fn replicas(judge: &mut Judge<'_>, config: &InstallConfig, platform: Field<'_>) 
     if let Some(sizes) = in_question().find(|sizes| !sizes.replicas.contains(&nodes.value)) {
         let is_ever_allowed = in_question().any(|sizes| sizes.replicas.contains(&nodes.value));
         let message = format!("the agent-based installer cannot make {} control plane replicas", nodes.value);
-        let finding = refusal(message, nodes.span, "set here", format!("On {} use {}.", sizes.releases, or_list(&sizes.replicas)));
+        let finding = refusal(
+            message,
+            nodes.span,
+            "set here",
+            format!("On {} use {}.", sizes.releases, or_list(&sizes.replicas)),
+        );
         judge.report_if(if is_ever_allowed { Holds::Sometimes } else { Holds::Always }, finding);
     }
     if nodes.value != 1 {
         return;
     }
     let mut refuse = |message: String, span: Span, remedy: &str| {
-        judge.report(refusal(message, span, "not for a single node", remedy).label(nodes.span, "one control plane replica"));
+        judge.report(
+            refusal(message, span, "not for a single node", remedy).label(nodes.span, "one control plane replica"),
+        );
     };
     if let Some(workers) = cluster.workers.filter(|workers| workers.value > 0) {
         let remedy = "Give the `worker` pool `replicas: 0`; left out, it has 3.";
-        refuse(format!("a single-node agent install has {}", count(workers.value as usize, "worker")), workers.span, remedy);
+        refuse(
+            format!("a single-node agent install has {}", count(workers.value as usize, "worker")),
+            workers.span,
+            remedy,
+        );
     }
     if !matches!(platform.name, "none" | "external") {
-        refuse(format!("a single-node agent install cannot use platform {}", platform.name), platform.key, "Write `none: {}`.");
+        refuse(
+            format!("a single-node agent install cannot use platform {}", platform.name),
+            platform.key,
+            "Write `none: {}`.",
+        );
     }
-    if let Some(kind) = config.at("networking.networkType").spanned().filter(|kind| !kind.value.eq_ignore_ascii_case("OVNKubernetes")) {
+    if let Some(kind) =
+        config.at("networking.networkType").spanned().filter(|kind| !kind.value.eq_ignore_ascii_case("OVNKubernetes"))
+    {
         refuse(format!("a single-node agent install cannot use {}", kind.value), kind.span, "Use OVNKubernetes.");
     }
 }
@@ -84,6 +110,9 @@ fn pod_networks(judge: &mut Judge<'_>) {
         } else {
             continue;
         };
-        judge.report_in(INSTALLER.releases.agent_host_prefix, refusal(message, prefix.span, "each node's share", remedy));
+        judge.report_in(
+            INSTALLER.releases.agent_host_prefix,
+            refusal(message, prefix.span, "each node's share", remedy),
+        );
     }
 }

@@ -3,8 +3,8 @@ use crate::finding::Severity;
 use crate::policy::installer::INSTALLER;
 use crate::policy::releases::Holds;
 use crate::rules::{Check, Rule};
-use crate::site::install_config::{Field, InstallConfig};
 use crate::site::install_config::syntax::{dns_name_fault, is_dns_name};
+use crate::site::install_config::{Field, InstallConfig};
 use crate::source::spelling::{count, or_list};
 
 pub const RULE: Rule = Rule {
@@ -54,7 +54,8 @@ fn enough(judge: &mut Judge<'_>, hosts: Field<'_>) {
         let filled = (replicas.value as usize).saturating_sub(having(role)).min(spare);
         spare -= filled;
         if having(role) + filled < replicas.value as usize {
-            let message = format!("there are {} for {} {role} replicas", count(having(role) + filled, "host"), replicas.value);
+            let message =
+                format!("there are {} for {} {role} replicas", count(having(role) + filled, "host"), replicas.value);
             let label = if replicas.is_default { "left out, the replicas are 3" } else { "the replicas" };
             let finding = refusal(message, hosts.key, "not enough hosts", "Add hosts, or lower `replicas`.");
             judge.report(finding.label(replicas.span, label));
@@ -83,14 +84,20 @@ fn one(judge: &mut Judge<'_>, host: Field<'_>) {
     };
     if let Some(path) = device.text().filter(|path| !is_device(path)) {
         let remedy = "Write /dev/NAME or /dev/disk/by-path/NAME, or use the hint `wwn` or `serialNumber`.";
-        judge.refuse_if(judge.during(releases.root_device_paths), device, format!("{path} cannot be a root device hint"), remedy);
+        judge.refuse_if(
+            judge.during(releases.root_device_paths),
+            device,
+            format!("{path} cannot be a root device hint"),
+            remedy,
+        );
     }
     let network = host.at("networkConfig");
     if network.items().len() > 0 || network.node.is_some_and(|node| node.text().value.is_some()) {
         judge.refuse(network, "`networkConfig` is not a map", "Write NMState keys below it, without `|`.");
     }
     for mtu in network.at("interfaces").items().map(|interface| interface.at("mtu")) {
-        if mtu.node.is_some_and(|node| node.text().value.is_some() && node.scalar().is_some_and(|scalar| !scalar.plain)) {
+        if mtu.node.is_some_and(|node| node.text().value.is_some() && node.scalar().is_some_and(|scalar| !scalar.plain))
+        {
             judge.refuse_if(judge.during(releases.numeric_mtu), mtu, "`mtu` must be a number", "Remove the quotes.");
         }
     }

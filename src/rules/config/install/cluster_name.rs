@@ -28,14 +28,22 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         let message = format!("the cluster's name has {} characters", name.len());
         judge.refuse(field, message, format!("Use at most {}.", names.longest));
     } else if base_name.is_some_and(|base| !is_dns_name(&[name, base].join("."))) {
-        judge.refuse(base, "the cluster's domain is longer than 253 characters", "Shorten the name or the base domain.");
+        judge.refuse(
+            base,
+            "the cluster's domain is longer than 253 characters",
+            "Shorten the name or the base domain.",
+        );
     }
     if name.contains('.') && is_among(&names.without_dots, platform) {
         let message = format!("the cluster's name {name} holds a dot, which platform {platform} does not allow");
         judge.refuse_if(judge.during(releases.dotted_name), field, message, "Move what follows it to `baseDomain`.");
     }
     if !name.starts_with(|c: char| c.is_ascii_lowercase()) && is_among(&names.starting_with_letter, platform) {
-        judge.refuse(field, format!("on {platform} the cluster's name must begin with a letter"), "Rename the cluster.");
+        judge.refuse(
+            field,
+            format!("on {platform} the cluster's name must begin with a letter"),
+            "Rename the cluster.",
+        );
     }
     let is_reserved = || {
         is_among(&names.azure_reserved, name)

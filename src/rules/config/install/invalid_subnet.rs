@@ -26,10 +26,10 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     host_prefixes(judge, cluster);
     let Some(config) = judge.install_config() else { return };
     let is_built_in = |kind: &str| kind == "OpenShiftSDN" || runs_ovn(judge.install, cluster).always();
-    let needs_prefix = cluster.network_type.as_ref().map_or_else(
-        || !config.at("networking.networkType").is_unknown(),
-        |kind| is_built_in(&kind.value),
-    );
+    let needs_prefix = cluster
+        .network_type
+        .as_ref()
+        .map_or_else(|| !config.at("networking.networkType").is_unknown(), |kind| is_built_in(&kind.value));
     for entry in config.pod_networks().items() {
         let prefix = entry.at("hostPrefix");
         let is_unset = entry.at("hostSubnetLength").integer_or(0) == Some(0);
@@ -37,7 +37,9 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
             Some(0) if is_unset && needs_prefix => {
                 judge.refuse(prefix, "a cluster network has no `hostPrefix`", "Add `hostPrefix: 23`, or 64 for IPv6.");
             }
-            Some(length @ ..0) => judge.refuse(prefix, format!("`hostPrefix` cannot be {length}"), "Write 23, or 64 for IPv6."),
+            Some(length @ ..0) => {
+                judge.refuse(prefix, format!("`hostPrefix` cannot be {length}"), "Write 23, or 64 for IPv6.")
+            }
             Some(256..) if entry.at("cidr").network().value.is_some_and(|network| network.is_ipv6()) => {
                 judge.refuse(prefix, "an IPv6 `hostPrefix` must be 64", "Write 64.");
             }
@@ -68,12 +70,19 @@ fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
         let length = prefix.value;
         if length < network.prefix() {
             let message = format!("`hostPrefix: {length}` gives each node more than all of {network}");
-            let finding = refusal(message, prefix.span, "each node's share", "Use a longer `hostPrefix` or a larger network.");
+            let finding =
+                refusal(message, prefix.span, "each node's share", "Use a longer `hostPrefix` or a larger network.");
             judge.report(finding.label(pods.network.span, "the whole"));
         } else if network.is_ipv6() && length != IPV6_HOST_PREFIX {
-            judge.report(refusal(format!("`hostPrefix` is {length} for {network}"), prefix.span, "IPv6 needs 64", "Write 64."));
+            judge.report(refusal(
+                format!("`hostPrefix` is {length} for {network}"),
+                prefix.span,
+                "IPv6 needs 64",
+                "Write 64.",
+            ));
         } else if network.is_ipv4() && first_ipv4.get_or_insert(prefix).value != length {
-            let finding = refusal("the IPv4 cluster networks differ in `hostPrefix`", prefix.span, "this one", "Use one length.");
+            let finding =
+                refusal("the IPv4 cluster networks differ in `hostPrefix`", prefix.span, "this one", "Use one length.");
             let finding = finding.label(first_ipv4.map(|first| first.span), "the first");
             judge.report_in(INSTALLER.releases.same_host_prefix, finding);
         }

@@ -1,8 +1,8 @@
 use super::judge::{Judge, refusal};
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Rule};
-use crate::site::install_config::{Fault, InstallConfig, Remark};
 use crate::site::install_config::syntax::{Format, dns_name_fault};
+use crate::site::install_config::{Fault, InstallConfig, Remark};
 use crate::source::spelling::{and_list, nearest, or_list};
 use crate::source::words::lookalike;
 
@@ -57,7 +57,8 @@ fn describe(Remark { path, span, fault }: &Remark) -> Option<Finding> {
             refusal(format!("`{value}` in `{path}` is not {what}"), span, label, remedy)
         }
         Fault::OutOfRange { value, minimum, maximum } => {
-            let bounds = [minimum.map(|least| format!("at least {least}")), maximum.map(|most| format!("at most {most}"))];
+            let bounds =
+                [minimum.map(|least| format!("at least {least}")), maximum.map(|most| format!("at most {most}"))];
             let remedy = format!("It must be {}.", and_list(bounds.into_iter().flatten()));
             refusal(format!("`{path}` cannot be {value}"), span, "out of range", remedy)
         }
@@ -65,7 +66,8 @@ fn describe(Remark { path, span, fault }: &Remark) -> Option<Finding> {
             refusal(format!("`{path}` has {count} entries"), span, "too many", format!("Keep at most {most}."))
         }
         Fault::Repeated { value, first } => {
-            refusal(format!("`{path}` lists {value} twice"), span, "again here", "Keep one.").label(*first, "first here")
+            refusal(format!("`{path}` lists {value} twice"), span, "again here", "Keep one.")
+                .label(*first, "first here")
         }
         _ => return None,
     })

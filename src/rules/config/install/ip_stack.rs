@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal, listing};
+use super::judge::{Judge, listing, refusal};
 use crate::finding::Severity;
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -21,7 +21,12 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     let (platforms, is_dual) = (&INSTALLER.platforms, cluster.is_dual_stack());
     if let Some(extra) = services().nth(if is_dual { 2 } else { 1 }).filter(|_| is_dual || ipv6.is_none()) {
         let message = format!("{extra} is one too many");
-        judge.report(refusal(message, extra.span, "a second of its family", "Keep one service network for each IP family."));
+        judge.report(refusal(
+            message,
+            extra.span,
+            "a second of its family",
+            "Keep one service network for each IP family.",
+        ));
     }
     let Some(ipv6) = ipv6 else { return };
     let (stack, allowed) = if is_dual { ("dual stack", &platforms.dual_stack) } else { ("IPv6", &platforms.ipv6_only) };
@@ -39,7 +44,8 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
             let finding = refusal(message, first.span, first.caption(), format!("Add an {family} entry."));
             judge.report(finding.label(ipv6.span, "the service networks have both families"));
         } else if !is_ipv4 {
-            let finding = refusal(format!("{first} comes before the IPv4 one"), first.span, "listed first", "List IPv4 first.");
+            let finding =
+                refusal(format!("{first} comes before the IPv4 one"), first.span, "listed first", "List IPv4 first.");
             judge.report_if(judge.lacks(&platforms.ipv6_first), finding);
         }
     }

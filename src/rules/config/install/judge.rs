@@ -37,8 +37,12 @@ pub fn runs_ovn(install: &Install<'_>, cluster: &Cluster) -> Holds {
     let is_hidden = |config: &&InstallConfig| config.at("networking.networkType").is_unknown();
     match cluster.network_type.as_ref().map(|kind| kind.value.as_str()) {
         Some("OVNKubernetes") => Holds::Always,
-        Some(kind) if kind.eq_ignore_ascii_case("OVNKubernetes") => install.is_release(INSTALLER.releases.ovn_in_any_case),
-        None if !install.site.install_configs.iter().any(is_hidden) => install.is_release(INSTALLER.releases.ovn_by_default),
+        Some(kind) if kind.eq_ignore_ascii_case("OVNKubernetes") => {
+            install.is_release(INSTALLER.releases.ovn_in_any_case)
+        }
+        None if !install.site.install_configs.iter().any(is_hidden) => {
+            install.is_release(INSTALLER.releases.ovn_by_default)
+        }
         _ => Holds::Never,
     }
 }
@@ -115,7 +119,9 @@ impl<'a> Judge<'a> {
     pub fn report_regardless(&mut self, holds: Holds, mut finding: Finding) {
         let Some(severity) = holds.temper(finding.severity) else { return };
         if let Some(help) = finding.help.as_mut().filter(|_| finding.severity == Severity::Error && !holds.always()) {
-            help.push_str(" That holds for only some of the releases that the files fit; name yours with --openshift-version.");
+            help.push_str(
+                " That holds for only some of the releases that the files fit; name yours with --openshift-version.",
+            );
         }
         finding.severity = severity;
         self.findings.push(finding);
@@ -140,7 +146,8 @@ impl<'a> Judge<'a> {
         let missing = || keys.iter().filter(|key| block.at(key).is_missing());
         if missing().next().is_some() {
             let names = and_list(missing().map(|key| format!("`{key}`")));
-            let finding = refusal(format!("{what} lacks {names}"), block.key, "absent or empty here", format!("Add {names}."));
+            let finding =
+                refusal(format!("{what} lacks {names}"), block.key, "absent or empty here", format!("Add {names}."));
             self.report_if(holds, finding);
         }
     }
@@ -158,7 +165,10 @@ impl<'a> Judge<'a> {
         for text in fields.filter_map(Field::spanned) {
             if let Some(first) = seen.insert(text.value, text.span) {
                 let message = format!("the {what} {} is used twice", text.value);
-                self.report_if(holds, refusal(message, text.span, "again here", "Give each its own.").label(first, "first here"));
+                self.report_if(
+                    holds,
+                    refusal(message, text.span, "again here", "Give each its own.").label(first, "first here"),
+                );
             }
         }
     }

@@ -66,5 +66,9 @@ fn disks(judge: &mut Judge<'_>, pool: Field<'_>, is_control_plane: bool) {
             judge.refuse(id, "`platformDiskID` is too long", format!("Use at most {LONGEST_DISK_ID} characters."));
         }
     }
-    judge.require_unique(Holds::Always, "disk type", disks.map(|disk| disk.at("type")).filter(|kind| !kind.is("user-defined")));
+    judge.require_unique(
+        Holds::Always,
+        "disk type",
+        disks.map(|disk| disk.at("type")).filter(|kind| !kind.is("user-defined")),
+    );
 }

@@ -16,19 +16,26 @@ pub const RULE: Rule = Rule {
 
 fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     for (edit, other) in overlaps(cluster) {
-        let finding = refusal(format!("{edit} overlaps {other}"), edit.span, edit.caption(), "Move one of them to a free range.");
+        let finding =
+            refusal(format!("{edit} overlaps {other}"), edit.span, edit.caption(), "Move one of them to a free range.");
         judge.report(finding.label(other.span, other.caption()));
     }
     let Some(field) = judge.install_config().map(|config| config.at(JOIN_SUBNET)) else { return };
     let Some(join) = field.network().value else { return };
-    let nodes = cluster.pod_networks.iter().filter(|pods| pods.network.value.is_ipv4()).filter_map(|pods| pods.capacity());
+    let nodes =
+        cluster.pod_networks.iter().filter(|pods| pods.network.value.is_ipv4()).filter_map(|pods| pods.capacity());
     let nodes = nodes.fold(0, u64::saturating_add);
     // The network, broadcast and router addresses are not for nodes.
     let room = (1u64 << 32u8.saturating_sub(join.prefix())).saturating_sub(3);
     if join.ip() != join.network() || join.is_ipv6() {
         judge.refuse(field, format!("the join subnet {join} is not an IPv4 network address"), "Clear its host bits.");
     } else if let Some(subnet) = cluster.subnets().find(|subnet| subnet.overlaps(join)) {
-        let finding = refusal(format!("the join subnet {join} overlaps {subnet}"), field.span(), "set here", "Move it to a free range.");
+        let finding = refusal(
+            format!("the join subnet {join} overlaps {subnet}"),
+            field.span(),
+            "set here",
+            "Move it to a free range.",
+        );
         judge.report(finding.label(subnet.span, subnet.caption()));
     } else if room <= nodes {
         let message = format!("the join subnet {join} is too small for the {nodes} nodes that the pod network allows");
@@ -46,7 +53,9 @@ pub fn overlaps(cluster: &Cluster) -> Vec<(Subnet, Subnet)> {
     let mut widest: Option<(usize, Subnet)> = None;
     for (index, subnet) in sorted {
         match widest.filter(|(_, wide)| wide.overlaps(subnet.network)) {
-            Some((position, wide)) if subnet.is_default || (position > index && !wide.is_default) => found.push((wide, subnet)),
+            Some((position, wide)) if subnet.is_default || (position > index && !wide.is_default) => {
+                found.push((wide, subnet))
+            }
             Some((_, wide)) => found.push((subnet, wide)),
             None => widest = Some((index, subnet)),
         }

@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal, listing, runs_ovn};
+use super::judge::{Judge, listing, refusal, runs_ovn};
 use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -54,7 +54,9 @@ fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn:
     let ipv6 = cluster.subnets_for(Purpose::Services).find(|subnet| subnet.network.is_ipv6());
     let is_single = cluster.control_plane.is_some_and(|replicas| replicas.value == 1);
     if let Some(subnet) = ipv6.filter(|_| name == SDN) {
-        judge.report(refusal("OpenShiftSDN has no IPv6", span, "IPv4 only", USE_OVN).label(subnet.span, subnet.caption()));
+        judge.report(
+            refusal("OpenShiftSDN has no IPv6", span, "IPv4 only", USE_OVN).label(subnet.span, subnet.caption()),
+        );
     } else if matches!(name, SDN | "Kuryr") {
         let message = format!("networkType {name} cannot be installed on {}", releases.retired_network_types);
         judge.report_in(releases.retired_network_types, refusal(message, span, "no longer supported", USE_OVN));
@@ -62,8 +64,11 @@ fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn:
             judge.report(refusal("OpenShiftSDN cannot be installed on a single node", span, "not supported", USE_OVN));
         }
     } else if let Some(meant) = nearest(name, [OVN, SDN]).filter(|_| !is_ovn) {
-        judge.report(Finding::warning(format!("networkType {name} names no known plugin"), span, "taken for a third party's").help(
-            format!("No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?"),
-        ));
+        judge.report(
+            Finding::warning(format!("networkType {name} names no known plugin"), span, "taken for a third party's")
+                .help(format!(
+                    "No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?"
+                )),
+        );
     }
 }

@@ -1,24 +1,30 @@
-use super::judge::Judge;
 use crate::finding::{Finding, Severity};
+use crate::infer::Install;
 use crate::policy::releases::Holds;
-use crate::rules::{Check, Rule};
-use crate::site::install_config::InstallConfig;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::install_config::Decoded;
 use crate::source::spelling::and_list;
 
 pub const RULE: Rule = Rule {
     id: "config/placeholder",
     severity: Severity::Warning,
-    summary: "Values of install-config are left for later.",
+    summary: "Values of install-config or agent-config are left for later.",
     explanation: "`<pull secret>`, `$VAR`, `ssh-ed25519 AAAA...`, an empty pull secret and the like are taken to be filled \
         in before the install, so nothing that depends on them is checked. The installer would not accept the file \
         as it stands. All of one file give one warning.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(check),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
-    let left = &config.decoded.placeholders;
-    let Some(first) = left.first() else { return };
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(install.site.install_configs.iter().filter_map(|config| of_file(&config.decoded)));
+    findings.extend(install.site.agent_configs.iter().filter_map(|config| of_file(&config.decoded)));
+    Ok(())
+}
+
+fn of_file(decoded: &Decoded) -> Option<Finding> {
+    let left = &decoded.placeholders;
+    let first = left.first()?;
     let mut keys = Vec::new();
     for place in left {
         if !keys.contains(&place.value) {
@@ -29,5 +35,5 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     let finding = Finding::warning(message, first.span, "a placeholder")
         .labels(left.iter().map(|place| (place.span, "a placeholder")))
         .help("Fill in the real values before running openshift-install. What depends on them is not checked.");
-    judge.report_regardless(Holds::Always, finding);
+    Some(finding)
 }

@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal, listing};
+use super::judge::{Judge, listing, refusal};
 use crate::finding::Severity;
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -20,8 +20,11 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     let Some(platform) = config.platform() else {
         if block.is_set() && block.is_whole() {
             let remedy = "Name one, as in `none: {}`; a key without the braces counts as absent.";
-            let stray = config.decoded.remarks.iter().find(|remark| remark.path == "platform").map(|remark| remark.span);
-            judge.report(refusal("`platform` names no platform", block.key, "no platform here", remedy).label(stray, "not one"));
+            let stray =
+                config.decoded.remarks.iter().find(|remark| remark.path == "platform").map(|remark| remark.span);
+            judge.report(
+                refusal("`platform` names no platform", block.key, "no platform here", remedy).label(stray, "not one"),
+            );
         }
         return;
     };
@@ -30,16 +33,24 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         let message = format!("both {} and {} are given as the platform", platform.name, other.name);
         judge.report(refusal(message, other.key, "a second platform", "Keep one.").label(platform.key, "the first"));
     }
-    for settings in config.pools().flat_map(|pool| pool.at("platform").fields()).filter(|own| own.name != platform.name) {
+    for settings in config.pools().flat_map(|pool| pool.at("platform").fields()).filter(|own| own.name != platform.name)
+    {
         let message = format!("a pool has settings for {}, and the platform is {}", settings.name, platform.name);
-        judge.report(refusal(message, settings.key, "another platform", "Remove them.").label(platform.key, "the cluster's"));
+        judge.report(
+            refusal(message, settings.key, "another platform", "Remove them.").label(platform.key, "the cluster's"),
+        );
     }
     publishing(judge, config, platform.name);
     credentials(judge, config, platform);
     let in_place = config.at("bootstrapInPlace");
     if in_place.is_set() && platform.name == "baremetal" && config.at("controlPlane.replicas").integer() == Some(1) {
         let holds = judge.during(INSTALLER.releases.in_place_on_baremetal);
-        judge.refuse_if(holds, in_place, "`bootstrapInPlace` does not work on platform baremetal", "Use platform none.");
+        judge.refuse_if(
+            holds,
+            in_place,
+            "`bootstrapInPlace` does not work on platform baremetal",
+            "Use platform none.",
+        );
     }
 }
 
@@ -69,6 +80,10 @@ fn credentials(judge: &mut Judge<'_>, config: &InstallConfig, platform: Field<'_
     let allowed: Vec<_> = allowed.filter(|allowed| !is_stack || *allowed == "Manual").collect();
     if allowed.iter().all(|allowed| *allowed != mode) {
         let remedy = if allowed.is_empty() { "Remove it.".to_owned() } else { format!("Write {}.", or_list(allowed)) };
-        judge.refuse(field, format!("`credentialsMode: {mode}` is not supported on platform {}", platform.name), remedy);
+        judge.refuse(
+            field,
+            format!("`credentialsMode: {mode}` is not supported on platform {}", platform.name),
+            remedy,
+        );
     }
 }

@@ -36,15 +36,25 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         }
         "ibmcloud" => judge.require_together(platform, &["vpcName", "controlPlaneSubnets", "computeSubnets"]),
         "openstack" => {
-            for (former, present) in [("lbFloatingIP", "apiFloatingIP"), ("computeFlavor", "defaultMachinePlatform.type")] {
+            for (former, present) in
+                [("lbFloatingIP", "apiFloatingIP"), ("computeFlavor", "defaultMachinePlatform.type")]
+            {
                 if platform.at(former).text().zip(platform.at(present).text()).is_some_and(|(old, new)| old != new) {
-                    judge.refuse(platform.at(former), format!("`{former}` differs from `{present}`"), "Remove the former.");
+                    judge.refuse(
+                        platform.at(former),
+                        format!("`{former}` differs from `{present}`"),
+                        "Remove the former.",
+                    );
                 }
             }
         }
         "nutanix" => nutanix(judge, platform),
         "libvirt" if platform.at("URI").text().is_some_and(|uri| !uri.contains(":/")) => {
-            judge.refuse(platform.at("URI"), "the libvirt `URI` has no scheme", "Write it as in qemu+tcp://HOST/system.");
+            judge.refuse(
+                platform.at("URI"),
+                "the libvirt `URI` has no scheme",
+                "Write it as in qemu+tcp://HOST/system.",
+            );
         }
         _ => {}
     }
@@ -52,11 +62,14 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 fn zones(judge: &mut Judge<'_>, config: &InstallConfig, platform: Field<'_>) {
     let Some(region) = platform.at("region").spanned() else { return };
-    let pools = config.pools().map(|pool| pool.at("platform").at(platform.name)).chain([platform.at("defaultMachinePlatform")]);
+    let pools =
+        config.pools().map(|pool| pool.at("platform").at(platform.name)).chain([platform.at("defaultMachinePlatform")]);
     for zone in pools.flat_map(|pool| pool.at("zones").items()).filter_map(Field::spanned) {
         if !zone.value.starts_with(region.value) {
             let message = format!("the zone {} is not in the region {}", zone.value, region.value);
-            judge.report(refusal(message, zone.span, "the zone", "Use zones of that region.").label(region.span, "the region"));
+            judge.report(
+                refusal(message, zone.span, "the zone", "Use zones of that region.").label(region.span, "the region"),
+            );
         }
     }
 }

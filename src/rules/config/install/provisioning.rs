@@ -8,8 +8,8 @@ use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
 use crate::site::Mac;
 use crate::site::cluster::{Cluster, Purpose};
-use crate::site::install_config::{Field, InstallConfig};
 use crate::site::install_config::syntax::Format;
+use crate::site::install_config::{Field, InstallConfig};
 
 pub const RULE: Rule = Rule {
     id: "config/provisioning",
@@ -85,7 +85,9 @@ fn addresses(platform: Field<'_>) -> [Field<'_>; 2] {
 fn without_network<'a>(cluster: &Cluster, platform: Field<'a>, faults: &mut Faults<'a>) {
     let machines = &cluster.machine_networks;
     for field in addresses(platform).into_iter().filter(|_| !machines.is_empty()) {
-        if let Some(address) = field.address().value.filter(|&address| !machines.iter().any(|own| own.value.contains(address))) {
+        if let Some(address) =
+            field.address().value.filter(|&address| !machines.iter().any(|own| own.value.contains(address)))
+        {
             faults.push((field, format!("the provisioning address {address} is outside the machine network")));
         }
     }
@@ -93,7 +95,9 @@ fn without_network<'a>(cluster: &Cluster, platform: Field<'a>, faults: &mut Faul
 
 fn network<'a>(cluster: &Cluster, platform: Field<'a>, mode: &str, faults: &mut Faults<'a>) {
     let field = platform.at("provisioningNetworkCIDR");
-    let Some(network) = field.network().value.or(field.is_missing().then_some(INSTALLER.subnets.provisioning)) else { return };
+    let Some(network) = field.network().value.or(field.is_missing().then_some(INSTALLER.subnets.provisioning)) else {
+        return;
+    };
     if network.ip() != network.network() {
         faults.push((field, format!("the provisioning network {network} has host bits set")));
     } else if mode == "Managed" && network.is_ipv6() && network.prefix() < 64 {
@@ -120,7 +124,10 @@ fn network<'a>(cluster: &Cluster, platform: Field<'a>, mode: &str, faults: &mut 
 
 fn bootstrap<'a>(platform: Field<'a>, faults: &mut Faults<'a>) {
     let macs = [platform.at("externalMACAddress"), platform.at("provisioningMACAddress")];
-    for mac in macs.into_iter().filter(|mac| mac.text().is_some_and(|text| !text.parse().is_ok_and(|Mac(bytes)| bytes[0] & 1 == 0))) {
+    for mac in macs
+        .into_iter()
+        .filter(|mac| mac.text().is_some_and(|text| !text.parse().is_ok_and(|Mac(bytes)| bytes[0] & 1 == 0)))
+    {
         faults.push((mac, format!("`{}` is not a unicast MAC address", mac.name)));
     }
     if macs[0].text().is_some_and(|text| macs[1].is(text)) {
@@ -129,11 +136,17 @@ fn bootstrap<'a>(platform: Field<'a>, faults: &mut Faults<'a>) {
     let (address, gateway) = (platform.at("bootstrapExternalStaticIP"), platform.at("bootstrapExternalStaticGateway"));
     let has_server = platform.at("bootstrapExternalStaticDNS").is_set();
     if (address.is_set() || gateway.is_set() || has_server) && (address.is_missing() || gateway.is_missing()) {
-        faults.push((address.or(gateway), "a static bootstrap address needs its address, gateway and DNS together".to_owned()));
+        faults.push((
+            address.or(gateway),
+            "a static bootstrap address needs its address, gateway and DNS together".to_owned(),
+        ));
     }
     for image in [platform.at("bootstrapOSImage"), platform.at("clusterOSImage")] {
         let digest = |url: &'a str| url.split(['?', '&']).find_map(|part| part.strip_prefix("sha256="));
-        if image.text().is_some_and(|url| !url.starts_with("http") || digest(url).is_none_or(|digest| digest.len() != 64)) {
+        if image
+            .text()
+            .is_some_and(|url| !url.starts_with("http") || digest(url).is_none_or(|digest| digest.len() != 64))
+        {
             faults.push((image, format!("`{}` is not an HTTP URL with a `sha256=` of 64 digits", image.name)));
         }
     }

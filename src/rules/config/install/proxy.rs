@@ -5,8 +5,8 @@ use crate::finding::Severity;
 use crate::rules::{Check, Rule};
 use crate::site::Host;
 use crate::site::cluster::Purpose;
-use crate::site::install_config::{Field, InstallConfig};
 use crate::site::install_config::syntax::{Format, dns_name_fault};
+use crate::site::install_config::{Field, InstallConfig};
 use crate::source::spelling::and_list;
 use crate::source::words::lookalike;
 
@@ -45,19 +45,28 @@ fn url_fault(url: &str, schemes: &[&str]) -> Option<(&'static str, &'static str)
         return Some(("has no scheme", "Begin it with http://."));
     };
     if !schemes.iter().any(|allowed| allowed.eq_ignore_ascii_case(scheme)) {
-        return Some(("has a scheme that is not supported", "Begin it with http://; only `httpsProxy` may be https://."));
+        return Some((
+            "has a scheme that is not supported",
+            "Begin it with http://; only `httpsProxy` may be https://.",
+        ));
     }
     let authority = rest.strip_prefix('/')?.split(['/', '?']).next().unwrap_or_default();
     let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     let is_in = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
-    let is_escape = |after: &str| after.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+    let is_escape =
+        |after: &str| after.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
     let port = host.rsplit(']').next().and_then(|after| after.rsplit_once(':')).map_or("", |(_, port)| port);
     let is_port = port.bytes().all(|byte| byte.is_ascii_digit());
-    if !is_in(login, "-._:~!$&'()*+,;=%@") || !rest.split('%').skip(1).all(is_escape) || (!is_port && login.is_empty() && rest.contains('@')) {
+    if !is_in(login, "-._:~!$&'()*+,;=%@")
+        || !rest.split('%').skip(1).all(is_escape)
+        || (!is_port && login.is_empty() && rest.contains('@'))
+    {
         Some(("has a character that must be escaped", ESCAPE))
     } else if !is_port {
         Some(("has a port that is not a number", "Write http://HOST:PORT."))
-    } else if !is_in(&host.replace(|c: char| !c.is_ascii(), ""), "-._:~!$&'()*+,;=[]<>\"") || host.starts_with('[') != host.contains(']') {
+    } else if !is_in(&host.replace(|c: char| !c.is_ascii(), ""), "-._:~!$&'()*+,;=[]<>\"")
+        || host.starts_with('[') != host.contains(']')
+    {
         Some(("has a malformed host", "Write http://HOST:PORT, without spaces."))
     } else {
         None
@@ -70,7 +79,8 @@ fn reachable(judge: &mut Judge<'_>, config: &InstallConfig, field: Field<'_>, ad
     if let Some(subnet) = internal.find(|subnet| subnet.network.contains(address)) {
         let finding = refusal(format!("the proxy {address} lies in {subnet}"), field.span(), field.name, REMEDY);
         judge.report(finding.label(subnet.span, subnet.caption()));
-    } else if config.at(super::network_overlap::JOIN_SUBNET).network().value.is_some_and(|join| join.contains(address)) {
+    } else if config.at(super::network_overlap::JOIN_SUBNET).network().value.is_some_and(|join| join.contains(address))
+    {
         judge.refuse(field, format!("the proxy {address} lies in the join subnet"), REMEDY);
     }
 }
@@ -81,9 +91,12 @@ fn exceptions(judge: &mut Judge<'_>, field: Field<'_>) {
         judge.refuse(field, "`noProxy` holds a space", "Separate its entries by commas alone.");
     }
     let is_valid = |entry: &str| {
-        Format::Ip.accepts(entry) || Format::Cidr.accepts(entry) || Format::Domain.accepts(entry.strip_prefix('.').unwrap_or(entry))
+        Format::Ip.accepts(entry)
+            || Format::Cidr.accepts(entry)
+            || Format::Domain.accepts(entry.strip_prefix('.').unwrap_or(entry))
     };
-    let faulty: Vec<_> = list.split(',').map(|entry| entry.trim_matches(' ')).filter(|entry| !is_valid(entry)).collect();
+    let faulty: Vec<_> =
+        list.split(',').map(|entry| entry.trim_matches(' ')).filter(|entry| !is_valid(entry)).collect();
     let Some(&first) = faulty.first() else { return };
     let (why, remedy) = match (first.strip_prefix("*."), lookalike(first)) {
         (_, Some(character)) => (character, "Retype the entry.".to_owned()),

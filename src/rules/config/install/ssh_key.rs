@@ -55,7 +55,9 @@ fn algorithm(line: &str) -> Option<String> {
     let of_data = |word: &str| {
         let data = STANDARD.decode(word).ok()?;
         let algorithm = PublicKey::from_bytes(&data).map(|key| key.algorithm().to_string());
-        algorithm.or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type())).ok()
+        algorithm
+            .or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type()))
+            .ok()
     };
     line.split([' ', '\t']).skip(1).filter(|_| !line.starts_with('#')).find_map(of_data)
 }

@@ -20,18 +20,27 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     }
     let key = config.at("additionalTrustBundle").key;
     let unparsed = bundle.faults.iter().find(|fault| fault.kind.fails_to_parse());
-    let unseen = || bundle.faults.iter().find(|fault| bundle.rest.is_some_and(|rest| fault.span.start() >= rest.start()));
+    let unseen =
+        || bundle.faults.iter().find(|fault| bundle.rest.is_some_and(|rest| fault.span.start() >= rest.start()));
     let finding = match (unparsed.or_else(unseen), bundle.rest) {
-        (Some(fault), _) => {
-            refusal(format!("a block of additionalTrustBundle {}", fault.kind), fault.span, "this block", fault.kind.remedy())
-        }
+        (Some(fault), _) => refusal(
+            format!("a block of additionalTrustBundle {}", fault.kind),
+            fault.span,
+            "this block",
+            fault.kind.remedy(),
+        ),
         (None, Some(_)) if bundle.certificates.is_empty() => {
             let remedy = "Write `additionalTrustBundle: |` and the PEM text below it, indented alike.";
             refusal("additionalTrustBundle holds no PEM certificate", key, "invalid block", remedy)
         }
         (None, Some(rest)) => {
             let message = "text or a blank line follows the last certificate of additionalTrustBundle";
-            refusal(message, rest, "invalid block", "End the value with the END line; `|` drops blank lines, `|+` keeps them.")
+            refusal(
+                message,
+                rest,
+                "invalid block",
+                "End the value with the END line; `|` drops blank lines, `|+` keeps them.",
+            )
         }
         (None, None) => return,
     };

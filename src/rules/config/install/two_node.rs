@@ -23,7 +23,12 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
     if nodes == Some(2) && arbiter.is_missing() && credentials.is_whole() && credentials.items().len() != 2 {
         let message = "2 control plane replicas need an arbiter, or fencing credentials for both";
-        judge.refuse_if(judge.during(releases.two_control_plane_nodes), replicas, message, "Add one of them, or use 3.");
+        judge.refuse_if(
+            judge.during(releases.two_control_plane_nodes),
+            replicas,
+            message,
+            "Add one of them, or use 3.",
+        );
     }
     if arbiter.is_set() {
         if judge.lacks(&platforms.arbiter).ever() {
@@ -56,7 +61,12 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     for node in credentials.items() {
         if node.at("address").text().is_some_and(|address| !address.contains("redfish")) {
             let holds = judge.during(releases.fencing_by_redfish);
-            judge.refuse_if(holds, node.at("address"), "fencing works only through Redfish", "Give the BMC's Redfish URL.");
+            judge.refuse_if(
+                holds,
+                node.at("address"),
+                "fencing works only through Redfish",
+                "Give the BMC's Redfish URL.",
+            );
         }
         if node.at("macAddress").is_missing() {
             judge.require_if(judge.during(releases.fencing_names_node), node, "a fencing credential", &["hostName"]);

@@ -1,7 +1,7 @@
 use std::net::IpAddr;
 
 use super::judge::{Judge, refusal};
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
 use crate::policy::releases::Holds;
 use crate::rules::{Check, Rule};
@@ -37,10 +37,14 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     for (name, vips) in [("API", &cluster.api_vips), ("ingress", &cluster.ingress_vips)] {
         let known: Vec<_> = vips.iter().filter_map(|vip| vip.into_known()).collect();
         families(judge, cluster, name, &known);
-        for vip in known.iter().filter(|vip| !cluster.subnets_for(Purpose::Machines).any(|own| own.network.contains(vip.value))) {
+        for vip in known
+            .iter()
+            .filter(|vip| !cluster.subnets_for(Purpose::Machines).any(|own| own.network.contains(vip.value)))
+        {
             let Some(machines) = cluster.subnets_for(Purpose::Machines).next() else { continue };
             let message = format!("the {name} VIP {} is outside {machines}", vip.value);
-            let finding = refusal(message, vip.span, "not in a machine network", "Correct the VIP or `machineNetwork`.");
+            let finding =
+                refusal(message, vip.span, "not in a machine network", "Correct the VIP or `machineNetwork`.");
             judge.report_if(must_be_inside.min(is_managed), finding.label(machines.span, machines.caption()));
         }
     }
@@ -72,7 +76,9 @@ fn families(judge: &mut Judge<'_>, cluster: &Cluster, name: &str, vips: &[Spanne
     }
     let Some(first) = vips.first().filter(|_| cluster.is_dual_stack()) else { return };
     let is_ipv4 = first.value.is_ipv4() || (judge.platform() == Some("nutanix") && vips.len() > 1);
-    let mut leading = [Purpose::Machines, Purpose::Services, Purpose::Pods].into_iter().filter_map(|purpose| cluster.subnets_for(purpose).next());
+    let mut leading = [Purpose::Machines, Purpose::Services, Purpose::Pods]
+        .into_iter()
+        .filter_map(|purpose| cluster.subnets_for(purpose).next());
     if let Some(subnet) = leading.find(|subnet| subnet.network.is_ipv4() != is_ipv4) {
         let message = format!("the first {name} VIP is not of the family of {subnet}");
         let finding = refusal(message, first.span, "listed first", "Put the same family first in every list.");
@@ -96,13 +102,19 @@ fn keys(judge: &mut Judge<'_>, config: &InstallConfig, as_agent: Holds) {
         (_, false, false) | ("openstack" | "powervc", ..) => {}
         ("baremetal", ..) => from_dns(judge, platform, if api.is_missing() { api } else { ingress }),
         ("ovirt", ..) => judge.require(platform, "platform ovirt", &[api.name, ingress.name]),
-        ("vsphere" | "nutanix", true, true) => judge.require_if(as_agent, platform, "this agent install", &[api.name, ingress.name]),
+        ("vsphere" | "nutanix", true, true) => {
+            judge.require_if(as_agent, platform, "this agent install", &[api.name, ingress.name])
+        }
         (_, true, true) => {}
         _ => judge.require(platform, "a platform with one kind of VIP", &[api.name, ingress.name]),
     }
     let records = platform.at("dnsRecordsType");
     if records.is("External") && judge.cluster.user_managed_balancer.is_none() && !hides_balancer(config) {
-        judge.refuse(records, "`dnsRecordsType: External` needs your own load balancer", "Set `loadBalancer.type: UserManaged`.");
+        judge.refuse(
+            records,
+            "`dnsRecordsType: External` needs your own load balancer",
+            "Set `loadBalancer.type: UserManaged`.",
+        );
     }
 }
 
@@ -116,5 +128,10 @@ fn from_dns(judge: &mut Judge<'_>, platform: Field<'_>, missing: Field<'_>) {
     }
     let message = format!("platform baremetal lacks `{}`, and no DNS file here answers for `{host}`", missing.name);
     let remedy = format!("Add `{}`, without which it needs an answer from DNS.", missing.name);
-    judge.report(refusal(message, platform.key, "absent or empty here", remedy));
+    if judge.is_agent() || answer.is_some_and(|answer| answer.absence().is_some()) {
+        return judge.report(refusal(message, platform.key, "absent or empty here", remedy));
+    }
+    let help =
+        format!("openshift-install asks DNS for the VIP, and stops if there is no answer. Add `{}`.", missing.name);
+    judge.report(Finding::warning(message, platform.key, "absent or empty here").help(help));
 }

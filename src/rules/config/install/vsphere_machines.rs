@@ -31,7 +31,9 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     for pool in config.pools().map(|pool| pool.at("platform.vsphere")).chain([platform.at("defaultMachinePlatform")]) {
         pool.at("zones").items().for_each(|zone| names_domain(judge, domains, zone));
         let number = |key| pool.at(key).integer_or(0).map(|number| if number == 0 { DEFAULT_CPUS } else { number });
-        if let Some((cpus, cores)) = number("cpus").zip(number("coresPerSocket")).filter(|(cpus, cores)| cpus % cores != 0) {
+        if let Some((cpus, cores)) =
+            number("cpus").zip(number("coresPerSocket")).filter(|(cpus, cores)| cpus % cores != 0)
+        {
             let message = format!("{cpus} CPUs are not a multiple of {cores} cores per socket");
             let field = pool.at("cpus").or(pool.at("coresPerSocket"));
             judge.refuse(field, message, "Set both `cpus` and `coresPerSocket`; each is 4 if left out.");
@@ -54,13 +56,19 @@ fn counts(judge: &mut Judge<'_>, hosts: Field<'_>) {
     if !hosts.is_whole() || hosts.items().any(|host| host.at("role").text().is_none()) {
         return;
     }
-    let wanted = |replicas: Option<Setting<u32>>| replicas.map(|replicas| (replicas.value as usize, Some(replicas.span)));
+    let wanted =
+        |replicas: Option<Setting<u32>>| replicas.map(|replicas| (replicas.value as usize, Some(replicas.span)));
     let (control_plane, workers) = (wanted(judge.cluster.control_plane), wanted(judge.cluster.workers));
     for (role, wanted) in [("bootstrap", Some((1, None))), ("control-plane", control_plane), ("compute", workers)] {
         let listed = hosts.items().filter(|host| host.at("role").is(role)).count();
         if let Some((wanted, span)) = wanted.filter(|&(wanted, _)| wanted != listed) {
             let message = format!("`hosts` has {listed} with the role {role}, and must have {wanted}");
-            let finding = refusal(message, hosts.key, "the static hosts", "List one bootstrap machine, and one for each replica.");
+            let finding = refusal(
+                message,
+                hosts.key,
+                "the static hosts",
+                "List one bootstrap machine, and one for each replica.",
+            );
             judge.report(finding.label(span, "the replicas"));
         }
     }

@@ -29,6 +29,11 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         let path = if remark.path.is_empty() { "install-config" } else { &remark.path };
         let line = judge.install.sources.file(remark.span.file).line_at(remark.span.start()).text;
         let cause = lookalike(line).map_or_else(String::new, |character| format!(": the line holds {character}"));
-        judge.report(refusal(format!("`{path}` must be {expected}{cause}"), remark.span, format!("this is {found}"), remedy));
+        judge.report(refusal(
+            format!("`{path}` must be {expected}{cause}"),
+            remark.span,
+            format!("this is {found}"),
+            remedy,
+        ));
     }
 }
