@@ -1,0 +1,49 @@
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Role;
+
+pub const RULE: Rule = Rule {
+    id: "lb/bootstrap-left-in",
+    severity: Severity::Warning,
+    summary: "The bootstrap machine is still in the pools of a running cluster.",
+    explanation: "Once `openshift-install wait-for bootstrap-complete` returns, the bootstrap machine has nothing more \
+        to serve. While it lives it refuses the workers' Ignition requests, and its address may later go to \
+        another machine. Reported only with `--phase running`.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    if !install.is_running() {
+        return Ok(());
+    }
+    let legs = legs::with_roles(install)?;
+    let seats = legs.iter().flat_map(|leg| leg.serving().map(move |seat| (leg.service.port, seat)));
+    let left: Vec<_> =
+        seats.filter(|(_, seat)| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap))).collect();
+    if !left.is_empty() {
+        let message =
+            format!("the bootstrap machine is still behind {}", legs::ports(left.iter().map(|(port, _)| *port)));
+        let labels = left.iter().map(|(_, seat)| (seat.member.span, "its work is done".to_owned()));
+        let help = "New workers could get `Internal Server Error` from it. Remove these lines, or comment them out.";
+        findings.extend(legs::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::settings::Phase;
+    use crate::testing::Lab;
+
+    #[test]
+    fn it_leaves_once_the_cluster_runs() {
+        let running = Lab::dnsmasq().phase(Phase::Running);
+        running.warns(RULE.id, &["ports 6443 and 22623"]);
+        running.replace_all("haproxy.cfg", "server bootstrap", "#server bootstrap").is_clean();
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+}

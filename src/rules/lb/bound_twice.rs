@@ -1,0 +1,67 @@
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::balancer::{Bound, Listener};
+
+pub const RULE: Rule = Rule {
+    id: "lb/bound-twice",
+    severity: Severity::Error,
+    summary: "One of the cluster's addresses and ports has two listeners.",
+    explanation: "HAProxy starts without a word and splits the connections between the two, so some share of them \
+        fails. nginx does not start. A listener on one address beside a wildcard is fine: the address wins.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for balancer in legs::balancers(install)?.into_iter().filter(|balancer| balancer.gaps.is_empty()) {
+        for service in &install.services {
+            let mut earlier: Vec<&Listener> = Vec::new();
+            let comparable = |listener: &&Listener| !listener.is_confined && listener.address != Bound::Unknown;
+            for listener in balancer.listeners.iter().filter(|listener| listener.takes(service.port)).filter(comparable)
+            {
+                let Some(first) = earlier.iter().find(|first| clash(first, listener)) else {
+                    earlier.push(listener);
+                    continue;
+                };
+                let [one, other] = [first, listener].map(|listener| &balancer.frontends[listener.frontend].title);
+                let message = format!("port {} is bound twice, by `{one}` and `{other}`", service.port);
+                findings.push(
+                    Finding::error(message, listener.span, "bound again here")
+                        .label(first.span, "already bound here")
+                        .help(format!("{} Move one to another port or address.", balancer.advice.bound_twice)),
+                );
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn clash(a: &Listener, b: &Listener) -> bool {
+    let is_same_address = match (&a.address, &b.address) {
+        (Bound::Any { ipv6: a, .. }, Bound::Any { ipv6: b, .. }) => a == b,
+        (a, b) => a == b,
+    };
+    is_same_address && a.frontend != b.frontend && (a.default_pool.is_none() || a.default_pool != b.default_pool)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+
+    #[test]
+    fn a_second_listener_is_one_finding() {
+        let with = |bind| {
+            changed(
+                "listen http\n",
+                &format!("listen stats\n  mode http\n  bind {bind}\n  stats enable\nlisten http\n"),
+            )
+        };
+        with("0.0.0.0:443").errs(RULE.id, &["port 443 is bound twice", "`listen stats`"]);
+        with("*:443").finds_only(&[RULE.id]);
+        with("127.0.0.1:443").is_clean();
+    }
+}

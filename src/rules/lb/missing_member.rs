@@ -1,0 +1,217 @@
+use std::ptr;
+
+use super::legs::{self, Leg};
+use crate::finding::{Finding, Repair, Severity};
+use crate::infer::{Install, Node, Seat};
+use crate::policy::needs::Members;
+use crate::rules::grouped::{agreeing, grouped};
+use crate::rules::{Check, Checked, Rule};
+use crate::settings::Phase;
+use crate::site::Host;
+use crate::site::balancer::MemberState;
+use crate::site::cluster::Role;
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "lb/missing-member",
+    severity: Severity::Error,
+    summary: "A node is not behind a port that it must serve.",
+    explanation: "The first API server and machine config server run on the bootstrap machine, so it must be behind \
+        both their ports until the cluster runs. With no `--phase`, a bootstrap line that is commented out, \
+        or a bootstrap machine that no file knows, is a warning, since that is right after an install. A \
+        missing control plane node is a warning, and an error if none is left. Ingress pools must hold nodes \
+        that run routers: infra nodes, else workers, else the control plane. They need not hold all of them, \
+        but both ports should hold the same.",
+    follows_from: &["lb/unknown-member", "lb/unresolved-member", "address/duplicate"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let mut legs = legs::with_roles(install)?;
+    // A member of which nothing is known may be any node.
+    let is_anonymous = |seat: &Seat<'_>| seat.member.host.value.is_none() && seat.member.label.is_none();
+    legs.retain(|leg| leg.pool.gaps.is_empty() && !leg.serving().any(is_anonymous));
+    for legs in grouped(legs.iter().map(|leg| (leg.route.balancer.span, leg))).values() {
+        findings.extend(bootstrap(install, legs));
+        let absences = legs.iter().filter_map(|&leg| {
+            let absence = if leg.carries_routers() { routers(install, leg, legs) } else { servers(install, leg) };
+            Some((absence?, leg))
+        });
+        findings.extend(grouped(absences).iter().filter_map(|(absence, legs)| describe(install, absence, legs)));
+    }
+    legs::require_known(install)
+}
+
+/// Indexes into the install's nodes, and how much their absence hurts.
+type Absence = (Vec<usize>, Severity);
+
+fn absent(install: &Install<'_>, leg: &Leg<'_, '_>, is_wanted: impl Fn(&Node<'_>) -> bool) -> Vec<usize> {
+    let holds = leg.holds(install);
+    (0..install.nodes.len()).filter(|&index| !holds[index] && is_wanted(&install.nodes[index])).collect()
+}
+
+/// Whether a member that no other file knows may be one of the nodes that seem to be absent.
+fn has_stranger(install: &Install<'_>, leg: &Leg<'_, '_>) -> bool {
+    leg.serving().any(|seat| legs::node_of(install, seat).is_none_or(|node| !legs::is_corroborated(node)))
+}
+
+fn servers(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Absence> {
+    let is_wanted =
+        |node: &Node<'_>| node.roles.iter().any(|&role| leg.service.need.members.contains(&Members::Role(role)));
+    let mut absent = absent(install, leg, is_wanted);
+    if leg.is_full(install) {
+        let has_stranger = has_stranger(install, leg);
+        absent.retain(|&index| !has_stranger && legs::is_corroborated(&install.nodes[index]));
+    }
+    let is_deserted = leg.serving().all(|seat| legs::node_of(install, seat).is_some_and(|node| !is_wanted(node)));
+    (!absent.is_empty()).then_some((absent, Severity::error_if(is_deserted)))
+}
+
+fn routers(install: &Install<'_>, leg: &Leg<'_, '_>, all: &[&Leg<'_, '_>]) -> Option<Absence> {
+    let role = legs::router_role(install);
+    let is_router = |node: &Node<'_>| node.is(role) || node.is(Role::Worker);
+    let nodes = || leg.serving().map(|seat| legs::node_of(install, seat));
+    if nodes().all(|node| node.is_some_and(|node| !is_router(node))) {
+        let is_barred = install.site.schedulers.iter().any(|scheduler| !scheduler.masters_schedulable.value)
+            || install
+                .cluster
+                .and_then(|cluster| cluster.workers)
+                .is_some_and(|workers| !workers.is_default && workers.value > 0)
+            || nodes().flatten().all(|node| node.is(Role::Bootstrap));
+        let is_allowed = install.site.schedulers.iter().any(|scheduler| scheduler.masters_schedulable.value);
+        let absent = absent(install, leg, |node| node.is(role));
+        return (!absent.is_empty()).then_some((absent, Severity::error_if(is_barred && !is_allowed)));
+    }
+    let absent = absent(install, leg, is_router);
+    let mut siblings = all.iter().filter(|other| other.carries_routers() && !ptr::eq(other.service, leg.service));
+    let larger =
+        siblings.find(|other| other.serving().count() > leg.serving().count()).map(|other| other.holds(install));
+    let uneven: Vec<usize> =
+        absent.iter().copied().filter(|&index| larger.as_ref().is_some_and(|holds| holds[index])).collect();
+    if !uneven.is_empty() {
+        return Some((uneven, Severity::Warning));
+    }
+    let absent: Vec<usize> = absent.into_iter().filter(|&index| install.nodes[index].is(role)).collect();
+    (!absent.is_empty() && !has_stranger(install, leg)).then_some((absent, Severity::Note))
+}
+
+fn describe(install: &Install<'_>, (absent, severity): &Absence, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
+    let nodes = || absent.iter().map(|&index| &install.nodes[index]);
+    let ports = legs::ports(legs.iter().map(|leg| leg.service.port));
+    let message = format!("{} {} not behind {ports}", spelling::and_list(nodes()), agreeing(absent, "is", "are"));
+    let shown = nodes().take(3).map(|node| (node.span, format!("this is {node} ({})", node.role())));
+    let help = match (severity, legs[0].carries_routers()) {
+        (Severity::Error, _) => &legs[0].service.need.symptom,
+        (_, true) => "A router that runs there would get no traffic, and the console would be unreachable if all did.",
+        (_, false) => "The port would go dark whenever the other members restart, as they do during the install.",
+    };
+    let severity = legs[0].service.holds.temper(*severity)?;
+    let finding =
+        legs::labelled(severity, message, legs.iter().map(|leg| leg.leads_here(install)).chain(shown))?.help(help);
+    let repairs = legs.iter().flat_map(|leg| absent.iter().map(|&index| addition(install, leg, index)));
+    Some(repairs.filter(|_| severity > Severity::Note).fold(finding, Finding::repair))
+}
+
+/// Adds a node in the style of the pool's last member, unless it has a line there already.
+fn addition(install: &Install<'_>, leg: &Leg<'_, '_>, index: usize) -> Option<Repair> {
+    let (node, like) = (&install.nodes[index], leg.serving().last()?.member);
+    let is_taken = |seat: &Seat<'_>| {
+        seat.member.state != MemberState::CommentedOut
+            && (seat.node == Some(index) || seat.member.label.as_ref() == Some(&node.name))
+    };
+    let name = node.records.iter().map(|record| &record.name).find(|name| name.parent().is_some());
+    let name = name.filter(|_| matches!(like.host.value, Some(Host::Name(_)))).map(ToString::to_string);
+    let host = name.or_else(|| node.address.map(|address| address.value.to_string()))?;
+    let (label, port) = (node.name.clone(), leg.service.port);
+    (!leg.seats.iter().any(is_taken)).then_some(Repair::AddMember {
+        pool: leg.pool.span,
+        like: Some(like.span),
+        label,
+        host,
+        port,
+    })
+}
+
+fn bootstrap(install: &Install<'_>, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
+    let index = install.nodes.iter().position(|node| node.is(Role::Bootstrap));
+    let is_bootstrap = |seat: &&Seat<'_>| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap));
+    let lacks_it = |leg: &&&Leg<'_, '_>| {
+        let may_be_disguised = !leg.seats.iter().any(|seat| is_bootstrap(&seat))
+            && leg.is_full(install)
+            && (index.is_none() || has_stranger(install, leg));
+        leg.wants_bootstrap(install) && !leg.serving().any(|seat| is_bootstrap(&seat)) && !may_be_disguised
+    };
+    let lacking: Vec<_> = legs.iter().filter(lacks_it).map(|leg| (leg, leg.seats.iter().find(is_bootstrap))).collect();
+    let symptom = &lacking.first()?.0.service.need.symptom;
+    let ports = legs::ports(lacking.iter().map(|(leg, _)| leg.service.port));
+
+    let may_be_over =
+        install.phase != Some(Phase::Install) && (index.is_none() || lacking.iter().all(|(_, idle)| idle.is_some()));
+    let labels = lacking.iter().map(|(leg, idle)| match idle.map(|seat| seat.member) {
+        Some(member) if member.state == MemberState::CommentedOut => (member.span, "this is commented out".to_owned()),
+        Some(member) => (member.span, "this is given no traffic".to_owned()),
+        None => leg.leads_here(install),
+    });
+    let message = format!("the bootstrap machine is not behind {ports}");
+    let finding = legs::labelled(Severity::error_if(!may_be_over), message, labels)?
+        .label(index.map(|index| install.nodes[index].span), "the first API server runs here");
+    if may_be_over {
+        return Some(finding.help(format!(
+            "That is right once the cluster runs: say so with `--phase running`. Before an install it is fatal: {symptom}"
+        )));
+    }
+    let repairs = lacking.iter().map(|(leg, _)| addition(install, leg, index?));
+    Some(repairs.fold(finding.help(symptom), Finding::repair))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+    use crate::settings::Phase;
+    use crate::testing::Lab;
+
+    #[test]
+    fn bootstrap_is_one_finding_for_both_ports() {
+        let lab = Lab::dnsmasq().drop_lines("haproxy.cfg", "bootstrap");
+        lab.errs(RULE.id, &["ports 6443 and 22623", "server bootstrap 10.10.0.9:22623 check"]);
+        lab.finds_only(&[RULE.id]);
+        lab.repaired().is_clean();
+        lab.phase(Phase::Running).is_clean();
+    }
+
+    #[test]
+    fn a_commented_or_unknown_bootstrap_asks_for_the_phase() {
+        let commented = Lab::dnsmasq().replace_all("haproxy.cfg", "server bootstrap", "# server bootstrap");
+        let files = ["haproxy.cfg", "dnsmasq.conf", "cluster.hosts"];
+        let unknown = files.iter().fold(Lab::dnsmasq(), |lab, file| lab.drop_lines(file, "bootstrap"));
+        for lab in [commented, unknown] {
+            lab.warns(RULE.id, &["--phase running"]);
+            lab.phase(Phase::Install).errs(RULE.id, &["bootstrap"]);
+        }
+        changed("10.10.0.9:6443", "10.10.0.9:6443 backup").is_clean();
+    }
+
+    #[test]
+    fn a_missing_master_is_added_in_the_style_of_its_pool() {
+        let lab = Lab::bind().drop_lines("haproxy/haproxy.cfg", "cp3.prod.acme.test:22623");
+        lab.warns(RULE.id, &["cp3 is not behind port 22623", "server cp3 cp3.prod.acme.test:22623 check"]);
+        lab.repaired().is_clean();
+        Lab::dnsmasq().drop_lines("haproxy.cfg", "server master").errs(RULE.id, &["master0, master1 and master2"]);
+    }
+
+    #[test]
+    fn ingress_needs_some_routers_and_the_same_on_both_ports() {
+        Lab::dnsmasq().drop_lines("haproxy.cfg", "10.10.0.21:443").warns(RULE.id, &["worker1 is not behind port 443"]);
+        Lab::dnsmasq().drop_lines("haproxy.cfg", "worker1").is_clean();
+        let masters = Lab::dnsmasq().replace_all("haproxy.cfg", "worker0 10.10.0.20", "master0 10.10.0.10");
+        masters
+            .drop_lines("haproxy.cfg", "worker1")
+            .warns(RULE.id, &["worker0 and worker1 are not behind ports 443 and 80"]);
+    }
+
+    #[test]
+    fn a_line_that_stands_for_others_hides_the_members() {
+        changed("server bootstrap 10.10.0.9:6443", "<more servers>").skips(RULE.id, "placeholder");
+    }
+}

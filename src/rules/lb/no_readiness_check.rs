@@ -1,0 +1,53 @@
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::balancer::{Monitor, Probe};
+
+pub const RULE: Rule = Rule {
+    id: "lb/no-readiness-check",
+    severity: Severity::Note,
+    summary: "The API's members are not asked whether they are ready.",
+    explanation: "An API server that is shutting down still accepts connections, and only `/readyz` says that it is \
+        leaving. Installs succeed without it, with a few refused connections whenever a server restarts.",
+    follows_from: &["lb/failing-check", "lb/unchecked-member"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for leg in legs::sound(install)? {
+        let Some(path) = &leg.service.need.health_path else { continue };
+        let is_blind = |monitor: &Monitor| match monitor {
+            Monitor::Check(check) => !matches!(&check.probe, Probe::Http(probe) if probe.path.starts_with(path)),
+            Monitor::Passive => true,
+            Monitor::Never | Monitor::Unknown => false,
+        };
+        if let Some(seat) = leg.serving().find(|seat| is_blind(&seat.member.monitor)) {
+            let advice = leg.route.balancer.advice;
+            findings.push(
+                Finding::note(
+                    format!("the members of port {} are not asked for {path}", leg.service.port),
+                    leg.pool.span,
+                    "this pool",
+                )
+                .label(seat.member.span, "counted as up while it shuts down")
+                .help(format!("{} {}", advice.check_path.replace("{path}", path), advice.check_over_tls).trim_end()),
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+    use crate::testing::Lab;
+
+    #[test]
+    fn only_readyz_tells() {
+        changed("/readyz", "/healthz").notes(RULE.id, &["/readyz"]);
+        changed("option httpchk GET /readyz", "").notes(RULE.id, &["port 6443"]);
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+}

@@ -1,0 +1,145 @@
+use std::ptr;
+
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::{Install, Service};
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::balancer::Balancer;
+use crate::source::Span;
+
+pub const RULE: Rule = Rule {
+    id: "lb/port-not-bound",
+    severity: Severity::Error,
+    summary: "The load balancer does not listen on one of the cluster's ports.",
+    explanation: "Clients get `connection refused`. The API and the ingress may have load balancers of their own, so \
+        this is an error where the files show that this one is meant: it has the other port of the same \
+        name, a near miss, an unused pool, or the same address. Otherwise it is a warning, as is a missing \
+        port for plain HTTP, which the install itself does not use.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let balancers = legs::balancers(install)?;
+    let mut unbound = Vec::new();
+    let mut doubt = None;
+    for service in install.services.iter().filter(|service| !leads_to_nodes(install, service)) {
+        for index in owing(install, &balancers, service) {
+            let balancer = balancers[index];
+            if let Some(gap) = balancer.gaps.first() {
+                doubt = Some(gap.reason.clone());
+            } else if balancer.listeners.iter().any(|listener| listener.port.is_none()) {
+                doubt = Some("a listener's port is not known".to_owned());
+            } else {
+                unbound.push((index, service));
+            }
+        }
+    }
+    findings
+        .extend(grouped(unbound).iter().filter_map(|(&index, services)| describe(install, balancers[index], services)));
+    doubt.map_or(Ok(()), |reason| Err(reason.into()))
+}
+
+fn leads_to_nodes(install: &Install<'_>, service: &Service<'_>) -> bool {
+    !service.addresses.is_empty() && service.addresses.iter().all(|address| install.node_at(address.value).is_some())
+}
+
+fn binds(balancer: &Balancer, service: &Service<'_>) -> bool {
+    service.routes.iter().any(|route| ptr::eq(route.balancer, balancer))
+}
+
+/// Whether the balancer has another port of the service's front.
+fn has_sibling(install: &Install<'_>, balancer: &Balancer, service: &Service<'_>) -> bool {
+    install.services.iter().any(|other| other.need.front == service.need.front && binds(balancer, other))
+}
+
+/// The balancers that should listen on the service's port, and do not.
+fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) -> Vec<usize> {
+    let lacking = || (0..balancers.len()).filter(|&index| !binds(balancers[index], service));
+    if !service.routes.is_empty() {
+        // Another balancer has it, so only one that was plainly meant to have it too is at fault.
+        let is_twin = |balancer: &Balancer| {
+            let has = |other: &&Service<'_>| ptr::eq(*other, service) || binds(balancer, other);
+            !service.need.internal && install.services.iter().all(|other| has(&other))
+        };
+        let is_meant = |balancer| legs::pool_for(balancer, service.port).is_some() || is_twin(balancer);
+        return lacking().filter(|&index| is_meant(balancers[index])).collect();
+    }
+    let is_meant =
+        |balancer| has_sibling(install, balancer, service) || legs::pool_for(balancer, service.port).is_some();
+    let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
+    if meant.is_empty() { lacking().take(1).collect() } else { meant }
+}
+
+fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(Span, String)> {
+    if let Some(closed) = balancer.closed_ports.iter().find(|closed| closed.ports.contains(&port)) {
+        return Some((closed.span, closed.reason.to_owned()));
+    }
+    let pool = legs::pool_for(balancer, port);
+    let listeners = || balancer.listeners.iter().filter_map(|listener| Some((listener, listener.port?)));
+    let leads_to_pool = |index: usize| pool.is_some_and(|pool| ptr::eq(pool, &balancer.pools[index]));
+    let is_needed = |bound: u16| install.services.iter().any(|service| service.port == bound);
+    let mistyped = listeners().find(|(listener, _)| listener.default_pool.is_some_and(leads_to_pool));
+    let mistyped = mistyped.or_else(|| listeners().find(|&(_, bound)| legs::is_slip(bound, port) && !is_needed(bound)));
+    let mistyped = mistyped.map(|(listener, bound)| (listener.span, format!("this is {bound}, not {port}")));
+    mistyped.or_else(|| pool.map(|pool| (pool.span, format!("this pool serves {port}, and nothing leads to it"))))
+}
+
+fn describe(install: &Install<'_>, balancer: &Balancer, services: &[&Service<'_>]) -> Option<Finding> {
+    let misses: Vec<_> = services.iter().filter_map(|service| near_miss(install, balancer, service.port)).collect();
+    let shares_address = |service: &Service<'_>| {
+        let mut served =
+            install.services.iter().filter(|other| binds(balancer, other)).flat_map(|other| &other.addresses);
+        served.any(|address| service.addresses.iter().any(|own| own.value == address.value))
+    };
+    let is_meant = |service: &Service<'_>| {
+        shares_address(service) || (service.addresses.is_empty() && has_sibling(install, balancer, service))
+    };
+    let is_proven = !misses.is_empty() || services.iter().any(|service| service.need.tls && is_meant(service));
+    let severity = services[0].holds.temper(Severity::error_if(is_proven))?;
+
+    let bound = legs::ports(balancer.listeners.iter().filter_map(|listener| listener.port));
+    let others = balancer.listeners.first().map(|listener| (listener.span, format!("it listens on {bound}")));
+    let others = misses.is_empty().then(|| others.unwrap_or((balancer.span, "it has no listener".to_owned())));
+    let names = services.iter().filter_map(|service| {
+        Some((service.addresses.first()?.span, format!("clients connect to {}", legs::entrance(service))))
+    });
+    let message =
+        format!("{} does not listen on {}", balancer.program, legs::ports(services.iter().map(|service| service.port)));
+    let finding = legs::labelled(severity, message, misses.into_iter().chain(others).chain(names))?;
+    Some(finding.help(format!("{} {}", services[0].need.symptom, balancer.advice.listen)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+    use crate::testing::Lab;
+
+    #[test]
+    fn the_near_miss_is_shown() {
+        changed("bind :22623", "bind :22632").errs(RULE.id, &["port 22623", "this is 22632"]);
+        changed("bind :22623", "#bind :22623").errs(RULE.id, &["commented out"]);
+        changed("bind :22623", "bind :22623\n    disabled").errs(RULE.id, &["`disabled`"]);
+        changed("bind :22623", "bind :22620-22629").is_clean();
+    }
+
+    #[test]
+    fn the_ingress_may_have_a_balancer_of_its_own() {
+        let whole = Lab::dnsmasq().read("haproxy.cfg");
+        let (api, ingress) = whole.split_at(whole.find("listen https").unwrap());
+        let lab = Lab::dnsmasq().write("haproxy.cfg", api);
+        lab.errs(RULE.id, &["ports 443 and 80"]);
+        lab.write("haproxy-ingress.cfg", ingress).is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn nothing_is_missing_from_what_cannot_be_seen() {
+        changed("bind :22623", "bind :${PORT}").skips(RULE.id, "not known");
+        Lab::dnsmasq().remove("haproxy.cfg").skips(RULE.id, "no load balancer");
+        Lab::dnsmasq()
+            .write("haproxy.cfg", "listen git\n  bind :2222\n  server a 10.9.0.1:22\n")
+            .skips(RULE.id, "no load balancer");
+    }
+}

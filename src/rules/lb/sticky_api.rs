@@ -1,0 +1,42 @@
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+
+pub const RULE: Rule = Rule {
+    id: "lb/sticky-api",
+    severity: Severity::Note,
+    summary: "Each client of the API is tied to one member.",
+    explanation: "The API is stateless, and a few busy clients make most of its load, so stickiness loads the control \
+        plane unevenly. Clusters install fine with it. In front of the routers it is advised.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for leg in
+        legs::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some() && !leg.carries_routers())
+    {
+        findings.extend(leg.pool.sticky.map(|span| {
+            Finding::note(format!("clients of port {} stick to one member", leg.service.port), span, "this ties them")
+                .help(format!(
+                    "The control plane would be loaded unevenly. {}",
+                    leg.route.balancer.advice.spread_evenly
+                ))
+        }));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+    use crate::testing::Lab;
+
+    #[test]
+    fn only_the_ingress_should_stick() {
+        changed("bind :6443", "bind :6443\n  balance source").notes(RULE.id, &["roundrobin"]);
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+}

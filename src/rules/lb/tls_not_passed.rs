@@ -1,0 +1,72 @@
+use super::legs;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule};
+
+pub const RULE: Rule = Rule {
+    id: "lb/tls-not-passed",
+    severity: Severity::Error,
+    summary: "The load balancer ends TLS, or adds its own, where it must pass it through.",
+    explanation: "Nodes and users prove who they are with client certificates, and trust only the cluster's own \
+        authority, so TLS must reach the members untouched. Ending it and encrypting again can work in front \
+        of the routers, with care for passthrough routes; that is a warning.",
+    follows_from: &["lb/bound-twice"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let faults = legs::sound(install)?.into_iter().filter_map(|leg| {
+        let ends = leg.route.listener.terminates_tls;
+        let wraps = leg.serving().find_map(|seat| seat.member.wraps_in_tls);
+        let severity =
+            Severity::error_if(!(leg.carries_routers() && leg.service.need.tls && ends.and(wraps).is_some()));
+        Some(((leg.route.balancer.span, ends.is_some(), severity), (leg, ends.or(wraps)?, wraps)))
+    });
+    for ((_, ends, severity), faults) in grouped(faults) {
+        let (program, ports) =
+            (faults[0].0.route.balancer.program, legs::ports(faults.iter().map(|(leg, ..)| leg.service.port)));
+        let (message, label, symptom) = if ends {
+            (
+                format!("{program} terminates TLS on {ports}"),
+                "TLS ends here",
+                "`x509: certificate signed by unknown authority`",
+            )
+        } else {
+            (
+                format!("{program} wraps {ports} in TLS of its own"),
+                "this encrypts what clients send",
+                "`first record does not look like a TLS handshake`",
+            )
+        };
+        let labels = faults.iter().flat_map(|&(leg, span, wraps)| {
+            let again = wraps.map(|span| (span, "and begins again here".to_owned()));
+            [(span, label.to_owned()), leg.leads_here(install)].into_iter().chain(again)
+        });
+        let help = format!(
+            "Clients would fail with {symptom}. Remove the setting, so that their connection passes untouched."
+        );
+        findings.extend(legs::labelled(severity, message, labels).map(|finding| finding.help(help)));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::lb::changed;
+    use crate::testing::Lab;
+
+    #[test]
+    fn tls_is_neither_ended_nor_wrapped() {
+        changed("bind :6443", "bind :6443 ssl crt api.pem").errs(RULE.id, &["terminates TLS on port 6443"]);
+        changed("check check-ssl", "check ssl").errs(RULE.id, &["wraps port 6443"]);
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn encrypting_again_for_the_routers_is_a_warning() {
+        changed("bind :443", "bind :443 ssl crt apps.pem\n    default-server ssl verify none")
+            .warns(RULE.id, &["begins again"]);
+    }
+}

@@ -1,0 +1,77 @@
+use super::legs::{self, Leg};
+use crate::finding::{Finding, Severity};
+use crate::infer::{Install, Seat};
+use crate::rules::grouped::grouped;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::balancer::{MemberState, Monitor};
+use crate::site::cluster::Role;
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "lb/unchecked-member",
+    severity: Severity::Error,
+    summary: "Members have no health check, so those that are down keep their share.",
+    explanation: "During an install most members are down at any time, and only two nodes run routers. Clients that \
+        are sent to the others stall or fail; that is a warning, and a note where the balancer then tries \
+        another member. A bootstrap machine that is a backup beside an unchecked member is never used, which \
+        is an error.",
+    follows_from: &["lb/bound-twice"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let legs = legs::sound(install)?;
+    let mut unchecked = Vec::new();
+    for leg in legs.iter().filter(|leg| leg.serving().nth(1).is_some()) {
+        let seats = leg.serving().filter(|seat| matches!(seat.member.monitor, Monitor::Never));
+        unchecked.extend(seats.map(|seat| (leg.route.balancer.span, (leg, seat))));
+    }
+    for unchecked in grouped(unchecked).values() {
+        let (first, _) = unchecked[0];
+        let mut beside_active = unchecked.iter().filter(|(_, seat)| seat.member.state == MemberState::Active);
+        let starved = beside_active.find_map(|(leg, _)| backup_bootstrap(install, leg));
+        let members = grouped(unchecked.iter().map(|(_, seat)| (legs::called(install, seat), ())));
+        let ports = legs::ports(unchecked.iter().map(|(leg, _)| leg.service.port));
+        let message = format!("nothing checks the health of {} on {ports}", spelling::and_list(members.keys()));
+        let (severity, effect) = match starved {
+            Some(_) => (Severity::Error, "The bootstrap machine would never be used, and the install would not begin."),
+            None if unchecked.iter().all(|(leg, _)| leg.pool.tries_next_member) => {
+                (Severity::Note, "Clients would wait for members that are down.")
+            }
+            None => {
+                (Severity::Warning, "A member that is down would keep its share of the clients, who would get `EOF`.")
+            }
+        };
+        let labels = unchecked.iter().take(4).map(|(_, seat)| (seat.member.span, "always counted as up".to_owned()));
+        let backup =
+            starved.map(|seat| (seat.member.span, "a backup is used only when all others are down".to_owned()));
+        let help = format!("{effect} {}", first.route.balancer.advice.check_members);
+        findings.extend(
+            legs::labelled(severity, message, backup.into_iter().chain(labels)).map(|finding| finding.help(help)),
+        );
+    }
+    Ok(())
+}
+
+fn backup_bootstrap<'i, 'a>(install: &Install<'_>, leg: &Leg<'i, 'a>) -> Option<&'i Seat<'a>> {
+    let mut backups =
+        leg.serving().filter(|seat| seat.member.state == MemberState::Backup && leg.wants_bootstrap(install));
+    backups.find(|seat| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_dead_member_keeps_its_share() {
+        let lab = Lab::dnsmasq().replace_all("haproxy.cfg", ":22623 check", ":22623");
+        lab.warns(RULE.id, &["port 22623", "`check`"]);
+        lab.clone()
+            .replace("haproxy.cfg", "10.10.0.9:22623", "10.10.0.9:22623 backup")
+            .errs(RULE.id, &["never be used"]);
+        lab.replace("haproxy.cfg", "mode tcp", "mode tcp\n  option redispatch").is_clean();
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+}
