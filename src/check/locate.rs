@@ -4,28 +4,53 @@ use rustc_hash::FxHashMap;
 
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::finding::{Label, Repair};
+use crate::infer::Install;
 use crate::repair::{self, Plan};
+use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, Sources};
+use crate::source::{FileId, Sources, Span};
 
 const MOST_LABELS: usize = 10;
 const MOST_REPAIR_LINES: usize = 10;
 /// In characters; only text quoted from a damaged file comes near it.
 const LONGEST_SENTENCE: usize = 1200;
 
-pub(super) struct Locator<'a> {
+pub(super) struct Locator<'l, 'a> {
     sources: &'a Sources,
+    rules: &'l RuleSettings,
+    installs: &'l [Install<'l>],
     kinds: FxHashMap<FileId, &'static str>,
     hidden: FxHashMap<FileId, Hidden<'a>>,
 }
 
-impl<'a> Locator<'a> {
-    pub(super) fn new(workspace: &Workspace<'a>) -> Self {
+impl<'l, 'a> Locator<'l, 'a> {
+    pub(super) fn new(workspace: &'l Workspace<'a>, installs: &'l [Install<'l>]) -> Self {
         let kinds = workspace.loaded.documents.iter().flat_map(|document| document.files.iter().copied()).collect();
-        Self { sources: workspace.sources, kinds, hidden: FxHashMap::default() }
+        Self {
+            sources: workspace.sources,
+            rules: &workspace.options.settings.rules,
+            installs,
+            kinds,
+            hidden: FxHashMap::default(),
+        }
     }
 
-    pub(super) fn locate(&mut self, site: &str, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
+    /// The site that lies nearest to a place which no rule has claimed for one.
+    pub(super) fn site_of(&self, span: Span) -> usize {
+        let path = &self.sources.file(span.file).path;
+        let shared = |install: &Install<'_>| {
+            self.sources
+                .file(install.span.file)
+                .path
+                .split('/')
+                .zip(path.split('/'))
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        (0..self.installs.len()).rev().max_by_key(|&site| shared(&self.installs[site])).unwrap_or_default()
+    }
+
+    pub(super) fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
         let labels = self.on_disk(&finding.labels);
         let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
         files.sort_unstable();
@@ -40,11 +65,12 @@ impl<'a> Locator<'a> {
         let plans: Vec<Plan> = finding.repairs.iter().filter_map(|repair| self.plan(repair)).collect();
         ReportedFinding {
             rule: rule.id,
-            severity: finding.severity,
-            site: site.to_owned(),
+            severity: self.rules.severity_of(rule.id).unwrap_or(finding.severity),
+            site: self.installs[site_index].name.clone(),
             message: clean(&finding.message),
             help: with_repairs(finding.help, &plans).map(|help| clean(&help)),
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
+            fingerprint: String::new(),
             site_index,
             edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
         }

@@ -1,22 +1,25 @@
 //! The pipeline from paths to a report.
 
+pub mod baseline;
+mod excuses;
+pub mod fix;
 mod fold;
 mod locate;
 pub mod lookup;
 mod report;
+pub mod starter;
 pub mod trace;
 mod workspace;
 
 use rayon::prelude::*;
 
-pub use report::{
-    Excerpt, NotCheckedRule, PassedOver, Report, ReportedFile, ReportedFinding, ReportedLabel, ReportedSite,
-};
+pub use report::{Excerpt, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
 pub use workspace::{Options, Workspace};
 
 use crate::finding::Finding;
 use crate::infer::Install;
 use crate::rules::{self, Check, NotChecked, Rule};
+use locate::Locator;
 
 /// A finding, with the rule and the site that it came from.
 #[derive(Debug)]
@@ -29,19 +32,33 @@ struct Raised {
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
     let installs = workspace.installs(&grouping);
+    let (raised, mut not_checked) = run_rules(&installs);
+    // Causes are folded first, so that ignoring one does not bring back its consequences.
+    let mut raised = fold::into_causes(workspace.sources, raised);
+    let rules = &workspace.options.settings.rules;
+    raised.retain(|raised| rules.is_selected(raised.rule.id));
+    not_checked.retain(|skipped| rules.is_selected(skipped.rule));
+
+    let mut locator = Locator::new(workspace, &installs);
+    let mut findings: Vec<ReportedFinding> = raised.into_iter().map(|raised| locator.locate(raised)).collect();
+    report::sort(&mut findings);
+    let excused = excuses::apply(workspace, &mut locator, &mut findings);
+    report::sort(&mut findings);
+    Report::new(workspace, &grouping, &installs, findings, excused, not_checked)
+}
+
+fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>) {
     let (raised, not_checked): (Vec<_>, Vec<_>) =
         installs.par_iter().enumerate().map(|(site, install)| check_site(site, install)).unzip();
     let mut raised: Vec<Raised> = raised.into_iter().flatten().collect();
     for rule in rules::all() {
         if let Check::BetweenSites(check) = rule.check {
             let mut findings = Vec::new();
-            check(&installs, &mut findings);
+            check(installs, &mut findings);
             raised.extend(findings.into_iter().map(|(site, finding)| Raised { rule, site, finding }));
         }
     }
-    let raised = fold::into_causes(workspace.sources, raised);
-    let not_checked = not_checked.into_iter().flatten().collect();
-    Report::new(workspace, &grouping, &installs, raised, not_checked)
+    (raised, not_checked.into_iter().flatten().collect())
 }
 
 fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised>, Vec<NotCheckedRule>) {

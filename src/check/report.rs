@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::locate::Locator;
-use super::{Raised, Workspace};
+use super::{Workspace, baseline};
 use crate::finding::Severity;
 use crate::infer::Install;
 use crate::load::group::Grouping;
@@ -22,6 +22,7 @@ pub struct Report {
     pub sites: Vec<ReportedSite>,
     /// By site, then by place.
     pub findings: Vec<ReportedFinding>,
+    pub excused: Vec<Excused>,
     pub not_checked: Vec<NotCheckedRule>,
     pub passed_over: Vec<PassedOver>,
     /// Variables that templates lacked, and that `-e` could supply.
@@ -53,6 +54,8 @@ pub struct ReportedFinding {
     pub help: Option<String>,
     /// Never empty; the first is the primary one.
     pub labels: Vec<ReportedLabel>,
+    /// The same from run to run while the primary line's text is, wherever that line moves.
+    pub fingerprint: String,
     /// An index into the report's sites, whose names need not differ.
     #[serde(skip)]
     pub site_index: usize,
@@ -90,11 +93,36 @@ pub struct NotCheckedRule {
     pub site_index: usize,
 }
 
+/// A finding that a comment, a waiver or the baseline excuses.
+#[derive(Debug, Serialize)]
+pub struct Excused {
+    pub rule: &'static str,
+    pub site: String,
+    pub path: String,
+    pub line: usize,
+    pub message: String,
+    pub reason: String,
+}
+
 /// A backup or variant that was recognised and not checked.
 #[derive(Debug, Serialize)]
 pub struct PassedOver {
     pub path: String,
     pub in_favour_of: String,
+}
+
+impl Excused {
+    pub(super) fn new(finding: &ReportedFinding, reason: &str) -> Self {
+        let (site, message, place) = (finding.site.clone(), finding.message.clone(), finding.primary());
+        Self {
+            rule: finding.rule,
+            site,
+            path: place.path.clone(),
+            line: place.line,
+            message,
+            reason: secrets::scrub(reason),
+        }
+    }
 }
 
 impl NotCheckedRule {
@@ -108,7 +136,8 @@ impl Report {
         workspace: &Workspace<'_>,
         grouping: &Grouping<'_>,
         installs: &[Install<'_>],
-        raised: Vec<Raised>,
+        findings: Vec<ReportedFinding>,
+        excused: Vec<Excused>,
         not_checked: Vec<NotCheckedRule>,
     ) -> Self {
         let path = |id| workspace.sources.file(id).path.clone();
@@ -122,16 +151,13 @@ impl Report {
             method: install.method,
             files: sorted(group.documents.iter().flat_map(|document| &document.files).map(|&(id, _)| path(id))),
         });
-        let mut locator = Locator::new(workspace);
-        let mut findings: Vec<ReportedFinding> =
-            raised.into_iter().map(|raised| locator.locate(&installs[raised.site].name, raised)).collect();
-        findings.sort_by(|a, b| a.order().cmp(&b.order()));
         let passed_over = grouping.passed_over.iter();
         Self {
             schema_version: SCHEMA_VERSION,
             files: sorted(files),
             sites: sites.collect(),
             findings,
+            excused,
             not_checked,
             passed_over: passed_over
                 .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
@@ -153,6 +179,17 @@ impl ReportedFinding {
     fn order(&self) -> impl Ord {
         let primary = self.primary();
         (self.site_index, &primary.path, primary.line, primary.column, self.rule, &self.message)
+    }
+}
+
+/// Puts findings in their order, which also decides the fingerprints of twins.
+pub(super) fn sort(findings: &mut [ReportedFinding]) {
+    findings.sort_by(|a, b| a.order().cmp(&b.order()));
+    let mut repeats = FxHashMap::<String, usize>::default();
+    for finding in findings {
+        let repeat = repeats.entry(baseline::fingerprint(finding, 0)).or_default();
+        finding.fingerprint = baseline::fingerprint(finding, *repeat);
+        *repeat += 1;
     }
 }
 

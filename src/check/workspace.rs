@@ -3,18 +3,25 @@
 use rayon::prelude::*;
 use time::OffsetDateTime;
 
+use super::baseline::Baseline;
+use crate::formats::toml::fault;
 use crate::infer::{Install, Terms};
 use crate::load::ansible::ExtraVariables;
-use crate::load::group::Grouping;
-use crate::load::{self, Loaded};
+use crate::load::group::{Group, Grouping};
+use crate::load::{self, Document, Loaded};
 use crate::policy::needs;
-use crate::settings::Stated;
-use crate::source::{File, Sources};
+use crate::rules;
+use crate::settings::{Selector, Settings, SiteSettings, Stated};
+use crate::source::{File, Sources, spelling};
 
 #[derive(Debug)]
 pub struct Options {
     /// From the command line, which overrides the settings.
     pub stated: Stated,
+    pub settings: Settings,
+    /// Everything that the settings govern is being read, so what they name must be there.
+    pub is_whole: bool,
+    pub baseline: Option<Baseline>,
     pub now: OffsetDateTime,
     pub variables: ExtraVariables,
 }
@@ -26,26 +33,92 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Self {
-        Self { sources, loaded: load::load(sources, files, &options.variables), options }
+    /// The error, a sentence for the user, is about settings that name something that is not there.
+    pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, String> {
+        let workspace = Self { sources, loaded: load::load(sources, files, &options.variables), options };
+        workspace.require_known_rules()?;
+        workspace.require_known_sites()?;
+        Ok(workspace)
     }
 
     pub fn grouping(&self) -> Grouping<'_> {
         let mut grouping = Grouping::default();
-        grouping.add_discovered(self.sources, &self.loaded.documents.iter().collect::<Vec<_>>());
+        let listed = || self.options.settings.sites.iter().filter(|site| site.files.is_some());
+        let documents = || self.loaded.documents.iter();
+        for site in listed() {
+            grouping.add_listed(self.sources, documents().filter(|document| self.lists(site, document)).collect());
+        }
+        let unlisted: Vec<&Document> =
+            documents().filter(|document| !listed().any(|site| self.lists(site, document))).collect();
+        grouping.add_discovered(self.sources, &unlisted);
         grouping
     }
 
     /// One for each group, in the same order.
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
+        let settings = &self.options.settings;
         let install = |group| {
-            let terms = Terms {
-                stated: self.options.stated.clone(),
-                now: self.options.now,
-                needs: needs::BUILT_IN.iter().collect(),
-            };
-            Install::new(self.sources, group, terms)
+            let own = settings.sites.iter().find(|site| self.is_about(site, group));
+            let stated = own
+                .iter()
+                .fold(self.options.stated.clone(), |stated, site| stated.or(&site.stated))
+                .or(&settings.stated);
+            let mut install = Install::new(
+                self.sources,
+                group,
+                Terms { stated, now: self.options.now, needs: needs::BUILT_IN.iter().collect() },
+            );
+            if let Some(name) = own.and_then(|site| site.name.clone()) {
+                install.name = name;
+            }
+            install
         };
         grouping.groups.par_iter().map(install).collect()
+    }
+
+    fn lists(&self, site: &SiteSettings, document: &Document) -> bool {
+        site.files.as_ref().is_some_and(|files| files.fits(&self.sources.file(document.root()).path, false))
+    }
+
+    fn is_about(&self, site: &SiteSettings, group: &Group<'_>) -> bool {
+        match site.files {
+            Some(_) => group.documents.iter().all(|document| self.lists(site, document)),
+            None => site.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(&group.name())),
+        }
+    }
+
+    fn require_known_rules(&self) -> Result<(), String> {
+        let Settings { rules: chosen, waivers, .. } = &self.options.settings;
+        let severities = chosen.severity.iter().map(|(selector, _)| selector);
+        let mut selectors = chosen
+            .select
+            .iter()
+            .chain(&chosen.ignore)
+            .chain(severities)
+            .chain(waivers.iter().map(|waiver| &waiver.rule));
+        let ids = || rules::all().map(|rule| rule.id);
+        let Some(Selector { text, span }) = selectors.find(|selector| !ids().any(|id| selector.selects(id))) else {
+            return Ok(());
+        };
+        let message = rules::unknown(text, ids());
+        Err(span.map_or(message.clone(), |span| fault(self.sources.file(span.file), span, &message)))
+    }
+
+    fn require_known_sites(&self) -> Result<(), String> {
+        let sites = &self.options.settings.sites;
+        if !self.options.is_whole || sites.is_empty() {
+            return Ok(());
+        }
+        let groups = self.grouping().groups;
+        let Some(lost) = sites.iter().find(|site| !groups.iter().any(|group| self.is_about(site, group))) else {
+            return Ok(());
+        };
+        let message = match (&lost.files, &lost.name) {
+            (None, Some(name)) => {
+                format!("no site is called {name}; there is {}", spelling::and_list(groups.iter().map(Group::name)))
+            }
+            _ => "no recognised file fits this site's `files`".to_owned(),
+        };
+        Err(fault(self.sources.file(lost.span.file), lost.span, &message))
     }
 }

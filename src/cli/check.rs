@@ -1,27 +1,162 @@
 //! `preshift check`.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use super::site_arguments::SiteArguments;
-use super::{Outcome, Verdict, print};
+use clap::ValueEnum;
+
+use super::site_arguments::{self, SiteArguments};
+use super::terminal::{self, Colour};
+use super::{Outcome, Verdict, print, save, tell};
+use crate::check::baseline::Baseline;
+use crate::check::{self, Report, Workspace, fix};
 use crate::finding::Severity;
-use crate::report::{self, Format};
-use crate::source::Sources;
+use crate::load::discover;
+use crate::report::{self, Format, Style};
+use crate::settings::Selector;
+use crate::source::{Sources, spelling};
+
+/// One repair can uncover another, as a record that makes a member's name resolve does.
+const MOST_FIX_PASSES: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// Folders or files
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
+    /// How to print the findings
     #[arg(long, default_value = "human")]
     format: Format,
+    /// Also write the report to a file, in any format: sarif=preshift.sarif
+    #[arg(short, long, value_name = "FORMAT=FILE", value_parser = parse_output)]
+    output: Vec<(Format, PathBuf)>,
+    /// The least severity that fails the run [default: error]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    /// Show advice too
+    #[arg(long)]
+    notes: bool,
+    /// List the files that were read, and the rules that could not run
+    #[arg(short, long)]
+    verbose: bool,
+    /// When to use colour
+    #[arg(long = "color", value_name = "WHEN", default_value = "auto")]
+    colour: Colour,
+    /// Report only these rules or families
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Do not report these rules or families
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Accept the findings that this file holds
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write today's errors and warnings to a baseline, and pass
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"])]
+    write_baseline: Option<PathBuf>,
+    /// Make the repairs that have only one right form, then check again
+    #[arg(long, conflicts_with = "diff")]
+    fix: bool,
+    /// Print those repairs as a diff instead of the findings, and change nothing
+    #[arg(long)]
+    diff: bool,
     #[command(flatten)]
     site: SiteArguments,
 }
 
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum FailOn {
+    Error,
+    Warning,
+}
+
 pub(super) fn run(arguments: &Arguments) -> Outcome {
+    for _ in 0..if arguments.fix { MOST_FIX_PASSES } else { 0 } {
+        if !arguments.repair()? {
+            break;
+        }
+    }
     let sources = Sources::default();
-    let report = crate::check::check(&arguments.site.load(&sources, &arguments.paths)?);
-    print(|out| report::write(&report, arguments.format, out))?;
-    Ok(if report.fails(Severity::Error) { Verdict::Failed } else { Verdict::Passed })
+    let workspace = arguments.load(&sources)?;
+    let report = check::check(&workspace);
+    if let Some(path) = &arguments.write_baseline {
+        save::replace(path, Baseline::text_for(&report, path).as_bytes())?;
+        tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
+        return Ok(Verdict::Passed);
+    }
+    arguments.publish(&sources, &report)?;
+    let stated = arguments.fail_on.map(|fail_on| match fail_on {
+        FailOn::Error => Severity::Error,
+        FailOn::Warning => Severity::Warning,
+    });
+    let fails = report.fails(stated.or(workspace.options.settings.fail_on).unwrap_or(Severity::Error));
+    // The process is about to end, and freeing a large repository piece by piece takes a while.
+    std::mem::forget((report, workspace));
+    std::mem::forget(sources);
+    Ok(if fails { Verdict::Failed } else { Verdict::Passed })
+}
+
+impl Arguments {
+    fn load<'a>(&self, sources: &'a Sources) -> Result<Workspace<'a>, String> {
+        let mut options = self.site.options(sources, &self.paths)?;
+        let selectors =
+            |texts: &[String]| texts.iter().map(|text| Selector { text: text.clone(), span: None }).collect::<Vec<_>>();
+        if !self.select.is_empty() {
+            options.settings.rules.select = selectors(&self.select);
+        }
+        options.settings.rules.ignore.extend(selectors(&self.ignore));
+        let baseline =
+            self.baseline.as_ref().or(options.settings.baseline.as_ref()).filter(|_| self.write_baseline.is_none());
+        options.baseline = baseline.map(|path| Baseline::read(discover::read_named(sources, path)?)).transpose()?;
+        site_arguments::load(sources, &self.paths, options)
+    }
+
+    /// Makes one pass of repairs; false if there was none to make.
+    fn repair(&self) -> Result<bool, String> {
+        let sources = Sources::default();
+        let report = check::check(&self.load(&sources)?);
+        let mut has_written = false;
+        for rewrite in fix::rewrites(&sources, &report) {
+            let Some(bytes) = rewrite.bytes() else { continue };
+            save::replace(Path::new(&rewrite.file.path), &bytes)?;
+            tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
+            has_written = true;
+        }
+        Ok(has_written)
+    }
+
+    fn publish(&self, sources: &Sources, report: &Report) -> Result<(), String> {
+        let style = Style { colour: false, width: terminal::USUAL_WIDTH, notes: self.notes, verbose: self.verbose };
+        for (format, path) in &self.output {
+            let mut bytes = Vec::new();
+            report::write(report, *format, style, &mut bytes).map_err(|error| error.to_string())?;
+            save::replace(path, &bytes)?;
+        }
+        let rewrites = if self.diff || self.fix { fix::rewrites(sources, report) } else { Vec::new() };
+        let write_diffs =
+            |out: &mut dyn Write| rewrites.iter().try_for_each(|rewrite| report::diff::write(sources, rewrite, out));
+        if self.diff {
+            tell(&format!("{} would change", spelling::count(rewrites.len(), "file")));
+            return print(write_diffs);
+        }
+        // What --fix has left is in templates, for which the diff is advice.
+        let _ = write_diffs(&mut std::io::stderr());
+        print(|out| {
+            report::write(
+                report,
+                self.format,
+                Style { colour: self.colour.is_on(), width: terminal::width(), ..style },
+                out,
+            )
+        })
+    }
+}
+
+fn parse_output(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, path) = text.split_once('=').ok_or("write it as FORMAT=FILE, such as sarif=preshift.sarif")?;
+    let names =
+        || Format::value_variants().iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()));
+    let format =
+        Format::from_str(format, true).map_err(|_| format!("`{format}` is not {}", spelling::or_list(names())))?;
+    Ok((format, path.into()))
 }

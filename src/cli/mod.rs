@@ -1,10 +1,16 @@
 //! Arguments and exit status, with a file for each subcommand.
 
 mod check;
+mod explain;
+mod init;
 mod inventory;
 mod render;
 mod resolve;
+mod rules;
+mod save;
+mod show;
 mod site_arguments;
+mod terminal;
 mod trace;
 
 use std::ffi::OsString;
@@ -28,6 +34,8 @@ struct Arguments {
 enum Command {
     /// Check the files of one or more sites
     Check(check::Arguments),
+    /// Show what was understood: nodes, roles, names and pools
+    Show(show::Arguments),
     /// Say what the site's name server would answer
     Resolve(resolve::Arguments),
     /// Follow a connection hop by hop, each with its file and line
@@ -36,6 +44,12 @@ enum Command {
     Render(render::Arguments),
     /// Print an Ansible inventory as it is read, with secrets masked
     Inventory(inventory::Arguments),
+    /// Write a preshift.toml from what is discovered
+    Init(init::Arguments),
+    /// List the rules
+    Rules(rules::Arguments),
+    /// Explain a rule
+    Explain(explain::Arguments),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +83,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(trouble) => {
-            let _ = writeln!(io::stderr(), "preshift: {}", inert_lines(&secrets::scrub(&trouble)));
+            tell(&trouble);
             ExitCode::from(2)
         }
     }
@@ -79,6 +93,10 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Check(arguments) => check::run(&arguments),
+            Self::Show(arguments) => show::run(&arguments),
+            Self::Init(arguments) => init::run(&arguments),
+            Self::Rules(arguments) => rules::run(&arguments),
+            Self::Explain(arguments) => explain::run(&arguments),
             Self::Resolve(arguments) => resolve::run(&arguments),
             Self::Trace(arguments) => trace::run(&arguments),
             Self::Inventory(arguments) => inventory::run(&arguments),
@@ -94,4 +112,9 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Str
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
         _ => Ok(()),
     }
+}
+
+/// Says something on standard error, which leaves standard output to the chosen format.
+fn tell(sentence: &str) {
+    let _ = writeln!(io::stderr(), "preshift: {}", inert_lines(&secrets::scrub(sentence)));
 }

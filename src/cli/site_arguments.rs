@@ -2,16 +2,15 @@
 
 use std::path::PathBuf;
 
-use ignore::gitignore::Gitignore;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use crate::check::{Options, Workspace};
 use crate::load::ansible::ExtraVariables;
 use crate::load::{self, discover};
-use crate::settings::{Phase, Stated};
+use crate::settings::{self, Phase, Settings, Stated};
 use crate::site::release::Release;
-use crate::source::Sources;
+use crate::source::{Sources, paths};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "About the site")]
@@ -28,26 +27,50 @@ pub struct SiteArguments {
     /// Variables for templates, as in Ansible
     #[arg(short = 'e', long = "extra-vars", value_name = "KEY=VALUE|@FILE")]
     variables: Vec<String>,
+    /// The settings to use [default: the nearest preshift.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 impl SiteArguments {
     /// Reads everything under `paths`. Finding nothing to check is an error.
     pub fn load<'a>(&self, sources: &'a Sources, paths: &[PathBuf]) -> Result<Workspace<'a>, String> {
-        let options = Options {
-            stated: Stated { release: self.openshift_version, phase: self.phase, ..Stated::default() },
-            now: self.now.unwrap_or_else(OffsetDateTime::now_utc),
-            variables: ExtraVariables::read(sources, &self.variables)?,
-        };
-        let workspace = Workspace::load(sources, discover::read_all(sources, paths, &Gitignore::empty())?, options);
-        if workspace.loaded.documents.is_empty() {
-            let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-            let kinds: Vec<_> = load::dialects().map(|dialect| dialect.kind).collect();
-            return Err(format!(
-                "nothing to check in {}\nLooked, by content, for: {}.",
-                places.join(", "),
-                kinds.join(", ")
-            ));
-        }
-        Ok(workspace)
+        load(sources, paths, self.options(sources, paths)?)
     }
+
+    pub fn options(&self, sources: &Sources, paths: &[PathBuf]) -> Result<Options, String> {
+        let config = self.config.clone().or_else(|| settings::find(paths.first()?));
+        let settings = config
+            .as_ref()
+            .map(|path| Settings::read(discover::read_named(sources, path)?))
+            .transpose()?
+            .unwrap_or_default();
+        let covers = |given: &PathBuf| match &config {
+            Some(config) => paths::absolute(config).starts_with(paths::absolute(given)),
+            None => given.is_dir(),
+        };
+        Ok(Options {
+            stated: Stated { release: self.openshift_version, phase: self.phase, ..Stated::default() },
+            is_whole: paths.iter().any(covers),
+            baseline: None,
+            now: self.now.unwrap_or_else(OffsetDateTime::now_utc),
+            variables: ExtraVariables::read(sources, &[settings.variables.as_slice(), &self.variables].concat())?,
+            settings,
+        })
+    }
+}
+
+pub fn load<'a>(sources: &'a Sources, paths: &[PathBuf], options: Options) -> Result<Workspace<'a>, String> {
+    let files = discover::read_all(sources, paths, &options.settings.exclude)?;
+    let workspace = Workspace::load(sources, files, options)?;
+    if workspace.loaded.documents.is_empty() {
+        let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let kinds: Vec<_> = load::dialects().map(|dialect| dialect.kind).collect();
+        return Err(format!(
+            "nothing to check in {}\nLooked, by content, for: {}.",
+            places.join(", "),
+            kinds.join(", ")
+        ));
+    }
+    Ok(workspace)
 }

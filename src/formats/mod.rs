@@ -12,6 +12,7 @@ pub mod named;
 pub mod pem;
 pub mod proxmox;
 pub mod shell;
+pub mod toml;
 pub mod xml;
 pub mod yaml;
 pub mod zone;

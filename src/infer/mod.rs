@@ -4,6 +4,7 @@ mod method;
 mod names;
 mod node;
 mod nodes;
+pub mod overview;
 mod release;
 mod services;
 
@@ -24,7 +25,7 @@ use crate::settings::{Phase, Stated};
 use crate::site::cluster::{Cluster, Method, Role};
 use crate::site::release::{ReleaseHint, ReleaseRange};
 use crate::site::{Name, Site};
-use crate::source::{Sources, Spanned};
+use crate::source::{Sources, Span, Spanned};
 
 /// Everything that a rule may ask about one site.
 #[derive(Debug)]
@@ -33,6 +34,8 @@ pub struct Install<'a> {
     pub site: Site<'a>,
     /// The cluster's domain, else the folder of its files.
     pub name: String,
+    /// Where to point when the site as a whole is meant.
+    pub span: Span,
     /// None if no file declares the cluster.
     pub cluster: Option<&'a Cluster>,
     /// As declared, or else as DNS shows it.
@@ -45,6 +48,8 @@ pub struct Install<'a> {
     pub method_evidence: &'static str,
     /// None if the user has not said; treated as before the install, with more doubt.
     pub phase: Option<Phase>,
+    /// Each with the name or address that the settings give.
+    pub stated_roles: Vec<(String, Spanned<Role>)>,
     pub now: OffsetDateTime,
     pub dns: Resolver<'a>,
     pub needs: Vec<&'a Needs>,
@@ -68,15 +73,10 @@ impl<'a> Install<'a> {
         let (method, method_evidence) = method::infer(&site, &terms.stated);
         let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
         let cluster = site.cluster();
-        let name = match (&group.domain, cluster.and_then(|cluster| cluster.name.as_ref())) {
-            (Some(domain), _) => domain.value.to_string(),
-            (None, Some(name)) => name.value.clone(),
-            (None, None) if group.folder.is_empty() => ".".to_owned(),
-            (None, None) => group.folder.to_owned(),
-        };
         let mut install = Self {
             sources,
-            name,
+            name: group.name(),
+            span: cluster.map_or_else(|| sources.file(group.documents[0].root()).first_line(), |cluster| cluster.span),
             cluster,
             domain: group.domain.clone(),
             releases,
@@ -84,6 +84,7 @@ impl<'a> Install<'a> {
             method,
             method_evidence,
             phase: terms.stated.phase,
+            stated_roles: terms.stated.roles,
             now: terms.now,
             dns: Resolver::of(&site),
             site,
@@ -94,7 +95,7 @@ impl<'a> Install<'a> {
         };
         install.names = names::needed(&install);
         install.services = services::needed(&install);
-        nodes::infer(&mut install, &terms.stated);
+        nodes::infer(&mut install);
         install
     }
 

@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 
-use crate::source::{Encoding, File, Sources, Unread, limits};
+use crate::settings::Patterns;
+use crate::source::{Encoding, File, Sources, Unread, limits, paths};
 
 const SKIPPED_FOLDERS: [&str; 9] =
     [".git", ".hg", ".svn", ".terraform", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];
@@ -24,12 +24,12 @@ const DER_BYTES: u64 = 64 << 10;
 
 /// Reads the files under `paths`, in the order of their paths. A file that is named outright is
 /// read whatever its ending. The error is a sentence for the user.
-pub fn read_all<'a>(sources: &'a Sources, paths: &[PathBuf], excluded: &Gitignore) -> Result<Vec<&'a File>, String> {
+pub fn read_all<'a>(sources: &'a Sources, paths: &[PathBuf], excluded: &Patterns) -> Result<Vec<&'a File>, String> {
     let mut found = Vec::new();
     for given in paths {
         let cannot = |error: io::Error| format!("cannot read {}: {}", given.display(), error.kind());
         let metadata = fs::metadata(given).map_err(cannot)?;
-        let path = relative(given).map_err(cannot)?;
+        let path = paths::relative(given);
         if metadata.is_dir() {
             let walk = Walk { root: fs::canonicalize(given).map_err(cannot)?, excluded };
             fs::read_dir(given).map_err(cannot)?;
@@ -54,33 +54,13 @@ pub fn read_named<'a>(sources: &'a Sources, path: &Path) -> Result<&'a File, Str
         return Err(cannot(&"it is not a file"));
     }
     match read(path) {
-        Some((bytes, None)) => Ok(sources.add(relative(path).map_err(|error| cannot(&error.kind()))?, bytes)),
+        Some((bytes, None)) => Ok(sources.add(paths::relative(path), bytes)),
         Some((_, Some(Unread::Failed(error)))) => Err(cannot(&error.kind())),
         Some((_, Some(Unread::Oversized))) => {
             Err(cannot(&format_args!("it is larger than {} MiB", limits::FILE_BYTES >> 20)))
         }
         None => Err(cannot(&"it is not text")),
     }
-}
-
-/// A path as reports give it: from the working directory, with `/` between folders.
-pub fn relative(path: &Path) -> io::Result<String> {
-    let parts = |path: &Path| {
-        let mut parts = Vec::new();
-        for component in path.components() {
-            match component {
-                Component::Normal(part) => parts.push(part.to_string_lossy().into_owned()),
-                Component::ParentDir => drop(parts.pop()),
-                Component::Prefix(_) | Component::RootDir | Component::CurDir => {}
-            }
-        }
-        parts
-    };
-    let here = std::env::current_dir()?;
-    let (there, here) = (parts(&here.join(path)), parts(&here));
-    let shared = here.iter().zip(&there).take_while(|(a, b)| a == b).count();
-    let steps = std::iter::repeat_n("..", here.len() - shared).chain(there[shared..].iter().map(String::as_str));
-    Ok(steps.collect::<Vec<_>>().join("/"))
 }
 
 struct Found {
@@ -90,7 +70,7 @@ struct Found {
 
 struct Walk<'a> {
     root: PathBuf,
-    excluded: &'a Gitignore,
+    excluded: &'a Patterns,
 }
 
 impl Walk<'_> {
@@ -109,7 +89,7 @@ impl Walk<'_> {
             let found = Found { on_disk: entry.path(), path };
             if name == "CACHEDIR.TAG" {
                 return Vec::new();
-            } else if self.is_excluded(&found, kind.is_dir()) {
+            } else if self.excluded.fits(&found.path, kind.is_dir()) {
             } else if kind.is_dir() && !SKIPPED_FOLDERS.contains(&&*name) {
                 folders.push(found);
             } else if !is_skipped(&name) && (kind.is_file() || (kind.is_symlink() && self.links_inside(&found.on_disk)))
@@ -119,11 +99,6 @@ impl Walk<'_> {
         }
         files.par_extend(folders.into_par_iter().flat_map_iter(|folder| self.folder(&folder.on_disk, &folder.path)));
         files
-    }
-
-    fn is_excluded(&self, found: &Found, is_folder: bool) -> bool {
-        !self.excluded.is_empty()
-            && std::path::absolute(&found.on_disk).is_ok_and(|path| self.excluded.matched(path, is_folder).is_ignore())
     }
 
     /// A link is followed only to a file that is itself among the inputs.

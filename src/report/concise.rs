@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use super::text::inert;
+use super::{Style, summary};
 use crate::check::Report;
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    report.findings.iter().try_for_each(|finding| {
+pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
+    for finding in style.shown(report) {
         let place = finding.primary();
         let (path, message) = (inert(&place.path), inert(&finding.message));
         writeln!(
@@ -16,6 +17,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             place.column,
             finding.severity.name(),
             finding.rule
-        )
-    })
+        )?;
+    }
+    summary::lines(report, style).iter().try_for_each(|line| writeln!(out, "{}", inert(line)))
 }

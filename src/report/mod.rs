@@ -1,7 +1,14 @@
 //! One small renderer for each output format. They decide nothing.
 
 mod concise;
+pub mod diff;
+mod excerpts;
+mod human;
 pub mod lookups;
+pub mod overview;
+pub mod reference;
+mod summary;
+mod table;
 pub mod text;
 pub mod trace;
 
@@ -9,7 +16,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::check::Report;
+use crate::check::{Report, ReportedFinding};
+use crate::finding::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -21,9 +29,27 @@ pub enum Format {
     Json,
 }
 
-pub fn write(report: &Report, format: Format, out: &mut dyn Write) -> io::Result<()> {
+/// How much to show, and for what kind of screen.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub colour: bool,
+    pub width: usize,
+    /// Show notes too. JSON always has them.
+    pub notes: bool,
+    /// List each file, and each rule that was not checked.
+    pub verbose: bool,
+}
+
+impl Style {
+    fn shown<'r>(&self, report: &'r Report) -> impl Iterator<Item = &'r ReportedFinding> {
+        report.findings.iter().filter(|finding| self.notes || finding.severity > Severity::Note)
+    }
+}
+
+pub fn write(report: &Report, format: Format, style: Style, out: &mut dyn Write) -> io::Result<()> {
     match format {
-        Format::Human | Format::Concise => concise::write(report, out),
+        Format::Human => human::write(report, style, out),
+        Format::Concise => concise::write(report, style, out),
         Format::Json => write_json(report, out),
     }
 }

@@ -10,11 +10,13 @@ mod host;
 mod inventory;
 mod lb;
 mod network;
+pub mod policy;
 mod proxy;
 mod syntax;
 
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::source::spelling;
 
 const FAMILIES: &[&[Rule]] = &[
     syntax::RULES,
@@ -31,6 +33,7 @@ const FAMILIES: &[&[Rule]] = &[
     inventory::fleet::RULES,
     host::hardware::RULES,
     host::links::RULES,
+    policy::RULES,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
@@ -39,6 +42,14 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 
 pub fn find(id: &str) -> Option<&'static Rule> {
     all().find(|rule| rule.id == id)
+}
+
+/// Says that no rule has this id, and which one may have been meant.
+pub fn unknown<'i>(id: &str, known: impl Iterator<Item = &'i str>) -> String {
+    match spelling::nearest(id, known) {
+        Some(meant) => format!("there is no rule `{id}`; did you mean `{meant}`?"),
+        None => format!("there is no rule `{id}`; `preshift rules` lists them."),
+    }
 }
 
 #[derive(Debug)]
@@ -62,6 +73,8 @@ pub enum Check {
     Site(fn(&Install<'_>, &mut Vec<Finding>) -> Checked),
     /// Compares sites; each finding comes with the index of the site that it is about.
     BetweenSites(fn(&[Install<'_>], &mut Vec<(usize, Finding)>)),
+    /// `check/` raises it, from what only the whole run shows.
+    ByPipeline,
 }
 
 /// `Ok` also where the rule does not apply. Findings made before an `Err` are kept.

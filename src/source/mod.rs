@@ -3,6 +3,7 @@
 mod decode;
 mod file;
 pub mod limits;
+pub mod paths;
 pub mod placeholder;
 pub mod secrets;
 mod span;

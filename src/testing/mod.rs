@@ -13,7 +13,7 @@ use crate::check::{self, Options, Report, ReportedFinding, Workspace};
 use crate::finding::Severity;
 use crate::infer::Install;
 use crate::load::ansible::ExtraVariables;
-use crate::settings::{Phase, Stated};
+use crate::settings::{self, Phase, Settings, Stated};
 use crate::source::Sources;
 
 /// The clock of every test.
@@ -134,13 +134,18 @@ impl Lab {
 
     pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
         let sources = Sources::default();
-        let files = self.files.iter().map(|(path, bytes)| sources.add(path.clone(), bytes.clone())).collect();
+        let files: Vec<_> = self.files.iter().map(|(path, bytes)| sources.add(path.clone(), bytes.clone())).collect();
+        let settings =
+            files.iter().find(|file| file.path == settings::FILE_NAME).map(|file| Settings::read(file).unwrap());
         let options = Options {
             stated: self.stated.clone(),
+            settings: settings.unwrap_or_default(),
+            is_whole: true,
+            baseline: None,
             now: NOW + time::Duration::hours(self.hours_later),
             variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
         };
-        look(&Workspace::load(&sources, files, options))
+        look(&Workspace::load(&sources, files, options).unwrap())
     }
 
     /// Looks at what was understood of the lab's only site.
@@ -160,16 +165,10 @@ impl Lab {
     /// The lab after every proposed repair is made.
     pub fn repaired(&self) -> Self {
         self.workspace(|workspace| {
-            let mut edits: Vec<_> =
-                check::check(workspace).findings.into_iter().flat_map(|finding| finding.edits).collect();
-            edits.sort_by_key(|edit| edit.span);
-            edits.dedup();
-            edits.into_iter().rev().fold(self.clone(), |lab, edit| {
-                let path = &workspace.sources.file(edit.span.file).path;
-                let mut text = lab.read(path);
-                text.replace_range(edit.span.range(), &edit.text);
-                lab.write(path, text)
-            })
+            let rewrites = check::fix::rewrites(workspace.sources, &check::check(workspace));
+            rewrites
+                .into_iter()
+                .fold(self.clone(), |lab, rewrite| lab.write(&rewrite.file.path, rewrite.bytes().unwrap()))
         })
     }
 

@@ -9,11 +9,10 @@ mod roles;
 mod tests;
 
 use super::Install;
-use crate::settings::Stated;
 
-pub(super) fn infer(install: &mut Install<'_>, stated: &Stated) {
+pub(super) fn infer(install: &mut Install<'_>) {
     let mut candidates = join::gather(install);
-    roles::assign(&mut candidates, install, stated);
+    roles::assign(&mut candidates, install);
     candidates.retain(|candidate| !candidate.node.roles.is_empty());
     candidates.sort_by_key(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
     for (index, candidate) in candidates.into_iter().enumerate() {

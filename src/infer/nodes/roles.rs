@@ -4,7 +4,6 @@ use super::candidates::Candidate;
 use super::role_words;
 use crate::infer::{Install, RoleSource};
 use crate::policy::needs::Front;
-use crate::settings::Stated;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Method, Role};
 use crate::site::machine::Witness;
@@ -15,7 +14,7 @@ const USUAL_CONTROL_PLANE: usize = 3;
 
 type Conclusion = (Role, Spanned<RoleSource>);
 
-pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>, stated: &Stated) {
+pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>) {
     let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
     let api_services =
         install.services.iter().filter(|service| service.need.front == Front::Api && !service.seats.is_empty());
@@ -25,7 +24,7 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
         candidates,
         install,
     };
-    judge.candidates.iter_mut().for_each(|candidate| declare(candidate, stated));
+    judge.candidates.iter_mut().for_each(|candidate| declare(candidate, &install.stated_roles));
     // An inventory lists every host, and a cloud's machines do not exist yet.
     if matches!(install.method, Method::OpenshiftAnsible | Method::Cloud) && install.cluster.is_some() {
         return;
@@ -38,14 +37,14 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
     judge.find_commented_bootstrap();
 }
 
-fn declare(candidate: &mut Candidate<'_>, stated: &Stated) {
+fn declare(candidate: &mut Candidate<'_>, stated: &[(String, Spanned<Role>)]) {
     let is_meant = |host: &str| match Host::new(host) {
         Host::Address(address) => candidate.node.has_address(address),
         Host::Name(name) => candidate.names.iter().any(|own| *own == name || own.first_label() == &*name),
     };
     let mut declaring = candidate.node.machines.iter().filter(|machine| machine.witness != Witness::BootEntry);
-    if let Some((_, &(role, span))) = stated.roles.iter().find(|(host, _)| is_meant(host)) {
-        conclude(candidate, (role, span.holding(RoleSource::Settings)));
+    if let Some((_, role)) = stated.iter().find(|(host, _)| is_meant(host)) {
+        conclude(candidate, (role.value, role.span.holding(RoleSource::Settings)));
     } else if let Some(machine) = declaring.find(|machine| !machine.roles.is_empty()) {
         candidate.node.roles = machine.roles.iter().map(|role| role.value).collect();
         candidate.node.role_source = machine.roles[0].span.holding(RoleSource::Declared);

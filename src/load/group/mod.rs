@@ -31,6 +31,13 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
+    /// The cluster's domain, else its name, else the folder of its files.
+    pub fn name(&self) -> String {
+        let declared = || self.documents[0].facts.clusters.first()?.name.as_ref().map(|name| name.value.clone());
+        let folder = || if self.folder.is_empty() { "." } else { self.folder }.to_owned();
+        self.domain.as_ref().map(|domain| domain.value.to_string()).or_else(declared).unwrap_or_else(folder)
+    }
+
     pub fn site(&self) -> Site<'a> {
         let mut site = Site::default();
         self.documents.iter().for_each(|document| site.add(&document.facts));

@@ -1,0 +1,25 @@
+//! Excuses are linted too. `check/` raises these two, since only it sees every finding.
+
+use crate::finding::Severity;
+use crate::rules::{Check, Rule};
+
+pub const STALE: Rule = Rule {
+    id: "policy/stale-waiver",
+    severity: Severity::Warning,
+    summary: "A waiver or an inline `preshift: ignore` comment excuses nothing.",
+    explanation: "The fault was mended, the line moved away from its comment, or the rule's id is misspelt. Left \
+        in place, it would hide the next real fault. Remove it. Entries of a baseline that no longer occur are a \
+        note; write the baseline again to drop them.",
+    follows_from: &[],
+    check: Check::ByPipeline,
+};
+
+pub const EXPIRED: Rule = Rule {
+    id: "policy/expired-waiver",
+    severity: Severity::Warning,
+    summary: "A waiver is past its `expires` date.",
+    explanation: "It no longer excuses anything, so its findings are reported again. Mend the fault and remove the \
+        waiver, or decide again and set a new date.",
+    follows_from: &[],
+    check: Check::ByPipeline,
+};
