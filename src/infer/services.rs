@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use super::Install;
-use crate::network::route::{self, Route};
+use crate::network::route::{Asked, Connection, Route};
 use crate::policy::needs::ServiceNeed;
 use crate::policy::releases::Holds;
 use crate::site::Name;
@@ -40,7 +40,7 @@ impl<'a> Service<'a> {
     /// Each pool once, with the first route to it.
     pub fn pools(&self) -> Vec<(&Route<'a>, &'a Pool)> {
         let mut pools: Vec<(&Route<'a>, &'a Pool)> = Vec::new();
-        for route in &self.routes {
+        for route in self.routes.iter().filter(|route| route.missed.is_none()) {
             if let Some(pool) = route.pool.filter(|pool| pools.iter().all(|(_, seen)| !std::ptr::eq(*seen, *pool))) {
                 pools.push((route, pool));
             }
@@ -70,8 +70,10 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
     });
 
     let name = name.map(|name| name.sample.clone());
+    let asked = name.as_deref().map_or(Asked::Unknown, Asked::Name);
+    let connection = Connection { address: seen.first().copied(), port, name: asked, tls: need.tls };
     let on = |balancer: &&'a Balancer| {
-        let mut routes = route::routes(balancer, port, name.as_deref());
+        let mut routes = connection.routes(balancer);
         let is_reached = |route: &Route<'_>| match &route.listener.address {
             Bound::Only(host) => install.dns.addresses_of(host).iter().any(|bound| seen.contains(bound)),
             Bound::Any { .. } | Bound::Unknown => false,

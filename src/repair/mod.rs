@@ -34,7 +34,13 @@ pub fn plan(repair: &Repair, file: &File, kind: &str) -> Option<Plan> {
         (Repair::Replace { span, text }, _) => Some(Plan {
             instruction: "Write:".to_owned(),
             lines: vec![text.clone()],
-            edits: vec![Edit { span: *span, text: text.clone() }],
+            edits: [
+                Some(Edit { span: *span, text: text.clone() }),
+                (kind == "zone").then(|| zone::serial_edit(file)).flatten(),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
         }),
         (Repair::ExtendList { list, entries }, _) => list::extend(file, *list, entries),
         (_, "dnsmasq") => dnsmasq::plan(repair, file),
