@@ -1,1 +1,0 @@
-//! Whether a client would go through the proxy.

@@ -1,0 +1,206 @@
+use indexmap::IndexSet;
+
+use super::destinations::{Target, targets};
+use crate::finding::{Finding, Repair, Severity};
+use crate::infer::Install;
+use crate::network::proxy::exceptions::{self, Form};
+use crate::network::proxy::{Client, Environment, Way, url_fault};
+use crate::policy::proxy::{DirectNeed, POLICY};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::Name;
+use crate::site::proxy::{Purpose, Scope, Variable};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "proxy/cluster-traffic",
+    severity: Severity::Error,
+    summary: "Requests for the cluster's own names and addresses go to the proxy.",
+    explanation: "The installer exempts `api-int`, `.svc` and the machine, cluster and service networks. It does not \
+                  exempt `api`, `*.apps`, node names, a mirror registry, a vCenter or BMCs, and a shell gets no \
+                  exceptions at all. A network exempts addresses, never names. The list is read as Go reads it.\n\n\
+                  The proxy may be able to reach them, so this is a warning. On OpenShift 3, a node's shell that \
+                  sends the masters to the proxy is an error: the playbook runs `oc` there.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let mut checked = Ok(());
+    for mut environment in Environment::all(&install.site.proxies) {
+        if *environment.scope == Scope::Cluster {
+            if environment.variables.iter().any(|set| is_refused(set)) {
+                continue;
+            }
+            environment.automatic = automatic(install);
+        }
+        let (mut caught, mut settings) = (Vec::new(), None);
+        let needs = POLICY.direct.iter().filter(|need| need.from.includes(environment.scope));
+        for need in needs.filter(|need| install.holds(&need.when).ever()) {
+            for target in need.to.iter().flat_map(|destination| targets(install, destination)) {
+                match environment.way(Client::Go, Purpose::Https, &target.host, target.port) {
+                    Way::Direct(_) => {}
+                    Way::Unknown(set) => checked = Err(format!("the value of {} is not known", set.name).into()),
+                    Way::Proxied { proxy, exceptions } => {
+                        settings = Some((proxy, exceptions));
+                        caught.push((need, target));
+                    }
+                }
+            }
+        }
+        findings.extend(settings.map(|(proxy, list)| finding(install, &environment, proxy, list, &caught)));
+    }
+    checked
+}
+
+/// Whether the installer would refuse the value, so that nothing follows from it.
+fn is_refused(set: &Variable) -> bool {
+    let is_valid = |entry: &str| {
+        !entry.is_empty()
+            && matches!(exceptions::form(entry), Form::Plain | Form::Network | Form::Void(exceptions::PART_OF_ADDRESS))
+            && (entry.contains(':') || !entry.contains(|c: char| c.is_ascii_uppercase() || c == '_'))
+    };
+    match (set.value.value.as_deref(), set.purpose) {
+        (None | Some("" | "*"), _) => false,
+        (Some(list), Purpose::Exceptions) => !list.split(',').all(is_valid),
+        (Some(url), _) => !url.contains("://") || url_fault(url).is_some_and(|fault| !fault.go_reads_it),
+    }
+}
+
+fn automatic(install: &Install<'_>) -> String {
+    let Some(cluster) = install.cluster else { return String::new() };
+    let platform = cluster.platform.as_ref().map(|platform| &platform.value);
+    let added = POLICY.automatic.iter().filter(|added| {
+        install.holds(&added.when).ever()
+            && (added.platforms.is_empty() || platform.is_some_and(|platform| added.platforms.contains(platform)))
+    });
+    let names =
+        added.flat_map(|added| &added.entries).filter_map(|entry| Some(install.expand(entry)?.value.to_string()));
+    let pods = cluster.pod_networks.iter().map(|pods| &pods.network);
+    let networks = cluster.machine_networks.iter().chain(&cluster.service_networks).chain(pods);
+    names.chain(networks.map(|network| network.value.to_string())).collect::<Vec<_>>().join(",")
+}
+
+fn finding(
+    install: &Install<'_>,
+    environment: &Environment<'_>,
+    proxy: &Variable,
+    list: Option<&Variable>,
+    caught: &[(&DirectNeed, Target)],
+) -> Finding {
+    const MOST_NAMED: usize = 12;
+    let shown: IndexSet<String> = caught.iter().map(|(_, target)| target.shown()).collect();
+    let more = shown.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!("{more} more"));
+    let named = spelling::and_list(shown.into_iter().take(MOST_NAMED).chain(more));
+    let entries: IndexSet<String> = caught.iter().map(|(_, target)| target.entry(install)).collect();
+    let entries = Vec::from_iter(entries);
+
+    let (whose, list_name) = match environment.scope {
+        Scope::Cluster => ("the cluster's requests".to_owned(), "noProxy"),
+        Scope::Shell { machine: Some(machine) } => (format!("requests from a shell on {machine}"), "no_proxy"),
+        Scope::Shell { machine: None } | Scope::Script => ("this shell's requests".to_owned(), "no_proxy"),
+        Scope::Service { name, .. } => (format!("{name}'s requests"), "NO_PROXY"),
+    };
+    let is_fatal = caught.iter().any(|(need, _)| need.fatal_on_nodes) && is_on_node(install, environment.scope);
+    let (severity, message) = (Severity::error_if(is_fatal), format!("{whose} for {named} go to the proxy"));
+    let symptom = &caught[0].0.symptom;
+    let finding = match list {
+        Some(list) => {
+            // Both spellings get the entries, or they would come to differ.
+            let others =
+                environment.variables.iter().filter(|set| set.purpose == Purpose::Exceptions && set.name != list.name);
+            let (same, differing): (Vec<&Variable>, Vec<&Variable>) =
+                others.partition(|set| set.value.value == list.value.value);
+            let written = same.into_iter().chain([list]).filter(|set| !is_copy(install, set, environment));
+            let finding = Finding::new(severity, message, list.value.span, why_not(list))
+                .label(proxy.value.span, "the proxy is set here")
+                .labels(
+                    differing.iter().map(|set| (set.value.span, format!("oc reads {}, not {}", list.name, set.name))),
+                )
+                .help(symptom);
+            written.fold(finding, |finding, set| {
+                finding.repair(Repair::ExtendList { list: set.value.span, entries: entries.clone() })
+            })
+        }
+        None => Finding::new(severity, message, proxy.value.span, format!("a proxy is set, and {list_name} is not"))
+            .help(format!("{symptom} Set {list_name} to `{}`.", entries.join(","))),
+    };
+    let mut places: Vec<_> = caught.iter().filter_map(|(_, target)| target.place).collect();
+    places.dedup_by_key(|(_, what)| *what);
+    finding.labels(places)
+}
+
+/// `NO_PROXY=$no_proxy` follows the other spelling by itself.
+fn is_copy(install: &Install<'_>, set: &Variable, environment: &Environment<'_>) -> bool {
+    let written = install.sources.text(set.value.span).trim_matches(['"', '{', '}', '$']);
+    environment.variables.iter().any(|other| other.name == written)
+}
+
+fn why_not(list: &Variable) -> String {
+    let mut entries = exceptions::entries(list.value.value.as_deref().unwrap_or_default());
+    let unread = entries.find_map(|entry| match exceptions::form(entry) {
+        Form::Void(why) => Some(format!("; `{entry}` is not read: {why}")),
+        Form::Spaced => Some(format!("; `{entry}` is not read: only commas separate entries")),
+        _ => None,
+    });
+    format!("{} does not cover them{}", list.name, unread.unwrap_or_default())
+}
+
+fn is_on_node(install: &Install<'_>, scope: &Scope) -> bool {
+    let Scope::Shell { machine: Some(machine) } = scope else { return false };
+    crate::rules::cert::node_of(install, &Name::new(machine)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    fn cluster(exceptions: &str) -> Lab {
+        let proxy = format!("proxy:\n  httpsProxy: http://10.10.0.2:3128\n  noProxy: {exceptions}\n");
+        Lab::dnsmasq().append("install-config.yaml", &proxy)
+    }
+
+    fn shell(exceptions: &str) -> Lab {
+        Lab::dnsmasq().write("proxy.sh", format!("export https_proxy=http://10.10.0.2:3128\n{exceptions}\n"))
+    }
+
+    #[test]
+    fn a_network_exempts_no_name_and_one_repair_mends_them_all() {
+        let lab = cluster("'10.10.0.0/24'");
+        let finding = lab.warns(RULE.id, &["api.lab.example.test", "*.apps.lab.example.test", ".lab.example.test"]);
+        assert!(!finding.message.contains("api-int"));
+        lab.finds_only(&[RULE.id]);
+        lab.repaired().is_clean();
+        cluster("'*'").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_private_mirror_must_be_exempt() {
+        let mirror =
+            "imageDigestSources:\n- source: quay.io/a/b\n  mirrors: [registry.corp.test:5000/a/b, quay.io/c/d]\n";
+        let finding =
+            cluster(".example.test").append("install-config.yaml", mirror).warns(RULE.id, &["registry.corp.test"]);
+        assert!(!finding.message.contains("quay.io"));
+    }
+
+    #[test]
+    fn nothing_follows_from_a_list_that_the_installer_refuses() {
+        cluster("'*.other.test'").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_shell_is_judged_by_the_variable_that_go_reads() {
+        shell("").warns(RULE.id, &["api.lab.example.test", "Set no_proxy to `.lab.example.test`"]);
+        shell("export no_proxy=example.test").is_clean();
+        shell("export no_proxy=example.test NO_PROXY=a").finds_only(&[RULE.id]);
+        shell("export no_proxy=a\nexport NO_PROXY=$no_proxy").repaired().is_clean();
+        shell("export no_proxy=$no_proxy,a").skips(RULE.id, "no_proxy is not known");
+    }
+
+    #[test]
+    fn the_login_files_of_one_machine_add_up() {
+        let lab = Lab::dnsmasq().write("bastion/etc/environment", "https_proxy=http://10.10.0.2:3128\n");
+        lab.warns(RULE.id, &["a shell on bastion"]);
+        lab.write("bastion/etc/profile.d/direct.sh", "export no_proxy=.example.test\n").is_quiet(RULE.id);
+    }
+}

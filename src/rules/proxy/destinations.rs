@@ -1,0 +1,98 @@
+//! The hosts that a policy's destinations stand for in one site.
+
+use crate::infer::{Hostname, Install, Node};
+use crate::policy::proxy::{Destination, POLICY};
+use crate::rules::cert::mirrors;
+use crate::site::cluster::Role;
+use crate::site::{Host, Name};
+use crate::source::Span;
+
+const HTTPS: u16 = 443;
+
+pub(super) struct Target {
+    pub host: Host,
+    pub port: u16,
+    /// The domain of which `host` is only a sample.
+    pub under: Option<Name>,
+    /// Where it comes from, and what it is.
+    pub place: Option<(Span, &'static str)>,
+}
+
+impl Target {
+    fn new(host: Host, span: Span, what: &'static str) -> Self {
+        Self { host, port: HTTPS, under: None, place: Some((span, what)) }
+    }
+
+    pub fn shown(&self) -> String {
+        self.under.as_ref().map_or_else(|| self.host.to_string(), |domain| format!("*.{domain}"))
+    }
+
+    /// The entry that exempts it in every client.
+    pub fn entry(&self, install: &Install<'_>) -> String {
+        let domain = install.domain.as_ref().map(|domain| &domain.value);
+        let own =
+            domain.filter(|&domain| self.host.name().is_some_and(|name| name != domain && name.is_within(domain)));
+        own.or(self.under.as_ref()).map_or_else(|| self.host.to_string(), |domain| format!(".{domain}"))
+    }
+}
+
+pub(super) fn targets(install: &Install<'_>, destination: &Destination) -> Vec<Target> {
+    let needed = |internal: bool| {
+        let names = install.names.iter().filter(|name| name.need.internal == internal && name.need.leads_to.is_some());
+        let target = |name: &crate::infer::NeededName<'_>| {
+            let service = install.services.iter().find(|service| Some(service.need.front) == name.need.leads_to);
+            Target {
+                port: service.map_or(HTTPS, |service| service.port),
+                under: name.wildcard.then(|| name.name.clone()),
+                ..Target::new(Host::Name(name.sample.clone()), name.span, "the cluster's names follow from this")
+            }
+        };
+        names.map(target).collect()
+    };
+    let named = |node: &Node<'_>| Some(Target::new(Host::Name(full_name(node)?), node.span, "a node"));
+    let addressed = |node: &Node<'_>| node.address.map(|own| Target::new(Host::Address(own.value), own.span, "a node"));
+    let unplaced = |name: Name, under| vec![Target { host: Host::Name(name), port: HTTPS, under, place: None }];
+    match destination {
+        Destination::ClusterNames => needed(false),
+        Destination::InternalNames => needed(true),
+        Destination::NodeNames => {
+            install.nodes.iter().filter(|node| !node.is(Role::Bootstrap)).filter_map(named).collect()
+        }
+        Destination::MasterNames => install.nodes_in(Role::ControlPlane).filter_map(named).collect(),
+        // The machine networks are exempt, and one that is unknown may hold any node.
+        Destination::NodeAddresses if install.cluster.is_none_or(|cluster| cluster.machine_networks.is_empty()) => {
+            Vec::new()
+        }
+        Destination::NodeAddresses => install.nodes.iter().filter_map(addressed).collect(),
+        Destination::Mirrors => {
+            let private = mirrors(install).into_iter().filter(|mirror| !POLICY.is_public_registry(&mirror.host));
+            let target = |mirror: crate::rules::cert::Registry<'_>| Target {
+                port: mirror.port.unwrap_or(HTTPS),
+                ..Target::new(mirror.host, mirror.span, "the mirror registry")
+            };
+            private.map(target).collect()
+        }
+        Destination::Endpoints => {
+            let endpoints =
+                install.cluster.iter().flat_map(|cluster| &cluster.endpoints).filter(|endpoint| endpoint.tls);
+            let targets = endpoints.filter_map(|endpoint| {
+                let target =
+                    Target::new(endpoint.host.value.clone(), endpoint.host.span, "the cluster connects to this");
+                Some(Target { port: endpoint.port?, ..target })
+            });
+            targets.collect()
+        }
+        Destination::Name(name) => unplaced(Name::new(name), None),
+        Destination::Domain(domain) => unplaced(Name::new(domain).child("any"), Some(Name::new(domain))),
+    }
+}
+
+/// The name by which others reach a node, if it has a domain.
+fn full_name(node: &Node<'_>) -> Option<Name> {
+    let own = match &node.hostname {
+        Hostname::Known { name, .. } => Some(Name::new(&name.value)),
+        Hostname::Missing | Hostname::Unknown => None,
+    };
+    let reached_as = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()?.value.name().cloned());
+    own.into_iter().chain(reached_as).find(|name| name.contains('.'))
+}
