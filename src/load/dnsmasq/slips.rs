@@ -65,8 +65,9 @@ fn doubled_ending(record: &Record, clusters: &[&Name]) -> Option<Slip> {
             let meant = name.strip_suffix(ending)?.strip_suffix('.').filter(|rest| rest.ends_with(&***cluster))?;
             let reason = format!("the name ends in `.{ending}` twice");
             let mut slip = rewritten(part, span.part(0..name.len()), Name::new(meant), reason);
+            // The name may be put together from parts, of which the span holds only one.
+            slip.flaw.repair.take_if(|_| record.wildcard || span.range().len() < name.len());
             if record.wildcard {
-                slip.flaw.repair = None;
                 slip.meant = if slip.meant.first_label() == "apps" { slip.meant.child("*") } else { slip.meant };
             }
             Some(slip)

@@ -108,12 +108,12 @@ pub fn add_lease(dns: &mut Dns, written: Spanned<&str>, address: Spanned<IpAddr>
 /// The record under the server's domain, if it has one that we know.
 fn qualified(dns: &mut Dns, record: &Record) -> Option<Record> {
     let domain = dns.domain_of(record.address())?.clone();
-    let Some(name) = domain.value.map(|domain| domain.child(&record.name)) else {
+    let Some(suffix) = domain.value else {
         dns.gaps.push(left_for_later(domain.span));
         return None;
     };
-    let slip = record.slip.clone().map(|slip| Box::new(Slip { meant: name.clone(), ..*slip }));
-    Some(Record { name, slip, ..record.clone() })
+    let slip = record.slip.clone().map(|slip| Box::new(Slip { meant: suffix.child(&slip.meant), ..*slip }));
+    Some(Record { name: suffix.child(&record.name), slip, ..record.clone() })
 }
 
 /// The PTR that an address record brings, unless the address already has one.

@@ -59,11 +59,15 @@ fn is_of_type(record: &Record, record_type: RecordType) -> bool {
     record.data.record_type() == Some(record_type)
 }
 
-/// Wildcard aliases count only in a zone, and only for a name that has nothing of its own.
+/// Outside a zone an alias beats all else. Inside, it yields to other records, and may be a wildcard.
 fn alias_of<'a>(table: &'a Table, name: &Name, in_zone: bool) -> Option<&'a Record> {
     let exact = |name: &str| table.named(name).find(|record| is_of_type(record, RecordType::Cname));
     let wildcard = || name.ancestry().skip(1).find_map(|domain| exact(&format!("*.{domain}")));
-    exact(name).or_else(|| (in_zone && table.named(name).next().is_none()).then(wildcard).flatten())
+    if !in_zone {
+        return exact(name);
+    }
+    let has_data = table.named(name).any(|record| !is_of_type(record, RecordType::Cname) && record.slip.is_none());
+    if has_data { None } else { exact(name).or_else(wildcard) }
 }
 
 fn found(records: Vec<&Record>) -> Outcome<'_> {

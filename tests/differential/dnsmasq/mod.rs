@@ -12,7 +12,7 @@ use hickory_resolver::proto::op::ResponseCode;
 use crate::support::servers::{Server, free_port, program, say};
 use crate::support::{Run, Scratch};
 
-const CONFIGURATIONS: u64 = 60;
+const CONFIGURATIONS: u64 = 200;
 
 /// A forwarder whose every reply is NOTIMP, so that a forwarded question can be told.
 fn start_upstream() -> u16 {
@@ -35,9 +35,11 @@ fn lay_out(scratch: &Scratch, seed: u64, upstream: u16) -> String {
     generator.rng.shuffle(&mut generator.aliases);
     let folder = scratch.path().display();
     let forwarder = if seed.is_multiple_of(4) { String::new() } else { format!("server=127.0.0.1#{upstream}\n") };
+    let zone = if seed % 5 == 1 { "auth-server=ns.test\nauth-zone=lab.test\n" } else { "" };
+    let wildcard = if seed % 2 == 1 { "cname=*.apps.lab.test,m0.lab.test\n" } else { "" };
     let filter = ["", ",*.conf", ",.bak"][generator.rng.usize(..3)];
     let head = format!(
-        "no-resolv\nno-hosts\n{forwarder}addn-hosts={folder}/one.hosts\naddn-hosts={folder}/two.hosts\n\
+        "no-resolv\nno-hosts\n{forwarder}{zone}{wildcard}addn-hosts={folder}/one.hosts\naddn-hosts={folder}/two.hosts\n\
          conf-dir={folder}/parts{filter}\nconf-file={folder}/more.conf\nconf-file={folder}/more.conf\n"
     );
     let files = [
