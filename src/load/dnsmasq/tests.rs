@@ -50,7 +50,8 @@ fn the_hosts_file_beside_it_is_served_unless_switched_off() {
 #[test]
 fn a_missing_include_or_a_placeholder_hides_an_absence() {
     assert_eq!(address(&conf("local=/x.test/\n"), "api.x.test"), "absent");
-    for line in ["conf-file=/etc/more.conf", "addn-hosts=/etc/more", "host-record=api.x.test,<api ip>", "‹records›"] {
+    for line in ["conf-file=/etc/more.conf", "addn-hosts=/etc/more", "host-record=api.x.test,<api ip>", "‹records›"]
+    {
         let lab = conf(&format!("local=/x.test/\n{line}\n"));
         assert_eq!(address(&lab, "api.x.test"), "hidden", "{line}");
         lab.is_quiet("syntax/refused");
@@ -61,7 +62,9 @@ fn a_missing_include_or_a_placeholder_hides_an_absence() {
 fn fragments_join_their_main_file_or_each_other() {
     let beside = conf("conf-dir=/etc/dnsmasq.d\nlocal=/x.test/\n").write("ocp.conf", "address=/a.x.test/10.0.0.2\n");
     assert_eq!([address(&beside, "a.x.test"), address(&beside, "b.x.test")], ["10.0.0.2", "absent"]);
-    let alone = Lab::empty().write("dnsmasq.d/a", "cname=a.test,b.test\n").write("dnsmasq.d/b", "host-record=b.test,10.0.0.2\n");
+    let alone = Lab::empty()
+        .write("dnsmasq.d/a", "cname=a.test,b.test\n")
+        .write("dnsmasq.d/b", "host-record=b.test,10.0.0.2\n");
     assert_eq!(address(&alone, "a.test"), "10.0.0.2");
 }
 
@@ -74,7 +77,8 @@ fn a_server_for_dhcp_alone_is_no_name_server() {
 
 #[test]
 fn a_lease_brings_names_under_the_servers_domain() {
-    let lab = conf("domain=x.test\nlocal=/test/\ndhcp-range=10.0.0.0,static\ndhcp-host=52:54:0:0:0:1,m0.y.test,10.0.0.5\n");
+    let lab =
+        conf("domain=x.test\nlocal=/test/\ndhcp-range=10.0.0.0,static\ndhcp-host=52:54:0:0:0:1,m0.y.test,10.0.0.5\n");
     assert_eq!([address(&lab, "m0.x.test"), address(&lab, "m0.y.test")], ["leased 10.0.0.5", "absent"]);
     assert_eq!(ask(&lab, "10.0.0.5", RecordType::Ptr), "leased m0.x.test");
     assert_eq!(meant(&lab), ["m0.y.test"]);
@@ -128,7 +132,8 @@ fn reservations_that_never_match_are_flawed() {
 #[test]
 fn a_repeated_address_is_fatal_except_in_a_hosts_file() {
     conf("dhcp-host=a,10.0.0.5\ndhcp-host=b,10.0.0.5\n").errs("syntax/refused", &["10.0.0.5 is reserved twice"]);
-    let lab = conf("dhcp-range=10.0.0.0,static\ndhcp-hostsfile=/etc/leases\n").write("leases", "a,10.0.0.5\nb,10.0.0.5\n");
+    let lab =
+        conf("dhcp-range=10.0.0.0,static\ndhcp-hostsfile=/etc/leases\n").write("leases", "a,10.0.0.5\nb,10.0.0.5\n");
     assert_eq!(site(&lab, |site| site.reservations().map(|it| it.flaw.is_some()).collect::<Vec<_>>()), [false, true]);
 }
 
@@ -140,7 +145,10 @@ fn options_follow_tags_and_then_order() {
             other => format!("{other:?}"),
         })
     };
-    assert_eq!([routers(""), routers("dhcp-option=3,0.0.0.0"), routers("dhcp-option=3")], ["Itself", "Itself", "Nothing"]);
+    assert_eq!(
+        [routers(""), routers("dhcp-option=3,0.0.0.0"), routers("dhcp-option=3")],
+        ["Itself", "Itself", "Nothing"]
+    );
     assert_eq!(routers("dhcp-option=3,10.0.0.1\ndhcp-option=3,10.0.0.2"), "10.0.0.2");
     assert_eq!(routers("dhcp-option=tag:lan,3,10.0.0.1\ndhcp-option=3,10.0.0.2"), "10.0.0.1");
     assert_eq!(routers("dhcp-option=tag:own,3,10.0.0.1\ndhcp-option=lan,3,10.0.0.2"), "10.0.0.1");
@@ -172,7 +180,10 @@ const NETWORK: &str = "<network>
 #[test]
 fn a_libvirt_network_answers_as_its_dnsmasq() {
     let lab = Lab::empty().write("net.xml", NETWORK);
-    assert_eq!(["api.x.test", "m0.x.test", "b.x.test"].map(|name| address(&lab, name)), ["10.0.0.2", "leased 10.0.0.5", "absent"]);
+    assert_eq!(
+        ["api.x.test", "m0.x.test", "b.x.test"].map(|name| address(&lab, name)),
+        ["10.0.0.2", "leased 10.0.0.5", "absent"]
+    );
     assert_eq!(meant(&lab), ["_etcd._tcp.x.test"]);
     assert_eq!(address(&lab.clone().replace("net.xml", "<dns>", "<dns enable='no'>"), "api.x.test"), "no server");
     lab.replace("net.xml", "10.0.0.5", "10.0.0.500").errs("syntax/refused", &["10.0.0.500", "net.xml:10"]);
@@ -182,7 +193,8 @@ fn a_libvirt_network_answers_as_its_dnsmasq() {
 fn a_stock_libvirt_network_serves_nothing_of_the_site() {
     let stock = "<network><name>default</name><forward/><ip address='10.0.0.1' prefix='24'>\
                  <dhcp><range start='10.0.0.2' end='10.0.0.254'/></dhcp></ip></network>";
-    let servers = site(&Lab::dnsmasq().write("net.xml", stock), |site| (site.name_servers.len(), site.dhcp_servers.len()));
+    let servers =
+        site(&Lab::dnsmasq().write("net.xml", stock), |site| (site.name_servers.len(), site.dhcp_servers.len()));
     assert_eq!(servers, (1, 1));
 }
 
@@ -196,17 +208,28 @@ fn a_repair_in_each_dialect_makes_its_record_answer() {
         (NewRecord::Address { name: "n.x.test".into(), address: ip }, "n.x.test", RecordType::A, "10.0.0.9"),
         (NewRecord::Pointer { address: ip, name: "n.x.test".into() }, "10.0.0.9", RecordType::Ptr, "n.x.test"),
         (NewRecord::Wildcard { domain: "apps.x.test".into(), address: ip }, "a.apps.x.test", RecordType::A, "10.0.0.9"),
-        (NewRecord::Service { name, priority: 0, weight: 5, port: 80, target }, "_s._tcp.x.test", RecordType::Srv, "0 5 80 t.x.test"),
+        (
+            NewRecord::Service { name, priority: 0, weight: 5, port: 80, target },
+            "_s._tcp.x.test",
+            RecordType::Srv,
+            "0 5 80 t.x.test",
+        ),
     ];
     let served = conf("local=/x.test/\r\n").write("hosts", "10.0.0.2 api.x.test");
     let network = Lab::empty().write("net.xml", NETWORK);
-    for (lab, path, kind, expressible) in
-        [(&served, "dnsmasq.conf", "dnsmasq", 4), (&served, "hosts", "hosts", 2), (&network, "net.xml", "libvirt-network", 4)]
-    {
+    for (lab, path, kind, expressible) in [
+        (&served, "dnsmasq.conf", "dnsmasq", 4),
+        (&served, "hosts", "hosts", 2),
+        (&network, "net.xml", "libvirt-network", 4),
+    ] {
         for (index, (record, question, record_type, answer)) in wanted.iter().enumerate() {
             let (sources, mut text) = (crate::source::Sources::default(), lab.read(path));
             let file = sources.add(path.to_owned(), text.clone().into());
-            let plan = crate::repair::plan(&Repair::AddRecord { beside: file.first_line(), record: record.clone() }, file, kind);
+            let plan = crate::repair::plan(
+                &Repair::AddRecord { beside: file.first_line(), record: record.clone() },
+                file,
+                kind,
+            );
             assert_eq!(plan.is_some(), index < expressible, "{kind} {record:?}");
             let Some(plan) = plan else { continue };
             plan.edits.iter().rev().for_each(|edit| text.replace_range(edit.span.range(), &edit.text));

@@ -67,7 +67,8 @@ fn alias_of<'a>(table: &'a Table, name: &Name, in_zone: bool) -> Option<&'a Reco
         return exact(name);
     }
     let has_data = table.named(name).any(|record| !is_of_type(record, RecordType::Cname) && record.slip.is_none());
-    if has_data { None } else { exact(name).or_else(wildcard) }
+    let is_apex = table.zones.iter().any(|zone| zone.value == *name);
+    if has_data || is_apex { None } else { exact(name).or_else(wildcard) }
 }
 
 fn found(records: Vec<&Record>) -> Outcome<'_> {

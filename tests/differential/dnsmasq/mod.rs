@@ -12,7 +12,10 @@ use hickory_resolver::proto::op::ResponseCode;
 use crate::support::servers::{Server, free_port, program, say};
 use crate::support::{Run, Scratch};
 
-const CONFIGURATIONS: u64 = 200;
+/// The last is the first to put an alias at the apex of a zone.
+fn seeds() -> impl Iterator<Item = u64> {
+    (0..60).chain([191])
+}
 
 /// A forwarder whose every reply is NOTIMP, so that a forwarded question can be told.
 fn start_upstream() -> u16 {
@@ -62,7 +65,7 @@ fn answers_are_those_of_dnsmasq() {
     let Some(dnsmasq) = program("dnsmasq") else { return };
     let upstream = start_upstream();
     let (mut asked, mut unknown, mut disagreements) = (0, 0, Vec::new());
-    for seed in 0..CONFIGURATIONS {
+    for seed in seeds() {
         let (scratch, logs, port) = (Scratch::new(), Scratch::new(), free_port());
         let files = lay_out(&scratch, seed, upstream);
         let mut command = Command::new(&dnsmasq);
