@@ -1,10 +1,29 @@
 //! `preshift inventory`.
 
-use super::{Outcome, Verdict};
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::Gitignore;
+
+use super::{Outcome, Verdict, print};
+use crate::load::{ansible, discover};
+use crate::report;
+use crate::source::Sources;
 
 #[derive(Debug, clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// The inventory, in INI or YAML
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+}
 
-pub(super) fn run(_arguments: &Arguments) -> Outcome {
+pub(super) fn run(arguments: &Arguments) -> Outcome {
+    let sources = Sources::default();
+    let file = discover::read_named(&sources, &arguments.file)?;
+    let beside = ["group_vars", "host_vars"].map(|name| Path::new(file.folder()).join(name));
+    let folders: Vec<PathBuf> = beside.into_iter().filter(|folder| folder.is_dir()).collect();
+    let variable_files = discover::read_all(&sources, &folders, &Gitignore::empty())?;
+    let inventory = ansible::read_inventory(file, &variable_files)
+        .map_err(|defect| format!("{}: {}", sources.place(defect.span()), defect.message))?;
+    print(|out| report::write_json(&inventory.listing(), out))?;
     Ok(Verdict::Passed)
 }

@@ -68,7 +68,7 @@ pub fn parse(file: &File) -> Parsed {
 }
 
 impl Section {
-    fn new(group: Spanned<String>, declares: bool) -> Self {
+    pub fn new(group: Spanned<String>, declares: bool) -> Self {
         Self { group, declares, hosts: Vec::new(), children: Vec::new(), variables: Vec::new() }
     }
 }

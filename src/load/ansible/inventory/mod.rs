@@ -1,6 +1,8 @@
 //! Recognising inventories, and reading each with the variable files around it.
 
 mod build;
+mod listing;
+mod resolve;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +12,7 @@ use rustc_hash::FxHashSet;
 pub(super) use build::{Built, build};
 
 use super::tree::{Tree, is_playbook};
+use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, Parsed};
 use crate::load::inputs::ancestors;
 use crate::load::{Dialect, Document, Glance, Inputs, Recognition, Stage};
@@ -70,15 +73,22 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let document = |parts: Vec<(&'a File, Parsed)>| {
         let mut document = Document::new(parts[0].0, KIND);
         document.files.extend(parts[1..].iter().map(|(file, _)| (file.id, KIND)));
-        let Built { inventory, files, defects } = read(parts, tree);
+        let Built { inventory, files, mut defects } = read(parts, tree);
         document.files.extend(files.iter().map(|file| (file.id, super::VARIABLES_KIND)));
-        document.facts.defects = defects;
         if is_for_openshift(&inventory) {
-            document.facts.inventories.push(inventory);
+            document.facts.inventories.push(resolve::resolve(inventory, &mut defects));
         }
+        document.facts.defects = defects;
         document
     };
     sources(files).into_par_iter().map(document).collect()
+}
+
+/// One inventory as `ansible-inventory` reads it, or why that refuses it.
+pub fn read_alone<'a>(file: &'a File, variable_files: &[&'a File]) -> Result<Inventory, Defect> {
+    let built = build(vec![(file, syntax::parse(file))], &[file.folder()], Tree { files: variable_files });
+    let refusal = built.defects.into_iter().find(|defect| matches!(defect.effect, Effect::Refused | Effect::OverLimit));
+    refusal.map_or(Ok(built.inventory), Err)
 }
 
 /// Reads an inventory with the variable files beside it, and those beside its playbooks.

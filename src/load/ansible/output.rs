@@ -1,0 +1,86 @@
+//! From a template to a file that any reader can take, and that leads back to what the user wrote.
+
+use super::jinja::{self, Failure, Malformed, Notes, Output, Style};
+use super::plays::Job;
+use crate::finding::Defect;
+use crate::formats::yaml;
+use crate::source::{File, Origin, Segment, Sources, placeholder};
+
+pub(super) struct Filled<'a> {
+    /// None if too little is known for the output to be read at all.
+    pub file: Option<&'a File>,
+    pub notes: Notes,
+}
+
+impl Job<'_> {
+    /// Where the output goes; failing that, the template's own path without its ending.
+    pub fn deployed_as(&self) -> String {
+        let own = super::without_template_ending(&self.template.path);
+        let own_name = own.rsplit('/').next().unwrap_or(own);
+        match &self.destination {
+            Some(folder) if folder.ends_with('/') => format!("{folder}{own_name}"),
+            Some(path) if path.rsplit('/').next().is_some_and(|name| !(name.starts_with('‹') && name.ends_with('›'))) => path.clone(),
+            _ => own.to_owned(),
+        }
+    }
+}
+
+/// `is_edited` says that later tasks change the file, so that it may hold any further lines.
+pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> Filled<'a> {
+    let (template, deployed_as) = (job.template, job.deployed_as());
+    let is_yaml = [deployed_as.as_str(), &template.path].iter().any(|path| path.contains(".yaml") || path.contains(".yml"));
+    let (skipped, style) = with_header(&template.text, Style { is_yaml, ..job.style });
+    let mut scope = job.scope.clone();
+    let render = |scope: &jinja::Scope| jinja::noting(|| jinja::render(&template.text[skipped..], &scope.variables(), style));
+    let (mut result, mut notes) = render(&scope);
+    if !notes.missing.is_empty() {
+        // Ansible would stop here, so the user has more variables, and any `default` may be overridden too.
+        scope.is_open = true;
+        result = render(&scope).0;
+    }
+    let span = |range: std::ops::Range<usize>| template.span(range.start + skipped..range.end + skipped);
+    let Output { mut text, pieces, .. } = match result {
+        Ok(output) => output,
+        Err(failure) => {
+            notes.defects.extend(match failure {
+                Failure::Malformed(Malformed { range, why }) => Some(
+                    Defect::refused(format!("this is not valid Jinja: {why}"), span(range), "the template cannot be compiled")
+                        .help("The task stops with `template error while templating string`. Close each tag and block."),
+                ),
+                Failure::TooMuch(range) => Some(jinja::too_much(span(range))),
+                Failure::Unsupported => None,
+            });
+            return Filled { file: None, notes };
+        }
+    };
+    if is_edited && !is_yaml {
+        text.extend(["\n", &placeholder::unrendered("edited_by_later_tasks"), "\n"]);
+    }
+    let secrets: Vec<_> = pieces.iter().filter(|piece| piece.value.as_ref().is_some_and(|value| value.is_secret)).map(|piece| piece.range.clone()).collect();
+    let segment = |piece: jinja::Piece| Segment {
+        range: piece.range,
+        from: span(piece.from),
+        verbatim: piece.value.is_none(),
+        variables: piece.value.map(|value| value.from).unwrap_or_default(),
+    };
+    let segments = pieces.into_iter().map(segment).collect();
+    let file = sources.derive(text, Origin { whole: template.first_line(), segments, deployed_as: Some(deployed_as) });
+    secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
+    let is_broken_by_markers = is_yaml && placeholder::is_unrendered(&file.text) && yaml::parse(file).defect.is_some();
+    Filled { file: (!is_broken_by_markers).then_some(file), notes }
+}
+
+/// The length of a first line such as `#jinja2:lstrip_blocks: True`, and the style that it sets.
+fn with_header(text: &str, mut style: Style) -> (usize, Style) {
+    let Some(line) = text.split_inclusive('\n').next().filter(|line| line.starts_with("#jinja2:")) else {
+        return (0, style);
+    };
+    for (option, value) in line["#jinja2:".len()..].split(',').filter_map(|pair| pair.split_once(':')) {
+        match option.trim() {
+            "trim_blocks" => style.trim_blocks = value.trim() != "False",
+            "lstrip_blocks" => style.lstrip_blocks = value.trim() != "False",
+            _ => {}
+        }
+    }
+    (line.len(), style)
+}
