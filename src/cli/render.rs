@@ -24,7 +24,8 @@ pub struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Outcome {
     let within = arguments.path.join(&arguments.file);
     let file = if !arguments.file.exists() && within.exists() { within } else { arguments.file.clone() };
-    let path = discover::relative(&file).map_err(|error| format!("cannot read {}: {}", file.display(), error.kind()))?;
+    let path =
+        discover::relative(&file).map_err(|error| format!("cannot read {}: {}", file.display(), error.kind()))?;
     let sources = Sources::default();
     let workspace = arguments.site.load(&sources, &[arguments.path.clone(), file])?;
     let documents = &workspace.loaded.documents;
@@ -34,7 +35,9 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
         let mut defects = documents.iter().flat_map(|document| &document.facts.defects);
         return Err(match defects.find(|defect| sources.file(defect.span().file).path == path) {
             Some(defect) => format!("{}: {}", sources.place(defect.span()), defect.message),
-            None => format!("{path} is not rendered: it is no template, its task is skipped, or it gives nothing that is checked"),
+            None => format!(
+                "{path} is not rendered: it is no template, its task is skipped, or it gives nothing that is checked"
+            ),
         });
     }
     print(|out| {

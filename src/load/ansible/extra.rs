@@ -31,7 +31,9 @@ impl ExtraVariables {
             match syntax::variable_file(file) {
                 VariableFile::Read(read) => variables.extend(read),
                 VariableFile::Encrypted => is_partly_hidden = true,
-                VariableFile::Refused(defect) => return Err(format!("{}: {}", sources.place(defect.span()), defect.message)),
+                VariableFile::Refused(defect) => {
+                    return Err(format!("{}: {}", sources.place(defect.span()), defect.message));
+                }
             }
         }
         Ok(Self { bindings: bindings(variables), is_partly_hidden })

@@ -41,14 +41,16 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     let playbooks: Vec<&File> = files.iter().copied().filter(|file| is_playbook(file)).collect();
     let is_loose = |file: &File| is_named_as_template(file) || (has_jinja(&file.text) && role_of(file, tree).is_some());
     let fills_templates = playbooks.iter().any(|file| file.text.contains("template"));
-    let is_candidate = |file: &&File| (is_loose(file) || (fills_templates && has_jinja(&file.text))) && may_be_checked(file);
+    let is_candidate =
+        |file: &&File| (is_loose(file) || (fills_templates && has_jinja(&file.text))) && may_be_checked(file);
     let candidates: FxHashSet<FileId> = files.iter().copied().filter(is_candidate).map(|file| file.id).collect();
     if candidates.is_empty() {
         return Rendered { files, documents: Vec::new(), missing_variables: Vec::new() };
     }
 
     let (mut repository, mut plan) = (Repository::new(tree, variables), Plan::default());
-    let ((), notes) = jinja::noting(|| playbooks.iter().for_each(|file| Walk::playbook(&mut repository, &mut plan, file)));
+    let ((), notes) =
+        jinja::noting(|| playbooks.iter().for_each(|file| Walk::playbook(&mut repository, &mut plan, file)));
     for &file in files.iter().filter(|file| candidates.contains(&file.id) && is_loose(file)) {
         if plan.named.insert(file.id) {
             plan.jobs.push(unnamed(file, &mut repository));
@@ -61,15 +63,18 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     };
     // In turn, so that the outputs are numbered alike in every run.
     let filled: Vec<_> = one_for_each_destination(plan.jobs).into_iter().map(fill).collect();
-    let is_checked: Vec<bool> =
-        filled.par_iter().map(|(template, filled)| !super::recognise(filled.file.unwrap_or(template)).is_empty()).collect();
+    let is_checked: Vec<bool> = filled
+        .par_iter()
+        .map(|(template, filled)| !super::recognise(filled.file.unwrap_or(template)).is_empty())
+        .collect();
 
     let (mut defects, mut missing_variables) = (repository.defects, Vec::new());
     defects.extend(notes.defects);
     let mut outputs = FxHashMap::<FileId, Vec<&File>>::default();
     for ((template, filled), is_checked) in filled.into_iter().zip(is_checked) {
         outputs.entry(template.id).or_default().extend(filled.file);
-        let counts = |defect: &Defect| is_checked || defect.effect == Effect::OverLimit || defect.span().file != template.id;
+        let counts =
+            |defect: &Defect| is_checked || defect.effect == Effect::OverLimit || defect.span().file != template.id;
         defects.extend(filled.notes.defects.into_iter().filter(counts));
         missing_variables.extend(filled.notes.missing.into_iter().filter(|_| is_checked));
     }
@@ -79,7 +84,11 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
         let is_template = plan.named.contains(&file.id) && candidates.contains(&file.id);
         if is_template { outputs.remove(&file.id).unwrap_or_default() } else { vec![file] }
     };
-    Rendered { files: files.iter().flat_map(replaced).collect(), documents: documents(sources, defects, &plan.named), missing_variables }
+    Rendered {
+        files: files.iter().flat_map(replaced).collect(),
+        documents: documents(sources, defects, &plan.named),
+        missing_variables,
+    }
 }
 
 fn without_template_ending(path: &str) -> &str {
@@ -92,21 +101,45 @@ fn is_named_as_template(file: &File) -> bool {
 
 /// The role in whose `templates` folder a file lies.
 fn role_of<'a>(file: &'a File, tree: Tree<'_, '_>) -> Option<&'a str> {
-    let role = file.path.rsplit_once("/templates/").map(|(role, _)| role).or(file.path.starts_with("templates/").then_some(""))?;
+    let role = file
+        .path
+        .rsplit_once("/templates/")
+        .map(|(role, _)| role)
+        .or(file.path.starts_with("templates/").then_some(""))?;
     (!tree.under(&join(role, "tasks")).is_empty()).then_some(role)
 }
 
 /// Whether a template could give a file that some reader wants, or that such a file includes.
 fn may_be_checked(file: &File) -> bool {
     const SIGNS: [&str; 22] = [
-        "baseDomain", "rendezvousIP", "6443", "22623", "SOA", "PTR", "zone ", "dhcp-", "address=", "host-record",
-        "fixed-address", "subnet", "coreos", "vrrp_", "<network", "ignition", "OSEv3", "hosts", "backend ", "server ",
-        "\tA\t", " A ",
+        "baseDomain",
+        "rendezvousIP",
+        "6443",
+        "22623",
+        "SOA",
+        "PTR",
+        "zone ",
+        "dhcp-",
+        "address=",
+        "host-record",
+        "fixed-address",
+        "subnet",
+        "coreos",
+        "vrrp_",
+        "<network",
+        "ignition",
+        "OSEv3",
+        "hosts",
+        "backend ",
+        "server ",
+        "\tA\t",
+        " A ",
     ];
     let is_script = without_template_ending(&file.path).ends_with(".sh");
     file.unread.is_none()
         && !is_script
-        && (SIGNS.iter().any(|sign| file.text.contains(sign) || file.name().contains(sign)) || !super::recognise(file).is_empty())
+        && (SIGNS.iter().any(|sign| file.text.contains(sign) || file.name().contains(sign))
+            || !super::recognise(file).is_empty())
 }
 
 /// A template that no task was seen to fill gets the variables of its role and of the nearest inventory.
@@ -134,7 +167,8 @@ fn documents(sources: &Sources, mut defects: Vec<Defect>, templates: &FxHashSet<
     defects.dedup_by_key(|defect| defect.span());
     let document = |defects: &[Defect]| {
         let file = sources.file(defects[0].span().file);
-        let mut document = Document::new(file, if templates.contains(&file.id) { TEMPLATE_KIND } else { VARIABLES_KIND });
+        let mut document =
+            Document::new(file, if templates.contains(&file.id) { TEMPLATE_KIND } else { VARIABLES_KIND });
         document.facts.defects = defects.to_vec();
         document
     };

@@ -19,7 +19,11 @@ impl Job<'_> {
         let own_name = own.rsplit('/').next().unwrap_or(own);
         match &self.destination {
             Some(folder) if folder.ends_with('/') => format!("{folder}{own_name}"),
-            Some(path) if path.rsplit('/').next().is_some_and(|name| !(name.starts_with('‹') && name.ends_with('›'))) => path.clone(),
+            Some(path)
+                if path.rsplit('/').next().is_some_and(|name| !(name.starts_with('‹') && name.ends_with('›'))) =>
+            {
+                path.clone()
+            }
             _ => own.to_owned(),
         }
     }
@@ -28,10 +32,12 @@ impl Job<'_> {
 /// `is_edited` says that later tasks change the file, so that it may hold any further lines.
 pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> Filled<'a> {
     let (template, deployed_as) = (job.template, job.deployed_as());
-    let is_yaml = [deployed_as.as_str(), &template.path].iter().any(|path| path.contains(".yaml") || path.contains(".yml"));
+    let is_yaml =
+        [deployed_as.as_str(), &template.path].iter().any(|path| path.contains(".yaml") || path.contains(".yml"));
     let (skipped, style) = with_header(&template.text, Style { is_yaml, ..job.style });
     let mut scope = job.scope.clone();
-    let render = |scope: &jinja::Scope| jinja::noting(|| jinja::render(&template.text[skipped..], &scope.variables(), style));
+    let render =
+        |scope: &jinja::Scope| jinja::noting(|| jinja::render(&template.text[skipped..], &scope.variables(), style));
     let (mut result, mut notes) = render(&scope);
     if !notes.missing.is_empty() {
         // Ansible would stop here, so the user has more variables, and any `default` may be overridden too.
@@ -44,8 +50,12 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
         Err(failure) => {
             notes.defects.extend(match failure {
                 Failure::Malformed(Malformed { range, why }) => Some(
-                    Defect::refused(format!("this is not valid Jinja: {why}"), span(range), "the template cannot be compiled")
-                        .help("The task stops with `template error while templating string`. Close each tag and block."),
+                    Defect::refused(
+                        format!("this is not valid Jinja: {why}"),
+                        span(range),
+                        "the template cannot be compiled",
+                    )
+                    .help("The task stops with `template error while templating string`. Close each tag and block."),
                 ),
                 Failure::TooMuch(range) => Some(jinja::too_much(span(range))),
                 Failure::Unsupported => None,
@@ -56,7 +66,11 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
     if is_edited && !is_yaml {
         text.extend(["\n", &placeholder::unrendered("edited_by_later_tasks"), "\n"]);
     }
-    let secrets: Vec<_> = pieces.iter().filter(|piece| piece.value.as_ref().is_some_and(|value| value.is_secret)).map(|piece| piece.range.clone()).collect();
+    let secrets: Vec<_> = pieces
+        .iter()
+        .filter(|piece| piece.value.as_ref().is_some_and(|value| value.is_secret))
+        .map(|piece| piece.range.clone())
+        .collect();
     let segment = |piece: jinja::Piece| Segment {
         range: piece.range,
         from: span(piece.from),

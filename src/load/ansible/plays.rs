@@ -70,7 +70,11 @@ pub(super) fn arguments(data: &Data) -> Vec<Assignment> {
         }
     };
     let words = shell_words(&text.chars().map(protect).collect::<String>()).unwrap_or_default();
-    let pair = |word: &str| word.split_once('=').map(|(key, value)| (data.span.holding(key.to_owned()), Data::text_at(value.replace("\\ ", " ").replace("\\'", "'"), data.span)));
+    let pair = |word: &str| {
+        word.split_once('=').map(|(key, value)| {
+            (data.span.holding(key.to_owned()), Data::text_at(value.replace("\\ ", " ").replace("\\'", "'"), data.span))
+        })
+    };
     words.iter().filter_map(|(word, _)| pair(word)).collect()
 }
 
@@ -156,7 +160,10 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
 
     fn find(&self, path: &Data, usual_folder: &str, place: &Place) -> Option<&'a File> {
         let path = self.text(path, place)?;
-        let path = ["‹playbook_dir›/", "‹role_path›/", "‹inventory_dir›/"].iter().find_map(|root| path.strip_prefix(root)).unwrap_or(&path);
+        let path = ["‹playbook_dir›/", "‹role_path›/", "‹inventory_dir›/"]
+            .iter()
+            .find_map(|root| path.strip_prefix(root))
+            .unwrap_or(&path);
         let within = |folder: &String| [join(&join(folder, usual_folder), path), join(folder, path)];
         place.folders.iter().rev().flat_map(within).find_map(|path| self.repository.tree.file(&path))
     }
@@ -164,8 +171,14 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
     fn role_folder(&self, role: &Data, place: &Place) -> Option<String> {
         let name = self.text(role.get("role").or(role.get("name")).unwrap_or(role), place)?;
         let short = if name.contains('/') { &name } else { name.rsplit('.').next()? };
-        let candidates = ancestors(&place.folders[0]).flat_map(|folder| [join(&join(folder, "roles"), &name), join(&join(folder, "roles"), short), join(folder, &name)]);
-        candidates.into_iter().find(|folder| ["tasks", "defaults", "vars", "meta"].iter().any(|part| !self.repository.tree.under(&join(folder, part)).is_empty()))
+        let candidates = ancestors(&place.folders[0]).flat_map(|folder| {
+            [join(&join(folder, "roles"), &name), join(&join(folder, "roles"), short), join(folder, &name)]
+        });
+        candidates.into_iter().find(|folder| {
+            ["tasks", "defaults", "vars", "meta"]
+                .iter()
+                .any(|part| !self.repository.tree.under(&join(folder, part)).is_empty())
+        })
     }
 
     fn listed_role(&mut self, role: &Data, place: &Place) {
@@ -178,7 +191,11 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
     }
 
     fn role(&mut self, role: &Data, mut place: Place) {
-        let Some(folder) = self.role_folder(role, &place).filter(|_| place.depth < limits::INCLUDE_DEPTH && self.spend()) else { return };
+        let Some(folder) =
+            self.role_folder(role, &place).filter(|_| place.depth < limits::INCLUDE_DEPTH && self.spend())
+        else {
+            return;
+        };
         place.depth += 1;
         add_role_variables(self.repository, &folder, &mut place.scope);
         let tree = self.repository.tree;
@@ -186,7 +203,8 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             let meta = self.repository.tasks(file);
             one_or_more(meta.get("dependencies")).iter().for_each(|role| self.listed_role(role, &place));
         }
-        let entry = role.get("tasks_from").and_then(|name| self.text(name, &place)).unwrap_or_else(|| "main".to_owned());
+        let entry =
+            role.get("tasks_from").and_then(|name| self.text(name, &place)).unwrap_or_else(|| "main".to_owned());
         let files = tree.variable_files(&join(&folder, &format!("tasks/{entry}")));
         place.folders.push(folder);
         files.into_iter().for_each(|file| self.include(file, place.clone()));
@@ -217,15 +235,31 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
 
     fn tasks(&mut self, tasks: &[Data], place: &Place) {
         const FOLLOWED: [&str; 12] = [
-            "block", "template", "set_fact", "include_vars", "include", "include_tasks", "import_tasks", "include_role",
-            "import_role", "lineinfile", "blockinfile", "replace",
+            "block",
+            "template",
+            "set_fact",
+            "include_vars",
+            "include",
+            "include_tasks",
+            "import_tasks",
+            "include_role",
+            "import_role",
+            "lineinfile",
+            "blockinfile",
+            "replace",
         ];
         for task in tasks {
             if let Some((name, arguments)) = FOLLOWED.iter().find_map(|name| Some((*name, module(task, name)?))) {
                 let mut place = place.clone();
                 // `x: "{{ x }}"` only hands a variable on.
-                let is_own = |(key, value): &Assignment| value.as_str().is_none_or(|text| text.trim_matches(['{', '}', ' ']) != key.value || !value.is_templated());
-                place.parameters.extend(task.get("vars").map(|variables| bindings(variables.entries().iter().cloned().filter(is_own))));
+                let is_own = |(key, value): &Assignment| {
+                    value
+                        .as_str()
+                        .is_none_or(|text| text.trim_matches(['{', '}', ' ']) != key.value || !value.is_templated())
+                };
+                place.parameters.extend(
+                    task.get("vars").map(|variables| bindings(variables.entries().iter().cloned().filter(is_own))),
+                );
                 for mut place in self.rounds(task, place) {
                     if !self.spend() {
                         return;
@@ -242,7 +276,9 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
 
     /// A place for each item of the task's loop. An unknown loop has one, with an unknown item.
     fn rounds(&self, task: &Data, place: Place) -> Vec<Place> {
-        let Some((key, items)) = task.entries().iter().find(|(key, _)| key.value == "loop" || key.value.starts_with("with_")) else {
+        let Some((key, items)) =
+            task.entries().iter().find(|(key, _)| key.value == "loop" || key.value.starts_with("with_"))
+        else {
             return vec![place];
         };
         let control = |key: &str| task.get("loop_control")?.get(key)?.as_str();
@@ -250,9 +286,18 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         let known = place.runs.ne(&Some(false)).then(|| self.value(items, name, &place));
         let items = known.and_then(|value| match key.value.as_str() {
             "loop" | "with_list" => value.items(),
-            "with_items" => Some(value.items().unwrap_or_else(|| vec![value]).into_iter().flat_map(|item| item.items().unwrap_or_else(|| vec![item])).collect()),
+            "with_items" => Some(
+                value
+                    .items()
+                    .unwrap_or_else(|| vec![value])
+                    .into_iter()
+                    .flat_map(|item| item.items().unwrap_or_else(|| vec![item]))
+                    .collect(),
+            ),
             "with_dict" => {
-                let item = |(key, value): (String, _)| Traced::map([("key".to_owned(), Traced::text(&key)), ("value".to_owned(), value)]);
+                let item = |(key, value): (String, _)| {
+                    Traced::map([("key".to_owned(), Traced::text(&key)), ("value".to_owned(), value)])
+                };
                 Some(value.entries()?.into_iter().map(item).collect())
             }
             _ => None,
@@ -260,12 +305,19 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         let round = |item: Traced, index: Traced, runs| {
             let mut place = Place { runs, ..place.clone() };
             let index = control("index_var").map(|name| (name.to_owned(), Binding::Ready(index)));
-            place.parameters.push(Arc::new(index.into_iter().chain([(name.to_owned(), Binding::Ready(item))]).collect()));
+            place
+                .parameters
+                .push(Arc::new(index.into_iter().chain([(name.to_owned(), Binding::Ready(item))]).collect()));
             place
         };
         match items.filter(|items| !items.iter().any(Traced::is_unknown)) {
             Some(items) if items.is_empty() => vec![round(Traced::unknown(name), Traced::unknown(name), Some(false))],
-            Some(items) => items.into_iter().take(self.budget).enumerate().map(|(index, item)| round(item, Traced::of(index), place.runs)).collect(),
+            Some(items) => items
+                .into_iter()
+                .take(self.budget)
+                .enumerate()
+                .map(|(index, item)| round(item, Traced::of(index), place.runs))
+                .collect(),
             None => vec![round(Traced::unknown(name), Traced::unknown(name), place.runs.filter(|runs| !runs))],
         }
     }
@@ -277,12 +329,17 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                 self.tasks(given.items(), &place);
                 // Whether a block fails is not known, so only what it left unset is taken from its rescue.
                 let before = self.facts.clone();
-                self.tasks(one_or_more(task.get("rescue")), &Place { runs: place.runs.filter(|runs| !runs), ..place.clone() });
+                self.tasks(
+                    one_or_more(task.get("rescue")),
+                    &Place { runs: place.runs.filter(|runs| !runs), ..place.clone() },
+                );
                 Arc::make_mut(&mut self.facts).extend(before.iter().map(|(name, value)| (name.clone(), value.clone())));
                 self.tasks(one_or_more(task.get("always")), &place);
             }
             "template" => self.template(given, &place),
-            "include_role" | "import_role" => self.role(&Data { value: Value::Map(arguments(given)), span: given.span }, place),
+            "include_role" | "import_role" => {
+                self.role(&Data { value: Value::Map(arguments(given)), span: given.span }, place)
+            }
             "include" | "include_tasks" | "import_tasks" => {
                 if let Some(file) = self.find(&file(), "tasks", &place) {
                     self.include(file, place);
@@ -291,7 +348,11 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             _ if place.runs == Some(false) => {}
             "set_fact" => {
                 let fact = |(name, value): Assignment| {
-                    let value = if place.runs.is_some() { self.value(&value, &name.value, &place) } else { Traced::unknown(&name.value) };
+                    let value = if place.runs.is_some() {
+                        self.value(&value, &name.value, &place)
+                    } else {
+                        Traced::unknown(&name.value)
+                    };
                     (name.value, Binding::Ready(value))
                 };
                 let facts: Vec<_> = arguments(given).into_iter().map(fact).collect();
@@ -302,19 +363,23 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                 let variables = file.and_then(|file| self.repository.variables(file));
                 self.is_open |= variables.is_none();
                 for (name, binding) in variables.iter().flat_map(|variables| variables.iter()) {
-                    let binding = if place.runs.is_some() { binding.clone() } else { Binding::Ready(Traced::unknown(name)) };
+                    let binding =
+                        if place.runs.is_some() { binding.clone() } else { Binding::Ready(Traced::unknown(name)) };
                     Arc::make_mut(&mut self.facts).insert(name.clone(), binding);
                 }
             }
             _ => {
-                let path = argument(given, &["path", "dest", "destfile", "name"]).and_then(|path| self.text(&path, &place));
+                let path =
+                    argument(given, &["path", "dest", "destfile", "name"]).and_then(|path| self.text(&path, &place));
                 self.plan.edited.extend(path.and_then(|path| Some(path.rsplit('/').next()?.to_owned())));
             }
         }
     }
 
     fn template(&mut self, given: &Data, place: &Place) {
-        let Some(template) = argument(given, &["src"]).and_then(|path| self.find(&path, "templates", place)) else { return };
+        let Some(template) = argument(given, &["src"]).and_then(|path| self.find(&path, "templates", place)) else {
+            return;
+        };
         self.plan.named.insert(template.id);
         if place.runs != Some(false) {
             let option = |name, default| argument(given, &[name]).and_then(|value| value.as_bool()).unwrap_or(default);
@@ -322,7 +387,11 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                 template,
                 destination: argument(given, &["dest"]).and_then(|path| self.text(&path, place)),
                 scope: self.scope(place),
-                style: Style { trim_blocks: option("trim_blocks", true), lstrip_blocks: option("lstrip_blocks", false), is_yaml: false },
+                style: Style {
+                    trim_blocks: option("trim_blocks", true),
+                    lstrip_blocks: option("lstrip_blocks", false),
+                    is_yaml: false,
+                },
                 is_certain: place.runs.is_some(),
             });
         }

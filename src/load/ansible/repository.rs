@@ -34,13 +34,16 @@ pub(super) struct Repository<'t, 'a> {
 
 /// The arguments of a task if it runs this module.
 pub(super) fn module<'d>(task: &'d Data, name: &str) -> Option<&'d Data> {
-    let is_it = |key: &str| key.strip_prefix("ansible.builtin.").or(key.strip_prefix("ansible.legacy.")).unwrap_or(key) == name;
+    let is_it =
+        |key: &str| key.strip_prefix("ansible.builtin.").or(key.strip_prefix("ansible.legacy.")).unwrap_or(key) == name;
     task.entries().iter().find(|(key, _)| is_it(&key.value)).map(|(_, arguments)| arguments)
 }
 
 impl<'t, 'a> Repository<'t, 'a> {
     pub fn new(tree: Tree<'t, 'a>, extra: &'t ExtraVariables) -> Self {
-        let is_inventory = |file: &&File| !super::is_named_as_template(file) && inventory::recognise(&Glance::at(file)) != Recognition::No;
+        let is_inventory = |file: &&File| {
+            !super::is_named_as_template(file) && inventory::recognise(&Glance::at(file)) != Recognition::No
+        };
         let mut repository = Self {
             tree,
             defects: Vec::new(),
@@ -54,7 +57,10 @@ impl<'t, 'a> Repository<'t, 'a> {
         };
         let mut set_later = FxHashSet::default();
         for file in tree.files.iter().filter(|file| is_yaml(file)) {
-            if ["set_fact", "register:", "add_host", "group_by", "vars_prompt"].iter().any(|word| file.text.contains(word)) {
+            if ["set_fact", "register:", "add_host", "group_by", "vars_prompt"]
+                .iter()
+                .any(|word| file.text.contains(word))
+            {
                 let tasks = repository.tasks(file);
                 repository.survey(&tasks, &mut set_later);
             }
@@ -69,7 +75,10 @@ impl<'t, 'a> Repository<'t, 'a> {
         let prompts = data.get("vars_prompt").into_iter().flat_map(Data::items).filter_map(|prompt| prompt.get("name"));
         set_later.extend(prompts.chain(data.get("register")).filter_map(Data::as_str).map(str::to_owned));
         self.adds_hosts |= module(data, "add_host").or(module(data, "group_by")).is_some();
-        data.items().iter().chain(data.entries().iter().map(|(_, value)| value)).for_each(|inner| self.survey(inner, set_later));
+        data.items()
+            .iter()
+            .chain(data.entries().iter().map(|(_, value)| value))
+            .for_each(|inner| self.survey(inner, set_later));
     }
 
     /// A playbook or a list of tasks; unknown if it does not parse.
@@ -113,7 +122,8 @@ impl<'t, 'a> Repository<'t, 'a> {
                 _ => hosts.extend(named(part)),
             }
         }
-        let hosts: Vec<_> = if hosts.is_empty() { vec![None] } else { hosts.into_iter().take(HOSTS).map(Some).collect() };
+        let hosts: Vec<_> =
+            if hosts.is_empty() { vec![None] } else { hosts.into_iter().take(HOSTS).map(Some).collect() };
         let scope = |host| {
             let mut scope = Scope::new(world.clone(), host);
             scope.is_open |= self.extra.is_partly_hidden;
@@ -128,9 +138,14 @@ impl<'t, 'a> Repository<'t, 'a> {
         if let Some(world) = self.worlds.get(&key) {
             return world.clone();
         }
-        let parts = inventory::sources(&listed).into_iter().next().unwrap_or_else(|| vec![(near, one_host_in(pattern, near))]);
+        let parts =
+            inventory::sources(&listed).into_iter().next().unwrap_or_else(|| vec![(near, one_host_in(pattern, near))]);
         let with_variables = |folder: &&str| !self.tree.under(&super::tree::join(folder, "group_vars")).is_empty();
-        let home = if listed.is_empty() { ancestors(folder).find(with_variables).unwrap_or(folder) } else { parts[0].0.folder() };
+        let home = if listed.is_empty() {
+            ancestors(folder).find(with_variables).unwrap_or(folder)
+        } else {
+            parts[0].0.folder()
+        };
         let built = inventory::build(parts, &if home == folder { vec![home] } else { vec![home, folder] }, self.tree);
         // An inventory reports its own files.
         if listed.is_empty() {
@@ -146,7 +161,10 @@ impl<'t, 'a> Repository<'t, 'a> {
     fn inventories_for(&self, folder: &str) -> Vec<&'a File> {
         let configured = ancestors(folder).find_map(|folder| {
             let settings = self.tree.file(&super::tree::join(folder, "ansible.cfg"))?;
-            let path = settings.text.lines().find_map(|line| line.strip_prefix("inventory")?.trim_start().strip_prefix('='))?;
+            let path = settings
+                .text
+                .lines()
+                .find_map(|line| line.strip_prefix("inventory")?.trim_start().strip_prefix('='))?;
             let path = super::tree::join(folder, path.trim());
             let inside = under(&self.inventories, &path, |file| &file.path);
             self.tree.file(&path).map(|file| vec![file]).or((!inside.is_empty()).then(|| inside.to_vec()))
@@ -156,11 +174,19 @@ impl<'t, 'a> Repository<'t, 'a> {
             between.next().is_none_or(|name| ["inventor", "hosts", "env"].iter().any(|word| name.contains(word)))
         };
         let nearest = || {
-            let within = |above| under(&self.inventories, above, |file| &file.path).iter().copied().filter(|file| is_within_reach(file, above)).collect::<Vec<_>>();
+            let within = |above| {
+                under(&self.inventories, above, |file| &file.path)
+                    .iter()
+                    .copied()
+                    .filter(|file| is_within_reach(file, above))
+                    .collect::<Vec<_>>()
+            };
             ancestors(folder).map(within).find(|found| !found.is_empty())
         };
         let mut found = configured.or_else(nearest).unwrap_or_default();
-        found.sort_by_key(|file| (["sample", "example", "test"].iter().any(|word| file.path.contains(word)), file.folder().len()));
+        found.sort_by_key(|file| {
+            (["sample", "example", "test"].iter().any(|word| file.path.contains(word)), file.folder().len())
+        });
         let first = found.first().map(|file| file.folder());
         found.retain(|file| Some(file.folder()) == first);
         found

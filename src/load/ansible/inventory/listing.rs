@@ -11,7 +11,9 @@ impl Inventory {
     pub fn listing(&self) -> Json {
         let mut by_host = Map::new();
         for (name, host) in &self.hosts {
-            let variables = self.variables(host).map(|variable| (variable.name.value.to_owned(), shown(variable.name.value, variable.written)));
+            let variables = self
+                .variables(host)
+                .map(|variable| (variable.name.value.to_owned(), shown(variable.name.value, variable.written)));
             let mut variables: Map<_, _> = variables.collect();
             variables.sort_keys();
             if !variables.is_empty() {
@@ -21,8 +23,10 @@ impl Inventory {
         let mut listing = Map::from_iter([("_meta".to_owned(), json!({ "hostvars": by_host }))]);
         for (name, group) in &self.groups {
             let children: Vec<_> = group.children.iter().map(|child| &*self.groups[child.value].name.value).collect();
-            let hosts = group.own_hosts.iter().filter(|_| name != "all").map(|host| &*self.hosts[host.value].name.value);
-            let members = [("children", children), ("hosts", hosts.collect())].into_iter().filter(|(_, names)| !names.is_empty());
+            let hosts =
+                group.own_hosts.iter().filter(|_| name != "all").map(|host| &*self.hosts[host.value].name.value);
+            let members =
+                [("children", children), ("hosts", hosts.collect())].into_iter().filter(|(_, names)| !names.is_empty());
             let members: Map<_, _> = members.map(|(key, names)| (key.to_owned(), names.into())).collect();
             if !members.is_empty() {
                 listing.insert(name.clone(), members.into());
@@ -44,6 +48,8 @@ fn shown(name: &str, data: &Data) -> Json {
         Value::Text(text, TextKind::Unsafe) => json!({ "__ansible_unsafe": secrets::scrub(text) }),
         Value::Text(text, _) => secrets::scrub(text).into(),
         Value::List(items) => items.iter().map(|item| shown("", item)).collect(),
-        Value::Map(entries) => entries.iter().map(|(key, value)| (key.value.clone(), shown(&key.value, value))).collect(),
+        Value::Map(entries) => {
+            entries.iter().map(|(key, value)| (key.value.clone(), shown(&key.value, value))).collect()
+        }
     }
 }

@@ -22,7 +22,8 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
     let world = Arc::new(World { inventory, knows_hosts, set_later: Arc::default(), extra: Arc::default() });
     let ((shared, own), notes) = jinja::noting(|| work_out(&world));
     let mut seen = FxHashSet::default();
-    defects.extend(notes.defects.into_iter().filter(|defect| seen.insert(defect.span())).take(limits::DEFECTS_PER_FILE));
+    defects
+        .extend(notes.defects.into_iter().filter(|defect| seen.insert(defect.span())).take(limits::DEFECTS_PER_FILE));
     let mut inventory = Arc::into_inner(world).expect("every scope has been dropped").inventory;
     for (index, host) in inventory.hosts.values_mut().enumerate() {
         if let Some(membership) = shared.get(&index) {
@@ -52,7 +53,12 @@ fn work_out(world: &Arc<World>) -> (FxHashMap<usize, Arc<Membership>>, Vec<(usiz
             let variables = Scope { is_open: true, ..Scope::new(world.clone(), Some(index)) }.variables();
             let templated = inventory.variables(host).filter(|variable| variable.written.is_templated());
             let resolved: Values = templated
-                .filter_map(|variable| Some((variable.name.value.to_owned(), variables.get(variable.name.value)?.to_data(variable.written.span))))
+                .filter_map(|variable| {
+                    Some((
+                        variable.name.value.to_owned(),
+                        variables.get(variable.name.value)?.to_data(variable.written.span),
+                    ))
+                })
                 .collect();
             let read = variables.names_read().into_iter().collect();
             if differs(&read) {

@@ -51,7 +51,8 @@ pub fn install(environment: &mut Environment<'_>) {
         Ok(regex(pattern)?.find(&text).map_or(Value::from(()), |found| found.as_str().into()))
     });
     environment.add_filter("regex_findall", |text: String, pattern: &str| -> Outcome {
-        let regex = Some(regex(pattern)?).filter(|regex| regex.captures_len() <= 2).ok_or(ErrorKind::InvalidOperation)?;
+        let regex =
+            Some(regex(pattern)?).filter(|regex| regex.captures_len() <= 2).ok_or(ErrorKind::InvalidOperation)?;
         let found = regex.captures_iter(&text).filter_map(|found| found.get(regex.captures_len() - 1));
         Ok(found.map(|found| Value::from(found.as_str())).collect::<Vec<_>>().into())
     });
@@ -70,17 +71,26 @@ pub fn install(environment: &mut Environment<'_>) {
     });
     environment.add_filter("flatten", |list: Value| flattened(&list, 0).map(Value::from));
     environment.add_filter("union", |a: Vec<Value>, b: Vec<Value>| distinct(a.into_iter().chain(b)));
-    environment.add_filter("difference", |a: Vec<Value>, b: Vec<Value>| distinct(a.into_iter().filter(|item| !b.contains(item))));
-    environment.add_filter("intersect", |a: Vec<Value>, b: Vec<Value>| distinct(a.into_iter().filter(|item| b.contains(item))));
+    environment.add_filter("difference", |a: Vec<Value>, b: Vec<Value>| {
+        distinct(a.into_iter().filter(|item| !b.contains(item)))
+    });
+    environment.add_filter("intersect", |a: Vec<Value>, b: Vec<Value>| {
+        distinct(a.into_iter().filter(|item| b.contains(item)))
+    });
     environment.add_filter("comment", |text: &str| format!("#\n# {}\n#", text.replace('\n', "\n# ")));
-    environment.add_test("match", |text: String, pattern: &str| -> Outcome<bool> { Ok(regex(&format!("^(?:{pattern})"))?.is_match(&text)) });
+    environment.add_test("match", |text: String, pattern: &str| -> Outcome<bool> {
+        Ok(regex(&format!("^(?:{pattern})"))?.is_match(&text))
+    });
     for name in ["search", "regex"] {
-        environment.add_test(name, |text: String, pattern: &str| -> Outcome<bool> { Ok(regex(pattern)?.is_match(&text)) });
+        environment
+            .add_test(name, |text: String, pattern: &str| -> Outcome<bool> { Ok(regex(pattern)?.is_match(&text)) });
     }
     for name in ["version", "version_compare"] {
         environment.add_test(name, version);
     }
-    environment.add_test("contains", |state: &mut State<'_, '_>, list: Value, item: Value| state.perform_test("in", &[item, list]));
+    environment.add_test("contains", |state: &mut State<'_, '_>, list: Value, item: Value| {
+        state.perform_test("in", &[item, list])
+    });
     environment.add_function("dict", |pairs: Rest<minijinja::value::ValueOrKwargs>| -> Outcome {
         let [only] = &pairs.into_values()[..] else { return Err(beyond_us(())) };
         if only.kind() == ValueKind::Map {
@@ -107,7 +117,9 @@ fn spelt(value: &Value, as_json: bool) -> Outcome<String> {
             return Err(ErrorKind::OutOfFuel.into());
         }
         match (value.kind(), value.as_str()) {
-            (_, Some(text)) if as_json || text.contains(['\'', '\\', '\n']) => out.push_str(&serde_json::Value::from(text).to_string()),
+            (_, Some(text)) if as_json || text.contains(['\'', '\\', '\n']) => {
+                out.push_str(&serde_json::Value::from(text).to_string())
+            }
             (_, Some(text)) => out.extend(["'", text, "'"]),
             (ValueKind::None, _) if as_json => out.push_str("null"),
             (ValueKind::Bool, _) if as_json => out.push_str(if value.is_true() { "true" } else { "false" }),
@@ -160,7 +172,9 @@ fn regex(pattern: &str) -> Outcome<Regex> {
 fn regex_replace(text: String, pattern: &str, replacement: Option<&str>) -> Outcome<String> {
     let mut spelt = replacement.unwrap_or_default().replace('$', "$$");
     for group in 0..10 {
-        spelt = spelt.replace(&format!("\\g<{group}>"), &format!("${{{group}}}")).replace(&format!("\\{group}"), &format!("${{{group}}}"));
+        spelt = spelt
+            .replace(&format!("\\g<{group}>"), &format!("${{{group}}}"))
+            .replace(&format!("\\{group}"), &format!("${{{group}}}"));
     }
     if spelt.contains('\\') || text.len().saturating_mul(spelt.len()) > OUTPUT_BYTES {
         return Err(beyond_us(()));
@@ -171,9 +185,14 @@ fn regex_replace(text: String, pattern: &str, replacement: Option<&str>) -> Outc
 fn combine(first: &Value, second: &Value, is_recursive: bool) -> Outcome {
     let mut entries = indexmap::IndexMap::<Value, Value>::new();
     for map in [first, second] {
-        for key in Some(map).filter(|map| map.kind() == ValueKind::Map).ok_or(ErrorKind::InvalidOperation)?.try_iter()? {
+        for key in
+            Some(map).filter(|map| map.kind() == ValueKind::Map).ok_or(ErrorKind::InvalidOperation)?.try_iter()?
+        {
             let mut value = map.get_item(&key)?;
-            if let Some(earlier) = entries.get(&key).filter(|earlier| is_recursive && [earlier, &value].iter().all(|side| side.kind() == ValueKind::Map)) {
+            if let Some(earlier) = entries
+                .get(&key)
+                .filter(|earlier| is_recursive && [earlier, &value].iter().all(|side| side.kind() == ValueKind::Map))
+            {
                 value = combine(earlier, &value, true)?;
             }
             entries.insert(key, value);

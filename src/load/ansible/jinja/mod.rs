@@ -93,7 +93,8 @@ pub fn noting<R>(work: impl FnOnce() -> R) -> (R, Notes) {
 
 pub fn too_much(span: Span) -> Defect {
     let mut defect = Defect::over_limit("steps", FUEL as usize, span);
-    defect.message = format!("this template takes {}, or gives more than {} MiB", defect.message, trace::OUTPUT_BYTES >> 20);
+    defect.message =
+        format!("this template takes {}, or gives more than {} MiB", defect.message, trace::OUTPUT_BYTES >> 20);
     defect
 }
 
@@ -127,7 +128,9 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
             }
             Err(error) => {
                 let (place, tag) = error.range().map_or((0..0, None), |range| rewritten.source_of(range));
-                let is_huge = |detail: &str| ["too many elements", "too large", "recursion limit"].iter().any(|sign| detail.contains(sign));
+                let is_huge = |detail: &str| {
+                    ["too many elements", "too large", "recursion limit"].iter().any(|sign| detail.contains(sign))
+                };
                 if error.kind() == ErrorKind::OutOfFuel || error.detail().is_some_and(is_huge) {
                     return Err(Failure::TooMuch(place));
                 }

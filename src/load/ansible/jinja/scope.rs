@@ -86,7 +86,12 @@ impl Scope {
             Some(host) => inventory.variable(&inventory.hosts[host], name).map(|variable| variable.written),
             None => {
                 let is_for_all = |layer: &&inventory::Layer| matches!(&layer.scope, inventory::Scope::Group(group) if group == "all");
-                inventory.layers.iter().rev().filter(is_for_all).find_map(|layer| Some(&layer.definitions.get(name)?.written))
+                inventory
+                    .layers
+                    .iter()
+                    .rev()
+                    .filter(is_for_all)
+                    .find_map(|layer| Some(&layer.definitions.get(name)?.written))
             }
         };
         among(std::slice::from_ref(&self.world.extra), name)
@@ -98,8 +103,20 @@ impl Scope {
 
     fn supplied_by_ansible(&self, name: &str) -> Option<Traced> {
         const AT_RUN_TIME: [&str; 14] = [
-            "groups", "hostvars", "group_names", "omit", "vars", "item", "play_hosts", "playbook_dir", "role_path",
-            "role_name", "lookup", "query", "q", "now",
+            "groups",
+            "hostvars",
+            "group_names",
+            "omit",
+            "vars",
+            "item",
+            "play_hosts",
+            "playbook_dir",
+            "role_path",
+            "role_name",
+            "lookup",
+            "query",
+            "q",
+            "now",
         ];
         let World { inventory, knows_hosts, set_later, .. } = &*self.world;
         let listed = |host: usize| {
@@ -125,7 +142,9 @@ impl Scope {
             }
             ("hostvars", _) if *knows_hosts => Traced::of(Value::from_object(Hosts(self.world.clone()))),
             _ if AT_RUN_TIME.contains(&name) || set_later.contains(name) => Traced::unknown(name),
-            _ if ["ansible_", "inventory_", "template_"].iter().any(|start| name.starts_with(start)) => Traced::unknown(name),
+            _ if ["ansible_", "inventory_", "template_"].iter().any(|start| name.starts_with(start)) => {
+                Traced::unknown(name)
+            }
             _ => return None,
         })
     }
@@ -171,7 +190,9 @@ impl Variables {
     /// A value with every `{{ }}` in it filled in. `name` is what to call the parts that cannot be.
     pub fn work_out(self: &Arc<Self>, data: &Data, name: &str, is_secret: bool) -> Traced {
         let mut traced = match &data.value {
-            syntax::Value::List(items) => return Traced::list(items.iter().map(|item| self.work_out(item, name, is_secret))),
+            syntax::Value::List(items) => {
+                return Traced::list(items.iter().map(|item| self.work_out(item, name, is_secret)));
+            }
             syntax::Value::Map(entries) => {
                 return Traced::map(entries.iter().map(|(key, value)| {
                     (key.value.clone(), self.work_out(value, &key.value, is_secret || is_secret_name(&key.value)))
@@ -246,7 +267,9 @@ impl Traced {
     /// The value for rules to read. A part that came from one place is shown there, and any other at `span`.
     pub fn to_data(&self, span: Span) -> Data {
         let value = if let Some(items) = self.items() {
-            syntax::Value::List(items.iter().map(|item| item.to_data(item.from.last().copied().unwrap_or(span))).collect())
+            syntax::Value::List(
+                items.iter().map(|item| item.to_data(item.from.last().copied().unwrap_or(span))).collect(),
+            )
         } else if let Some(entries) = self.entries() {
             let entry = |(key, value): (String, Traced)| {
                 let span = value.from.last().copied().unwrap_or(span);
@@ -257,8 +280,12 @@ impl Traced {
             match self.value.kind() {
                 minijinja::value::ValueKind::None => syntax::Value::Null,
                 minijinja::value::ValueKind::Bool => syntax::Value::Bool(self.value.is_true()),
-                _ if self.value.is_integer() => self.value.as_i64().map_or(syntax::Value::Unknown, syntax::Value::Integer),
-                _ if self.value.is_number() => f64::try_from(self.value.clone()).map_or(syntax::Value::Unknown, syntax::Value::Float),
+                _ if self.value.is_integer() => {
+                    self.value.as_i64().map_or(syntax::Value::Unknown, syntax::Value::Integer)
+                }
+                _ if self.value.is_number() => {
+                    f64::try_from(self.value.clone()).map_or(syntax::Value::Unknown, syntax::Value::Float)
+                }
                 _ => match self.value.as_str().filter(|_| !self.is_unknown()) {
                     Some(text) => syntax::Value::Text(text.to_owned(), TextKind::Plain),
                     None => syntax::Value::Unknown,
@@ -302,7 +329,11 @@ impl Object for Hosts {
             trace::undefined(key.as_str()?, false);
             return None;
         }
-        Some(Value::from_object(Variables { scope: Scope::new(self.0.clone(), host), values: Mutex::default(), is_top: false }))
+        Some(Value::from_object(Variables {
+            scope: Scope::new(self.0.clone(), host),
+            values: Mutex::default(),
+            is_top: false,
+        }))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {

@@ -95,13 +95,18 @@ impl<'s> Tags<'s> {
                 }
             };
             let inside = &source[start + 2..];
-            let end = if close == "#}" { inside.find(close) } else { words::find_outside(inside, |rest| rest.starts_with(close)) };
+            let end = if close == "#}" {
+                inside.find(close)
+            } else {
+                words::find_outside(inside, |rest| rest.starts_with(close))
+            };
             let why = || format!("`{}` is never closed by `{close}`", &source[start..start + 2]);
             let end = end.ok_or_else(|| Malformed { range: start..start + 2, why: why() })?;
             at = start + end + 4;
             let inside = inside[..end].strip_prefix(['-', '+']).unwrap_or(&inside[..end]);
             let inside = inside.strip_suffix(['-', '+']).unwrap_or(inside).trim();
-            let length = if close == "%}" { inside.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(inside.len()) } else { 0 };
+            let length =
+                if close == "%}" { inside.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(inside.len()) } else { 0 };
             let (keyword, rest) = inside.split_at(length);
             if keyword == "raw" {
                 at = source[at..].find("endraw").map_or(source.len(), |found| at + found);
@@ -208,7 +213,9 @@ impl<'s> Tags<'s> {
             let ends_line = between().last().is_some_and(|text| text.trim_end_matches(' ').ends_with('\n'));
             return if ends_line { format!("{marker}\n") } else { marker.to_owned() };
         }
-        let is_text = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with("{%") && !line.trim_start().starts_with('#');
+        let is_text = |line: &&str| {
+            !line.trim().is_empty() && !line.trim_start().starts_with("{%") && !line.trim_start().starts_with('#')
+        };
         let line = body.lines().find(is_text).unwrap_or_default();
         let indent = &line[..line.len() - line.trim_start().len()];
         match line.trim() {
@@ -238,7 +245,8 @@ impl<'s> Tags<'s> {
 
     /// Locals are passed along, since reading one leaves no trace.
     fn watched(&self, function: &str, index: usize, expression: &str) -> String {
-        let mut call = format!("{function}(_begin({index}, {}), ({})", words::guards(expression), words::translated(expression));
+        let mut call =
+            format!("{function}(_begin({index}, {}), ({})", words::guards(expression), words::translated(expression));
         for local in words::names(expression).filter(|name| self.locals.contains(name)) {
             let _ = write!(call, ", {local}");
         }

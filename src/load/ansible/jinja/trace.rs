@@ -176,7 +176,11 @@ fn adopt(value: &Value, sources: &Traced, room: &mut usize, depth: usize) -> Res
         _ => recalled(value).unwrap_or_else(|| {
             let value = value.as_str().map_or_else(|| value.clone(), |text| Traced::text(text).value);
             // What a whole collection was made from says little about one item of it.
-            Traced { value, from: if depth == 0 { sources.from.clone() } else { Vec::new() }, is_secret: sources.is_secret }
+            Traced {
+                value,
+                from: if depth == 0 { sources.from.clone() } else { Vec::new() },
+                is_secret: sources.is_secret,
+            }
         }),
     })
 }
@@ -299,7 +303,8 @@ pub fn install(environment: &mut Environment<'_>) {
         decided(value, &locals).is_some_and(|(value, _)| value.is_true())
     });
     environment.add_function("_keep", |_: Value, value: Value, locals: Rest<Value>| -> Result<Value, Error> {
-        let is_namespace = value.kind() == ValueKind::Map && format!("{:?}", value.as_object().map(|object| object.type_name())).contains("Namespace");
+        let is_namespace = value.kind() == ValueKind::Map
+            && format!("{:?}", value.as_object().map(|object| object.type_name())).contains("Namespace");
         let value = if value.as_object().is_some() && !is_namespace { adopted(&value)?.value } else { value };
         let Some((value, sources)) = decided(value, &locals) else { return Ok(Traced::list([]).value) };
         Ok(if value.as_str().is_some() { adopt(&value, &sources, &mut 1, 0)?.read() } else { value })

@@ -81,7 +81,11 @@ pub fn translated(expression: &str) -> String {
         .collect();
     for at in formats.into_iter().rev() {
         let after = &text[at + 1..];
-        let ends = |rest: &str| rest.starts_with([')', ']', '}', ',', '+', '~', '=', '!']) || rest.starts_with(" if ") || rest.starts_with(" else ");
+        let ends = |rest: &str| {
+            rest.starts_with([')', ']', '}', ',', '+', '~', '=', '!'])
+                || rest.starts_with(" if ")
+                || rest.starts_with(" else ")
+        };
         let (operand, rest) = after.split_at(find_outside(after, ends).unwrap_or(after.len()));
         text = format!("{}| _percent({operand}){rest}", &text[..at]);
     }
