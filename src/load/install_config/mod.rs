@@ -4,6 +4,8 @@ mod cluster;
 mod connections;
 pub(in crate::load) mod decode;
 mod hosts;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

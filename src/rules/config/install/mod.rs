@@ -5,6 +5,8 @@ mod baremetal_hosts;
 mod capabilities;
 mod cluster_name;
 mod duplicate_key;
+#[cfg(test)]
+pub(in crate::rules) mod edits;
 mod feature_gate;
 mod invalid_subnet;
 mod invalid_value;

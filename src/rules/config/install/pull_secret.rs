@@ -51,3 +51,20 @@ fn fault_of(secret: &str) -> Option<String> {
     let lacks_login = |login: &Value| login.get("auth").is_none() && login.get("credsStore").is_none();
     auths.values().any(lacks_login).then(|| "has an entry that is no object with `auth` or `credsStore`".to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+use super::RULE;
+use crate::rules::config::install::edits::{edited};
+
+#[test]
+fn each_fault_is_reported() {
+edited("upi-bind", "4.18", "}}}'", "}}'").errs(RULE.id, &["cut short"]);
+edited("upi-bind", "4.18", "\"auth\"", "\"token\"").errs(RULE.id, &["`auth`"]);
+}
+
+#[test]
+fn the_nearest_correct_input_passes() {
+edited("upi-bind", "4.18", "\"auth\"", "\"credsStore\"").is_quiet(RULE.id);
+}
+}

@@ -1,3 +1,6 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::judge::{Judge, refusal};
 use crate::finding::Severity;
 use crate::rules::{Check, Rule};
@@ -15,10 +18,17 @@ pub const RULE: Rule = Rule {
 
 fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
     let Some(bundle) = judge.cluster.trust_bundle.as_ref().and_then(|bundle| bundle.value.as_ref()) else { return };
+    let field = config.at("additionalTrustBundle");
+    let key = field.key;
     if bundle.has_placeholder() {
+        // Data too short for a certificate may stand in for one, but nothing marks it as left for later.
+        let data: String = field.text().unwrap_or_default().lines().filter(|line| !line.contains("-----")).collect();
+        if !data.is_empty() && STANDARD.decode(data).is_ok() {
+            let remedy = "Paste the whole certificate.";
+            judge.report(refusal("a block of additionalTrustBundle is not a certificate", key, "too short", remedy));
+        }
         return;
     }
-    let key = config.at("additionalTrustBundle").key;
     let unparsed = bundle.faults.iter().find(|fault| fault.kind.fails_to_parse());
     let unseen =
         || bundle.faults.iter().find(|fault| bundle.rest.is_some_and(|rest| fault.span.start() >= rest.start()));
@@ -45,4 +55,22 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         (None, None) => return,
     };
     judge.report(finding.label(key, "in this bundle"));
+}
+
+#[cfg(test)]
+mod tests {
+use super::RULE;
+use crate::rules::config::install::edits::{edited};
+
+#[test]
+fn each_fault_is_reported() {
+let short = "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  c2hvcnQ=\n  -----END CERTIFICATE-----\n";
+edited("upi-bind", "4.18", "", short).errs(RULE.id, &["certificate"]);
+edited("upi-bind", "4.18", "", "additionalTrustBundle: ca.pem\n").errs(RULE.id, &["no PEM"]);
+}
+
+#[test]
+fn the_nearest_correct_input_passes() {
+edited("upi-bind", "4.18", "", "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  <the CA>\n  -----END CERTIFICATE-----\n").is_quiet(RULE.id);
+}
 }
