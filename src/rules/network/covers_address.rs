@@ -92,17 +92,17 @@ fn outside<'a>(install: &'a Install<'_>, cluster: &Cluster) -> Vec<Outside<'a>> 
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-vsphere", "4.18", "- server: vc.acme.test", "- server: 172.30.4.4").warns(RULE.id, &["172.30.4.4"]);
-edited("ipi-vsphere", "4.18", "10.61.0.5", "10.128.0.5").errs(RULE.id, &["10.128.0.5"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-vsphere", "4.18", "- server: vc.acme.test", "- server: 172.30.4.4").warns(RULE.id, &["172.30.4.4"]);
+        edited("ipi-vsphere", "4.18", "10.61.0.5", "10.128.0.5").errs(RULE.id, &["10.128.0.5"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipi-vsphere", "4.18", "10.61.0.5", "10.132.0.5").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("ipi-vsphere", "4.18", "10.61.0.5", "10.132.0.5").is_quiet(RULE.id);
+    }
 }

@@ -43,16 +43,16 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "172.30.0.0/16", "fd00:200::/112").errs(RULE.id, &["IP family"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "172.30.0.0/16", "fd00:200::/112").errs(RULE.id, &["IP family"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipv6-only", "4.18", "", "").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("ipv6-only", "4.18", "", "").is_quiet(RULE.id);
+    }
 }

@@ -71,21 +71,21 @@ fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut 
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited, for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::{edited, for_agent};
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "100.64.0.0/14").errs(RULE.id, &["join"]);
-edited("upi-bind", "4.14", "172.30.0.0/16", "100.88.0.0/16").errs(RULE.id, &["transit"]);
-edited("upi-bind", "4.18", "10.30.0.0/24", "172.17.3.0/24").warns(RULE.id, &["Docker"]);
-edited("upi-bind", "4.9", "10.30.0.0/24", "192.0.2.0/24").errs(RULE.id, &["documentation"]);
-for_agent("upi-bind", "4.18", "10.30.0.0/24", "10.88.0.0/24").warns(RULE.id, &["podman"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "100.64.0.0/14").errs(RULE.id, &["join"]);
+        edited("upi-bind", "4.14", "172.30.0.0/16", "100.88.0.0/16").errs(RULE.id, &["transit"]);
+        edited("upi-bind", "4.18", "10.30.0.0/24", "172.17.3.0/24").warns(RULE.id, &["Docker"]);
+        edited("upi-bind", "4.9", "10.30.0.0/24", "192.0.2.0/24").errs(RULE.id, &["documentation"]);
+        for_agent("upi-bind", "4.18", "10.30.0.0/24", "10.88.0.0/24").warns(RULE.id, &["podman"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.13", "172.30.0.0/16", "100.88.0.0/16").is_quiet(RULE.id);
-edited("upi-bind", "4.8", "10.30.0.0/24", "192.0.2.0/24").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.13", "172.30.0.0/16", "100.88.0.0/16").is_quiet(RULE.id);
+        edited("upi-bind", "4.8", "10.30.0.0/24", "192.0.2.0/24").is_quiet(RULE.id);
+    }
 }

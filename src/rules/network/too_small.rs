@@ -96,18 +96,18 @@ fn for_agent(cluster: &Cluster, nodes: u64, findings: &mut Vec<Finding>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited, for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::{edited, for_agent};
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "10.128.0.0/22").errs(RULE.id, &["2 nodes"]);
-for_agent("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/26").errs(RULE.id, &["/25"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "10.128.0.0/22").errs(RULE.id, &["2 nodes"]);
+        for_agent("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/26").errs(RULE.id, &["/25"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "10.128.0.0/21").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/26").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "10.128.0.0/21").is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/26").is_quiet(RULE.id);
+    }
 }

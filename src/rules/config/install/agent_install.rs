@@ -119,18 +119,18 @@ fn pod_networks(judge: &mut Judge<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::for_agent;
 
-#[test]
-fn each_fault_is_reported() {
-for_agent("upi-bind", "4.17", "replicas: 3", "replicas: 4").errs(RULE.id, &["1 or 3"]);
-for_agent("single-node", "4.18", "replicas: 0", "replicas: 1").errs(RULE.id, &["1 worker"]);
-for_agent("cloud-aws", "4.18", "", "").errs(RULE.id, &["aws"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        for_agent("upi-bind", "4.17", "replicas: 3", "replicas: 4").errs(RULE.id, &["1 or 3"]);
+        for_agent("single-node", "4.18", "replicas: 0", "replicas: 1").errs(RULE.id, &["1 worker"]);
+        for_agent("cloud-aws", "4.18", "", "").errs(RULE.id, &["aws"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-for_agent("upi-bind", "4.18", "replicas: 3", "replicas: 4").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        for_agent("upi-bind", "4.18", "replicas: 3", "replicas: 4").is_quiet(RULE.id);
+    }
 }

@@ -105,18 +105,18 @@ fn one(judge: &mut Judge<'_>, host: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited, for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::{edited, for_agent};
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-baremetal", "4.18", "replicas: 0", "replicas: 2").errs(RULE.id, &["2 worker"]);
-edited("ipi-baremetal", "4.18", "rack-2", "rack-1").errs(RULE.id, &["twice"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-baremetal", "4.18", "replicas: 0", "replicas: 2").errs(RULE.id, &["2 worker"]);
+        edited("ipi-baremetal", "4.18", "rack-2", "rack-1").errs(RULE.id, &["twice"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-for_agent("ipi-baremetal", "4.18", "rack-2", "rack-1").is_quiet(RULE.id);
-edited("ipi-baremetal", "4.18", "        role: master\n", "").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        for_agent("ipi-baremetal", "4.18", "rack-2", "rack-1").is_quiet(RULE.id);
+        edited("ipi-baremetal", "4.18", "        role: master\n", "").is_quiet(RULE.id);
+    }
 }

@@ -46,17 +46,18 @@ pub fn is_enabled(config: &InstallConfig, capability: &str) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.16", "", "capabilities: {baselineCapabilitySet: None}\n").errs(RULE.id, &["Ingress"]);
-edited("ipi-vsphere", "4.15", "", "capabilities: {baselineCapabilitySet: None}\n").errs(RULE.id, &["CloudCredential"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.16", "", "capabilities: {baselineCapabilitySet: None}\n").errs(RULE.id, &["Ingress"]);
+        edited("ipi-vsphere", "4.15", "", "capabilities: {baselineCapabilitySet: None}\n")
+            .errs(RULE.id, &["CloudCredential"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.15", "", "capabilities: {baselineCapabilitySet: None}\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.15", "", "capabilities: {baselineCapabilitySet: None}\n").is_quiet(RULE.id);
+    }
 }

@@ -58,17 +58,18 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-vsphere", "4.18", "virt", "a.b").errs(RULE.id, &["dot"]);
-edited("upi-bind", "4.18", "prod", "ppppppppppppppppppppppppppppppppppppppppppppppppppppppp").errs(RULE.id, &["55"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-vsphere", "4.18", "virt", "a.b").errs(RULE.id, &["dot"]);
+        edited("upi-bind", "4.18", "prod", "ppppppppppppppppppppppppppppppppppppppppppppppppppppppp")
+            .errs(RULE.id, &["55"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "prod", "a.b").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "prod", "a.b").is_quiet(RULE.id);
+    }
 }

@@ -31,17 +31,17 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "", "baseDomain: b.test\n").errs(RULE.id, &["twice"]);
-edited("upi-bind", "4.18", "", "basedomain: b.test\n").warns(RULE.id, &["twice"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "", "baseDomain: b.test\n").errs(RULE.id, &["twice"]);
+        edited("upi-bind", "4.18", "", "basedomain: b.test\n").warns(RULE.id, &["twice"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "", "fips: false\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "", "fips: false\n").is_quiet(RULE.id);
+    }
 }

@@ -57,17 +57,17 @@ fn visit<'a>(from: Field<'a>, path: &'a str, found: &mut dyn FnMut(Field<'a>)) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "", "featureGates: [A=true]\n").errs(RULE.id, &["CustomNoUpgrade"]);
-edited("upi-bind", "4.22", "", "osImageStream: rhel-10\n").errs(RULE.id, &["preview"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "", "featureGates: [A=true]\n").errs(RULE.id, &["CustomNoUpgrade"]);
+        edited("upi-bind", "4.22", "", "osImageStream: rhel-10\n").errs(RULE.id, &["preview"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.22", "", "osImageStream: rhel-10\nfeatureSet: TechPreviewNoUpgrade\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.22", "", "osImageStream: rhel-10\nfeatureSet: TechPreviewNoUpgrade\n").is_quiet(RULE.id);
+    }
 }

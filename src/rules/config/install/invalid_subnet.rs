@@ -91,19 +91,19 @@ fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "10.30.0.0/24", "10.30.0.1/24").errs(RULE.id, &["10.30.0.0/24"]);
-edited("upi-bind", "4.18", "hostPrefix: 23", "").errs(RULE.id, &["hostPrefix"]);
-edited("ipv6-only", "4.18", "hostPrefix: 64", "hostPrefix: 60").errs(RULE.id, &["64"]);
-edited("upi-bind", "4.18", "172.30.0.0/16", "10.32.0.0/11").errs(RULE.id, &["too large"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "10.30.0.0/24", "10.30.0.1/24").errs(RULE.id, &["10.30.0.0/24"]);
+        edited("upi-bind", "4.18", "hostPrefix: 23", "").errs(RULE.id, &["hostPrefix"]);
+        edited("ipv6-only", "4.18", "hostPrefix: 64", "hostPrefix: 60").errs(RULE.id, &["64"]);
+        edited("upi-bind", "4.18", "172.30.0.0/16", "10.32.0.0/11").errs(RULE.id, &["too large"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "172.30.0.0/16", "10.32.0.0/12").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "172.30.0.0/16", "10.32.0.0/12").is_quiet(RULE.id);
+    }
 }

@@ -79,21 +79,21 @@ fn pasted(value: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "", "publish: external\n").errs(RULE.id, &["`External`"]);
-edited("upi-bind", "4.18", "prod", "Prod").errs(RULE.id, &["upper-case"]);
-edited("upi-bind", "4.18", "10.30.0.0/24", "10.30.0.0").errs(RULE.id, &["CIDR"]);
-edited("upi-bind", "4.18", "replicas: 0", "replicas: -1").errs(RULE.id, &["at least 0"]);
-edited("upi-bind", "4.15", "", "featureSet: DevPreviewNoUpgrade\n").errs(RULE.id, &["4.16"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "", "publish: external\n").errs(RULE.id, &["`External`"]);
+        edited("upi-bind", "4.18", "prod", "Prod").errs(RULE.id, &["upper-case"]);
+        edited("upi-bind", "4.18", "10.30.0.0/24", "10.30.0.0").errs(RULE.id, &["CIDR"]);
+        edited("upi-bind", "4.18", "replicas: 0", "replicas: -1").errs(RULE.id, &["at least 0"]);
+        edited("upi-bind", "4.15", "", "featureSet: DevPreviewNoUpgrade\n").errs(RULE.id, &["4.16"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.16", "", "featureSet: DevPreviewNoUpgrade\n").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "acme.test", "acme.test.").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.16", "", "featureSet: DevPreviewNoUpgrade\n").is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "acme.test", "acme.test.").is_quiet(RULE.id);
+    }
 }

@@ -53,18 +53,18 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("dual-stack", "4.18", "    - cidr: fd00:65::/64\n", "").errs(RULE.id, &["no IPv6 machine"]);
-edited("cloud-aws", "4.18", "172.30.0.0/16", "fd00:200::/112").errs(RULE.id, &["aws"]);
-edited("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/16\n    - 172.31.0.0/16").errs(RULE.id, &["too many"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("dual-stack", "4.18", "    - cidr: fd00:65::/64\n", "").errs(RULE.id, &["no IPv6 machine"]);
+        edited("cloud-aws", "4.18", "172.30.0.0/16", "fd00:200::/112").errs(RULE.id, &["aws"]);
+        edited("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/16\n    - 172.31.0.0/16").errs(RULE.id, &["too many"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("dual-stack", "4.18", "", "").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("dual-stack", "4.18", "", "").is_quiet(RULE.id);
+    }
 }

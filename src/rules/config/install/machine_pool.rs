@@ -75,17 +75,17 @@ fn disks(judge: &mut Judge<'_>, pool: Field<'_>, is_control_plane: bool) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "name: worker", "name: infra").errs(RULE.id, &["infra"]);
-edited("cloud-aws", "4.16", "name: worker", "name: worker\n    architecture: arm64").errs(RULE.id, &["arm64"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "name: worker", "name: infra").errs(RULE.id, &["infra"]);
+        edited("cloud-aws", "4.16", "name: worker", "name: worker\n    architecture: arm64").errs(RULE.id, &["arm64"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("cloud-aws", "4.17", "name: worker", "name: worker\n    architecture: arm64").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("cloud-aws", "4.17", "name: worker", "name: worker\n    architecture: arm64").is_quiet(RULE.id);
+    }
 }

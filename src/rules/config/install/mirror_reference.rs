@@ -70,18 +70,27 @@ fn is_component(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test/a:4\"]}]\n").errs(RULE.id, &["tag"]);
-edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"ocp/release\"]}]\n").errs(RULE.id, &["no registry"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test/a:4\"]}]\n")
+            .errs(RULE.id, &["tag"]);
+        edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"ocp/release\"]}]\n")
+            .errs(RULE.id, &["no registry"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"M.test:5000/a__b\"]}]\n").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test:5000\"]}]\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited(
+            "upi-bind",
+            "4.18",
+            "",
+            "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"M.test:5000/a__b\"]}]\n",
+        )
+        .is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test:5000\"]}]\n")
+            .is_quiet(RULE.id);
+    }
 }

@@ -27,18 +27,18 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "baseDomain", "baseDomian").errs(RULE.id, &["baseDomian"]);
-edited("cloud-aws", "4.18", "region: eu-west-1", "region: \"\"").errs(RULE.id, &["region"]);
-edited("upi-bind", "4.18", "", "capabilities: {}\n").errs(RULE.id, &["baselineCapabilitySet"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "baseDomain", "baseDomian").errs(RULE.id, &["baseDomian"]);
+        edited("cloud-aws", "4.18", "region: eu-west-1", "region: \"\"").errs(RULE.id, &["region"]);
+        edited("upi-bind", "4.18", "", "capabilities: {}\n").errs(RULE.id, &["baselineCapabilitySet"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "", "capabilities:\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "", "capabilities:\n").is_quiet(RULE.id);
+    }
 }

@@ -65,16 +65,16 @@ pub fn overlaps(cluster: &Cluster) -> Vec<(Subnet, Subnet)> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "10.28.0.0/14").errs(RULE.id, &["10.30.0.0/24"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "10.28.0.0/14").errs(RULE.id, &["10.30.0.0/24"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "10.32.0.0/14").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "10.32.0.0/14").is_quiet(RULE.id);
+    }
 }

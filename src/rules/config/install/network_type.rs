@@ -75,19 +75,19 @@ fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn:
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.15", "OVNKubernetes", "OpenShiftSDN").errs(RULE.id, &["4.15"]);
-edited("ipv6-only", "4.14", "OVNKubernetes", "OpenShiftSDN").errs(RULE.id, &["IPv6"]);
-edited("upi-bind", "4.18", "OVNKubernetes", "OVNKubernets").warns(RULE.id, &["OVNKubernetes"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.15", "OVNKubernetes", "OpenShiftSDN").errs(RULE.id, &["4.15"]);
+        edited("ipv6-only", "4.14", "OVNKubernetes", "OpenShiftSDN").errs(RULE.id, &["IPv6"]);
+        edited("upi-bind", "4.18", "OVNKubernetes", "OVNKubernets").warns(RULE.id, &["OVNKubernetes"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.14", "OVNKubernetes", "OpenShiftSDN").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "OVNKubernetes", "Cilium").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.14", "OVNKubernetes", "OpenShiftSDN").is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "OVNKubernetes", "Cilium").is_quiet(RULE.id);
+    }
 }

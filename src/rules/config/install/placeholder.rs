@@ -40,18 +40,18 @@ fn of_file(decoded: &Decoded) -> Option<Finding> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "10.30.0.0/24", "<subnet>").warns(RULE.id, &["cidr"]);
-edited("upi-bind", "4.18", "sshKey: ssh", "sshKey: paste it here # ").warns(RULE.id, &["sshKey"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "10.30.0.0/24", "<subnet>").warns(RULE.id, &["cidr"]);
+        edited("upi-bind", "4.18", "sshKey: ssh", "sshKey: paste it here # ").warns(RULE.id, &["sshKey"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "10.30.0.0/24", "‹subnet›").is_quiet(RULE.id);
-edited("ipi-vsphere", "4.18", "not-a-real-one", "pa$sword").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "10.30.0.0/24", "‹subnet›").is_quiet(RULE.id);
+        edited("ipi-vsphere", "4.18", "not-a-real-one", "pa$sword").is_quiet(RULE.id);
+    }
 }

@@ -90,20 +90,20 @@ fn credentials(judge: &mut Judge<'_>, config: &InstallConfig, platform: Field<'_
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "none: {}", "none:").errs(RULE.id, &["no platform"]);
-edited("upi-bind", "4.18", "  none: {}\n", "  none: {}\n  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n").errs(RULE.id, &["both"]);
-edited("upi-bind", "4.18", "", "publish: Internal\n").errs(RULE.id, &["Internal"]);
-edited("upi-bind", "4.18", "", "credentialsMode: Manual\n").errs(RULE.id, &["Remove"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "none: {}", "none:").errs(RULE.id, &["no platform"]);
+        edited("upi-bind", "4.18", "  none: {}\n", "  none: {}\n  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n").errs(RULE.id, &["both"]);
+        edited("upi-bind", "4.18", "", "publish: Internal\n").errs(RULE.id, &["Internal"]);
+        edited("upi-bind", "4.18", "", "credentialsMode: Manual\n").errs(RULE.id, &["Remove"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("cloud-aws", "4.18", "", "publish: Internal\ncredentialsMode: Manual\n").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "  none: {}\n", "  none: {}\n  external: {}\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("cloud-aws", "4.18", "", "publish: Internal\ncredentialsMode: Manual\n").is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "  none: {}\n", "  none: {}\n  external: {}\n").is_quiet(RULE.id);
+    }
 }

@@ -108,23 +108,59 @@ fn nutanix(judge: &mut Judge<'_>, platform: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("cloud-aws", "4.18", "eu-west-1a", "us-east-1a").errs(RULE.id, &["region"]);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  azure: {region: r}\n").errs(RULE.id, &["baseDomainResourceGroupName"]);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  gcp: {region: r, network: n}\n").errs(RULE.id, &["computeSubnet"]);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  ibmcloud: {region: r, vpcName: n}\n").errs(RULE.id, &["computeSubnets"]);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  openstack: {lbFloatingIP: 10.1.1.1, apiFloatingIP: 10.1.1.2}\n").errs(RULE.id, &["differs"]);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  nutanix:\n    prismCentral: {endpoint: {address: pc.test, port: 9440}, username: u, password: p}\n    subnetUUIDs: [a]\n    prismElements: [{uuid: b}]\n").errs(RULE.id, &["endpoint"]);
-edited("cloud-aws", "4.12", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  libvirt: {URI: host}\n").errs(RULE.id, &["scheme"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("cloud-aws", "4.18", "eu-west-1a", "us-east-1a").errs(RULE.id, &["region"]);
+        edited(
+            "cloud-aws",
+            "4.18",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  azure: {region: r}\n",
+        )
+        .errs(RULE.id, &["baseDomainResourceGroupName"]);
+        edited(
+            "cloud-aws",
+            "4.18",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  gcp: {region: r, network: n}\n",
+        )
+        .errs(RULE.id, &["computeSubnet"]);
+        edited(
+            "cloud-aws",
+            "4.18",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  ibmcloud: {region: r, vpcName: n}\n",
+        )
+        .errs(RULE.id, &["computeSubnets"]);
+        edited(
+            "cloud-aws",
+            "4.18",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  openstack: {lbFloatingIP: 10.1.1.1, apiFloatingIP: 10.1.1.2}\n",
+        )
+        .errs(RULE.id, &["differs"]);
+        edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  nutanix:\n    prismCentral: {endpoint: {address: pc.test, port: 9440}, username: u, password: p}\n    subnetUUIDs: [a]\n    prismElements: [{uuid: b}]\n").errs(RULE.id, &["endpoint"]);
+        edited(
+            "cloud-aws",
+            "4.12",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  libvirt: {URI: host}\n",
+        )
+        .errs(RULE.id, &["scheme"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  nutanix:\n    prismCentral: {endpoint: {address: pc.test, port: 9440}, username: u, password: p}\n    subnetUUIDs: [a]\n    prismElements: [{uuid: b, endpoint: {address: pe.test, port: 9440}}]\n").is_quiet(RULE.id);
-edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  gcp: {region: r}\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("cloud-aws", "4.18", "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n", "  nutanix:\n    prismCentral: {endpoint: {address: pc.test, port: 9440}, username: u, password: p}\n    subnetUUIDs: [a]\n    prismElements: [{uuid: b, endpoint: {address: pe.test, port: 9440}}]\n").is_quiet(RULE.id);
+        edited(
+            "cloud-aws",
+            "4.18",
+            "  aws:\n    region: eu-west-1\n    defaultMachinePlatform:\n      zones: [eu-west-1a, eu-west-1b]\n",
+            "  gcp: {region: r}\n",
+        )
+        .is_quiet(RULE.id);
+    }
 }

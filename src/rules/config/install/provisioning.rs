@@ -162,18 +162,19 @@ fn bootstrap<'a>(platform: Field<'a>, faults: &mut Faults<'a>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited, for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::{edited, for_agent};
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").warns(RULE.id, &["virtual media"]);
-for_agent("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").errs(RULE.id, &["virtual media"]);
-edited("ipi-baremetal", "4.18", "Disabled", "Managed\n    provisioningNetworkCIDR: 10.62.0.0/25").warns(RULE.id, &["overlaps"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").warns(RULE.id, &["virtual media"]);
+        for_agent("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").errs(RULE.id, &["virtual media"]);
+        edited("ipi-baremetal", "4.18", "Disabled", "Managed\n    provisioningNetworkCIDR: 10.62.0.0/25")
+            .warns(RULE.id, &["overlaps"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipi-baremetal", "4.18", "Disabled", "Managed").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("ipi-baremetal", "4.18", "Disabled", "Managed").is_quiet(RULE.id);
+    }
 }

@@ -113,20 +113,28 @@ fn exceptions(judge: &mut Judge<'_>, field: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"p.test:3128\"}\n").errs(RULE.id, &["no scheme"]);
-edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"https://p.test\"}\n").errs(RULE.id, &["scheme"]);
-edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://u:a#b@p.test\"}\n").errs(RULE.id, &["%23"]);
-edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://172.30.0.9\"}\n").errs(RULE.id, &["service network"]);
-edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://p.test\", noProxy: \"*.acme.test\"}\n").errs(RULE.id, &["`.acme.test`"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"p.test:3128\"}\n").errs(RULE.id, &["no scheme"]);
+        edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"https://p.test\"}\n").errs(RULE.id, &["scheme"]);
+        edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://u:a#b@p.test\"}\n").errs(RULE.id, &["%23"]);
+        edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://172.30.0.9\"}\n")
+            .errs(RULE.id, &["service network"]);
+        edited("upi-bind", "4.18", "", "proxy: {httpProxy: \"http://p.test\", noProxy: \"*.acme.test\"}\n")
+            .errs(RULE.id, &["`.acme.test`"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "", "proxy: {httpsProxy: \"HTTP://u:a@b@p.test:99999\", noProxy: \".a.test,10.,10.0.0.1/8\"}\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited(
+            "upi-bind",
+            "4.18",
+            "",
+            "proxy: {httpsProxy: \"HTTP://u:a@b@p.test:99999\", noProxy: \".a.test,10.,10.0.0.1/8\"}\n",
+        )
+        .is_quiet(RULE.id);
+    }
 }

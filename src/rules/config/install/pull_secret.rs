@@ -54,17 +54,17 @@ fn fault_of(secret: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "}}}'", "}}'").errs(RULE.id, &["cut short"]);
-edited("upi-bind", "4.18", "\"auth\"", "\"token\"").errs(RULE.id, &["`auth`"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "}}}'", "}}'").errs(RULE.id, &["cut short"]);
+        edited("upi-bind", "4.18", "\"auth\"", "\"token\"").errs(RULE.id, &["`auth`"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "\"auth\"", "\"credsStore\"").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "\"auth\"", "\"credsStore\"").is_quiet(RULE.id);
+    }
 }

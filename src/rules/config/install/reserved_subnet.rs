@@ -51,18 +51,18 @@ pub fn ovn_overlaps(install: &Install<'_>, subnet: Subnet) -> impl Iterator<Item
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.19", "10.128.0.0/14", "100.64.0.0/14").errs(RULE.id, &["join"]);
-edited("upi-bind", "4.4", "10.30.0.0/24", "172.17.3.0/24").errs(RULE.id, &["Docker"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.19", "10.128.0.0/14", "100.64.0.0/14").errs(RULE.id, &["join"]);
+        edited("upi-bind", "4.4", "10.30.0.0/24", "172.17.3.0/24").errs(RULE.id, &["Docker"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "10.128.0.0/14", "100.64.0.0/14").is_quiet(RULE.id);
-edited("upi-bind", "4.5", "10.30.0.0/24", "172.17.3.0/24").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "10.128.0.0/14", "100.64.0.0/14").is_quiet(RULE.id);
+        edited("upi-bind", "4.5", "10.30.0.0/24", "172.17.3.0/24").is_quiet(RULE.id);
+    }
 }

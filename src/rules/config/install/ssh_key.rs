@@ -64,18 +64,18 @@ fn algorithm(line: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "CuZ74", "").errs(RULE.id, &["whole"]);
-edited("upi-bind", "4.18", "", "fips: true\n").errs(RULE.id, &["ed25519"]);
-edited("upi-bind", "4.21", "sshKey: ", "sshKey: |\n  # ops\n  ").errs(RULE.id, &["line 1"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "CuZ74", "").errs(RULE.id, &["whole"]);
+        edited("upi-bind", "4.18", "", "fips: true\n").errs(RULE.id, &["ed25519"]);
+        edited("upi-bind", "4.21", "sshKey: ", "sshKey: |\n  # ops\n  ").errs(RULE.id, &["line 1"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.19", "sshKey: ", "sshKey: |\n  # ops\n  ").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.19", "sshKey: ", "sshKey: |\n  # ops\n  ").is_quiet(RULE.id);
+    }
 }

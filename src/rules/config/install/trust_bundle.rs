@@ -59,18 +59,25 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-let short = "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  c2hvcnQ=\n  -----END CERTIFICATE-----\n";
-edited("upi-bind", "4.18", "", short).errs(RULE.id, &["certificate"]);
-edited("upi-bind", "4.18", "", "additionalTrustBundle: ca.pem\n").errs(RULE.id, &["no PEM"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        let short =
+            "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  c2hvcnQ=\n  -----END CERTIFICATE-----\n";
+        edited("upi-bind", "4.18", "", short).errs(RULE.id, &["certificate"]);
+        edited("upi-bind", "4.18", "", "additionalTrustBundle: ca.pem\n").errs(RULE.id, &["no PEM"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "", "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  <the CA>\n  -----END CERTIFICATE-----\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited(
+            "upi-bind",
+            "4.18",
+            "",
+            "additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  <the CA>\n  -----END CERTIFICATE-----\n",
+        )
+        .is_quiet(RULE.id);
+    }
 }

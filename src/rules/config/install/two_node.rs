@@ -76,18 +76,18 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.19", "replicas: 3", "replicas: 2").errs(RULE.id, &["arbiter"]);
-edited("upi-bind", "4.21", "replicas: 3", "replicas: 2\narbiter: {replicas: 1}").errs(RULE.id, &["platform"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.19", "replicas: 3", "replicas: 2").errs(RULE.id, &["arbiter"]);
+        edited("upi-bind", "4.21", "replicas: 3", "replicas: 2\narbiter: {replicas: 1}").errs(RULE.id, &["platform"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "replicas: 3", "replicas: 2").is_quiet(RULE.id);
-edited("upi-bind", "4.22", "replicas: 3", "replicas: 2\narbiter: {replicas: 1}").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "replicas: 3", "replicas: 2").is_quiet(RULE.id);
+        edited("upi-bind", "4.22", "replicas: 3", "replicas: 2\narbiter: {replicas: 1}").is_quiet(RULE.id);
+    }
 }

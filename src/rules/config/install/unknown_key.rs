@@ -57,21 +57,22 @@ fn report(judge: &mut Judge<'_>, message: String, span: Span, remedy: &str) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.22", "machineNetwork", "machineNetwrok").errs(RULE.id, &["`machineNetwork`"]);
-edited("upi-bind", "4.18", "machineNetwork", "machineNetwrok").warns(RULE.id, &["`machineNetwork`"]);
-edited("upi-bind", "4.18", "", "serviceNetwork: []\n").warns(RULE.id, &["under `networking`"]);
-edited("upi-bind", "4.12", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test/a\"]}]\n").errs(RULE.id, &["4.14 and later"]);
-edited("upi-bind", "4.16", "  none: {}\n", "  libvirt: {}\n").errs(RULE.id, &["libvirt"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.22", "machineNetwork", "machineNetwrok").errs(RULE.id, &["`machineNetwork`"]);
+        edited("upi-bind", "4.18", "machineNetwork", "machineNetwrok").warns(RULE.id, &["`machineNetwork`"]);
+        edited("upi-bind", "4.18", "", "serviceNetwork: []\n").warns(RULE.id, &["under `networking`"]);
+        edited("upi-bind", "4.12", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test/a\"]}]\n")
+            .errs(RULE.id, &["4.14 and later"]);
+        edited("upi-bind", "4.16", "  none: {}\n", "  libvirt: {}\n").errs(RULE.id, &["libvirt"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.15", "  none: {}\n", "  libvirt: {}\n").is_quiet(RULE.id);
-edited("upi-bind", "4.22", "baseDomain", "basedomain").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.15", "  none: {}\n", "  libvirt: {}\n").is_quiet(RULE.id);
+        edited("upi-bind", "4.22", "baseDomain", "basedomain").is_quiet(RULE.id);
+    }
 }

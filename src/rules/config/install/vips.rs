@@ -138,20 +138,21 @@ fn from_dns(judge: &mut Judge<'_>, platform: Field<'_>, missing: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited, for_agent};
+    use super::RULE;
+    use crate::rules::config::install::edits::{edited, for_agent};
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-baremetal", "4.18", "10.62.0.5", "10.9.0.5").errs(RULE.id, &["outside"]);
-for_agent("ipi-vsphere", "4.19", "10.61.0.5", "10.9.0.5").errs(RULE.id, &["outside"]);
-edited("ipi-vsphere", "4.18", "10.61.0.5", "10.61.0.6").errs(RULE.id, &["share"]);
-edited("ipi-vsphere", "4.18", "      - 10.61.0.5\n", "").errs(RULE.id, &["apiVIPs"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-baremetal", "4.18", "10.62.0.5", "10.9.0.5").errs(RULE.id, &["outside"]);
+        for_agent("ipi-vsphere", "4.19", "10.61.0.5", "10.9.0.5").errs(RULE.id, &["outside"]);
+        edited("ipi-vsphere", "4.18", "10.61.0.5", "10.61.0.6").errs(RULE.id, &["share"]);
+        edited("ipi-vsphere", "4.18", "      - 10.61.0.5\n", "").errs(RULE.id, &["apiVIPs"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipi-vsphere", "4.18", "10.61.0.5", "10.9.0.5").is_quiet(RULE.id);
-edited("ipi-baremetal", "4.18", "10.62.0.5", "10.62.0.6\n    loadBalancer: {type: UserManaged}").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("ipi-vsphere", "4.18", "10.61.0.5", "10.9.0.5").is_quiet(RULE.id);
+        edited("ipi-baremetal", "4.18", "10.62.0.5", "10.62.0.6\n    loadBalancer: {type: UserManaged}")
+            .is_quiet(RULE.id);
+    }
 }

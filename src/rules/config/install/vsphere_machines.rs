@@ -84,17 +84,24 @@ fn names_domain(judge: &mut Judge<'_>, domains: Field<'_>, field: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-vsphere", "4.18", "name: master", "name: master\n  platform: {vsphere: {cpus: 6}}").errs(RULE.id, &["multiple"]);
-edited("ipi-vsphere", "4.18", "    vcenters:", "    hosts: []\n    vcenters:").errs(RULE.id, &["bootstrap"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-vsphere", "4.18", "name: master", "name: master\n  platform: {vsphere: {cpus: 6}}")
+            .errs(RULE.id, &["multiple"]);
+        edited("ipi-vsphere", "4.18", "    vcenters:", "    hosts: []\n    vcenters:").errs(RULE.id, &["bootstrap"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipi-vsphere", "4.18", "name: master", "name: master\n  platform: {vsphere: {cpus: 8, zones: [hall-a]}}").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited(
+            "ipi-vsphere",
+            "4.18",
+            "name: master",
+            "name: master\n  platform: {vsphere: {cpus: 8, zones: [hall-a]}}",
+        )
+        .is_quiet(RULE.id);
+    }
 }

@@ -227,19 +227,19 @@ fn paths(judge: &mut Judge<'_>, topology: Field<'_>) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("ipi-vsphere", "4.18", "datacenter: north", "datacenter: south").errs(RULE.id, &["south"]);
-edited("ipi-vsphere", "4.18", "user:", "username:").errs(RULE.id, &["`user`"]);
-edited("ipi-vsphere", "4.22", "[north]", "[south]").errs(RULE.id, &["north"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("ipi-vsphere", "4.18", "datacenter: north", "datacenter: south").errs(RULE.id, &["south"]);
+        edited("ipi-vsphere", "4.18", "user:", "username:").errs(RULE.id, &["`user`"]);
+        edited("ipi-vsphere", "4.22", "[north]", "[south]").errs(RULE.id, &["north"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("ipi-vsphere", "4.21", "[north]", "[south]").is_quiet(RULE.id);
-edited("ipi-vsphere", "4.18", "/north/datastore/", "").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("ipi-vsphere", "4.21", "[north]", "[south]").is_quiet(RULE.id);
+        edited("ipi-vsphere", "4.18", "/north/datastore/", "").is_quiet(RULE.id);
+    }
 }

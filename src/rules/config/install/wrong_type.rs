@@ -40,18 +40,18 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
 
 #[cfg(test)]
 mod tests {
-use super::RULE;
-use crate::rules::config::install::edits::{edited};
+    use super::RULE;
+    use crate::rules::config::install::edits::edited;
 
-#[test]
-fn each_fault_is_reported() {
-edited("upi-bind", "4.18", "replicas: 3", "replicas: \"3\"").errs(RULE.id, &["quotes"]);
-edited("upi-bind", "4.18", "- cidr: 10.30.0.0/24", "- 10.30.0.0/24").errs(RULE.id, &["cidr"]);
-}
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "replicas: 3", "replicas: \"3\"").errs(RULE.id, &["quotes"]);
+        edited("upi-bind", "4.18", "- cidr: 10.30.0.0/24", "- 10.30.0.0/24").errs(RULE.id, &["cidr"]);
+    }
 
-#[test]
-fn the_nearest_correct_input_passes() {
-edited("upi-bind", "4.18", "replicas: 3", "replicas: 3.0").is_quiet(RULE.id);
-edited("upi-bind", "4.18", "", "fips: No\n").is_quiet(RULE.id);
-}
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.18", "replicas: 3", "replicas: 3.0").is_quiet(RULE.id);
+        edited("upi-bind", "4.18", "", "fips: No\n").is_quiet(RULE.id);
+    }
 }
