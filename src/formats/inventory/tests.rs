@@ -1,1 +1,98 @@
 //! How each form of value, line and range is read.
+
+use super::*;
+use crate::source::Sources;
+
+fn parsed(text: &str) -> Parsed {
+    parse(Sources::default().add("inventory".into(), text.into()))
+}
+
+fn spelt(data: &Data) -> String {
+    match &data.value {
+        Value::Text(text, TextKind::BrokenLiteral) => format!("broken {text}"),
+        Value::Text(text, _) => format!("text {text}"),
+        Value::List(items) => format!("list of {}", items.len()),
+        Value::Map(entries) => format!("map of {}", entries.len()),
+        other => format!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_host_line_uses_up_one_layer_of_quotes() {
+    for (written, on_host_line, in_section) in [
+        (r#""1""#, "Integer(1)", "text 1"),
+        (r#""3.10""#, "Float(3.1)", "text 3.10"),
+        ("010", "text 010", "text 010"),
+        ("true", "text true", "text true"),
+        ("1,2", "list of 2", "list of 2"),
+        ("['a','b']", "broken [a,b]", "list of 2"),
+        (r#""{'a': 'b'}""#, "map of 1", "text {'a': 'b'}"),
+        ("a#b", "text a", "text a#b"),
+        ("1 # c", "Integer(1)", "Integer(1)"),
+        (r"a\b", "text ab", r"text a\b"),
+    ] {
+        let sections = parsed(&format!("h k={written}\r\n[g:vars]\r\nk = {written}")).sections;
+        assert_eq!(spelt(&sections[0].hosts[0].variables[0].1), on_host_line);
+        assert_eq!(spelt(&sections[1].variables[0].1), in_section);
+    }
+}
+
+#[test]
+fn the_parts_of_a_literal_have_their_own_spans_and_its_passwords_are_secret() {
+    let sources = Sources::default();
+    let file = sources.add("inventory".into(), "[g:vars]\nk=[{'né': 'x', 'bindPassword': 'hunter2'}]\n".into());
+    assert_eq!(file.slice(parse(file).sections[1].variables[0].1.items()[0].get("né").unwrap().span), "'x'");
+    assert_eq!(&file.text[file.secrets()[0].clone()], "'hunter2'");
+}
+
+#[test]
+fn yaml_values_are_typed_as_python_types_them() {
+    for (written, wanted) in [
+        ("OFF", "Bool(false)"),
+        ("y", "text y"),
+        ("010", "Integer(8)"),
+        ("1e3", "text 1e3"),
+        ("52:54:00:12:34:56", "Integer(41135085296)"),
+        ("02:00:00:12:34:56", "text 02:00:00:12:34:56"),
+        ("!vault x", "Unknown"),
+    ] {
+        assert_eq!(spelt(&parsed(&format!("all:\n  vars:\n    k: {written}\n")).sections[0].variables[0].1), wanted);
+    }
+}
+
+#[test]
+fn ranges_expand_and_ports_come_off() {
+    let line = &parsed("f[08:10:2]-[a:b]:22\n").sections[0].hosts[0];
+    assert_eq!((line.names.value.join(" ").as_str(), line.port), ("f08-a f08-b f10-a f10-b", Some(22)));
+    assert_eq!(parsed("[2001:db8::1]:24\n").sections[0].hosts[0].names.value, ["2001:db8::1"]);
+}
+
+#[test]
+fn each_fault_is_one_defect() {
+    for (text, effect) in [
+        ("[ g ]\nh", Effect::Refused),
+        ("[g:var]\na=1", Effect::Refused),
+        ("[g] ; c", Effect::Refused),
+        ("[g\nh", Effect::Refused),
+        ("[g]\nh k = 1", Effect::Refused),
+        ("[g]\nh k=it's", Effect::Refused),
+        ("[g]\na[1-3]", Effect::Refused),
+        ("[g]\na[01:3]", Effect::Refused),
+        ("[g:vars]\nk=[1,\n 2,\n 3]", Effect::Refused),
+        ("\u{feff}[g]\nh", Effect::Refused),
+        ("all:\n  hosts:\n    - h\n", Effect::Refused),
+        ("[g]\na[3:1]", Effect::Misread),
+        ("[g]\nh\u{a0}k=1", Effect::Misread),
+        ("[g:vars]\nh k=1", Effect::Suspect),
+        ("[g]\na[0:99999999999]", Effect::OverLimit),
+        ("[g]\na[1:999][1:999]", Effect::OverLimit),
+    ] {
+        assert_eq!(parsed(text).defects.iter().map(|defect| defect.effect).collect::<Vec<_>>(), [effect], "{text}");
+    }
+}
+
+#[test]
+fn a_line_left_for_later_is_unknown() {
+    let parsed = parsed("[g]\n<first master> k=1\n");
+    assert_eq!((parsed.defects.len(), parsed.unknown_lines.len()), (0, 1));
+}

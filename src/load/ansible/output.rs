@@ -2,7 +2,7 @@
 
 use super::jinja::{self, Failure, Malformed, Notes, Output, Style};
 use super::plays::Job;
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::yaml;
 use crate::source::{File, Origin, Segment, Sources, placeholder};
 
@@ -48,17 +48,15 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
     let Output { mut text, pieces, .. } = match result {
         Ok(output) => output,
         Err(failure) => {
-            notes.defects.extend(match failure {
-                Failure::Malformed(Malformed { range, why }) => Some(
-                    Defect::refused(
+            notes.defects.push(match failure {
+                Failure::Malformed(Malformed { range, why }) => Defect::refused(
                         format!("this is not valid Jinja: {why}"),
                         span(range),
                         "the template cannot be compiled",
                     )
                     .help("The task stops with `template error while templating string`. Close each tag and block."),
-                ),
-                Failure::TooMuch(range) => Some(jinja::too_much(span(range))),
-                Failure::Unsupported => None,
+                Failure::TooMuch(range) => jinja::too_much(span(range)),
+                Failure::Unsupported => unchecked(template),
             });
             return Filled { file: None, notes };
         }
@@ -81,7 +79,14 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
     let file = sources.derive(text, Origin { whole: template.first_line(), segments, deployed_as: Some(deployed_as) });
     secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
     let is_broken_by_markers = is_yaml && placeholder::is_unrendered(&file.text) && yaml::parse(file).defect.is_some();
+    notes.defects.extend(is_broken_by_markers.then(|| unchecked(template)));
     Filled { file: (!is_broken_by_markers).then_some(file), notes }
+}
+
+fn unchecked(template: &File) -> Defect {
+    let message = format!("{} is not checked", template.name());
+    Defect::new(Effect::Ignored, message, template.first_line(), "too little of this template could be rendered")
+        .help("Supply what it lacks with `-e`, or check the file that Ansible writes.")
 }
 
 /// The length of a first line such as `#jinja2:lstrip_blocks: True`, and the style that it sets.
