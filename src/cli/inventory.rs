@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::Gitignore;
-
 use super::{Outcome, Verdict, print};
 use crate::load::{ansible, discover};
 use crate::report;
@@ -21,7 +19,7 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     let file = discover::read_named(&sources, &arguments.file)?;
     let beside = ["group_vars", "host_vars"].map(|name| Path::new(file.folder()).join(name));
     let folders: Vec<PathBuf> = beside.into_iter().filter(|folder| folder.is_dir()).collect();
-    let variable_files = discover::read_all(&sources, &folders, &Gitignore::empty())?;
+    let variable_files = discover::read_all(&sources, &folders, &Default::default())?;
     let inventory = ansible::read_inventory(file, &variable_files)
         .map_err(|defect| format!("{}: {}", sources.place(defect.span()), defect.message))?;
     print(|out| report::write_json(&inventory.listing(), out))?;

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
-use crate::load::discover;
 use crate::report::text::inert_lines;
-use crate::source::Sources;
 use crate::source::secrets::Hidden;
+use crate::source::{Sources, paths};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -24,8 +23,7 @@ pub struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Outcome {
     let within = arguments.path.join(&arguments.file);
     let file = if !arguments.file.exists() && within.exists() { within } else { arguments.file.clone() };
-    let path =
-        discover::relative(&file).map_err(|error| format!("cannot read {}: {}", file.display(), error.kind()))?;
+    let path = paths::relative(&file);
     let sources = Sources::default();
     let workspace = arguments.site.load(&sources, &[arguments.path.clone(), file])?;
     let documents = &workspace.loaded.documents;

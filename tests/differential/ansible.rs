@@ -50,7 +50,8 @@ fn ini(rng: &mut Rng) -> String {
     for group in 0..GROUPS {
         let mut hosts = format!("[g{group}] # hosts\n; a comment\n");
         for _ in 0..3 {
-            let variables: String = (0..rng.u8(..4)).map(|_| format!(" {}={}", key(rng), pick(rng, INI_VALUES))).collect();
+            let variables: String =
+                (0..rng.u8(..4)).map(|_| format!(" {}={}", key(rng), pick(rng, INI_VALUES))).collect();
             writeln!(hosts, "  {}{variables}", pick(rng, HOSTS)).unwrap();
         }
         let mut variables = format!("[g{group}:vars]\r\nansible_group_priority={}\r\n", rng.u8(1..3));
@@ -105,7 +106,11 @@ fn compare(seed: u64, inventory: fn(&mut Rng) -> String) {
     }
     for group in theirs.as_object().unwrap().keys().chain(ours.as_object().unwrap().keys()) {
         for members in ["hosts", "children"] {
-            assert_eq!(sorted(&ours[group][members]), sorted(&theirs[group][members]), "seed {seed}: {members} of {group}");
+            assert_eq!(
+                sorted(&ours[group][members]),
+                sorted(&theirs[group][members]),
+                "seed {seed}: {members} of {group}"
+            );
         }
     }
 }

@@ -50,11 +50,11 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
         Err(failure) => {
             notes.defects.push(match failure {
                 Failure::Malformed(Malformed { range, why }) => Defect::refused(
-                        format!("this is not valid Jinja: {why}"),
-                        span(range),
-                        "the template cannot be compiled",
-                    )
-                    .help("The task stops with `template error while templating string`. Close each tag and block."),
+                    format!("this is not valid Jinja: {why}"),
+                    span(range),
+                    "the template cannot be compiled",
+                )
+                .help("The task stops with `template error while templating string`. Close each tag and block."),
                 Failure::TooMuch(range) => jinja::too_much(span(range)),
                 Failure::Unsupported => unchecked(template),
             });

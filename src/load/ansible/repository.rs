@@ -14,6 +14,7 @@ use crate::formats::inventory::{self as syntax, Data, HostLine, Parsed, Section,
 use crate::formats::yaml;
 use crate::load::inputs::{ancestors, under};
 use crate::load::{Glance, Recognition};
+use crate::site::inventory::Inventory;
 use crate::source::{File, FileId};
 
 /// The hosts of one play that its tasks are followed for.
@@ -28,8 +29,8 @@ pub(super) struct Repository<'t, 'a> {
     adds_hosts: bool,
     tasks: FxHashMap<FileId, Rc<Data>>,
     variables: FxHashMap<FileId, Option<Arc<Bindings>>>,
-    /// By the playbook's folder and, if it has no inventory, the group that the play names.
-    worlds: FxHashMap<(String, String), Arc<World>>,
+    /// By the playbook's folder and the group that its inventory lacks.
+    worlds: FxHashMap<(String, Option<String>), Arc<World>>,
 }
 
 /// The arguments of a task if it runs this module.
@@ -70,7 +71,8 @@ impl<'t, 'a> Repository<'t, 'a> {
     }
 
     fn survey(&mut self, data: &Data, set_later: &mut FxHashSet<String>) {
-        let facts = module(data, "set_fact").map(super::plays::arguments).unwrap_or_default();
+        let facts =
+            module(data, "set_fact").or(module(data, "add_host")).map(super::plays::arguments).unwrap_or_default();
         set_later.extend(facts.into_iter().map(|(name, _)| name.value));
         let prompts = data.get("vars_prompt").into_iter().flat_map(Data::items).filter_map(|prompt| prompt.get("name"));
         set_later.extend(prompts.chain(data.get("register")).filter_map(Data::as_str).map(str::to_owned));
@@ -107,21 +109,12 @@ impl<'t, 'a> Repository<'t, 'a> {
 
     /// A scope for each host that a play in this folder runs on; at least one.
     pub fn scopes(&mut self, near: &'a File, folder: &str, pattern: &str) -> Vec<Scope> {
-        let world = self.world(near, folder, pattern);
-        let inventory = &world.inventory;
-        let named = |name: &str| match inventory.group(if name == "*" { "all" } else { name }) {
-            Some(group) => group.hosts.clone(),
-            None => inventory.hosts.get_index_of(name).into_iter().collect(),
-        };
-        let mut hosts = Vec::new();
-        for part in pattern.split([',', ':']).map(str::trim) {
-            match (part.strip_prefix('!'), part.strip_prefix('&'), part.strip_suffix("[0]")) {
-                (Some(name), ..) => hosts.retain(|&host| !inventory.is_in(&inventory.hosts[host], name)),
-                (_, Some(name), _) => hosts.retain(|&host| inventory.is_in(&inventory.hosts[host], name)),
-                (.., Some(name)) => hosts.extend(named(name).first()),
-                _ => hosts.extend(named(part)),
-            }
+        let mut world = self.world(near, folder, None);
+        let mut hosts = world.as_ref().map(|world| matching(&world.inventory, pattern)).unwrap_or_default();
+        if hosts.is_empty() && (world.is_none() || !matches!(pattern, "localhost" | "127.0.0.1")) {
+            (world, hosts) = (self.world(near, folder, Some(pattern)), vec![0]);
         }
+        let Some(world) = world else { return Vec::new() };
         let hosts: Vec<_> =
             if hosts.is_empty() { vec![None] } else { hosts.into_iter().take(HOSTS).map(Some).collect() };
         let scope = |host| {
@@ -132,14 +125,18 @@ impl<'t, 'a> Repository<'t, 'a> {
         hosts.into_iter().map(scope).collect()
     }
 
-    fn world(&mut self, near: &'a File, folder: &str, pattern: &str) -> Arc<World> {
-        let listed = self.inventories_for(folder);
-        let key = (folder.to_owned(), if listed.is_empty() { pattern.to_owned() } else { String::new() });
+    /// That of the folder's inventory, if it has one; or one with a stand-in for a group that it lacks.
+    fn world(&mut self, near: &'a File, folder: &str, lacking: Option<&str>) -> Option<Arc<World>> {
+        let key = (folder.to_owned(), lacking.map(str::to_owned));
         if let Some(world) = self.worlds.get(&key) {
-            return world.clone();
+            return Some(world.clone());
         }
-        let parts =
-            inventory::sources(&listed).into_iter().next().unwrap_or_else(|| vec![(near, one_host_in(pattern, near))]);
+        let listed = self.inventories_for(folder);
+        let mut parts = inventory::sources(&listed).into_iter().next().unwrap_or_default();
+        if let Some(group) = lacking {
+            parts.insert(0, (parts.first().map_or(near, |part| part.0), one_host_in(group, near)));
+        }
+        parts.first()?;
         let with_variables = |folder: &&str| !self.tree.under(&super::tree::join(folder, "group_vars")).is_empty();
         let home = if listed.is_empty() {
             ancestors(folder).find(with_variables).unwrap_or(folder)
@@ -151,10 +148,10 @@ impl<'t, 'a> Repository<'t, 'a> {
         if listed.is_empty() {
             self.defects.extend(built.defects);
         }
-        let knows_hosts = !listed.is_empty() && !self.adds_hosts && built.inventory.gaps.is_empty();
+        let knows_hosts = lacking.is_none() && !self.adds_hosts && built.inventory.gaps.is_empty();
         let (set_later, extra) = (self.set_later.clone(), self.extra.bindings.clone());
         let world = Arc::new(World { inventory: built.inventory, knows_hosts, set_later, extra });
-        self.worlds.entry(key).or_insert(world).clone()
+        Some(self.worlds.entry(key).or_insert(world).clone())
     }
 
     /// The inventory files of one folder: the one that ansible.cfg names, else the nearest.
@@ -193,7 +190,25 @@ impl<'t, 'a> Repository<'t, 'a> {
     }
 }
 
-/// Stands in for an inventory that is not among the files, so that `group_vars` still apply.
+/// The hosts that a play's `hosts` names.
+fn matching(inventory: &Inventory, pattern: &str) -> Vec<usize> {
+    let named = |name: &str| match inventory.group(if name == "*" { "all" } else { name }) {
+        Some(group) => group.hosts.clone(),
+        None => inventory.hosts.get_index_of(name).into_iter().collect(),
+    };
+    let mut hosts = Vec::new();
+    for part in pattern.split([',', ':']).map(str::trim) {
+        match (part.strip_prefix('!'), part.strip_prefix('&'), part.strip_suffix("[0]")) {
+            (Some(name), ..) => hosts.retain(|&host| !inventory.is_in(&inventory.hosts[host], name)),
+            (_, Some(name), _) => hosts.retain(|&host| inventory.is_in(&inventory.hosts[host], name)),
+            (.., Some(name)) => hosts.extend(named(name).first()),
+            _ => hosts.extend(named(part)),
+        }
+    }
+    hosts
+}
+
+/// Stands in for hosts that no inventory here lists, so that `group_vars` still apply.
 fn one_host_in(group: &str, near: &File) -> Parsed {
     let span = near.first_line();
     let mut section = Section::new(span.holding(group.to_owned()), true);

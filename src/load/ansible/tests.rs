@@ -134,15 +134,24 @@ fn stronger_variables_win() {
 
 #[test]
 fn conditions_choose_the_template_and_loops_repeat_it() {
-    let task = |name, when| format!("    - template: {{src: {name}, dest: '/{{{{ item.name }}}}'}}\n      loop: '{{{{ nodes }}}}'\n      when: {when}\n");
-    let lab = with_tasks(&(task("hosts1", "label != 'lab'") + &task("hosts2", "ansible_fqdn") + &task("hosts3", "label")));
+    let task = |name, when| {
+        format!(
+            "    - template: {{src: {name}, dest: '/{{{{ item.name }}}}'}}\n      loop: '{{{{ nodes }}}}'\n      when: {when}\n"
+        )
+    };
+    let lab =
+        with_tasks(&(task("hosts1", "label != 'lab'") + &task("hosts2", "ansible_fqdn") + &task("hosts3", "label")));
     let lab = (1..=3).fold(lab, |lab, n| lab.write(&format!("hosts{n}"), format!("{n}{{{{ item.name }}}}")));
     assert_eq!(output(&lab), "3a3b");
 }
 
 #[test]
 fn missing_variables_are_named_and_hide_only_what_needs_them() {
-    let lab = Lab::example("templated").release("4.18").replace("templates/install-config.yaml.j2", "platform:", "{% if fips %}\nfips: true\n{% endif %}\nplatform:");
+    let lab = Lab::example("templated").release("4.18").replace(
+        "templates/install-config.yaml.j2",
+        "platform:",
+        "{% if fips %}\nfips: true\n{% endif %}\nplatform:",
+    );
     lab.is_clean();
     lab.workspace(|workspace| assert_eq!(workspace.loaded.missing_variables, ["fips"]));
     assert!(output(&lab).contains("‹fips›: ‹fips›\nplatform:"));
@@ -154,14 +163,18 @@ fn bad_input_is_a_located_error() {
     for template in [endless, "\n{{ range(10 ** 9) | list }}", "\n{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}"] {
         lab(template).errs("syntax/over-limit", &["hosts.j2:2"]);
     }
-    lab("{{ a }}").append("group_vars/all.yml", "a: '{{ b }}'\nb: '{{ a }}'\n").errs("syntax/refused", &["recursive", "all.yml:15"]);
+    lab("{{ a }}")
+        .append("group_vars/all.yml", "a: '{{ b }}'\nb: '{{ a }}'\n")
+        .errs("syntax/refused", &["recursive", "all.yml:15"]);
     let unclosed = Lab::example("templated").drop_lines("roles/gateway/templates/dnsmasq.conf.j2", "endfor");
     unclosed.errs("syntax/refused", &["`for` has no `endfor`", "dnsmasq.conf.j2:9"]);
 }
 
 #[test]
 fn a_template_that_is_beyond_us_is_said_to_be_unchecked() {
-    let lab = Lab::example("templated").release("4.18").append("templates/install-config.yaml.j2", "{{ lookup('file', 'more') }}\nfips: false\n");
+    let lab = Lab::example("templated")
+        .release("4.18")
+        .append("templates/install-config.yaml.j2", "{{ lookup('file', 'more') }}\nfips: false\n");
     lab.is_clean();
     lab.notes("syntax/ignored", &["install-config.yaml.j2", "not checked"]);
 }

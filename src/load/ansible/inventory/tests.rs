@@ -35,7 +35,9 @@ fn each_place_beats_the_one_before() {
 
 #[test]
 fn templates_are_resolved_for_each_host_where_they_can_be() {
-    let lab = lab("n2 d=own\n[OSEv3:vars]\nd=lab.test\nname=api.{{ d }}\nme={{ inventory_hostname }}\nfact={{ ansible_fqdn }}\n");
+    let lab = lab(
+        "n2 d=own\n[OSEv3:vars]\nd=lab.test\nname=api.{{ d }}\nme={{ inventory_hostname }}\nfact={{ ansible_fqdn }}\n",
+    );
     assert_eq!(value(&lab, "n1", "name").unwrap(), "api.lab.test");
     assert_eq!(value(&lab, "n2", "name").unwrap(), "api.own");
     assert_eq!(value(&lab, "n2", "me").unwrap(), "n2");
@@ -60,7 +62,8 @@ fn what_ansible_refuses_is_located() {
 
 #[test]
 fn the_files_of_an_inventory_folder_lean_on_each_other() {
-    let lab = Lab::empty().write("inventory/hosts", "[web]\nw\n").write("inventory/vars", "[web:vars]\nopenshift_a=1\n");
+    let lab =
+        Lab::empty().write("inventory/hosts", "[web]\nw\n").write("inventory/vars", "[web:vars]\nopenshift_a=1\n");
     assert_eq!(value(&lab, "w", "openshift_a").unwrap(), "1");
 }
 
