@@ -12,6 +12,7 @@ mod infer;
 mod load;
 mod network;
 mod policy;
+mod probe;
 mod repair;
 mod report;
 mod rules;

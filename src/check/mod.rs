@@ -1,11 +1,13 @@
 //! The pipeline from paths to a report.
 
 pub mod baseline;
+pub mod diagnose;
 mod excuses;
 pub mod fix;
 mod fold;
 mod locate;
 pub mod lookup;
+pub mod needs;
 mod report;
 pub mod starter;
 pub mod trace;

@@ -12,6 +12,7 @@ use crate::load::{self, Document, Loaded};
 use crate::policy::needs;
 use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
+use crate::site::Facts;
 use crate::source::{File, Sources, spelling};
 
 #[derive(Debug)]
@@ -30,12 +31,15 @@ pub struct Workspace<'a> {
     pub sources: &'a Sources,
     pub loaded: Loaded,
     pub options: Options,
+    /// What probes saw of each site, in the order of the groups. Empty without `--live`.
+    pub observed: Vec<Facts>,
 }
 
 impl<'a> Workspace<'a> {
     /// The error, a sentence for the user, is about settings that name something that is not there.
     pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, String> {
-        let workspace = Self { sources, loaded: load::load(sources, files, &options.variables), options };
+        let workspace =
+            Self { sources, loaded: load::load(sources, files, &options.variables), options, observed: Vec::new() };
         workspace.require_known_rules()?;
         workspace.require_known_sites()?;
         Ok(workspace)
@@ -57,7 +61,7 @@ impl<'a> Workspace<'a> {
     /// One for each group, in the same order.
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
         let settings = &self.options.settings;
-        let install = |group| {
+        let install = |(index, group)| {
             let own = settings.sites.iter().find(|site| self.is_about(site, group));
             let stated = own
                 .iter()
@@ -66,14 +70,19 @@ impl<'a> Workspace<'a> {
             let mut install = Install::new(
                 self.sources,
                 group,
-                Terms { stated, now: self.options.now, needs: needs::BUILT_IN.iter().collect() },
+                Terms {
+                    stated,
+                    observed: self.observed.as_slice().get::<usize>(index),
+                    now: self.options.now,
+                    needs: needs::BUILT_IN.iter().collect(),
+                },
             );
             if let Some(name) = own.and_then(|site| site.name.clone()) {
                 install.name = name;
             }
             install
         };
-        grouping.groups.par_iter().map(install).collect()
+        grouping.groups.par_iter().enumerate().map(install).collect()
     }
 
     fn lists(&self, site: &SiteSettings, document: &Document) -> bool {

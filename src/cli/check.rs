@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use super::live::LiveArguments;
 use super::site_arguments::{self, SiteArguments};
 use super::terminal::{self, Colour};
 use super::{Outcome, Verdict, print, save, tell};
@@ -62,6 +63,8 @@ pub struct Arguments {
     diff: bool,
     #[command(flatten)]
     site: SiteArguments,
+    #[command(flatten)]
+    live: LiveArguments,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -77,7 +80,10 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
         }
     }
     let sources = Sources::default();
-    let workspace = arguments.load(&sources)?;
+    let mut workspace = arguments.load(&sources)?;
+    if arguments.live.observe(&mut workspace)?.is_break() {
+        return Ok(Verdict::Passed);
+    }
     let report = check::check(&workspace);
     if let Some(path) = &arguments.write_baseline {
         save::replace(path, Baseline::text_for(&report, path).as_bytes())?;

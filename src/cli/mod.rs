@@ -2,8 +2,11 @@
 
 mod check;
 mod explain;
+mod host;
 mod init;
 mod inventory;
+mod live;
+mod needs;
 mod render;
 mod resolve;
 mod rules;
@@ -40,6 +43,10 @@ enum Command {
     Resolve(resolve::Arguments),
     /// Follow a connection hop by hop, each with its file and line
     Trace(trace::Arguments),
+    /// Print the records, pools and firewall flows that the install needs
+    Needs(needs::Arguments),
+    /// Check this machine for a role, or write a snapshot of it
+    Host(host::Arguments),
     /// Print a template as it is checked, with secrets masked
     Render(render::Arguments),
     /// Print an Ansible inventory as it is read, with secrets masked
@@ -97,6 +104,8 @@ impl Command {
             Self::Init(arguments) => init::run(&arguments),
             Self::Rules(arguments) => rules::run(&arguments),
             Self::Explain(arguments) => explain::run(&arguments),
+            Self::Needs(arguments) => needs::run(&arguments),
+            Self::Host(arguments) => host::run(&arguments),
             Self::Resolve(arguments) => resolve::run(&arguments),
             Self::Trace(arguments) => trace::run(&arguments),
             Self::Inventory(arguments) => inventory::run(&arguments),

@@ -21,7 +21,7 @@ pub fn parse(file: &File) -> Result<Document<'_>, Defect> {
                 Defect::refused("this XML declares a document type", place, "entities are never expanded")
                     .help("Remove the DOCTYPE and write its entities out.")
             }
-            roxmltree::Error::InvalidAttributeValue(_) => {
+            roxmltree::Error::InvalidAttributeValue(_) | roxmltree::Error::InvalidChar(_, b'<', _) => {
                 Defect::new(Effect::Suspect, "this XML has a `<` in an attribute", place, "a value left for later?")
                     .help("The file cannot be loaded, or checked, until the value is filled in.")
             }

@@ -24,7 +24,7 @@ use crate::policy::releases::{Holds, Releases};
 use crate::settings::{Phase, Stated};
 use crate::site::cluster::{Cluster, Method, Role};
 use crate::site::release::{ReleaseHint, ReleaseRange};
-use crate::site::{Name, Site};
+use crate::site::{Facts, Name, Site};
 use crate::source::{Sources, Span, Spanned};
 
 /// Everything that a rule may ask about one site.
@@ -63,13 +63,16 @@ pub struct Install<'a> {
 #[derive(Clone, Debug)]
 pub struct Terms<'a> {
     pub stated: Stated,
+    /// What probes saw.
+    pub observed: Option<&'a Facts>,
     pub now: OffsetDateTime,
     pub needs: Vec<&'a Needs>,
 }
 
 impl<'a> Install<'a> {
     pub fn new(sources: &'a Sources, group: &Group<'a>, terms: Terms<'a>) -> Self {
-        let site = group.site();
+        let mut site = group.site();
+        terms.observed.into_iter().for_each(|facts| site.add(facts));
         let (method, method_evidence) = method::infer(&site, &terms.stated);
         let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
         let cluster = site.cluster();

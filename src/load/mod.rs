@@ -14,6 +14,7 @@ mod fleet;
 mod glance;
 pub mod group;
 mod haproxy;
+mod host_files;
 mod hosts;
 mod ignition;
 mod inputs;
@@ -25,7 +26,9 @@ mod manifests;
 mod mirror;
 mod nginx;
 mod nmstate;
+mod openshift_ansible;
 mod proxy_variables;
+mod snapshot;
 mod virtual_machines;
 
 use rayon::prelude::*;
@@ -59,6 +62,9 @@ const DIALECTS: &[&[Dialect]] = &[
     boot::DIALECTS,
     hosts::DIALECTS,
     ansible::DIALECTS,
+    openshift_ansible::DIALECTS,
+    snapshot::DIALECTS,
+    host_files::DIALECTS,
     proxy_variables::DIALECTS,
 ];
 
@@ -97,7 +103,8 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
                 if own.is_empty() { Vec::new() } else { (dialect.load)(&own, &inputs) }
             })
             .collect();
-        let loaded = without_included(loaded);
+        let mut loaded = without_included(loaded);
+        loaded.par_iter_mut().for_each(|document| openshift_ansible::declare(document, &inputs));
         included.extend(loaded.iter().flat_map(|document| document.included()));
         inputs.learn_domains(&loaded);
         documents.extend(loaded);

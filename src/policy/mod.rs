@@ -6,9 +6,14 @@ pub mod boot;
 pub mod certificates;
 pub mod hostnames;
 pub mod installer;
+pub mod live;
 pub mod needs;
+pub mod openshift_ansible;
 pub mod proxy;
 pub mod releases;
+pub mod signatures;
+pub mod system;
+pub mod team;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

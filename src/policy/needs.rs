@@ -8,8 +8,11 @@ use super::When;
 use crate::site::cluster::Role;
 
 /// The built-in needs of every series of releases.
-pub static BUILT_IN: LazyLock<Vec<Needs>> =
-    LazyLock::new(|| [include_str!("../../policies/openshift-4.toml")].map(super::built_in).into());
+pub static BUILT_IN: LazyLock<Vec<Needs>> = LazyLock::new(|| {
+    [include_str!("../../policies/openshift-4.toml"), include_str!("../../policies/openshift-3.toml")]
+        .map(super::built_in)
+        .into()
+});
 
 #[derive(Debug, Default, Deserialize)]
 pub struct Needs {

@@ -1,6 +1,7 @@
 //! Turns a neutral repair into the text of the dialect that it points into.
 
 mod dnsmasq;
+pub mod fresh;
 mod haproxy;
 mod hosts;
 mod libvirt_network;

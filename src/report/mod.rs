@@ -1,10 +1,12 @@
 //! One small renderer for each output format. They decide nothing.
 
 mod concise;
+pub mod diagnosis;
 pub mod diff;
 mod excerpts;
 mod human;
 pub mod lookups;
+pub mod needs;
 pub mod overview;
 pub mod reference;
 mod summary;

@@ -9,9 +9,11 @@ mod grouped;
 mod host;
 mod inventory;
 mod lb;
+mod live;
 mod network;
 pub mod policy;
 mod proxy;
+mod secret;
 mod syntax;
 
 use crate::finding::{Finding, Severity};
@@ -33,6 +35,10 @@ const FAMILIES: &[&[Rule]] = &[
     inventory::fleet::RULES,
     host::hardware::RULES,
     host::links::RULES,
+    host::system::RULES,
+    inventory::openshift_ansible::RULES,
+    live::RULES,
+    secret::RULES,
     policy::RULES,
 ];
 

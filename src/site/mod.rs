@@ -16,8 +16,11 @@ pub mod machine;
 pub mod manifest;
 pub mod mirror;
 mod names;
+pub mod observed;
+pub mod openshift_ansible;
 pub mod proxy;
 pub mod release;
+pub mod system;
 
 pub use names::{Host, Mac, Name};
 
@@ -82,6 +85,9 @@ facts! {
     balancers: balancer::Balancer,
     floating_addresses: balancer::FloatingAddress,
     machines: machine::Machine,
+    systems: system::System,
+    ansible_versions: openshift_ansible::AnsibleVersion,
+    observations: observed::Observation,
     boot_entries: boot::BootEntry,
     ignition_configs: ignition::IgnitionConfig,
     installer_states: ignition::InstallerState,

@@ -3,6 +3,7 @@
 mod ansible;
 mod dnsmasq;
 mod haproxy;
+mod live;
 mod named;
 #[path = "../support/mod.rs"]
 mod support;

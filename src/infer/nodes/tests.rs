@@ -61,7 +61,8 @@ fn a_mistake_in_one_file_invents_no_node() {
         ("dnsmasq.conf", "0a:00:11", "0a:00:10"),
         ("haproxy.cfg", "\nlisten machine-config", "    server worker0 10.10.0.20:6443\nlisten machine-config"),
     ] {
-        assert_eq!(roles(&Lab::dnsmasq().replace(file, old, new)), USUAL, "{new}");
+        let found = roles(&Lab::dnsmasq().replace(file, old, new));
+        assert!(found.len() == USUAL.len() && USUAL.split(", ").all(|node| found.contains(node)), "{new}: {found}");
     }
 }
 

@@ -28,7 +28,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .first()
             .and_then(|pointer| Some((pointer.target()?.clone(), (node, pointer.data_span, false)))),
     });
-    for (name, nodes) in grouped(names).into_iter().filter(|(_, nodes)| nodes.len() > 1) {
+    // Nodes that share one PTR share its address, which is the fault to report.
+    for (name, nodes) in
+        grouped(names).into_iter().filter(|(_, nodes)| nodes.iter().any(|(_, span, _)| *span != nodes[0].1))
+    {
         let labels = nodes.iter().rev().map(|(node, span, _)| {
             (
                 *span,

@@ -2,3 +2,4 @@
 
 pub mod hardware;
 pub mod links;
+pub mod system;

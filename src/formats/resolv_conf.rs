@@ -1,0 +1,1 @@
+//! formats/resolv_conf

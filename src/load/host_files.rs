@@ -1,0 +1,5 @@
+//! host_files
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,5 @@
+//! snapshot
+
+use super::Dialect;
+
+pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,4 @@
+//! The only sockets, and the only look at this machine.
+
+pub mod machine;
+pub mod network;

@@ -1,0 +1,5 @@
+//! What openshift-ansible refuses.
+
+use crate::rules::Rule;
+
+pub const RULES: &[Rule] = &[];
