@@ -13,6 +13,15 @@ pub fn pxe() -> Lab {
     Lab::example("upi-static").release("4.18")
 }
 
+pub const CONFIG: &str = "install-config.yaml";
+pub const IMAGE_SET: &str = "mirror/imageset-config.yaml";
+pub const MASTER_TIME: &str = "openshift/99-master-time.yaml";
+pub const WORKER_BUTANE: &str = "butane/99-worker-time.bu";
+
+pub fn disconnected() -> Lab {
+    Lab::example("disconnected").release("4.18")
+}
+
 /// A new root CA, in base64.
 pub fn root_ca() -> String {
     STANDARD.encode(ca("root-ca").days(3650).self_signed().pem())
@@ -55,4 +64,6 @@ fn the_sites_are_clean() {
     pxe().is_clean();
     pxe().any_release().is_clean();
     generated().is_clean();
+    disconnected().is_clean();
+    disconnected().any_release().is_clean();
 }

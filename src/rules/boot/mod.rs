@@ -4,13 +4,14 @@ mod arguments;
 #[cfg(test)]
 mod fixtures;
 mod folder;
-
-use std::hash::Hash;
-
-use indexmap::IndexMap;
+mod known_bad_pair;
+mod manifests;
+mod mirror;
+mod time;
 
 use crate::finding::Finding;
 use crate::rules::Rule;
+use crate::rules::grouped::grouped;
 use crate::source::Span;
 
 pub const RULES: &[Rule] = &[
@@ -30,18 +31,22 @@ pub const RULES: &[Rule] = &[
     folder::other_cluster::RULE,
     folder::leftover_state::RULE,
     folder::wrong_spec::RULE,
+    manifests::no_pool::RULE,
+    manifests::spec::RULE,
+    manifests::repeated::RULE,
+    manifests::untranslated::RULE,
+    mirror::incomplete::RULE,
+    mirror::path::RULE,
+    mirror::content::RULE,
+    mirror::unsigned::RULE,
+    time::no_source::RULE,
+    time::unresolved::RULE,
+    known_bad_pair::RULE,
 ];
-
-/// Gathers what has the same fault, in the order in which it came.
-pub(in crate::rules) fn alike<K: Hash + Eq, T>(items: impl IntoIterator<Item = (K, T)>) -> IndexMap<K, Vec<T>> {
-    let mut groups = IndexMap::<K, Vec<T>>::new();
-    items.into_iter().for_each(|(key, item)| groups.entry(key).or_default().push(item));
-    groups
-}
 
 /// Makes one finding of those that say the same, as the entries of a menu tend to.
 pub(in crate::rules) fn merged(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = Finding> {
-    let groups = alike(findings.into_iter().map(|finding| ((finding.severity, finding.message.clone()), finding)));
+    let groups = grouped(findings.into_iter().map(|finding| ((finding.severity, finding.message.clone()), finding)));
     groups.into_values().filter_map(|group| {
         let mut group = group.into_iter();
         Some(group.next()?.labels(likewise(group.map(|other| other.labels[0].span))))

@@ -4,7 +4,8 @@ use super::downloads;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::needs::Front;
-use crate::rules::boot::{alike, likewise};
+use crate::rules::boot::likewise;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::Pool;
 
@@ -21,7 +22,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let places = downloads(install).filter_map(|download| Some(((&download.host, download.port?), download)));
-    for ((host, port), downloads) in alike(places) {
+    for ((host, port), downloads) in grouped(places) {
         let Some(service) =
             install.services.iter().find(|service| service.port == port && service.need.front == Front::Ingress)
         else {

@@ -3,7 +3,8 @@
 use super::downloads;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::rules::boot::{alike, likewise};
+use crate::rules::boot::likewise;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 
@@ -22,7 +23,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let named = downloads(install)
         .filter_map(|download| Some((download.host.name().filter(|name| name.contains('.'))?, download)));
     let mut doubt = None;
-    for (name, downloads) in alike(named) {
+    for (name, downloads) in grouped(named) {
         let answer = install.dns.addresses(name);
         doubt = doubt.or_else(|| answer.doubt());
         let Some(absence) = answer.absence() else { continue };

@@ -4,7 +4,8 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::boot::BOOT;
 use crate::policy::releases::Releases;
-use crate::rules::boot::{alike, merged};
+use crate::rules::boot::merged;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::boot::{BootEntry, Image, System};
 use crate::site::release::{Distribution, ReleaseRange};
@@ -24,7 +25,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let entries = install.site.boot_entries.iter().copied().filter(|entry| entry.role().is_some());
-    let choices = alike(entries.clone().map(|entry| ((entry.machine, entry.role().map(|role| role.value)), entry)));
+    let choices = grouped(entries.clone().map(|entry| ((entry.machine, entry.role().map(|role| role.value)), entry)));
     let misfits = choices.values().filter_map(|entries| {
         let all: Vec<Finding> =
             entries.iter().map(|entry| misfit(install, entry.images.first()?)).collect::<Option<_>>()?;

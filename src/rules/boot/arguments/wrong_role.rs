@@ -3,7 +3,8 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::infer::RoleSource;
-use crate::rules::boot::{alike, likewise};
+use crate::rules::boot::likewise;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::boot::{BootEntry, role_named_by};
 use crate::site::cluster::Role;
@@ -43,7 +44,7 @@ fn of_nodes(install: &Install<'_>, findings: &mut Vec<Finding>) {
     if install.site.boot_entries.is_empty() {
         return;
     }
-    let by_machine = alike(install.site.boot_entries.iter().filter_map(|&entry| Some((entry.machine?, entry))));
+    let by_machine = grouped(install.site.boot_entries.iter().filter_map(|&entry| Some((entry.machine?, entry))));
     let miscast = install.nodes.iter().filter_map(|node| {
         let fits = |role: Role| role == node.role() || (role == Role::Worker && node.role() == Role::Infra);
         let machines = node.machines.iter().filter(|machine| !machine.roles.is_empty());
@@ -53,7 +54,7 @@ fn of_nodes(install: &Install<'_>, findings: &mut Vec<Finding>) {
         let is_right = entries().filter_map(|entry| entry.role()).any(|role| fits(role.value));
         (!is_right).then_some(((node.role(), &file.value), (node, file.span)))
     });
-    for ((role, file), nodes) in alike(miscast) {
+    for ((role, file), nodes) in grouped(miscast) {
         let (first, span) = nodes[0];
         let source = first.role_source;
         let names = and_list(nodes.iter().map(|(node, _)| node));

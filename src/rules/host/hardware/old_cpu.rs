@@ -4,7 +4,7 @@ use super::{equipped, of_nodes};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::boot::hardware::HARDWARE;
-use crate::rules::boot::alike;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 
 pub const RULE: Rule = Rule {
@@ -26,7 +26,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let severity = level.is_needed(&install.releases).temper(Severity::Error)?;
         Some(((severity, &model.name.value, model.is_default, model.passthrough, &level.name), (node, model.name.span)))
     });
-    for ((severity, model, is_default, passthrough, level), nodes) in alike(short) {
+    for ((severity, model, is_default, passthrough, level), nodes) in grouped(short) {
         let label = if is_default { "no model is set, so this machine gets the default" } else { "this model" };
         let needs = if severity == Severity::Error { "needs" } else { "may need" };
         let fault = format!("the CPU model {model}, and the release {needs} {level}");

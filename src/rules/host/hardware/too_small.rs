@@ -4,7 +4,7 @@ use super::{equipped, of_nodes};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::boot::hardware::{HARDWARE, Minimum};
-use crate::rules::boot::alike;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 use crate::site::hardware::Hardware;
@@ -39,7 +39,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             (and_list(lacks.iter().map(|lack| &lack.has)), and_list(lacks.iter().map(|lack| &lack.needs)));
         Some(((severity, format!("{has}; the {} role needs {needs}", node.role())), (node, span)))
     });
-    for ((severity, fault), nodes) in alike(short) {
+    for ((severity, fault), nodes) in grouped(short) {
         let outcome = if severity == Severity::Error {
             "The agent installer refuses the host."
         } else {

@@ -1,5 +1,0 @@
-//! manifests
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,68 @@
+use crate::testing::Lab;
+
+const BUTANE: &str = "butane/99-worker-time.bu";
+const MANIFEST: &str = "openshift/99-master-time.yaml";
+
+fn site() -> Lab {
+    Lab::example("disconnected")
+}
+
+#[test]
+fn one_file_may_hold_several_kinds() {
+    let text = "kind: ConfigMap\n---\napiVersion: config.openshift.io/v1\nkind: \"Scheduler\"\nspec:\n  mastersSchedulable: true\n---\n\
+                apiVersion: operator.openshift.io/v1\nkind: Network\nspec:\n  defaultNetwork:\n    ovnKubernetesConfig: {mtu: 1300, ipsecConfig: {}}\n";
+    Lab::empty().write("all.yaml", text.replace('\n', "\r\n")).install(|install| {
+        assert!(install.site.schedulers[0].masters_schedulable.value);
+        assert_eq!(install.site.network_manifests[0].overlay_mtu.value, Some(1300));
+        assert!(install.site.network_manifests[0].ipsec);
+    });
+}
+
+#[test]
+fn other_resources_and_helm_templates_are_passed_over() {
+    let policy = "apiVersion: x.openshift.io/v1\nkind: Policy\nspec:\n  object:\n    kind: MachineConfig\n";
+    let chart =
+        "{{- if .Values.on }}\napiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\n{{- end }}\n";
+    assert!(Lab::empty().write("policy.yaml", policy).write("chart.yaml", chart).check().files.is_empty());
+}
+
+#[test]
+fn a_damaged_manifest_is_an_error() {
+    site().replace(MANIFEST, "base64,", "base64,!").errs("syntax/refused", &["/etc/chrony.conf is not valid base64"]);
+    site().replace(MANIFEST, "3.2.0", "3.2").errs("syntax/refused", &["three numbers"]);
+    site().replace(MANIFEST, "  config:", "\tconfig:").errs("syntax/refused", &["tab"]);
+}
+
+#[test]
+fn butane_refuses_what_a_machine_config_cannot_do() {
+    for (old, new, words) in [
+        ("4.18.0", "4.18.9", "`version`"),
+        ("  name: 99-worker-time\n", "", "metadata.name"),
+        ("machineconfiguration.openshift.io/role", "role", "without a role"),
+        ("storage:", "storage:\n  links: [{path: /a, target: /b}]", "`links`"),
+        ("    contents:", "    append: [{inline: a}]\n    contents:", "`append`"),
+        ("    contents:", "    contents:\n      local: a", "given twice"),
+        ("  files:", "  files:\n  - {path: /a, contents: {source: 'https://w.test/a'}}", "`data:` URL"),
+        ("storage:", "passwd: {users: [{name: admin}]}\nstorage:", "the user `admin`"),
+    ] {
+        site().replace(BUTANE, old, new).errs("syntax/refused", &[words]);
+    }
+}
+
+#[test]
+fn chrony_takes_comments_only_on_their_own_lines() {
+    site().replace(BUTANE, "iburst", "iburst # ours").warns("syntax/version-dependent", &["line of its own"]);
+    let commented = site().replace(BUTANE, "rtcsync", "# server old.acme.test\n        rtcsync");
+    commented.install(|install| {
+        let hosts = install.site.time_sources().into_iter().map(|source| source.host.value.unwrap().to_string());
+        assert_eq!(hosts.collect::<Vec<_>>(), ["time.acme.test"; 4]);
+    });
+}
+
+#[test]
+fn a_time_servers_own_sources_are_not_the_nodes() {
+    let count =
+        |text: &str| Lab::empty().write("chrony.conf", text).install(|install| install.site.time_sources().len());
+    assert_eq!(count("server 10.0.0.1 iburst\n"), 1);
+    assert_eq!(count("server 10.0.0.1 iburst\nallow 10.0.0.0/8\n"), 0);
+}

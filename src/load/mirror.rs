@@ -1,5 +1,0 @@
-//! mirror
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

@@ -1,0 +1,109 @@
+//! A release together with something that it is reported to fail with.
+
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::policy::boot::known_bad::{KNOWN_BAD, Partner};
+use crate::rules::boot::likewise;
+use crate::rules::{Check, Checked, Rule};
+use crate::source::Span;
+
+pub const RULE: Rule = Rule {
+    id: "boot/known-bad-pair",
+    severity: Severity::Warning,
+    summary: "The release is reported to fail with this install method, boot image or firmware setting.",
+    explanation: "Each pair is an entry of `policies/known-bad.toml`, with the public report that it rests on. A \
+                  later patch release may have mended it, so read the report.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for pair in KNOWN_BAD.pairs.iter().filter(|pair| install.is_release(pair.releases).always()) {
+        let Some((what, spans)) = partner(install, pair.with) else { continue };
+        let Some(&first) = spans.first() else { continue };
+        let finding = Finding::warning(format!("{} is reported to fail with {what}", install.releases), first, "this")
+            .label(install.release_evidence.first().map(|hint| hint.span), "the release follows from this")
+            .help(format!("{} {} See {}", pair.symptom, pair.remedy, pair.link));
+        findings.push(finding.labels(likewise(spans)));
+    }
+    Ok(())
+}
+
+/// What to call it, and the places where the site has it.
+fn partner(install: &Install<'_>, partner: Partner) -> Option<(String, Vec<Span>)> {
+    let site = &install.site;
+    let bare_metal = site.install_configs.first().map(|config| config.at("platform.baremetal"));
+    match partner {
+        Partner::Agent => {
+            let declared = install.cluster.filter(|_| install.method.is_agent()).map(|cluster| cluster.span);
+            let span = site.agent_configs.first().map(|config| config.span).or(declared)?;
+            Some(("the agent-based installer".to_owned(), vec![span]))
+        }
+        Partner::SecureBoot => {
+            let machines = install.nodes.iter().flat_map(|node| &node.machines);
+            let virtual_ones = machines.filter_map(|machine| machine.hardware.as_ref()?.secure_boot);
+            let modes = bare_metal
+                .into_iter()
+                .flat_map(|platform| platform.at("hosts").items())
+                .map(|host| host.at("bootMode"));
+            let listed = modes.filter(|mode| mode.is("UEFISecureBoot")).map(|mode| mode.span());
+            let of_fleet =
+                site.fleet_clusters.iter().flat_map(|cluster| &cluster.hosts).filter_map(|host| host.secure_boot);
+            Some(("Secure Boot".to_owned(), virtual_ones.chain(listed).chain(of_fleet).collect()))
+        }
+        Partner::StaticBootstrapDualStack => {
+            let cluster = install.cluster.filter(|_| !install.method.is_agent())?;
+            let is_dual =
+                cluster.vips().any(|vip| vip.value.is_ipv4()) && cluster.vips().any(|vip| vip.value.is_ipv6());
+            let address =
+                Some(bare_metal?.at("bootstrapExternalStaticIP")).filter(|address| is_dual && address.is_set())?;
+            Some(("a static bootstrap address beside VIPs of both families".to_owned(), vec![address.span()]))
+        }
+        Partner::Image { system, from } => {
+            let entries = site.boot_entries.iter().filter(|entry| entry.is_for_a_node());
+            let images = entries.filter_map(|entry| entry.images.first());
+            let bad: Vec<_> =
+                images.filter(|image| image.value.system == system && image.value.major() >= from).collect();
+            Some((bad.first()?.value.to_string(), bad.iter().map(|image| image.span).collect()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::boot::fixtures::*;
+
+    use crate::testing::Lab;
+
+    #[test]
+    fn the_agent_installer_of_two_okd_releases() {
+        Lab::example("agent-vip").release("okd-4.17").warns(RULE.id, &["OKD 4.17", "issues/2071"]);
+        Lab::example("agent-vip").release("4.17").is_quiet(RULE.id);
+        Lab::example("agent-vip").release("okd-4.18").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_fedora_image_that_is_too_new() {
+        let lab = |image: &str, release: &str| pxe().replace_all(MENU, "rhcos", image).release(release);
+        lab("fedora-coreos-42.1", "okd-4.18").warns(RULE.id, &["Fedora CoreOS 42.1", "semodule"]);
+        lab("fedora-coreos-39.1", "okd-4.18").is_quiet(RULE.id);
+        lab("fedora-coreos-39.1", "okd-4.19").warns(RULE.id, &["docker ref"]);
+    }
+
+    #[test]
+    fn secure_boot_with_centos_stream() {
+        let vm =
+            "name: cp1\nbios: ovmf\nefidisk0: l:d,pre-enrolled-keys=1\nmemory: 16384\nnet0: virtio=52:54:00:28:00:11\n";
+        pxe().write("100.conf", vm).release("okd-4.17").warns(RULE.id, &["Secure Boot"]);
+        pxe().write("100.conf", vm).release("okd-4.15").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_static_bootstrap_address_with_two_families() {
+        let lab = Lab::example("agent-vip").remove("agent-config.yaml").release("4.17");
+        let lab = lab.replace(CONFIG, "    apiVIPs:", "    bootstrapExternalStaticIP: 10.44.0.9\n    apiVIPs:");
+        lab.is_quiet(RULE.id);
+        lab.replace(CONFIG, "    - 10.44.0.5", "    - 10.44.0.5\n    - fd44::5").warns(RULE.id, &["keepalived"]);
+    }
+}

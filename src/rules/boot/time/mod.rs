@@ -1,0 +1,4 @@
+//! Where the nodes get their time.
+
+pub mod no_source;
+pub mod unresolved;
