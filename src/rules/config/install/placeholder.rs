@@ -1,6 +1,5 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::policy::releases::Holds;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::install_config::Decoded;
 use crate::source::spelling::and_list;
