@@ -1,9 +1,13 @@
 //! What a hub's resources declare for one cluster, beyond its `Cluster` and its `Machine`s.
 
 use super::agent::Wiring;
-use super::cluster::Role;
-use super::{Gap, Mac};
+use super::cluster::{Endpoint, EndpointKind, Role};
+use super::{Gap, Host, Mac};
 use crate::source::{FileId, Span, Spanned};
+
+const HTTP: u16 = 80;
+const HTTPS: u16 = 443;
+const IPMI: u16 = 623;
 
 #[derive(Clone, Debug)]
 pub struct FleetCluster {
@@ -68,7 +72,7 @@ pub enum LooseEnd {
     /// A BareMetalHost lacks the label that ties it to the InfraEnv beside it.
     UnlabelledHost { host: Spanned<String>, infra_env: Spanned<String> },
     /// An NMStateConfig that its host's image is built without.
-    Unselected { config: Spanned<String>, labels: Span, selector: Option<Spanned<String>> },
+    Unselected { config: Spanned<String>, labels: Spanned<String>, selector: Spanned<String> },
     /// A host's NMStateConfig that the kustomization leaves out.
     Unlisted { config: Spanned<String> },
 }
@@ -92,5 +96,40 @@ impl FleetCluster {
 
     pub fn hosts_in(&self, role: Role) -> impl Iterator<Item = &FleetHost> + Clone {
         self.hosts.iter().filter(move |host| host.role.is_some_and(|own| own.value == role))
+    }
+}
+
+impl Endpoint {
+    /// Where a BMC address, `scheme://host[:port]/path`, leads. No scheme means IPMI.
+    pub fn of_bmc(address: Spanned<&str>, verifies: bool) -> Self {
+        let (host, port) = Host::of_url(address.value);
+        let (port, tls) = match address.value.split_once("://").map_or("ipmi", |(scheme, _)| scheme) {
+            "ipmi" | "libvirt" => (None, false),
+            scheme if scheme.ends_with("+http") => (port.or(Some(HTTP)), false),
+            _ => (port.or(Some(HTTPS)), true),
+        };
+        Self {
+            kind: EndpointKind::Bmc,
+            host: address.span.holding(host),
+            port,
+            tls,
+            verifies_certificate: tls && verifies,
+        }
+    }
+}
+
+/// What tells one managed system from another: host, port and path, whatever the scheme.
+pub fn bmc_identity(address: &str) -> String {
+    let (scheme, rest) = address.split_once("://").unwrap_or(("ipmi", address));
+    let (host, port) = Host::of_url(address);
+    let usual = match scheme {
+        "ipmi" => IPMI,
+        _ if scheme.ends_with("+http") => HTTP,
+        _ => HTTPS,
+    };
+    let path = rest.find(['/', '?']).map_or("", |at| rest[at..].trim_end_matches('/'));
+    match port.filter(|&port| port != usual) {
+        Some(port) => format!("{host}{path} on port {port}"),
+        None => format!("{host}{path}"),
     }
 }

@@ -1,0 +1,4 @@
+resources:
+- cluster.yaml
+- hosts.yaml
+- networks.yaml

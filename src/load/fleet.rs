@@ -1,5 +1,0 @@
-//! fleet
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

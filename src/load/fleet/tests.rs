@@ -1,0 +1,197 @@
+use crate::site::cluster::Method;
+use crate::testing::Lab;
+
+const TOWER: &str = "clusters/tower.yaml";
+const CLUSTER: &str = "clusters/yard/cluster.yaml";
+const HOSTS: &str = "clusters/yard/hosts.yaml";
+const NETWORKS: &str = "clusters/yard/networks.yaml";
+const REFUSED: &str = "syntax/refused";
+
+const SITE_CONFIG: &str = "\
+apiVersion: ran.openshift.io/v1
+kind: SiteConfig
+spec:
+  baseDomain: acme.test
+  clusters:
+  - clusterName: hut
+    serviceNetwork: [172.30.0.0/16]
+    nodes: [{hostName: n1}, {hostName: n2, role: worker}]
+  - clusterName: barn
+    apiVIP: 10.53.0.5
+    ingressVIP: 10.53.0.6
+    nodes: [{hostName: n1}, {hostName: n2}, {hostName: n3}]
+";
+
+fn lab() -> Lab {
+    Lab::example("fleet")
+}
+
+/// Each site as "name method release static-addresses".
+fn sites(lab: &Lab) -> Vec<String> {
+    lab.workspace(|workspace| {
+        let installs = workspace.installs(&workspace.grouping());
+        let describe = |install: &crate::infer::Install<'_>| {
+            let addresses = install.site.machines.iter().flat_map(|machine| machine.addresses()).count();
+            format!(
+                "{} {:?} {} {addresses}",
+                install.name,
+                install.method,
+                install.releases.named.map(|release| release.to_string()).unwrap_or_default()
+            )
+        };
+        let mut sites: Vec<_> = installs.iter().map(describe).collect();
+        sites.sort();
+        sites
+    })
+}
+
+#[test]
+fn the_example_is_three_clean_sites() {
+    lab().is_clean();
+    let expected = [
+        "dock.acme.test AgentVip 4.18.20 3",
+        "tower.acme.test SingleNode 4.18.20 1",
+        "yard.acme.test AgentVip 4.18.20 3",
+    ];
+    assert_eq!(sites(&lab()), expected);
+}
+
+#[test]
+fn the_layout_of_the_files_does_not_matter() {
+    let parts = [TOWER, CLUSTER, HOSTS, NETWORKS, "clusters/dock.yaml", "release.yaml"].map(|path| lab().read(path));
+    let in_one = Lab::empty().write("all.yaml", parts.join("---\n").replace('\n', "\r\n"));
+    let by_kind = parts
+        .iter()
+        .enumerate()
+        .fold(Lab::empty(), |all, (place, text)| all.write(&format!("{place}/x.yml"), text.clone()));
+    for other in [in_one, by_kind] {
+        other.is_clean();
+        assert_eq!(sites(&other), sites(&lab()));
+    }
+}
+
+#[test]
+fn a_site_config_declares_several_clusters() {
+    let lab = Lab::empty().write("sites.yaml", SITE_CONFIG);
+    lab.is_clean();
+    assert_eq!(sites(&lab), ["barn.acme.test AgentVip  0", "hut.acme.test SingleNode  0"]);
+    lab.replace("sites.yaml", "[172.30.0.0/16]", "[{cidr: 172.30.0.0/16}]").errs(REFUSED, &["plain CIDR"]);
+}
+
+#[test]
+fn the_items_of_a_list_are_read() {
+    let text = format!(
+        "apiVersion: v1\nkind: List\nitems:\n- {}",
+        lab().read(TOWER).split_once('\n').unwrap().1.replace('\n', "\n  ")
+    );
+    Lab::empty().write("list.yaml", text).install(|install| assert_eq!(install.method, Method::SingleNode));
+}
+
+#[test]
+fn other_kubernetes_files_are_passed_over() {
+    let files = [
+        "apiVersion: policy.open-cluster-management.io/v1\nkind: Policy\nspec:\n  object:\n    kind: BareMetalHost\n",
+        "apiVersion: example.test/v1\nkind: SiteConfig\nspec: {}\n",
+        "apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost\nmetadata: {name: a}\nspec: {online: true}\n",
+        "apiVersion: hive.openshift.io/v1\nkind: ClusterDeployment\nspec: {clusterName: a, baseDomain: b, platform: {aws: {}}}\n",
+    ];
+    for text in files {
+        assert!(Lab::empty().write("a.yaml", text).check().files.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn what_the_hub_refuses_is_one_finding() {
+    for (old, new, words) in [
+        ("role: master", "role: control-plane", "no role `control-plane`"),
+        ("  pullSecretRef: {name: pull-secret}\n", "", "needs `pullSecretRef`"),
+        ("[{cidr: 172.30.0.0/16}]", "[172.30.0.0/16]", "`- cidr: ...`"),
+        ("10.51.0.0/24", "10.51.0.0", "not a network"),
+        ("52:54:00:51:00:11", "52-54-00-51-00-11", "with colons"),
+        ("  nodes:", "  installConfigOverrides: '{\"fips\": true,}'\n  nodes:", "not valid JSON"),
+        ("  nodes:", "\tnodes:", "tab"),
+        ("prefix-length", "prefix", "nmstate has no key"),
+    ] {
+        let lab = lab().replace(TOWER, old, new);
+        lab.finds_only(&[REFUSED]);
+        lab.errs(REFUSED, &[words]);
+    }
+}
+
+#[test]
+fn a_misspelt_key_is_not_also_missed() {
+    let lab = lab().replace("clusters/dock.yaml", "apiVIPs", "apiVips");
+    lab.finds_only(&["syntax/suspect"]);
+    lab.repaired().is_clean();
+}
+
+#[test]
+fn the_general_rules_apply() {
+    lab().replace(NETWORKS, "10.50.0.32", "10.50.0.31").errs("address/duplicate", &["10.50.0.31"]);
+    lab().replace(CLUSTER, "[10.50.0.35]", "[10.50.0.31]").errs("address/vip-in-use", &["10.50.0.31"]);
+}
+
+#[test]
+fn what_a_patch_touches_is_unknown() {
+    let broken = lab().replace(TOWER, "10.51.0.0/24", "to-be-patched");
+    let merge = "apiVersion: siteconfig.open-cluster-management.io/v1alpha1\nkind: ClusterInstance\nmetadata: {name: tower}\n\
+        spec:\n  machineNetwork: [{cidr: 10.51.0.0/24}]\n";
+    let changes = [
+        "patches: [{path: patch.yaml}]\n",
+        "patches:\n- target: {kind: ClusterInstance}\n  patch: '[{op: replace, path: /spec/machineNetwork/0/cidr, value: x}]'\n",
+        "replacements: [{targets: [{select: {name: tower}, fieldPaths: [spec.machineNetwork.0.cidr]}]}]\n",
+    ];
+    for change in changes {
+        broken.clone().write("patch.yaml", merge).append("kustomization.yaml", change).is_clean();
+    }
+    let for_another = changes[2].replace("tower", "dock");
+    broken.append("kustomization.yaml", &for_another).errs(REFUSED, &["to-be-patched"]);
+}
+
+#[test]
+fn a_template_is_unknown() {
+    let value = lab().replace(TOWER, "bootMACAddress: 52:54:00:51:00:11", "bootMACAddress: {{ .Values.mac }}");
+    value.is_quiet(REFUSED);
+    let block =
+        Lab::empty().write("a.yaml", format!("{{{{- range .Values.sites }}}}\n{}{{{{- end }}}}\n", lab().read(TOWER)));
+    block.is_clean();
+    block.skips("inventory/dangling-reference", "template");
+}
+
+#[test]
+fn kustomizations_that_list_each_other_end() {
+    lab().append("clusters/yard/kustomization.yaml", "- ../..\n").is_clean();
+}
+
+#[test]
+fn variants_keep_their_own_hosts() {
+    let copy = |lab: Lab, path: &str| {
+        let text = lab.read(path);
+        lab.write(&path.replace("clusters/yard", "next/yard"), text)
+    };
+    let both = [CLUSTER, HOSTS, NETWORKS].into_iter().fold(lab(), copy);
+    both.is_clean();
+    assert_eq!(sites(&both).iter().filter(|site| site.starts_with("yard") && site.ends_with(" 3")).count(), 2);
+    copy(lab(), HOSTS).is_clean();
+}
+
+#[test]
+fn the_installer_wants_equal_labels() {
+    let manifests = Lab::empty().write("cluster-manifests/cluster.yaml", lab().read(CLUSTER));
+    let with = |labels| {
+        manifests
+            .clone()
+            .write("cluster-manifests/nmstateconfig.yaml", lab().read(NETWORKS).replacen("network: yard", labels, 1))
+    };
+    with("network: yard").is_clean();
+    with("network: yard, rack: a").errs(REFUSED, &["must equal"]);
+}
+
+#[test]
+fn a_secret_beside_a_cluster_is_masked() {
+    let lab = lab().append(TOWER, "---\napiVersion: v1\nkind: Secret\nstringData: {login: sesame}\n");
+    lab.workspace(|workspace| {
+        let file = workspace.sources.iter().find(|file| file.path == TOWER).unwrap();
+        assert!(file.secrets().iter().any(|range| &file.text[range.clone()] == "sesame"));
+    });
+}
