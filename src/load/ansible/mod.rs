@@ -39,7 +39,7 @@ pub struct Rendered<'a> {
 pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ExtraVariables) -> Rendered<'a> {
     let tree = Tree { files: &files };
     let playbooks: Vec<&File> = files.iter().copied().filter(|file| is_playbook(file)).collect();
-    let is_loose = |file: &File| is_named_as_template(file) || (has_jinja(&file.text) && role_of(file, tree).is_some());
+    let is_loose = |file: &File| is_named_as_template(file) || (role_of(file, tree).is_some() && has_jinja(&file.text));
     let fills_templates = playbooks.iter().any(|file| file.text.contains("template"));
     let is_candidate =
         |file: &&File| (is_loose(file) || (fills_templates && has_jinja(&file.text))) && may_be_checked(file);

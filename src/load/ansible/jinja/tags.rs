@@ -1,7 +1,6 @@
 //! Rewrites a template so that every expression reports what it read, and so that any tag or
 //! block can be replaced by a marker. Jinja itself has no notion of a value that is not known.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -245,11 +244,9 @@ impl<'s> Tags<'s> {
 
     /// Locals are passed along, since reading one leaves no trace.
     fn watched(&self, function: &str, index: usize, expression: &str) -> String {
-        let mut call =
-            format!("{function}(_begin({index}, {}), ({})", words::guards(expression), words::translated(expression));
-        for local in words::names(expression).filter(|name| self.locals.contains(name)) {
-            let _ = write!(call, ", {local}");
-        }
-        call + ")"
+        let locals = words::names(expression).filter(|name| self.locals.contains(name));
+        let locals: String = locals.flat_map(|local| [", ", local]).collect();
+        let (guards, expression) = (words::guards(expression), words::translated(expression));
+        format!("{function}(_begin({index}, {guards}{locals}), ({expression}))")
     }
 }

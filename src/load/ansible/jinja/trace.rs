@@ -271,8 +271,8 @@ impl Object for Map {
 }
 
 /// Ends an expression: gives its tag, its sources, and the name of what makes it unknown.
-fn finish(value: &Value, locals: &[Value]) -> (usize, Traced, Option<String>) {
-    for traced in locals.iter().chain([value]).filter_map(recalled) {
+fn finish(value: &Value) -> (usize, Traced, Option<String>) {
+    if let Some(traced) = recalled(value) {
         traced.read();
     }
     record(|record| {
@@ -285,8 +285,8 @@ fn finish(value: &Value, locals: &[Value]) -> (usize, Traced, Option<String>) {
 }
 
 /// The value, or else nothing, with the tag noted so that the next pass leaves it out.
-fn decided(value: Value, locals: &[Value]) -> Option<(Value, Traced)> {
-    let (tag, sources, unknown) = finish(&value, locals);
+fn decided(value: Value) -> Option<(Value, Traced)> {
+    let (tag, sources, unknown) = finish(&value);
     let Some(name) = unknown.or(value.is_undefined().then(|| "expression".to_owned())) else {
         return Some((value, sources));
     };
@@ -296,25 +296,26 @@ fn decided(value: Value, locals: &[Value]) -> Option<(Value, Traced)> {
 
 /// Adds the functions that a rewritten template calls.
 pub fn install(environment: &mut Environment<'_>) {
-    environment.add_function("_begin", |tag: usize, guards: usize| {
+    environment.add_function("_begin", |tag: usize, guards: usize, locals: Rest<Value>| {
         record(|record| record.pass.reading = Reading { tag, guards, ..Reading::default() });
+        for local in locals.iter().filter_map(recalled) {
+            local.read();
+        }
     });
-    environment.add_function("_decide", |_: Value, value: Value, locals: Rest<Value>| {
-        decided(value, &locals).is_some_and(|(value, _)| value.is_true())
-    });
-    environment.add_function("_keep", |_: Value, value: Value, locals: Rest<Value>| -> Result<Value, Error> {
-        let is_namespace = value.kind() == ValueKind::Map
-            && format!("{:?}", value.as_object().map(|object| object.type_name())).contains("Namespace");
-        let value = if value.as_object().is_some() && !is_namespace { adopted(&value)?.value } else { value };
-        let Some((value, sources)) = decided(value, &locals) else { return Ok(Traced::list([]).value) };
+    environment
+        .add_function("_decide", |_: Value, value: Value| decided(value).is_some_and(|(value, _)| value.is_true()));
+    environment.add_function("_keep", |_: Value, value: Value| -> Result<Value, Error> {
+        let is_adopted = value.as_object().is_some_and(|object| !object.type_name().ends_with("Namespace"));
+        let value = if is_adopted { adopted(&value)?.value } else { value };
+        let Some((value, sources)) = decided(value) else { return Ok(Traced::list([]).value) };
         Ok(if value.as_str().is_some() { adopt(&value, &sources, &mut 1, 0)?.read() } else { value })
     });
-    environment.add_function("_show", |_: Value, value: Value, locals: Rest<Value>| -> Result<String, Error> {
+    environment.add_function("_show", |_: Value, value: Value| -> Result<String, Error> {
         let is_as_written = recalled(&value).is_some();
         let value = if value.as_object().is_some() { adopted(&value)?.value } else { value };
         let is_known = record(|record| record.pass.reading.unknown.is_none());
         let mut text = plain(&value)?;
-        let (tag, sources, unknown) = finish(&value, &locals);
+        let (tag, sources, unknown) = finish(&value);
         let mut shown = Traced { value, ..sources };
         // A string that passed through untouched keeps its known parts; so does a collection, as a value.
         if let Some(name) = unknown.as_ref().filter(|_| !(is_as_written && shown.is_unknown())) {
