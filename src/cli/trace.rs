@@ -1,10 +1,51 @@
 //! `preshift trace`.
 
-use super::{Outcome, Verdict};
+use std::net::IpAddr;
+use std::path::PathBuf;
+
+use super::site_arguments::SiteArguments;
+use super::{Outcome, PlainFormat, Verdict, print};
+use crate::check::trace::{Destination, Status, Trace};
+use crate::report;
+use crate::site::Host;
+use crate::source::Sources;
 
 #[derive(Debug, clap::Args)]
-pub struct Arguments {}
+pub struct Arguments {
+    /// What a client connects to; an address in place of the name sends no SNI
+    #[arg(value_name = "NAME:PORT", value_parser = destination)]
+    destination: Destination,
+    /// The folder or file to read
+    #[arg(short = 'C', value_name = "PATH", default_value = ".")]
+    path: PathBuf,
+    /// Connect to this address, whatever the name resolves to
+    #[arg(long)]
+    address: Option<IpAddr>,
+    /// How to print the hops
+    #[arg(long, default_value = "human")]
+    format: PlainFormat,
+    #[command(flatten)]
+    site: SiteArguments,
+}
 
-pub(super) fn run(_arguments: &Arguments) -> Outcome {
-    Ok(Verdict::Passed)
+fn destination(text: &str) -> Result<Destination, &'static str> {
+    match Host::of_url(text) {
+        (host, Some(port @ 1..)) if host.name().is_none_or(|name| !name.is_empty()) => {
+            Ok(Destination { host, port, address: None })
+        }
+        _ => Err("write a name and a port, such as api.ocp.example.com:6443"),
+    }
+}
+
+/// Fails if the files prove that the connection does not get through.
+pub(super) fn run(arguments: &Arguments) -> Outcome {
+    let sources = Sources::default();
+    let workspace = arguments.site.load(&sources, std::slice::from_ref(&arguments.path))?;
+    let destination = Destination { address: arguments.address, ..arguments.destination.clone() };
+    let trace = Trace::of(&workspace, &destination).ok_or("the files describe no site")?;
+    print(|out| match arguments.format {
+        PlainFormat::Human => report::trace::write(&trace, out),
+        PlainFormat::Json => report::write_json(&trace, out),
+    })?;
+    Ok(if trace.status == Status::Stops { Verdict::Failed } else { Verdict::Passed })
 }

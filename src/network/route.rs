@@ -39,12 +39,6 @@ pub struct Route<'a> {
     pub missed: Option<&'a Spanned<Flaw>>,
 }
 
-/// One route for each listener on a port, for a client that asks for `server_name`.
-pub fn routes<'a>(balancer: &'a Balancer, port: u16, server_name: Option<&str>) -> Vec<Route<'a>> {
-    let name = server_name.map_or(Asked::Unknown, Asked::Name);
-    Connection { address: None, port, name, tls: port != 80 }.routes(balancer)
-}
-
 impl Connection<'_> {
     /// One route for each listener on the port, whatever its address.
     pub fn routes<'a>(&self, balancer: &'a Balancer) -> Vec<Route<'a>> {

@@ -224,8 +224,9 @@ mod tests {
 
     #[test]
     fn quotes_escapes_comments_and_placeholders_shape_words() {
-        let (lines, defects) = read("a \"b #c\"d e\\ f 'g\\' <h i>:1 é\\é j#k\r\nl ###M_N:1\n## server x y\n# prose\n");
-        assert_eq!(lines, ["Live a|b #cd|e f|g\\|<h i>:1|é\\é|j", "Live l|###M_N:1", "CommentedOut server|x|y"]);
+        let (lines, defects) =
+            read("a \"b #c\"d e\\ f 'g\\' <h i>:1 é\\é j#k\r\nl ###MY_IP:1\n## server x y\n# prose\n");
+        assert_eq!(lines, ["Live a|b #cd|e f|g\\|<h i>:1|é\\é|j", "Live l|###MY_IP:1", "CommentedOut server|x|y"]);
         assert!(defects.is_empty());
     }
 

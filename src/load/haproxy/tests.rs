@@ -1,1 +1,119 @@
-//! HAProxy files as the model shows them.
+use crate::site::balancer::{Balancer, Bound, MemberState};
+use crate::testing::Lab;
+
+const FILE: &str = "haproxy.cfg";
+
+fn changed(old: &str, new: &str) -> Lab {
+    Lab::dnsmasq().replace(FILE, old, new)
+}
+
+fn read(text: &str, look: impl FnOnce(&Balancer)) {
+    Lab::empty().write(FILE, text).workspace(|workspace| {
+        let facts = &workspace.loaded.documents[0].facts;
+        assert!(facts.defects.is_empty(), "{:#?}", facts.defects);
+        look(&facts.balancers[0]);
+    });
+}
+
+#[test]
+fn a_section_takes_the_nearest_defaults_unless_it_names_others() {
+    let text = "defaults web\n mode http\nbackend a\ndefaults\nbackend b\nbackend c from web\ndefaults x from web\nbackend d\n";
+    read(text, |balancer| {
+        let modes: Vec<bool> = balancer.pools.iter().map(|pool| pool.http_mode.is_some()).collect();
+        assert_eq!(modes, [true, false, true, true]);
+    });
+}
+
+#[test]
+fn every_form_of_bind_is_read() {
+    read(
+        "listen a\n bind :80-81,10.0.0.1:443\n bind :::1\n bind [::]:2 v6only\n bind /run/s\n bind \"${A}:3\"\n",
+        |balancer| {
+            let any = |ipv4, ipv6| Bound::Any { ipv4, ipv6 };
+            let only = Bound::Only(crate::site::Host::new("10.0.0.1"));
+            let bound: Vec<Bound> = balancer.listeners.iter().map(|listener| listener.address.clone()).collect();
+            assert_eq!(bound, [any(true, false), only, any(true, true), any(false, true), Bound::Unknown]);
+            assert!(balancer.listeners[0].takes(81) && !balancer.listeners[0].takes(82));
+        },
+    );
+}
+
+#[test]
+fn server_defaults_apply_to_later_lines_and_templates() {
+    let text = "backend b\n server a 10.0.0.1\n default-server backup\n server-template t 2 10.0.0.2:+1\n \
+        server w 10.0.0.3:1 weight 0\n # server c 10.0.0.4:1\n # server lines end here\n#backend old\n# server d 10.0.0.5:1\n";
+    read(text, |balancer| {
+        let members: Vec<_> = balancer.pools[0].members.iter().map(|it| (it.state, it.port_for(80).unwrap())).collect();
+        use MemberState::*;
+        assert_eq!(members, [(Active, 80), (Backup, 81), (Backup, 81), (Disabled, 1), (CommentedOut, 1)]);
+    });
+}
+
+#[test]
+fn each_refusal_is_one_finding() {
+    for (old, new, words) in [
+        ("listen https", "lisen https", "did you mean `listen`"),
+        ("balance source", "balnce source", "did you mean `balance`"),
+        ("listen https", "the routers\nand more\nlisten https", "no keyword `the`"),
+        ("bind :443", "bind 443", "no valid port"),
+        ("bind :443", "bind\u{A0}:443", "non-breaking space"),
+        ("listen https", "frontend https", "not allowed in `frontend https`"),
+        ("listen http\n", "listen https\n", "two sections"),
+        (" verify none", "", "verify none"),
+        ("10.10.0.20:443", "10.10.0.300:443", "neither an address"),
+        ("10.10.0.20:443 check", "10.10.0.20:443 chek", "did you mean `check`"),
+        ("bind :443", "bind :443\n default_backend routers", "no backend named `routers`"),
+        ("defaults", "\u{FEFF}defaults", "byte order mark"),
+        ("defaults", "vi /etc/haproxy/haproxy.cfg\n\ndefaults", "before the first section"),
+    ] {
+        changed(old, new).errs("syntax/refused", &[words]);
+        changed(old, new).finds_only(&["syntax/refused"]);
+    }
+}
+
+#[test]
+fn what_some_versions_accept_is_read_as_they_read_it() {
+    let inline = changed("listen api\n    bind :6443", "listen api *:6443");
+    for lab in [
+        inline.replace(FILE, "listen http\n    bind :80", "listen http :80"),
+        changed("timeout client 10m", "clitimeout 10m\n srvtimeout 10m"),
+        changed("server worker1", "server worker0"),
+        changed("balance source", "some-future-keyword on"),
+        changed("10.10.0.21:80 check\n", "10.10.0.21:80 check"),
+    ] {
+        lab.finds_only(&["syntax/version-dependent"]);
+    }
+}
+
+#[test]
+fn a_leading_zero_is_octal() {
+    changed("10.10.0.20:443", "10.10.0.020:443").errs("syntax/misread", &["10.10.0.16"]);
+}
+
+#[test]
+fn what_cannot_be_known_is_no_fault() {
+    changed("10.10.0.10:6443", "\"${MASTER0}:6443\"").is_clean();
+    changed("    server bootstrap 10.10.0.9:6443\n", ".if defined(NEW)\n server bootstrap 10.10.0.9:6443\n.endif\n")
+        .is_clean();
+    Lab::dnsmasq().replace_all(FILE, "\n", "\r\n").is_clean();
+}
+
+#[test]
+fn a_folder_of_parts_continues_the_main_file() {
+    let whole = Lab::dnsmasq().read(FILE);
+    let (main, rest) = whole.split_at(whole.find("listen api").unwrap());
+    let lab = Lab::dnsmasq().write("conf.d/cluster.cfg", rest);
+    lab.clone().write(FILE, main).is_clean();
+    lab.write(FILE, main.replace("tcp", "http")).errs("lb/http-mode", &["6443"]);
+}
+
+#[test]
+fn passwords_are_secret() {
+    let text =
+        "userlist u\n user a insecure-password hunter1\nlisten s\n stats auth admin:hunter2\n # stats auth a:hunter3\n";
+    Lab::empty().write(FILE, text).workspace(|workspace| {
+        let file = workspace.sources.file(workspace.loaded.documents[0].root());
+        let secrets: Vec<&str> = file.secrets().into_iter().map(|range| &file.text[range]).collect();
+        assert_eq!(secrets, ["hunter1", "admin:hunter2", "a:hunter3"]);
+    });
+}

@@ -69,7 +69,9 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
     let is_meant =
         |balancer| has_sibling(install, balancer, service) || legs::pool_for(balancer, service.port).is_some();
     let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
-    if meant.is_empty() { lacking().take(1).collect() } else { meant }
+    // With nothing to say what the cluster is, a balancer that lacks the whole front may be another's.
+    let is_described = install.cluster.is_some() || !service.addresses.is_empty();
+    if meant.is_empty() && is_described { lacking().take(1).collect() } else { meant }
 }
 
 fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(Span, String)> {
@@ -132,6 +134,12 @@ mod tests {
         let lab = Lab::dnsmasq().write("haproxy.cfg", api);
         lab.errs(RULE.id, &["ports 443 and 80"]);
         lab.write("haproxy-ingress.cfg", ingress).is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_lone_balancer_for_other_ports_is_not_held_to_the_api() {
+        let text = "listen console\n  bind :8443\n  server a 10.0.0.1:8443\nlisten web\n  bind :80,:443\n  server a 10.0.0.1\n";
+        Lab::empty().write("haproxy.cfg", text).is_quiet(RULE.id);
     }
 
     #[test]

@@ -1,5 +1,0 @@
-//! nginx
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];

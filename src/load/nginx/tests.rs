@@ -1,0 +1,83 @@
+use crate::testing::Lab;
+
+const FILE: &str = "nginx.conf";
+
+fn blocks() -> String {
+    let pools = [("api", 6443, 9..=12), ("mcs", 22623, 9..=12), ("https", 443, 20..=21), ("plain", 80, 20..=21)];
+    let block = |(name, port, hosts): (&str, u16, std::ops::RangeInclusive<u8>)| {
+        let servers: String = hosts.map(|host| format!("    server 10.10.0.{host}:{port} max_fails=2;\n")).collect();
+        format!("  upstream {name} {{\n{servers}  }}\n  server {{\n    listen {port};\n    proxy_pass {name};\n  }}\n")
+    };
+    pools.map(block).concat()
+}
+
+fn lab() -> Lab {
+    Lab::dnsmasq().remove("haproxy.cfg").write(FILE, format!("events {{}}\nstream {{\n{}}}\n", blocks()))
+}
+
+fn changed(old: &str, new: &str) -> Lab {
+    lab().replace(FILE, old, new)
+}
+
+#[test]
+fn the_same_rules_judge_it_and_repairs_are_in_its_words() {
+    lab().is_clean();
+    let lacking = lab().drop_lines(FILE, "10.10.0.9:22623");
+    lacking.errs("lb/missing-member", &["bootstrap", "server 10.10.0.9:22623 max_fails=2;"]);
+    lacking.repaired().is_clean();
+    changed("server 10.10.0.9:6443", "# server 10.10.0.9:6443").warns("lb/missing-member", &["commented out"]);
+    changed("listen 6443", "listen 6443 ssl").errs("lb/tls-not-passed", &["nginx"]);
+    changed("listen 6443;", "listen 6443; proxy_protocol on;").errs("lb/proxy-protocol", &["6443"]);
+    changed("listen 6443", "listen [::]:6443").warns("lb/address-not-held", &["IPv6 only"]);
+    changed("listen 6443;", "listen 6443; proxy_timeout 3;").warns("lb/short-timeout", &["3s"]);
+    changed("listen 6443;", "listen 6443; proxy_timeout 300;").is_clean();
+}
+
+#[test]
+fn each_refusal_is_one_finding() {
+    for (old, new, words) in [
+        ("stream {", "stream {}\nstream {", "second `stream`"),
+        ("10.10.0.10:6443", "10.10.0.10", "no port"),
+        ("10.10.0.10:6443", "10.10.0.10:6443 check", "`check`"),
+        ("10.10.0.10:6443 max_fails=2;", "10.10.0.10:6443", "`;` is missing"),
+        ("upstream api {", "upstream api { ip_hash;", "belongs to `http`"),
+        ("upstream api {", "upstream api { hash $remote_addr; server 10.10.0.9:6443 backup;", "`backup`"),
+        ("proxy_pass api", "proxy_pass https://api", "no URL"),
+        ("proxy_pass api", "proxy_pass apis", "no upstream named"),
+        ("proxy_pass api", "proxy_pas api", "Did you mean"),
+    ] {
+        changed(old, new).errs("syntax/refused", &[words]);
+        changed(old, new).finds_only(&["syntax/refused"]);
+    }
+}
+
+#[test]
+fn includes_are_read_where_they_stand() {
+    let with = |main: &str, part: String| lab().write(FILE, main).write("conf.d/cluster.conf", part);
+    with("stream { include /etc/nginx/conf.d/*.conf; }\n", blocks()).is_clean();
+    with("http { include conf.d/*.conf; }\n", format!("stream {{\n{}}}\n", blocks()))
+        .errs("syntax/refused", &["inside"]);
+    with("stream { include /etc/nginx/other.d/*; }\n", String::new()).skips("lb/port-not-bound", "other.d");
+    lab().write(FILE, blocks()).drop_lines(FILE, "10.10.0.9:").errs("lb/missing-member", &["bootstrap"]);
+}
+
+#[test]
+fn a_web_server_is_no_balancer_and_cannot_share_a_port() {
+    let web = "http { server { listen 80; root /srv; } }\n";
+    Lab::dnsmasq().write(FILE, web).install(|install| assert_eq!(install.site.balancers.len(), 1));
+    lab().append(FILE, web).errs("lb/bound-twice", &["port 80"]);
+}
+
+#[test]
+fn a_map_needs_preread_and_hostnames() {
+    let with = |map: &str, server: &str| {
+        changed("proxy_pass https;", &format!("proxy_pass $pool; {server}")).replace(
+            FILE,
+            "stream {",
+            &format!("stream {{ map $ssl_preread_server_name $pool {{ {map} *.apps.lab.example.test https; }}"),
+        )
+    };
+    with("hostnames;", "ssl_preread on;").is_clean();
+    with("", "ssl_preread on;").errs("lb/no-pool", &["hostnames"]);
+    with("hostnames;", "").errs("lb/no-pool", &["ssl_preread"]);
+}
