@@ -8,9 +8,9 @@ use super::{DIG, name_server, rdata, serving, stray};
 use crate::formats::zone::entries;
 use crate::load::{Document, Glance, Inputs, Recognition};
 use crate::site::dns::zones::{SavedAnswers, Zone};
-use crate::site::dns::{NameServer, RecordData, RecordType};
+use crate::site::dns::{NameServer, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
-use crate::source::{File, Spanned};
+use crate::source::{File, Span, Spanned};
 
 const BANNER: &str = "; <<>> DiG ";
 const HEADER: &str = ";; ->>HEADER<<-";
@@ -99,8 +99,8 @@ impl Output {
         for entry in entries(answers) {
             let Ok(fields) = entry.fields() else { continue };
             let (Some(owner), Ok(parsed)) = (fields.owner, rdata::parse(&fields, None)) else { continue };
-            let data_span = file.span_of(fields.data[0]).to(file.span_of(fields.data[fields.data.len() - 1]));
-            if owner.ends_with('.') {
+            let data_span = fields.data.iter().map(|word| file.span_of(word)).reduce(Span::to);
+            if let Some(data_span) = data_span.filter(|_| owner.ends_with('.')) {
                 self.keep(zone::record(&Name::new(owner), parsed.data, file.span_of(owner), data_span));
             }
         }
@@ -125,7 +125,7 @@ impl Output {
         self.saved.denials.entry(name).or_default().push(file.span_of(asked).holding(denied));
     }
 
-    fn keep(&mut self, record: crate::site::dns::Record) {
+    fn keep(&mut self, record: Record) {
         let owner = if record.wildcard { record.name.child("*") } else { record.name.clone() };
         self.saved.by_name.entry(owner).or_default().push(self.saved.records.len());
         self.saved.records.push(record);

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::rdata::is_reverse;
 use crate::finding::Repair;
-use crate::site::dns::zones::{Views, Zone};
+use crate::site::dns::zones::{View, Views, Zone};
 use crate::site::dns::{Part, Record, RecordData, Slip};
 use crate::site::{Flaw, Name};
 use crate::source::{Span, Spanned};
@@ -173,7 +173,7 @@ pub(super) fn note_across_zones(views: &mut Views) {
     }
 }
 
-fn is_served(view: &crate::site::dns::zones::View, zone: &Zone, index: usize) -> bool {
+fn is_served(view: &View, zone: &Zone, index: usize) -> bool {
     view.zones.get(&zone.origin).is_some_and(|served| served.zone == index)
 }
 

@@ -1,11 +1,13 @@
 //! One zone, read as named reads it.
 
+mod directives;
+
 use std::ops::Range;
 
 use super::rdata::{self, Cause, Fault};
 use super::slips;
-use crate::finding::{Defect, Effect, Repair};
-use crate::formats::zone::{self, Entry, Fields, generate, is_stand_in};
+use crate::finding::{Defect, Effect, Label, Repair};
+use crate::formats::zone::{self, Entry, Fields, is_stand_in};
 use crate::load::Inputs;
 use crate::site::dns::zones::Zone;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType};
@@ -97,7 +99,6 @@ impl<'a> Reader<'_, 'a> {
         let file = scope.file;
         self.files.push(file);
         if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused) {
-            // Before a comment, the mark is a record without data, so it is never harmless.
             self.report(Cause::Shape, defect);
         }
         for entry in zone::entries(text) {
@@ -115,7 +116,7 @@ impl<'a> Reader<'_, 'a> {
         match self.faults.iter_mut().find(|(known, _)| *known == cause) {
             Some((_, first)) if first.labels.len() >= limits::DEFECTS_PER_FILE => {}
             Some((_, first)) => {
-                first.labels.push(crate::finding::Label { span: defect.span(), text: defect.message });
+                first.labels.push(Label { span: defect.span(), text: defect.message });
                 // One repair would leave the others standing.
                 first.repair = None;
             }
@@ -250,114 +251,6 @@ impl<'a> Reader<'_, 'a> {
         });
         self.zone.insert(owner, record);
         conflict
-    }
-
-    /// None if the first word is a placeholder such as `$HOST`.
-    fn read_directive(&mut self, entry: &Entry<'a>, scope: &mut Scope<'a>) -> Option<Result<(), Fault<'a>>> {
-        let directive = entry.words[0];
-        Some(match (directive.to_ascii_uppercase().as_str(), &entry.words[1..]) {
-            ("$TTL", [time]) if zone::is_duration(time) || (!time.starts_with('$') && is_stand_in(time)) => Ok(()),
-            ("$ORIGIN", &[word]) => self.set_origin(word, scope),
-            ("$INCLUDE", &[path, ref origin @ ..]) if origin.len() < 2 => self.include(path, origin.first(), scope),
-            ("$GENERATE", &[range, ref template @ ..]) => self.generate(range, template, scope),
-            ("$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE", arguments) => {
-                let advice = "It takes one value, and only `;` begins a comment.";
-                let word = arguments.last().copied().unwrap_or(directive);
-                if arguments.iter().any(|word| is_stand_in(word)) {
-                    return None;
-                }
-                let span = scope.file.span_of(word);
-                let defect = self.defect(format!("`{directive}` is malformed"), span, advice);
-                let has_comment = arguments.iter().any(|word| word.starts_with('#') || word.starts_with("//"));
-                if has_comment {
-                    return Some(Err(Fault::shape(word, defect.message)));
-                }
-                self.report(Cause::Shape, defect.naming_lookalikes(scope.file));
-                Ok(())
-            }
-            _ => return None,
-        })
-    }
-
-    fn set_origin(&mut self, word: &'a str, scope: &mut Scope<'a>) -> Result<(), Fault<'a>> {
-        scope.origin = rdata::name(word, scope.origin.as_ref())?;
-        scope.undotted_origin =
-            slips::lacks_dot(word, &self.zone.origin).then(|| scope.file.span_of(word).holding(word));
-        Ok(())
-    }
-
-    fn include(&mut self, path: &'a str, origin: Option<&&'a str>, scope: &Scope<'a>) -> Result<(), Fault<'a>> {
-        let (span, path) = (scope.file.span_of(path), path.trim_matches('"'));
-        let Some(file) = find(self.reading.inputs, self.reading.directory, path, scope.file) else {
-            self.hide(span, || format!("{path} is not among the files"));
-            return Ok(());
-        };
-        if scope.depth >= limits::INCLUDE_DEPTH {
-            self.pass_limit("includes within includes", limits::INCLUDE_DEPTH, span);
-        } else if self.files.len() > limits::INCLUDES {
-            self.pass_limit("includes", limits::INCLUDES, span);
-        } else if self.other_defects.is_empty() {
-            let mut inner = scope.clone();
-            origin.map_or(Ok(()), |word| self.set_origin(word, &mut inner))?;
-            self.read_text(&file.text, Scope { file, depth: scope.depth + 1, ..inner });
-        }
-        Ok(())
-    }
-
-    fn pass_limit(&mut self, what: &str, limit: usize, span: Span) {
-        if self.other_defects.is_empty() {
-            self.other_defects.push(Defect::over_limit(what, limit, span));
-        }
-        self.hide(span, || format!("the zone has too many {what}"));
-    }
-
-    /// named does not apply check-names to these records.
-    fn generate(&mut self, range: &'a str, template: &[&'a str], scope: &Scope<'a>) -> Result<(), Fault<'a>> {
-        let file = scope.file;
-        let malformed = |word: &'a str| {
-            let advice = "Write `$GENERATE 1-3 name-$ A 10.0.0.${10}`, and quote data that holds spaces.";
-            Fault::new(Cause::Data, word, format!("`$GENERATE` cannot use `{word}`"), advice)
-        };
-        let is_open = |word: &&str| is_stand_in(&word.replace("${", "").replace('$', "0"));
-        let (values, fields) = (generate::range(range), Fields::of(template, true));
-        if is_open(&range) || template.iter().any(is_open) {
-            self.hide(file.span_of(range), || format!("a `$GENERATE` in {} holds a placeholder", file.path));
-            return Ok(());
-        }
-        let (values, fields) =
-            (values.ok_or_else(|| malformed(range))?, fields.map_err(|w| malformed(w.unwrap_or(range)))?);
-        let (Some(left), &[right]) = (fields.owner, fields.data) else {
-            return Err(malformed(fields.data.last().unwrap_or(&range)));
-        };
-        self.generated += values.len();
-        if self.generated > limits::GENERATED_ENTRIES {
-            self.pass_limit("generated records", limits::GENERATED_ENTRIES, file.span_of(range));
-            return Ok(());
-        }
-        let (span, data_span) = (file.span_of(left), file.span_of(right));
-        for value in values {
-            let owner = generate::substitute(left, value).ok_or_else(|| malformed(left))?;
-            let data = generate::substitute(right.trim_matches('"'), value).ok_or_else(|| malformed(right))?;
-            let words: Vec<&str> = data.split_ascii_whitespace().collect();
-            let at = |word: &'a str| move |fault: Fault<'_>| Fault::new(fault.cause, word, fault.message, fault.advice);
-            let parsed = rdata::parse(&Fields { data: &words, ..fields }, scope.origin.as_ref()).map_err(at(right))?;
-            let Some(name) = rdata::name(&owner, scope.origin.as_ref()).map_err(at(left))? else {
-                self.hide(span, || format!("a name in {} is a placeholder", file.path));
-                return Ok(());
-            };
-            let mut record = record(&name, parsed.data, span, data_span);
-            let origin = &self.zone.origin;
-            let slip = slips::of_owner(span.holding(&owner), &name, origin, scope.undotted_origin).or_else(|| {
-                let (word, target) = parsed.target.as_ref()?;
-                slips::of_target(data_span.holding(word), target, origin)
-            });
-            record.slip =
-                slip.map(|slip| Box::new(slips::in_pattern(slip, [span.holding(left), data_span.holding(right)])));
-            self.place_special(&fields, &name, parsed.target.map(|(_, target)| target), &record)?;
-            self.insert(&name, record, fields.record_type)
-                .map_or(Ok(()), |message| Err(conflict_fault(left, message)))?;
-        }
-        Ok(())
     }
 
     fn check_apex(&mut self) {
