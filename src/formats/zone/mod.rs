@@ -70,6 +70,10 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 }
 
+pub fn is_directive(word: &str) -> bool {
+    ["$TTL", "$ORIGIN", "$GENERATE", "$INCLUDE"].iter().any(|known| word.eq_ignore_ascii_case(known))
+}
+
 fn record_type(word: &str) -> Option<&'static str> {
     if !word.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;

@@ -64,10 +64,7 @@ fn recognise_zone(glance: &Glance<'_>) -> Recognition {
         let is_plain = fields.class.is_some() || fields.type_word == fields.record_type;
         (is_plain && !fields.data.is_empty()).then_some(fields.record_type)
     };
-    let is_directive = |line: &str| {
-        let word = line.split_ascii_whitespace().next().unwrap_or_default();
-        ["$TTL", "$ORIGIN", "$GENERATE", "$INCLUDE"].iter().any(|known| word.eq_ignore_ascii_case(known))
-    };
+    let is_directive = |line: &str| line.split_ascii_whitespace().next().is_some_and(zone_file::is_directive);
     let first = glance.lines.iter().find(|line| !line.starts_with('‹')).copied().unwrap_or_default();
     let opens_like_it = is_directive(first) || (!first.ends_with([':', '{', ',']) && record_type(first).is_some());
     let is_named_like_it = glance.name.starts_with("db.") || [".zone", ".db"].iter().any(|e| glance.name.ends_with(e));

@@ -51,7 +51,8 @@ fn a_dead_or_unseen_zone_proves_no_absence() {
 
 #[test]
 fn placeholders_are_unknown_and_no_fault() {
-    let lab = lab("options { allow-query { <net>/<mask>; }; };\n‹more›\nZONE", "api A BASTION_IP\n‹loop›\n{{ a }} A <b>\n");
+    let lab =
+        lab("options { allow-query { <net>/<mask>; }; };\n‹more›\nZONE", "api A BASTION_IP\n‹loop›\n{{ a }} A <b>\n");
     lab.is_quiet("syntax/refused");
     assert_eq!([answer(&lab, "api.x.test"), answer(&lab, "a.x.test")], ["hidden", "hidden"]);
 }
@@ -124,7 +125,8 @@ fn a_transfer_is_a_zone_and_an_answer_is_only_itself() {
         format!(";; ->>HEADER<<- opcode: QUERY, status: {status}, id: 1\n;; QUESTION SECTION:\n;{name}. IN A\n\n{rest}")
     };
     let found = reply("NOERROR", "a.x.test", ";; ANSWER SECTION:\na.x.test. 60 IN A 10.0.0.5\n");
-    let lab = Lab::empty().write("out", found + &reply("NXDOMAIN", "b.x.test", &format!(";; AUTHORITY SECTION:\n{soa}")));
+    let lab =
+        Lab::empty().write("out", found + &reply("NXDOMAIN", "b.x.test", &format!(";; AUTHORITY SECTION:\n{soa}")));
     assert_eq!(["a", "b", "c"].map(|label| answer(&lab, &format!("{label}.x.test"))), ["10.0.0.5", "absent", "hidden"]);
 }
 

@@ -4,7 +4,8 @@ use fastrand::Rng;
 
 pub const ZONES: [&str; 4] = ["x.test", "ocp.x.test", "y.test", "0.10.in-addr.arpa"];
 const LABELS: [&str; 6] = ["api", "apps", "ocp", "m1", "n03", "sub"];
-pub const HEAD: &str = "@ IN SOA ns.other.test. root.other.test. (\n  7 ; serial\n  1h 15m 1w 60 )\n  NS ns.other.test.\n";
+pub const HEAD: &str =
+    "@ IN SOA ns.other.test. root.other.test. (\n  7 ; serial\n  1h 15m 1w 60 )\n  NS ns.other.test.\n";
 
 /// Lines that kill a zone, and lines that only look as if they did.
 pub const DOUBTFUL_LINES: &[&str] = &[

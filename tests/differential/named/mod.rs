@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use fastrand::Rng;
+use hickory_resolver::proto::op::ResponseCode;
 use serde_json::Value;
 
 use crate::dnsmasq::client;
@@ -14,8 +15,6 @@ use crate::support::servers::{Server, free_port, program, say};
 
 const SITES: u64 = 10;
 const QUESTIONS_OF_EACH_TYPE: usize = 50;
-const SERVFAIL: u8 = 2;
-const REFUSED: u8 = 5;
 
 fn options(site: &Scratch, port: u16) -> String {
     format!(
@@ -61,7 +60,8 @@ fn random_site(rng: &mut Rng, port: u16) -> Scratch {
             }
         }
         let clients = if view == views - 1 { "any;".to_owned() } else { generate::clients(rng) };
-        declarations += &if views == 1 { zones } else { format!("view v{view} {{ match-clients {{ {clients} }};\n{zones}}};\n") };
+        declarations +=
+            &if views == 1 { zones } else { format!("view v{view} {{ match-clients {{ {clients} }};\n{zones}}};\n") };
     }
     let zones = site.write("zones.conf", declarations);
     site.write("named.conf", format!("{}{}include \"{}\";\n", generate::ACLS, options(&site, port), zones.display()));
@@ -95,11 +95,14 @@ fn named_answers_as_the_model_does() {
             arguments.extend(names.iter().map(String::as_str));
             for (name, ours) in names.iter().zip(site.run(&arguments).json().as_array().unwrap()) {
                 let real = client::ask(port, name, record_type).expect("named answers");
-                let mut answers: Vec<&str> = ours["answers"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+                let mut answers: Vec<&str> =
+                    ours["answers"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
                 answers.sort_unstable();
                 // A dead zone is a finding, and an alias that loops is an absence.
-                let is_dead = real.code == SERVFAIL && has_dead_zone;
-                if (answers != real.answers && !is_dead) || (ours["status"] == "none" && real.code == REFUSED) {
+                let is_dead = real.code == ResponseCode::ServFail && has_dead_zone;
+                if (answers != real.answers && !is_dead)
+                    || (ours["status"] == "none" && real.code == ResponseCode::Refused)
+                {
                     disagreements.push(format!("seed {seed}: {ours}, but named says {} {:?}", real.code, real.answers));
                 }
                 asked += 1;
@@ -123,9 +126,10 @@ fn named_loads_the_zones_that_the_model_accepts() {
     let (site, logs, port) = (Scratch::new(), Scratch::new(), free_port());
     let mut zones = Vec::new();
     let whole = generate::DOUBTFUL_LINES.iter().map(|line| format!("{}{line}\n", generate::HEAD));
-    let headless = ["@ SOA a. b. 1 1 1 1 1\n".to_owned(), format!("\u{FEFF}{}", generate::HEAD)];
+    let unended = format!("{}$GENERATE 1-2 q$ A 10.0.0.$", generate::HEAD);
+    let odd = [unended, "@ SOA a. b. 1 1 1 1 1\n".to_owned(), format!("\u{FEFF}{}", generate::HEAD)];
     let mut config = options(&site, port);
-    for text in whole.chain(headless) {
+    for text in whole.chain(odd) {
         for (domain, extra) in [("test", ""), ("10.in-addr.arpa", ""), ("test", "check-names ignore; ")] {
             let zone = format!("z{}.{domain}", zones.len());
             site.write(&zone, &text);
@@ -135,7 +139,8 @@ fn named_loads_the_zones_that_the_model_accepts() {
     }
     site.write("named.conf", config);
     let (log, refused) = (start(&named, &site, &logs).log(), refused_files(&site));
-    let differs = |(zone, _): &&(String, String)| log.contains(&format!("zone {zone}/IN: loaded")) == refused.contains(zone);
+    let differs =
+        |(zone, _): &&(String, String)| log.contains(&format!("zone {zone}/IN: loaded")) == refused.contains(zone);
     let disagreements: Vec<_> = zones.iter().filter(differs).collect();
     say(&format!("named: {} zones, {} refused, {} disagreements", zones.len(), refused.len(), disagreements.len()));
     assert!(disagreements.is_empty(), "{disagreements:#?}");

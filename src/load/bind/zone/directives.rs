@@ -12,24 +12,17 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn read_directive(&mut self, entry: &Entry<'a>, scope: &mut Scope<'a>) -> Option<Result<(), Fault<'a>>> {
         let directive = entry.words[0];
         Some(match (directive.to_ascii_uppercase().as_str(), &entry.words[1..]) {
-            ("$TTL", [time]) if zone::is_duration(time) || (!time.starts_with('$') && is_stand_in(time)) => Ok(()),
+            ("$TTL", [time]) if zone::is_duration(time) || is_stand_in(time) => Ok(()),
             ("$ORIGIN", &[word]) => self.set_origin(word, scope),
             ("$INCLUDE", &[path, ref origin @ ..]) if origin.len() < 2 => self.include(path, origin.first(), scope),
+            ("$GENERATE", &[.., last]) if scope.file.span_of(last).end() == scope.file.text.len() => {
+                let message = "the file ends in a `$GENERATE` line without a newline".to_owned();
+                Err(Fault::new(Cause::Shape, directive, message, "It logs `extra input text`. Add a final newline."))
+            }
             ("$GENERATE", &[range, ref template @ ..]) => self.generate(range, template, scope),
-            ("$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE", arguments) => {
-                let advice = "It takes one value, and only `;` begins a comment.";
-                let word = arguments.last().copied().unwrap_or(directive);
-                if arguments.iter().any(|word| is_stand_in(word)) {
-                    return None;
-                }
-                let span = scope.file.span_of(word);
-                let defect = self.defect(format!("`{directive}` is malformed"), span, advice);
-                let has_comment = arguments.iter().any(|word| word.starts_with('#') || word.starts_with("//"));
-                if has_comment {
-                    return Some(Err(Fault::shape(word, defect.message)));
-                }
-                self.report(Cause::Shape, defect.naming_lookalikes(scope.file));
-                Ok(())
+            (_, arguments) if zone::is_directive(directive) => {
+                let (word, message) = (arguments.last().unwrap_or(&directive), format!("`{directive}` is malformed"));
+                Err(Fault::new(Cause::Shape, word, message, "It takes one value, and only `;` begins a comment."))
             }
             _ => return None,
         })

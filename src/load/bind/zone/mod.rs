@@ -132,9 +132,11 @@ impl<'a> Reader<'_, 'a> {
     fn refuse_entry(&mut self, file: &'a File, entry: &Entry<'a>, fault: Fault<'a>) {
         let marker = |word: &str| ["#", "//", "/*"].into_iter().find(|mark| word.starts_with(mark));
         let comment = entry.words.iter().position(|word| marker(word).is_some() && !is_stand_in(word));
-        let before_comment = &entry.words[..comment.unwrap_or(entry.words.len())];
+        // A directive's own `$`, and those of a `$GENERATE` pattern, are no variables.
+        let mut values = entry.words.iter().filter(|word| !zone::is_directive(word));
+        let has_stand_in = !entry.is_directive("$GENERATE") && values.any(|word| is_stand_in(word));
         let is_about_a_name = matches!(fault.cause, Cause::HostName | Cause::Conflict);
-        if comment.is_none() && !is_about_a_name && before_comment.iter().any(|word| is_stand_in(word)) {
+        if comment.is_none() && !is_about_a_name && has_stand_in {
             self.hide(file.span_of(entry.words[0]), || format!("{} has a placeholder in place of records", file.path));
         } else if let Some((word, mark)) = comment.and_then(|at| Some((entry.words[at], marker(entry.words[at])?))) {
             let span = file.span_of(&word[..mark.len()]);
