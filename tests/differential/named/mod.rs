@@ -105,6 +105,10 @@ fn named_answers_as_the_model_does() {
                 {
                     disagreements.push(format!("seed {seed}: {ours}, but named says {} {:?}", real.code, real.answers));
                 }
+                // Only a dead zone, a referral or a name outside all zones may leave us in doubt.
+                if ours["status"] == "unknown" && real.code == ResponseCode::NXDomain {
+                    disagreements.push(format!("seed {seed}: {ours}, but named knows that there is no such name"));
+                }
                 asked += 1;
                 answered += usize::from(ours["status"] == "answer");
                 unknown += usize::from(ours["status"] == "unknown");
@@ -117,7 +121,7 @@ fn named_answers_as_the_model_does() {
         disagreements.len()
     ));
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!(answered > 500 && unknown < 250, "the questions should be ones that the files decide");
+    assert!(answered > 500, "too few questions meet a record");
 }
 
 #[test]
