@@ -50,6 +50,10 @@ fn load_tree<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
             true => clues.reverse_origin(file, &main.iter().map(|read| &read.zone).collect::<Vec<_>>()),
             false => clues.forward_origin(file, &pointed_at, &inputs.domains_near(file).collect::<Vec<_>>()),
         });
+        // Loose records that belong to no known zone say nothing, and must not cast doubt on the zones.
+        if origin.is_none() && !clues.has_authority {
+            continue;
+        }
         let read = read(file, clues, origin, inputs);
         taken.extend(read.files.iter().map(|file| file.id));
         let is_known = !is_stand_in(&read.zone.origin);
@@ -86,7 +90,7 @@ fn read<'a>(file: &'a File, clues: &Clues, origin: Option<(String, Certainty)>, 
 fn document(reads: Vec<Read<'_>>) -> Option<Document> {
     let first = reads.first()?;
     let (mut document, span) = (Document::new(first.files[0], ZONE), first.zone.span);
-    // A zone whose name is unknown, or a part of one, may stand for any other.
+    // A zone whose name is unknown may stand for any other.
     let is_unplaced = |read: &&Read<'_>| is_stand_in(&read.zone.origin);
     let gap = reads.iter().filter(is_unplaced).find_map(|read| read.zone.gap.clone());
     let mut zones = Vec::new();

@@ -137,3 +137,9 @@ fn ranges_and_circles_of_includes_are_bounded() {
     circle.errs("syntax/over-limit", &["includes"]);
     lab("include \"a\"; ZONE", API).write("a", "include \"named.conf\";").errs("syntax/refused", &["includes itself"]);
 }
+
+#[test]
+fn loose_records_that_nothing_includes_hide_nothing() {
+    let lab = lab("ZONE", API).write("spare", "a A 10.0.0.1\nb A 10.0.0.2\n");
+    assert_eq!(answer(&lab, "a.x.test"), "absent");
+}
