@@ -1,6 +1,6 @@
 //! The registries and machines that certificates and proxy settings are judged against.
 
-use crate::infer::{Install, Node};
+use crate::infer::{Hostname, Install, Node};
 use crate::site::{Host, Name};
 use crate::source::Span;
 
@@ -32,4 +32,14 @@ pub fn node_of<'i, 'a>(install: &'i Install<'a>, machine: &Name) -> Option<&'i N
         Ok(address) => node.has_address(address),
         Err(_) => Name::new(&node.name).first_label() == machine.first_label(),
     })
+}
+
+/// The name by which others reach a node, if it has a domain.
+pub fn full_name(node: &Node<'_>) -> Option<Name> {
+    let own = match &node.hostname {
+        Hostname::Known { name, .. } => Some(Name::new(&name.value)),
+        Hostname::Missing | Hostname::Unknown => None,
+    };
+    let reached_as = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()?.value.name().cloned());
+    own.into_iter().chain(reached_as).find(|name| name.contains('.'))
 }

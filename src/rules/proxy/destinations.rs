@@ -1,8 +1,8 @@
 //! The hosts that a policy's destinations stand for in one site.
 
-use crate::infer::{Hostname, Install, Node};
+use crate::infer::{Install, Node};
 use crate::policy::proxy::{Destination, POLICY};
-use crate::rules::cert::mirrors;
+use crate::rules::cert::{full_name, mirrors};
 use crate::site::cluster::Role;
 use crate::site::{Host, Name};
 use crate::source::Span;
@@ -85,14 +85,4 @@ pub(super) fn targets(install: &Install<'_>, destination: &Destination) -> Vec<T
         Destination::Name(name) => unplaced(Name::new(name), None),
         Destination::Domain(domain) => unplaced(Name::new(domain).child("any"), Some(Name::new(domain))),
     }
-}
-
-/// The name by which others reach a node, if it has a domain.
-fn full_name(node: &Node<'_>) -> Option<Name> {
-    let own = match &node.hostname {
-        Hostname::Known { name, .. } => Some(Name::new(&name.value)),
-        Hostname::Missing | Hostname::Unknown => None,
-    };
-    let reached_as = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()?.value.name().cloned());
-    own.into_iter().chain(reached_as).find(|name| name.contains('.'))
 }

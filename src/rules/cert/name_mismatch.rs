@@ -1,0 +1,65 @@
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::verify;
+use crate::rules::{Check, Checked, Rule};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "cert/name-mismatch",
+    severity: Severity::Error,
+    summary: "A certificate's SANs do not cover a name that clients use.",
+    explanation: "Clients fail with `x509: certificate is valid for ..., not ...`. A wildcard covers one label, and \
+                  an address needs an IP SAN. The purpose comes from what refers to the file, else its name; if it \
+                  is guessed from a similar name, this is a warning.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for served in super::purpose::served(install)? {
+        let leaf = served.leaf;
+        let missing: Vec<_> = served
+            .names
+            .iter()
+            .filter(|name| !verify::covers(leaf, &name.value) && !super::is_only_in_common_name(leaf, &name.value))
+            .collect();
+        if missing.is_empty() {
+            continue;
+        }
+        let names = spelling::and_list(missing.iter().map(|name| &name.value));
+        let own: Vec<String> = leaf
+            .dns_names
+            .iter()
+            .map(|name| format!("DNS:{name}"))
+            .chain(leaf.addresses.iter().map(|own| format!("IP:{own}")))
+            .collect();
+        let label = if own.is_empty() {
+            "it has no SAN".to_owned()
+        } else {
+            format!("its SANs are {}", spelling::and_list(own))
+        };
+        let message = format!("the {} certificate does not cover {names}", served.purpose);
+        let help = format!(
+            "Clients would fail with `x509: certificate is valid for ...`. Reissue it with a SAN for {names}. A wildcard covers one label, and an address needs an IP SAN."
+        );
+        findings.push(
+            Finding::new(Severity::error_if(served.is_sure), message, leaf.span, label)
+                .labels(missing.iter().map(|name| (name.span, "clients ask for this")))
+                .help(help),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::cert::samples::*;
+
+    #[test]
+    fn it_tells_the_fault_from_the_nearest_correct_site() {
+        with("apps.crt", leaf(&["*.lab.example.test"])).errs(RULE.id, &["*.apps.lab.example.test"]);
+        with("api.crt", leaf(&["*.lab.example.test"])).is_clean();
+        with("wiki.crt", leaf(&["wiki.other.test"])).is_clean();
+    }
+}

@@ -1,0 +1,115 @@
+//! What each certificate is for: by what refers to it, else its file's name, else the nearest name.
+
+use super::{mirrors, node_of};
+use crate::infer::Install;
+use crate::network::verify;
+use crate::policy::certificates::{CertificateNeed, POLICY, Server};
+use crate::rules::{NotChecked, reasons};
+use crate::site::certificate::{Bundle, Certificate, Reference};
+use crate::site::{Host, Name};
+use crate::source::Spanned;
+
+pub(super) struct Served<'a> {
+    pub bundle: &'a Bundle,
+    pub leaf: &'a Certificate,
+    pub purpose: &'a str,
+    pub need: Option<&'a CertificateNeed>,
+    pub reference: Option<&'a Reference>,
+    pub names: Vec<Spanned<Host>>,
+    /// The purpose is more than a guess from a similar name.
+    pub is_sure: bool,
+}
+
+/// Certificates that have no purpose in this site are left out.
+pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotChecked> {
+    if install.site.bundles.is_empty() {
+        return Err(reasons::NO_CERTIFICATES.into());
+    }
+    let mut served = Vec::new();
+    for &bundle in &install.site.bundles {
+        let Some(leaf) = leaf(bundle) else { continue };
+        let before = served.len();
+        for &reference in
+            install.site.certificate_references.iter().filter(|reference| reference.file == bundle.span.file)
+        {
+            let need = POLICY.certificates.iter().find(|need| need.id == reference.purpose);
+            let mut names = need.map(|need| wanted(install, need, leaf)).unwrap_or_default();
+            names.extend(reference.names.iter().cloned());
+            let node = reference.machine.as_ref().and_then(|machine| node_of(install, &Name::new(machine)));
+            names.extend(node.and_then(|node| Some(node.span.holding(Host::Name(super::full_name(node)?)))));
+            served.push(Served {
+                bundle,
+                leaf,
+                purpose: &reference.purpose,
+                need,
+                reference: Some(reference),
+                names,
+                is_sure: true,
+            });
+        }
+        if served.len() == before && !POLICY.own_issuers.iter().any(|part| leaf.issuer_name().contains(part)) {
+            served.extend(guessed(install, bundle, leaf));
+        }
+    }
+    Ok(served)
+}
+
+/// `openssl req -x509` marks even a server's own certificate as a CA.
+fn leaf(bundle: &Bundle) -> Option<&Certificate> {
+    let is_server =
+        |only: &&Certificate| bundle.certificates.len() == 1 && only.is_self_issued() && !only.dns_names.is_empty();
+    let is_old_root = |one: &Certificate| one.version < 3 && one.is_self_issued() && bundle.certificates.len() > 1;
+    bundle
+        .certificates
+        .iter()
+        .find(|one| !one.is_ca && !is_old_root(one))
+        .or(bundle.certificates.first().filter(is_server))
+}
+
+fn guessed<'a>(install: &Install<'a>, bundle: &'a Bundle, leaf: &'a Certificate) -> Option<Served<'a>> {
+    let file = install.sources.file(bundle.span.file).name().to_ascii_lowercase();
+    let has_word = |word: &str| file.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part == word);
+    let is_aside = ["ca", "client", "old", "bak", "orig", "expired"].into_iter().any(has_word);
+    let own = || leaf.dns_names.iter().chain(&leaf.common_name);
+    let needs = POLICY.certificates.iter().filter(|need| !is_aside && install.holds(&need.when).ever());
+    let ranked = needs.filter_map(|need| {
+        let names = wanted(install, need, leaf);
+        let is_named = need.files.iter().any(|word| has_word(word));
+        let fits = names.iter().any(|name| is_meant_for(leaf, &name.value));
+        let likeness = |name: &Spanned<Host>| {
+            own().map(|own| strsim::normalized_levenshtein(own, &name.value.to_string())).fold(0.0, f64::max)
+        };
+        let is_alike = names.iter().any(|name| likeness(name) > 0.88);
+        let served = Served {
+            bundle,
+            leaf,
+            purpose: &need.id,
+            need: Some(need),
+            reference: None,
+            names,
+            is_sure: is_named || fits,
+        };
+        (!served.names.is_empty() && (served.is_sure || is_alike)).then_some(((is_named, fits), served))
+    });
+    ranked.rev().max_by_key(|(rank, _)| *rank).map(|(_, served)| served)
+}
+
+fn is_meant_for(leaf: &Certificate, host: &Host) -> bool {
+    let name = Name::new(&host.to_string());
+    verify::covers(leaf, host) || leaf.dns_names.iter().chain(&leaf.common_name).any(|own| verify::matches(own, &name))
+}
+
+fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> Vec<Spanned<Host>> {
+    let mut servers: Vec<Spanned<Host>> = match need.serves {
+        None => Vec::new(),
+        Some(Server::Mirror) => mirrors(install).into_iter().map(|mirror| mirror.span.holding(mirror.host)).collect(),
+        Some(Server::Proxy) => {
+            let urls = install.site.proxies.iter().flat_map(|set| &set.variables).filter_map(|set| set.value.known());
+            urls.filter(|url| url.value.starts_with("https://")).map(|url| url.map(|url| Host::of_url(url).0)).collect()
+        }
+    };
+    // Of several servers it needs to fit only one.
+    servers.sort_by_key(|server| !is_meant_for(leaf, &server.value));
+    servers.truncate(1);
+    need.names.iter().filter_map(|pattern| Some(install.expand(pattern)?.map(Host::Name))).chain(servers).collect()
+}
