@@ -93,7 +93,7 @@ fn block<'a>(text: &'a str, before: &str, room: Range<usize>) -> Block<'a> {
 fn is_left_for_later(body: &str, is_terminated: bool) -> bool {
     let body = body.trim();
     let is_crossed_out = !body.is_empty() && body.chars().all(|c| c.is_whitespace() || matches!(c, 'x' | 'X' | 'Z'));
-    let is_words = is_terminated && body.len() < 60 && !body.starts_with("MI");
+    let is_words = is_terminated && body.len() < 60 && !body.contains("MI");
     placeholder::is_marked(body) || is_crossed_out || is_words || body.contains("REDACTED")
 }
 

@@ -3,7 +3,7 @@ use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 
 pub const RULE: Rule = Rule {
-    id: "cert/mirror-without-login",
+    id: "config/mirror-without-login",
     severity: Severity::Warning,
     summary: "The pull secret has no login for a mirror registry.",
     explanation: "Pulls fail with `authentication required`, unless the registry lets anyone pull. The key in \

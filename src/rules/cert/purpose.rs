@@ -113,3 +113,30 @@ fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> 
     servers.truncate(1);
     need.names.iter().filter_map(|pattern| Some(install.expand(pattern)?.map(Host::Name))).chain(servers).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::cert::samples::{leaf, with};
+
+    #[test]
+    fn a_reference_gives_a_purpose_to_an_otherwise_unrelated_certificate() {
+        with("peer.crt", leaf(&["10.10.0.10"])).workspace(|workspace| {
+            let mut install = workspace.installs(&workspace.grouping()).remove(0);
+            assert!(served(&install).unwrap().is_empty());
+            let span = install.site.bundles[0].span;
+            install.site.certificate_references.push(Box::leak(Box::new(Reference {
+                span,
+                file: span.file,
+                key_file: None,
+                purpose: "etcd peer".to_owned(),
+                names: Vec::new(),
+                machine: Some("master0".to_owned()),
+                server_auth: true,
+                client_auth: true,
+                trusted_file: None,
+            })));
+            assert_eq!(served(&install).unwrap()[0].names[0].value, Host::new("master0.lab.example.test"));
+        });
+    }
+}
