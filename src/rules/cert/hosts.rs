@@ -41,5 +41,6 @@ pub fn full_name(node: &Node<'_>) -> Option<Name> {
         Hostname::Missing | Hostname::Unknown => None,
     };
     let reached_as = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref()?.value.name().cloned());
-    own.into_iter().chain(reached_as).find(|name| name.contains('.'))
+    let in_dns = node.records.iter().map(|record| record.name.clone());
+    own.into_iter().chain(reached_as).chain(in_dns).find(|name| name.contains('.'))
 }
