@@ -17,6 +17,7 @@ ips:
 everyone: \"{{ nodes + [{'name': 'c', 'ip': ips[1]}] }}\"
 fact: '{{ ansible_default_ipv4.address }}'
 partly: 'api.{{ ansible_domain }}'
+mixed: {a: 1, b: '{{ fact }}', c: '{{ fact }}'}
 bmc: {password: hunter2}
 login: 'me/{{ bmc.password }}'
 ";
@@ -91,6 +92,7 @@ fn lists_and_namespaces_change_in_place() {
 fn the_unknown_leaves_a_marker_and_chooses_no_branch() {
     for (template, wanted) in [
         ("a {{ fact.split('.')[0] }} {{ label }}", "a ‹ansible_default_ipv4› lab"),
+        ("{{ (mixed | combine({'b': 2})).a }}", "1"),
         ("{{ partly }}", "api.‹ansible_domain›"),
         ("{{ label | no_such_filter }} {{ label }}", "‹expression› lab"),
         ("{{ lookup('pipe', 'id') }}", "‹lookup›"),
@@ -165,7 +167,7 @@ fn bad_input_is_a_located_error() {
     }
     lab("{{ a }}")
         .append("group_vars/all.yml", "a: '{{ b }}'\nb: '{{ a }}'\n")
-        .errs("syntax/refused", &["recursive", "all.yml:15"]);
+        .errs("syntax/refused", &["recursive", "all.yml:16"]);
     let unclosed = Lab::example("templated").drop_lines("roles/gateway/templates/dnsmasq.conf.j2", "endfor");
     unclosed.errs("syntax/refused", &["`for` has no `endfor`", "dnsmasq.conf.j2:9"]);
 }

@@ -9,7 +9,7 @@ use minijinja::value::{Kwargs, Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::{Regex, RegexBuilder};
 
-use super::trace::OUTPUT_BYTES;
+use super::trace::{OUTPUT_BYTES, Traced, adopted};
 use crate::formats::inventory::spells_true;
 use crate::source::limits;
 
@@ -56,10 +56,10 @@ pub fn install(environment: &mut Environment<'_>) {
         let found = regex.captures_iter(&text).filter_map(|found| found.get(regex.captures_len() - 1));
         Ok(found.map(|found| Value::from(found.as_str())).collect::<Vec<_>>().into())
     });
-    environment.add_filter("combine", |first: Value, second: Value, options: Kwargs| {
+    environment.add_filter("combine", |first: Value, second: Value, options: Kwargs| -> Outcome {
         let is_recursive = options.get::<Option<bool>>("recursive")?.unwrap_or(false);
         options.assert_all_used()?;
-        combine(&first, &second, is_recursive)
+        Ok(combine(&adopted(&first)?, &adopted(&second)?, is_recursive).ok_or(ErrorKind::InvalidOperation)?.value)
     });
     environment.add_filter("dict2items", |map: Value| -> Outcome {
         let item = |key: Value| Ok(Value::from_pairs([("value", map.get_item(&key)?), ("key", key)]));
@@ -94,7 +94,9 @@ pub fn install(environment: &mut Environment<'_>) {
     environment.add_function("dict", |pairs: Rest<minijinja::value::ValueOrKwargs>| -> Outcome {
         let [only] = &pairs.into_values()[..] else { return Err(beyond_us(())) };
         if only.kind() == ValueKind::Map {
-            return combine(only, only, false);
+            return Ok(Value::from_pairs(
+                only.try_iter()?.filter_map(|key| Some((key.clone(), only.get_item(&key).ok()?))),
+            ));
         }
         let pair = |pair: Value| Ok((pair.get_item_by_index(0)?, pair.get_item_by_index(1)?));
         Ok(Value::from_pairs(only.try_iter()?.map(pair).collect::<Outcome<Vec<_>>>()?))
@@ -182,23 +184,14 @@ fn regex_replace(text: String, pattern: &str, replacement: Option<&str>) -> Outc
     Ok(regex(pattern)?.replace_all(&text, spelt).into_owned())
 }
 
-fn combine(first: &Value, second: &Value, is_recursive: bool) -> Outcome {
-    let mut entries = indexmap::IndexMap::<Value, Value>::new();
-    for map in [first, second] {
-        for key in
-            Some(map).filter(|map| map.kind() == ValueKind::Map).ok_or(ErrorKind::InvalidOperation)?.try_iter()?
-        {
-            let mut value = map.get_item(&key)?;
-            if let Some(earlier) = entries
-                .get(&key)
-                .filter(|earlier| is_recursive && [earlier, &value].iter().all(|side| side.kind() == ValueKind::Map))
-            {
-                value = combine(earlier, &value, true)?;
-            }
-            entries.insert(key, value);
-        }
+/// Reads no value, so an unknown one leaves the others known. None unless both are mappings.
+fn combine(first: &Traced, second: &Traced, is_recursive: bool) -> Option<Traced> {
+    let mut entries = first.entries()?;
+    for (key, value) in second.entries()? {
+        let merged = entries.get(&key).filter(|_| is_recursive).and_then(|earlier| combine(earlier, &value, true));
+        entries.insert(key, merged.unwrap_or(value));
     }
-    Ok(Value::from_pairs(entries))
+    Some(Traced::map(entries))
 }
 
 fn flattened(value: &Value, depth: usize) -> Outcome<Vec<Value>> {

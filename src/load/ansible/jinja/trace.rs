@@ -185,7 +185,7 @@ fn adopt(value: &Value, sources: &Traced, room: &mut usize, depth: usize) -> Res
     })
 }
 
-fn adopted(value: &Value) -> Result<Traced, Error> {
+pub fn adopted(value: &Value) -> Result<Traced, Error> {
     let sources = record(|record| record.pass.reading.sources.clone());
     adopt(value, &sources, &mut { limits::ALIAS_NODES }, 0)
 }
