@@ -91,7 +91,7 @@ mod tests {
             ("hosts:", "bootArtifactsBaseURL: 10.44.0.2:8080/pxe\nhosts:", "no scheme"),
             ("    macAddress: 52:54:00:44:01:11\n", "", "no `macAddress`"),
         ] {
-            let lab = changed(old, new);
+            let lab = changed(old, new).remove("dnsmasq.conf");
             lab.finds_only(&[RULE.id]);
             lab.errs(RULE.id, &[words]);
         }
