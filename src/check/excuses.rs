@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locate::Locator;
 use super::report::Excused;
-use super::{Raised, ReportedFinding, Workspace};
+use super::{ReportedFinding, Workspace};
 use crate::finding::{Finding, Severity};
 use crate::rules::policy::excuses::{EXPIRED, STALE};
 use crate::rules::{self, Rule};
@@ -25,10 +25,7 @@ pub(super) fn apply(
     excuses.apply_baseline();
     let Excuses { excused, complaints, .. } = excuses;
     let selected = complaints.into_iter().filter(|(rule, _)| workspace.options.settings.rules.is_selected(rule.id));
-    findings.extend(selected.map(|(rule, finding)| {
-        let site = locator.site_of(finding.labels[0].span);
-        locator.locate(Raised { rule, site, finding })
-    }));
+    findings.extend(selected.map(|(rule, finding)| locator.locate_near(rule, finding)));
     excused
 }
 

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
-use crate::finding::{Label, Repair};
-use crate::infer::Install;
+use crate::finding::{Finding, Label, Repair};
+use crate::infer::{self, Install};
 use crate::repair::{self, Plan};
+use crate::rules::Rule;
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, Sources, Span};
+use crate::source::{FileId, Sources};
 
 const MOST_LABELS: usize = 10;
 const MOST_REPAIR_LINES: usize = 10;
@@ -35,19 +36,9 @@ impl<'l, 'a> Locator<'l, 'a> {
         }
     }
 
-    /// The site that lies nearest to a place which no rule has claimed for one.
-    pub(super) fn site_of(&self, span: Span) -> usize {
-        let path = &self.sources.file(span.file).path;
-        let shared = |install: &Install<'_>| {
-            self.sources
-                .file(install.span.file)
-                .path
-                .split('/')
-                .zip(path.split('/'))
-                .take_while(|(a, b)| a == b)
-                .count()
-        };
-        (0..self.installs.len()).rev().max_by_key(|&site| shared(&self.installs[site])).unwrap_or_default()
+    /// For a finding that is about no site in particular.
+    pub(super) fn locate_near(&mut self, rule: &'static Rule, finding: Finding) -> ReportedFinding {
+        self.locate(Raised { rule, site: infer::nearest_site(self.installs, finding.labels[0].span), finding })
     }
 
     pub(super) fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
@@ -71,6 +62,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             help: with_repairs(finding.help, &plans).map(|help| clean(&help)),
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
             fingerprint: String::new(),
+            documentation: rule,
             site_index,
             edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
         }

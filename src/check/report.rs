@@ -8,8 +8,10 @@ use serde::Serialize;
 use super::{Workspace, baseline};
 use crate::finding::Severity;
 use crate::infer::Install;
+use crate::infer::overview::SiteOverview;
 use crate::load::group::Grouping;
 use crate::repair::Edit;
+use crate::rules::Rule;
 use crate::site::cluster::Method;
 use crate::source::secrets;
 
@@ -27,6 +29,9 @@ pub struct Report {
     pub passed_over: Vec<PassedOver>,
     /// Variables that templates lacked, and that `-e` could supply.
     pub missing_variables: Vec<String>,
+    /// One for each site, if the options ask for them.
+    #[serde(skip)]
+    pub overviews: Vec<SiteOverview>,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -56,6 +61,8 @@ pub struct ReportedFinding {
     pub labels: Vec<ReportedLabel>,
     /// The same from run to run while the primary line's text is, wherever that line moves.
     pub fingerprint: String,
+    #[serde(skip)]
+    pub documentation: &'static Rule,
     /// An index into the report's sites, whose names need not differ.
     #[serde(skip)]
     pub site_index: usize,
@@ -162,6 +169,7 @@ impl Report {
             passed_over: passed_over
                 .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
                 .collect(),
+            overviews: installs.iter().filter(|_| workspace.options.wants_overviews).map(SiteOverview::of).collect(),
             missing_variables: workspace.loaded.missing_variables.clone(),
         }
     }

@@ -23,6 +23,8 @@ pub struct Options {
     /// Everything that the settings govern is being read, so what they name must be there.
     pub is_whole: bool,
     pub baseline: Option<Baseline>,
+    /// The report is to show each site, as well as its findings.
+    pub wants_overviews: bool,
     pub now: OffsetDateTime,
     pub variables: ExtraVariables,
 }

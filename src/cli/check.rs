@@ -114,6 +114,8 @@ impl Arguments {
         let baseline =
             self.baseline.as_ref().or(options.settings.baseline.as_ref()).filter(|_| self.write_baseline.is_none());
         options.baseline = baseline.map(|path| Baseline::read(discover::read_named(sources, path)?)).transpose()?;
+        options.wants_overviews =
+            self.output.iter().map(|&(format, _)| format).chain([self.format]).any(|format| format == Format::Html);
         site_arguments::load(sources, &self.paths, options)
     }
 

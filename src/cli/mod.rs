@@ -1,6 +1,7 @@
 //! Arguments and exit status, with a file for each subcommand.
 
 mod check;
+mod completions;
 mod explain;
 mod host;
 mod init;
@@ -57,6 +58,10 @@ enum Command {
     Rules(rules::Arguments),
     /// Explain a rule
     Explain(explain::Arguments),
+    /// Print completions for a shell
+    Completions(completions::Arguments),
+    /// Print the manual page
+    Man,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +111,8 @@ impl Command {
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Needs(arguments) => needs::run(&arguments),
             Self::Host(arguments) => host::run(&arguments),
+            Self::Completions(arguments) => completions::run(&arguments),
+            Self::Man => completions::man(),
             Self::Resolve(arguments) => resolve::run(&arguments),
             Self::Trace(arguments) => trace::run(&arguments),
             Self::Inventory(arguments) => inventory::run(&arguments),

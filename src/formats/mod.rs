@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod boot_menu;
 pub mod dhcpd;
 pub mod dnsmasq;
+pub mod git_index;
 pub mod haproxy;
 pub mod hosts;
 pub mod ini;

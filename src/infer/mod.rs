@@ -150,3 +150,12 @@ impl<'a> Install<'a> {
         names::expand(self, pattern)
     }
 }
+
+/// The index of the site whose files lie nearest to a place.
+pub fn nearest_site(installs: &[Install<'_>], span: Span) -> usize {
+    let shared_folders = |install: &Install<'_>| {
+        let folders = |span: Span| install.sources.file(span.file).path.split('/');
+        folders(install.span).zip(folders(span)).take_while(|(a, b)| a == b).count()
+    };
+    (0..installs.len()).rev().max_by_key(|&site| shared_folders(&installs[site])).unwrap_or_default()
+}

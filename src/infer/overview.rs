@@ -64,6 +64,8 @@ pub struct NodeOverview {
     /// The ports that lead to it.
     pub pools: Vec<u16>,
     pub at: String,
+    /// Where `address` is written.
+    pub address_at: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -126,7 +128,7 @@ impl SiteOverview {
                 .nodes
                 .iter()
                 .zip(pools)
-                .map(|(node, pools)| NodeOverview::of(node, pools, at(node.span)))
+                .map(|(node, pools)| NodeOverview::of(install, node, pools))
                 .collect(),
             names: install.names.iter().map(|name| NameOverview::of(install, name)).collect(),
             services: install
@@ -166,7 +168,7 @@ impl ClusterOverview {
 }
 
 impl NodeOverview {
-    fn of(node: &Node<'_>, mut pools: Vec<u16>, at: String) -> Self {
+    fn of(install: &Install<'_>, node: &Node<'_>, mut pools: Vec<u16>) -> Self {
         pools.dedup();
         let (hostname, hostname_source) = match &node.hostname {
             Hostname::Known { name, source: HostnameSource::Configured } => {
@@ -192,7 +194,8 @@ impl NodeOverview {
             dns_names,
             ptr: node.pointers.records().iter().map(|pointer| pointer.data.to_string()).collect(),
             pools,
-            at,
+            at: install.sources.place(node.span),
+            address_at: node.address.map(|address| install.sources.place(address.span)),
         }
     }
 }
@@ -236,7 +239,13 @@ impl ServiceOverview {
 impl PoolOverview {
     /// The members that take traffic, in words.
     pub fn leads_to(&self) -> String {
-        let live = self.members.iter().filter(|member| matches!(member.state, "active" | "backup"));
+        let live = self.members.iter().filter(|member| member.takes_traffic());
         spelling::and_list(live.map(|member| member.node.as_ref().or(member.host.as_ref()).map_or("?", String::as_str)))
+    }
+}
+
+impl MemberOverview {
+    pub fn takes_traffic(&self) -> bool {
+        matches!(self.state, "active" | "backup")
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::tracked;
 use crate::settings::Patterns;
 use crate::source::{Encoding, File, Sources, Unread, limits, paths};
 
@@ -44,7 +45,12 @@ pub fn read_all<'a>(sources: &'a Sources, paths: &[PathBuf], excluded: &Patterns
     found.dedup_by(|a, b| a.path == b.path);
     let contents: Vec<_> =
         found.into_par_iter().filter_map(|found| Some((found.path, read(&found.on_disk)?))).collect();
-    Ok(contents.into_iter().map(|(path, (bytes, unread))| sources.add_partly_read(path, bytes, unread)).collect())
+    let tracked = tracked::files(paths);
+    let add = |(path, (bytes, unread)): (String, _)| {
+        let is_tracked = tracked.contains(&path);
+        sources.add_from_disk(path, bytes, unread, is_tracked)
+    };
+    Ok(contents.into_iter().map(add).collect())
 }
 
 /// Reads one file that an argument names. The error is a sentence for the user.

@@ -29,6 +29,7 @@ mod nmstate;
 mod openshift_ansible;
 mod proxy_variables;
 mod snapshot;
+mod tracked;
 mod virtual_machines;
 
 use rayon::prelude::*;

@@ -4,11 +4,16 @@ mod concise;
 pub mod diagnosis;
 pub mod diff;
 mod excerpts;
+mod github;
+mod gitlab;
+mod html;
 mod human;
+mod junit;
 pub mod lookups;
 pub mod needs;
 pub mod overview;
 pub mod reference;
+mod sarif;
 mod summary;
 mod table;
 pub mod text;
@@ -29,6 +34,16 @@ pub enum Format {
     Concise,
     /// As schemas/report.schema.json describes
     Json,
+    /// SARIF 2.1.0, for GitHub code scanning
+    Sarif,
+    /// GitHub workflow commands
+    Github,
+    /// GitLab Code Quality
+    Gitlab,
+    /// JUnit XML, in which an error is a failure
+    Junit,
+    /// One self-contained page, with a picture of each site
+    Html,
 }
 
 /// How much to show, and for what kind of screen.
@@ -53,6 +68,11 @@ pub fn write(report: &Report, format: Format, style: Style, out: &mut dyn Write)
         Format::Human => human::write(report, style, out),
         Format::Concise => concise::write(report, style, out),
         Format::Json => write_json(report, out),
+        Format::Sarif => sarif::write(report, style, out),
+        Format::Github => github::write(report, style, out),
+        Format::Gitlab => gitlab::write(report, style, out),
+        Format::Junit => junit::write(report, style, out),
+        Format::Html => html::write(report, style, out),
     }
 }
 

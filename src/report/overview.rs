@@ -6,6 +6,8 @@ use super::table;
 use super::text::inert;
 use crate::infer::overview::{NameOverview, NodeOverview, ServiceOverview, SiteOverview};
 
+pub(super) const NODE_HEADINGS: [&str; 8] = ["NODE", "ROLE", "WHY", "ADDRESS", "MAC", "HOST NAME", "PTR", "POOLS"];
+
 pub fn write(sites: &[SiteOverview], out: &mut dyn Write) -> io::Result<()> {
     for (index, site) in sites.iter().enumerate() {
         writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, inert(&site.name))?;
@@ -19,7 +21,7 @@ pub fn write(sites: &[SiteOverview], out: &mut dyn Write) -> io::Result<()> {
         let nodes: Vec<_> = site.nodes.iter().map(node_row).collect();
         let names: Vec<_> = site.names.iter().map(name_row).collect();
         let services: Vec<_> = site.services.iter().flat_map(service_rows).collect();
-        section(["NODE", "ROLE", "WHY", "ADDRESS", "MAC", "HOST NAME", "PTR", "POOLS"], &nodes, out)?;
+        section(NODE_HEADINGS, &nodes, out)?;
         section(["NAME", "LEADS TO", "AT"], &names, out)?;
         section(["SERVICE", "PORT", "POOL", "MEMBERS", "AT"], &services, out)?;
     }

@@ -1,6 +1,8 @@
-//! Keeping a user's text from acting on a terminal.
+//! Keeping a user's text from acting on a terminal or in markup.
 
 use std::borrow::Cow;
+
+use crate::check::ReportedFinding;
 
 /// One line of text, with control characters and direction overrides made visible.
 pub fn inert(text: &str) -> Cow<'_, str> {
@@ -21,6 +23,25 @@ pub fn inert_lines(text: &str) -> String {
     text.lines().map(inert).collect::<Vec<_>>().join("\n")
 }
 
+/// Safe inside an element or a quoted attribute, of XML and HTML alike.
+pub(super) fn markup(text: &str) -> String {
+    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
+    escapes.iter().fold(inert_lines(text), |text, (character, escape)| text.replace(character, escape))
+}
+
+/// A whole finding as plain lines, for formats that have room for only one text.
+pub(super) fn spelt_out(finding: &ReportedFinding) -> String {
+    let labels = finding
+        .labels
+        .iter()
+        .map(|label| format!("{}:{}:{}: {}", inert(&label.path), label.line, label.column, inert(&label.text)));
+    let lines = [inert(&finding.message).into_owned()]
+        .into_iter()
+        .chain(labels)
+        .chain(finding.help.as_deref().map(inert_lines));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
 fn is_active(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
 }

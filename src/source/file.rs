@@ -17,6 +17,8 @@ pub struct File {
     pub encoding: Encoding,
     /// Why the text is not the whole file.
     pub unread: Option<Unread>,
+    /// Git tracks it.
+    pub is_tracked: bool,
     /// Where the text came from, if it is not a file on disk.
     pub origin: Option<Origin>,
     pub(super) secrets: Mutex<Vec<Range<usize>>>,

@@ -1,5 +1,6 @@
 //! Files as text: decoding, spans and their origins, limits, and the masking of secrets.
 
+pub mod credentials;
 mod decode;
 mod file;
 pub mod limits;

@@ -58,15 +58,15 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&self, path: String, bytes: Vec<u8>) -> &File {
-        self.add_partly_read(path, bytes, None)
+        self.add_from_disk(path, bytes, None, false)
     }
 
-    pub fn add_partly_read(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>) -> &File {
+    pub fn add_from_disk(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>, is_tracked: bool) -> &File {
         let (text, bytes, encoding) = match decode(bytes) {
             Decoded::Text(text, encoding) => (text, Vec::new(), encoding),
             Decoded::Binary(bytes) => (String::new(), bytes, Encoding::Binary),
         };
-        self.push(|id| File { bytes, encoding, unread, ..plain(id, path, text) })
+        self.push(|id| File { bytes, encoding, unread, is_tracked, ..plain(id, path, text) })
     }
 
     /// Adds a text made from another. It goes by the path of the file that it came from.
@@ -127,6 +127,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
         bytes: Vec::new(),
         encoding: Encoding::Utf8,
         unread: None,
+        is_tracked: false,
         origin: None,
         secrets: Mutex::default(),
         line_starts: OnceLock::new(),

@@ -142,6 +142,7 @@ impl Lab {
             settings: settings.unwrap_or_default(),
             is_whole: true,
             baseline: None,
+            wants_overviews: false,
             now: NOW + time::Duration::hours(self.hours_later),
             variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
         };

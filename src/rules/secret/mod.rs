@@ -1,5 +1,7 @@
-//! Secrets in files that git tracks.
+//! Secrets where they should not be.
+
+mod tracked;
 
 use crate::rules::Rule;
 
-pub const RULES: &[Rule] = &[];
+pub const RULES: &[Rule] = &[tracked::RULE];

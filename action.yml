@@ -1,0 +1,55 @@
+name: preshift
+description: Check that the files of an OpenShift or OKD install agree, and annotate the lines that do not.
+branding:
+  icon: check-circle
+  color: red
+
+inputs:
+  path:
+    description: The folder or file to check.
+    default: .
+  openshift-version:
+    description: The release to install, such as 4.18. By default, every release that the files fit.
+    default: ""
+  fail-on:
+    description: error or warning. By default, what preshift.toml says, else error.
+    default: ""
+  sarif-file:
+    description: Also write SARIF to this file, for github/codeql-action/upload-sarif.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        digest=$(find Cargo.lock src schemas policies -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/preshift
+        key: preshift-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/preshift"
+    # Saved before the check, so that a failing repository does not build it on every run.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/preshift
+        key: ${{ steps.cache.outputs.cache-primary-key }}
+    - shell: bash
+      env:
+        CHECKED: ${{ inputs.path }}
+        RELEASE: ${{ inputs.openshift-version }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        "$RUNNER_TEMP/preshift/bin/preshift" check --format github \
+          ${RELEASE:+--openshift-version "$RELEASE"} \
+          ${FAIL_ON:+--fail-on "$FAIL_ON"} \
+          ${SARIF_FILE:+--output "sarif=$SARIF_FILE"} \
+          -- "$CHECKED"

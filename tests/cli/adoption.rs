@@ -1,0 +1,93 @@
+//! Settings, `init` and baselines.
+
+use crate::support::{Scratch, repository};
+
+fn broken() -> Scratch {
+    Scratch::example("broken-missing-bootstrap")
+}
+
+#[test]
+fn init_writes_settings_that_load_and_overwrites_nothing() {
+    let scratch = Scratch::example("upi-dnsmasq");
+    assert_eq!(scratch.run(&["init"]).status, 0);
+    let written = scratch.read("preshift.toml");
+    assert!(written.contains("# \"master0\" = \"control-plane\""), "{written}");
+    assert_eq!(scratch.run(&["check", "--fail-on", "warning"]).status, 0);
+
+    let again = scratch.run(&["init"]);
+    assert!(again.status == 2 && again.stderr.contains("exists already"));
+    assert_eq!(scratch.read("preshift.toml"), written);
+
+    let roles =
+        written.replace("# [site.roles]", "[site.roles]").replace("# \"", "\"").replace("\"install\" before", "# ");
+    scratch.write("preshift.toml", roles);
+    assert_eq!(
+        scratch.run(&["show", "--format", "json"]).json()["sites"][0]["nodes"][0]["role_evidence"],
+        "preshift.toml"
+    );
+}
+
+#[test]
+fn bad_settings_stop_the_run_with_their_place() {
+    let scratch = broken();
+    for (text, says) in [
+        ("version = 1\nexclud = []", "preshift.toml:2:1: unknown key `exclud`; did you mean `exclude`?"),
+        ("version = 1\n[rules]\nignore = ['lbb']", "preshift.toml:3:11: there is no rule `lbb`"),
+        (
+            "version = 1\n[[site]]\nname = 'prod'",
+            "preshift.toml:2:1: no site is called prod; there is lab.example.test",
+        ),
+    ] {
+        scratch.write("preshift.toml", text);
+        let run = scratch.run(&["check"]);
+        assert!(run.status == 2 && run.stderr.contains(says), "{run:#?}");
+    }
+}
+
+#[test]
+fn settings_choose_files_and_flags_override_them() {
+    let scratch = broken();
+    scratch.write("preshift.toml", "version = 1\nexclude = ['*.cfg']");
+    assert_eq!(scratch.run(&["check"]).status, 0);
+
+    scratch.write("preshift.toml", "version = 1\nphase = 'running'");
+    assert_eq!(scratch.run(&["check"]).status, 0);
+    assert_eq!(scratch.run(&["check", "--phase", "install"]).status, 1);
+
+    scratch.write(
+        "preshift.toml",
+        "version = 1\n[[site]]\nname = 'mine'\nfiles = ['*.yaml', 'dnsmasq.conf']\nopenshift-version = '4.14'",
+    );
+    let sites = &scratch.run(&["check", "--format", "json"]).json()["sites"];
+    assert_eq!((&sites[0]["name"], &sites[0]["release"]), (&"mine".into(), &"4.14".into()));
+    assert_eq!(sites[1]["files"], serde_json::json!(["haproxy.cfg"]));
+}
+
+#[test]
+fn a_baseline_survives_moved_lines_and_fails_on_what_is_new() {
+    let scratch = broken();
+    assert_eq!(scratch.run(&["check", "--write-baseline", "accepted.json"]).status, 0);
+    scratch.write("haproxy.cfg", format!("# moved\n\n{}", scratch.read("haproxy.cfg")));
+    let run = scratch.run(&["check", "--baseline", "accepted.json"]);
+    assert!(run.status == 0 && run.stdout.contains("1 finding excused"), "{run:#?}");
+
+    scratch.replace("cluster.hosts", "api-int", "api-itn");
+    let run = scratch.run(&["check", "--baseline", "accepted.json", "--format", "concise"]);
+    assert!(
+        run.status == 1 && run.stdout.contains("dns/missing-name") && !run.stdout.contains("lb/missing-member"),
+        "{run:#?}"
+    );
+}
+
+#[test]
+fn files_of_format_version_1_still_open() {
+    let scratch = broken();
+    for name in ["preshift.toml", "baseline.json"] {
+        scratch.write(name, std::fs::read(repository().join("tests/fixtures/version-1").join(name)).unwrap());
+    }
+    let run = scratch.run(&["check"]);
+    assert!(run.status == 0 && run.stdout.contains("1 finding excused"), "{run:#?}");
+
+    scratch.replace("baseline.json", "\"version\": 1", "\"version\": 2");
+    assert!(scratch.run(&["check"]).stderr.contains("format version 2 is newer"));
+}

@@ -1,0 +1,49 @@
+//! Every folder of `examples/`, and the documents that are made from the code.
+
+use std::fs;
+
+use crate::support::{Run, Scratch, preshift, repository};
+
+/// Inside the validity of every certificate that the examples hold.
+const NOW: &str = "2027-01-15T12:00:00Z";
+
+fn sites() -> impl Iterator<Item = String> {
+    let entries = fs::read_dir(repository().join("examples")).unwrap().map(Result::unwrap);
+    entries
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .filter(|name| name != "policies")
+}
+
+#[test]
+fn correct_examples_pass_without_a_warning() {
+    let correct: Vec<String> = sites().filter(|name| !name.starts_with("broken-")).collect();
+    assert!(correct.len() >= 10);
+    for name in correct {
+        let run = Scratch::example(&name).run(&["check", "--fail-on", "warning", "--now", NOW]);
+        assert_eq!(run.status, 0, "{name}:\n{}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn broken_examples_fail_as_their_snapshots_show() {
+    for name in sites().filter(|name| name.starts_with("broken-")) {
+        let run = Scratch::example(&name).run(&["check", "--now", NOW]);
+        assert_eq!(run.status, 1, "{name}: {run:#?}");
+        insta::assert_snapshot!(name, run.stdout);
+    }
+}
+
+#[test]
+fn the_readme_shows_the_real_output() {
+    let run = Run::of(preshift(repository()).args(["check", "examples/broken-missing-bootstrap"]));
+    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+    assert!(readme.contains(&run.stdout), "README.md should show:\n{}", run.stdout);
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let run = Run::of(preshift(repository()).args(["rules", "--format", "markdown"]));
+    let written = fs::read_to_string(repository().join("docs/rules.md")).unwrap();
+    assert!(written == run.stdout, "run: cargo run -- rules --format markdown > docs/rules.md");
+}
