@@ -175,12 +175,16 @@ impl<'a> Acls<'a> {
             _ if self.terminates_tls || self.mode != Mode::Tcp => Condition::Unknown,
             None => Condition::Unknown,
             Some(true) => meant,
-            Some(false) => Condition::flawed(
-                meant,
-                span,
-                "HAProxy chooses before the client's hello, with its SNI, has come",
-                "Add `tcp-request inspect-delay 5s` and `tcp-request content accept if { req.ssl_hello_type 1 }`.",
-            ),
+            // It is a race, which a hello that comes very quickly may win.
+            Some(false) => Condition::Any(Arc::new([
+                Condition::All(Arc::new([meant.clone(), Condition::Unknown])),
+                Condition::flawed(
+                    meant,
+                    span,
+                    "HAProxy does not wait for the client's hello, with its SNI",
+                    "Add `tcp-request inspect-delay 5s` and `tcp-request content accept if { req.ssl_hello_type 1 }`.",
+                ),
+            ])),
         }
     }
 

@@ -26,6 +26,9 @@ pub(super) fn balancer(configuration: Configuration<'_>, span: Span, complaints:
     for proxy in &configuration.proxies {
         if proxy.kind.accepts_clients() {
             balancer.frontends.push(linker.frontend(proxy, proxy.kind.has_servers().then_some(pools)));
+        } else if !proxy.switching.is_empty() || proxy.settings.default_backend.is_some() {
+            // A backend's own choices have no effect, but HAProxy still refuses wrong ones.
+            linker.frontend(proxy, None);
         }
         pools += usize::from(proxy.kind.has_servers());
     }
@@ -171,13 +174,7 @@ impl<'a> Linker<'a, '_, '_> {
         let answers = proxy.answers.or(settings.serves_statistics).filter(|_| proxy.mode() != Mode::Tcp);
         let has_servers = proxy.servers.iter().any(|server| !server.is_commented_out);
         let default = match (settings.default_backend, own_pool, answers) {
-            (Some(line), ..) => {
-                if line.text(1) == proxy.name && own_pool.is_some() && settings.disabled.is_none() {
-                    let message = format!("`{}` is its own `default_backend`", proxy.title());
-                    self.complaints.refuse(message, line.span(), "a loop", "Remove the line.");
-                }
-                Some(line.span().holding(self.target(&line.words[1], proxy)))
-            }
+            (Some(line), ..) => Some(line.span().holding(self.target(&line.words[1], proxy))),
             (None, _, Some(span)) if !has_servers => Some(span.holding(Target::Itself)),
             (None, Some(pool), _) => Some(proxy.span.holding(Target::Pool(pool))),
             (None, None, _) => settings.gap.as_ref().map(|gap| gap.span.holding(Target::Unknown)),
@@ -200,6 +197,10 @@ impl<'a> Linker<'a, '_, '_> {
             self.no_backend(name);
             return Target::Unknown;
         };
+        if std::ptr::addr_eq(backend, from) {
+            let message = format!("`{}` sends connections to itself", from.title());
+            self.complaints.refuse(message, name.span, "a loop", "Remove the line.");
+        }
         // An excerpt's sections may inherit their mode from a part that we lack.
         let is_tcp = backend.mode() == Mode::Tcp && (backend.settings.mode.is_some() || self.configuration.is_whole);
         if let Some(mode) = from.http_mode().filter(|_| is_tcp) {

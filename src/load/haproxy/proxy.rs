@@ -82,6 +82,8 @@ impl Kind {
 
 impl<'a> Proxy<'a> {
     pub fn open(kind: Kind, head: &'a Line<'a>, settings: Settings<'a>, complaints: &mut Complaints<'_>) -> Self {
+        let settings =
+            Settings { default_backend: settings.default_backend.filter(|_| kind != Kind::Backend), ..settings };
         let mut proxy = Self {
             kind,
             name: head.text(1),
@@ -196,11 +198,13 @@ impl<'a> Proxy<'a> {
                 settings.sticky = (line.text(1) == "source" || line.text(2) == "src").then_some(span);
             }
             "stick" if matches!(line.text(1), "on" | "match") => settings.sticky = Some(span),
-            "bind" if self.kind == Kind::Backend => {
-                self.closed_ports.extend(bind::closed(line, "a `bind` in a backend serves nobody"));
-            }
             "bind" if complaints.value(&line.words).is_some() => {
-                self.binds.extend(bind::read(span, line.after(0), complaints));
+                let binds = bind::read(span, line.after(0), complaints);
+                if self.kind == Kind::Backend {
+                    self.closed_ports.extend(bind::closed(line, "a `bind` in a backend serves nobody"));
+                } else {
+                    self.binds.extend(binds);
+                }
             }
             "default_backend" if complaints.value(&line.words).is_some() => {
                 complaints.no_more(keyword, line.after(1));

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A listener accepts the cluster's connections and has nowhere to send them.",
     explanation: "It names no pool, its pool has no member that takes traffic, or the condition that should choose the \
-        pool can never hold. The port is open, so a port scan looks healthy, and clients get `EOF`.",
+        pool does not \
+        work. The port is open, so a port scan looks healthy, and clients get `EOF`.",
     follows_from: &["lb/bound-twice"],
     check: Check::Site(check),
 };
@@ -40,9 +41,12 @@ fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<
     let (frontend, port) = (route.frontend, service.port);
     let finding = match (route.missed, route.target, route.pool) {
         (Some(flaw), ..) => {
-            let message = format!("the condition that should route {entrance} never holds");
+            let message = format!("the condition that should route {entrance} does not work");
             Finding::error(message, flaw.span, &flaw.value.reason)
-                .label(route.target.map(|target| target.span), "the connection goes here instead")
+                .label(
+                    route.target.filter(|target| target.value != Target::Unknown).map(|target| target.span),
+                    "the connection goes here instead",
+                )
                 .help(format!("{} {}", service.need.symptom, flaw.value.remedy))
         }
         (_, None, _) => {
@@ -91,7 +95,7 @@ mod tests {
     #[test]
     fn routing_by_name_needs_the_hello() {
         let rule = "use_backend https-pool if { req.ssl_sni -m end .apps.prod.acme.test }";
-        routed(rule).errs(RULE.id, &["never holds", "inspect-delay"]);
+        routed(rule).errs(RULE.id, &["does not work", "inspect-delay"]);
         routed(&format!("{WAIT}{rule}")).is_clean();
     }
 

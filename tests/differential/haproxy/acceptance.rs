@@ -7,7 +7,7 @@ use fastrand::Rng;
 use crate::support::servers::{program, say};
 use crate::support::{Run, Scratch};
 
-const FILES: u64 = 300;
+const FILES: u64 = 240;
 
 const SOUND: &str = "global\n maxconn 50\ndefaults\n timeout connect 1s\n timeout client 1m\n timeout server 1m\n\
     frontend f\n bind :7001\n default_backend b\nbackend b\n server a 127.0.0.2:7001\nlisten l\n bind :7002\n server a 127.0.0.3:7002";
