@@ -13,6 +13,8 @@ mod load;
 mod network;
 mod policy;
 mod probe;
+#[cfg(test)]
+mod properties;
 mod repair;
 mod report;
 mod rules;

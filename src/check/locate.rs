@@ -114,6 +114,9 @@ fn with_repairs(help: Option<String>, plans: &[Plan]) -> Option<String> {
     let mut instruction = None;
     for plan in plans.iter().take(MOST_REPAIR_LINES) {
         let help = help.get_or_insert_default();
+        if plan.lines.iter().all(|line| help.contains(&format!("`{line}`"))) {
+            continue;
+        }
         if instruction != Some(&plan.instruction) {
             let separator = if instruction.is_some() {
                 "\n"

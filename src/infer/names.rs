@@ -7,6 +7,7 @@ use crate::network::resolve::Answer;
 use crate::policy::needs::NameNeed;
 use crate::policy::releases::Holds;
 use crate::site::Name;
+use crate::site::cluster::Method;
 use crate::source::{Span, Spanned};
 
 #[derive(Debug)]
@@ -39,7 +40,11 @@ pub(super) fn needed<'a>(install: &Install<'a>) -> Vec<NeededName<'a>> {
             continue;
         };
         let wildcard = under_wildcard.is_some();
-        if !holds.ever() || names.iter().any(|other| other.name == name && other.wildcard == wildcard) {
+        // A hub gives its single nodes a name server of their own for the internal name.
+        let answers_itself =
+            need.internal && install.method == Method::SingleNode && !install.site.fleet_clusters.is_empty();
+        if !holds.ever() || answers_itself || names.iter().any(|other| other.name == name && other.wildcard == wildcard)
+        {
             continue;
         }
         let any_name = if wildcard { name.child("any-route") } else { name.clone() };

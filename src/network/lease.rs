@@ -21,5 +21,8 @@ pub fn range_that_leases(server: &DhcpServer, address: IpAddr) -> Option<&Range>
             .iter()
             .any(|reservation| reservation.fixed_address().is_some_and(|own| own.value == address))
     };
-    (!(server.guards_reservations && is_reserved())).then_some(range)
+    // A server that guards reservations also skips its own address and the router's.
+    let offers = || server.subnets.iter().flat_map(|subnet| [&subnet.options.routers, &subnet.options.name_servers]);
+    let is_its_own = || offers().flat_map(|offer| offer.addresses()).any(|own| own.value == address);
+    (!(server.guards_reservations && (is_reserved() || is_its_own()))).then_some(range)
 }

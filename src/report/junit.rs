@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Style;
-use super::text::{markup, spelt_out};
+use super::text::{markup, markup_lines, spelt_out};
 use crate::check::Report;
 use crate::finding::Severity;
 
@@ -17,7 +17,8 @@ struct Suite {
 pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let mut suites = vec![Suite::default(); report.sites.len()];
     for finding in style.shown(report) {
-        let (suite, place, text) = (&mut suites[finding.site_index], finding.primary(), markup(&spelt_out(finding)));
+        let (suite, place, text) =
+            (&mut suites[finding.site_index], finding.primary(), markup_lines(&spelt_out(finding)));
         let (rule, message, file) = (markup(finding.rule), markup(&finding.message), markup(&place.path));
         let body = if finding.severity == Severity::Error {
             suite.failures += 1;

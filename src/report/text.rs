@@ -26,7 +26,12 @@ pub fn inert_lines(text: &str) -> String {
 /// Safe inside an element or a quoted attribute, of XML and HTML alike.
 pub(super) fn markup(text: &str) -> String {
     let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
-    escapes.iter().fold(inert_lines(text), |text, (character, escape)| text.replace(character, escape))
+    escapes.iter().fold(inert(text).into_owned(), |text, (character, escape)| text.replace(character, escape))
+}
+
+/// As [`markup`], keeping the line breaks as references, which begin no line of a log.
+pub(super) fn markup_lines(text: &str) -> String {
+    text.lines().map(markup).collect::<Vec<_>>().join("&#10;")
 }
 
 /// A whole finding as plain lines, for formats that have room for only one text.

@@ -28,7 +28,7 @@ fn past_a_limit_the_refusal_is_located_and_short() {
     for (name, text) in [
         ("haproxy.cfg", "listen a\n    bind :6443\n".to_owned() + &"    # padding padding padding\n".repeat(1_200_000)),
         ("haproxy.cfg", "listen a\n    bind :6443\n    server-template s 1-999999999 10.0.0.1:6443\n".to_owned()),
-        ("install-config.yaml", format!("apiVersion: v1\nbaseDomain: {}\n", "[".repeat(200))),
+        ("install-config.yaml", format!("apiVersion: v1\nbaseDomain: {}{}\n", "[".repeat(200), "]".repeat(200))),
         ("named.conf", format!("options {{ directory \"/\"; allow-query {}", "{ ".repeat(100_000))),
         ("db.a.test", format!("{zone}$GENERATE 1-2000000000 h$ A 10.0.0.1\n")),
         ("inventory", "[OSEv3:children]\nnodes\n[nodes]\nn[0:99999999].a.test\n".to_owned()),

@@ -8,6 +8,7 @@ mod explain_log;
 mod formats;
 mod hook;
 mod host;
+mod layers;
 mod limits;
 mod needs;
 mod policies;

@@ -13,11 +13,16 @@ use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::site::dns::{Part, Provenance, Record};
 use crate::site::machine::{Machine, Witness};
 use crate::site::{Host, Name};
-use crate::source::Spanned;
+use crate::source::{Span, Spanned};
 
 pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
     let mut joiner = Joiner { install, found: Candidates::default() };
     let mut machines = install.site.machines.clone();
+    // The installer ignores the hosts of install-config when agent-config lists any.
+    let is_from = |machine: &Machine, span: Span| machine.span.file == span.file;
+    if install.site.agent_configs.iter().any(|agent| machines.iter().any(|machine| is_from(machine, agent.span))) {
+        machines.retain(|machine| !is_from(machine, install.span));
+    }
     machines.sort_by_key(|machine| machine.witness);
     // A VM has no address, so it can only find its place among the others.
     let (described, virtual_machines) =
@@ -205,8 +210,12 @@ impl<'a> Joiner<'_, 'a> {
 
     fn add_record_by_name(&mut self, record: &'a Record) {
         let is_ours = |candidate: &Candidate<'_>| {
-            let qualified = candidate.names.iter().filter(|name| name.parent().is_some());
-            self.is_in_domain(&record.name) || candidate.names.contains(&record.name) || qualified.count() == 0
+            // A short name may stand for one directly under the base domain, and not for a neighbour's.
+            let is_above = |parent| self.install.domain.as_ref().is_none_or(|domain| domain.value.is_within(parent));
+            let is_short = candidate.names.iter().all(|name| name.parent().is_none());
+            self.is_in_domain(&record.name)
+                || candidate.names.contains(&record.name)
+                || (is_short && record.name.parent().is_none_or(is_above))
         };
         let fits = |candidate: &Candidate<'_>| match candidate.node.records.as_slice() {
             [] => is_ours(candidate),

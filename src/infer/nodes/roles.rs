@@ -35,6 +35,7 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
     judge.shed_surplus();
     judge.by_name();
     judge.find_commented_bootstrap();
+    judge.find_single_node();
 }
 
 fn declare(candidate: &mut Candidate<'_>, stated: &[(String, Spanned<Role>)]) {
@@ -242,6 +243,19 @@ impl Judge<'_, '_> {
                     *room -= 1;
                 }
             }
+        }
+    }
+
+    /// A single node is the machine that the API's name leads to.
+    fn find_single_node(&mut self) {
+        if self.install.method != Method::SingleNode || self.count(Role::ControlPlane) > 0 {
+            return;
+        }
+        let Some(api) = self.install.names_of(Front::Api).find_map(|name| name.answer.addresses().next()) else {
+            return;
+        };
+        if let Some(only) = self.candidates.iter_mut().find(|candidate| candidate.node.has_address(api.value)) {
+            conclude(only, (Role::ControlPlane, api.span.holding(RoleSource::Count)));
         }
     }
 

@@ -72,3 +72,18 @@ fn spare_records_and_other_clusters_are_not_nodes() {
         "10.10.0.13 master3.lab.example.test\n10.10.0.50 api.two.example.test\n10.10.0.51 worker7.two.example.test\n";
     assert_eq!(roles(&Lab::dnsmasq().append("cluster.hosts", others)), USUAL);
 }
+
+#[test]
+fn a_single_node_is_found_by_its_api_record() {
+    assert!(roles(&Lab::example("single-node")).ends_with(":control plane"));
+}
+
+#[test]
+fn a_short_name_does_not_take_a_neighbours_record() {
+    let lab =
+        Lab::dnsmasq().replace("dnsmasq.conf", "worker1,10.10.0.21", "worker1").drop_lines("haproxy.cfg", "worker1");
+    let lab = lab.replace("cluster.hosts", "10.10.0.21  worker1.lab.", "10.20.0.21  worker1.two.");
+    lab.install(|install| {
+        assert!(install.node_at([10, 20, 0, 21].into()).is_none_or(|node| node.reservation.is_none()))
+    });
+}

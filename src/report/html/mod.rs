@@ -4,7 +4,7 @@ mod picture;
 
 use std::io::{self, Write};
 
-use super::text::markup;
+use super::text::{markup, markup_lines};
 use super::{Style, overview, summary};
 use crate::check::{Report, ReportedFinding, ReportedLabel};
 use crate::infer::overview::SiteOverview;
@@ -70,7 +70,7 @@ fn write_finding(finding: &ReportedFinding, out: &mut dyn Write) -> io::Result<(
         )?;
     }
     if let Some(help) = &finding.help {
-        writeln!(out, r#"<p class="help">{}</p>"#, markup(help))?;
+        writeln!(out, r#"<p class="help">{}</p>"#, markup_lines(help))?;
     }
     writeln!(out, "</article>")
 }

@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn dnsmasq_guards_its_reservations_and_nothing_else() {
-        Lab::dnsmasq().replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.3").is_clean();
+        Lab::dnsmasq().replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.1").is_clean();
         Lab::dnsmasq()
             .replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.3")
             .replace("cluster.hosts", "10.10.0.2   api.", "10.10.0.4 api.")

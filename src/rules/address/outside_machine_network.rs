@@ -40,7 +40,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Ok(());
     }
     let is_enforced = !install.site.agent_configs.is_empty()
-        || install.method.is_agent()
+        || install.method == Method::AgentVip
+        || (install.method == Method::SingleNode && !install.site.fleet_clusters.is_empty())
         || (install.method == Method::Ipi
             && !first.is_default
             && outside.iter().any(|node| node.is(Role::ControlPlane) && node.is_static()));

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node's PTR record names something other than the node.",
     explanation: "A node that DHCP does not name takes the name in its PTR, any one of them if there are several. \
-        It is an error when that is provably what happens and the name is a slip, such as a missing final dot, or \
+        It is an error when that is provably what happens and the name lacks its final dot, or is \
         another machine's. Otherwise it is a warning. Make the forward and reverse records agree.",
     follows_from: &["dns/duplicate-hostname", "dns/unresolved-node", "address/dns-mismatch"],
     check: Check::Site(check),
@@ -31,7 +31,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 install.dns.addresses(name).addresses().any(|address| !node.has_address(address.value))
             })
         };
-        is_named_by_pointer(node) && node.pointers.records().len() == 1 && (pointer.slip.is_some() || is_anothers())
+        is_named_by_pointer(node)
+            && node.pointers.records().len() == 1
+            && (pointer.target().is_some_and(|name| name.is_within("arpa")) || is_anothers())
     };
     let label = |pointer: &Record| {
         pointer

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     summary: "The name of a time source does not resolve.",
     explanation: "chronyd keeps trying in silence, and unless another source answers the node's clock drifts. \
                   Correct the name or add its record.",
-    follows_from: &[],
+    follows_from: &["config/agent-invalid-value"],
     check: Check::Site(check),
 };
 
