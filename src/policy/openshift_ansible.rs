@@ -1,1 +1,126 @@
-//! policy/openshift_ansible
+//! What each release of openshift-ansible demands of its inventory.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use ipnetwork::IpNetwork;
+use serde::Deserialize;
+
+use crate::finding::Severity;
+use crate::site::openshift_ansible::VersionNumber;
+use crate::site::release::ReleaseRange;
+
+pub static POLICY: LazyLock<Policy> =
+    LazyLock::new(|| super::built_in(include_str!("../../policies/openshift-ansible.toml")));
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Policy {
+    pub per_host: Vec<String>,
+    pub structured: Vec<String>,
+    pub selectors: Vec<String>,
+    pub allow_listed: Vec<String>,
+    pub provider_kinds: Vec<String>,
+    pub health_checks: Vec<String>,
+    pub defaults: Defaults,
+    pub releases: Ranges,
+    /// The variable that turns each on.
+    pub network_plugins: BTreeMap<String, ReleaseRange>,
+    pub ansible: Vec<UnfitAnsible>,
+    #[serde(rename = "choice")]
+    pub choices: Vec<Choice>,
+    pub required: Vec<Required>,
+    pub refused: Vec<Refused>,
+    pub removed: Vec<Removed>,
+    /// Variables in common use, and the rarer ones that are spelt almost like them.
+    pub known: Known,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Defaults {
+    pub api_port: u16,
+    pub pod_network: IpNetwork,
+    pub service_network: IpNetwork,
+}
+
+/// The releases in which each check holds; the policy's comments describe them.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Ranges {
+    pub sanity_checks: ReleaseRange,
+    pub node_groups: ReleaseRange,
+    pub node_labels: ReleaseRange,
+    pub versions_agree: ReleaseRange,
+    pub session_secrets: ReleaseRange,
+    pub fixed_htpasswd_file: ReleaseRange,
+    pub json_checked: ReleaseRange,
+    pub registry_checks: ReleaseRange,
+    pub cluster_hostname: ReleaseRange,
+    pub named_ca_file: ReleaseRange,
+    pub containerized_release: ReleaseRange,
+    pub tagged_gluster_images: ReleaseRange,
+}
+
+/// Versions of Ansible that some releases do not run on.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UnfitAnsible {
+    pub releases: ReleaseRange,
+    #[serde(default)]
+    pub from: VersionNumber,
+    pub below: Option<VersionNumber>,
+    pub severity: Severity,
+    pub help: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Choice {
+    pub releases: ReleaseRange,
+    pub variable: String,
+    pub values: Vec<String>,
+    pub severity: Severity,
+    pub symptom: String,
+}
+
+/// Variables that one value of another makes necessary.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Required {
+    pub releases: ReleaseRange,
+    pub variable: String,
+    pub value: String,
+    pub needs: Vec<String>,
+    pub symptom: String,
+}
+
+/// A value that the playbooks stop at.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Refused {
+    pub releases: ReleaseRange,
+    pub variables: Vec<String>,
+    /// `true` and `false` stand for every spelling of them.
+    pub value: String,
+    /// A switch that lets it pass, and the position in which it does. It is the other by default.
+    pub unless: (String, bool),
+    pub symptom: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Removed {
+    pub releases: ReleaseRange,
+    pub severity: Severity,
+    pub symptom: String,
+    /// Each with its replacement, which may be empty.
+    pub variables: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Known {
+    /// Names between white space.
+    pub variables: String,
+}
