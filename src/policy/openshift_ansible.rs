@@ -1,6 +1,6 @@
 //! What each release of openshift-ansible demands of its inventory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use ipnetwork::IpNetwork;
@@ -32,8 +32,7 @@ pub struct Policy {
     pub required: Vec<Required>,
     pub refused: Vec<Refused>,
     pub removed: Vec<Removed>,
-    /// Variables in common use, and the rarer ones that are spelt almost like them.
-    pub known: Known,
+    known: Known,
 }
 
 #[derive(Debug, Deserialize)]
@@ -120,7 +119,21 @@ pub struct Removed {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Known {
-    /// Names between white space.
-    pub variables: String,
+struct Known {
+    /// Between white space: those in common use, and the rarer ones that are spelt almost like them.
+    variables: String,
+}
+
+/// The variable that `name` is a slip for, if the playbooks read none of that name.
+pub fn meant_variable(name: &str) -> Option<&'static str> {
+    const SLIPS: usize = 2;
+    static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| POLICY.known.variables.split_whitespace().collect());
+    if KNOWN.contains(name) || POLICY.removed.iter().any(|list| list.variables.contains_key(name)) {
+        return None;
+    }
+    // In a short name, two letters make another word.
+    let allowed = if name.len() < 20 { 1 } else { SLIPS };
+    let alike = KNOWN.iter().filter(|known| known.len().abs_diff(name.len()) <= allowed);
+    let (distance, meant) = alike.map(|&known| (strsim::osa_distance(name, known), known)).min()?;
+    (distance <= allowed).then_some(meant)
 }

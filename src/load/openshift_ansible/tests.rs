@@ -1,5 +1,6 @@
 use crate::site::cluster::{Method, Role};
 use crate::testing::Lab;
+use crate::testing::certificates::{ca, leaf};
 
 fn lab() -> Lab {
     Lab::example("okd-3.11")
@@ -69,4 +70,20 @@ fn the_ansible_version_is_read_from_requirements_and_facts() {
             assert_eq!((&*version.first.to_string(), &*version.end.to_string()), (first, end), "{text}");
         });
     }
+}
+
+#[test]
+fn the_certificates_that_it_names_are_judged_by_their_purpose() {
+    let serving = |variable: &str, name: &str| {
+        let authority = ca("Lab CA").self_signed();
+        let issued = leaf(&[name]).signed_by(&authority);
+        let entry = "{'certfile': '{{ inventory_dir }}/tls/a.crt', 'keyfile': '/tls/a.key', 'cafile': '/tls/ca.crt'}";
+        let lab = lab().append("inventory", &format!("[OSEv3:vars]\n{}\n", variable.replace("ENTRY", entry)));
+        lab.write("tls/a.crt", issued.pem()).write("tls/a.key", issued.key_pem()).write("tls/ca.crt", authority.pem())
+    };
+    let (router, named) = ("openshift_hosted_router_certificate=ENTRY", "openshift_master_named_certificates=[ENTRY]");
+    serving(router, "*.apps.okd.example.test").is_clean();
+    serving(router, "*.okd.example.test").errs("cert/name-mismatch", &["router", "*.apps.okd.example.test"]);
+    serving(named, "console.okd.example.test").is_clean();
+    serving(named, "portal.okd.example.test").errs("cert/name-mismatch", &["console.okd.example.test"]);
 }
