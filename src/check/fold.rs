@@ -16,6 +16,15 @@ pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Rai
     raised
         .retain(|raised| seen.insert((raised.rule.id, raised.finding.labels[0].span, raised.finding.message.clone())));
 
+    let mut root_causes = FxHashMap::<usize, Vec<(&str, &[&str])>>::default();
+    for cause in raised.iter().filter(|raised| !raised.finding.explains.is_empty()) {
+        root_causes.entry(cause.site).or_default().push((cause.rule.id, cause.finding.explains));
+    }
+    raised.retain(|effect| {
+        let mut causes = root_causes.get(&effect.site).into_iter().flatten().filter(|(id, _)| *id != effect.rule.id);
+        !causes.any(|(_, explained)| explained.iter().any(|rule| effect.rule.id.starts_with(rule)))
+    });
+
     let mut by_line = FxHashMap::<LineKey, Vec<usize>>::default();
     for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| raised.finding.severity > Severity::Note) {
         // A defect may cite other lines, such as an earlier definition, that are not at fault.

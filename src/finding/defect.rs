@@ -91,6 +91,13 @@ impl Defect {
 
     pub fn to_finding(&self, severity: Severity) -> Finding {
         let Self { message, labels, help, repair, .. } = self.clone();
-        Finding { severity, message, labels, help, repairs: repair.into_iter().map(|repair| *repair).collect() }
+        Finding {
+            severity,
+            message,
+            labels,
+            help,
+            repairs: repair.into_iter().map(|repair| *repair).collect(),
+            explains: &[],
+        }
     }
 }

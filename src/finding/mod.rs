@@ -52,12 +52,14 @@ pub struct Finding {
     /// What would happen, then what to do.
     pub help: Option<String>,
     pub repairs: Vec<Repair>,
+    /// Rules, or beginnings of their ids, whose findings anywhere in the site only follow from this.
+    pub explains: &'static [&'static str],
 }
 
 impl Finding {
     pub fn new(severity: Severity, message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
         let labels = vec![Label { span, text: label.into() }];
-        Self { severity, message: message.into(), labels, help: None, repairs: Vec::new() }
+        Self { severity, message: message.into(), labels, help: None, repairs: Vec::new(), explains: &[] }
     }
 
     pub fn error(message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
@@ -89,6 +91,10 @@ impl Finding {
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
+    }
+
+    pub fn explaining(self, explains: &'static [&'static str]) -> Self {
+        Self { explains, ..self }
     }
 
     /// Proposes the one right repair; its text, in the file's dialect, is added to the help.

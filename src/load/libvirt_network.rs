@@ -9,7 +9,7 @@ use super::{Dialect, Document, Glance, Inputs, Recognition, Stage, hosts};
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{Setting, Word};
 use crate::formats::xml::{self, Node, children};
-use crate::site::dns::table::{Rule, Scope, Table};
+use crate::site::dns::table::{Listening, Rule, Scope, Table};
 use crate::site::dns::{Data, NameServer, Part, RecordData, RecordType, Slip};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::{File, Maybe, Span, placeholder};
@@ -92,6 +92,10 @@ impl<'a> Network<'a, '_> {
         for server in &mut document.facts.name_servers {
             server.program = "libvirt";
             server.addresses.extend(&addresses);
+            if let (Data::Table(table), Some(first)) = (&mut server.data, addresses.first()) {
+                let addresses = server.addresses.iter().map(|address| address.value).collect();
+                table.listening = Some(Listening { setting: first.span.holding("ip"), addresses });
+            }
         }
         document
     }

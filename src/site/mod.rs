@@ -117,3 +117,10 @@ impl<'a> Site<'a> {
         self.dhcp_servers.iter().flat_map(|server| &server.reservations)
     }
 }
+
+impl Flaw {
+    /// The same for flaws of one kind: a remedy quotes its own values, but opens with the same words.
+    pub fn kind(&self) -> String {
+        self.remedy.split('`').next().unwrap_or_default().split_whitespace().take(3).collect()
+    }
+}

@@ -118,7 +118,8 @@ impl<'a> Joiner<'_, 'a> {
             node.macs = macs;
         }
         if let Some(address) = address.filter(|_| !node.is_static()) {
-            node.assigned.push(address);
+            // A void reservation still shows which machine was meant.
+            node.assigned.extend(reservation.flaw.is_none().then_some(address));
             self.found.note_address(index, address.value);
         }
     }

@@ -7,6 +7,7 @@ use super::zone::{self, Reading};
 use super::{DIG, name_server, rdata, serving, stray};
 use crate::formats::zone::entries;
 use crate::load::{Document, Glance, Inputs, Recognition};
+use crate::site::dns::zones::Basis;
 use crate::site::dns::zones::{SavedAnswers, Zone};
 use crate::site::dns::{NameServer, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
@@ -153,7 +154,7 @@ impl Output {
         self.addresses.retain(|address| seen.insert(address.value));
         // Transfers alone are taken for all that the server holds.
         let has_only_transfers = !self.zones.is_empty() && self.saved.records.is_empty();
-        let mut views = serving(self.zones, self.gap.filter(|_| !has_only_transfers));
+        let mut views = serving(Basis::SavedAnswers, self.zones, self.gap.filter(|_| !has_only_transfers));
         views.saved = self.saved;
         let server = name_server("the name server", files[0].first_line(), views);
         document.facts.name_servers.push(NameServer { addresses: self.addresses, ..server });

@@ -19,7 +19,7 @@ use super::inputs::ancestors;
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};
 use crate::formats::{named, zone as zone_file};
 use crate::site::Gap;
-use crate::site::dns::zones::{Served, View, Views, Zone};
+use crate::site::dns::zones::{Basis, Served, View, Views, Zone};
 use crate::site::dns::{Data, NameServer};
 use crate::source::{File, Span};
 use includes::Expanded;
@@ -105,9 +105,9 @@ fn load_named<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
 }
 
 /// A server of which only the zones are known. `gap` says why it may have others.
-fn serving(zones: Vec<Zone>, gap: Option<Gap>) -> Views {
+fn serving(basis: Basis, zones: Vec<Zone>, gap: Option<Gap>) -> Views {
     let served = zones.iter().enumerate().map(|(zone, each)| (each.origin.clone(), Served { zone, queries: None }));
-    Views { views: vec![View { zones: served.collect(), gap, ..View::default() }], zones, ..Views::default() }
+    Views { basis, views: vec![View { zones: served.collect(), gap, ..View::default() }], zones, ..Views::default() }
 }
 
 fn name_server(program: &'static str, span: Span, mut views: Views) -> NameServer {

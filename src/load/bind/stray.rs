@@ -10,6 +10,7 @@ use super::zone::{self, Read, Reading};
 use super::{ZONE, name_server, serving};
 use crate::formats::zone::is_stand_in;
 use crate::load::{Document, Glance, Inputs};
+use crate::site::dns::zones::Basis;
 use crate::site::{Gap, Name};
 use crate::source::File;
 
@@ -101,6 +102,6 @@ fn document(reads: Vec<Read<'_>>) -> Option<Document> {
         document.facts.defects.extend(read.defects);
         zones.push(read.zone);
     }
-    document.facts.name_servers.push(name_server("BIND", span, serving(zones, gap)));
+    document.facts.name_servers.push(name_server("BIND", span, serving(Basis::ZoneFiles, zones, gap)));
     Some(document)
 }

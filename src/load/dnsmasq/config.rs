@@ -80,7 +80,17 @@ impl<'a> Config<'a> {
                 }
             }
             "interface" => self.interfaces.extend(fields),
-            "port" => self.dns.is_off = number("port", fields[0])?.is_some_and(|port| port != 53),
+            "port" => {
+                let port = number("port", fields[0])?.filter(|&port| port != 53);
+                self.dns.is_off = port.is_some();
+                // 0 is the usual way to serve DHCP alone.
+                if let Some(port) = port.filter(|&port| port != 0) {
+                    let message = format!("dnsmasq answers on port {port}, and nodes ask only on 53");
+                    let defect = Defect::new(Effect::Suspect, message, fields[0].span, "its names are not checked");
+                    self.defects
+                        .push(defect.help("Remove the line, unless another server on port 53 forwards to this one."));
+                }
+            }
             name if name.starts_with("dhcp-") || matches!(name, "tag-if" | "read-ethers" | "shared-network") => {
                 self.dhcp.apply(setting, &fields)?;
             }

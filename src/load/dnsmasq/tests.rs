@@ -237,3 +237,9 @@ fn a_repair_in_each_dialect_makes_its_record_answer() {
         }
     }
 }
+
+#[test]
+fn another_port_than_53_reaches_no_node() {
+    Lab::dnsmasq().append("dnsmasq.conf", "port=5353\n").warns("syntax/suspect", &["port 5353"]);
+    Lab::dnsmasq().append("dnsmasq.conf", "port=53\n").is_clean();
+}

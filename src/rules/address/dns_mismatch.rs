@@ -1,5 +1,7 @@
 use std::net::IpAddr;
 
+use ipnetwork::IpNetwork;
+
 use super::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, HostnameSource, Install, Node};
@@ -13,7 +15,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node will have another address than the one that its name resolves to.",
     explanation: "Its static address or DHCP reservation differs from its record, so the load balancer and the \
-        other nodes connect to nothing, or to another machine. Correct whichever of the two is stale.",
+        other nodes connect to nothing, or to another machine. Correct whichever of the two is stale. A \
+        further record beside the right one is a warning.",
     follows_from: &["dns/duplicate-hostname", "address/duplicate", "address/unusable-reservation"],
     check: Check::Site(check),
 };
@@ -34,6 +37,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     let mismatches: Vec<Mismatch<'_, '_>> =
         install.present_nodes().filter_map(|node| mismatch(install, node)).collect();
+    findings.extend(install.present_nodes().filter_map(stale_record));
     let Some(first) = mismatches.first() else { return Ok(()) };
     let message = match mismatches.len() {
         ..=SEPARATELY => format!(
@@ -58,6 +62,20 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         ),
     );
     Ok(())
+}
+
+/// A second record beside the right one sends a share of the connections elsewhere.
+fn stale_record(node: &Node<'_>) -> Option<Finding> {
+    let is_assigned = |record: &&&Record| node.assigned.iter().any(|assigned| record.address() == Some(assigned.value));
+    let right = node.records.iter().find(is_assigned)?;
+    let neighbours = IpNetwork::new(right.address()?, 24).ok().filter(IpNetwork::is_ipv4)?;
+    let is_stale = |record: &&&Record| {
+        record.name == right.name && record.address().is_some_and(|other| neighbours.contains(other))
+    };
+    let stale = node.records.iter().filter(|record| !is_assigned(record)).find(is_stale)?;
+    let message = format!("{} also resolves to {}, which {node} will not have", stale.name, stale.data);
+    let finding = Finding::warning(message, stale.data_span, "a share of the connections goes here");
+    Some(finding.label(right.data_span, "this is the node").help("Remove the stale record."))
 }
 
 fn mismatch<'i, 'a>(install: &Install<'a>, node: &'i Node<'a>) -> Option<Mismatch<'i, 'a>> {
@@ -104,6 +122,14 @@ mod tests {
         Lab::bind()
             .replace("named/acme.test.zone", "10.30.0.33", "10.30.0.32")
             .errs(RULE.id, &["cp3 will have 10.30.0.33"]);
+    }
+
+    #[test]
+    fn a_second_record_on_the_same_subnet_is_stale() {
+        Lab::bind()
+            .append("named/acme.test.zone", "cp1.prod A 10.30.0.99\n")
+            .warns(RULE.id, &["also resolves to 10.30.0.99"]);
+        Lab::bind().append("named/acme.test.zone", "cp1.prod A 10.31.0.31\n").is_quiet(RULE.id);
     }
 
     #[test]

@@ -43,9 +43,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         ),
     };
     let (span, text) = label(first);
+    let namesake =
+        install.site.reservations().find(|other| other.title() == first.name).and_then(|other| other.fixed_address());
     let message = format!("{} {} no DHCP reservation", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
     findings.push(
         Finding::warning(message, span, text)
+            .label(namesake.map(|address| address.span), format!("this one has its name, and the address {}", namesake.map(|address| address.value.to_string()).unwrap_or_default()))
             .label(reserved.map(|(_, reservation)| reservation.span), "other nodes are reserved here")
             .label(first.address.map(|address| address.span), "this counts on its address")
             .labels(lacking.iter().map(|node| label(node)))

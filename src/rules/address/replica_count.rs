@@ -63,7 +63,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 fn describe(severity: Severity, role: Role, replicas: Setting<u32>, nodes: &[&Node<'_>]) -> Finding {
     let found =
         if nodes.is_empty() { "none".to_owned() } else { format!("{} ({})", nodes.len(), spelling::and_list(nodes)) };
-    let message = format!("{} {role} replicas are asked for, but the files show {found}", replicas.value);
+    let message = format!("{role} replicas is {}, but the files show {found}", replicas.value);
     let label = if replicas.is_default {
         format!("none is given, so it is {}", replicas.value)
     } else {
@@ -83,14 +83,14 @@ mod tests {
         let lab = ["dnsmasq.conf", "cluster.hosts", "haproxy.cfg"]
             .iter()
             .fold(Lab::dnsmasq(), |lab, file| lab.drop_lines(file, "master2"));
-        lab.errs(RULE.id, &["3 control plane replicas", "2 (master0 and master1)"]);
+        lab.errs(RULE.id, &["control plane replicas is 3", "2 (master0 and master1)"]);
         lab.remove("dnsmasq.conf").remove("cluster.hosts").warns(RULE.id, &["replicas"]);
     }
 
     #[test]
     fn workers_may_exceed_their_replicas_and_not_fall_short() {
         let with = |replicas| Lab::dnsmasq().replace("install-config.yaml", "replicas: 0", replicas);
-        with("replicas: 3").warns(RULE.id, &["3 worker replicas"]);
+        with("replicas: 3").warns(RULE.id, &["worker replicas is 3"]);
         with("replicas: 2").is_clean();
         with("replicas: 1").is_clean();
     }

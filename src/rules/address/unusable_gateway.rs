@@ -28,7 +28,9 @@ struct Link {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let faults = install.present_nodes().flat_map(|node| {
-        links(node).into_iter().filter_map(move |link| Some(((link.gateway.value, fault(node, &link)?), (node, link))))
+        links(install, node)
+            .into_iter()
+            .filter_map(move |link| Some(((link.gateway.value, fault(node, &link)?), (node, link))))
     });
     for ((gateway, fault), nodes) in grouped(faults) {
         let (first, link) = &nodes[0];
@@ -57,8 +59,6 @@ fn fault(node: &Node<'_>, link: &Link) -> Option<&'static str> {
     let has_broadcast = subnet.is_ipv4() && subnet.prefix() < 31;
     match gateway {
         IpAddr::V6(gateway) if gateway.is_unicast_link_local() => None,
-        // A host route is how hosting providers and point-to-point links set this up.
-        _ if subnet.is_ipv4() && subnet.prefix() == 32 => None,
         _ if !subnet.contains(gateway) => Some("lies outside the subnet"),
         _ if has_broadcast && (gateway == subnet.network() || gateway == subnet.broadcast()) => {
             Some("is not a host's address")
@@ -67,8 +67,13 @@ fn fault(node: &Node<'_>, link: &Link) -> Option<&'static str> {
     }
 }
 
+/// Hosting providers do put a gateway outside such a subnet.
+fn is_host_route(subnet: IpNetwork) -> bool {
+    subnet.is_ipv4() && subnet.prefix() == 32
+}
+
 /// Each gateway of a node, with the subnet that comes nearest to holding it.
-fn links(node: &Node<'_>) -> Vec<Link> {
+fn links(install: &Install<'_>, node: &Node<'_>) -> Vec<Link> {
     let mut links = Vec::new();
     for networking in node.machines.iter().filter_map(|machine| machine.networking.as_ref()) {
         for gateway in &networking.gateways {
@@ -86,12 +91,23 @@ fn links(node: &Node<'_>) -> Vec<Link> {
             let subnet = subnets
                 .filter(|own| own.value.is_ipv4() == address.value.is_ipv4())
                 .min_by_key(|own| !own.value.contains(address.value));
-            links.extend(subnet.map(|subnet| Link { gateway: address, subnet, is_certain: true }));
+            links.extend(subnet.map(|subnet| Link {
+                gateway: address,
+                subnet,
+                is_certain: !is_host_route(subnet.value),
+            }));
         }
     }
     let leased = || {
         let subnet = node.reservation?.0.subnet_of(node.assigned.first()?.value)?;
         let gateway = node.lease_options()?.routers.addresses().next()?;
+        let stated = install.cluster.into_iter().flat_map(|cluster| cluster.stated_machine_networks());
+        // Where the server's files leave the prefix length open, the machine network gives it.
+        if let Some(network) =
+            stated.filter(|_| subnet.prefix_assumed).find(|network| network.value.contains(node.assigned[0].value))
+        {
+            return Some(Link { gateway, subnet: network.span.holding(network.value), is_certain: true });
+        }
         Some(Link { gateway, subnet: subnet.span.holding(subnet.network?), is_certain: !subnet.prefix_assumed })
     };
     links.extend(leased());
@@ -114,6 +130,10 @@ mod tests {
         routed_by("10.3.0.1").finds_only(&[RULE.id]);
         routed_by("10.30.0.255").errs(RULE.id, &["not a host's"]);
         routed_by("10.30.0.254").is_clean();
+        let without_netmask = Lab::dnsmasq().replace("dnsmasq.conf", ",255.255.255.0", "");
+        without_netmask
+            .replace("dnsmasq.conf", "router,10.10.0.1", "router,10.10.1.1")
+            .errs(RULE.id, &["10.10.0.0/24"]);
     }
 
     #[test]

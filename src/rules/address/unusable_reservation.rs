@@ -3,6 +3,8 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
+use crate::site::Flaw;
+use crate::site::dhcp::{DhcpServer, Reservation, Subnet};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -18,24 +20,53 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let flawed = install.present_nodes().filter(|node| !node.is_static()).filter_map(|node| {
         let (server, reservation) = node.reservation?;
-        let flaw = reservation.flaw.as_ref()?;
-        // A reason quotes its own values, so its opening words stand for its kind.
-        Some((flaw.remedy.split_whitespace().take(3).collect::<Vec<_>>(), (node, server, reservation.span, flaw)))
+        let flaw = reservation
+            .flaw
+            .clone()
+            .or_else(|| unresolved(install, reservation))
+            .or_else(|| unserved(install, server, reservation))?;
+        Some((flaw.kind(), (node, server, reservation.span, flaw)))
     });
     for flawed in grouped(flawed).into_values() {
-        let (_, server, span, flaw) = flawed[0];
+        let (_, server, span, ref flaw) = flawed[0];
         let nodes = spelling::and_list(flawed.iter().map(|(node, ..)| node));
         let message = format!(
             "{} never uses the {} of {nodes}",
             server.program,
             agreeing(&flawed, "reservation", "reservations")
         );
+        let range = server.subnets.first().map(|subnet| subnet.span).filter(|_| flawed.len() > 1);
         let finding = Finding::new(Severity::error_if(server.gaps.is_empty()), message, span, flaw.reason.clone())
+            .label(range, "this is what the server serves")
             .labels(flawed.iter().map(|(_, _, span, flaw)| (*span, flaw.reason.clone())))
             .help(format!("The machine would get another address, or none. {}", flaw.remedy));
         findings.push(flawed.iter().fold(finding, |finding, (.., flaw)| finding.repair(flaw.repair.clone())));
     }
     require_addressing(install)
+}
+
+fn unresolved(install: &Install<'_>, reservation: &Reservation) -> Option<Flaw> {
+    let name = reservation.address.as_ref()?.value.as_ref()?.name().filter(|name| name.parent().is_some())?;
+    install.dns.addresses(name).absence()?;
+    let remedy = "Correct the name, or write the address.".to_owned();
+    Some(Flaw { reason: format!("its address is that of {name}, which does not resolve"), remedy, repair: None })
+}
+
+/// Where the server's files leave the prefix length open, the machine network gives it.
+fn unserved(install: &Install<'_>, server: &DhcpServer, reservation: &Reservation) -> Option<Flaw> {
+    let address = reservation.fixed_address()?.value;
+    let network = install.cluster?.stated_machine_networks().find(|network| network.value.contains(address))?.value;
+    let is_elsewhere = |subnet: &Subnet| {
+        subnet.prefix_assumed
+            && !subnet.ranges.is_empty()
+            && subnet.ranges.iter().all(|range| !network.contains(range.first))
+    };
+    let flaw = || Flaw {
+        reason: format!("no range lies in its network, {network}"),
+        remedy: format!("Serve a range in {network}; a static one will do."),
+        repair: None,
+    };
+    (!server.subnets.is_empty() && server.subnets.iter().all(is_elsewhere)).then(flaw)
 }
 
 #[cfg(test)]
@@ -48,6 +79,18 @@ mod tests {
         let lab = Lab::dnsmasq().replace("dnsmasq.conf", "52:54:00:0a:00:12", "52-54-00-0a-00-12");
         lab.errs(RULE.id, &["master2", "52-54-00-0a-00-12"]);
         lab.finds_only(&[RULE.id]);
+    }
+
+    #[test]
+    fn an_address_must_resolve_and_lie_on_a_served_network() {
+        let reserved_at = |address| Lab::bind().replace("dhcp/dhcpd.conf", "10.30.0.33", address);
+        reserved_at("10.30.1.33").finds_only(&[RULE.id]);
+        reserved_at("cp33.prod.acme.test").errs(RULE.id, &["does not resolve"]);
+        reserved_at("cp3.prod.acme.test").is_clean();
+
+        let ranged = |range| Lab::dnsmasq().replace("dnsmasq.conf", "10.10.0.150,10.10.0.199,255.255.255.0", range);
+        ranged("10.10.1.150,10.10.1.199").errs(RULE.id, &["no range lies in its network"]);
+        ranged("10.10.0.150,10.10.0.199").is_clean();
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use super::require_nodes;
 use crate::finding::{Finding, Severity};
-use crate::infer::{Hostname, Install};
+use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
@@ -28,9 +28,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .first()
             .and_then(|pointer| Some((pointer.target()?.clone(), (node, pointer.data_span, false)))),
     });
-    // Nodes that share one PTR share its address, which is the fault to report.
     for (name, nodes) in
-        grouped(names).into_iter().filter(|(_, nodes)| nodes.iter().any(|(_, span, _)| *span != nodes[0].1))
+        grouped(names).into_iter().filter(|(_, nodes)| nodes.iter().any(|(node, ..)| are_apart(node, nodes[0].0)))
     {
         let labels = nodes.iter().rev().map(|(node, span, _)| {
             (
@@ -57,6 +56,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
+/// Nodes that share an address share its PTR too, and the address is the fault to report.
+fn are_apart(a: &Node<'_>, b: &Node<'_>) -> bool {
+    !std::ptr::eq(a, b) && a.address.zip(b.address).is_none_or(|(a, b)| a.value != b.value)
+}
+
 #[cfg(test)]
 mod tests {
     use super::RULE;
@@ -73,5 +77,6 @@ mod tests {
     #[test]
     fn a_copied_reservation_does_too() {
         Lab::dnsmasq().replace("dnsmasq.conf", "master2", "master1").errs(RULE.id, &["host name master1"]);
+        Lab::bind().append("dhcp/dhcpd.conf", "option host-name \"node\";\n").errs(RULE.id, &["6 nodes"]);
     }
 }

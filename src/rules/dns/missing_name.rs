@@ -1,3 +1,4 @@
+use std::mem::{Discriminant, discriminant};
 use std::net::IpAddr;
 
 use super::{has_dns, other_domain};
@@ -5,6 +6,7 @@ use crate::finding::{Finding, NewRecord, Repair, Severity};
 use crate::infer::{Install, NeededName};
 use crate::network::resolve::Outcome;
 use crate::policy::needs::Front;
+use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::dns::{Part, Provenance, Record, Slip};
 use crate::source::{Span, spelling};
@@ -41,23 +43,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             _ => unknown = name.answer.doubt(),
         }
     }
-    let is_untried = |(name, ..): &(&NeededName<'_>, Span, bool)| attempt(install, name).is_none();
-    if !is_served_here && missing.len() > 1 && missing.iter().all(is_untried) {
-        let (first, place, _) = missing[0];
-        let names = spelling::and_list(missing.iter().map(|(name, ..)| name));
-        let finding = Finding::error(
-            format!("{names} do not resolve"),
-            place,
-            "this answers for the domain, and has none of them",
-        );
-        findings.push(
-            finding
-                .label(first.span, "the names follow from this")
-                .help(format!("{} Add the records.", first.need.symptom)),
-        );
-    } else {
-        findings.extend(missing.into_iter().filter_map(|(name, place, proven)| describe(install, name, place, proven)));
-    }
+    let described = missing.into_iter().filter_map(|(name, place, proven)| {
+        let attempt = attempt(install, name);
+        Some(((proven, attempt.as_ref().map(Attempt::cause)), (name, describe(install, name, attempt, place, proven)?)))
+    });
+    findings.extend(grouped(described).into_iter().filter_map(|((proven, _), alike)| merge(install, alike, proven)));
     unknown.map_or(Ok(()), |reason| Err(reason.into()))
 }
 
@@ -70,23 +60,53 @@ enum Attempt<'a> {
     NearMiss(&'a Record),
 }
 
-fn describe(install: &Install<'_>, name: &NeededName<'_>, place: Span, proven: bool) -> Option<Finding> {
+impl Attempt<'_> {
+    /// The same for names that are missing for the same reason.
+    fn cause(&self) -> (Discriminant<Self>, String) {
+        let remedy = if let Self::Slip(_, slip) = self { slip.flaw.kind() } else { String::new() };
+        (discriminant(self), remedy)
+    }
+}
+
+/// Several names that are missing for one reason are one finding, and explain what else is missing.
+fn merge(install: &Install<'_>, alike: Vec<(&NeededName<'_>, Finding)>, proven: bool) -> Option<Finding> {
+    let names: Vec<&NeededName<'_>> = alike.iter().map(|&(name, _)| name).collect();
+    let mut merged = alike.into_iter().map(|(_, finding)| finding).reduce(|mut merged, other| {
+        merged.severity = merged.severity.max(other.severity);
+        merged.repairs.extend(other.repairs);
+        merged.labels(other.labels.into_iter().map(|label| (label.span, label.text)))
+    })?;
+    let verdict = match proven {
+        true => agreeing(&names, "does not resolve", "do not resolve"),
+        false => agreeing(&names, "is left to another name server", "are left to another name server"),
+    };
+    merged.message = format!("{} {verdict}", spelling::and_list(&names));
+    Some(merged.explaining(match names.len() {
+        1 => &[],
+        count if count < install.names.len() => &["dns/etcd-records"],
+        _ => &["dns/etcd-records", "dns/unresolved-node", "lb/unresolved-member"],
+    }))
+}
+
+/// Everything but the message.
+fn describe(
+    install: &Install<'_>,
+    name: &NeededName<'_>,
+    attempt: Option<Attempt<'_>>,
+    place: Span,
+    proven: bool,
+) -> Option<Finding> {
     // Records for the routes that the install itself uses let it finish.
     let is_survivable = name.need.advisory || (name.wildcard && install.dns.addresses(&name.sample).is_found());
     let severity = name.holds.temper(Severity::error_if(proven && !is_survivable))?;
-    let message = if proven {
-        format!("{name} does not resolve")
-    } else {
-        format!("{name} is missing beside the cluster's other names")
-    };
-    let at = |span, label: String| Finding::new(severity, message.clone(), span, label);
+    let at = |span, label: String| Finding::new(severity, "", span, label);
     let symptom = match proven {
         true => name.need.symptom.clone(),
         false => {
             format!("The question is forwarded, and the next server may know the name. If not: {}", name.need.symptom)
         }
     };
-    let finding = match attempt(install, name) {
+    let finding = match attempt {
         Some(Attempt::Slip(record, slip)) => {
             let span = if slip.part == Part::Owner { record.span } else { record.data_span };
             at(span, slip.flaw.reason.clone())
@@ -148,7 +168,7 @@ fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'
             .private_hosts
             .iter()
             .flat_map(|hosts| &hosts.records)
-            .find(|record| *record.name == wanted)
+            .find(|record| *record.name == wanted || *record.name == *name.name.first_label())
             .map(Attempt::Private)
     };
     slipped.or_else(plain).or_else(private).or_else(|| near_miss(install, name, records()).map(Attempt::NearMiss))
@@ -173,7 +193,7 @@ fn near_miss<'a>(
     let of_other_clusters = |record: &Record| {
         let parent = record.name.parent().unwrap_or_default();
         parent != domain
-            && ["api", "api-int"]
+            && ["api", "any-route.apps"]
                 .iter()
                 .all(|own| install.dns.addresses(&crate::site::Name::new(parent).child(own)).is_found())
     };
@@ -319,6 +339,13 @@ mod tests {
         lab.is_clean();
         lab.skips(RULE.id, "more.conf");
         Lab::bind().remove("named").skips(RULE.id, "no DNS files");
+    }
+
+    #[test]
+    fn names_that_share_a_cause_share_a_finding() {
+        let lab = Lab::dnsmasq().drop_lines("dnsmasq.conf", "addn-hosts").append("dnsmasq.conf", "no-hosts\n");
+        lab.errs(RULE.id, &["api.lab.example.test and api-int.lab.example.test do not", "never see it"]);
+        lab.finds_only(&[RULE.id]);
     }
 
     #[test]

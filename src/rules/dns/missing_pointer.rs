@@ -28,7 +28,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let lacks_one = |node: &&Node<'_>| match node.pointers.outcome {
         _ if node.hostname == Hostname::Missing || node.records.is_empty() => false,
         Outcome::Absent(_) => true,
-        Outcome::Forwarded(_) => is_served_here || slip_of(install, node).is_some(),
+        Outcome::Forwarded(_) => is_served_here || is_unnamed(node) || slip_of(install, node).is_some(),
         _ => false,
     };
     let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
@@ -48,6 +48,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         &lacking,
     ));
     Ok(())
+}
+
+/// The files show that neither DHCP nor its own configuration names it.
+fn is_unnamed(node: &Node<'_>) -> bool {
+    let is_shown = node.is_static()
+        || node.reservation.is_some_and(|(server, own)| server.gaps.is_empty() && own.hostname.is_none());
+    is_shown && node.machines.iter().all(|machine| machine.hostname.is_none()) && node.hostname == Hostname::Unknown
 }
 
 fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(crate::source::Span, &'a crate::site::dns::Slip)> {
@@ -97,10 +104,11 @@ mod tests {
     }
 
     #[test]
-    fn a_reverse_zone_elsewhere_is_not_checked() {
-        Lab::bind()
-            .replace("named/named.conf", "0.30.10.in-addr", "9.9.10.in-addr")
-            .remove("named/10.30.0.zone")
+    fn a_reverse_zone_elsewhere_matters_only_if_nothing_else_names_the_nodes() {
+        let lab =
+            Lab::bind().replace("named/named.conf", "0.30.10.in-addr", "9.9.10.in-addr").remove("named/10.30.0.zone");
+        lab.warns(RULE.id, &["localhost"]);
+        lab.replace("dhcp/dhcpd.conf", "subnet", "use-host-decl-names on;\nsubnet")
             .skips(RULE.id, "another name server");
     }
 }

@@ -6,11 +6,13 @@ mod invalid_hostname;
 mod local_domain;
 mod missing_name;
 mod missing_pointer;
+mod no_forwarding;
 mod no_hostname;
 mod other_domain;
 mod pointer_mismatch;
 mod pointer_only_hostname;
 mod server_refuses_nodes;
+mod undeclared_zone;
 mod unresolved_host;
 mod unresolved_node;
 mod wildcard_search_domain;
@@ -36,6 +38,8 @@ pub const RULES: &[Rule] = &[
     pointer_only_hostname::RULE,
     server_refuses_nodes::RULE,
     wrong_server::RULE,
+    undeclared_zone::RULE,
+    no_forwarding::RULE,
     wildcard_search_domain::RULE,
     local_domain::RULE,
 ];

@@ -15,6 +15,16 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+/// What is judged against the cluster's domain.
+const EXPLAINED: &[&str] = &[
+    "boot/other-cluster",
+    "cert/name-",
+    "dns/etcd-records",
+    "dns/pointer-mismatch",
+    "dns/unresolved-node",
+    "proxy/cluster-traffic",
+];
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let (Some(domain), Some((record, served))) = (&install.domain, displaced(install)) else { return Ok(()) };
     let other = record.name.parent().unwrap_or_default();
@@ -25,7 +35,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     findings.push(
         Finding::new(Severity::error_if(served), message, differing.map_or(domain.span, |base| base.span), label)
             .label(record.span, format!("this is {}", record.name))
-            .help("openshift-install would fail with `no such host`. Rename the cluster, or move its records."),
+            .help("openshift-install would fail with `no such host`. Rename the cluster, or move its records.")
+            .explaining(if served { EXPLAINED } else { &[] }),
     );
     Ok(())
 }
@@ -61,6 +72,7 @@ mod tests {
         let lab = Lab::dnsmasq().replace("install-config.yaml", "name: lab", "name: lab2");
         lab.errs(RULE.id, &["lab2.example.test", "under lab.example.test"]);
         lab.finds_only(&[RULE.id]);
+        Lab::bind().replace("named/named.conf", "zone \"acme", "zone \"amce").finds_only(&[RULE.id]);
     }
 
     #[test]

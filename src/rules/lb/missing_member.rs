@@ -145,8 +145,9 @@ fn bootstrap(install: &Install<'_>, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
     let symptom = &lacking.first()?.0.service.need.symptom;
     let ports = legs::ports(lacking.iter().map(|(leg, _)| leg.service.port));
 
-    let may_be_over =
-        install.phase != Some(Phase::Install) && (index.is_none() || lacking.iter().all(|(_, idle)| idle.is_some()));
+    let is_commented = |seat: &Seat<'_>| seat.member.state == MemberState::CommentedOut;
+    let may_be_over = install.phase != Some(Phase::Install)
+        && (index.is_none() || lacking.iter().all(|(_, idle)| idle.is_some_and(is_commented)));
     let labels = lacking.iter().map(|(leg, idle)| match idle.map(|seat| seat.member) {
         Some(member) if member.state == MemberState::CommentedOut => (member.span, "this is commented out".to_owned()),
         Some(member) => (member.span, "this is given no traffic".to_owned()),
@@ -190,6 +191,7 @@ mod tests {
             lab.phase(Phase::Install).errs(RULE.id, &["bootstrap"]);
         }
         changed("10.10.0.9:6443", "10.10.0.9:6443 backup").is_clean();
+        changed("10.10.0.9:6443", "10.10.0.9:6443 disabled").errs(RULE.id, &["given no traffic"]);
     }
 
     #[test]

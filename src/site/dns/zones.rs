@@ -12,6 +12,7 @@ use crate::source::{Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Views {
+    pub basis: Basis,
     /// In the order in which they are tried. A server without views has one, for everybody.
     pub views: Vec<View>,
     /// Each once, however many views serve it.
@@ -21,6 +22,16 @@ pub struct Views {
     pub saved: SavedAnswers,
     /// Stands for the nodes when a question names no client.
     pub usual_client: Option<IpAddr>,
+}
+
+/// What shows that a server has its zones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Basis {
+    #[default]
+    Configuration,
+    /// Only the zone files are here.
+    ZoneFiles,
+    SavedAnswers,
 }
 
 #[derive(Debug, Default)]

@@ -67,7 +67,9 @@ fn of_nodes(install: &Install<'_>, findings: &mut Vec<Finding>) {
             Role::Worker | Role::Infra => "worker.ign",
         };
         let finding = Finding::new(
-            Severity::error_if(source.value != RoleSource::Name),
+            Severity::error_if(
+                source.value != RoleSource::Name || (role == Role::Bootstrap && !install.site.balancers.is_empty()),
+            ),
             message,
             span,
             "this decides what it becomes",

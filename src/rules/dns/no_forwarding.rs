@@ -1,0 +1,56 @@
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::resolve::{self, Question};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::Name;
+use crate::site::cluster::Method;
+use crate::site::dns::RecordType;
+use crate::site::proxy::Scope;
+
+pub const RULE: Rule = Rule {
+    id: "dns/no-forwarding",
+    severity: Severity::Warning,
+    summary: "The name server answers only for its own domains, and the nodes must reach the internet.",
+    explanation: "With no mirror and no proxy the nodes pull the release from `quay.io`, and would log `lookup \
+        quay.io: server misbehaving`. Give the server a forwarder, or let it recurse. A second name server for \
+        the nodes also does, since a refusal makes them try the next.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(cluster) = install.cluster.filter(|cluster| cluster.mirrors.is_empty()) else { return Ok(()) };
+    let has_other_way = install.site.proxies.iter().any(|settings| settings.scope == Scope::Cluster)
+        || !install.site.mirror_sets.is_empty()
+        || !install.site.fleet_clusters.is_empty()
+        || matches!(install.method, Method::Cloud | Method::OpenshiftAnsible);
+    let Some(node) = install.nodes.first().filter(|_| !has_other_way) else { return Ok(()) };
+    let registry = Name::new("quay.io");
+    let question = Question { name: &registry, record_type: RecordType::A, client: node.address.map(|own| own.value) };
+    let refusals: Option<Vec<_>> =
+        install.site.name_servers.iter().map(|server| resolve::ask(server, question).absence()).collect();
+    if let (Some(&[setting, ..]), ..=1) = (refusals.as_deref(), node.name_servers().len()) {
+        findings.push(
+            Finding::warning("the nodes could not resolve quay.io", setting, "so only the server's own names resolve")
+                .label(cluster.span, "this cluster has no mirror and no proxy")
+                .help("The release image could not be pulled. Give the server a forwarder, or let it recurse."),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_connected_install_needs_outside_names() {
+        Lab::dnsmasq().replace("dnsmasq.conf", "server=10.10.0.1", "no-resolv").warns(RULE.id, &["quay.io"]);
+        Lab::dnsmasq().append("dnsmasq.conf", "no-resolv\n").is_clean();
+
+        let lab = Lab::bind().replace("named/named.conf", "forwarders { 10.30.0.1; }", "recursion no");
+        lab.warns(RULE.id, &["named.conf:7"]);
+        lab.replace("dhcp/dhcpd.conf", "servers 10.30.0.53", "servers 10.30.0.53, 10.30.0.1").is_quiet(RULE.id);
+    }
+}
