@@ -4,6 +4,7 @@ pub mod agent;
 pub mod balancer;
 pub mod boot;
 pub mod certificates;
+pub mod flows;
 pub mod hostnames;
 pub mod installer;
 pub mod live;

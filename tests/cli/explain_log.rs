@@ -1,1 +1,85 @@
-//! explain_log
+//! `preshift explain --log`.
+
+use std::fs::File;
+
+use serde_json::Value;
+
+use crate::support::{Run, Scratch, preshift};
+
+const REFUSED: &str = "level=debug msg=\"Still waiting for the Kubernetes API: Get \
+    \\\"https://api.lab.example.test:6443/version\\\": dial tcp 10.10.0.2:6443: connect: connection refused\"\n";
+
+fn explain(site: &Scratch, log: &str, format: &str) -> Run {
+    site.write("install.log", log);
+    let run = site.run(&["explain", "--log", "install.log", "--format", format]);
+    assert_eq!(run.status, 0, "{run:#?}");
+    run
+}
+
+fn cause(site: &Scratch, log: &str, id: &str) -> Value {
+    let diagnosis = explain(site, log, "json").json();
+    diagnosis["symptoms"][0]["causes"].as_array().unwrap().iter().find(|cause| cause["id"] == id).unwrap().clone()
+}
+
+#[test]
+fn the_files_confirm_a_cause_with_its_place() {
+    let site = Scratch::example("upi-dnsmasq");
+    site.replace("haproxy.cfg", "10.10.0.9:6443", "10.10.0.9:6444");
+    let text = explain(&site, &REFUSED.repeat(3), "human").stdout;
+    for part in ["line 1 (first of 3, last at 3)", "1. confirmed: port 6443", "haproxy.cfg:", "error[lb/"] {
+        assert!(text.contains(part), "no {part} in\n{text}");
+    }
+}
+
+#[test]
+fn a_cause_is_ruled_out_only_by_files_that_could_show_it() {
+    let site = Scratch::example("upi-dnsmasq");
+    assert_eq!(cause(&site, REFUSED, "api-pool")["status"], "ruled-out");
+    assert_eq!(cause(&site, REFUSED, "stale-ignition")["status"], "unknown");
+    std::fs::remove_file(site.path().join("haproxy.cfg")).unwrap();
+    assert_eq!(cause(&site, REFUSED, "api-pool")["reason"], "no load balancer files were found");
+}
+
+#[test]
+fn a_finding_about_another_port_confirms_nothing() {
+    let site = Scratch::example("upi-dnsmasq");
+    site.replace("haproxy.cfg", "10.10.0.9:22623", "10.10.0.9:22624");
+    assert_eq!(cause(&site, REFUSED, "api-pool")["status"], "unknown");
+}
+
+#[test]
+fn a_cloud_has_causes_of_its_own() {
+    let (site, log) = (Scratch::example("cloud-aws"), "level=fatal msg=Bootstrap failed to complete");
+    assert_eq!(cause(&site, log, "cloud-limits")["status"], "unknown");
+    assert_eq!(cause(&site, log, "config-pool")["status"], "ruled-out");
+}
+
+#[test]
+fn the_files_of_another_cluster_are_pointed_out() {
+    let diagnosis = explain(&Scratch::example("upi-bind"), REFUSED, "json").json();
+    assert_eq!(diagnosis["other_cluster"], "lab.example.test");
+}
+
+#[test]
+fn standard_input_works_without_files_and_shows_no_secret_or_escape() {
+    let (empty, elsewhere) = (Scratch::new(), Scratch::new());
+    let log = elsewhere.write("log", format!("\x1B]0;title\x07 {} password: \"hunter2\"", REFUSED.trim_end()));
+    let run = Run::of(preshift(empty.path()).args(["explain", "--log", "-"]).stdin(File::open(log).unwrap()));
+    assert!(run.status == 0 && run.stdout.contains("1. cannot tell") && run.stdout.contains("-C"), "{run:#?}");
+    assert!(!run.stdout.contains("hunter2") && !run.stdout.contains('\x1B'), "{run:#?}");
+}
+
+#[test]
+fn it_says_when_it_knows_nothing_and_when_a_line_proves_nothing() {
+    let site = Scratch::new();
+    assert!(explain(&site, "all is well\n", "human").stdout.contains("none is one that preshift knows"));
+    assert!(explain(&site, "cni config uninitialized\n", "human").stdout.contains("proves nothing alone"));
+}
+
+#[test]
+fn a_log_or_folder_that_is_not_there_is_trouble() {
+    let site = Scratch::new();
+    for arguments in [&["--log", "gone.log"][..], &["--log", "."], &["--log", "-", "-C", "gone"], &[]] {
+        assert_eq!(site.run(&[&["explain"], arguments].concat()).status, 2, "{arguments:?}");
+    }
+}

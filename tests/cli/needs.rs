@@ -1,1 +1,193 @@
-//! needs
+//! `preshift needs`.
+
+use std::process::Command;
+
+use crate::support::servers::program;
+use crate::support::{Run, Scratch};
+
+const UPI: &str = "--api-address 10.30.0.4 --ingress-address 10.30.0.5 --node bootstrap=boot=10.30.0.30 \
+    --node master=cp1=10.30.0.31 --node master=cp2=10.30.0.32 --node master=cp3=10.30.0.33";
+
+/// Only the install-config of an example.
+fn bare(example: &str) -> Scratch {
+    let site = Scratch::new();
+    site.write("install-config.yaml", Scratch::example(example).read("install-config.yaml"));
+    site
+}
+
+fn run(site: &Scratch, words: &str) -> Run {
+    site.run(&words.split_whitespace().collect::<Vec<_>>())
+}
+
+#[track_caller]
+fn needs(site: &Scratch, words: &str) -> String {
+    let run = run(site, &format!("needs {words}"));
+    assert_eq!(run.status, 0, "{run:#?}");
+    run.stdout
+}
+
+#[track_caller]
+fn has(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part} in\n{text}"));
+}
+
+/// Writes every format beside the install-config, and has the real programs check each. Gives one site for each
+/// name server.
+fn generated(site: &Scratch, flags: &str) -> [Scratch; 2] {
+    let [bind, dnsmasq] = [Scratch::new(), Scratch::new()];
+    let accepts = |name: &str, folder: &Scratch, arguments: &[&str]| {
+        let Some(path) = program(name) else { return };
+        let run = Run::of(Command::new(path).current_dir(folder.path()).args(arguments));
+        assert_eq!(run.status, 0, "{name} {flags}: {run:#?}");
+    };
+    let forward = needs(site, &format!("--format bind {flags}"));
+    let zones = forward
+        .lines()
+        .filter_map(|line| line.strip_prefix("$ORIGIN ").or(line.strip_prefix("; Also needed: --zone ")));
+    let mut named = String::new();
+    for zone in zones.map(|zone| zone.trim_end_matches('.')) {
+        let file = format!("{zone}.zone");
+        bind.write(&file, needs(site, &format!("--format bind --zone {zone} {flags}")));
+        accepts("named-checkzone", &bind, &["-i", "local", "-k", "fail", zone, &file]);
+        named += &format!("zone \"{zone}\" {{ type primary; file \"{file}\"; }};\n");
+    }
+    bind.write("named.conf", named);
+    dnsmasq.write("dnsmasq.conf", needs(site, &format!("--format dnsmasq {flags}")));
+    accepts("dnsmasq", &dnsmasq, &["--test", "--conf-file=dnsmasq.conf"]);
+    let haproxy = run(site, &format!("needs --format haproxy {flags}"));
+    for folder in [&bind, &dnsmasq] {
+        folder.write("install-config.yaml", site.read("install-config.yaml"));
+        if !haproxy.stderr.contains("needs no load balancer") {
+            assert_eq!(haproxy.status, 0, "{haproxy:#?}");
+            folder.write("haproxy.cfg", &haproxy.stdout);
+            accepts("haproxy", folder, &["-c", "-f", "haproxy.cfg"]);
+        }
+    }
+    [bind, dnsmasq]
+}
+
+#[track_caller]
+fn passes_every_check(site: &Scratch, flags: &str, release: &str) -> [Scratch; 2] {
+    let release = format!("--openshift-version {release}");
+    let sites = generated(site, &format!("{flags} {release}"));
+    for site in &sites {
+        let run = run(site, &format!("check --fail-on warning --format concise {release}"));
+        assert_eq!(run.status, 0, "{run:#?}");
+        let report = self::run(site, &format!("check --format json {release}")).json();
+        let skipped = report["not_checked"].as_array().unwrap();
+        assert!(skipped.iter().all(|skipped| skipped["rule"] != "dns/missing-name"), "{skipped:#?}");
+    }
+    sites
+}
+
+#[test]
+fn user_provisioned_text_passes() {
+    let flags = format!("{UPI} --node worker=app1=10.30.0.41 --node worker=app2=10.30.0.42");
+    let [bind, _] = passes_every_check(&bare("upi-bind"), &flags, "4.16");
+    has(&bind.read("0.30.10.in-addr.arpa.zone"), &["31 IN PTR  cp1.prod.acme.test."]);
+    has(&bind.read("haproxy.cfg"), &["bind 10.30.0.5:443", "10.30.0.30:22623", "10.30.0.42:80", "GET /readyz"]);
+    assert!(!bind.read("haproxy.cfg").contains("10.30.0.31:443") && !bind.read("prod.acme.test.zone").contains("SRV"));
+}
+
+#[test]
+fn release_4_3_gets_its_etcd_records() {
+    let site = bare("upi-bind");
+    site.replace("install-config.yaml", "OVNKubernetes", "OpenShiftSDN");
+    site.replace("install-config.yaml", "machineNetwork:\n    - cidr:", "machineCIDR:");
+    let [bind, dnsmasq] = passes_every_check(&site, UPI, "4.3");
+    has(&bind.read("prod.acme.test.zone"), &["SRV  0 10 2380 etcd-2.prod.acme.test."]);
+    has(&dnsmasq.read("haproxy.cfg"), &["10.30.0.31:443"]);
+}
+
+#[test]
+fn vips_need_two_names_and_no_balancer() {
+    for example in ["ipi-vsphere", "dual-stack", "ipv6-only"] {
+        let [_, dnsmasq] = passes_every_check(&bare(example), "", "4.16");
+        assert!(!dnsmasq.read("dnsmasq.conf").contains("api-int.") && !dnsmasq.path().join("haproxy.cfg").exists());
+    }
+}
+
+#[test]
+fn a_single_node_has_every_name() {
+    let [_, dnsmasq] = passes_every_check(&bare("single-node"), "--node master=node=10.64.0.10", "4.16");
+    has(&dnsmasq.read("dnsmasq.conf"), &["/api-int.solo.acme.test/10.64.0.10", "/apps.solo.acme.test/10.64.0.10"]);
+}
+
+#[test]
+fn a_user_provisioned_dual_stack_gets_both_families() {
+    let site = bare("dual-stack");
+    let config = site.read("install-config.yaml");
+    let (head, tail) = (config.split_once("  vsphere:").unwrap().0, config.split_once("pullSecret").unwrap().1);
+    site.write("install-config.yaml", format!("{head}  none: {{}}\npullSecret{tail}"));
+    let nodes = ["bootstrap=boot", "master=cp1", "master=cp2", "master=cp3", "worker=app1", "worker=app2"];
+    let nodes: String = (30..).zip(nodes).map(|(n, node)| format!(" --node {node}=10.65.0.{n},fd00:65::{n}")).collect();
+    let flags = format!("--api-address 10.65.0.4,fd00:65::4 --ingress-address 10.65.0.4,fd00:65::4{nodes}");
+    let [bind, _] = passes_every_check(&site, &flags, "4.16");
+    has(&bind.read("haproxy.cfg"), &["bind 10.65.0.4:6443", "bind [fd00:65::4]:6443"]);
+    has(&bind.read("both.acme.test.zone"), &["AAAA fd00:65::31"]);
+}
+
+#[test]
+fn what_is_unknown_is_a_comment_that_the_programs_accept() {
+    let [bind, dnsmasq] = generated(&bare("upi-bind"), "");
+    has(&dnsmasq.read("dnsmasq.conf"), &["# PLACEHOLDER: host-record=api.prod.acme.test,<api-ipv4>"]);
+    has(&bind.read("haproxy.cfg"), &["# PLACEHOLDER: server master-2.prod.acme.test <master-2-ipv4>:6443"]);
+}
+
+#[test]
+fn the_tables_take_what_the_files_give() {
+    let table = needs(&Scratch::example("upi-bind"), "");
+    has(&table, &["| api-int.prod.acme.test | A | 10.30.0.4 |", "app1 10.30.0.41, app2", "/readyz", "6081", "quay.io"]);
+    assert!(!table.contains("placeholder") && !table.contains("4789"), "{table}");
+    let mirrored = needs(&Scratch::example("disconnected"), "--format csv");
+    assert!(mirrored.contains("mirror registry") && !mirrored.contains("quay.io"), "{mirrored}");
+    assert!(!needs(&Scratch::example("cloud-aws"), "").contains("## DNS records"));
+}
+
+#[test]
+fn a_users_text_stays_text_and_secrets_stay_out() {
+    let site = bare("upi-bind");
+    site.replace("install-config.yaml", "name: prod", r#"name: "=a|[b],\"c\nport=0""#);
+    site.replace(
+        "install-config.yaml",
+        "platform:",
+        "proxy:\n  httpProxy: http://me:hunter2@proxy.test:3128\nplatform:",
+    );
+    let (table, csv) = (needs(&site, UPI), needs(&site, &format!("--format csv {UPI}")));
+    has(&table, &[r"api.=a\|\[b\]", "| TCP 3128 | proxy.test | proxy |"]);
+    has(&csv, &["\n\"'=a|[b],\"\"c port=0.acme.test\",record,"]);
+    assert!(!(table + &csv).contains("hunter2"));
+    let dnsmasq = needs(&site, &format!("--format dnsmasq {UPI}"));
+    assert!(dnsmasq.lines().all(|line| line.is_empty() || line.starts_with('#')), "{dnsmasq}");
+}
+
+#[test]
+fn without_a_domain_no_record_is_made_up() {
+    let site = bare("upi-bind");
+    site.replace("install-config.yaml", "acme.test", "<domain>");
+    let run = run(&site, &format!("needs --format dnsmasq {UPI}"));
+    assert!(run.status == 2 && run.stderr.contains("domain"), "{run:#?}");
+}
+
+#[test]
+fn an_openshift_3_inventory_has_needs_too() {
+    let table = needs(&Scratch::example("okd-3.11"), "");
+    has(&table, &["## DNS records", "8443", "8053"]);
+    assert!(!table.contains("22623"), "{table}");
+}
+
+#[test]
+fn what_cannot_be_printed_is_refused_with_the_reason() {
+    let site = Scratch::example("upi-bind");
+    for (words, reason) in [
+        ("--node worker=a_b=10.0.0.1", "host name"),
+        ("--node boss=a=10.0.0.1", "the role is"),
+        ("--node worker=app3=10.30.0.41", "both have 10.30.0.41"),
+        ("--format bind --zone other.test", "none of the records"),
+        ("--site other", "there is prod.acme.test"),
+    ] {
+        let run = run(&site, &format!("needs {words}"));
+        assert!(run.status == 2 && run.stderr.contains(reason), "{run:#?}");
+    }
+    assert!(run(&Scratch::example("fleet"), "needs --format dnsmasq").stderr.contains("--site"));
+}

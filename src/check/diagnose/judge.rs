@@ -1,0 +1,135 @@
+//! Whether the files confirm a cause, rule it out, or cannot tell.
+
+use super::{JudgedCause, Proof, Status};
+use crate::check::locate::Locator;
+use crate::check::{NotCheckedRule, ReportedFinding, Workspace, run_rules};
+use crate::finding::Severity;
+use crate::infer::Install;
+use crate::policy::signatures::{Cause, Evidence};
+use crate::source::spelling;
+
+pub(super) struct Judge<'j, 'a> {
+    installs: Vec<&'j Install<'a>>,
+    /// Each with the kind of its file. None is folded or excused: a waived fault still breaks an install.
+    findings: Vec<(ReportedFinding, &'static str)>,
+    not_checked: Vec<NotCheckedRule>,
+}
+
+impl<'j, 'a> Judge<'j, 'a> {
+    pub fn new(workspace: &Workspace<'_>, installs: &'j [Install<'a>], sites: &[usize]) -> Self {
+        let (raised, mut not_checked) = run_rules(installs);
+        not_checked.retain(|skipped| sites.binary_search(&skipped.site_index).is_ok());
+        let mut locator = Locator::new(workspace, installs);
+        let raised = raised.into_iter().filter(|raised| sites.binary_search(&raised.site).is_ok());
+        let findings = raised.filter(|raised| raised.finding.severity > Severity::Note).map(|raised| {
+            let mut files = workspace.loaded.documents.iter().flat_map(|document| &document.files);
+            let kind =
+                files.find(|(file, _)| *file == raised.finding.labels[0].span.file).map_or("", |(_, kind)| *kind);
+            (locator.locate(raised), kind)
+        });
+        let findings = findings.collect();
+        Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked }
+    }
+
+    pub fn judge(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
+        let of_rules = self.findings.iter().filter(|(finding, kind)| {
+            cause.rules.iter().any(|rule| rule == finding.rule)
+                && (cause.kinds.is_empty() || cause.kinds.iter().any(|wanted| wanted == kind))
+        });
+        let (mut confirming, others): (Vec<_>, Vec<_>) =
+            of_rules.map(|(finding, _)| finding).partition(|finding| is_about(finding, &cause.about));
+        confirming.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let (status, reason) = if confirming.is_empty() {
+            let (status, reason) = self.without_findings(cause, others.first().copied());
+            (status, Some(reason))
+        } else {
+            (Status::Confirmed, None)
+        };
+        let findings = confirming.into_iter().map(proof).collect();
+        JudgedCause { id, text: &cause.text, advice: &cause.advice, rules: &cause.rules, status, reason, findings }
+    }
+
+    fn without_findings(&self, cause: &Cause, unrelated: Option<&ReportedFinding>) -> (Status, String) {
+        // Without a declaration the method is only assumed.
+        let may_apply = |install: &&&Install<'_>| install.cluster.is_none() || install.holds(&cause.when).ever();
+        let installs: Vec<_> = self.installs.iter().filter(may_apply).collect();
+        match (self.installs.first(), installs.is_empty()) {
+            (None, _) => return (Status::Unknown, "there are no files at hand".to_owned()),
+            (Some(first), true) => {
+                return (Status::RuledOut, format!("the install is {}, release {}", first.method, first.releases));
+            }
+            (Some(_), false) => {}
+        }
+        let mut lacking =
+            installs.iter().flat_map(|install| cause.evidence.iter().filter_map(move |it| lack(install, *it)));
+        let skipped = self.not_checked.iter().find(|skipped| cause.rules.iter().any(|rule| rule == skipped.rule));
+        let is_unread =
+            |finding: &&ReportedFinding| finding.rule.starts_with("syntax/") && finding.severity == Severity::Error;
+        let unread = self.findings.iter().map(|(finding, _)| finding).find(is_unread);
+        let doubt = if cause.rules.is_empty() || cause.evidence.is_empty() {
+            "the files do not show it".to_owned()
+        } else if let Some(what) = lacking.next() {
+            format!("no {what} were found")
+        } else if let Some(skipped) = skipped {
+            skipped.reason.clone()
+        } else if let Some(finding) = unrelated {
+            format!("{} has another finding: {}", finding.rule, finding.message)
+        } else if let Some(finding) = unread {
+            format!("{} is not read as it was meant", finding.primary().path)
+        } else {
+            return (Status::RuledOut, format!("{} found nothing", spelling::and_list(&cause.rules)));
+        };
+        (Status::Unknown, doubt)
+    }
+}
+
+fn is_about(finding: &ReportedFinding, words: &[String]) -> bool {
+    let texts = || [&finding.message, &finding.primary().text].into_iter();
+    words.is_empty() || words.iter().any(|word| texts().any(|text| mentions(text, word)))
+}
+
+/// A port is not mentioned by a longer number or by an address.
+fn mentions(text: &str, word: &str) -> bool {
+    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+    text.match_indices(word).any(|(at, _)| {
+        let is_inside = text[..at].ends_with(|c: char| c.is_ascii_digit() || c == '.')
+            || text[at + word.len()..].starts_with(|c: char| c.is_ascii_digit());
+        !(is_number && is_inside)
+    })
+}
+
+/// What to call the evidence, if the site lacks it.
+fn lack(install: &Install<'_>, evidence: Evidence) -> Option<&'static str> {
+    let site = &install.site;
+    let (is_missing, what) = match evidence {
+        Evidence::Cluster => (site.clusters.is_empty(), "files that declare the cluster"),
+        Evidence::Dns => (!install.dns.has_servers(), "DNS files"),
+        Evidence::Balancer => (site.balancers.is_empty(), "load balancer files"),
+        Evidence::Addressing => {
+            (install.nodes.iter().all(|node| node.assigned.is_empty()), "DHCP reservations or static addresses")
+        }
+        Evidence::Boot => (site.boot_entries.is_empty(), "boot menus or install commands"),
+        Evidence::Ignition => (site.ignition_configs.is_empty(), "Ignition files"),
+        Evidence::InstallerState => (site.installer_states.is_empty(), "state files of the installer"),
+        Evidence::Certificates => (site.bundles.is_empty(), "certificates"),
+        Evidence::Proxy => (site.proxies.is_empty(), "proxy settings"),
+        Evidence::Hardware => (site.machines.iter().all(|it| it.hardware.is_none()), "descriptions of the machines"),
+        Evidence::Manifests => (site.machine_configs.is_empty(), "MachineConfigs"),
+        Evidence::Inventory => (site.inventories.is_empty(), "inventories"),
+        Evidence::System => (site.systems.is_empty(), "files or snapshots of the hosts"),
+    };
+    is_missing.then_some(what)
+}
+
+fn proof(finding: &ReportedFinding) -> Proof {
+    let place = finding.primary();
+    Proof {
+        rule: finding.rule,
+        severity: finding.severity,
+        site: finding.site.clone(),
+        message: finding.message.clone(),
+        path: place.path.clone(),
+        line: place.line,
+        column: place.column,
+    }
+}
