@@ -45,7 +45,7 @@ impl<'a> Glance<'a> {
 
     /// Whether the opening of the file holds this text anywhere.
     pub fn contains(&self, text: &str) -> bool {
-        self.file.opening().contains(text)
+        memchr::memmem::find(self.file.opening().as_bytes(), text.as_bytes()).is_some()
     }
 
     /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.

@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::ansible::ExtraVariables;
 use super::{Dialect, Document};
 use crate::site::Name;
 use crate::source::{File, FileId, Sources};
 
 pub struct Inputs<'a> {
     pub sources: &'a Sources,
+    pub variables: &'a ExtraVariables,
     /// Like every list here, in the order of the paths.
     files: Vec<&'a File>,
     by_name: FxHashMap<&'a str, Vec<&'a File>>,
@@ -18,7 +20,12 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(sources: &'a Sources, files: &[&'a File], recognised: &[(&File, &Dialect)]) -> Self {
+    pub(super) fn new(
+        sources: &'a Sources,
+        variables: &'a ExtraVariables,
+        files: &[&'a File],
+        recognised: &[(&File, &Dialect)],
+    ) -> Self {
         let files: Vec<&File> = files.iter().copied().filter(|file| file.unread.is_none()).collect();
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         let mut by_folder_name = FxHashMap::<_, Vec<_>>::default();
@@ -27,7 +34,7 @@ impl<'a> Inputs<'a> {
             by_folder_name.entry(file.deployed_path().rsplit('/').nth(1).unwrap_or_default()).or_default().push(file);
         }
         let kinds = recognised.iter().map(|(file, dialect)| (file.id, dialect.kind)).collect();
-        Self { sources, files, by_name, by_folder_name, kinds, domains: Vec::new() }
+        Self { sources, variables, files, by_name, by_folder_name, kinds, domains: Vec::new() }
     }
 
     pub(super) fn learn_domains(&mut self, documents: &[Document]) {

@@ -91,7 +91,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
         .collect();
     let (readable, unread): (Vec<_>, Vec<_>) = recognised.into_iter().partition(|(file, _)| file.unread.is_none());
 
-    let mut inputs = Inputs::new(sources, &rendered.files, &readable);
+    let mut inputs = Inputs::new(sources, variables, &rendered.files, &readable);
     let mut documents = Vec::new();
     let mut included = FxHashSet::<FileId>::default();
     for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {

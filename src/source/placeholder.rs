@@ -18,6 +18,11 @@ pub fn is_unrendered(text: &str) -> bool {
 ///
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.
 pub fn is_unknown(word: &str) -> bool {
+    // Nearly every word is an address or a lower-case name, and this spares it the searches below.
+    let is_plain = |byte: u8| matches!(byte, b'a'..=b'w' | b'y' | b'z' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
+    if word.bytes().all(is_plain) {
+        return has_ellipsis(word);
+    }
     is_marked(word) || is_shouted(word) || is_crossed_out(word)
 }
 
@@ -26,7 +31,6 @@ pub fn is_marked(text: &str) -> bool {
     let starts_variable = |(at, _): (usize, &str)| {
         text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '('))
     };
-    // Nearly every word is plain, and this spares it the searches below.
     if text.bytes().any(|byte| matches!(byte, b'<' | b'{' | b'$' | b'#' | b'*' | b'%' | 0x80..)) {
         let enclosed = (0..text.len()).any(|at| enclosed_at(text, at).is_some());
         let marked = ["‹", "…", "###", "***"].iter().any(|mark| text.contains(mark));
@@ -34,7 +38,11 @@ pub fn is_marked(text: &str) -> bool {
             return true;
         }
     }
-    text.contains("...")
+    has_ellipsis(text)
+}
+
+fn has_ellipsis(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|bytes| bytes == b"...")
 }
 
 /// The stand-in that begins at a byte offset and may hold spaces, as `<FQDN master 1>` does.
@@ -68,6 +76,9 @@ fn is_shouted(word: &str) -> bool {
 /// `10.0.x.x` or `00:50:56:a5:XX:XX`.
 fn is_crossed_out(word: &str) -> bool {
     let crossed = |part: &str| part.contains(['x', 'X']);
+    if word.len() > "xxx.xxx.xxx.xxx:65535".len() {
+        return false;
+    }
     let only = |part: &str, digit: fn(&u8) -> bool| {
         (1..=3).contains(&part.len())
             && part.bytes().all(|byte| digit(&byte) || matches!(byte, b'x' | b'X' | b'y' | b'Y'))

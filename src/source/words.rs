@@ -11,7 +11,8 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
         at += bytes[at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
         let start = at;
         while bytes.get(at).is_some_and(|byte| !byte.is_ascii_whitespace()) {
-            at = placeholder::enclosed_at(text, at).map_or(at + 1, |range| range.end);
+            let enclosed = matches!(bytes[at], b'{' | b'<' | b'$').then(|| placeholder::enclosed_at(text, at));
+            at = enclosed.flatten().map_or(at + 1, |range| range.end);
         }
         Some(&text[start..at])
     })

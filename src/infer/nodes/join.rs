@@ -125,8 +125,7 @@ impl<'a> Joiner<'_, 'a> {
     }
 
     fn add_records(&mut self) {
-        let mut records: Vec<&Record> =
-            self.install.site.records().filter(|record| self.names_a_machine(record)).collect();
+        let mut records = self.relevant_records();
         let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
         records.sort_by_key(|record| {
             (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name))
@@ -168,6 +167,30 @@ impl<'a> Joiner<'_, 'a> {
             self.found.all[index].node.address.get_or_insert(record.data_span.holding(address));
             self.found.all[index].numbered_record = Some(record.span);
         }
+    }
+
+    /// The records of machines that something else mentions, or whose names suggest a role.
+    /// A zone may hold a whole company's others.
+    fn relevant_records(&self) -> Vec<&'a Record> {
+        let seats = || self.install.services.iter().flat_map(|service| &service.seats);
+        let fronts = self.install.names.iter().flat_map(|name| name.answer.addresses()).map(|address| address.value);
+        let addresses: FxHashSet<IpAddr> =
+            seats().flat_map(|seat| seat.addresses.iter().copied()).chain(fronts).collect();
+        let labels: FxHashSet<&str> = seats().filter_map(|seat| seat.member.label.as_deref()).collect();
+        let is_mentioned = |record: &Record, address: IpAddr| {
+            addresses.contains(&address)
+                || self.found.at_address(address).next().is_some()
+                || self.found.named(&record.name).next().is_some()
+                || labels.contains(record.name.first_label())
+                || role_words::is_numbered(&record.name)
+                || role_words::role_of(&record.name).is_some()
+        };
+        let records = || self.install.site.records().filter_map(|record| Some((record, record.address()?)));
+        let mentioned = records().filter(|&(record, address)| is_mentioned(record, address));
+        let (names, addresses): (FxHashSet<&Name>, FxHashSet<IpAddr>) =
+            mentioned.map(|(record, address)| (&record.name, address)).unzip();
+        let related = records().filter(|(record, address)| names.contains(&record.name) || addresses.contains(address));
+        related.map(|(record, _)| record).filter(|record| self.names_a_machine(record)).collect()
     }
 
     fn names_a_machine(&self, record: &Record) -> bool {

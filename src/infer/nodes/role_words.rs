@@ -40,9 +40,6 @@ const WORDS: [(Role, &[&str], &[&str], &[&str]); 5] = [
 pub(super) fn role_of(name: &Name) -> Option<Role> {
     let label = name.first_label();
     let words = || label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
-    if words().any(|word| NOT_NODES.contains(&word)) {
-        return None;
-    }
     let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());
     let numbered = words().next_back().filter(|_| stem.len() < label.len());
     let fits = |(_, parts, wholes, before_number): &&(Role, &[&str], &[&str], &[&str])| {
@@ -50,7 +47,7 @@ pub(super) fn role_of(name: &Name) -> Option<Role> {
             || words().any(|word| wholes.contains(&word))
             || numbered.is_some_and(|word| before_number.contains(&word))
     };
-    WORDS.iter().find(fits).map(|&(role, ..)| role)
+    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words().any(|word| NOT_NODES.contains(&word)))
 }
 
 /// `etcd-0` names a seat in the cluster rather than a machine.

@@ -11,6 +11,7 @@ use crate::source::{File, Sources};
 #[derive(Debug, Default)]
 pub struct ExtraVariables {
     pub(super) bindings: Arc<Bindings>,
+    pub(super) assignments: Vec<Assignment>,
     /// One of the files is encrypted, so it may define anything.
     pub(super) is_partly_hidden: bool,
 }
@@ -36,7 +37,7 @@ impl ExtraVariables {
                 }
             }
         }
-        Ok(Self { bindings: bindings(variables), is_partly_hidden })
+        Ok(Self { bindings: bindings(variables.clone()), assignments: variables, is_partly_hidden })
     }
 }
 

@@ -232,6 +232,7 @@ mod tests {
             )
         };
         let lab = Lab::bind().append(ZONE, &(0..3).map(record).collect::<String>());
+        let lab = lab.replace("install-config.yaml", "machineNetwork:\n    - cidr:", "machineCIDR:");
         lab.replace("install-config.yaml", "OVNKubernetes", "OpenShiftSDN").release("4.3")
     }
 

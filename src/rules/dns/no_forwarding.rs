@@ -1,11 +1,10 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::network::resolve::{self, Question};
 use crate::rules::{Check, Checked, Rule};
-use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::dns::RecordType;
+use crate::site::dns::{Data, NameServer};
 use crate::site::proxy::Scope;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     id: "dns/no-forwarding",
@@ -25,10 +24,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         || !install.site.fleet_clusters.is_empty()
         || matches!(install.method, Method::Cloud | Method::OpenshiftAnsible);
     let Some(node) = install.nodes.first().filter(|_| !has_other_way) else { return Ok(()) };
-    let registry = Name::new("quay.io");
-    let question = Question { name: &registry, record_type: RecordType::A, client: node.address.map(|own| own.value) };
-    let refusals: Option<Vec<_>> =
-        install.site.name_servers.iter().map(|server| resolve::ask(server, question).absence()).collect();
+    let refusals: Option<Vec<Span>> =
+        install.site.name_servers.iter().map(|server| isolating_setting(server)).collect();
     if let (Some(&[setting, ..]), ..=1) = (refusals.as_deref(), node.name_servers().len()) {
         findings.push(
             Finding::warning("the nodes could not resolve quay.io", setting, "so only the server's own names resolve")
@@ -37,6 +34,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     Ok(())
+}
+
+fn isolating_setting(server: &NameServer) -> Option<Span> {
+    let setting = match &server.data {
+        Data::Table(table) => table.isolated,
+        Data::Zones(zones) => zones.views.iter().map(|view| view.no_recursion).reduce(Option::and)?,
+    };
+    setting.filter(|_| server.gaps.is_empty())
 }
 
 #[cfg(test)]

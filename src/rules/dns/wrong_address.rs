@@ -27,6 +27,7 @@ enum Fault {
     NotTheNode,
     OnBootstrap,
     OnANode,
+    WrongRole,
     RoundRobin,
     Unroutable,
     WrongFamily,
@@ -64,6 +65,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Fault::OnANode => (
                 format!("{names} {leads} to a node, {address}, not to a load balancer"),
                 "Point the record at the load balancer.",
+            ),
+            Fault::WrongRole => (
+                format!("{names} {leads} to {address}, a node that does not serve it"),
+                "Point the record at the load balancer, or at a node that does.",
             ),
             Fault::RoundRobin => (
                 format!("{names} {leads} straight to the nodes"),
@@ -157,11 +162,11 @@ fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fau
     match install.method {
         // Its playbooks may put the balancer and the routers on any host.
         Method::OpenshiftAnsible => {
-            misled(Fault::OnANode, address, false, other).filter(|_| !serves(node) && !is_relayed)
+            misled(Fault::WrongRole, address, false, other).filter(|_| !serves(node) && !is_relayed)
         }
         Method::AgentNone => misled(Fault::OnANode, address, true, other),
         _ if has_bootstrap && addresses.len() == 1 => misled(Fault::OnBootstrap, address, true, other),
-        _ if !serves(node) => misled(Fault::OnANode, address, true, other),
+        _ if !serves(node) => misled(Fault::WrongRole, address, true, other),
         _ if addresses.len() > 1 || (front == Front::Ingress && !is_relayed) => {
             misled(Fault::RoundRobin, address, false, other)
         }

@@ -9,7 +9,7 @@ use crate::rules::{Check, Checked, Rule};
 use crate::settings::Phase;
 use crate::site::Host;
 use crate::site::balancer::MemberState;
-use crate::site::cluster::Role;
+use crate::site::cluster::{Method, Role};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -69,7 +69,8 @@ fn servers(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Absence> {
 
 fn routers(install: &Install<'_>, leg: &Leg<'_, '_>, all: &[&Leg<'_, '_>]) -> Option<Absence> {
     let role = legs::router_role(install);
-    let is_router = |node: &Node<'_>| node.is(role) || node.is(Role::Worker);
+    let is_router =
+        |node: &Node<'_>| node.is(role) || (node.is(Role::Worker) && install.method != Method::OpenshiftAnsible);
     let nodes = || leg.serving().map(|seat| legs::node_of(install, seat));
     if nodes().all(|node| node.is_some_and(|node| !is_router(node))) {
         let is_barred = install.site.schedulers.iter().any(|scheduler| !scheduler.masters_schedulable.value)

@@ -11,12 +11,14 @@ use rustc_hash::FxHashSet;
 
 pub(super) use build::{Built, build};
 
+use super::ExtraVariables;
 use super::tree::{Tree, is_playbook};
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, Parsed};
 use crate::load::inputs::ancestors;
 use crate::load::{Dialect, Document, Glance, Inputs, Recognition, Stage};
-use crate::site::inventory::Inventory;
+use crate::site::Gap;
+use crate::site::inventory::{Inventory, Layer, Scope};
 use crate::source::File;
 
 const KIND: &str = "ansible-inventory";
@@ -73,15 +75,30 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let document = |parts: Vec<(&'a File, Parsed)>| {
         let mut document = Document::new(parts[0].0, KIND);
         document.files.extend(parts[1..].iter().map(|(file, _)| (file.id, KIND)));
-        let Built { inventory, files, mut defects } = read(parts, tree);
+        let Built { mut inventory, files, mut defects } = read(parts, tree);
         document.files.extend(files.iter().map(|file| (file.id, super::VARIABLES_KIND)));
         if is_for_openshift(&inventory) {
+            override_with(&mut inventory, inputs.variables);
             document.facts.inventories.push(resolve::resolve(inventory, &mut defects));
         }
         document.facts.defects = defects;
         document
     };
     sources(files).into_par_iter().map(document).collect()
+}
+
+/// What `-e` gives beats every other definition.
+fn override_with(inventory: &mut Inventory, extra: &ExtraVariables) {
+    if extra.is_partly_hidden {
+        inventory
+            .variable_gaps
+            .push(Gap { span: inventory.span, reason: "a file given with -e is encrypted".to_owned() });
+    }
+    if !extra.assignments.is_empty() {
+        let layer = inventory.layers.len();
+        inventory.layers.push(Layer::new(Scope::Group("all".to_owned()), extra.assignments.clone()));
+        inventory.hosts.values_mut().for_each(|host| host.layers.push(layer));
+    }
 }
 
 /// One inventory as `ansible-inventory` reads it, or why that refuses it.

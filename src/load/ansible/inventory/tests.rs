@@ -78,3 +78,8 @@ fn an_unrelated_inventory_is_read_and_other_ini_files_are_not() {
         assert_eq!((documents.len(), documents[0].facts.inventories.len()), (1, 0));
     });
 }
+
+#[test]
+fn extra_variables_beat_a_hosts_own() {
+    assert_eq!(value(&lab("x a=host\n").variable("a=extra"), "x", "a").as_deref(), Some("extra"));
+}
