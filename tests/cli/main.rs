@@ -1,6 +1,7 @@
 //! The `preshift` command, run as a user runs it.
 
 mod adoption;
+mod boundaries;
 mod check;
 mod commands;
 mod examples;
@@ -11,6 +12,7 @@ mod host;
 mod layers;
 mod limits;
 mod needs;
+mod platforms;
 mod policies;
 mod render;
 mod repairs;
