@@ -3,8 +3,10 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use super::live::LiveArguments;
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
+use crate::check::Workspace;
 use crate::check::trace::{Destination, Status, Trace};
 use crate::report;
 use crate::site::Host;
@@ -26,6 +28,8 @@ pub struct Arguments {
     format: PlainFormat,
     #[command(flatten)]
     site: SiteArguments,
+    #[command(flatten)]
+    live: LiveArguments,
 }
 
 fn destination(text: &str) -> Result<Destination, &'static str> {
@@ -37,12 +41,17 @@ fn destination(text: &str) -> Result<Destination, &'static str> {
     }
 }
 
-/// Fails if the files prove that the connection does not get through.
+/// Fails if the files, or with `--live` the network, show that the connection does not get through.
 pub(super) fn run(arguments: &Arguments) -> Outcome {
     let sources = Sources::default();
-    let workspace = arguments.site.load(&sources, std::slice::from_ref(&arguments.path))?;
+    let mut workspace = arguments.site.load(&sources, std::slice::from_ref(&arguments.path))?;
     let destination = Destination { address: arguments.address, ..arguments.destination.clone() };
-    let trace = Trace::of(&workspace, &destination).ok_or("the files describe no site")?;
+    let follow = |workspace: &Workspace<'_>| Trace::of(workspace, &destination).ok_or("the files describe no site");
+    let declared = follow(&workspace)?;
+    if arguments.live.run(&mut workspace, |index, install| declared.plan(index, install, &destination))?.is_break() {
+        return Ok(Verdict::Passed);
+    }
+    let trace = if workspace.observed.is_empty() { declared } else { follow(&workspace)? };
     print(|out| match arguments.format {
         PlainFormat::Human => report::trace::write(&trace, out),
         PlainFormat::Json => report::write_json(&trace, out),

@@ -14,7 +14,11 @@ pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
     };
     writeln!(out, "{}", inert(&format!("{}:{} {outcome} (site {})", trace.host, trace.port, trace.site)))?;
     write_hops(&trace.proxies, 1, out)?;
-    write_hops(&trace.hops, 1, out)
+    write_hops(&trace.hops, 1, out)?;
+    if !trace.live.is_empty() {
+        writeln!(out, "on the network:")?;
+    }
+    write_hops(&trace.live, 1, out)
 }
 
 fn write_hops(hops: &[Hop], depth: usize, out: &mut dyn Write) -> io::Result<()> {

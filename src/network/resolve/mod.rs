@@ -1,10 +1,12 @@
 //! What the site's name servers would answer.
 
+mod observed;
 mod table;
 mod zones;
 
 use std::net::IpAddr;
 
+use self::observed::Observed;
 use crate::site::dns::{Data, NameServer, Record, RecordType};
 use crate::site::{Gap, Host, Name, Site};
 use crate::source::{Span, Spanned};
@@ -118,16 +120,17 @@ pub fn refusal(server: &NameServer, server_address: Option<IpAddr>, client: IpAd
     }
 }
 
-/// The site's name servers, asked from the nodes' network.
+/// The site's name servers, asked from the nodes' network. What probes saw fills in where they cannot tell.
 #[derive(Clone, Debug)]
 pub struct Resolver<'a> {
     servers: Vec<&'a NameServer>,
     client: Option<IpAddr>,
+    observed: Observed<'a>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(servers: Vec<&'a NameServer>, client: Option<IpAddr>) -> Self {
-        Self { servers, client }
+        Self { servers, client, observed: Observed::default() }
     }
 
     pub fn of(site: &Site<'a>) -> Self {
@@ -136,16 +139,22 @@ impl<'a> Resolver<'a> {
         let reserved =
             site.reservations().filter_map(|reservation| reservation.address.as_ref()?.value.as_ref()?.address());
         let client = statics.chain(networks.map(|network| network.value.broadcast())).chain(reserved).next();
-        Self::new(site.name_servers.clone(), client)
+        Self { observed: Observed::of(site), ..Self::new(site.name_servers.clone(), client) }
+    }
+
+    /// The files alone.
+    pub fn declared(&self) -> Self {
+        Self::new(self.servers.clone(), self.client)
     }
 
     pub fn has_servers(&self) -> bool {
-        !self.servers.is_empty()
+        !self.servers.is_empty() || !self.observed.is_empty()
     }
 
     pub fn lookup(&self, name: &Name, record_type: RecordType) -> Answer<'a> {
         let question = Question { name, record_type, client: self.client };
-        self.servers.iter().map(|server| ask(server, question)).fold(Outcome::NoServer.into(), Answer::or)
+        let declared = self.servers.iter().map(|server| ask(server, question));
+        self.observed.complete(question, declared.fold(Outcome::NoServer.into(), Answer::or))
     }
 
     /// The addresses of both families, IPv4 first.

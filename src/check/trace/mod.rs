@@ -1,5 +1,7 @@
 //! The way of one connection through a site, for `preshift trace`.
 
+mod live;
+
 use std::net::{IpAddr, SocketAddr};
 
 use serde::Serialize;
@@ -23,6 +25,12 @@ pub struct Trace {
     /// What each set of proxy settings does with it. The hops are those of a direct connection.
     pub proxies: Vec<Hop>,
     pub hops: Vec<Hop>,
+    /// What the real network does with it. If there are any, they decide the status.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub live: Vec<Hop>,
+    /// The index of the site.
+    #[serde(skip)]
+    index: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -79,18 +87,20 @@ impl Trace {
     /// Follows it in the site whose domain holds the name, or else the one where it gets furthest.
     pub fn of(workspace: &Workspace<'_>, destination: &Destination) -> Option<Self> {
         let installs = workspace.installs(&workspace.grouping());
-        let traces = installs.iter().map(|install| {
+        let traces = installs.iter().enumerate().map(|(index, install)| {
             let domain = install.domain.as_ref().zip(destination.host.name());
             let closeness = domain.filter(|(domain, name)| name.is_within(&domain.value)).map(|(it, _)| it.value.len());
             let tracer = Tracer { install, destination };
-            let (proxies, hops) = (tracer.proxies(), tracer.hops());
+            let (proxies, mut hops, live) = (tracer.proxies(), tracer.hops(), tracer.live_hops());
+            tracer.remark_on_members(&mut hops);
+            let status = best(if live.is_empty() { &hops } else { &live });
             let (site, host) = (install.name.clone(), destination.host.to_string());
             (
                 std::cmp::Reverse(closeness),
-                Self { site, host, port: destination.port, status: best(&hops), proxies, hops },
+                Self { site, host, port: destination.port, status, proxies, hops, live, index },
             )
         });
-        traces.min_by_key(|(distance, trace)| (*distance, trace.status)).map(|(_, trace)| trace)
+        traces.min_by_key(|(distance, trace)| (trace.live.is_empty(), *distance, trace.status)).map(|(_, trace)| trace)
     }
 }
 
@@ -170,7 +180,7 @@ impl Tracer<'_, '_> {
             (Some(address), _) | (_, &Host::Address(address)) => return vec![self.address(address, None)],
             (None, Host::Name(name)) => name,
         };
-        let answer = self.install.dns.addresses(name);
+        let answer = self.install.dns.declared().addresses(name);
         let last = answer.aliases.last().map_or_else(|| name.to_string(), |alias| alias.data.to_string());
         let ends = match (answer.absence(), answer.doubt()) {
             (Some(span), _) => vec![self.hop(Kind::Record, last, span).ends(Status::Stops, "there is no such record")],

@@ -1,0 +1,53 @@
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::policy::live::POLICY;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::observed::{Failure, Reading};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "host/time-source",
+    severity: Severity::Warning,
+    summary: "With `--live`: a time source is silent, unsynchronised, or minutes away from this machine's clock.",
+    explanation: "Nodes that are behind the machine that made their configs see certificates that are not yet \
+        valid, and the agent installer stops at `Hosts' clocks are not synchronized`. The offset of a sound source \
+        is a note.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    for clock in install.site.clocks().filter(|clock| !clock.readings.is_empty()) {
+        let offsets = clock.readings.iter().filter_map(|(_, reading)| match reading {
+            Ok(Reading::Offset(offset)) => Some(offset.abs().whole_seconds()),
+            _ => None,
+        });
+        let (severity, help) = match offsets.max() {
+            None => (Severity::Warning, "The nodes could not set their clocks. Check its `allow` lines and UDP port 123."),
+            Some(most) if most > POLICY.most_clock_offset_seconds => (
+                Severity::Warning,
+                "Nodes may fail with `certificate has expired or is not yet valid`. Set whichever clock is wrong.",
+            ),
+            Some(_) => (Severity::Note, "Offsets are from this machine's clock."),
+        };
+        let readings = clock.readings.iter().map(|(address, reading)| match clock.host.value.name() {
+            Some(_) => format!("{} at {address}", said_of(reading)),
+            None => said_of(reading),
+        });
+        let message = format!("the time source {} {}", clock.host.value, spelling::and_list(readings));
+        findings.push(Finding::new(severity, message, clock.host.span, "the nodes take their time from it").help(help));
+    }
+    let untried = install.site.clocks().find(|clock| clock.readings.is_empty());
+    untried.map_or(Ok(()), |clock| Err(format!("no address was found for {}", clock.host.value).into()))
+}
+
+fn said_of(reading: &Result<Reading, Failure>) -> String {
+    match reading {
+        Ok(Reading::Offset(offset)) => {
+            let side = if offset.is_negative() { "behind" } else { "ahead of" };
+            format!("is {:.2} s {side} this machine", offset.abs().as_seconds_f64())
+        }
+        Ok(Reading::Unsynchronised) => "is not synchronised".to_owned(),
+        Err(failure) => format!("does not answer ({failure})"),
+    }
+}

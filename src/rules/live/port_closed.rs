@@ -1,0 +1,60 @@
+use super::{Door, doors, should_listen};
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::grouped::{agreeing, grouped};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::observed::Failure;
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "lb/port-closed",
+    severity: Severity::Error,
+    summary: "With `--live`: a service's port does not accept connections on one of its addresses.",
+    explanation: "A load balancer must listen before anything boots; VIPs and nodes only with `--phase running`. \
+        It is an error if the files bind the port and it is refused, or is silent while the rest of the site \
+        answers. Otherwise it is a warning: an appliance with no member up may reset or drop connections, and \
+        22623 is often hidden from outside the machine network.",
+    follows_from: &["lb/port-not-bound", "lb/address-not-held", "dns/wrong-address"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let doors = doors(install);
+    let is_in_reach = doors.iter().any(|door| door.contact.session.is_ok());
+    let closed = doors.iter().filter(|door| should_listen(install, door));
+    let closed = closed.filter_map(|door| Some(((door.contact.address, door.contact.session.as_ref().err()?), door)));
+    for ((address, failure), closed) in grouped(closed) {
+        let is_proven = |door: &&Door<'_, '_>| {
+            let is_sure = match failure {
+                Failure::Refused => true,
+                Failure::TimedOut | Failure::Unreachable => is_in_reach && !door.service.need.internal,
+                _ => false,
+            };
+            is_sure && !door.service.routes.is_empty() && door.service.holds.always()
+        };
+        let place = |door: &&Door<'_, '_>| -> (Span, String) {
+            match door.service.routes.first() {
+                Some(route) => (route.listener.span, format!("the files bind {} here", door.service.port)),
+                None => (door.visit.host.span, format!("clients of {} need it", door.visit.host.value)),
+            }
+        };
+        let proven = closed.iter().copied().find(is_proven);
+        let first = proven.unwrap_or(closed[0]);
+        let ports = spelling::and_list(closed.iter().map(|door| door.service.port));
+        let message = format!("{} {ports} of {address} cannot be reached: {failure}", agreeing(&closed, "port", "ports"));
+        let remedy = match proven {
+            Some(_) => "Deploy these files and restart the load balancer; check its firewall, and that it holds the address.",
+            None if install.is_running() => "Check what holds the address, and whether the port is meant to be seen from here.",
+            None => "An appliance may do this while no member is up, and the port may be hidden from here; ask its owner.",
+        };
+        let record = first.service.addresses.iter().find(|own| own.value == address).map(|own| own.span);
+        let (span, label) = place(&first);
+        findings.push(
+            Finding::new(Severity::error_if(proven.is_some()), message, span, label)
+                .labels(closed.iter().map(place))
+                .label(record, format!("{} leads to {address}", first.visit.host.value))
+                .help(format!("{} {remedy}", first.service.need.symptom).trim_start()),
+        );
+    }
+    Ok(())
+}
