@@ -93,7 +93,8 @@ mod tests {
 
     #[test]
     fn a_name_server_is_an_address_with_or_without_a_port() {
-        for (text, read) in [("10.0.0.2", "10.0.0.2:53"), ("fd00::2", "[fd00::2]:53"), ("[fd00::2]:54", "[fd00::2]:54")] {
+        for (text, read) in [("10.0.0.2", "10.0.0.2:53"), ("fd00::2", "[fd00::2]:53"), ("[fd00::2]:54", "[fd00::2]:54")]
+        {
             assert_eq!(name_server(text).unwrap().to_string(), read);
         }
         assert!(["dns.test", "10.0.0.2:0", "0.0.0.0", ""].map(name_server).iter().all(Result::is_err));

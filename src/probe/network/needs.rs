@@ -164,13 +164,15 @@ fn proxy(install: &Install<'_>, url: Spanned<&String>) -> Option<Target> {
         return None;
     }
     let ((host, port), tls) = (Host::of_url(url.value), scheme == "https");
-    let (party, port) = (Party::Proxy { has_login: url.value.contains('@') }, port.unwrap_or(if tls { HTTPS } else { 80 }));
+    let (party, port) =
+        (Party::Proxy { has_login: url.value.contains('@') }, port.unwrap_or(if tls { HTTPS } else { 80 }));
     Some(Target::new(install, party, url.span.holding(host), port, Talk { tls, requests: Vec::new() }))
 }
 
 /// The names in its records; without any, the one that it will have, if the user must provide it.
 fn names_of(install: &Install<'_>, node: &Node<'_>) -> Vec<Spanned<Name>> {
-    let mut names: Vec<Spanned<Name>> = node.records.iter().map(|record| record.span.holding(record.name.clone())).collect();
+    let mut names: Vec<Spanned<Name>> =
+        node.records.iter().map(|record| record.span.holding(record.name.clone())).collect();
     let reached_as = node.machines.iter().filter_map(|machine| machine.reached_as.as_ref());
     names.extend(reached_as.filter_map(|host| Some(host.span.holding(host.value.name()?.clone()))));
     if let Hostname::Known { name, source: HostnameSource::Configured | HostnameSource::Dhcp } = &node.hostname

@@ -143,7 +143,9 @@ fn servers_of_nodes(install: &Install<'_>) -> Vec<AskedServer> {
     // A node's loopback is not ours, and a server on a node starts with the cluster.
     let can_be_asked = |server: &Spanned<IpAddr>| {
         let address = server.value;
-        !address.is_loopback() && !address.is_unspecified() && (install.is_running() || install.node_at(address).is_none())
+        !address.is_loopback()
+            && !address.is_unspecified()
+            && (install.is_running() || install.node_at(address).is_none())
     };
     let asked = |(at, server): (usize, Spanned<IpAddr>)| AskedServer {
         address: SocketAddr::new(server.value, DNS_PORT),

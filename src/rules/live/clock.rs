@@ -23,7 +23,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             _ => None,
         });
         let (severity, help) = match offsets.max() {
-            None => (Severity::Warning, "The nodes could not set their clocks. Check its `allow` lines and UDP port 123."),
+            None => {
+                (Severity::Warning, "The nodes could not set their clocks. Check its `allow` lines and UDP port 123.")
+            }
             Some(most) if most > POLICY.most_clock_offset_seconds => (
                 Severity::Warning,
                 "Nodes may fail with `certificate has expired or is not yet valid`. Set whichever clock is wrong.",

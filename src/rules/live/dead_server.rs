@@ -24,12 +24,15 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Chooser::Files(span) => (span, "the nodes are told to ask it"),
             Chooser::Flag | Chooser::System => (lookups[0].name.span, "the names that follow from this were asked for"),
         };
-        let effect = if has_other { "Lookups that go to it would wait, then try the next." } else { "No name was checked." };
+        let effect =
+            if has_other { "Lookups that go to it would wait, then try the next." } else { "No name was checked." };
         let severity = Severity::error_if(!has_other && server.chosen_by != Chooser::System);
-        findings.push(Finding::new(severity, format!("{server} does not answer: {failure}"), span, label).help(format!(
-            "{effect} Start it and open port {} for UDP and TCP, or name another with --dns-server.",
-            server.address.port()
-        )));
+        findings.push(Finding::new(severity, format!("{server} does not answer: {failure}"), span, label).help(
+            format!(
+                "{effect} Start it and open port {} for UDP and TCP, or name another with --dns-server.",
+                server.address.port()
+            ),
+        ));
     }
     Ok(())
 }

@@ -81,9 +81,8 @@ fn doors<'i, 'a>(install: &'i Install<'a>) -> Vec<Door<'i, 'a>> {
 
 fn meant_contacts<'a>(install: &Install<'a>, visit: &'a Visit) -> Vec<&'a Contact> {
     let declared = install.dns.declared().addresses_of(&visit.host.value);
-    let is_meant = |address: IpAddr| {
-        declared.contains(&address) || declared.iter().all(|own| own.is_ipv4() != address.is_ipv4())
-    };
+    let is_meant =
+        |address: IpAddr| declared.contains(&address) || declared.iter().all(|own| own.is_ipv4() != address.is_ipv4());
     visit.contacts.iter().filter(|contact| is_meant(contact.address)).collect()
 }
 
@@ -104,7 +103,8 @@ fn is_up(service: &Service<'_>, contact: &Contact) -> bool {
 /// Whether the port should accept by now: a load balancer's does before the install, the cluster's own after it.
 fn should_listen(install: &Install<'_>, door: &Door<'_, '_>) -> bool {
     let is_balancer = install.needs_balancer() && install.node_at(door.contact.address).is_none();
-    install.method != Method::Cloud && (install.is_running() || (is_balancer && install.method != Method::OpenshiftAnsible))
+    install.method != Method::Cloud
+        && (install.is_running() || (is_balancer && install.method != Method::OpenshiftAnsible))
 }
 
 /// What happened at each address.

@@ -46,11 +46,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Some(span) => (span, format!("the files have {}, and the server does not", subject(install, lookup))),
             None => (lookup.name.span, format!("{} is needed because of this", subject(install, lookup))),
         };
-        let symptom = if let Topic::Needed(index) = first.topic { install.names[index].need.symptom.as_str() } else { "" };
+        let symptom =
+            if let Topic::Needed(index) = first.topic { install.names[index].need.symptom.as_str() } else { "" };
         let remedy = match why {
             _ if record.is_some() => "Deploy these files, and reload the server.",
             _ if why.is_denial() => "Add the records.",
-            _ => "See the server's log: it may have failed to load the zone, lost its forwarder, or barred this client.",
+            _ => {
+                "See the server's log: it may have failed to load the zone, lost its forwarder, or barred this client."
+            }
         };
         let doubt = match server.chosen_by {
             Chooser::System => " The nodes may ask another server; name it with --dns-server.",

@@ -41,11 +41,18 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let proven = closed.iter().copied().find(is_proven);
         let first = proven.unwrap_or(closed[0]);
         let ports = spelling::and_list(closed.iter().map(|door| door.service.port));
-        let message = format!("{} {ports} of {address} cannot be reached: {failure}", agreeing(&closed, "port", "ports"));
+        let message =
+            format!("{} {ports} of {address} cannot be reached: {failure}", agreeing(&closed, "port", "ports"));
         let remedy = match proven {
-            Some(_) => "Deploy these files and restart the load balancer; check its firewall, and that it holds the address.",
-            None if install.is_running() => "Check what holds the address, and whether the port is meant to be seen from here.",
-            None => "An appliance may do this while no member is up, and the port may be hidden from here; ask its owner.",
+            Some(_) => {
+                "Deploy these files and restart the load balancer; check its firewall, and that it holds the address."
+            }
+            None if install.is_running() => {
+                "Check what holds the address, and whether the port is meant to be seen from here."
+            }
+            None => {
+                "An appliance may do this while no member is up, and the port may be hidden from here; ask its owner."
+            }
         };
         let record = first.service.addresses.iter().find(|own| own.value == address).map(|own| own.span);
         let (span, label) = place(&first);

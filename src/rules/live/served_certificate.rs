@@ -94,7 +94,8 @@ fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Cert
     } else if is_clusters_own && !install.is_running() {
         None
     } else if !written.is_empty() && !is_written && !is_internal {
-        let clause = format!("is not the one in the files: {} issued it, until {}", leaf.issuer_name(), leaf.not_after.date());
+        let clause =
+            format!("is not the one in the files: {} issued it, until {}", leaf.issuer_name(), leaf.not_after.date());
         fault(Severity::Warning, clause, "Deploy the one in the files, or replace that if it is the stale one.")
     } else if !is_clusters_own && (leaf.not_after - install.now).whole_days() < POLICY.expiring_days {
         fault(Severity::Warning, format!("expires soon, on {}", leaf.not_after.date()), "Renew it.")
@@ -120,7 +121,10 @@ fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[C
             // Public servers send their root now and then, but never sign a leaf with it.
             let is_shallow = leaf.issuer == last.issuer && last.is_self_issued();
             let is_namesake = roots.iter().any(|root| root.subject == last.issuer);
-            (is_shallow || is_namesake, format!("additionalTrustBundle does not vouch for its issuer, {}", last.issuer_name()))
+            (
+                is_shallow || is_namesake,
+                format!("additionalTrustBundle does not vouch for its issuer, {}", last.issuer_name()),
+            )
         }
     };
     // The installer's own machine may trust more than the bundle holds.

@@ -8,7 +8,8 @@ const MIRROR: &str = "bastion.lab.example.test";
 
 fn mirrored(trusted: &Identity, more: &str) -> Scratch {
     let folder = files();
-    let source = |name| format!("- source: quay.io/openshift-release-dev/{name}\n  mirrors: ['{MIRROR}:5000/{name}']\n");
+    let source =
+        |name| format!("- source: quay.io/openshift-release-dev/{name}\n  mirrors: ['{MIRROR}:5000/{name}']\n");
     let config = folder.read("install-config.yaml").replace("registry.redhat.io", &format!("{MIRROR}:5000"));
     let (release, content) = (source("ocp-release"), source("ocp-v4.0-art-dev"));
     let bundle = trusted.cert.pem().trim_end().replace('\n', "\n  ");
@@ -26,7 +27,9 @@ fn the_mirror_must_answer_and_be_trusted() {
         check(&mirrored(&own, ""), &[LIVE_RULES]).are(&["error host/unreachable: the mirror registry"]);
         let heard = web("10.10.0.2:5000", Some(&own), |_| 401);
         check(&mirrored(&own, ""), &[LIVE_RULES]).are(&[]);
-        check(&mirrored(&identity(&[MIRROR]), ""), &[LIVE_RULES]).are(&["error cert/wrongly-served"]).say("not trusted");
+        check(&mirrored(&identity(&[MIRROR]), ""), &[LIVE_RULES])
+            .are(&["error cert/wrongly-served"])
+            .say("not trusted");
         assert!(heard.lock().unwrap().iter().all(|head| head.starts_with("GET /v2/") && !head.contains("Auth")));
     });
 }
@@ -54,7 +57,11 @@ fn a_bmc_is_asked_for_its_certificate_and_nothing_else() {
                 "{{address: 'redfish://10.10.0.40:8443/x', username: a, password: b, disableCertificateVerification: {is_lax}}}"
             );
             let folder = files();
-            folder.replace("install-config.yaml", "none: {}", &format!("baremetal: {{hosts: [{{name: a, bmc: {bmc}}}]}}"));
+            folder.replace(
+                "install-config.yaml",
+                "none: {}",
+                &format!("baremetal: {{hosts: [{{name: a, bmc: {bmc}}}]}}"),
+            );
             check(&folder, &[LIVE_RULES])
         };
         with_bmc(true).are(&["error host/unreachable: the BMC 10.10.0.40"]);

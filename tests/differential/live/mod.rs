@@ -79,7 +79,8 @@ fn nothing_is_sent_without_live_or_in_a_dry_run() {
         assert_eq!(folder.run(&["check"]).status, 0);
         assert_eq!(folder.run(&["trace", "api.lab.example.test:6443"]).status, 0);
         let listed = folder.run(&["check", "--live", "--dry-run"]).stdout;
-        for probe in ["ask name server 10.10.0.2 for A api-int.", "PTR 9.0.10.10.", "10.10.0.9:22623", "HEAD /config/"] {
+        for probe in ["ask name server 10.10.0.2 for A api-int.", "PTR 9.0.10.10.", "10.10.0.9:22623", "HEAD /config/"]
+        {
             assert!(listed.contains(probe), "{probe} is not in {listed}");
         }
         assert_eq!(counters(), before, "the namespace saw a packet");

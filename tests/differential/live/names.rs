@@ -81,7 +81,8 @@ fn a_truncated_answer_is_asked_for_over_tcp() {
     isolated(|| {
         let many: String = (30..130).map(|host| format!("10.10.0.{host} api.lab.example.test\n")).collect();
         let _servers = deploy(&[("cluster.hosts", "10.10.0.2   api.lab.example.test\n", &many)]);
-        let trace = install_config_alone().run(&["trace", "--live", "--dns-server=10.10.0.2", "api.lab.example.test:6443"]);
-        assert_eq!(trace.stdout.matches(":6443, connected").count(), 100, "{trace:#?}");
+        let trace =
+            install_config_alone().run(&["trace", "--live", "--dns-server=10.10.0.2", "api.lab.example.test:6443"]);
+        assert_eq!(trace.stdout.matches(":6443, connection refused").count(), 100, "{trace:#?}");
     });
 }

@@ -62,7 +62,8 @@ fn a_wrong_certificate() {
     isolated(|| {
         let _servers = deploy(&[("haproxy.cfg", "server worker1 10.10.0.21:443", "#")]);
         web("10.10.0.20:443", Some(&identity(&["*.apps.old.example.test"])), |_| 200);
-        check(&files(), &[]).are(&["error cert/wrongly-served: the certificate served at 10.10.0.2:443 is for *.apps.old"]);
+        check(&files(), &[])
+            .are(&["error cert/wrongly-served: the certificate served at 10.10.0.2:443 is for *.apps.old"]);
     });
 }
 
