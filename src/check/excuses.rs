@@ -83,13 +83,15 @@ impl Excuses<'_, '_> {
         let unused =
             by_line.values().flat_map(|lines| lines.values().flatten()).filter(|comment| !used.contains(&comment.span));
         for comment in unused {
+            // The policy that a comment speaks of may be given only on some runs.
             let is_known = |selector: &&Selector| {
-                rules::all().any(|rule| selector.selects(rule.id)) || selector.text.starts_with("policy/")
+                self.workspace.rule_ids().any(|id| selector.selects(id))
+                    || (selector.text.starts_with("policy/") && self.workspace.team_rules.is_empty())
             };
             let help = match comment.rules.iter().find(|selector| !is_known(selector)) {
                 _ if comment.rules.is_empty() => "Name the rule: `preshift: ignore family/rule -- reason`.".to_owned(),
                 Some(unknown) => {
-                    format!("Note that {}", rules::unknown(&unknown.text, rules::all().map(|rule| rule.id)))
+                    format!("Note that {}", rules::unknown(&unknown.text, self.workspace.rule_ids()))
                 }
                 None if !self.workspace.options.is_whole || !comment.rules.iter().any(|rule| self.ran(rule)) => {
                     continue;
@@ -154,8 +156,7 @@ impl Excuses<'_, '_> {
     /// Whether a finding of this rule or family could have been reported.
     fn ran(&self, selector: &Selector) -> bool {
         let chosen = &self.workspace.options.settings.rules;
-        chosen.is_selected(&selector.text)
-            || rules::all().any(|rule| selector.selects(rule.id) && chosen.is_selected(rule.id))
+        self.workspace.rule_ids().any(|id| selector.selects(id) && chosen.is_selected(id))
     }
 }
 

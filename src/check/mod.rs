@@ -1,5 +1,6 @@
 //! The pipeline from paths to a report.
 
+mod assertions;
 pub mod baseline;
 pub mod diagnose;
 mod excuses;
@@ -34,7 +35,8 @@ struct Raised {
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
     let installs = workspace.installs(&grouping);
-    let (raised, mut not_checked) = run_rules(&installs);
+    let (mut raised, mut not_checked) = run_rules(&installs);
+    assertions::run(workspace, &installs, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
     let mut raised = fold::into_causes(workspace.sources, raised);
     let rules = &workspace.options.settings.rules;

@@ -10,7 +10,8 @@ use crate::load::ansible::ExtraVariables;
 use crate::load::group::{Group, Grouping};
 use crate::load::{self, Document, Loaded};
 use crate::policy::needs;
-use crate::rules;
+use crate::policy::team::Policies;
+use crate::rules::{self, Rule};
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
 use crate::source::{File, Sources, spelling};
@@ -27,6 +28,7 @@ pub struct Options {
     pub wants_overviews: bool,
     pub now: OffsetDateTime,
     pub variables: ExtraVariables,
+    pub policies: Policies,
 }
 
 pub struct Workspace<'a> {
@@ -35,16 +37,29 @@ pub struct Workspace<'a> {
     pub options: Options,
     /// What probes saw of each site, in the order of the groups. Empty without `--live`.
     pub observed: Vec<Facts>,
+    /// One for each of the policies' assertions.
+    pub(super) team_rules: Vec<&'static Rule>,
 }
 
 impl<'a> Workspace<'a> {
     /// The error, a sentence for the user, is about settings that name something that is not there.
     pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, String> {
-        let workspace =
-            Self { sources, loaded: load::load(sources, files, &options.variables), options, observed: Vec::new() };
+        let team_rules = rules::policy::assertions::rules_of(sources, &options.policies.assertions)?;
+        let workspace = Self {
+            sources,
+            loaded: load::load(sources, files, &options.variables),
+            options,
+            observed: Vec::new(),
+            team_rules,
+        };
         workspace.require_known_rules()?;
         workspace.require_known_sites()?;
         Ok(workspace)
+    }
+
+    /// Those of the built-in rules, and of the team's.
+    pub fn rule_ids(&self) -> impl Iterator<Item = &'static str> {
+        rules::all().chain(self.team_rules.iter().copied()).map(|rule| rule.id)
     }
 
     pub fn grouping(&self) -> Grouping<'_> {
@@ -76,7 +91,7 @@ impl<'a> Workspace<'a> {
                     stated,
                     observed: self.observed.as_slice().get::<usize>(index),
                     now: self.options.now,
-                    needs: needs::BUILT_IN.iter().collect(),
+                    needs: needs::BUILT_IN.iter().chain(&self.options.policies.needs).collect(),
                 },
             );
             if let Some(name) = own.and_then(|site| site.name.clone()) {
@@ -107,7 +122,7 @@ impl<'a> Workspace<'a> {
             .chain(&chosen.ignore)
             .chain(severities)
             .chain(waivers.iter().map(|waiver| &waiver.rule));
-        let ids = || rules::all().map(|rule| rule.id);
+        let ids = || self.rule_ids();
         let Some(Selector { text, span }) = selectors.find(|selector| !ids().any(|id| selector.selects(id))) else {
             return Ok(());
         };

@@ -1,6 +1,6 @@
 //! The arguments that every command which reads a site shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
@@ -8,6 +8,7 @@ use time::format_description::well_known::Rfc3339;
 use crate::check::{Options, Workspace};
 use crate::load::ansible::ExtraVariables;
 use crate::load::{self, discover};
+use crate::policy::team::Policies;
 use crate::settings::{self, Phase, Settings, Stated};
 use crate::site::release::Release;
 use crate::source::{Sources, paths};
@@ -30,6 +31,9 @@ pub struct SiteArguments {
     /// The settings to use [default: the nearest preshift.toml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// A policy of the team's own, or a folder of them, beside those of the settings
+    #[arg(long = "policy", value_name = "PATH")]
+    policies: Vec<PathBuf>,
 }
 
 impl SiteArguments {
@@ -56,9 +60,33 @@ impl SiteArguments {
             wants_overviews: false,
             now: self.now.unwrap_or_else(OffsetDateTime::now_utc),
             variables: ExtraVariables::read(sources, &[settings.variables.as_slice(), &self.variables].concat())?,
+            policies: read_policies(sources, settings.policies.iter().chain(&self.policies))?,
             settings,
         })
     }
+}
+
+fn read_policies<'p>(sources: &Sources, named: impl Iterator<Item = &'p PathBuf>) -> Result<Policies, String> {
+    let mut found = indexmap::IndexSet::new();
+    for path in named {
+        let files = if path.is_dir() { policies_in(path)? } else { vec![path.clone()] };
+        found.extend(files.iter().map(paths::relative));
+    }
+    let files: Result<Vec<_>, _> = found.iter().map(|path| discover::read_named(sources, Path::new(path))).collect();
+    Policies::read(&files?)
+}
+
+fn policies_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let mut files = Vec::new();
+    let walk =
+        ignore::WalkBuilder::new(folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build();
+    for entry in walk {
+        let path = entry.map_err(|error| format!("cannot read {}: {error}", folder.display()))?.into_path();
+        if path.extension().is_some_and(|extension| extension == "toml") && !path.ends_with(settings::FILE_NAME) {
+            files.push(path);
+        }
+    }
+    if files.is_empty() { Err(format!("there is no policy (*.toml) in {}", folder.display())) } else { Ok(files) }
 }
 
 pub fn load<'a>(sources: &'a Sources, paths: &[PathBuf], options: Options) -> Result<Workspace<'a>, String> {

@@ -98,8 +98,22 @@ impl<'a> Install<'a> {
         };
         install.names = names::needed(&install);
         install.services = services::needed(&install);
+        // A team's own pools may hold any roles, so they are no evidence of them.
+        let further: Vec<_> = install.services.extract_if(.., |service| service.need.is_further).collect();
         nodes::infer(&mut install);
+        further.into_iter().for_each(|service| install.add_further(service));
         install
+    }
+
+    fn add_further(&mut self, mut service: Service<'a>) {
+        if self.services.iter().any(|other| other.port == service.port && other.need.front == service.need.front) {
+            return;
+        }
+        for seat in &mut service.seats {
+            seat.node =
+                self.nodes.iter().position(|node| seat.addresses.iter().any(|&address| node.has_address(address)));
+        }
+        self.services.push(service);
     }
 
     /// Whether the site's release lies in a range.

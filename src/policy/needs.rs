@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::When;
+use super::certificates::CertificateNeed;
 use crate::site::cluster::Role;
 
 /// The built-in needs of every series of releases.
@@ -22,6 +23,9 @@ pub struct Needs {
     pub node_records: Vec<NodeRecordNeed>,
     #[serde(default, rename = "service")]
     pub services: Vec<ServiceNeed>,
+    /// Beyond those of `policies/certificates.toml`.
+    #[serde(default, rename = "certificate")]
+    pub certificates: Vec<CertificateNeed>,
 }
 
 /// The two addresses at which a cluster is reached. They may be the same.
@@ -51,6 +55,9 @@ pub struct NameNeed {
     pub symptom: String,
     #[serde(default)]
     pub when: When,
+    /// It comes from the team's own policy.
+    #[serde(skip)]
+    pub is_further: bool,
 }
 
 /// A numbered name for each node of a role, and an SRV record that lists those names.
@@ -89,6 +96,9 @@ pub struct ServiceNeed {
     pub symptom: String,
     #[serde(default)]
     pub when: When,
+    /// It comes from the team's own policy.
+    #[serde(skip)]
+    pub is_further: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -13,11 +13,14 @@ use crate::check::{self, Options, Report, ReportedFinding, Workspace};
 use crate::finding::Severity;
 use crate::infer::Install;
 use crate::load::ansible::ExtraVariables;
+use crate::policy::team::Policies;
 use crate::settings::{self, Phase, Settings, Stated};
 use crate::source::Sources;
 
 /// The clock of every test.
 pub const NOW: OffsetDateTime = datetime!(2027-01-15 12:00 UTC);
+
+const POLICY: &str = "policy.toml";
 
 /// Files in memory, and how to check them.
 #[derive(Clone, Debug, Default)]
@@ -81,6 +84,11 @@ impl Lab {
         self
     }
 
+    /// As `--policy`, with the text of the file, which is called `policy.toml`.
+    pub fn policy(self, text: &str) -> Self {
+        self.write(POLICY, text)
+    }
+
     pub fn write(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path.to_owned(), content.into());
         self
@@ -137,7 +145,9 @@ impl Lab {
         let files: Vec<_> = self.files.iter().map(|(path, bytes)| sources.add(path.clone(), bytes.clone())).collect();
         let settings =
             files.iter().find(|file| file.path == settings::FILE_NAME).map(|file| Settings::read(file).unwrap());
+        let policies: Vec<_> = files.iter().copied().filter(|file| file.path == POLICY).collect();
         let options = Options {
+            policies: Policies::read(&policies).unwrap(),
             stated: self.stated.clone(),
             settings: settings.unwrap_or_default(),
             is_whole: true,
@@ -192,7 +202,10 @@ impl Lab {
     /// Asserts that this rule reports nothing.
     #[track_caller]
     pub fn is_quiet(&self, rule: &str) {
-        assert!(crate::rules::find(rule).is_some(), "there is no rule {rule}");
+        assert!(
+            crate::rules::find(rule).is_some() || self.workspace(|workspace| workspace.rule_ids().any(|id| id == rule)),
+            "there is no rule {rule}"
+        );
         let report = self.check();
         assert!(
             report.findings.iter().all(|finding| finding.rule != rule),

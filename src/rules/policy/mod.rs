@@ -1,5 +1,6 @@
 //! The team's own decisions: its policies, and its excuses for findings.
 
+pub mod assertions;
 pub mod excuses;
 
 use crate::rules::Rule;

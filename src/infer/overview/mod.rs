@@ -1,8 +1,14 @@
 //! What was understood of a site, as plain data: for `preshift show`, and for policies to question.
 
+mod pointers;
+mod trust;
+
 use std::net::IpAddr;
 
 use serde::Serialize;
+
+pub use pointers::place_of;
+pub use trust::{CertificateOverview, ProxyOverview};
 
 use super::{Hostname, HostnameSource, Install, NeededName, Node, Service};
 use crate::network::resolve::Outcome;
@@ -11,7 +17,7 @@ use crate::site::balancer::MemberState;
 use crate::site::cluster::{Cluster, Method, Role, Setting};
 use crate::source::{Span, spelling};
 
-/// A `null` is a value that the files do not give.
+/// A `null` is a value that the files do not give. `schemas/show.schema.json` describes it.
 #[derive(Debug, Serialize)]
 pub struct SiteOverview {
     pub name: String,
@@ -25,6 +31,10 @@ pub struct SiteOverview {
     pub nodes: Vec<NodeOverview>,
     pub names: Vec<NameOverview>,
     pub services: Vec<ServiceOverview>,
+    pub proxy: Option<ProxyOverview>,
+    pub certificates: Vec<CertificateOverview>,
+    /// JSON pointers to the values that the files give only in part, or not at all.
+    pub unknown: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -32,6 +42,7 @@ pub struct ClusterOverview {
     pub name: Option<String>,
     pub base_domain: Option<String>,
     pub platform: Option<String>,
+    pub architecture: Option<String>,
     pub fips: bool,
     pub network_type: Option<String>,
     pub control_plane_replicas: Option<u32>,
@@ -111,7 +122,7 @@ impl SiteOverview {
                 service.seats.iter().filter(|seat| seat.member.state.takes_traffic()).filter_map(|seat| seat.node);
             seated.for_each(|node| pools[node].push(service.port));
         }
-        Self {
+        let mut overview = Self {
             name: install.name.clone(),
             domain: install.domain.as_ref().map(|domain| domain.value.to_string()),
             release: install.releases.to_string(),
@@ -137,7 +148,12 @@ impl SiteOverview {
                 .filter(|_| install.needs_balancer())
                 .map(|service| ServiceOverview::of(install, service))
                 .collect(),
-        }
+            proxy: ProxyOverview::of(install),
+            certificates: trust::certificates(install).map(|one| CertificateOverview::of(install, one)).collect(),
+            unknown: Vec::new(),
+        };
+        overview.unknown = pointers::unknown(install, &overview);
+        overview
     }
 }
 
@@ -150,6 +166,7 @@ impl ClusterOverview {
             name: cluster.name.as_ref().map(|name| name.value.clone()),
             base_domain: cluster.base_domain.as_ref().map(|domain| domain.value.to_string()),
             platform: cluster.platform.as_ref().map(|platform| platform.value.clone()),
+            architecture: cluster.architecture.as_ref().map(|architecture| architecture.value.clone()),
             fips: cluster.fips.is_some(),
             network_type: cluster.network_type.as_ref().map(|kind| kind.value.clone()),
             control_plane_replicas: cluster.control_plane.map(|replicas| replicas.value),
