@@ -1,5 +1,0 @@
-//! host_files
-
-use super::Dialect;
-
-pub(super) const DIALECTS: &[Dialect] = &[];
