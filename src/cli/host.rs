@@ -93,14 +93,16 @@ impl Arguments {
         files.push(sources.add(SNAPSHOT.to_owned(), snapshot));
         files.sort_by(|a, b| a.path.cmp(&b.path));
         if self.paths.is_empty() {
-            options.settings.rules.select = FAMILIES.map(|family| Selector { text: family.to_owned(), span: None }).into();
+            options.settings.rules.select =
+                FAMILIES.map(|family| Selector { text: family.to_owned(), span: None }).into();
             options.stated.method = (purpose == Purpose::Node).then_some(Method::OpenshiftAnsible);
         }
         let stated = self.fail_on.as_ref().map(|least| Severity::error_if(least == "error"));
         let fail_on = stated.or(options.settings.fail_on).unwrap_or(Severity::Error);
         options.wants_overviews = self.format == Format::Html;
         let report = check::check(&Workspace::load(&sources, files, options)?);
-        let style = Style { colour: self.colour.is_on(), width: terminal::width(), notes: self.notes, verbose: self.verbose };
+        let style =
+            Style { colour: self.colour.is_on(), width: terminal::width(), notes: self.notes, verbose: self.verbose };
         print(|out| report::write(&report, self.format, style, out))?;
         Ok(if report.fails(fail_on) { Verdict::Failed } else { Verdict::Passed })
     }

@@ -71,7 +71,8 @@ impl<'a> ResolvConf<'a> {
         let is_lost = |earlier: &&Spanned<&str>| values.iter().all(|later| later.value != earlier.value);
         if let Some((lost, later)) = self.search.first().filter(is_lost).zip(values.first()) {
             let message = format!("{} is not searched: only the last `search` or `domain` line counts", lost.value);
-            self.defects.push(Defect::new(Effect::Ignored, message, lost.span, "replaced").label(later.span, "by this"));
+            self.defects
+                .push(Defect::new(Effect::Ignored, message, lost.span, "replaced").label(later.span, "by this"));
         }
         if let Some(joined) = values.iter().find(|domain| domain.value.contains(',')) {
             let message = format!("`{}` is searched as one domain, comma and all", joined.value);

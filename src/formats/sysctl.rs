@@ -43,10 +43,12 @@ pub fn settings(file: &File) -> impl Iterator<Item = Setting<'_>> {
 
 /// The files of one machine in the order in which they are applied, so that the last wins.
 pub fn in_order<'a>(files: &[&'a File], reader: Reader) -> Vec<&'a File> {
-    let (mut listed, main): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| file.folder().ends_with("sysctl.d"));
+    let (mut listed, main): (Vec<&File>, Vec<&File>) =
+        files.iter().partition(|file| file.folder().ends_with("sysctl.d"));
     listed.retain(|file| file.name().ends_with(".conf") && (reader == Reader::Procps || !file.name().starts_with('.')));
     // A file hides those of its name in the folders before its own.
-    listed.sort_by_key(|file| ["run/sysctl.d", "etc/sysctl.d"].iter().position(|folder| file.folder().ends_with(folder)));
+    listed
+        .sort_by_key(|file| ["run/sysctl.d", "etc/sysctl.d"].iter().position(|folder| file.folder().ends_with(folder)));
     let mut by_name: BTreeMap<&str, &File> = BTreeMap::new();
     for file in listed {
         by_name.insert(file.name(), file);
@@ -70,7 +72,8 @@ mod tests {
     fn keys_are_normalised_and_values_are_not() {
         let sources = Sources::default();
         let text = "\u{FEFF}lost=1\n; a=1\n-a.b = 1 # c\r\nnet/eth0.5/x=\"1\"\nno value\n";
-        let read: Vec<_> = settings(sources.add("a".into(), text.into())).map(|set| (set.key, set.value.value)).collect();
+        let read: Vec<_> =
+            settings(sources.add("a".into(), text.into())).map(|set| (set.key, set.value.value)).collect();
         assert_eq!(read, [("a.b".to_owned(), "1 # c"), ("net.eth0/5.x".to_owned(), "\"1\"")]);
     }
 

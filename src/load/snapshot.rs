@@ -16,7 +16,9 @@ pub(super) const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Re
 
 fn recognise(glance: &Glance<'_>) -> Recognition {
     // The schema names the key too.
-    let is_own = glance.first_line().starts_with('{') && glance.contains("\"preshift_snapshot\"") && !glance.contains("\"$schema\"");
+    let is_own = glance.first_line().starts_with('{')
+        && glance.contains("\"preshift_snapshot\"")
+        && !glance.contains("\"$schema\"");
     if is_own { Recognition::Certain } else { Recognition::No }
 }
 
@@ -40,7 +42,14 @@ fn parse(file: &File) -> Result<(Snapshot, Node), Defect> {
     let located = |error: serde_json::Error| {
         let line = file.lines().take(error.line().max(1)).last().map_or(file.first_line(), |line| line.span);
         let reason = error.to_string();
-        damaged(reason.split(", expected one of").next().and_then(|reason| reason.split(" at line ").next()).unwrap_or(&reason), line)
+        damaged(
+            reason
+                .split(", expected one of")
+                .next()
+                .and_then(|reason| reason.split(" at line ").next())
+                .unwrap_or(&reason),
+            line,
+        )
     };
     let value: serde_json::Value = serde_json::from_str(&file.text).map_err(located)?;
     let tree = yaml::parse(file).documents.pop().ok_or_else(|| damaged("it cannot be read", file.first_line()))?;
@@ -92,8 +101,10 @@ fn convert(file: &File, snapshot: Snapshot, tree: &Node, facts: &mut Facts) {
     let switch = |key, set: Option<Configured>| {
         set.map(|set| KernelSwitch { is_on: place(tree, key).holding(set.value), file: set.file })
     };
-    system.forwarding =
-        [switch("ip_forward_at_boot", snapshot.ip_forward_at_boot), switch("ip_forward_on_reload", snapshot.ip_forward_on_reload)];
+    system.forwarding = [
+        switch("ip_forward_at_boot", snapshot.ip_forward_at_boot),
+        switch("ip_forward_on_reload", snapshot.ip_forward_on_reload),
+    ];
     system.units = each(tree, "enabled_units", snapshot.enabled_units);
     system.selinux = one(tree, "selinux", snapshot.selinux);
     let has_default_route = snapshot.interfaces.map(|links| links.iter().any(|link| link.default_route.is_some()));

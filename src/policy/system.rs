@@ -15,6 +15,7 @@ pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_s
 pub struct Policy {
     pub forwarding_file: String,
     pub plain_node_names: ReleaseRange,
+    pub fips_host_enforced: ReleaseRange,
     pub node_ports: Vec<u16>,
     pub daemons: Daemons,
     #[serde(rename = "conflict")]

@@ -59,7 +59,9 @@ impl Profile {
             span: *span,
             name: name.clone().unwrap_or_else(|| "an unnamed interface".to_owned()),
             addresses: addresses.iter().filter_map(|own| Some(own.into_known()?.map(|network| network.ip()))).collect(),
-            may_have_more_addresses: !self.is_whole || dhcp.is_some() || addresses.iter().any(|own| own.value.is_none()),
+            may_have_more_addresses: !self.is_whole
+                || dhcp.is_some()
+                || addresses.iter().any(|own| own.value.is_none()),
             dhcp: *dhcp,
             default_route: route.map(|span| span.holding(self.metric.unwrap_or(USUAL_METRIC))),
             unmanaged: self.unmanaged,
@@ -104,7 +106,8 @@ pub(super) fn read(folder: &Folder<'_>, machine: &mut Machine, system: &mut Syst
     let Some(main) = profiles.iter().min_by_key(|own| own.interface.addresses.is_empty()) else { return };
 
     let complete = profiles.iter().all(|profile| profile.is_whole);
-    let mut networking = Networking { span: main.interface.span, interfaces: Vec::new(), gateways: Vec::new(), complete };
+    let mut networking =
+        Networking { span: main.interface.span, interfaces: Vec::new(), gateways: Vec::new(), complete };
     let mut resolver = Resolver::default();
     for profile in &profiles {
         let mut interface = profile.interface.clone();

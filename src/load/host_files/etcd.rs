@@ -87,7 +87,11 @@ pub(super) fn references<'a>(
             references.push(reference(file, format!("cached etcd {stem}"), Some(host), stem == "peer"));
         } else if file.name() == MASTERS_CLIENT {
             let trusted_file = at("/etc/etcd/ca.crt").map(|ca| ca.id);
-            references.push(Reference { server_auth: false, trusted_file, ..reference(file, "etcd client".to_owned(), None, true) });
+            references.push(Reference {
+                server_auth: false,
+                trusted_file,
+                ..reference(file, "etcd client".to_owned(), None, true)
+            });
         }
     }
     references

@@ -19,10 +19,16 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         return None;
     }
     values.defects.extend(Defect::of_encoding(file, "a shell", Effect::Suspect));
-    let is_stray = |text: &str| text.split_once('=').is_some_and(|(name, value)| {
-        let is_name = name.trim().bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
-        is_name && (name.ends_with(char::is_whitespace) || value.starts_with(' ') || value.matches('"').count() % 2 == 1)
-    });
+    let is_stray = |text: &str| {
+        text.split_once('=').is_some_and(|(name, value)| {
+            let is_name =
+                name.trim().bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_');
+            is_name
+                && (name.ends_with(char::is_whitespace)
+                    || value.starts_with(' ')
+                    || value.matches('"').count() % 2 == 1)
+        })
+    };
     if let Some(line) = file.lines().find(|line| !settings.is_whole && is_stray(line.text)) {
         values.report(Effect::Suspect, "a space beside `=`, or an open quote, spoils a setting".to_owned(), line.span);
     }
@@ -33,8 +39,9 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     let mut profile = Profile::new(span, Some(name.clone()), kind(&settings, &name, span));
     profile.is_whole = settings.is_whole && settings.get("BOOTPROTO").is_none_or(|method| method.value.is_some());
     let method = settings.known("BOOTPROTO");
-    profile.interface.dhcp =
-        method.filter(|method| matches!(&*method.value.to_ascii_lowercase(), "dhcp" | "bootp")).map(|method| method.span);
+    profile.interface.dhcp = method
+        .filter(|method| matches!(&*method.value.to_ascii_lowercase(), "dhcp" | "bootp"))
+        .map(|method| method.span);
     for number in numbered(&settings, "IPADDR") {
         profile.interface.addresses.extend(address(values, &settings, number));
     }
@@ -42,10 +49,14 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         profile.gateways.extend(settings.get(&format!("GATEWAY{number}")).map(|text| values.parse(text, "an address")));
     }
     for number in numbered(&settings, "DNS").filter(|number| !number.is_empty()) {
-        profile.resolver.servers.extend(settings.get(&format!("DNS{number}")).map(|text| values.parse(text, "one address")));
+        profile
+            .resolver
+            .servers
+            .extend(settings.get(&format!("DNS{number}")).map(|text| values.parse(text, "one address")));
     }
     if let Some(text) = settings.get("IPV6ADDR") {
-        let with_prefix = text.value.map(|text| if text.contains('/') { text.to_owned() } else { format!("{text}/64") });
+        let with_prefix =
+            text.value.map(|text| if text.contains('/') { text.to_owned() } else { format!("{text}/64") });
         profile.interface.addresses.push(values.parse(text.span.holding(with_prefix.as_deref()), "an address"));
     }
     if let Some(text) = settings.get("IPV6_DEFAULTGW") {
@@ -55,7 +66,8 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         profile.add_search(list);
     }
     profile.interface.mtu = settings.get("MTU").and_then(|text| text.map(|text| text?.parse().ok()).into_known());
-    profile.mac = settings.get("MACADDR").or(settings.get("HWADDR")).and_then(|text| values.parse(text, "a MAC").into_known());
+    profile.mac =
+        settings.get("MACADDR").or(settings.get("HWADDR")).and_then(|text| values.parse(text, "a MAC").into_known());
     profile.controller = ["MASTER", "BRIDGE", "TEAM_MASTER"].iter().find_map(|name| settings.known(name));
     profile.metric = ["IPV4_ROUTE_METRIC", "METRIC"].iter().find_map(|name| settings.known(name)?.value.parse().ok());
     profile.never_default = turned_off(&settings, "DEFROUTE").is_some();
@@ -71,14 +83,18 @@ pub(super) fn add_routing(values: &mut Values<'_>, profiles: &mut [Profile]) {
     let settings = Settings::read(file, Syntax::Environment);
     if let Some(name) = file.name().strip_prefix("route-") {
         let Some(profile) = profiles.iter_mut().find(|profile| is_named(profile, name)) else { return };
-        let commands = file.text.lines().filter_map(|line| match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
-            ["default" | "0.0.0.0/0", "via", gateway, ..] if !line.contains(" table ") => {
-                Some(file.span_of(gateway).holding(Some(gateway)))
-            }
-            _ => None,
-        });
-        let is_default = |number: &&str| settings.known(&format!("ADDRESS{number}")).is_some_and(|own| own.value == "0.0.0.0");
-        let listed = numbered(&settings, "ADDRESS").filter(is_default).filter_map(|number| settings.get(&format!("GATEWAY{number}")));
+        let commands =
+            file.text.lines().filter_map(|line| match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+                ["default" | "0.0.0.0/0", "via", gateway, ..] if !line.contains(" table ") => {
+                    Some(file.span_of(gateway).holding(Some(gateway)))
+                }
+                _ => None,
+            });
+        let is_default =
+            |number: &&str| settings.known(&format!("ADDRESS{number}")).is_some_and(|own| own.value == "0.0.0.0");
+        let listed = numbered(&settings, "ADDRESS")
+            .filter(is_default)
+            .filter_map(|number| settings.get(&format!("GATEWAY{number}")));
         for gateway in commands.chain(listed) {
             profile.gateways.push(values.parse(gateway, "an address"));
             profile.never_default = false;
@@ -120,7 +136,8 @@ fn address(values: &mut Values<'_>, settings: &Settings, number: &str) -> Option
     let Some(address) = values.parse::<IpAddr>(text, "an address").value else { return Some(text.span.holding(None)) };
     let network = match get("PREFIX").or(get("NETMASK")) {
         Some(size) => {
-            let written = size.value.filter(|size| !placeholder::is_unknown(size)).map(|size| format!("{address}/{size}"));
+            let written =
+                size.value.filter(|size| !placeholder::is_unknown(size)).map(|size| format!("{address}/{size}"));
             values.parse(size.span.holding(written.as_deref()), "an address with a valid prefix or netmask").value
         }
         None => {

@@ -37,7 +37,8 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     let mut profile = Profile::new(name.unwrap_or(kind).span, name.map(|name| name.value.to_owned()), interface_kind);
     let ethernet = |key| ini.get("ethernet", key).or(ini.get("802-3-ethernet", key));
     profile.is_whole = ini.strays.is_empty();
-    profile.interface.mtu = ethernet("mtu").and_then(|mtu| mtu.map(|mtu| mtu.parse().ok().filter(|&mtu| mtu > 0)).into_known());
+    profile.interface.mtu =
+        ethernet("mtu").and_then(|mtu| mtu.map(|mtu| mtu.parse().ok().filter(|&mtu| mtu > 0)).into_known());
     profile.mac = ethernet("mac-address").and_then(|mac| mac.map(|mac| mac.parse().ok()).into_known());
     profile.controller = connection("master").or(connection("controller")).map(owned);
     if profile.controller.is_some() {
@@ -65,7 +66,10 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
                     None => (usual, rest),
                 };
                 let whole = if address.contains('/') { address.to_owned() } else { format!("{address}/{prefix}") };
-                profile.interface.addresses.push(values.parse(file.span_of(address).holding(Some(whole.as_str())), "an address"));
+                profile
+                    .interface
+                    .addresses
+                    .push(values.parse(file.span_of(address).holding(Some(whole.as_str())), "an address"));
                 match rest.first().copied() {
                     None | Some("0.0.0.0" | "::") => {}
                     Some(further) if further.contains('/') => profile.is_whole = false,

@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 use super::glance::plain_name;
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage, machine_folder};
 use crate::finding::{Defect, Effect};
+use crate::formats::resolv_conf;
 use crate::formats::shell::{self, Syntax};
 use crate::formats::sysctl::{self, Reader};
-use crate::formats::resolv_conf;
 use crate::policy::system::POLICY;
 use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
@@ -59,7 +59,9 @@ impl Part {
             _ if is_script && name.starts_with("route-") => Self::Routing,
             _ if folder.ends_with("NetworkManager/system-connections") && !name.starts_with('.') => Self::Keyfile,
             ("", _) if name.ends_with(".nmconnection") => Self::Keyfile,
-            _ if folder.ends_with(".wants") && POLICY.conflicts.iter().any(|conflict| conflict.unit == name) => Self::Unit,
+            _ if folder.ends_with(".wants") && POLICY.conflicts.iter().any(|conflict| conflict.unit == name) => {
+                Self::Unit
+            }
             _ if etcd::is_certificate(folder, name) => Self::EtcdCertificate,
             _ => return None,
         })
@@ -172,7 +174,8 @@ fn add_resolver(file: &File, machine: &mut Machine, system: &System, defects: &m
     let resolver = machine.resolver.get_or_insert_with(Resolver::default);
     // A cache on the machine itself asks the servers of its connections.
     let first = read.servers.first().map(|server| server.value);
-    let is_remote = first.is_some_and(|own| own.is_none_or(|own| !own.is_loopback() && system.connection_at(own).is_none()));
+    let is_remote =
+        first.is_some_and(|own| own.is_none_or(|own| !own.is_loopback() && system.connection_at(own).is_none()));
     if is_remote || resolver.servers.is_empty() {
         resolver.servers = read.servers;
     }
@@ -188,7 +191,8 @@ fn forwarding(files: &[&File], defects: &mut Vec<Defect>) -> [Option<KernelSwitc
     let number = |value: &str| value.split_ascii_whitespace().next()?.parse::<i64>().ok();
     for &file in files {
         defects.extend(Defect::of_encoding(file, "sysctl", Effect::Ignored));
-        let refused = settings(file).find(|value| number(value.value).is_none() && !placeholder::is_marked(value.value));
+        let refused =
+            settings(file).find(|value| number(value.value).is_none() && !placeholder::is_marked(value.value));
         defects.extend(refused.map(|value| {
             Defect::new(Effect::Suspect, "the kernel refuses this value of ip_forward", value.span, "written verbatim")
                 .help("Write a bare 0 or 1.")
@@ -196,7 +200,8 @@ fn forwarding(files: &[&File], defects: &mut Vec<Defect>) -> [Option<KernelSwitc
         }));
     }
     [Reader::Systemd, Reader::Procps].map(|reader| {
-        let applied = sysctl::in_order(files, reader).into_iter().flat_map(|file| settings(file).map(move |value| (file, value)));
+        let applied =
+            sysctl::in_order(files, reader).into_iter().flat_map(|file| settings(file).map(move |value| (file, value)));
         let (file, value) =
             applied.filter(|(_, value)| number(value.value).is_some() || placeholder::is_marked(value.value)).last()?;
         Some(KernelSwitch { is_on: value.span.holding(number(value.value)? != 0), file: file.name().to_owned() })
@@ -213,7 +218,9 @@ struct Settings {
 impl Settings {
     fn read(file: &File, syntax: Syntax) -> Self {
         let variables = shell::read(file, syntax);
-        let is_secret = |name: &str| ["PASSWORD", "PSK", "SECRET", "TOKEN"].iter().any(|word| name.contains(word)) || name.starts_with("KEY");
+        let is_secret = |name: &str| {
+            ["PASSWORD", "PSK", "SECRET", "TOKEN"].iter().any(|word| name.contains(word)) || name.starts_with("KEY")
+        };
         variables.assignments.iter().filter(|set| is_secret(&set.name)).for_each(|set| file.mark_secret(set.text.span));
         let set = variables.in_force().into_iter().filter(|set| !set.text.value.is_empty());
         Self {

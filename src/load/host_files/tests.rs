@@ -11,7 +11,8 @@ const ETCD: &str = "nodes/master1.okd.example.test/etc/etcd";
 const NAMES: [&str; 2] = ["master1.okd.example.test", "10.30.0.10"];
 
 fn lab(files: &[(&str, &str)]) -> Lab {
-    let path = |name: &str| if name.contains('/') { format!("nodes/m/{name}") } else { format!("nodes/m/{SCRIPTS}/{name}") };
+    let path =
+        |name: &str| if name.contains('/') { format!("nodes/m/{name}") } else { format!("nodes/m/{SCRIPTS}/{name}") };
     files.iter().fold(Lab::empty(), |lab, (name, text)| lab.write(&path(name), *text))
 }
 
@@ -26,7 +27,10 @@ fn addresses(machine: &Machine) -> Vec<String> {
 #[test]
 fn ifcfg_files_add_up_to_one_machine() {
     let (machine, system) = read(&[
-        ("ifcfg-bond0", "TYPE=Bond\r\nIPADDR=\"10.0.0.5\"\r\nNETMASK=255.255.254.0\r\nIPADDR1=172.16.0.5\r\nDNS1=10.0.0.2"),
+        (
+            "ifcfg-bond0",
+            "TYPE=Bond\r\nIPADDR=\"10.0.0.5\"\r\nNETMASK=255.255.254.0\r\nIPADDR1=172.16.0.5\r\nDNS1=10.0.0.2",
+        ),
         ("ifcfg-eth0", "MASTER=bond0\nHWADDR=52:54:00:00:00:01\n"),
         ("ifcfg-eth0.bak", "IPADDR=10.9.9.9\n"),
         ("ifcfg-eth1", "ONBOOT=no\nBOOTPROTO=dhcp\n"),
@@ -51,7 +55,8 @@ fn a_route_file_may_hold_the_default_route() {
 #[test]
 fn a_keyfile_is_read_alike() {
     let head = "[connection]\ntype=ethernet\ninterface-name=ens3\n[ipv4]\n";
-    let (machine, system) = read(&[(KEYFILE, &format!("{head}method=manual\naddress1=10.0.0.5/24,10.0.0.1\ndns=10.0.0.2;\n"))]);
+    let (machine, system) =
+        read(&[(KEYFILE, &format!("{head}method=manual\naddress1=10.0.0.5/24,10.0.0.1\ndns=10.0.0.2;\n"))]);
     assert_eq!(addresses(&machine), ["10.0.0.5/24"]);
     assert_eq!((system.default_connections().len(), machine.resolver.unwrap().servers.len()), (1, 1));
     assert!(read(&[(KEYFILE, head)]).0.dhcp().is_some());
@@ -70,7 +75,8 @@ fn a_bad_value_is_located_and_a_placeholder_is_not_one() {
 #[test]
 fn a_cache_on_the_machine_does_not_hide_its_real_servers() {
     let ifcfg = ("ifcfg-eth0", "IPADDR=10.0.0.5\nDNS1=10.0.0.2\n");
-    let first = |text| read(&[ifcfg, ("etc/resolv.conf", text)]).0.resolver.unwrap().servers[0].value.unwrap().to_string();
+    let first =
+        |text| read(&[ifcfg, ("etc/resolv.conf", text)]).0.resolver.unwrap().servers[0].value.unwrap().to_string();
     assert_eq!(first("nameserver 10.0.0.5\n"), "10.0.0.2");
     assert_eq!(first("nameserver 10.0.0.3\n"), "10.0.0.3");
 }

@@ -40,7 +40,10 @@ fn firewalld(root: &Root<'_>) -> Option<Vec<(u16, u16)>> {
 
 /// Adds the ports of a zone or a service, and gives the services that it names.
 fn add_ports(root: &Root<'_>, name: &str, ports: &mut Vec<(u16, u16)>) -> Option<Vec<String>> {
-    let path = ["etc", "usr/lib"].map(|folder| format!("{folder}/firewalld/{name}.xml")).into_iter().find(|path| root.has(path))?;
+    let path = ["etc", "usr/lib"]
+        .map(|folder| format!("{folder}/firewalld/{name}.xml"))
+        .into_iter()
+        .find(|path| root.has(path))?;
     let text = root.text(&path)?;
     let mut services = Vec::new();
     for element in roxmltree::Document::parse(&text).ok()?.descendants() {
@@ -58,12 +61,16 @@ fn add_ports(root: &Root<'_>, name: &str, ports: &mut Vec<(u16, u16)>) -> Option
 }
 
 fn iptables(rules: &str) -> Vec<(u16, u16)> {
-    let shuts = |line: &str| ["-A INPUT -j REJECT", "-A INPUT -j DROP", ":INPUT DROP"].iter().any(|rule| line.starts_with(rule));
+    let shuts = |line: &str| {
+        ["-A INPUT -j REJECT", "-A INPUT -j DROP", ":INPUT DROP"].iter().any(|rule| line.starts_with(rule))
+    };
     if !rules.lines().any(shuts) {
         return vec![EVERY_PORT];
     }
-    let accepting = rules.lines().filter(|line| line.starts_with("-A") && line.contains("-p tcp") && line.contains("-j ACCEPT"));
-    let lists = accepting.filter_map(|line| line.split_ascii_whitespace().skip_while(|word| !word.starts_with("--dport")).nth(1));
+    let accepting =
+        rules.lines().filter(|line| line.starts_with("-A") && line.contains("-p tcp") && line.contains("-j ACCEPT"));
+    let lists = accepting
+        .filter_map(|line| line.split_ascii_whitespace().skip_while(|word| !word.starts_with("--dport")).nth(1));
     lists.flat_map(|list| list.split(',')).filter_map(range).collect()
 }
 
@@ -73,7 +80,8 @@ mod tests {
 
     #[test]
     fn iptables_shuts_ports_only_with_a_final_refusal() {
-        let accepts = "-A INPUT -p tcp -m multiport --dports 80,6000:7000 -j ACCEPT\n-A INPUT -p udp --dport 53 -j ACCEPT\n";
+        let accepts =
+            "-A INPUT -p tcp -m multiport --dports 80,6000:7000 -j ACCEPT\n-A INPUT -p udp --dport 53 -j ACCEPT\n";
         assert_eq!(iptables(accepts), [EVERY_PORT]);
         assert_eq!(iptables(&format!("{accepts}-A INPUT -j REJECT\n")), [(80, 80), (6000, 7000)]);
     }

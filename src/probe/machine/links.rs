@@ -82,7 +82,9 @@ fn addresses(root: &Root<'_>, routes: &[Route<'_>]) -> Vec<(String, IpNetwork)> 
     let local = trie.lines().zip(trie.lines().skip(1)).filter(|(_, next)| next.trim() == "/32 host LOCAL");
     let local: BTreeSet<Ipv4Addr> = local.filter_map(|(line, _)| line.rsplit(' ').next()?.parse().ok()).collect();
     let on_link = local.into_iter().filter(|address| !address.is_loopback()).filter_map(|address| {
-        let direct = routes.iter().filter(|route| route.gateway.is_none() && route.to.prefix() > 0 && route.to.contains(address));
+        let direct = routes
+            .iter()
+            .filter(|route| route.gateway.is_none() && route.to.prefix() > 0 && route.to.contains(address));
         // With no subnet of its own, an address belongs to the way out.
         let (route, prefix) = match direct.max_by_key(|route| route.to.prefix()) {
             Some(route) => (route, route.to.prefix()),

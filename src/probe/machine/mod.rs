@@ -7,8 +7,8 @@ mod root;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::load::ansible::ExtraVariables;
 use crate::load;
+use crate::load::ansible::ExtraVariables;
 use crate::policy::system::POLICY;
 use crate::site::Site;
 use crate::site::proxy::{self, Scope};
@@ -40,7 +40,8 @@ pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, String> {
     for folder in FOLDERS {
         paths.extend(root.list(folder).into_iter().flatten().map(|name| format!("{folder}/{name}")));
     }
-    let files = paths.iter().filter_map(|path| Some(sources.add(format!("nodes/this/{path}"), root.bytes(path)?))).collect();
+    let files =
+        paths.iter().filter_map(|path| Some(sources.add(format!("nodes/this/{path}"), root.bytes(path)?))).collect();
     let loaded = load::load(&sources, files, &ExtraVariables::read(&sources, &[])?);
     let mut configured = Site::default();
     loaded.documents.iter().for_each(|document| configured.add(&document.facts));
@@ -60,7 +61,9 @@ pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, String> {
         cpu: cpu(&root),
         kvm: root.has("sys/module").then(|| Kvm {
             loaded: root.has("sys/module/kvm") || root.has("sys/class/misc/kvm"),
-            nested: ["intel", "amd"].iter().find_map(|maker| root.switch(&format!("sys/module/kvm_{maker}/parameters/nested"))),
+            nested: ["intel", "amd"]
+                .iter()
+                .find_map(|maker| root.switch(&format!("sys/module/kvm_{maker}/parameters/nested"))),
         }),
         memory_bytes: memory(&root),
         free_bytes: stores.iter().find_map(|folder| root.free_bytes(folder)),
@@ -77,14 +80,22 @@ pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, String> {
         haproxy_connect_any: root.switch("sys/fs/selinux/booleans/haproxy_connect_any"),
         firewall: firewall::read(&root, daemons.as_deref().unwrap_or_default()),
         daemons,
-        enabled_units: POLICY.conflicts.iter().map(|conflict| conflict.unit.clone()).filter(|unit| root.enables(unit)).collect(),
+        enabled_units: POLICY
+            .conflicts
+            .iter()
+            .map(|conflict| conflict.unit.clone())
+            .filter(|unit| root.enables(unit))
+            .collect(),
         listening_tcp_ports: links::listening_ports(&root),
     })
 }
 
 /// The values of a key in a file of `key: value` lines.
 fn fields<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
-    text.lines().filter_map(|line| line.split_once(':')).filter(move |(own, _)| own.trim() == key).map(|(_, value)| value.trim())
+    text.lines()
+        .filter_map(|line| line.split_once(':'))
+        .filter(move |(own, _)| own.trim() == key)
+        .map(|(_, value)| value.trim())
 }
 
 fn cpu(root: &Root<'_>) -> Option<Cpu> {
@@ -117,9 +128,11 @@ fn daemons(root: &Root<'_>) -> Option<Vec<String>> {
 /// Those of the profiles, and over them this process's own. Logins are left out.
 fn proxy_variables(root: &Root<'_>, configured: &Site<'_>) -> BTreeMap<String, Option<String>> {
     let profiles = configured.proxies.iter().filter(|settings| matches!(settings.scope, Scope::Shell { .. }));
-    let set = profiles.flat_map(|settings| &settings.variables).map(|set| (set.name.as_str(), set.value.value.as_deref()));
+    let set =
+        profiles.flat_map(|settings| &settings.variables).map(|set| (set.name.as_str(), set.value.value.as_deref()));
     let environment = root.text("proc/self/environ").unwrap_or_default();
-    let own = environment.split('\0').filter_map(|entry| entry.split_once('=')).map(|(name, value)| (name, Some(value)));
+    let own =
+        environment.split('\0').filter_map(|entry| entry.split_once('=')).map(|(name, value)| (name, Some(value)));
     let without_login = |url: &str| match url.rsplit_once('@') {
         Some((login, proxy)) => {
             let scheme = login.split_once("://").map(|(scheme, _)| scheme).filter(|scheme| !scheme.contains(':'));
