@@ -32,6 +32,7 @@ pub struct Checks {
 pub struct Fleet {
     pub releases: ReleaseRange,
     pub without_site_config: ReleaseRange,
+    pub lenient_nmstate: ReleaseRange,
     pub templates: Vec<String>,
     pub further_bmc_schemes: Vec<String>,
 }

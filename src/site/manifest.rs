@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use ipnetwork::IpNetwork;
+
 use super::dhcp::Offer;
 use super::release::Version;
 use super::{Host, Site};
@@ -43,8 +45,18 @@ pub struct EmbeddedFile {
 /// What the network operator's manifest sets for OVN-Kubernetes.
 #[derive(Clone, Debug)]
 pub struct NetworkManifest {
-    pub overlay_mtu: Maybe<u32>,
+    pub overlay_mtu: Option<Maybe<u32>>,
     pub ipsec: bool,
+    pub moved_subnets: Vec<MovedSubnet>,
+}
+
+/// One of the ranges that OVN-Kubernetes keeps for itself, put elsewhere than by default.
+#[derive(Clone, Debug)]
+pub struct MovedSubnet {
+    /// `join`, `transit` or `masquerade`.
+    pub name: &'static str,
+    pub is_ipv4: bool,
+    pub to: Maybe<IpNetwork>,
 }
 
 /// The configuration of a time client.

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use extra::ExtraVariables;
 pub(super) use inventory::DIALECTS;
 pub use inventory::read_alone as read_inventory;
+pub(super) use output::has_lines_inserted;
 
 use super::Document;
 use crate::finding::{Defect, Effect};
@@ -58,8 +59,8 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     }
     plan.jobs.retain(|job| candidates.contains(&job.template.id));
     let fill = |job: Job<'a>| {
-        let is_edited = job.deployed_as().rsplit('/').next().is_some_and(|name| plan.edited.contains(name));
-        (job.template, output::fill(sources, &job, is_edited))
+        let edit = job.deployed_as().rsplit('/').next().and_then(|name| plan.edited.get(name).copied());
+        (job.template, output::fill(sources, &job, edit))
     };
     // In turn, so that the outputs are numbered alike in every run.
     let filled: Vec<_> = one_for_each_destination(plan.jobs).into_iter().map(fill).collect();

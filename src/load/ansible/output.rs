@@ -1,10 +1,18 @@
 //! From a template to a file that any reader can take, and that leads back to what the user wrote.
 
 use super::jinja::{self, Failure, Malformed, Notes, Output, Style};
-use super::plays::Job;
+use super::plays::{Edit, Job};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml;
 use crate::source::{File, Origin, Segment, Sources, placeholder};
+
+const APPENDED: &str = "edited_by_later_tasks";
+const INSERTED: &str = "lines_inserted_by_later_tasks";
+
+/// Whether this is a template's output into any part of which later tasks may put lines.
+pub(in crate::load) fn has_lines_inserted(file: &File) -> bool {
+    file.text.trim_end().strip_suffix('›').is_some_and(|text| text.ends_with(INSERTED))
+}
 
 pub(super) struct Filled<'a> {
     /// None if too little is known for the output to be read at all.
@@ -29,8 +37,8 @@ impl Job<'_> {
     }
 }
 
-/// `is_edited` says that later tasks change the file, so that it may hold any further lines.
-pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> Filled<'a> {
+/// `edit` says that later tasks change the file, so that it may hold any further lines.
+pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>) -> Filled<'a> {
     let (template, deployed_as) = (job.template, job.deployed_as());
     let is_yaml =
         [deployed_as.as_str(), &template.path].iter().any(|path| path.contains(".yaml") || path.contains(".yml"));
@@ -61,8 +69,13 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
             return Filled { file: None, notes };
         }
     };
-    if is_edited && !is_yaml {
-        text.extend(["\n", &placeholder::unrendered("edited_by_later_tasks"), "\n"]);
+    if let Some(edit) = edit {
+        let more = placeholder::unrendered(if edit == Edit::Anywhere { INSERTED } else { APPENDED });
+        if !is_yaml {
+            text.extend(["\n", &more, "\n"]);
+        } else if text.lines().any(|line| line.starts_with("apiVersion:")) {
+            text.extend(["\n", &more, ": ", &more, "\n"]);
+        }
     }
     let secrets: Vec<_> = pieces
         .iter()
@@ -85,7 +98,7 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, is_edited: bool) -> 
 
 fn unchecked(template: &File) -> Defect {
     let message = format!("{} is not checked", template.name());
-    Defect::new(Effect::Ignored, message, template.first_line(), "too little of this template could be rendered")
+    Defect::new(Effect::Suspect, message, template.first_line(), "too little of this template could be rendered")
         .help("Supply what it lacks with `-e`, or check the file that Ansible writes.")
 }
 

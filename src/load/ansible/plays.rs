@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::extra::bindings;
 use super::jinja::{Binding, Bindings, Scope, Style, Traced};
@@ -31,7 +31,14 @@ pub(super) struct Plan<'a> {
     /// Templates that a task names, whether or not it runs.
     pub named: FxHashSet<FileId>,
     /// The names of files that tasks edit in place.
-    pub edited: FxHashSet<String>,
+    pub edited: FxHashMap<String, Edit>,
+}
+
+/// Where a task may put lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Edit {
+    AtTheEnd,
+    Anywhere,
 }
 
 /// Where a task stands.
@@ -371,7 +378,10 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             _ => {
                 let path =
                     argument(given, &["path", "dest", "destfile", "name"]).and_then(|path| self.text(&path, &place));
-                self.plan.edited.extend(path.and_then(|path| Some(path.rsplit('/').next()?.to_owned())));
+                let Some(name) = path.as_ref().and_then(|path| path.rsplit('/').next()) else { return };
+                let inserts = argument(given, &["insertafter", "insertbefore"]).is_some();
+                let edit = self.plan.edited.entry(name.to_owned()).or_insert(Edit::AtTheEnd);
+                *edit = if inserts { Edit::Anywhere } else { *edit };
             }
         }
     }

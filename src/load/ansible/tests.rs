@@ -177,6 +177,23 @@ fn a_template_that_is_beyond_us_is_said_to_be_unchecked() {
     let lab = Lab::example("templated")
         .release("4.18")
         .append("templates/install-config.yaml.j2", "{{ lookup('file', 'more') }}\nfips: false\n");
-    lab.is_clean();
-    lab.notes("syntax/ignored", &["install-config.yaml.j2", "not checked"]);
+    lab.warns("syntax/suspect", &["install-config.yaml.j2", "not checked"]);
+}
+
+#[test]
+fn a_key_that_a_later_task_adds_is_not_missing() {
+    let lab = Lab::example("templated").release("4.18").drop_lines("templates/install-config.yaml.j2", "pullSecret");
+    lab.errs("config/missing-key", &["pullSecret"]);
+    let task = "- lineinfile: {path: /srv/lab/install-config.yaml, line: 'pullSecret: {}'}\n";
+    lab.append("roles/gateway/tasks/main.yml", task).is_clean();
+}
+
+#[test]
+fn members_that_later_tasks_insert_are_not_missing() {
+    let lab = Lab::example("templated")
+        .release("4.18")
+        .drop_lines("roles/gateway/templates/haproxy.cfg.j2", "server {{ name");
+    lab.errs("lb/no-pool", &["no member"]);
+    let task = "- lineinfile: {path: /etc/haproxy/haproxy.cfg, insertafter: ':6443', line: '  server a 10.0.0.1'}\n";
+    lab.append("roles/gateway/tasks/main.yml", task).is_clean();
 }

@@ -154,8 +154,21 @@ impl<'a, 'i> Reader<'a, 'i> {
 
     fn folder(&mut self, setting: Setting<'a>, from: &'a File, depth: usize) {
         let fields = syntax::fields(setting.value, b',');
-        let (path, endings) = (fields[0], fields[1..].iter().map(|field| field.value).filter(|text| !text.is_empty()));
-        let (wanted, unwanted): (Vec<&str>, Vec<&str>) = endings.partition(|ending| ending.starts_with('*'));
+        let (mut path, endings) =
+            (fields[0], fields[1..].iter().map(|field| field.value).filter(|text| !text.is_empty()));
+        let (mut wanted, unwanted): (Vec<&str>, Vec<&str>) = endings.partition(|ending| ending.starts_with('*'));
+        let pattern = path.value.rsplit_once('/').filter(|(_, last)| last.starts_with('*') && !last.contains("***"));
+        if let Some((folder, pattern)) = pattern {
+            let defect =
+                Defect::refused("`conf-dir` takes a folder, not a pattern", path.span, "no folder has this name");
+            self.config.reject(
+                defect.help(format!(
+                    "dnsmasq stops with `cannot access directory`. Write `conf-dir={folder},{pattern}`."
+                )),
+            );
+            path.value = folder;
+            wanted.push(pattern);
+        }
         let is_stock = path.value.trim_end_matches('/').ends_with(FRAGMENT_FOLDER);
         self.names_fragment_folder |= is_stock;
         let Some(files) = self.inputs.find_folder(path.value, from) else {

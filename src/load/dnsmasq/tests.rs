@@ -243,3 +243,12 @@ fn another_port_than_53_reaches_no_node() {
     Lab::dnsmasq().append("dnsmasq.conf", "port=5353\n").warns("syntax/suspect", &["port 5353"]);
     Lab::dnsmasq().append("dnsmasq.conf", "port=53\n").is_clean();
 }
+
+#[test]
+fn a_pattern_follows_the_folder_after_a_comma() {
+    let with = |folder| {
+        conf(&format!("local=/x.test/\nconf-dir=/opt/{folder}\n")).write("parts/a.v4", "address=/a.x.test/10.0.0.2\n")
+    };
+    with("parts/*.v4").errs("syntax/refused", &["conf-dir=/opt/parts,*.v4"]);
+    with("parts,*.v4").is_quiet("syntax/refused");
+}

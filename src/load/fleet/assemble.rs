@@ -135,6 +135,7 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
     }
     for infra_env in family.infra_envs {
         draft.read_time_sources(infra_env.spec());
+        draft.check_proxy_urls(infra_env.spec());
         draft.check_ignition(infra_env.file, infra_env.spec());
     }
     for (host, network) in pairs {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::KIND;
 use super::resource::{Kind, Resource, Unread, first_declared};
 use super::validate;
+use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::load::{Document, nmstate};
 use crate::policy::agent::AGENT;
@@ -22,6 +23,8 @@ pub(super) struct Draft<'a> {
     pub facts: Facts,
     /// No key is misspelt, so what seems absent is absent.
     pub keys_fit: bool,
+    /// The keys in its hosts' NMState documents that nmstate does not know.
+    pub strange_network_keys: FxHashSet<Span>,
 }
 
 impl<'a> Draft<'a> {
@@ -37,7 +40,14 @@ impl<'a> Draft<'a> {
     /// Even loose hosts get a cluster of their own, lest they be taken for a neighbour's.
     fn at(file: &'a File, fleet: FleetCluster) -> Self {
         let cluster = Cluster { method: Some(fleet.span.holding(Method::AgentVip)), ..Cluster::at(fleet.span) };
-        Self { files: vec![file], cluster, fleet, facts: Facts::default(), keys_fit: true }
+        Self {
+            files: vec![file],
+            cluster,
+            fleet,
+            facts: Facts::default(),
+            keys_fit: true,
+            strange_network_keys: FxHashSet::default(),
+        }
     }
 
     fn of_gap(file: &'a File, span: Span, why: &str) -> Self {
@@ -70,6 +80,10 @@ impl<'a> Draft<'a> {
         self.keys_fit &= validate::shape(resource, &mut self.facts.defects);
     }
 
+    pub fn mark_secret(&self, span: Span) {
+        self.files.iter().filter(|file| file.id == span.file).for_each(|file| file.mark_secret(span));
+    }
+
     /// An Ignition override may hold keys and password hashes.
     pub fn check_ignition(&mut self, file: &File, holder: &Node) {
         holder.get("ignitionConfigOverride").inspect(|text| file.mark_secret(text.span));
@@ -77,19 +91,37 @@ impl<'a> Draft<'a> {
     }
 
     /// A file that is the root of some document cannot be part of another.
-    pub fn finish(self, roots: &FxHashSet<FileId>) -> Document {
+    pub fn finish(mut self, roots: &FxHashSet<FileId>) -> Document {
+        self.excuse_strange_keys();
         let Self { files, cluster, fleet, mut facts, .. } = self;
         let mut document = Document::new(files[0], KIND);
         for file in files.into_iter().filter(|file| !roots.contains(&file.id)) {
             document.include(file, KIND);
         }
         nmstate::merge_repeats(&mut facts.defects);
-        let evidence = "an install from a hub".to_owned();
-        facts.release_hints.push(ReleaseHint { span: fleet.span, range: AGENT.fleet.releases, named: None, evidence });
         if fleet.gap.is_none() {
+            let evidence = "an install from a hub".to_owned();
+            facts.release_hints.push(ReleaseHint {
+                span: fleet.span,
+                range: AGENT.fleet.releases,
+                named: None,
+                evidence,
+            });
             facts.clusters.push(cluster);
         }
         facts.fleet_clusters.push(fleet);
         Document { facts, ..document }
+    }
+
+    /// The hub's nmstate decides, and only an old release can have a hub that passes over unknown keys.
+    fn excuse_strange_keys(&mut self) {
+        let mut named = self.facts.release_hints.iter().filter_map(|hint| hint.named);
+        if named.any(|release| release.version <= AGENT.fleet.lenient_nmstate.last) {
+            let is_strange = |defect: &&mut Defect| self.strange_network_keys.contains(&defect.span());
+            for defect in self.facts.defects.iter_mut().filter(is_strange) {
+                defect.effect = Effect::VersionDependent;
+                defect.message.push_str(", which only an old hub passes over");
+            }
+        }
     }
 }

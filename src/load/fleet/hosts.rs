@@ -106,6 +106,7 @@ impl Draft<'_> {
             return;
         };
         let outcome = nmstate::read(file, config, &mut pair.machine, &mut self.facts.defects);
+        self.strange_network_keys.extend(outcome.strange_keys);
         pair.host.wiring =
             Some(Wiring { host: pair.host.name.clone(), cards, ports: outcome.ports, is_whole: outcome.is_whole });
     }

@@ -76,6 +76,7 @@ impl<'a> Draft<'a> {
 
     pub fn read_services(&mut self, spec: &Node) {
         self.read_time_sources(spec);
+        self.check_proxy_urls(spec);
         let Some(proxy) = spec.entry("proxy") else { return };
         let purposes = [("httpProxy", Purpose::Http), ("httpsProxy", Purpose::Https), ("noProxy", Purpose::Exceptions)];
         let variable = |(name, purpose): (&str, Purpose)| {
@@ -85,6 +86,20 @@ impl<'a> Draft<'a> {
         let variables: Vec<_> = purposes.into_iter().filter_map(variable).collect();
         if !variables.is_empty() {
             self.facts.proxies.push(ProxySettings { span: proxy.key.span, scope: Scope::Cluster, variables });
+        }
+    }
+
+    pub fn check_proxy_urls(&mut self, spec: &Node) {
+        let Some(proxy) = spec.get("proxy") else { return };
+        for key in ["httpProxy", "httpsProxy"] {
+            let Some(url) = word_at(proxy, key).filter(|url| !url.value.is_empty() && !url.value.contains(":/")) else {
+                continue;
+            };
+            if url.value.contains('@') {
+                self.mark_secret(url.span);
+            }
+            let message = format!("`{key}` has no scheme");
+            self.facts.defects.push(refused(message, url.span, "this is not a URL", "Begin it with http://."));
         }
     }
 

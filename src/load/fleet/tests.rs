@@ -195,3 +195,29 @@ fn a_secret_beside_a_cluster_is_masked() {
         assert!(file.secrets().iter().any(|range| &file.text[range.clone()] == "sesame"));
     });
 }
+
+#[test]
+fn a_proxy_needs_a_scheme() {
+    let with = |url| lab().replace(TOWER, "\nspec:\n", &format!("\nspec:\n  proxy: {{httpProxy: '{url}'}}\n"));
+    let finding = with("ann:hunter@proxy.acme.test:3128").errs(REFUSED, &["`httpProxy` has no scheme"]);
+    assert!(!format!("{finding:?}").contains("hunter"));
+    with("http://proxy.acme.test:3128").is_quiet(REFUSED);
+    with("<the proxy>").is_quiet(REFUSED);
+}
+
+#[test]
+fn an_old_hub_passes_over_keys_that_nmstate_does_not_know() {
+    let lab = lab().replace(NETWORKS, "type: ethernet", "type: ethernet\n      macAddress: any");
+    lab.errs(REFUSED, &["macAddress"]);
+    let old = lab.replace_all("release.yaml", ":4.18.20", ":4.11.20");
+    old.is_quiet(REFUSED);
+    old.warns("syntax/version-dependent", &["macAddress", "old hub"]);
+}
+
+#[test]
+fn an_agent_config_beside_a_hubs_resources_is_another_install() {
+    let agent_config = Lab::example("agent-vip").read("agent-config.yaml");
+    let lab = Lab::empty().write("tower.yaml", lab().read(TOWER)).write("agent-config.yaml", agent_config);
+    let sites = lab.check().sites;
+    assert_eq!(sites.iter().map(|site| site.files.len()).collect::<Vec<_>>(), [1, 1]);
+}

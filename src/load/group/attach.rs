@@ -27,7 +27,7 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
         let near @ [(_, first), ..] = nearest(&places, document.file.folder(), |(path, _)| path) else { continue };
         let near = *first..first + near.len();
         if anchors.len() == 1 {
-            anchors[0].members.push(document);
+            join(anchors, document, vec![0]);
             continue;
         }
         let named = named_domains(document, &by_domain);
@@ -59,6 +59,10 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
 
 /// A server joins all the chosen sites; anything else, only the nearest of them.
 fn join<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], document: &'c Clues<'a>, mut chosen: Vec<usize>) {
+    // A hub's resources list their own hosts, so an agent-config beside them is another way to install.
+    if !document.facts().agent_configs.is_empty() {
+        chosen.retain(|&index| anchors[index].own().facts().fleet_clusters.is_empty());
+    }
     if !document.is_server() && chosen.len() > 1 {
         let nearness = |&index: &usize| document.nearness(anchors[index].own().file);
         let best = chosen.iter().map(nearness).max();

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchors::Anchor;
 use super::clues::Clues;
 use crate::load::glance::plain_name;
+use crate::load::inputs::under;
 use crate::site::balancer::Bound;
 
 const BACKUP_FOLDERS: [&str; 8] = ["old", "bak", "backup", "backups", "archive", "archived", "tmp", "orig"];
@@ -34,12 +35,45 @@ pub(super) fn without_copies<'c, 'a>(all: &'c [Clues<'a>]) -> (Vec<&'c Clues<'a>
             *original = clues;
         }
     }
-    let (kept, copies): (Vec<_>, Vec<_>) = all
+    let (kept, mut copies): (Vec<_>, Vec<_>) = all
         .iter()
         .zip(&identities)
         .map(|(clues, identity)| (clues, originals[identity]))
         .partition(|(clues, original)| clues.file.path == original.file.path);
-    (kept.into_iter().map(|(clues, _)| clues).collect(), copies)
+    let mut kept: Vec<_> = kept.into_iter().map(|(clues, _)| clues).collect();
+    let shelved = shelved_with(&copies, &kept);
+    let keys: FxHashSet<_> = shelved.iter().map(|(clues, _)| clues.key()).collect();
+    kept.retain(|clues| !keys.contains(&clues.key()));
+    copies.extend(shelved);
+    (kept, copies)
+}
+
+/// What else lies in a backup folder that is known to hold copies, if a file outside it does the same job.
+fn shelved_with<'c, 'a>(copies: &[PassedOver<'c, 'a>], kept: &[&'c Clues<'a>]) -> Vec<PassedOver<'c, 'a>> {
+    let shelf = |(copy, used): &PassedOver<'c, 'a>| {
+        let folder = copy.file.folder();
+        let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
+        (BACKUP_FOLDERS.contains(&name) && used.file.folder() == above).then_some((folder, above))
+    };
+    let mut shelves: Vec<_> = copies.iter().filter_map(shelf).collect();
+    shelves.sort_unstable();
+    shelves.dedup();
+    let mut shelved = Vec::new();
+    for (folder, above) in shelves {
+        let inside = under(kept, folder, |clues| &clues.file.path);
+        let outside = under(kept, above, |clues| &clues.file.path)
+            .iter()
+            .filter(|clues| !clues.file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
+        let mut by_kind = FxHashMap::default();
+        for &used in outside {
+            for &(_, kind) in &used.document.files {
+                by_kind.entry(kind).or_insert(used);
+            }
+        }
+        let unused = inside.iter().filter(|clues| clues.facts().floating_addresses.is_empty());
+        shelved.extend(unused.filter_map(|&clues| Some((clues, *by_kind.get(clues.document.kind())?))));
+    }
+    shelved
 }
 
 /// Of members that do the same job, keeps the one that fits the site best. A loser from the winner's
@@ -134,7 +168,7 @@ fn agree_on_names(a: &Clues<'_>, b: &Clues<'_>) -> bool {
 
 /// Fragments of one configuration reserve different addresses; variants reserve the same ones.
 fn reserve_for_the_same_network(a: &Clues<'_>, b: &Clues<'_>) -> bool {
-    let reserved = |clues: &Clues<'_>| -> rustc_hash::FxHashSet<_> {
+    let reserved = |clues: &Clues<'_>| -> FxHashSet<_> {
         let reservations = clues.facts().dhcp_servers.iter().flat_map(|server| &server.reservations);
         reservations.filter_map(|reservation| reservation.address.as_ref()?.value.clone()).collect()
     };

@@ -91,3 +91,12 @@ fn both_balancers_of_a_pair_are_checked() {
     let lab = moved(lab, "haproxy.cfg", "lb1/haproxy.cfg").write("lb2/haproxy.cfg", standby);
     assert!(sites(&lab)[0].ends_with("lb1/haproxy.cfg lb2/haproxy.cfg"));
 }
+
+#[test]
+fn a_folder_of_backups_is_passed_over_whole() {
+    let lab = Lab::bind();
+    let config = lab.read("install-config.yaml");
+    let lab = lab.write("old/install-config.yaml", config).write("old/named.conf", "options {\n  directory;\n");
+    lab.is_clean();
+    assert_eq!(passed_over(&lab), ["old/install-config.yaml", "old/named.conf"]);
+}

@@ -14,9 +14,10 @@ mod tests;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};
+use super::{Dialect, Document, Glance, Inputs, Recognition, Stage, ansible};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
+use crate::site::Gap;
 use crate::site::balancer::Advice;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
@@ -100,7 +101,12 @@ fn read(files: &[&File]) -> Document {
         }
     }
     let configuration = sections::read(&lines, &mut complaints);
-    document.facts.balancers.push(assemble::balancer(configuration, files[0].first_line(), &mut complaints));
+    let mut balancer = assemble::balancer(configuration, files[0].first_line(), &mut complaints);
+    if ansible::has_lines_inserted(files[0]) {
+        let gap = |span| Gap { span, reason: "later tasks add lines to the HAProxy configuration".to_owned() };
+        balancer.pools.iter_mut().for_each(|pool| pool.gaps.push(gap(pool.span)));
+    }
+    document.facts.balancers.push(balancer);
     document.facts.defects = complaints.into_defects();
     document
 }

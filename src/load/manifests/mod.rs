@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};
 use crate::formats::yaml::Node;
 use crate::site::cluster::Scheduler;
-use crate::site::manifest::NetworkManifest;
+use crate::site::manifest::{MovedSubnet, NetworkManifest};
 use crate::source::File;
 
 const KINDS: [&str; 4] = ["MachineConfig", "MachineConfigPool", "Network", "Scheduler"];
@@ -81,10 +81,24 @@ fn selected_roles(pool: &Node) -> impl Iterator<Item = &str> {
 }
 
 fn network(resource: &Node) -> Option<NetworkManifest> {
+    const SUBNETS: [(&str, bool, &str); 8] = [
+        ("join", true, "ipv4.internalJoinSubnet"),
+        ("join", false, "ipv6.internalJoinSubnet"),
+        ("join", true, "v4InternalSubnet"),
+        ("join", false, "v6InternalSubnet"),
+        ("transit", true, "ipv4.internalTransitSwitchSubnet"),
+        ("transit", false, "ipv6.internalTransitSwitchSubnet"),
+        ("masquerade", true, "gatewayConfig.ipv4.internalMasqueradeSubnet"),
+        ("masquerade", false, "gatewayConfig.ipv6.internalMasqueradeSubnet"),
+    ];
     let ovn = resource.at("spec.defaultNetwork.ovnKubernetesConfig")?;
     let ipsec = ovn.get("ipsecConfig");
+    let moved = |(name, is_ipv4, path)| {
+        Some(MovedSubnet { name, is_ipv4, to: ovn.at(path).filter(|value| !value.is_null())?.parsed() })
+    };
     Some(NetworkManifest {
-        overlay_mtu: ovn.get("mtu")?.parsed(),
+        overlay_mtu: ovn.get("mtu").map(Node::parsed),
+        moved_subnets: SUBNETS.into_iter().filter_map(moved).collect(),
         ipsec: ipsec.is_some_and(|ipsec| ipsec.get("mode").is_none_or(|mode| mode.raw() == Some("Full"))),
     })
 }

@@ -13,7 +13,7 @@ fn one_file_may_hold_several_kinds() {
                 apiVersion: operator.openshift.io/v1\nkind: Network\nspec:\n  defaultNetwork:\n    ovnKubernetesConfig: {mtu: 1300, ipsecConfig: {}}\n";
     Lab::empty().write("all.yaml", text.replace('\n', "\r\n")).install(|install| {
         assert!(install.site.schedulers[0].masters_schedulable.value);
-        assert_eq!(install.site.network_manifests[0].overlay_mtu.value, Some(1300));
+        assert_eq!(install.site.network_manifests[0].overlay_mtu.unwrap().value, Some(1300));
         assert!(install.site.network_manifests[0].ipsec);
     });
 }

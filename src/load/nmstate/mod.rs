@@ -37,6 +37,7 @@ pub(super) struct Outcome {
     pub ports: Vec<Port>,
     /// Nothing in it is unknown or faulty.
     pub is_whole: bool,
+    pub strange_keys: Vec<Span>,
 }
 
 /// Sets the machine's `networking` and `resolver`.
@@ -44,6 +45,11 @@ pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &
     let span = shape::head(config);
     let fit = SCHEMA.fit(None, span.holding("the NMState document"), config);
     let mut reader = Reader { file, defects, is_whole: !fit.has_holes, keys_fit: false };
+    let strange = |mismatch: &Mismatch<'_>| match mismatch {
+        Mismatch::UnknownKey { key, .. } => Some(key.span),
+        _ => None,
+    };
+    let strange_keys = fit.mismatches.iter().filter_map(strange).collect();
     fit.mismatches.into_iter().for_each(|mismatch| reader.explain(config, mismatch));
     reader.keys_fit = reader.is_whole;
     if reader.is_whole && config.list_at("interfaces").is_empty() {
@@ -63,7 +69,7 @@ pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &
     let interfaces = links.into_interfaces();
     let complete = reader.is_whole && interfaces.iter().all(|interface| interface.dhcp.is_none());
     machine.networking = Some(Networking { span, interfaces, gateways, complete });
-    Outcome { ports, is_whole: reader.is_whole }
+    Outcome { ports, is_whole: reader.is_whole, strange_keys }
 }
 
 /// Makes one defect of those that say the same, as they do when a host's block was copied.

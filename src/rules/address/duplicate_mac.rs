@@ -25,7 +25,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let of_nodes: FxHashSet<Mac> = install.nodes.iter().flat_map(|node| &node.macs).map(|mac| mac.value).collect();
     let mut reported = FxHashSet::default();
     for server in &install.site.dhcp_servers {
-        let subnet = |reservation: &Reservation| Some(server.subnet_of(reservation.fixed_address()?.value)?.span);
+        let subnet = |reservation: &Reservation| {
+            let address = reservation.fixed_address().map(|address| address.value);
+            let declared = address.and_then(|address| server.subnet_of(address)).map(|subnet| subnet.span);
+            (address.is_some_and(|address| address.is_ipv6()), declared)
+        };
         let macs = server.reservations.iter().flat_map(|reservation| {
             let macs =
                 reservation.macs.iter().filter_map(|mac| mac.into_known()).filter(|mac| of_nodes.contains(&mac.value));

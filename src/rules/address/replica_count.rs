@@ -33,6 +33,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if masters.is_empty() {
         return Err(reasons::NO_NODES.into());
     }
+    if masters.len() > replicas.value as usize && masters.iter().any(|node| is_placeholder(install, node)) {
+        return Err("some members of the API pools are placeholders".into());
+    }
     let is_corroborated = |node: &&Node<'_>| {
         node.role_source.value < RoleSource::Name && (!node.records.is_empty() || !node.assigned.is_empty())
     };
@@ -58,6 +61,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     Ok(())
+}
+
+/// A member that has neither a host nor a label may be any of the other nodes.
+fn is_placeholder(install: &Install<'_>, node: &Node<'_>) -> bool {
+    let mut members = install.services.iter().flat_map(|service| &service.seats).map(|seat| seat.member);
+    members.any(|member| member.host.span == node.span && member.host.value.is_none() && member.label.is_none())
 }
 
 fn describe(severity: Severity, role: Role, replicas: Setting<u32>, nodes: &[&Node<'_>]) -> Finding {
@@ -93,5 +102,14 @@ mod tests {
         with("replicas: 3").warns(RULE.id, &["worker replicas is 3"]);
         with("replicas: 2").is_clean();
         with("replicas: 1").is_clean();
+    }
+
+    #[test]
+    fn members_left_for_later_are_not_counted_twice() {
+        let blank =
+            |lab: Lab, n| lab.replace_all("haproxy.cfg", &format!("master{n} 10.10.0.1{n}"), "<name> <address>");
+        let lab = (0..3).fold(Lab::dnsmasq(), blank);
+        lab.is_quiet(RULE.id);
+        lab.remove("dnsmasq.conf").remove("cluster.hosts").is_quiet(RULE.id);
     }
 }

@@ -4,7 +4,6 @@ mod broken_chain;
 mod hosts;
 mod internal_name;
 mod key_usage;
-mod mirror_without_login;
 mod name_mismatch;
 mod name_only_in_cn;
 mod purpose;
@@ -32,7 +31,6 @@ pub const RULES: &[Rule] = &[
     untrusted::RULE,
     weak_cryptography::RULE,
     unfit_bundle_entry::RULE,
-    mirror_without_login::RULE,
 ];
 
 fn is_only_in_common_name(leaf: &Certificate, host: &Host) -> bool {
@@ -41,7 +39,7 @@ fn is_only_in_common_name(leaf: &Certificate, host: &Host) -> bool {
 }
 
 #[cfg(test)]
-mod samples {
+pub(super) mod samples {
     use crate::testing::Lab;
     use crate::testing::certificates::Draft;
     pub use crate::testing::certificates::{ca, leaf};

@@ -43,7 +43,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             _ => unknown = name.answer.doubt(),
         }
     }
+    // The site meant to serve every name itself, so no forwarder is expected to know them.
+    let is_dropped = |name| matches!(attempt(install, name), Some(Attempt::Slip(_, slip)) if slip.part == Part::Owner);
+    let are_all_dropped = missing.len() == install.names.len() && install.names.iter().all(is_dropped);
     let described = missing.into_iter().filter_map(|(name, place, proven)| {
+        let proven = proven || are_all_dropped;
         let attempt = attempt(install, name);
         Some(((proven, attempt.as_ref().map(Attempt::cause)), (name, describe(install, name, attempt, place, proven)?)))
     });
@@ -351,5 +355,15 @@ mod tests {
     #[test]
     fn a_zone_without_the_cluster_is_one_finding() {
         Lab::bind().drop_lines(ZONE, "api").drop_lines(ZONE, "*.apps").finds_only(&[RULE.id]);
+    }
+
+    #[test]
+    fn a_zone_under_the_wrong_name_drops_them_all() {
+        let zone = ["api.prod", "api-int.prod", "*.apps.prod"].iter().fold(Lab::bind(), |lab, owner| {
+            lab.replace("named/acme.test.zone", &format!("\n{owner} "), &format!("\n{owner}.acme.test. "))
+        });
+        zone.is_clean();
+        zone.replace("named/named.conf", "zone \"acme.test\"", "zone \"prod.test\"")
+            .errs(RULE.id, &["do not resolve", "outside zone prod.test"]);
     }
 }

@@ -32,11 +32,18 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let differing = base.filter(|base| other.split_once('.').is_some_and(|(_, other_base)| other_base != &*base.value));
     let message = format!("the cluster is {}, but its records are under {other}", domain.value);
     let label = format!("so the installer looks for api.{}", domain.value);
+    let path = &install.sources.file(domain.span.file).path;
+    let is_sample = [".example", ".sample", ".dist"].iter().any(|ending| path.ends_with(ending));
     findings.push(
-        Finding::new(Severity::error_if(served), message, differing.map_or(domain.span, |base| base.span), label)
-            .label(record.span, format!("this is {}", record.name))
-            .help("openshift-install would fail with `no such host`. Rename the cluster, or move its records.")
-            .explaining(if served { EXPLAINED } else { &[] }),
+        Finding::new(
+            Severity::error_if(served && !is_sample),
+            message,
+            differing.map_or(domain.span, |base| base.span),
+            label,
+        )
+        .label(record.span, format!("this is {}", record.name))
+        .help("openshift-install would fail with `no such host`. Rename the cluster, or move its records.")
+        .explaining(if served { EXPLAINED } else { &[] }),
     );
     Ok(())
 }
@@ -85,5 +92,13 @@ mod tests {
     #[test]
     fn a_second_clusters_records_are_no_fault() {
         Lab::dnsmasq().append("cluster.hosts", "10.10.0.3 api.two.example.test api-int.two.example.test\n").is_clean();
+    }
+
+    #[test]
+    fn a_sample_is_expected_to_be_edited() {
+        let sample = Lab::dnsmasq().read("install-config.yaml").replace("name: lab", "name: mine");
+        let lab = Lab::dnsmasq().remove("install-config.yaml").write("install-config.yaml.example", sample);
+        lab.warns(RULE.id, &["mine.example.test"]);
+        lab.finds_only(&[RULE.id]);
     }
 }

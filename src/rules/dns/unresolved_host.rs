@@ -1,7 +1,7 @@
 use super::has_dns;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::rules::grouped::grouped;
+use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
 use crate::site::proxy::{Purpose, Scope};
@@ -25,6 +25,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Ok(());
     }
     let mut unknown = None;
+    let mut absent = Vec::new();
     for (name, uses) in names {
         let answer = install.dns.addresses(name);
         let (span, what) = uses[0];
@@ -42,10 +43,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             (None, Some(near)) => (near.span, format!("this is {}", near.name)),
             (None, None) => (place, "this answers for the domain".to_owned()),
         };
+        absent.push((what, (name, [(span, format!("the {what} is named here")), (other, label)])));
+    }
+    for alike in grouped(absent).into_values() {
+        let names = spelling::and_list(alike.iter().map(|(name, _)| name));
+        let message = format!("{names} {}", agreeing(&alike, "does not resolve", "do not resolve"));
+        let (span, label) = alike[0].1[0].clone();
         findings.push(
-            Finding::error(format!("{name} does not resolve"), span, format!("the {what} is named here"))
-                .label(other, label)
-                .help("Connections to it would fail with `no such host`. Correct the name, or add its record."),
+            Finding::error(message, span, label)
+                .labels(alike.into_iter().flat_map(|(_, labels)| labels))
+                .help("Connections would fail with `no such host`. Correct the name, or add its record."),
         );
     }
     unknown.map_or(Ok(()), |reason| Err(reason.into()))
@@ -92,5 +99,11 @@ mod tests {
     #[test]
     fn a_name_elsewhere_is_not_checked() {
         mirrored_on("registry.other.test").skips(RULE.id, "another name server");
+    }
+
+    #[test]
+    fn hosts_of_one_kind_are_one_finding() {
+        mirrored_on("one.acme.test:5000/ocp/release, two.acme.test")
+            .errs(RULE.id, &["one.acme.test and two.acme.test do not resolve"]);
     }
 }

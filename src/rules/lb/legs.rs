@@ -5,7 +5,7 @@ use std::ptr;
 use crate::finding::Finding;
 use crate::infer::{Install, Node, Seat, Service};
 use crate::network::route::Route;
-use crate::policy::needs::Members;
+use crate::policy::needs::{Front, Members};
 use crate::rules::{Checked, NotChecked, reasons};
 use crate::site::balancer::{Balancer, Member, Pool, Target};
 use crate::site::cluster::{Method, Role};
@@ -27,9 +27,12 @@ pub(super) fn balancers<'a>(install: &Install<'a>) -> Result<Vec<&'a Balancer>, 
     if !install.needs_balancer() {
         return Ok(Vec::new());
     }
+    // With no other sign of a cluster, a listener on 80 or 443 may be any application's.
+    let is_cluster_shown = install.cluster.is_some() || install.domain.is_some();
     let is_related = |balancer: &&Balancer| {
         install.services.iter().any(|service| {
-            balancer.listeners.iter().any(|listener| listener.takes(service.port))
+            let is_telling = is_cluster_shown || service.need.front == Front::Api;
+            (is_telling && balancer.listeners.iter().any(|listener| listener.takes(service.port)))
                 || pool_for(balancer, service.port).is_some()
         })
     };

@@ -69,4 +69,11 @@ mod tests {
         changed("bind :443", "bind :443 ssl crt apps.pem\n    default-server ssl verify none")
             .warns(RULE.id, &["begins again"]);
     }
+
+    #[test]
+    fn an_applications_own_balancer_may_end_it() {
+        let shop = "listen shop\n    bind :443 ssl crt shop.pem\n    server a 10.0.0.5:31080\n";
+        Lab::empty().write("haproxy.cfg", shop).is_quiet(RULE.id);
+        Lab::empty().write("haproxy.cfg", shop.replace("31080", "443")).errs(RULE.id, &["port 443"]);
+    }
 }

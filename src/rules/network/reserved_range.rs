@@ -56,7 +56,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 
 fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut Vec<Finding>) {
     let is_proven = |reserved: &OvnSubnet| reserved.enforced && subnet.purpose != Purpose::Machines;
-    let judged = ovn_overlaps(install, subnet).filter_map(|(reserved, range)| {
+    let moved = || install.site.network_manifests.iter().flat_map(|manifest| &manifest.moved_subnets);
+    let in_place = ovn_overlaps(install, subnet).filter(|(reserved, range)| {
+        !moved().any(|moved| moved.name == reserved.name && moved.is_ipv4 == range.is_ipv4())
+    });
+    let at_new_places =
+        moved().filter_map(|moved| Some((moved.name, moved.to.value.filter(|&to| subnet.overlaps(to))?)));
+    let at_new_places = at_new_places.flat_map(|(name, to)| {
+        INSTALLER.subnets.ovn.iter().filter(move |reserved| reserved.name == name).map(move |reserved| (reserved, to))
+    });
+    let judged = in_place.chain(at_new_places).filter_map(|(reserved, range)| {
         let holds = install.is_release(reserved.releases).min(runs_ovn(install, cluster));
         Some((holds.temper(Severity::error_if(is_proven(reserved)))?, reserved, range))
     });
@@ -87,5 +96,21 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.13", "172.30.0.0/16", "100.88.0.0/16").is_quiet(RULE.id);
         edited("upi-bind", "4.8", "10.30.0.0/24", "192.0.2.0/24").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_manifest_moves_the_range() {
+        let moved = |release, setting: &str| {
+            let manifest = format!(
+                "apiVersion: operator.openshift.io/v1\nkind: Network\nmetadata: {{name: cluster}}\n\
+                 spec: {{defaultNetwork: {{ovnKubernetesConfig: {{ipv4: {{{setting}}}}}}}}}\n"
+            );
+            edited("upi-bind", release, "10.128.0.0/14", "100.64.0.0/14").write("manifests/network.yaml", manifest)
+        };
+        moved("4.18", "internalJoinSubnet: 100.99.0.0/16").is_quiet(RULE.id);
+        moved("4.18", "internalJoinSubnet: 100.65.0.0/16").errs(RULE.id, &["100.65.0.0/16, the join"]);
+        moved("4.18", "internalTransitSwitchSubnet: 100.99.0.0/16").errs(RULE.id, &["100.64.0.0/16, the join"]);
+        // The installer judges install-config before it reads any manifest.
+        moved("4.19", "internalJoinSubnet: 100.99.0.0/16").errs("config/reserved-subnet", &["join"]);
     }
 }

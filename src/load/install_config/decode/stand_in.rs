@@ -8,7 +8,9 @@ pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
     match schema.format {
         Some(Format::PullSecret) => is_for_pull_secret(text.trim()),
         Some(Format::SshKeys) => is_for_keys(text.trim()),
-        Some(Format::Pem) => text.lines().filter(|line| !line.starts_with('#')).any(is_unknown),
+        Some(Format::Pem) => {
+            text.lines().filter(|line| !line.starts_with('#')).any(is_unknown) || is_crossed_out_block(text)
+        }
         Some(Format::Url) => match text.rsplit_once('@') {
             Some((login, host)) => is_unknown(host) || is_enclosed(login),
             None => is_unknown(text),
@@ -21,6 +23,12 @@ pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
         None if schema.kind == Some(Type::String) && schema.allowed.is_empty() => is_marked(text),
         None => is_unknown(text),
     }
+}
+
+/// The documentation fills its sample certificate with `Z`, which happens to be base64.
+fn is_crossed_out_block(text: &str) -> bool {
+    let mut data = text.lines().filter(|line| !line.contains("-----")).flat_map(|line| line.trim().chars()).peekable();
+    data.peek().is_some() && data.all(|c| matches!(c, 'x' | 'X' | 'Z'))
 }
 
 fn is_enclosed(text: &str) -> bool {

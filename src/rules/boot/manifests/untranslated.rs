@@ -21,7 +21,12 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let configs = install.site.machine_configs.iter().filter_map(|&config| Some((config.name.as_ref()?, config)));
     for (name, configs) in grouped(configs) {
-        let (sources, translations): (Vec<_>, Vec<_>) = configs.into_iter().partition(|config| config.is_butane());
+        let (sources, mut translations): (Vec<_>, Vec<_>) = configs.into_iter().partition(|config| config.is_butane());
+        // The installer passes over other endings, such as that of a backup.
+        translations.retain(|config| {
+            let path = install.sources.file(config.span.file).deployed_path();
+            [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
+        });
         // Several of one name are variants, and we cannot tell which belong together.
         let [source] = sources[..] else { continue };
         let help = || {
@@ -86,5 +91,13 @@ mod tests {
         lab.is_quiet(RULE.id);
         let text = lab.read(WORKER_BUTANE);
         lab.remove(WORKER_BUTANE).write("openshift/time.bu", text).warns(RULE.id, &["not been translated"]);
+    }
+
+    #[test]
+    fn a_backup_is_no_translation() {
+        const TRANSLATION: &str = "openshift/99-worker-time.yaml";
+        let lab = disconnected().replace(WORKER_BUTANE, "iburst", "prefer");
+        let backup = lab.read(TRANSLATION);
+        lab.remove(TRANSLATION).write("openshift/99-worker-time.yaml.old", backup).is_quiet(RULE.id);
     }
 }

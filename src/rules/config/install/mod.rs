@@ -14,6 +14,7 @@ mod ip_stack;
 pub(in crate::rules) mod judge;
 mod machine_pool;
 mod mirror_reference;
+mod mirror_without_login;
 mod missing_key;
 pub(in crate::rules) mod network_overlap;
 mod network_type;
@@ -58,6 +59,7 @@ pub const RULES: &[Rule] = &[
     vips::RULE,
     proxy::RULE,
     mirror_reference::RULE,
+    mirror_without_login::RULE,
     capabilities::RULE,
     baremetal_hosts::RULE,
     provisioning::RULE,

@@ -53,4 +53,11 @@ mod tests {
         edited("upi-bind", "4.18", "10.30.0.0/24", "‹subnet›").is_quiet(RULE.id);
         edited("ipi-vsphere", "4.18", "not-a-real-one", "pa$sword").is_quiet(RULE.id);
     }
+
+    #[test]
+    fn agent_config_has_its_own_warning() {
+        let lab = crate::testing::Lab::example("agent-vip");
+        lab.replace("agent-config.yaml", "rendezvousIP: ", "rendezvousIP: <first node> # ")
+            .warns(RULE.id, &["rendezvousIP"]);
+    }
 }

@@ -80,4 +80,14 @@ mod tests {
         )
         .is_quiet(RULE.id);
     }
+
+    #[test]
+    fn a_block_of_one_letter_is_left_for_later() {
+        let body = "Z".repeat(64);
+        let bundle =
+            format!("additionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  {body}\n  -----END CERTIFICATE-----\n");
+        let lab = edited("upi-bind", "4.18", "", &bundle);
+        lab.is_quiet(RULE.id);
+        lab.warns("config/placeholder", &["additionalTrustBundle"]);
+    }
 }

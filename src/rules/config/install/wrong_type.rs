@@ -1,5 +1,6 @@
 use super::judge::{Judge, refusal};
 use crate::finding::Severity;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::{Fault, InstallConfig};
 use crate::source::words::lookalike;
@@ -15,8 +16,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
-    for remark in &config.decoded.remarks {
-        let Fault::WrongType { expected, found } = remark.fault else { continue };
+    let faults = config.decoded.remarks.iter().filter_map(|remark| match remark.fault {
+        Fault::WrongType { expected, found } => Some(((&remark.path, expected, found), remark)),
+        _ => None,
+    });
+    for ((_, expected, found), alike) in grouped(faults) {
+        let remark = alike[0];
         let remedy = match (expected, found) {
             ("a list", _) => "Begin each entry with `- `.",
             ("a string", "a map") => "Put the value in single quotes.",
@@ -29,12 +34,10 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         let path = if remark.path.is_empty() { "install-config" } else { &remark.path };
         let line = judge.install.sources.file(remark.span.file).line_at(remark.span.start()).text;
         let cause = lookalike(line).map_or_else(String::new, |character| format!(": the line holds {character}"));
-        judge.report(refusal(
-            format!("`{path}` must be {expected}{cause}"),
-            remark.span,
-            format!("this is {found}"),
-            remedy,
-        ));
+        judge.report(
+            refusal(format!("`{path}` must be {expected}{cause}"), remark.span, format!("this is {found}"), remedy)
+                .labels(alike.iter().map(|other| (other.span, "and so is this"))),
+        );
     }
 }
 
@@ -53,5 +56,11 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.18", "replicas: 3", "replicas: 3.0").is_quiet(RULE.id);
         edited("upi-bind", "4.18", "", "fips: No\n").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn the_entries_of_one_list_are_one_finding() {
+        let lab = edited("upi-bind", "4.18", "- cidr: 10.30.0.0/24", "[10.30.0.0/24, 10.31.0.0/24]");
+        assert_eq!(lab.errs(RULE.id, &["cidr"]).labels.len(), 2);
     }
 }

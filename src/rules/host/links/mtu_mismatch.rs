@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    if !install.site.network_manifests.is_empty() {
+    if install.site.network_manifests.iter().any(|manifest| manifest.overlay_mtu.is_some()) {
         return Ok(());
     }
     let mut groups: Vec<_> = grouped(links(install).map(|link| (link.mtu.value, link))).into_values().collect();

@@ -21,7 +21,8 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for manifest in &install.site.network_manifests {
-        let overlay = manifest.overlay_mtu.into_known().ok_or("the overlay's MTU is a placeholder")?;
+        let Some(overlay) = manifest.overlay_mtu else { continue };
+        let overlay = overlay.into_known().ok_or("the overlay's MTU is a placeholder")?;
         let policy = &BOOT.overlay;
         let margin = if manifest.ipsec { policy.ipsec_margin } else { policy.margin };
         let mut tight: Vec<_> = links(install).collect();

@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::rules::{Check, Checked, Rule};
+use crate::rules::{Check, Checked, Rule, cert};
 
 pub const RULE: Rule = Rule {
     id: "config/mirror-without-login",
@@ -16,7 +16,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(logins) = install.cluster.and_then(|cluster| cluster.registry_logins.as_ref()?.known()) else {
         return Ok(());
     };
-    for mirror in super::mirrors(install) {
+    for mirror in cert::mirrors(install) {
         let fits = |key: &String| {
             key.rsplit("://")
                 .next()
