@@ -25,3 +25,7 @@ mod source;
 mod testing;
 
 pub use cli::run;
+#[cfg(fuzzing)]
+mod fuzzing;
+#[cfg(fuzzing)]
+pub use fuzzing::check_one_file;
