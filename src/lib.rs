@@ -2,7 +2,6 @@
 //!
 //! The command line and its JSON output are the stable interface; [`run`] is the whole library.
 //! `docs/architecture.md` explains the modules; each imports only those listed before it there.
-#![allow(dead_code)]
 
 mod check;
 mod cli;

@@ -31,6 +31,22 @@ pub struct Options {
     pub policies: Policies,
 }
 
+impl Options {
+    /// No settings, and nothing stated.
+    pub fn at(now: OffsetDateTime) -> Self {
+        Self {
+            stated: Stated::default(),
+            settings: Settings::default(),
+            is_whole: true,
+            baseline: None,
+            wants_overviews: false,
+            now,
+            variables: ExtraVariables::default(),
+            policies: Policies::default(),
+        }
+    }
+}
+
 pub struct Workspace<'a> {
     pub sources: &'a Sources,
     pub loaded: Loaded,

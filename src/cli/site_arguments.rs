@@ -56,12 +56,10 @@ impl SiteArguments {
         Ok(Options {
             stated: Stated { release: self.openshift_version, phase: self.phase, ..Stated::default() },
             is_whole: paths.iter().any(covers),
-            baseline: None,
-            wants_overviews: false,
-            now: self.now.unwrap_or_else(OffsetDateTime::now_utc),
             variables: ExtraVariables::read(sources, &[settings.variables.as_slice(), &self.variables].concat())?,
             policies: read_policies(sources, settings.policies.iter().chain(&self.policies))?,
             settings,
+            ..Options::at(self.now.unwrap_or_else(OffsetDateTime::now_utc))
         })
     }
 }

@@ -150,11 +150,8 @@ impl Lab {
             policies: Policies::read(&policies).unwrap(),
             stated: self.stated.clone(),
             settings: settings.unwrap_or_default(),
-            is_whole: true,
-            baseline: None,
-            wants_overviews: false,
-            now: NOW + time::Duration::hours(self.hours_later),
             variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
+            ..Options::at(NOW + time::Duration::hours(self.hours_later))
         };
         look(&Workspace::load(&sources, files, options).unwrap())
     }

@@ -211,3 +211,33 @@ fn a_further_service_may_have_any_roles_on_either_front() {
     lab.warns("lb/missing-member", &["master0", "9100"]);
     lab.replace("policy.toml", "\"worker\", ", "").errs("lb/missing-member", &["master0", "9100"]);
 }
+
+#[test]
+fn a_further_certificate_need_is_enforced() {
+    let with = |path: &str, name: &str| with_shared_services().write(path, leaf(&[name]).self_signed().pem());
+    with("vault.crt", "safe.other.test").errs("cert/name-mismatch", &["vault.lab.example.test"]);
+    with("vault.crt", "vault.lab.example.test").is_quiet("cert/name-mismatch");
+    let more = "[[certificate]]\nid = 'api'\nnames = ['k8s.{base-domain}']";
+    with("api.crt", "api.lab.example.test")
+        .append("policy.toml", more)
+        .errs("cert/name-mismatch", &["k8s.example.test"]);
+}
+
+#[test]
+fn further_node_records_count_the_nodes_of_their_role() {
+    let need = "role = 'worker'\nname = 'cache-{index}.{domain}'\nservice = '_cache._tcp.{domain}'\nport = 11211";
+    let lab = Lab::dnsmasq().policy(&format!("version = 1\n[[node-record]]\n{need}"));
+    lab.errs("dns/etcd-records", &["cache-1.lab.example.test do not", "each worker node"]);
+    let records = |index| {
+        let name = format!("cache-{index}.lab.example.test");
+        format!("address=/{name}/10.10.0.2{index}\nsrv-host=_cache._tcp.lab.example.test,{name},11211\n")
+    };
+    lab.append("dnsmasq.conf", &(records(0) + &records(1))).is_clean();
+}
+
+#[test]
+fn a_further_name_that_is_left_to_a_forwarder_is_not_checked() {
+    let lab = Lab::dnsmasq().policy("version = 1\n[[name]]\nname = 'registry.corp.test'");
+    lab.is_clean();
+    lab.skips("dns/missing-name", "");
+}

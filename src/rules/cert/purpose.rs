@@ -32,7 +32,7 @@ pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotCh
         for &reference in
             install.site.certificate_references.iter().filter(|reference| reference.file == bundle.span.file)
         {
-            let need = POLICY.certificates.iter().find(|need| need.id == reference.purpose);
+            let need = needs(install).find(|need| need.id == reference.purpose);
             let mut names = need.map(|need| wanted(install, need, leaf)).unwrap_or_default();
             names.extend(reference.names.iter().cloned());
             let node = reference.machine.as_ref().and_then(|machine| node_of(install, &Name::new(machine)));
@@ -54,6 +54,12 @@ pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotCh
     Ok(served)
 }
 
+/// The built-in ones, then the team's.
+fn needs<'a>(install: &Install<'a>) -> impl DoubleEndedIterator<Item = &'a CertificateNeed> {
+    let further = install.needs.iter().copied().flat_map(|needs| &needs.certificates);
+    POLICY.certificates.iter().chain(further.filter(|need| install.holds(&need.when).always()))
+}
+
 /// `openssl req -x509` marks even a server's own certificate as a CA.
 fn leaf(bundle: &Bundle) -> Option<&Certificate> {
     let is_server =
@@ -71,7 +77,7 @@ fn guessed<'a>(install: &Install<'a>, bundle: &'a Bundle, leaf: &'a Certificate)
     let has_word = |word: &str| file.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part == word);
     let is_aside = ["ca", "client", "old", "bak", "orig", "expired"].into_iter().any(has_word);
     let own = || leaf.dns_names.iter().chain(&leaf.common_name);
-    let needs = POLICY.certificates.iter().filter(|need| !is_aside && install.holds(&need.when).ever());
+    let needs = needs(install).filter(|need| !is_aside && install.holds(&need.when).ever());
     let ranked = needs.filter_map(|need| {
         let names = wanted(install, need, leaf);
         let is_named = need.files.iter().any(|word| has_word(word));
@@ -111,7 +117,8 @@ fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> 
     // Of several servers it needs to fit only one.
     servers.sort_by_key(|server| !is_meant_for(leaf, &server.value));
     servers.truncate(1);
-    need.names.iter().filter_map(|pattern| Some(install.expand(pattern)?.map(Host::Name))).chain(servers).collect()
+    let patterns = needs(install).filter(|other| other.id == need.id).flat_map(|need| &need.names);
+    patterns.filter_map(|pattern| Some(install.expand(pattern)?.map(Host::Name))).chain(servers).collect()
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use crate::policy::needs::NodeRecordNeed;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::Name;
+use crate::site::cluster::Role;
 use crate::site::dns::{Part, Record, RecordData, RecordType};
 use crate::source::{Span, Spanned, spelling};
 
@@ -31,9 +32,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             continue;
         }
         let service = install.expand(&need.service).ok_or(reasons::NO_DOMAIN)?;
-        let replicas = install.cluster.and_then(|cluster| cluster.control_plane);
+        let replicas =
+            install.cluster.and_then(|cluster| cluster.control_plane).filter(|_| need.role == Role::ControlPlane);
         let count = replicas.map_or_else(|| install.nodes_in(need.role).count(), |replicas| replicas.value as usize);
-        let names = (0..count.min(MOST_REPLICAS))
+        let names = (0..count.min(MOST_REPLICAS.max(install.nodes.len())))
             .filter_map(|index| install.expand(&need.name.replace("{index}", &index.to_string())));
         let members = names
             .map(|name| (install.dns.addresses(&name.value), name.value))
@@ -47,6 +49,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
         let is_proven = holds.always() && set.answers().all(|answer| !matches!(answer.outcome, Outcome::Forwarded(_)));
         let releases = need.when.releases;
+        let releases = if releases == Default::default() { "every release".to_owned() } else { releases.to_string() };
         for mut finding in [set.missing_names(), set.misplaced_names(), set.faulty_services()].into_iter().flatten() {
             finding.severity = Severity::error_if(is_proven);
             let remedy = finding.help.take().unwrap_or_default();
@@ -102,7 +105,7 @@ impl<'a> Set<'_, 'a> {
         let message = format!("{} {} not resolve", spelling::and_list(&missing), agreeing(&missing, "does", "do"));
         Some(
             Finding::error(message, span, label)
-                .help("Give each control plane node one of these names, counting from 0."),
+                .help(format!("Give each {} node one of these names, counting from 0.", self.need.role)),
         )
     }
 

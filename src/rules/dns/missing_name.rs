@@ -31,12 +31,15 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Err(reasons::NO_DOMAIN.into());
     }
     let is_served_here = install.names.iter().any(|name| name.answer.is_found());
+    let is_in_domain =
+        |name: &NeededName<'_>| install.domain.as_ref().is_some_and(|domain| name.name.is_within(&domain.value));
     let mut unknown = None;
     let mut missing = Vec::new();
     for name in &install.names {
         match name.answer.outcome {
             Outcome::Found(_) => findings.extend(hidden_sample(install, name)),
             Outcome::Absent(place) => missing.push((name, place, true)),
+            Outcome::Forwarded(_) if name.need.is_further && !is_in_domain(name) => unknown = name.answer.doubt(),
             Outcome::Forwarded(place) if is_served_here || attempt(install, name).is_some() => {
                 missing.push((name, place, false))
             }
