@@ -1,8 +1,10 @@
+use std::net::SocketAddr;
+
 use super::is_alive;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
-use crate::rules::{Check, Checked, Rule};
+use crate::rules::{Check, Rule};
 use crate::site::observed::Chooser;
 
 pub const RULE: Rule = Rule {
@@ -13,10 +15,21 @@ pub const RULE: Rule = Rule {
         when no server replies, and a warning when another does, or when the server is only this machine's. If the \
         nodes can reach it and this machine cannot, run the check from their network or pass `--dns-server`.",
     follows_from: &["dns/server-refuses-nodes"],
-    check: Check::Site(check),
+    check: Check::BetweenSites(check),
 };
 
-fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+/// A server that several sites share is reported once, for the site that it hurts most.
+fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
+    let dead = installs.iter().enumerate().flat_map(|(site, install)| {
+        dead_servers(install).into_iter().map(move |(address, finding)| (address, (site, finding)))
+    });
+    for sites in grouped(dead).into_values() {
+        findings.extend(sites.into_iter().rev().max_by_key(|(_, finding)| finding.severity));
+    }
+}
+
+fn dead_servers(install: &Install<'_>) -> Vec<(SocketAddr, Finding)> {
+    let mut dead = Vec::new();
     let has_other = install.site.lookups().any(|lookup| lookup.silence().is_none());
     for (server, lookups) in grouped(install.site.lookups().map(|lookup| (lookup.server, lookup))) {
         let Some(failure) = lookups[0].silence().filter(|_| !is_alive(install, server)) else { continue };
@@ -27,12 +40,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let effect =
             if has_other { "Lookups that go to it would wait, then try the next." } else { "No name was checked." };
         let severity = Severity::error_if(!has_other && server.chosen_by != Chooser::System);
-        findings.push(Finding::new(severity, format!("{server} does not answer: {failure}"), span, label).help(
-            format!(
-                "{effect} Start it and open port {} for UDP and TCP, or name another with --dns-server.",
-                server.address.port()
-            ),
-        ));
+        let port = server.address.port();
+        let help =
+            format!("{effect} Start it and open port {port} for UDP and TCP, or name another with --dns-server.");
+        let finding = Finding::new(severity, format!("{server} does not answer: {failure}"), span, label);
+        dead.push((server.address, finding.help(help)));
     }
-    Ok(())
+    dead
 }

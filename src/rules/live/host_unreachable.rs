@@ -1,8 +1,10 @@
 use super::outcomes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::observed::{Contact, Failure, Party, Visit};
+use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
     id: "host/unreachable",
@@ -16,36 +18,39 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let is_only_mirror = install.site.visits().filter(|visit| visit.party == Party::Mirror).count() == 1;
-    for visit in install.site.visits() {
-        findings.extend(match visit.party {
-            Party::Mirror => unreachable(visit, is_only_mirror, "The nodes could not pull the release from it.")
-                .or_else(|| no_registry(visit)),
-            Party::Endpoint { .. } => unreachable(visit, true, "The installer could not make or start machines."),
-            _ => None,
-        });
-    }
+    let mirrors: Vec<&Visit> = install.site.visits().filter(|visit| visit.party == Party::Mirror).collect();
+    let endpoints = install.site.visits().filter(|visit| matches!(visit.party, Party::Endpoint { .. }));
+    findings.extend(unreachable(mirrors.iter().copied(), mirrors.len() == 1, "The nodes could not pull the release."));
+    findings.extend(mirrors.into_iter().filter_map(no_registry));
+    findings.extend(unreachable(endpoints, true, "The installer could not make or start machines."));
     no_address(install, |party| matches!(party, Party::Mirror | Party::Endpoint { .. }))
 }
 
-/// `is_vital` says that the install has no other way.
-pub(super) fn unreachable(visit: &Visit, is_vital: bool, effect: &str) -> Option<Finding> {
-    let failure = |contact: &'_ Contact| match &contact.session {
-        Err(failure) => Some(failure.clone()),
-        Ok(_) => contact.cut_short().filter(|_| !contact.is_answered()).cloned(),
-    };
-    let failed: Vec<&Contact> = visit.contacts.iter().filter(|contact| failure(contact).is_some()).collect();
+/// One finding for the hosts of a kind that fail alike. `is_vital` says that the install has no other way.
+pub(super) fn unreachable<'v>(visits: impl Iterator<Item = &'v Visit>, is_vital: bool, effect: &str) -> Vec<Finding> {
+    let failed = visits.filter_map(|visit| {
+        Some(((visit.party.to_string(), visit.port, visit.contacts.iter().find_map(failure)?), visit))
+    });
     let is_sure = |contact: &Contact| matches!(failure(contact), Some(Failure::Refused | Failure::NotTls));
-    (!failed.is_empty()).then(|| {
-        let Visit { party, host, port, contacts } = visit;
-        Finding::new(
-            Severity::error_if(is_vital && contacts.iter().all(is_sure)),
-            format!("the {party} {} does not answer on port {port} of {}", host.value, outcomes(&failed)),
-            host.span,
-            format!("the {party} is named here"),
-        )
-        .help(format!("{effect} Check the port, that the server runs, and the firewalls on the way."))
-    })
+    let label = |visit: &&Visit| {
+        let failed: Vec<&Contact> = visit.contacts.iter().filter(|contact| failure(contact).is_some()).collect();
+        (visit.host.span, format!("tried at {}", outcomes(&failed)))
+    };
+    let finding = |((party, port, why), visits): ((String, u16, &Failure), Vec<&Visit>)| {
+        let hosts = spelling::and_list(visits.iter().map(|visit| &visit.host.value));
+        let at = agreeing(&visits, "", " at each of");
+        let message = format!("the {party}{at} {hosts} does not answer on port {port}: {why}");
+        let is_proven = is_vital && visits.iter().any(|visit| visit.contacts.iter().all(is_sure));
+        let (span, text) = label(&visits[0]);
+        Finding::new(Severity::error_if(is_proven), message, span, text)
+            .labels(visits.iter().map(label))
+            .help(format!("{effect} Check the port, that the server runs, and the firewalls on the way."))
+    };
+    grouped(failed).into_iter().map(finding).collect()
+}
+
+fn failure(contact: &Contact) -> Option<&Failure> {
+    contact.session.as_ref().err().or(contact.cut_short().filter(|_| !contact.is_answered()))
 }
 
 fn no_registry(visit: &Visit) -> Option<Finding> {

@@ -47,14 +47,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Some(_) => {
                 "Deploy these files and restart the load balancer; check its firewall, and that it holds the address."
             }
-            None if install.is_running() => {
+            None if install.is_running() || !first.service.routes.is_empty() => {
                 "Check what holds the address, and whether the port is meant to be seen from here."
             }
             None => {
                 "An appliance may do this while no member is up, and the port may be hidden from here; ask its owner."
             }
         };
-        let record = first.service.addresses.iter().find(|own| own.value == address).map(|own| own.span);
+        let record = first.visit.host.value.name().and_then(|name| {
+            install.dns.addresses(name).addresses().find(|own| own.value == address).map(|own| own.span)
+        });
         let (span, label) = place(&first);
         findings.push(
             Finding::new(Severity::error_if(proven.is_some()), message, span, label)

@@ -20,7 +20,7 @@ const LOGIN_REQUIRED: u16 = 407;
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for visit in install.site.visits() {
         let Party::Proxy { has_login } = visit.party else { continue };
-        findings.extend(unreachable(visit, true, "Pulls would fail with `proxyconnect tcp`."));
+        findings.extend(unreachable([visit].into_iter(), true, "Pulls would fail with `proxyconnect tcp`."));
         let sessions = visit.contacts.iter().filter_map(|contact| contact.session.as_ref().ok());
         let denial = sessions.flat_map(|session| &session.statuses).find_map(|(request, status)| match *status {
             200..=299 => None,

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::network::{self, isolated};
 use super::{check, deploy, files, install_config_alone};
+use crate::support::Scratch;
 
 const NO_API_INT: (&str, &str, &str) = ("cluster.hosts", "10.10.0.2   api-int.lab.example.test", "");
 
@@ -73,6 +74,14 @@ fn a_dead_server_beside_a_sound_one_is_a_warning() {
         let (_servers, folder) = (deploy(&[]), files());
         folder.replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,10.10.0.2,10.10.0.3");
         check(&folder, &["--timeout=2"]).are(&["warning dns/dead-server: name server 10.10.0.3"]);
+    });
+}
+
+#[test]
+fn a_dead_server_of_a_whole_fleet_is_one_finding() {
+    isolated(|| {
+        let rules = "--select=dns/dead-server";
+        check(&Scratch::example("fleet"), &[rules, "--timeout=1", "--dns-server=10.10.0.2"]).are(&["10.10.0.2"]);
     });
 }
 
