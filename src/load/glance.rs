@@ -3,12 +3,14 @@
 use crate::source::File;
 
 /// Endings that mark a copy, a sample or a template rather than a format.
-const COPY_SUFFIXES: [&str; 16] = [
+const COPY_SUFFIXES: [&str; 18] = [
     ".bak",
     ".bkp",
     ".backup",
     ".old",
     ".orig",
+    ".original",
+    ".disabled",
     ".save",
     ".rpmsave",
     ".rpmnew",

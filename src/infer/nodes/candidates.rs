@@ -8,6 +8,7 @@ use super::role_words;
 use crate::infer::Node;
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
+use crate::site::machine::Witness;
 use crate::site::{Mac, Name};
 use crate::source::Span;
 
@@ -43,6 +44,10 @@ impl Candidate<'_> {
     }
 
     pub fn display_name(&self) -> String {
+        let listed = self.node.machine(Witness::Installer).and_then(|host| host.hostname.as_ref()?.value.as_deref());
+        if let Some(name) = listed.filter(|name| name.parse::<IpAddr>().is_err()) {
+            return Name::new(name).first_label().to_owned();
+        }
         let telling = self.names.iter().find(|name| role_words::role_of(name) == Some(self.node.role()));
         let in_dns = self.node.records.first().map(|record| &record.name);
         match (in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()), self.node.address) {

@@ -12,8 +12,11 @@ use crate::policy::needs::Front;
 use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::site::dns::{Part, Provenance, Record};
 use crate::site::machine::{Machine, Witness};
-use crate::site::{Host, Name};
+use crate::site::{Host, Mac, Name};
 use crate::source::{Span, Spanned};
+
+/// Bounds the search for a machine of which nothing is known.
+const MOST_BLANKS: usize = 64;
 
 pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
     let mut joiner = Joiner { install, found: Candidates::default() };
@@ -102,6 +105,9 @@ impl<'a> Joiner<'_, 'a> {
         ];
         let names: Vec<Name> = names.into_iter().flatten().map(Name::new).collect();
 
+        if address.is_some_and(|address| self.add_other_family(&macs, address)) {
+            return;
+        }
         let found = &self.found;
         let by_name = names.iter().flat_map(|name| found.named(name));
         let index = (macs.iter().flat_map(|mac| found.with_mac(mac.value)))
@@ -122,6 +128,22 @@ impl<'a> Joiner<'_, 'a> {
             node.assigned.extend(reservation.flaw.is_none().then_some(address));
             self.found.note_address(index, address.value);
         }
+    }
+
+    /// A dual-stack machine may have a reservation for each address family.
+    fn add_other_family(&mut self, macs: &[Spanned<Mac>], address: Spanned<IpAddr>) -> bool {
+        let has_other_family = |&index: &usize| {
+            let reserved = self.found.all[index].node.reservation.and_then(|(_, own)| own.fixed_address());
+            reserved.is_some_and(|own| own.value.is_ipv4() != address.value.is_ipv4())
+        };
+        let Some(index) = macs.iter().flat_map(|mac| self.found.with_mac(mac.value)).find(has_other_family) else {
+            return false;
+        };
+        if !self.found.all[index].node.is_static() {
+            self.found.all[index].node.assigned.push(address);
+            self.found.note_address(index, address.value);
+        }
+        true
     }
 
     fn add_records(&mut self) {
@@ -316,6 +338,20 @@ impl<'a> Joiner<'_, 'a> {
                 !candidate.is_only_a_member() || in_same_front(place.front) || seat.addresses.is_empty();
             is_comparable && !candidate.seats.iter().any(in_same_pool)
         };
+        if seat.addresses.is_empty() && seat_names(seat).next().is_none() {
+            // Placeholders in the pools of one front stand for the same machines, in order.
+            let is_blank = |candidate: &Candidate<'_>| {
+                candidate.names.is_empty()
+                    && candidate.node.address.is_none()
+                    && candidate.seats.iter().any(|own| own.front == place.front)
+            };
+            return self
+                .found
+                .all
+                .iter()
+                .take(MOST_BLANKS)
+                .position(|candidate| is_blank(candidate) && fits(candidate));
+        }
         seat_names(seat).find_map(|name| self.found.named(&name).find(|&index| fits(&self.found.all[index])))
     }
 
@@ -336,7 +372,10 @@ fn seat_names(seat: &Seat<'_>) -> impl Iterator<Item = Name> {
 
 /// One machine may have several boot entries (BIOS and UEFI), and its files lie in several documents.
 fn is_same_machine(a: &Machine, b: &Machine) -> bool {
-    let hostname = |machine: &Machine| machine.hostname.as_ref().map(|name| name.value.clone());
+    let hostname = |machine: &Machine| {
+        let name = machine.hostname.as_ref()?;
+        Some(name.value.as_deref().map(|name| Name::new(name).first_label().to_owned()))
+    };
     let role = |machine: &Machine| machine.roles.first().map(|role| role.value);
     let label = |machine: &Machine| machine.label.as_ref().map(|label| label.value.to_ascii_lowercase());
     match a.witness {

@@ -87,3 +87,30 @@ fn a_short_name_does_not_take_a_neighbours_record() {
         assert!(install.node_at([10, 20, 0, 21].into()).is_none_or(|node| node.reservation.is_none()))
     });
 }
+
+#[test]
+fn a_reservation_for_each_family_is_one_node() {
+    let lab = Lab::dnsmasq().append("dnsmasq.conf", "dhcp-host=52:54:00:0a:00:10,master0,[fd00:10::10]\n");
+    assert_eq!(roles(&lab), USUAL);
+    lab.is_quiet("address/duplicate-mac");
+    lab.is_quiet("dns/duplicate-hostname");
+}
+
+#[test]
+fn placeholders_in_two_pools_are_the_same_nodes() {
+    let blank = |lab: Lab, n| lab.replace_all("haproxy.cfg", &format!("master{n} 10.10.0.1{n}"), "<name> <address>");
+    let lab = (0..3).fold(Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts"), blank);
+    assert_eq!(roles(&lab).matches("control plane").count(), 3);
+}
+
+#[test]
+fn two_menus_may_give_one_node_its_short_and_its_long_name() {
+    let menu = |name| {
+        format!(
+            "LABEL a\n  KERNEL kernel\n  APPEND coreos.inst.ignition_url=http://10.10.0.2:8080/master.ign \
+             ip=10.10.0.10::10.10.0.1:255.255.255.0:{name}:ens3:none\n"
+        )
+    };
+    let lab = Lab::dnsmasq().write("isolinux.cfg", menu("master0"));
+    assert_eq!(roles(&lab.write("pxelinux.cfg/default", menu("master0.lab.example.test"))), USUAL);
+}
