@@ -62,7 +62,8 @@ pub(super) fn plain_name(name: &str) -> String {
     let mut name = name.to_ascii_lowercase();
     loop {
         let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
-        match COPY_SUFFIXES.iter().find_map(|suffix| undated.strip_suffix(suffix)) {
+        match COPY_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix).or_else(|| undated.strip_suffix(suffix)))
+        {
             Some(rest) => name.truncate(rest.len()),
             None => return name,
         }

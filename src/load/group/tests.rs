@@ -100,3 +100,10 @@ fn a_folder_of_backups_is_passed_over_whole() {
     lab.is_clean();
     assert_eq!(passed_over(&lab), ["old/install-config.yaml", "old/named.conf"]);
 }
+
+#[test]
+fn a_copy_of_a_template_is_a_copy() {
+    let lab = Lab::dnsmasq().write("dnsmasq.conf.j2.ORIGINAL", "domain=x.test\ndhcp-authoritative\nexpand-hosts\n{#\n");
+    lab.is_clean();
+    assert_eq!(passed_over(&lab), ["dnsmasq.conf.j2.ORIGINAL"]);
+}
