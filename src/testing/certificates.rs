@@ -54,7 +54,11 @@ impl Draft {
     }
 
     pub fn self_signed(self) -> Issued {
-        let key = KeyPair::generate().unwrap();
+        self.self_signed_with(&rcgen::PKCS_ECDSA_P256_SHA256)
+    }
+
+    pub fn self_signed_with(self, algorithm: &'static rcgen::SignatureAlgorithm) -> Issued {
+        let key = KeyPair::generate_for(algorithm).unwrap();
         Issued { certificate: self.0.self_signed(&key).unwrap(), issuer: Issuer::new(self.0, key) }
     }
 
@@ -73,7 +77,16 @@ impl Issued {
         self.certificate.der().to_vec()
     }
 
+    pub fn key_der(&self) -> Vec<u8> {
+        self.issuer.key().serialize_der()
+    }
+
     pub fn key_pem(&self) -> String {
         self.issuer.key().serialize_pem()
     }
+}
+
+/// A file of `tests/fixtures/certificates`, which holds what rcgen cannot make.
+pub fn fixture(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/tests/fixtures/certificates/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }

@@ -62,3 +62,12 @@ fn an_embedded_bundle_has_a_place_for_each_block_and_keeps_what_it_could_not_rea
     assert_eq!(file.secrets().len(), 1);
     assert_eq!(embedded(file, file.span(0..6), &root.pem()).rest, None);
 }
+
+#[test]
+fn a_der_file_is_judged_like_pem_and_refused_if_it_is_cut() {
+    let der = |name| leaf(&[name]).self_signed().der();
+    let whole = der("api.lab.example.test");
+    Lab::dnsmasq().write("api.cer", whole.clone()).is_clean();
+    Lab::dnsmasq().write("api.cer", der("www.example.test")).errs("cert/name-mismatch", &["api.lab.example.test"]);
+    Lab::dnsmasq().write("api.cer", &whole[..whole.len() - 9]).errs("syntax/refused", &["no certificate"]);
+}

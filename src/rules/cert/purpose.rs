@@ -124,7 +124,8 @@ fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::cert::samples::{leaf, with};
+    use crate::rules::cert::samples::{API, ca, leaf, with};
+    use crate::testing::Lab;
 
     #[test]
     fn a_reference_gives_a_purpose_to_an_otherwise_unrelated_certificate() {
@@ -145,5 +146,31 @@ mod tests {
             })));
             assert_eq!(served(&install).unwrap()[0].names[0].value, Host::new("master0.lab.example.test"));
         });
+    }
+
+    #[test]
+    fn the_installers_own_certificates_are_not_judged() {
+        let issued_by = |issuer: &str| {
+            let signer = ca(issuer).self_signed();
+            let file = |name: &str| leaf(&[name]).valid_hours(-48, -24).signed_by(&signer).pem();
+            Lab::dnsmasq()
+                .write("tls/kube-apiserver-lb-server.crt", file(API))
+                .write("tls/kube-apiserver-internal-lb-server.crt", file("api-int.lab.example.test"))
+                .write("tls/kube-apiserver-lb-signer.crt", signer.pem())
+        };
+        issued_by("kube-apiserver-lb-signer").is_clean();
+        issued_by("Corporate CA").errs("cert/name-mismatch", &[API]);
+    }
+
+    #[test]
+    fn nor_are_those_that_its_root_signs() {
+        let root = ca("root-ca").self_signed();
+        let own = leaf(&["api-int.lab.example.test"]).signed_by(&root);
+        Lab::dnsmasq()
+            .write("tls/root-ca.crt", root.pem())
+            .write("tls/machine-config-server.crt", own.pem())
+            .write("tls/machine-config-server.key", own.key_pem())
+            .write("tls/journal-gatewayd.crt", leaf(&[]).common_name("journal-gatewayd").signed_by(&root).pem())
+            .is_clean();
     }
 }

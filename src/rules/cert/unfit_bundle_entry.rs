@@ -58,4 +58,11 @@ mod tests {
         lab.is_quiet(RULE.id);
         lab.release("4.2").warns(RULE.id, &["not a CA"]);
     }
+
+    #[test]
+    fn early_installers_drop_a_version_1_root() {
+        let lab = trusting(&crate::testing::certificates::fixture("version-1-root.crt"));
+        lab.clone().release("4.2").warns(RULE.id, &["Old Root", "version 1"]);
+        lab.release("4.3").is_quiet(RULE.id);
+    }
 }

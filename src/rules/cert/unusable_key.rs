@@ -60,13 +60,41 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 mod tests {
     use super::RULE;
     use crate::rules::cert::samples::*;
+    use crate::testing::Lab;
+    use crate::testing::certificates::fixture;
 
     #[test]
     fn it_tells_the_fault_from_the_nearest_correct_site() {
         let own = leaf(&[API]).self_signed();
-        let with_key = |key: String| crate::testing::Lab::dnsmasq().write("api.crt", own.pem()).write("api.key", key);
+        let with_key = |key: String| Lab::dnsmasq().write("api.crt", own.pem()).write("api.key", key);
         with_key(own.key_pem()).is_clean();
         with_key(ca("Other").self_signed().key_pem()).errs(RULE.id, &["match"]);
         with_key(own.key_pem().replace("PRIVATE", "RSA PRIVATE")).errs(RULE.id, &["banner"]);
+    }
+
+    fn pair(certificate: impl Into<Vec<u8>>, key: impl Into<Vec<u8>>) -> Lab {
+        Lab::dnsmasq().write("api.crt", certificate).write("api.key", key)
+    }
+
+    #[test]
+    fn an_rsa_key_is_matched_in_both_encodings_unless_it_is_encrypted() {
+        for encoding in ["rsa-pkcs1", "rsa-pkcs8"] {
+            let (plain, encrypted) =
+                (fixture(&format!("{encoding}.key")), fixture(&format!("{encoding}-encrypted.key")));
+            pair(fixture("issued-sha256.crt"), plain.clone()).is_clean();
+            pair(fixture("sha1.crt"), plain).errs(RULE.id, &["match"]);
+            pair(fixture("issued-sha256.crt"), encrypted).errs(RULE.id, &["encrypted"]);
+        }
+    }
+
+    #[test]
+    fn ed25519_and_elliptic_pairs_are_matched_in_pem_and_der() {
+        for algorithm in [&rcgen::PKCS_ED25519, &rcgen::PKCS_ECDSA_P384_SHA384] {
+            let [own, other] = [(); 2].map(|()| leaf(&[API]).self_signed_with(algorithm));
+            pair(own.pem(), own.key_pem()).is_clean();
+            pair(own.pem(), other.key_pem()).errs(RULE.id, &["match"]);
+            pair(own.der(), own.key_der()).is_clean();
+            pair(own.der(), other.key_der()).errs(RULE.id, &["match"]);
+        }
     }
 }

@@ -203,4 +203,57 @@ mod tests {
         lab.warns(RULE.id, &["a shell on bastion"]);
         lab.write("bastion/etc/profile.d/direct.sh", "export no_proxy=.example.test\n").is_quiet(RULE.id);
     }
+
+    fn proxied(lab: Lab, exceptions: &str) -> Lab {
+        let proxy = format!("proxy:\n  httpsProxy: http://gate.test:3128\n  noProxy: {exceptions}\n");
+        lab.append("install-config.yaml", &proxy)
+    }
+
+    #[test]
+    fn a_vcenter_and_redfish_bmcs_must_be_exempt() {
+        let (vsphere, metal) = (|| Lab::example("ipi-vsphere"), || Lab::example("ipi-baremetal"));
+        proxied(vsphere(), ".virt.acme.test").warns(RULE.id, &["vc.acme.test"]);
+        proxied(vsphere(), ".virt.acme.test,vc.acme.test").is_quiet(RULE.id);
+        proxied(metal(), ".acme.test").warns(RULE.id, &["10.62.9.11", "10.62.9.13"]);
+        proxied(metal(), ".acme.test,10.62.9.0/24").is_quiet(RULE.id);
+        let ipmi = metal().replace_all("install-config.yaml", "redfish-virtualmedia://", "ipmi://");
+        proxied(ipmi, ".acme.test").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn each_cloud_adds_its_own_exceptions() {
+        for (platform, own) in [("azure", "168.63.129.16"), ("aws", ".ec2.internal"), ("gcp", "metadata")] {
+            let added =
+                |lab: Lab| lab.install(|install| super::automatic(install).split(',').any(|entry| entry == own));
+            assert!(
+                added(Lab::dnsmasq().replace("install-config.yaml", "none:", &format!("{platform}:"))),
+                "{platform}"
+            );
+            assert!(!added(Lab::dnsmasq()), "{platform}");
+        }
+    }
+
+    #[test]
+    fn on_openshift_3_only_a_nodes_shell_proves_a_failure() {
+        let lab = |machine: &str, exceptions: &str| {
+            let profile = format!("https_proxy=http://10.30.0.2:3128\nno_proxy={exceptions}\n");
+            Lab::example("okd-3.11").write(&format!("{machine}/etc/environment"), profile)
+        };
+        lab("master1", ".svc").errs(RULE.id, &["a shell on master1", "master1.okd.example.test"]);
+        lab("bastion", ".svc").warns(RULE.id, &["master1.okd.example.test"]);
+        lab("master1", ".okd.example.test").warns(RULE.id, &["*.svc"]);
+        lab("master1", ".svc,.okd.example.test").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_container_engine_must_reach_the_clusters_registry_directly() {
+        for engine in ["docker", "crio", "crio-network"] {
+            let lab = |exceptions: &str| {
+                let settings = format!("HTTPS_PROXY=http://10.30.0.2:3128\nNO_PROXY={exceptions}\n");
+                Lab::example("okd-3.11").write(&format!("app1/etc/sysconfig/{engine}"), settings)
+            };
+            lab(".okd.example.test").warns(RULE.id, &[engine, "docker-registry.default.svc"]);
+            lab(".svc").is_quiet(RULE.id);
+        }
+    }
 }
