@@ -55,6 +55,30 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
             join(anchors, document, chosen);
         }
     }
+    share_name_servers(anchors);
+}
+
+/// A fleet's cluster that no name server mentions still has the one that its hosts ask, if a sibling
+/// whose records are here asks the same address.
+fn share_name_servers<'c, 'a>(anchors: &mut [Anchor<'c, 'a>]) {
+    let asked = |anchor: &Anchor<'c, 'a>| {
+        let facts = anchor.own().facts();
+        let machines = facts.machines.iter().filter(|_| !facts.fleet_clusters.is_empty());
+        let address = machines.filter_map(|machine| machine.resolver.as_ref()?.servers.first()?.value).next()?;
+        anchor.domain.is_some().then_some(address)
+    };
+    let server_of =
+        |anchor: &Anchor<'c, 'a>| anchor.members.iter().copied().find(|member| !member.facts().name_servers.is_empty());
+    // Separate labs may reuse an address, and then it tells nothing.
+    let mut servers = FxHashMap::<IpAddr, Option<&'c Clues<'a>>>::default();
+    for (address, server) in anchors.iter().filter_map(|anchor| Some((asked(anchor)?, server_of(anchor)?))) {
+        let known = servers.entry(address).or_insert(Some(server));
+        *known = known.filter(|known| known.key() == server.key());
+    }
+    for anchor in anchors.iter_mut().filter(|anchor| server_of(anchor).is_none()) {
+        let server = asked(anchor).and_then(|address| *servers.get(&address)?);
+        anchor.members.extend(server);
+    }
 }
 
 /// A server joins all the chosen sites; anything else, only the nearest of them.

@@ -107,3 +107,13 @@ fn a_copy_of_a_template_is_a_copy() {
     lab.is_clean();
     assert_eq!(passed_over(&lab), ["dnsmasq.conf.j2.ORIGINAL"]);
 }
+
+#[test]
+fn a_fleets_cluster_without_records_has_the_name_server_that_its_hosts_ask() {
+    let lab = Lab::example("fleet");
+    let mistyped = lab.clone().replace("clusters/tower.yaml", "baseDomain: acme.test", "baseDomain: acne.test");
+    mistyped.errs("dns/other-domain", &["tower.acne.test", "under tower.acme.test"]);
+    let forgotten = lab.drop_lines("dnsmasq.conf", "tower");
+    forgotten.is_quiet("dns/other-domain");
+    forgotten.errs("dns/missing-name", &["api.tower.acme.test"]);
+}

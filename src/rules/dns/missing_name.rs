@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
         when the site's own name server says that there is no such name. When it would pass the question to a \
         forwarder, a name that is missing beside the cluster's others is a warning. The finding points at the \
         line that seems to have been meant, if there is one.",
-    follows_from: &[],
+    follows_from: &["dns/not-served"],
     check: Check::Site(check),
 };
 

@@ -66,7 +66,16 @@ pub(super) fn displaced<'a>(install: &Install<'a>) -> Option<(&'a Record, bool)>
     }
     let distance =
         |(record, _): &(&Record, bool)| strsim::levenshtein(record.name.parent().unwrap_or_default(), domain);
-    cluster_records.into_iter().filter(|(record, _)| record.name.parent().is_some()).min_by_key(distance)
+    // A fleet's name server holds its other clusters too, so only the address shows whose a record is.
+    let is_shared =
+        !install.site.fleet_clusters.is_empty() && install.nodes.iter().any(|node| !node.name_servers().is_empty());
+    let is_own = |address| {
+        install.node_at(address).is_some()
+            || install.cluster.is_some_and(|cluster| cluster.vips().any(|vip| vip.value == address))
+    };
+    let may_be_ours =
+        |record: &Record| record.name.parent().is_some() && (!is_shared || record.address().is_some_and(is_own));
+    cluster_records.into_iter().filter(|(record, _)| may_be_ours(record)).min_by_key(distance)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Effect, Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
@@ -24,7 +24,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     };
     let is_whole = |views: &Views| !views.zones.is_empty() && views.views.iter().all(|view| view.gap.is_none());
     let Some((configuration, declared)) = of_basis(Basis::Configuration).next() else { return Ok(()) };
-    if !of_basis(Basis::Configuration).all(|(_, views)| is_whole(views)) {
+    let is_refused = install
+        .site
+        .defects
+        .iter()
+        .any(|defect| defect.effect == Effect::Refused && defect.span().file == configuration.file);
+    if is_refused || !of_basis(Basis::Configuration).all(|(_, views)| is_whole(views)) {
         return Ok(());
     }
     let pointer = install.nodes.iter().find_map(|node| node.address).map(|address| Name::reverse(address.value));
@@ -66,5 +71,10 @@ mod tests {
     fn it_may_be_declared_in_a_file_that_is_not_here() {
         Lab::bind().replace(CONF, REVERSE, "include \"/etc/named/more.conf\";\n").is_clean();
         Lab::bind().remove(CONF).is_clean();
+    }
+
+    #[test]
+    fn a_refused_configuration_is_the_one_finding() {
+        Lab::bind().replace(CONF, "file \"10.30.0.zone\";", "fiel \"10.30.0.zone\";").is_quiet(RULE.id);
     }
 }

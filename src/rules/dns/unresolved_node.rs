@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     explanation: "Without VIPs, every node's name should resolve from every other node; pod logs and `oc exec` \
         can fail otherwise. That is a warning, since such clusters do install. It is an error for a name in an \
         inventory, by which the playbooks and the other hosts connect.",
-    follows_from: &["dns/other-domain", "lb/unresolved-member"],
+    follows_from: &["dns/not-served", "dns/other-domain", "lb/unresolved-member"],
     check: Check::Site(check),
 };
 
