@@ -25,11 +25,17 @@ pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Rai
         !causes.any(|(_, explained)| explained.iter().any(|rule| effect.rule.id.starts_with(rule)))
     });
 
+    let mut kinds = FxHashSet::default();
     let mut by_line = FxHashMap::<LineKey, Vec<usize>>::default();
     for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| raised.finding.severity > Severity::Note) {
         // A defect may cite other lines, such as an earlier definition, that are not at fault.
         let labels = if is_syntax(raised) { &raised.finding.labels[..1] } else { &raised.finding.labels[..] };
-        labels.iter().for_each(|label| by_line.entry(line(label.span)).or_default().push(index));
+        for line in labels.iter().map(|label| line(label.span)) {
+            // One finding stands for all that its rule makes of this line.
+            if kinds.insert((line, raised.rule.id, raised.site, raised.finding.severity)) {
+                by_line.entry(line).or_default().push(index);
+            }
+        }
     }
     let is_consequence = |effect: &Raised| {
         effect.finding.labels.iter().enumerate().any(|(position, label)| {

@@ -5,7 +5,7 @@ use time::OffsetDateTime;
 
 use super::baseline::Baseline;
 use crate::formats::toml::fault;
-use crate::infer::{Install, Terms};
+use crate::infer::{Install, Shares, Terms};
 use crate::load::ansible::ExtraVariables;
 use crate::load::group::{Group, Grouping};
 use crate::load::{self, Document, Loaded};
@@ -94,6 +94,7 @@ impl<'a> Workspace<'a> {
     /// One for each group, in the same order.
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
         let settings = &self.options.settings;
+        let shares = Shares::of(&grouping.groups);
         let install = |(index, group)| {
             let own = settings.sites.iter().find(|site| self.is_about(site, group));
             let stated = own
@@ -103,6 +104,7 @@ impl<'a> Workspace<'a> {
             let mut install = Install::new(
                 self.sources,
                 group,
+                &shares,
                 Terms {
                     stated,
                     observed: self.observed.as_slice().get::<usize>(index),

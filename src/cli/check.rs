@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Show advice too
     #[arg(long)]
     notes: bool,
-    /// List the files that were read, and the rules that could not run
+    /// Draw every finding, and list the files that were read and the rules that could not run
     #[arg(short, long)]
     verbose: bool,
     /// When to use colour

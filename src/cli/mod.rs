@@ -56,7 +56,7 @@ enum Command {
     Init(init::Arguments),
     /// List the rules
     Rules(rules::Arguments),
-    /// Explain a rule
+    /// Explain a rule, or the log of a failed install
     Explain(explain::Arguments),
     /// Print completions for a shell
     Completions(completions::Arguments),

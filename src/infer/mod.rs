@@ -7,6 +7,7 @@ mod nodes;
 pub mod overview;
 mod release;
 mod services;
+mod shares;
 
 use std::net::IpAddr;
 
@@ -15,6 +16,7 @@ use time::OffsetDateTime;
 pub use names::NeededName;
 pub use node::{Hostname, HostnameSource, Node, RoleSource};
 pub use services::{Seat, Service};
+pub use shares::Shares;
 
 use crate::load::group::Group;
 use crate::network::resolve::Resolver;
@@ -70,9 +72,10 @@ pub struct Terms<'a> {
 }
 
 impl<'a> Install<'a> {
-    pub fn new(sources: &'a Sources, group: &Group<'a>, terms: Terms<'a>) -> Self {
+    pub fn new(sources: &'a Sources, group: &Group<'a>, shares: &Shares<'a>, terms: Terms<'a>) -> Self {
         let mut site = group.site();
         terms.observed.into_iter().for_each(|facts| site.add(facts));
+        group.domain.iter().for_each(|domain| shares.narrow(&mut site, &domain.value));
         let (method, method_evidence) = method::infer(&site, &terms.stated);
         let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
         let cluster = site.cluster();

@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use rustc_hash::FxHashSet;
+
 use super::Install;
 use crate::network::route::{Asked, Connection, Route};
 use crate::policy::needs::ServiceNeed;
@@ -59,19 +61,14 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
     let port = ports.iter().find(|(id, _)| *id == need.id).map_or(need.port, |(_, port)| port.value);
     let name = install.names_of(need.front).min_by_key(|name| !name.need.internal);
     let of_names = install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
-    let mut addresses: Vec<Spanned<IpAddr>> =
-        name.into_iter().chain(of_names).flat_map(|name| name.answer.addresses()).collect();
-    let mut seen = Vec::new();
-    addresses.retain(|address| {
-        !seen.contains(&address.value) && {
-            seen.push(address.value);
-            true
-        }
-    });
+    let mut seen = FxHashSet::default();
+    let addresses = name.into_iter().chain(of_names).flat_map(|name| name.answer.addresses());
+    let addresses: Vec<Spanned<IpAddr>> = addresses.filter(|address| seen.insert(address.value)).collect();
 
     let name = name.map(|name| name.sample.clone());
     let asked = name.as_deref().map_or(Asked::Unknown, Asked::Name);
-    let connection = Connection { address: seen.first().copied(), port, name: asked, tls: need.tls };
+    let connection =
+        Connection { address: addresses.first().map(|first| first.value), port, name: asked, tls: need.tls };
     let on = |balancer: &&'a Balancer| {
         let mut routes = connection.routes(balancer);
         let is_reached = |route: &Route<'_>| match &route.listener.address {

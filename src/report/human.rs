@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, SourceCode};
 use textwrap::{WordSeparator, WordSplitter};
 
@@ -14,6 +15,7 @@ use crate::finding::Severity;
 
 /// Room for the line numbers and the frame.
 const GUTTER: usize = 10;
+const DRAWN_PER_RULE: usize = 20;
 
 pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let theme = if style.colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
@@ -22,7 +24,13 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
     // Names, paths and commands are copied out of a finding, so they may not be broken.
     let handler =
         handler.with_word_separator(WordSeparator::AsciiSpace).with_word_splitter(WordSplitter::NoHyphenation);
+    let mut counts = IndexMap::<&str, usize>::new();
     for finding in style.shown(report) {
+        let count = counts.entry(finding.rule).or_default();
+        *count += 1;
+        if *count > DRAWN_PER_RULE && !style.verbose {
+            continue;
+        }
         let mut drawing = String::new();
         let drawn =
             Drawn { finding, excerpts: Excerpts::of(&finding.labels, style.width.saturating_sub(GUTTER).max(40)) };
@@ -33,6 +41,9 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
             .filter(|line| !line.is_empty())
             .try_for_each(|line| writeln!(out, "{line}"))?;
         writeln!(out)?;
+    }
+    for (rule, count) in counts.into_iter().filter(|&(_, count)| count > DRAWN_PER_RULE && !style.verbose) {
+        writeln!(out, "{} more of {rule} are not drawn; see --verbose\n", count - DRAWN_PER_RULE)?;
     }
     summary::write(report, style, out)
 }

@@ -22,6 +22,8 @@ pub mod proxy;
 pub mod release;
 pub mod system;
 
+use std::sync::Arc;
+
 pub use names::{Host, Mac, Name};
 
 use crate::finding::{Defect, Repair};
@@ -59,6 +61,8 @@ macro_rules! facts {
         #[derive(Clone, Debug, Default)]
         pub struct Site<'a> {
             $($(#[$doc])* pub $field: Vec<&'a $fact>,)*
+            /// Set where a name server holds many other clusters' records: all the rest.
+            pub own_records: Option<Vec<Arc<[&'a dns::Record]>>>,
         }
 
         impl<'a> Site<'a> {
@@ -108,9 +112,11 @@ impl<'a> Site<'a> {
         self.clusters.first().copied()
     }
 
-    /// Every record of every name server, flawed ones included.
+    /// Every record that may concern the site, flawed ones included.
     pub fn records(&self) -> impl Iterator<Item = &'a dns::Record> + '_ {
-        self.name_servers.iter().flat_map(|server| server.records())
+        let whole_servers = self.name_servers.iter().filter(|_| self.own_records.is_none());
+        let own = self.own_records.iter().flatten().flat_map(|records| records.iter().copied());
+        own.chain(whole_servers.flat_map(|server| server.records()))
     }
 
     pub fn reservations(&self) -> impl Iterator<Item = &'a dhcp::Reservation> + '_ {

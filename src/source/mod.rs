@@ -13,6 +13,6 @@ mod store;
 pub mod words;
 
 pub use decode::Encoding;
-pub use file::{File, Line, Position, Unread};
+pub use file::{File, Unread};
 pub use span::{FileId, Maybe, Span, Spanned};
 pub use store::{Origin, Segment, Sources};

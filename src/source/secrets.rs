@@ -14,7 +14,7 @@ pub const MASK: &str = "********";
 const SHORTEST_SEARCHED: usize = 6;
 
 /// Ends of the names under which secrets are kept.
-const SECRET_NAME: &str = r"(?:password|passwd|passphrase|passwordhash|password_hash|[_-]pass|[_-]pwd?|secret|secret_?key|token|access_?key|api_?key|private_?key|key-data|keyraw|htpasswd_users|\bpsk)";
+const SECRET_NAME: &str = r"(?:password|passwd|passphrase|passwordhash|password_hash|[_-]pass|[_-]pwd?|secret|secret_?key|token|(?:access|account|activation|admin|user)_?key|api_?key|private_?key|key-data|keyraw|htpasswd_users|\bpsk)";
 
 /// The first group of each pattern is the secret.
 fn patterns(sources: &[String]) -> Vec<Regex> {
@@ -37,10 +37,11 @@ static IN_FILES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     patterns(&[
         format!(r#"{SECRET_NAME}\\?["']?[ \t]*[:=][ \t]*[|>][-+0-9]*[ \t]*\r?((?:\n[ \t]+[^\n]*)+)"#),
         format!(r#"{SECRET_NAME}\\?["']?[ \t]*[:=][ \t]*([^\s][^\r\n]*)"#),
-        r"(?:stats[ \t]+auth|auth_pass|(?:^|[ \t{;])secret|password|--password|--token|[ \t]-p)[ \t]+([^\s:=][^\r\n]*)"
+        r"(?:stats[ \t]+auth|auth_pass|(?:^|[ \t{;])secret|password|--password|--token|[ \t]-p)(?:[ \t]|\xC2\xA0)+([^\s:=][^\r\n]*)"
             .to_owned(),
         r#"proxy["']?[ \t]*[:=][ \t]*["']?[^\s:/@'"]+:([^\s'"/][^\s'"]*)@"#.to_owned(),
         r"^[ \t]*(?:auth|\.dockerconfigjson|tls\.key)[ \t]*:[ \t]*([^\s][^\r\n]*)".to_owned(),
+        r"(?:htpasswd_users|_secrets)[ \t]*[:=][^\n]*((?:\n[ \t]+[^\n]*)+)".to_owned(),
         r"(\$(?:apr1|2[aby]|[156y])\$[^\s'\x22]+)".to_owned(),
     ])
 });
@@ -100,7 +101,11 @@ impl<'a> Hidden<'a> {
     /// Masks this file's secrets where a sentence quotes them.
     pub fn scrub(&self, sentence: &str) -> String {
         let values = self.ranges.iter().flat_map(|range| self.file.text[range.clone()].lines());
-        let values = values.map(|value| value.trim().trim_matches(['\'', '"', ',', ';']));
+        // In a damaged file, what is hidden runs on past the secret to the end of its line.
+        let values = values.flat_map(|line| {
+            let value = line.trim().trim_matches(['\'', '"', ',', ';']);
+            [value, value.split([' ', '\t', '\'', '"', ';']).next().unwrap_or(value)]
+        });
         // A weak password can be an ordinary word, and masking that in a sentence would give it away.
         let searched =
             values.filter(|value| value.len() >= SHORTEST_SEARCHED && !value.bytes().all(|b| b.is_ascii_lowercase()));
@@ -165,10 +170,20 @@ mod tests {
             "    stats auth admin:hunter2",
             "key k { secret \"hunter2\"; };",
             "node1 ansible_ssh_pass=hunter2",
+            "ansible_password\u{A0}hunter2",
+            "rhsm_activationkey: hunter2",
+            "openshift_master_htpasswd_users:\n\tadmin: hunter2",
             "-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----",
         ] {
             assert!(!masked(text).contains("hunter2"), "{text}");
         }
+    }
+
+    #[test]
+    fn a_sentence_may_not_quote_the_secret_of_a_damaged_line() {
+        let sources = Sources::default();
+        let file = sources.add("a".into(), b"key k { secret \"Zq9hunter2\" };".to_vec());
+        assert_eq!(Hidden::of(file).scrub("a `;` is missing after `Zq9hunter2`"), "a `;` is missing after `********`");
     }
 
     #[test]

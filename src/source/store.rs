@@ -137,7 +137,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::source::Position;
+    use crate::source::file::Position;
 
     #[test]
     fn a_rendered_span_leads_to_its_template_and_its_variable() {

@@ -43,3 +43,12 @@ fn past_a_limit_the_refusal_is_located_and_short() {
         assert!(run.stdout.len() < 5000, "{name}: {}", run.stdout);
     }
 }
+
+#[test]
+fn a_flood_of_one_rule_is_counted_and_not_drawn() {
+    let scratch = Scratch::example("upi-dnsmasq");
+    let keys: String = (0..50).map(|index| format!("key{index}: 1\n")).collect();
+    scratch.write("install-config.yaml", scratch.read("install-config.yaml") + &keys);
+    let text = scratch.run(&["check", "--openshift-version", "4.22"]).stdout;
+    assert!(text.contains("30 more of config/unknown-key") && text.contains("50 errors"), "{text}");
+}

@@ -5,7 +5,7 @@
 mod parse;
 mod scalar;
 
-pub use parse::{Parsed, parse};
+pub use parse::parse;
 pub use scalar::Scalar;
 
 use crate::source::{Maybe, Span, Spanned, placeholder};

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, Node, Scalar, Value};
 use crate::finding::Defect;
-use crate::source::{File, Span, limits};
+use crate::source::{File, Span, limits, words};
 
 #[derive(Debug, Default)]
 pub struct Parsed {
@@ -154,7 +154,16 @@ impl Builder<'_> {
                 .help("YAML is indented with spaces only. Replace the tab.");
         }
         let from = offset.saturating_sub(line.span.start());
-        let place = if from < line.text.len() { line.span.part(from..line.text.len()) } else { line.span };
+        // A key whose colon is followed by a lookalike is noticed only on the next line.
+        let before = self.file.line_at(line.span.start().saturating_sub(1));
+        let is_before = words::lookalike(line.text).is_none() && words::lookalike(before.text).is_some();
+        let place = if is_before && !before.text.trim_start().starts_with('#') {
+            before.span
+        } else if from < line.text.len() {
+            line.span.part(from..line.text.len())
+        } else {
+            line.span
+        };
         Defect::refused(format!("this is not valid YAML: {}", error.info()), place, "reading stops here")
             .help("Check the indentation and the quotes of this line and of the one before it.")
             .naming_lookalikes(self.file)
@@ -206,6 +215,14 @@ mod tests {
     fn a_tab_is_named() {
         let sources = Sources::default();
         assert!(read(&sources, "a:\n\tb: 1\n").1.defect.unwrap().message.contains("tab"));
+    }
+
+    #[test]
+    fn a_non_breaking_space_is_named_on_its_own_line() {
+        let sources = Sources::default();
+        let (file, parsed) = read(&sources, "a:\n  b:\u{A0}x\n  c: y\n");
+        let defect = parsed.defect.unwrap();
+        assert!(defect.message.contains("non-breaking") && file.position(defect.span().start()).line == 2);
     }
 
     #[test]
