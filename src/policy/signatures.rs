@@ -77,9 +77,7 @@ pub enum Evidence {
     Certificates,
     Proxy,
     Hardware,
-    Manifests,
     Inventory,
-    System,
 }
 
 /// Text in any letter case, in which `…` stands for whatever varies.

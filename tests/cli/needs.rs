@@ -177,6 +177,22 @@ fn an_openshift_3_inventory_has_needs_too() {
 }
 
 #[test]
+fn two_pools_on_one_port_do_not_both_take_every_address() {
+    let site = Scratch::new();
+    site.write(
+        "hosts",
+        "[OSEv3:children]\nmasters\nnodes\n[OSEv3:vars]\nopenshift_deployment_type=origin\n\
+         openshift_master_api_port=443\n[masters]\nm[1:3].lab.test\n[nodes]\nm[1:3].lab.test\n",
+    );
+    let text = needs(&site, "--format haproxy");
+    has(&text, &["both use port 443", "# PLACEHOLDER: bind <api-ipv4>:443", "bind *:80"]);
+    if let Some(haproxy) = program("haproxy") {
+        let run = Run::of(Command::new(haproxy).args(["-c", "-f"]).arg(site.write("haproxy.cfg", text)));
+        assert_eq!(run.status, 0, "{run:#?}");
+    }
+}
+
+#[test]
 fn what_cannot_be_printed_is_refused_with_the_reason() {
     let site = Scratch::example("upi-bind");
     for (words, reason) in [

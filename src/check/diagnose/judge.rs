@@ -114,9 +114,7 @@ fn lack(install: &Install<'_>, evidence: Evidence) -> Option<&'static str> {
         Evidence::Certificates => (site.bundles.is_empty(), "certificates"),
         Evidence::Proxy => (site.proxies.is_empty(), "proxy settings"),
         Evidence::Hardware => (site.machines.iter().all(|it| it.hardware.is_none()), "descriptions of the machines"),
-        Evidence::Manifests => (site.machine_configs.is_empty(), "MachineConfigs"),
         Evidence::Inventory => (site.inventories.is_empty(), "inventories"),
-        Evidence::System => (site.systems.is_empty(), "files or snapshots of the hosts"),
     };
     is_missing.then_some(what)
 }

@@ -83,7 +83,8 @@ fn a_quote_holds_no_secret() {
 fn the_lines_of_a_good_install_prove_nothing() {
     let log = "level=info msg=Waiting up to 20m0s for the Kubernetes API at https://api.lab.test:6443...\n\
                ignition[712]: GET https://api-int.lab.test:22623/config/master: attempt #1\n\
-               TASK [openshift_control_plane : Wait for control plane pods to appear]\nlevel=info msg=Install complete!";
+               TASK [openshift_control_plane : Wait for control plane pods to appear]\nlevel=info msg=Install complete!\n\
+               rejected connection from \"127.0.0.1:40512\" (error \"tls: bad certificate\", ServerName \"\")";
     let sightings = Scan::of(log.as_bytes()).unwrap().sightings;
     assert!(sightings.iter().all(|sighting| sighting.signature.inconclusive), "{sightings:#?}");
 }

@@ -18,7 +18,13 @@ pub(super) fn needed(layout: &Layout<'_, '_>, remarks: &mut Vec<String>) -> Vec<
                 .to_owned(),
         );
     }
-    layout.install.services.iter().map(|service| pool(layout, service)).collect()
+    let pools: Vec<Pool> = layout.install.services.iter().map(|service| pool(layout, service)).collect();
+    for (index, pool) in pools.iter().enumerate() {
+        remarks.extend(pools[..index].iter().filter(|other| other.port == pool.port).map(|other| {
+            format!("{} and {} both use port {}, so each needs an address of its own.", other.id, pool.id, pool.port)
+        }));
+    }
+    pools
 }
 
 /// The addresses at which a service is reached.

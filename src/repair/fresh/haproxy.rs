@@ -19,12 +19,13 @@ pub fn lines(pools: &[Pool]) -> Vec<String> {
     let mut lines: Vec<String> = OPENING.lines().map(str::to_owned).collect();
     for pool in pools {
         lines.extend([String::new(), format!("listen {}", identifier(&pool.id))]);
-        lines.extend(settings(pool).into_iter().map(|line| format!("    {line}")));
+        let shares_port = pools.iter().filter(|other| other.port == pool.port).count() > 1;
+        lines.extend(settings(pool, shares_port).into_iter().map(|line| format!("    {line}")));
     }
     lines
 }
 
-fn settings(pool: &Pool) -> Vec<String> {
+fn settings(pool: &Pool, shares_port: bool) -> Vec<String> {
     let (port, Monitor { path, tls, interval_seconds, failures, passes }) = (pool.port, &pool.monitor);
     let mut lines = Vec::new();
     if pool.is_internal {
@@ -33,6 +34,10 @@ fn settings(pool: &Pool) -> Vec<String> {
     for address in &pool.addresses {
         match (address, address.family()) {
             (Address::Known(_), _) => lines.push(format!("bind {}", address.with_port(port))),
+            // Two listeners on every address would each get a share of the other's connections.
+            (Address::Unknown { .. }, _) if shares_port => {
+                lines.push(unless(Some(PLACEHOLDER), '#', format!("bind {}", address.with_port(port))));
+            }
             (Address::Unknown { .. }, family) => lines.extend([
                 format!("# {PLACEHOLDER}: {address} is not known, so this takes every address."),
                 if family == Family::V4 { format!("bind *:{port}") } else { format!("bind [::]:{port} v6only") },
