@@ -12,7 +12,9 @@ fn report(format: &str) -> String {
 
 #[track_caller]
 fn assert_fits(schema: &std::path::Path, document: &Value) {
-    let schema: Value = serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap();
+    // Copies of the SARIF schema from before its errata have a stray bracket in one pattern.
+    let schema = std::fs::read_to_string(schema).unwrap().replace("{2}]?$", "{2}$");
+    let schema: Value = serde_json::from_str(&schema).unwrap();
     let errors: Vec<String> =
         jsonschema::validator_for(&schema).unwrap().iter_errors(document).map(|error| error.to_string()).collect();
     assert_eq!(errors, Vec::<String>::new());

@@ -7,8 +7,12 @@ use crate::support::repository;
 #[test]
 fn imports_point_only_upwards() {
     let page = fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
-    let layers: Vec<&str> =
-        page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("/` |")).map(|(layer, _)| layer).collect();
+    let layers: Vec<&str> = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("| `")?.split_once("/` |"))
+        .map(|(layer, _)| layer)
+        .filter(|&layer| layer != "src")
+        .collect();
     assert!(layers.len() > 10);
     let mut faults = Vec::new();
     for (rank, layer) in layers.iter().enumerate() {

@@ -61,6 +61,14 @@ fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
     candidate.names.iter().find_map(role_words::role_of)
 }
 
+/// A folder that is named like a node proves no machine.
+fn is_only_a_folder(candidate: &Candidate<'_>) -> bool {
+    let node = &candidate.node;
+    node.address.is_none()
+        && node.reservation.is_none()
+        && node.machines.iter().all(|machine| machine.witness == Witness::OwnFiles)
+}
+
 struct Judge<'j, 'a> {
     candidates: &'j mut [Candidate<'a>],
     install: &'j Install<'a>,
@@ -221,8 +229,8 @@ impl Judge<'_, '_> {
         let domain = self.install.domain.as_ref().map(|domain| &domain.value);
         let is_inside = |name: &Name| domain.is_some_and(|domain| name.is_within(domain));
         let has_listed_hosts = self.install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
-        let is_shared =
-            self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
+        let is_shared = self.install.site.own_records.is_some()
+            || self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
         for inside in [true, false].into_iter().filter(|&inside| !has_listed_hosts && (inside || !is_shared)) {
             let workers = self.count(Role::Worker) + self.count(Role::Infra);
             let takes_workers = self.install.method != Method::SingleNode && (inside || workers == 0);
@@ -236,8 +244,9 @@ impl Judge<'_, '_> {
                 let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else {
                     continue;
                 };
-                let is_real =
-                    !candidate.is_only_a_member() && candidate.seats.iter().all(|seat| seat.front == Front::Api);
+                let is_real = !candidate.is_only_a_member()
+                    && !is_only_a_folder(candidate)
+                    && candidate.seats.iter().all(|seat| seat.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
                     *room -= 1;

@@ -114,3 +114,9 @@ fn two_menus_may_give_one_node_its_short_and_its_long_name() {
     let lab = Lab::dnsmasq().write("isolinux.cfg", menu("master0"));
     assert_eq!(roles(&lab.write("pxelinux.cfg/default", menu("master0.lab.example.test"))), USUAL);
 }
+
+#[test]
+fn a_folder_named_like_a_node_is_not_one() {
+    let lab = Lab::empty().write("install-config.yaml", Lab::dnsmasq().read("install-config.yaml"));
+    assert_eq!(roles(&lab.write("master0-root/etc/resolv.conf", "nameserver 10.10.0.2\n")), "");
+}

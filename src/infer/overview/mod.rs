@@ -15,6 +15,7 @@ use crate::network::resolve::Outcome;
 use crate::settings::Phase;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Cluster, Method, Role, Setting};
+use crate::source::secrets;
 use crate::source::{Span, spelling};
 
 /// A `null` is a value that the files do not give. `schemas/show.schema.json` describes it.
@@ -177,7 +178,7 @@ impl ClusterOverview {
             api_vips: cluster.api_vips.iter().filter_map(|vip| vip.value).collect(),
             ingress_vips: cluster.ingress_vips.iter().filter_map(|vip| vip.value).collect(),
             mirrors: (cluster.mirrors.iter().flat_map(|mirror| &mirror.mirrors))
-                .filter_map(|mirror| mirror.value.as_deref().map(crate::source::secrets::scrub))
+                .filter_map(|mirror| mirror.value.as_deref().map(secrets::scrub))
                 .collect(),
             at,
         }

@@ -2,6 +2,7 @@
 
 use super::{SiteOverview, trust};
 use crate::infer::{Hostname, Install, Node, Service};
+use crate::site::balancer::Pool;
 use crate::site::cluster::Cluster;
 use crate::site::proxy::Purpose;
 use crate::source::{Maybe, Span};
@@ -81,7 +82,7 @@ fn in_service(service: &Service<'_>, steps: &[&str]) -> Option<Span> {
 pub(super) fn unknown(install: &Install<'_>, overview: &SiteOverview) -> Vec<String> {
     let site = &install.site;
     let has_hidden_members = site.balancers.iter().any(|balancer| {
-        let is_partial = |pool: &crate::site::balancer::Pool| !pool.gaps.is_empty();
+        let is_partial = |pool: &Pool| !pool.gaps.is_empty();
         !balancer.gaps.is_empty() || balancer.pools.iter().any(is_partial)
     });
     let lacks_pools = install.needs_balancer() && (site.balancers.is_empty() || has_hidden_members);

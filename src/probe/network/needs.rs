@@ -14,6 +14,7 @@ use crate::site::cluster::Method;
 use crate::site::observed::{Party, Topic};
 use crate::site::proxy::{Purpose, Scope};
 use crate::site::{Host, Name};
+use crate::source::Span;
 use crate::source::Spanned;
 
 const HTTPS: u16 = 443;
@@ -95,7 +96,7 @@ impl Plan {
             self.visit(target);
         }
         let Some(front) = usual else { return };
-        let member = |span: crate::source::Span, declared: Vec<IpAddr>, port: u16| Target {
+        let member = |span: Span, declared: Vec<IpAddr>, port: u16| Target {
             party: Party::Member(index),
             host: span.holding(front.host.value.clone()),
             port,

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node shares its address with another machine.",
     explanation: "Two static addresses, reservations or numbered records are the same, usually after a block was \
-        copied; or a node has the address of its own router or name server. Connections then reach one machine \
+        copied; or a node has the address of its own router. Connections then reach one machine \
         or the other at random. Give each its own address.",
     follows_from: &[],
     check: Check::Site(check),
@@ -28,62 +28,48 @@ struct Claim {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let of_nodes: FxHashSet<_> =
-        install.nodes.iter().filter_map(|node| node.reservation).map(|(_, own)| own.span).collect();
-    let assigned: FxHashSet<IpAddr> =
-        install.nodes.iter().flat_map(|node| &node.assigned).map(|address| address.value).collect();
-    let nodes = install
-        .nodes
-        .iter()
-        .flat_map(|node| node.assigned.iter().map(move |address| (address.value, (address.span, Some(node)))));
-    let nodes = grouped(nodes);
-    let mut others: Vec<(IpAddr, Claim)> = Vec::new();
-    for reservation in install
-        .site
-        .reservations()
-        .filter(|reservation| !of_nodes.contains(&reservation.span) && reservation.flaw.is_none())
-    {
-        let Some(address) = reservation.fixed_address().filter(|address| assigned.contains(&address.value)) else {
-            continue;
-        };
-        // One machine may be declared twice, as it is for each of two boot modes or servers.
-        let is_same_machine = |node: &Node<'_>| {
-            reservation
-                .macs
-                .iter()
-                .any(|mac| mac.value.is_none() || node.macs.iter().any(|own| Some(own.value) == mac.value))
-        };
-        if !nodes[&address.value].iter().any(|(_, node)| node.is_some_and(is_same_machine)) {
-            others.push((address.value, Claim { span: address.span, by: reservation.title(), is_node: false }));
-        }
-    }
-    let routers = install.nodes.iter().filter_map(Node::lease_options).flat_map(|options| options.routers.addresses());
-    let routers =
-        grouped(routers.filter(|router| assigned.contains(&router.value)).map(|router| (router.value, router.span)));
-    others.extend(
-        routers
-            .into_iter()
-            .map(|(address, spans)| (address, Claim { span: spans[0], by: "the router".to_owned(), is_node: false })),
-    );
-
-    let mut others = grouped(others);
-    for (address, holders) in nodes {
-        let strangers = others.swap_remove(&address).unwrap_or_default();
-        let is_one_node =
-            holders.iter().all(|(_, node)| node.map(std::ptr::from_ref) == holders[0].1.map(std::ptr::from_ref));
+    let held = install.nodes.iter().flat_map(|node| node.assigned.iter().map(move |own| (own.value, (own.span, node))));
+    let held = grouped(held);
+    let mut strangers = grouped(other_claims(install, |address| held.get(&address).map_or(&[], Vec::as_slice)));
+    for (address, holders) in &held {
+        let strangers = strangers.swap_remove(address).unwrap_or_default();
+        let is_one_node = holders.iter().all(|&(_, node)| std::ptr::eq(node, holders[0].1));
         if !is_one_node || !strangers.is_empty() {
-            let claims =
-                holders.iter().filter_map(|&(span, node)| Some(Claim { span, by: node?.name.clone(), is_node: true }));
-            findings.push(describe(address, &claims.chain(strangers).collect::<Vec<_>>()));
+            let claims = holders.iter().map(|&(span, node)| Claim { span, by: node.name.clone(), is_node: true });
+            findings.push(describe(*address, &claims.chain(strangers).collect::<Vec<_>>()));
         }
     }
     findings.extend(install.nodes.iter().filter_map(twin_records));
     require_addressing(install)
 }
 
+/// The routers and the other reserved machines that have a node's address.
+fn other_claims<'h>(
+    install: &Install<'_>,
+    holders: impl Fn(IpAddr) -> &'h [(Span, &'h Node<'h>)],
+) -> Vec<(IpAddr, Claim)> {
+    let of_nodes: FxHashSet<Span> =
+        install.nodes.iter().filter_map(|node| node.reservation).map(|(_, own)| own.span).collect();
+    let others = install.site.reservations().filter(|other| other.flaw.is_none() && !of_nodes.contains(&other.span));
+    let machines = others.filter_map(|other| {
+        let address = other.fixed_address()?;
+        // One machine may be declared twice, as it is for each of two boot modes or servers.
+        let is_this_one = |(_, node): &(Span, &Node<'_>)| {
+            other.macs.iter().any(|mac| mac.value.is_none_or(|mac| node.macs.iter().any(|own| own.value == mac)))
+        };
+        let holders = holders(address.value);
+        (!holders.is_empty() && !holders.iter().any(is_this_one)).then(|| (address, other.title()))
+    });
+    let mut seen = FxHashSet::default();
+    let routers = install.nodes.iter().filter_map(Node::lease_options).flat_map(|options| options.routers.addresses());
+    let routers = routers.filter(|router| !holders(router.value).is_empty() && seen.insert(router.value));
+    let claims = machines.chain(routers.map(|router| (router, "the router".to_owned())));
+    claims.map(|(address, by)| (address.value, Claim { span: address.span, by, is_node: false })).collect()
+}
+
 fn describe(address: IpAddr, claims: &[Claim]) -> Finding {
-    let message = format!("{} are both given {address}", spelling::and_list(claims.iter().map(|claim| &claim.by)));
-    let message = if claims.len() > 2 { message.replace("are both", "are all") } else { message };
+    let machines = spelling::and_list(claims.iter().map(|claim| &claim.by));
+    let message = format!("{machines} are {} given {address}", if claims.len() > 2 { "all" } else { "both" });
     let label = |claim: &Claim| (claim.span, format!("this is {}", claim.by));
     let (span, text) = label(claims.iter().rfind(|claim| claim.is_node).unwrap_or(&claims[0]));
     Finding::error(message, span, text)

@@ -8,6 +8,7 @@ use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Mac;
 use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::source::Span;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -60,7 +61,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     require_addressing(install)
 }
 
-fn in_reservations(server: &DhcpServer, mac: Mac, sharing: &[(&Reservation, crate::source::Span)]) -> Finding {
+fn in_reservations(server: &DhcpServer, mac: Mac, sharing: &[(&Reservation, Span)]) -> Finding {
     let used = lease::reservation_for(server, mac).map(|reservation| reservation.span);
     let label = |(reservation, span): &(&Reservation, _)| {
         let fate = if used == Some(reservation.span) { "uses this one" } else { "never uses this one" };

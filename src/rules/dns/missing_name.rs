@@ -8,6 +8,7 @@ use crate::network::resolve::Outcome;
 use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::Name;
 use crate::site::dns::{Part, Provenance, Record, Slip};
 use crate::source::{Span, spelling};
 
@@ -202,7 +203,7 @@ fn near_miss<'a>(
         parent != domain
             && ["api", "any-route.apps"]
                 .iter()
-                .all(|own| install.dns.addresses(&crate::site::Name::new(parent).child(own)).is_found())
+                .all(|own| install.dns.addresses(&Name::new(parent).child(own)).is_found())
     };
     let distance = |record: &Record| match known_forms.iter().any(|form| **form == *record.name) {
         true => SLIPS,

@@ -6,7 +6,9 @@ use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::cluster::Method;
+use crate::site::dns::Slip;
 use crate::site::dns::{Part, Provenance};
+use crate::source::Span;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -57,7 +59,7 @@ fn is_unnamed(node: &Node<'_>) -> bool {
     is_shown && node.machines.iter().all(|machine| machine.hostname.is_none()) && node.hostname == Hostname::Unknown
 }
 
-fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(crate::source::Span, &'a crate::site::dns::Slip)> {
+fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(Span, &'a Slip)> {
     let reverse = Name::reverse(node.address?.value);
     install
         .site

@@ -20,6 +20,7 @@ mod wrong_address;
 mod wrong_server;
 
 use crate::infer::Install;
+use crate::rules::NotChecked;
 use crate::rules::{Checked, Rule, reasons};
 use crate::site::cluster::Method;
 
@@ -45,7 +46,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 /// Whether the user provides DNS; an error if they do and we have none of it.
-fn has_dns(install: &Install<'_>) -> Result<bool, crate::rules::NotChecked> {
+fn has_dns(install: &Install<'_>) -> Result<bool, NotChecked> {
     match install.method {
         Method::Cloud => Ok(false),
         _ if install.dns.has_servers() => Ok(true),

@@ -7,6 +7,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::network::verify::{self, Trust};
 use crate::policy::certificates::POLICY;
+use crate::policy::proxy;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::certificate::Certificate;
@@ -106,7 +107,7 @@ fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Cert
 
 /// Whether the cluster would refuse the chain of a mirror or a proxy, or the installer that of another host.
 fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Fault> {
-    if matches!(visit.party, Party::Front(_)) || crate::policy::proxy::POLICY.is_public_registry(&visit.host.value) {
+    if matches!(visit.party, Party::Front(_)) || proxy::POLICY.is_public_registry(&visit.host.value) {
         return None;
     }
     let bundle = install.cluster?.trust_bundle.as_ref();

@@ -6,6 +6,7 @@ use cel::common::ast::{CallExpr, Expr, LiteralValue, SelectExpr, operators};
 use super::functions::{self, FUNCTIONS};
 use super::types::{TEXT, Type};
 use super::{Expression, Loop, Mistake, Term, Value, parse};
+use crate::policy::team;
 use crate::source::spelling;
 
 const LOOPS: [(&str, Loop); 5] = [
@@ -54,7 +55,7 @@ impl<'t> Compiler<'t> {
     }
 
     fn unknown(&self, what: &str, word: &str, known: &[&str]) -> Mistake {
-        self.at(word, format!("there is no {what} `{word}`; {}", crate::policy::team::suggest(word, known)))
+        self.at(word, format!("there is no {what} `{word}`; {}", team::suggest(word, known)))
     }
 
     fn term(&mut self, node: &IdedExpr) -> Typed {
