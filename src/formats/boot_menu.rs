@@ -87,7 +87,7 @@ fn is_argument(word: &str) -> bool {
 }
 
 /// The words of each command. A backslash joins lines where `continues` says so of the first word.
-pub fn commands<'a>(text: &'a str, continues: impl Fn(&str) -> bool) -> impl Iterator<Item = Vec<&'a str>> {
+pub fn commands(text: &str, continues: impl Fn(&str) -> bool) -> impl Iterator<Item = Vec<&str>> {
     let mut lines = text.lines();
     std::iter::from_fn(move || {
         let mut command: Vec<&str> = Vec::new();

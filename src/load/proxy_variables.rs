@@ -91,7 +91,7 @@ fn read(file: &File) -> Option<Document> {
     if (sources_more || variables.unclosed.is_some()) && listed.iter().all(|set| set.purpose != Purpose::Exceptions) {
         listed.push(Variable { name: "no_proxy".to_owned(), purpose: Purpose::Exceptions, value: span.holding(None) });
     }
-    document.facts.proxies.push(ProxySettings { span, scope, variables: listed });
+    document.facts.proxies.push(ProxySettings { scope, variables: listed });
     Some(document)
 }
 

@@ -130,7 +130,7 @@ fn convert(file: &File, snapshot: Snapshot, tree: &Node, facts: &mut Facts) {
     let variables: Vec<Variable> = variables.collect();
     if !variables.is_empty() {
         let scope = Scope::Shell { machine: Some(system.name.clone()) };
-        facts.proxies.push(ProxySettings { span: place(tree, "proxy_variables"), scope, variables });
+        facts.proxies.push(ProxySettings { scope, variables });
     }
     // Whatever else is called `master` or `infra`, it is not one of the cluster's nodes.
     if snapshot.role != Purpose::Node {

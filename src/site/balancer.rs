@@ -225,7 +225,6 @@ pub enum Monitor {
 
 #[derive(Clone, Debug)]
 pub struct HealthCheck {
-    pub span: Span,
     pub probe: Probe,
     /// None for the member's own port.
     pub port: Option<Spanned<u16>>,

@@ -8,7 +8,6 @@ use crate::source::{Span, Spanned};
 
 #[derive(Clone, Debug)]
 pub struct IgnitionConfig {
-    pub span: Span,
     /// The version of the Ignition specification, without its last number.
     pub spec: Option<Spanned<Version>>,
     pub pointer: Option<Pointer>,

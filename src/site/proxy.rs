@@ -1,10 +1,9 @@
 //! Proxy settings, wherever they are made.
 
-use crate::source::{Maybe, Span};
+use crate::source::Maybe;
 
 #[derive(Debug)]
 pub struct ProxySettings {
-    pub span: Span,
     pub scope: Scope,
     /// In the order in which they are set, each under its name as written: `httpsProxy`, `NO_PROXY`.
     pub variables: Vec<Variable>,

@@ -160,12 +160,26 @@ pub fn spells_true(text: &str) -> bool {
 /// Whether a variable or a key of this name holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
     const WITHIN: [&str; 5] = ["password", "passwd", "passphrase", "pullsecret", "credentials"];
-    const ENDINGS: [&str; 10] =
-        ["pass", "pwd", "secret", "secrets", "token", "secretkey", "accesskey", "apikey", "privatekey", "auths"];
+    const ENDINGS: [&str; 14] = [
+        "pass",
+        "pwd",
+        "secret",
+        "secrets",
+        "token",
+        "secretkey",
+        "accesskey",
+        "apikey",
+        "privatekey",
+        "auths",
+        "accountkey",
+        "adminkey",
+        "userkey",
+        "activationkey",
+    ];
     const ABOUT_ONE: [&str; 8] = ["file", "path", "dir", "name", "url", "provider", "length", "enabled"];
     let letters: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
-    let is_short_form = name.ends_with("_pw") || name.ends_with("_psk") || name == "auth";
+    let is_short_form = name.ends_with("_pw") || name.ends_with("_psk") || matches!(name, "auth" | "rhsub_ak");
     (is_short_form || ends_with(&ENDINGS) || WITHIN.iter().any(|word| letters.contains(word))) && !ends_with(&ABOUT_ONE)
 }
 

@@ -96,3 +96,11 @@ fn a_line_left_for_later_is_unknown() {
     let parsed = parsed("[g]\n<first master> k=1\n");
     assert_eq!((parsed.defects.len(), parsed.unknown_lines.len()), (0, 1));
 }
+
+#[test]
+fn keys_of_storage_and_subscriptions_are_secret() {
+    for name in ["azure_blob_accountkey", "heketi_admin_key", "heketi_user_key", "rhsm_activationkey", "rhsub_ak"] {
+        assert!(super::is_secret_name(name), "{name}");
+    }
+    assert!(!super::is_secret_name("ssh_public_key"));
+}

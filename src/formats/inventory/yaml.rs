@@ -3,7 +3,7 @@
 use super::{Assignment, DISCARDED, Data, Parsed, Section, Value};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::{self, Entry, Node};
-use crate::source::{File, Span};
+use crate::source::{File, Span, words};
 
 /// What a file such as `group_vars/all.yml` holds.
 #[derive(Debug)]
@@ -21,10 +21,50 @@ pub fn variable_file(file: &File) -> VariableFile {
     match mapping(file) {
         Ok(root) => {
             let variables = root.as_ref().map(assignments).unwrap_or_default();
-            variables.iter().for_each(|(name, value)| value.mark_secrets(&name.value, file));
-            VariableFile::Read(variables)
+            let mut parent = "";
+            for (name, value) in &variables {
+                // What is indented with pasted spaces was meant to belong to the variable above.
+                if !name.value.starts_with(is_pasted_space) {
+                    parent = &name.value;
+                }
+                [parent, &name.value].iter().for_each(|name| value.mark_secrets(name, file));
+            }
+            root.as_ref().and_then(first_pasted).map_or(VariableFile::Read(variables), VariableFile::Refused)
         }
         Err(defect) => VariableFile::Refused(defect),
+    }
+}
+
+fn is_pasted_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii()
+}
+
+/// The first name or value that holds a pasted character where YAML's own space or quote was meant.
+fn first_pasted(node: &Node) -> Option<Defect> {
+    let pasted = |text: &str, span, part: &str| {
+        let message = format!("YAML takes {} for part of this {part}", words::lookalike(text)?);
+        let help = "Retype such spaces and quotes throughout the file; they come from web pages and word processors.";
+        Some(Defect::new(Effect::Misread, message, span, "it begins with one").help(help))
+    };
+    match &node.value {
+        yaml::Value::Scalar(scalar) if scalar.plain => {
+            let text = scalar.text.as_str();
+            let quoted =
+                text.strip_prefix(['“', '‘', '”', '’', '„']).and_then(|text| text.strip_suffix(['”', '’', '“']));
+            // A sentence may well be a quotation.
+            let is_data = |text: &str| !text.contains(' ') || text.starts_with('{') || text.starts_with("ssh-");
+            (text.starts_with(is_pasted_space) || quoted.is_some_and(is_data))
+                .then(|| pasted(text, node.span, "value"))?
+        }
+        yaml::Value::List(items) => items.iter().find_map(first_pasted),
+        yaml::Value::Map(entries) => entries.iter().find_map(|Entry { key, value, .. }| {
+            if key.value.starts_with(is_pasted_space) {
+                pasted(&key.value, key.span, "name")
+            } else {
+                first_pasted(value)
+            }
+        }),
+        _ => None,
     }
 }
 

@@ -28,8 +28,10 @@ const NOT_NODES: [&str; 22] = [
     "vip",
 ];
 
+type Words = &'static [&'static str];
+
 /// For each role: what a word may contain, what it may be, and what it may be before a number.
-const WORDS: [(Role, &[&str], &[&str], &[&str]); 5] = [
+const WORDS: [(Role, Words, Words, Words); 5] = [
     (Role::Bootstrap, &["bootstr", "boostr", "bootsta", "bootsra", "btstr", "bstr"], &["boot", "bs", "coreb"], &[]),
     (Role::Arbiter, &["arbiter"], &[], &[]),
     (Role::ControlPlane, &["master", "mstr", "control", "ctlplane"], &["cp", "ctrl", "ctl"], &["m", "corem"]),
@@ -42,7 +44,7 @@ pub(super) fn role_of(name: &Name) -> Option<Role> {
     let words = || label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
     let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());
     let numbered = words().next_back().filter(|_| stem.len() < label.len());
-    let fits = |(_, parts, wholes, before_number): &&(Role, &[&str], &[&str], &[&str])| {
+    let fits = |(_, parts, wholes, before_number): &&(Role, Words, Words, Words)| {
         parts.iter().any(|part| label.contains(part))
             || words().any(|word| wholes.contains(&word))
             || numbered.is_some_and(|word| before_number.contains(&word))

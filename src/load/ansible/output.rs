@@ -47,12 +47,14 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>) 
     let render =
         |scope: &jinja::Scope| jinja::noting(|| jinja::render(&template.text[skipped..], &scope.variables(), style));
     let (mut result, mut notes) = render(&scope);
+    let span = |range: std::ops::Range<usize>| template.span(range.start + skipped..range.end + skipped);
+    let slips = result.iter().flat_map(|output| &output.slips);
+    notes.defects.extend(slips.map(|slip| slip.defect(span(slip.range.clone()))));
     if !notes.missing.is_empty() {
         // Ansible would stop here, so the user has more variables, and any `default` may be overridden too.
         scope.is_open = true;
         result = render(&scope).0;
     }
-    let span = |range: std::ops::Range<usize>| template.span(range.start + skipped..range.end + skipped);
     let Output { mut text, pieces, .. } = match result {
         Ok(output) => output,
         Err(failure) => {

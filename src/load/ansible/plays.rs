@@ -259,13 +259,13 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             if let Some((name, arguments)) = FOLLOWED.iter().find_map(|name| Some((*name, module(task, name)?))) {
                 let mut place = place.clone();
                 // `x: "{{ x }}"` only hands a variable on.
-                let is_own = |(key, value): &Assignment| {
+                let is_own = |(key, value): &&Assignment| {
                     value
                         .as_str()
                         .is_none_or(|text| text.trim_matches(['{', '}', ' ']) != key.value || !value.is_templated())
                 };
                 place.parameters.extend(
-                    task.get("vars").map(|variables| bindings(variables.entries().iter().cloned().filter(is_own))),
+                    task.get("vars").map(|variables| bindings(variables.entries().iter().filter(is_own).cloned())),
                 );
                 for mut place in self.rounds(task, place) {
                     if !self.spend() {

@@ -197,3 +197,35 @@ fn members_that_later_tasks_insert_are_not_missing() {
     let task = "- lineinfile: {path: /etc/haproxy/haproxy.cfg, insertafter: ':6443', line: '  server a 10.0.0.1'}\n";
     lab.append("roles/gateway/tasks/main.yml", task).is_clean();
 }
+
+const DNSMASQ: &str = "roles/gateway/templates/dnsmasq.conf.j2";
+
+#[test]
+fn a_near_miss_is_a_warning_and_a_stranger_is_unknown() {
+    let with = |line: &str| {
+        Lab::example("templated")
+            .release("4.18")
+            .append("inventory/group_vars/all.yml", "disk1: a\nracks:\n  - {id: 1, row: a}\n  - {id: 2}\n")
+            .append(DNSMASQ, &format!("# {line}\n"))
+    };
+    for (line, words) in [
+        ("{{ domian }}", "`domain`"),
+        ("{{ domian.split('.')[0] }}", "`domain`"),
+        ("{% if cluster.netwrok %}a{% endif %}", "`network`"),
+        ("{{ domain | lowr }}", "`lower`"),
+        ("{% for rack in racks %}{{ rack.row }}{% endfor %}", "no `row`"),
+    ] {
+        with(line).warns("syntax/suspect", &[words, "dnsmasq.conf.j2:14"]);
+    }
+    for line in ["{{ stranger }}", "{{ disk2 }}", "{{ domian | default(1) }}", "{{ domain | password_hash }}"] {
+        with(line).is_clean();
+    }
+}
+
+#[test]
+fn an_endless_chain_of_operators_is_refused() {
+    for link in ["|lower", ".b", " ~ 1", " or 1"] {
+        let line = format!("{{{{ domain{} }}}}", link.repeat(8000));
+        Lab::example("templated").append(DNSMASQ, &line).errs("syntax/refused", &["1000 operators"]);
+    }
+}

@@ -25,17 +25,22 @@ impl<'t, 'a> Tree<'t, 'a> {
     /// What Ansible reads for `group_vars/all` or `defaults/main`: the first of the path itself, as a
     /// file or a folder, and the path with each of its endings.
     pub fn variable_files(self, stem: &str) -> Vec<&'a File> {
+        self.variable_places(stem).next().unwrap_or_default()
+    }
+
+    /// The files of each place that fits, though Ansible stops at the first.
+    pub fn variable_places(self, stem: &str) -> impl Iterator<Item = Vec<&'a File>> {
         const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
-        let is_read = |file: &&File| {
+        let is_read = move |file: &&File| {
             let ending = file.name().rfind('.').map_or("", |dot| &file.name()[dot..]);
             ENDINGS.contains(&ending) && !file.path.ends_with('~') && !file.path[stem.len()..].contains("/.")
         };
-        let at = |path: String| match (self.file(&path), self.under(&path)) {
+        let at = move |path: String| match (self.file(&path), self.under(&path)) {
             (Some(file), _) => Some(vec![file]),
             (None, []) => None,
             (None, inside) => Some(inside.iter().copied().filter(is_read).collect()),
         };
-        ENDINGS.iter().find_map(|ending| at(format!("{stem}{ending}"))).unwrap_or_default()
+        ENDINGS.into_iter().filter_map(move |ending| at(format!("{stem}{ending}")))
     }
 }
 

@@ -129,6 +129,13 @@ impl<'a> HostLine<'a> {
             self.flaw = Some(Flaw { reason, remedy, repair: None });
             return true;
         }
+        if let Some(mac) = from_base_sixty(text).filter(|_| lacks_mac()) {
+            self.macs.push(field.span.holding(mac.parse().ok()));
+            let reason = format!("`{text}` is what YAML makes of the unquoted MAC {mac}, a number in base 60");
+            self.flaw =
+                Some(Flaw { reason, remedy: "Put the MAC in quotes where it is set.".to_owned(), repair: None });
+            return true;
+        }
         if digits().count() != 12 || !digits().all(|c| c.is_ascii_hexdigit()) || !lacks_mac() {
             return false;
         }
@@ -154,6 +161,14 @@ impl<'a> HostLine<'a> {
         self.name = Some(field.map(Some));
         Ok(())
     }
+}
+
+/// The six pairs of digits that YAML reads as this number. Smaller numbers are lease times.
+fn from_base_sixty(text: &str) -> Option<String> {
+    let number: u64 = text.parse().ok()?;
+    let first = number / 60_u64.pow(5);
+    let rest = (0..5).rev().map(|place| format!(":{:02}", number / 60_u64.pow(place) % 60));
+    (10..100).contains(&first).then(|| format!("{first}{}", rest.collect::<String>()))
 }
 
 pub fn is_lease_time(text: &str) -> bool {

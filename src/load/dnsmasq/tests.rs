@@ -122,9 +122,10 @@ fn loopback_alone_refuses_the_nodes() {
 #[test]
 fn reservations_that_never_match_are_flawed() {
     let is_flawed = |value: &str| reservation(&format!("dhcp-host={value}"), |it| it.flaw.is_some());
-    for mac in ["52-54-00-00-00-01", "5254.0000.0001", "525400000001", "52:54:00:00:01"] {
+    for mac in ["52-54-00-00-00-01", "5254.0000.0001", "525400000001", "41135085296", "52:54:00:00:01"] {
         assert!(is_flawed(&format!("{mac},10.0.0.5")), "{mac}");
     }
+    assert!(!is_flawed("m0,10.0.0.5,4294967295"));
     assert!(is_flawed("52:54:0:0:0:1,10.0.0.300") && is_flawed("52:54:0:0:0:1,10.0.1.5"));
     assert!(!is_flawed("3d,10.0.0.5,m0,52:54:0:0:0:1") && !is_flawed("52:54:*:*:*:*,10.0.0.5"));
 }

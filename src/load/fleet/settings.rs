@@ -85,7 +85,7 @@ impl<'a> Draft<'a> {
         };
         let variables: Vec<_> = purposes.into_iter().filter_map(variable).collect();
         if !variables.is_empty() {
-            self.facts.proxies.push(ProxySettings { span: proxy.key.span, scope: Scope::Cluster, variables });
+            self.facts.proxies.push(ProxySettings { scope: Scope::Cluster, variables });
         }
     }
 

@@ -144,7 +144,6 @@ impl Checking {
         };
         let interval = Period { span, length: DEFAULT_INTERVAL, is_bare_milliseconds: false };
         Monitor::Check(HealthCheck {
-            span,
             probe,
             port,
             tls,

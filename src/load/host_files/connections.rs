@@ -102,6 +102,9 @@ pub(super) fn read(folder: &Folder<'_>, machine: &mut Machine, system: &mut Syst
         folder.all(Part::Ifcfg).filter_map(|file| ifcfg::read(&mut Values { file, defects })).collect();
     folder.all(Part::Routing).for_each(|file| ifcfg::add_routing(&mut Values { file, defects }, &mut profiles));
     profiles.extend(folder.all(Part::Keyfile).filter_map(|file| keyfile::read(&mut Values { file, defects })));
+    if profiles.is_empty() {
+        defects.extend(folder.all(Part::Ifcfg).find_map(ifcfg::stays_down));
+    }
     system.connections = profiles.iter().filter(|own| own.controller.is_none()).map(Profile::connection).collect();
     let Some(main) = profiles.iter().min_by_key(|own| own.interface.addresses.is_empty()) else { return };
 

@@ -9,7 +9,7 @@ use super::connections::{Profile, Values};
 use crate::finding::{Defect, Effect};
 use crate::formats::shell::Syntax;
 use crate::site::machine::InterfaceKind;
-use crate::source::{Maybe, Span, placeholder};
+use crate::source::{File, Maybe, Span, placeholder};
 
 /// None if the interface stays down at boot.
 pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
@@ -73,7 +73,24 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     profile.never_default = turned_off(&settings, "DEFROUTE").is_some();
     profile.unmanaged = turned_off(&settings, "NM_CONTROLLED");
     profile.refuses_name_servers = turned_off(&settings, "PEERDNS");
+    let has_no_address = profile.interface.addresses.is_empty() && profile.interface.dhcp.is_none();
+    if let Some(gateway) =
+        profile.gateways.first().filter(|_| has_no_address && profile.is_whole && profile.controller.is_none())
+    {
+        let defect =
+            Defect::new(Effect::Suspect, format!("{name} has a gateway and no address"), gateway.span, "out of reach");
+        values
+            .defects
+            .push(defect.help("The interface would come up without IPv4. Add `IPADDR=`, or set `BOOTPROTO=dhcp`."));
+    }
     Some(profile)
+}
+
+/// For a machine none of whose interfaces comes up.
+pub(super) fn stays_down(file: &File) -> Option<Defect> {
+    let span = turned_off(&Settings::read(file, Syntax::Script), "ONBOOT")?;
+    let defect = Defect::new(Effect::Suspect, "no interface of this host comes up at boot", span, "ONBOOT is off");
+    Some(defect.help("After a reboot the host would have no network. Set `ONBOOT=yes`."))
 }
 
 /// Applies a `route-<interface>` file, or `/etc/sysconfig/network`.

@@ -2,6 +2,7 @@
 
 mod connections;
 mod etcd;
+mod etcd_urls;
 mod ifcfg;
 mod keyfile;
 #[cfg(test)]
@@ -151,11 +152,12 @@ fn read<'a>(folder: &Folder<'a>, inputs: &Inputs<'a>) -> Document {
     }
     system.forwarding = forwarding(&folder.all(Part::Sysctl).collect::<Vec<_>>(), defects);
     system.units = folder.all(Part::Unit).map(|file| file.first_line().holding(file.name().to_owned())).collect();
-    system.selinux = folder.first(Part::Selinux).and_then(|file| {
-        let mode = Settings::read(file, Syntax::Environment).known("SELINUX")?;
-        Some(mode.map(|mode| mode.to_ascii_lowercase()))
-    });
+    if let Some(settings) = folder.first(Part::Selinux).map(|file| Settings::read(file, Syntax::Environment)) {
+        system.selinux = settings.known("SELINUX").map(|mode| mode.map(|mode| mode.to_ascii_lowercase()));
+        system.selinux_policy = settings.known("SELINUXTYPE");
+    }
     let settings = folder.first(Part::Etcd).map(|file| Settings::read(file, Syntax::Environment));
+    defects.extend(settings.as_ref().and_then(etcd_urls::first_defect));
     system.etcd = settings.as_ref().map(etcd::read);
     document.facts.certificate_references = etcd::references(folder, settings.as_ref(), &machine, &system, inputs);
     document.facts.machines.push(machine);

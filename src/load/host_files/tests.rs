@@ -96,3 +96,12 @@ fn etcds_certificates_must_fit_their_use() {
         .errs("cert/key-usage", &["clientAuth"]);
     with("peer.crt", leaf(&NAMES).signed_by(&ca("other").self_signed()).pem()).errs("cert/untrusted", &[NAMES[0]]);
 }
+
+#[test]
+fn a_host_needs_an_interface_that_is_up_and_has_an_address() {
+    let path = "nodes/app1.okd.example.test/etc/sysconfig/network-scripts/ifcfg-eth0";
+    let okd = || crate::testing::Lab::example("okd-3.11");
+    okd().append(path, "ONBOOT=no\n").warns("syntax/suspect", &["comes up at boot"]);
+    okd().write(&path.replace("eth0", "eth1"), "ONBOOT=no\n").is_clean();
+    okd().drop_lines(path, "IPADDR").warns("syntax/suspect", &["no address"]);
+}

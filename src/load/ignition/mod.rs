@@ -51,7 +51,6 @@ fn config(file: &File) -> Document {
     let mut document = Document::new(file, "ignition");
     let Some(root) = json::parse(file, "Ignition", &mut document.facts.defects) else { return document };
     let mut config = IgnitionConfig {
-        span: root.entry("ignition").map_or(file.span(0..1), |entry| entry.key.span),
         spec: root.text_at("ignition.version").and_then(spec),
         pointer: None,
         downloads: Vec::new(),

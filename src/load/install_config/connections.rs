@@ -58,7 +58,7 @@ fn proxy(file: &File, proxy: Field<'_>) -> Option<ProxySettings> {
         Variable { name: field.name.to_owned(), purpose, value: field.owned() }
     };
     let variables: Vec<_> = proxy.fields().filter(|field| field.is_set()).map(variable).collect();
-    (!variables.is_empty()).then_some(ProxySettings { span: proxy.key, scope: Scope::Cluster, variables })
+    (!variables.is_empty()).then_some(ProxySettings { scope: Scope::Cluster, variables })
 }
 
 fn hide_password(file: &File, url: Field<'_>) {

@@ -46,7 +46,7 @@ fn proxy(deployment: Deployment<'_>) -> Option<ProxySettings> {
     };
     let variables: Vec<Variable> = names.into_iter().filter_map(variable).collect();
     let scope = Scope::Service { machine: None, name: "openshift-ansible".to_owned() };
-    Some(ProxySettings { span: variables.first()?.value.span, scope, variables })
+    (!variables.is_empty()).then_some(ProxySettings { scope, variables })
 }
 
 /// None for a placeholder, and for text that no name server could be asked about.

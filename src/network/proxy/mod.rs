@@ -48,7 +48,7 @@ impl<'a> Environment<'a> {
     /// The files of one scope add up, and the later has the last word. Each script stands alone.
     pub fn all(settings: &[&'a ProxySettings]) -> Vec<Self> {
         let mut environments: Vec<Self> = Vec::new();
-        for ProxySettings { scope, variables, .. } in settings {
+        for ProxySettings { scope, variables } in settings {
             match environments.iter_mut().find(|other| other.scope == scope && *scope != Scope::Script) {
                 Some(earlier) => {
                     earlier.variables.retain(|old| variables.iter().all(|new| new.name != old.name));

@@ -28,12 +28,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         if is_openshift_4 && !install.is_release(releases.ovn_subnets).always() {
             ovn(install, cluster, subnet, findings);
         }
+        let is_libvirts = is_machines && cluster.platform_name() == Some("libvirt");
         let bridges = [
-            (
-                "Docker",
-                subnets.docker_bridge,
-                !refuses_docker && !(is_machines && cluster.platform_name() == Some("libvirt")),
-            ),
+            ("Docker", subnets.docker_bridge, !refuses_docker && !is_libvirts),
             ("podman", subnets.podman_bridge, runs_podman && is_machines),
         ];
         for (program, range, _) in bridges.into_iter().filter(|&(_, range, matters)| matters && subnet.overlaps(range))

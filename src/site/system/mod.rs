@@ -22,6 +22,8 @@ pub struct System {
     pub units: Vec<Spanned<String>>,
     /// `enforcing`, `permissive` or `disabled`.
     pub selinux: Option<Spanned<String>>,
+    /// Such as `targeted`.
+    pub selinux_policy: Option<Spanned<String>>,
     pub state: Option<State>,
 }
 
@@ -90,6 +92,7 @@ impl System {
             etcd: None,
             units: Vec::new(),
             selinux: None,
+            selinux_policy: None,
             state: None,
         }
     }

@@ -221,23 +221,30 @@ impl<'a> Builder<'a> {
             if !tree.under(&for_groups).is_empty() {
                 for group in 0..self.details.len() {
                     let name = self.built.inventory.groups[group].name.value.clone();
-                    let layers =
-                        self.layers_of(tree.variable_files(&format!("{for_groups}/{name}")), &Scope::Group(name));
+                    let layers = self.layers_of(tree, &format!("{for_groups}/{name}"), &Scope::Group(name));
                     self.details[group].from_files.push(layers);
                 }
             }
             if !tree.under(&for_hosts).is_empty() {
                 for host in 0..self.built.inventory.hosts.len() {
-                    let files =
-                        tree.variable_files(&format!("{for_hosts}/{}", self.built.inventory.hosts[host].name.value));
-                    let layers = self.layers_of(files, &Scope::Host);
+                    let stem = format!("{for_hosts}/{}", self.built.inventory.hosts[host].name.value);
+                    let layers = self.layers_of(tree, &stem, &Scope::Host);
                     self.built.inventory.hosts[host].layers.extend(layers);
                 }
             }
         }
     }
 
-    fn layers_of(&mut self, files: Vec<&'a File>, scope: &Scope) -> Vec<usize> {
+    fn layers_of(&mut self, tree: Tree<'_, 'a>, stem: &str, scope: &Scope) -> Vec<usize> {
+        let mut places = tree.variable_places(stem);
+        let files = places.next().unwrap_or_default();
+        if let Some((read, hidden)) = files.first().zip(places.flatten().find(|file| !file.text.trim().is_empty())) {
+            let message = format!("Ansible never reads {}", hidden.path);
+            let defect = Defect::new(Effect::Suspect, message, hidden.first_line(), "these variables are not set")
+                .label(read.first_line(), "this is found first")
+                .help("Only the first file or folder of a name is read. Merge them, or put both in one folder.");
+            self.built.defects.push(defect);
+        }
         let mut layers = Vec::new();
         for file in files {
             self.built.files.push(file);

@@ -13,6 +13,8 @@ use crate::source::limits;
 const HOSTS: usize = 2_000;
 
 type Values = FxHashMap<String, Data>;
+/// By the index of a host.
+type Memberships = FxHashMap<usize, Arc<Membership>>;
 
 pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
     if !inventory.definitions().any(|variable| variable.written.is_templated()) {
@@ -34,7 +36,7 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
     inventory
 }
 
-fn work_out(world: &Arc<World>) -> (FxHashMap<usize, Arc<Membership>>, Vec<(usize, Values)>) {
+fn work_out(world: &Arc<World>) -> (Memberships, Vec<(usize, Values)>) {
     let inventory = &world.inventory;
     let (mut shared, mut own) = (FxHashMap::default(), Vec::new());
     // For each membership: its values, and the names that they were worked out from.

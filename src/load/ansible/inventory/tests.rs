@@ -83,3 +83,18 @@ fn an_unrelated_inventory_is_read_and_other_ini_files_are_not() {
 fn extra_variables_beat_a_hosts_own() {
     assert_eq!(value(&lab("x a=host\n").variable("a=extra"), "x", "a").as_deref(), Some("extra"));
 }
+
+#[test]
+fn a_variable_file_hides_its_namesakes() {
+    let lab = lab("").write("group_vars/nodes.yml", "b: 1\n");
+    lab.is_quiet("syntax/suspect");
+    lab.write("group_vars/nodes", "a: 1\n").warns("syntax/suspect", &["never reads", "nodes.yml:1"]);
+}
+
+#[test]
+fn pasted_characters_in_variables_are_named() {
+    let with = |text: &str| lab("").write("group_vars/all.yml", text);
+    with("a:\n\u{a0}\u{a0}b: 1\n").errs("syntax/misread", &["non-breaking space", "all.yml:2"]);
+    with("a:\n  - “10.0.0.1”\n").errs("syntax/misread", &["(smart) quote", "all.yml:2"]);
+    with("a: “so they say”\nb: |\n  \u{a0}text\nc: '“x”'\n").is_quiet("syntax/misread");
+}

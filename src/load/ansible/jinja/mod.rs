@@ -3,6 +3,7 @@
 mod addresses;
 mod filters;
 mod scope;
+mod slips;
 mod tags;
 mod trace;
 mod words;
@@ -21,6 +22,7 @@ pub use trace::Traced;
 
 use crate::finding::Defect;
 use crate::source::Span;
+use slips::Slip;
 use tags::Tags;
 
 /// Steps of one pass over one template.
@@ -58,6 +60,7 @@ impl Default for Style {
 pub struct Output {
     pub text: String,
     pub pieces: Vec<Piece>,
+    pub slips: Vec<Slip>,
     /// The template is one `{{ }}` and nothing else.
     is_one_expression: bool,
 }
@@ -104,14 +107,19 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
     let mut syntax = SyntaxConfig::builder();
     syntax.trim_blocks(style.trim_blocks).lstrip_blocks(style.lstrip_blocks).keep_trailing_newline(true);
     environment.set_syntax(syntax.build().map_err(|_| Failure::Unsupported)?);
+    let mut slips = Vec::new();
     for _ in 0..PASSES {
         let rewritten = tags.rewrite(style.is_yaml);
-        let (result, pass) = trace::in_own_pass(|| {
+        let (result, mut pass) = trace::in_own_pass(|| {
             environment.add_template_owned("template", rewritten.text.clone())?;
             environment.get_template("template")?.render_with_spans(Value::from_dyn_object(variables.clone()))
         });
         let mut learnt = false;
         pass.undecided.iter().for_each(|(&tag, name)| learnt |= tags.give_up(tag, name));
+        // A pass that is made again may have taken branches that Ansible does not.
+        let is_last = !learnt && result.is_ok();
+        let counts = |lack: &&trace::Lack| is_last || pass.undecided.contains_key(&lack.tag);
+        slips.extend(pass.lacks.iter().filter(counts).filter_map(|lack| Slip::of_name(lack, &tags, &pass, variables)));
         match result {
             _ if learnt => {}
             Ok((text, _)) if text.len() > trace::OUTPUT_BYTES => return Err(Failure::TooMuch(0..0)),
@@ -124,7 +132,7 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
                     Piece { range: span.output_range(), from, value }
                 };
                 let is_one_expression = matches!(&tags.list[..], [only] if only.range.len() == source.trim_end().len());
-                return Ok(Output { text, pieces: spans.iter().map(piece).collect(), is_one_expression });
+                return Ok(Output { text, pieces: spans.iter().map(piece).collect(), slips, is_one_expression });
             }
             Err(error) => {
                 let (place, tag) = error.range().map_or((0..0, None), |range| rewritten.source_of(range));
@@ -133,6 +141,13 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
                 };
                 if error.kind() == ErrorKind::OutOfFuel || error.detail().is_some_and(is_huge) {
                     return Err(Failure::TooMuch(place));
+                }
+                if error.kind() == ErrorKind::UnknownFilter {
+                    slips.extend(tag.and_then(|tag| Slip::of_filter(&tags.list[tag])));
+                } else {
+                    pass.lacks.clear();
+                    pass.note_lack();
+                    slips.extend(pass.lacks.iter().filter_map(|lack| Slip::of_name(lack, &tags, &pass, variables)));
                 }
                 if !tag.is_some_and(|tag| tags.give_up(tag, &pass.blame())) {
                     break;

@@ -6,7 +6,7 @@ use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{self, Traced, record};
+use super::trace::{self, Sought, Traced, record};
 use super::{Failure, Style};
 use crate::finding::Defect;
 use crate::formats::inventory::{self as syntax, Data, TextKind, is_secret_name};
@@ -160,6 +160,13 @@ impl Variables {
         self.values().keys().cloned().collect()
     }
 
+    /// The names that the user's files define. Some may be for other hosts.
+    pub(super) fn names_defined(&self) -> impl Iterator<Item = &str> {
+        let Scope { world, defaults, layers, .. } = &self.scope;
+        let bound = defaults.iter().chain(layers).chain([&world.extra]).flat_map(|layer| layer.keys());
+        bound.map(String::as_str).chain(world.inventory.definitions().map(|set| set.name.value))
+    }
+
     pub fn get(self: &Arc<Self>, name: &str) -> Option<Traced> {
         let cached = self.values().get(name).cloned();
         if let Some(Some(value)) = cached {
@@ -241,6 +248,7 @@ impl Variables {
                 return Traced::unknown(name);
             }
         };
+        record(|record| record.defects.extend(output.slips.iter().map(|slip| slip.defect(span))));
         let values = output.pieces.iter().filter_map(|piece| piece.value.as_ref());
         let is_bare = text.chars().all(|c| c.is_ascii_alphanumeric() || "{} _".contains(c));
         let keeps_type = |only: &&Traced| {
@@ -302,7 +310,7 @@ impl Object for Variables {
         let name = key.as_str().filter(|name| !FUNCTIONS.contains(name))?;
         let value = self.get(name);
         if value.is_none() {
-            trace::undefined(name, self.is_top);
+            trace::undefined(name, if self.is_top { Sought::Variable } else { Sought::Other });
         }
         value.as_ref().map(Traced::read)
     }
@@ -326,7 +334,7 @@ impl Object for Hosts {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let host = self.0.inventory.hosts.get_index_of(key.as_str()?);
         if host.is_none() && key.as_str() != Some("localhost") {
-            trace::undefined(key.as_str()?, false);
+            trace::undefined(key.as_str()?, Sought::Other);
             return None;
         }
         Some(Value::from_object(Variables {

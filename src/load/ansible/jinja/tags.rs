@@ -9,6 +9,8 @@ use super::words::{self, mentions, split_at_word};
 use crate::source::{limits, placeholder};
 
 const BLOCKS: [&str; 7] = ["if", "for", "macro", "call", "filter", "with", "block"];
+/// In one tag. minijinja recurses once for each.
+const OPERATORS: usize = 1_000;
 
 pub struct Tag<'s> {
     pub range: Range<usize>,
@@ -29,7 +31,7 @@ pub struct Tags<'s> {
     source: &'s str,
     pub list: Vec<Tag<'s>>,
     /// Names that the template itself binds.
-    locals: FxHashSet<&'s str>,
+    pub locals: FxHashSet<&'s str>,
     /// Tags that cannot be worked out, each with what to call its value.
     unknown: FxHashMap<usize, String>,
 }
@@ -112,6 +114,10 @@ impl<'s> Tags<'s> {
             }
             if close == "#}" || keyword == "raw" {
                 continue;
+            }
+            if rest.len() > OPERATORS && words::operators(rest) > OPERATORS {
+                let why = format!("the tag has more than {OPERATORS} operators");
+                return Err(Malformed { range: start..start + 2, why });
             }
             let index = list.len();
             let mut tag = Tag { range: start..at, keyword, rest: rest.trim(), block: (index, index) };
@@ -209,7 +215,7 @@ impl<'s> Tags<'s> {
         }
         let before = self.source[..block[0].range.start].rsplit('\n').next().unwrap_or_default();
         if !before.trim().is_empty() {
-            let ends_line = between().last().is_some_and(|text| text.trim_end_matches(' ').ends_with('\n'));
+            let ends_line = between().next_back().is_some_and(|text| text.trim_end_matches(' ').ends_with('\n'));
             return if ends_line { format!("{marker}\n") } else { marker.to_owned() };
         }
         let is_text = |line: &&str| {

@@ -33,8 +33,31 @@ struct Reading {
     guards: usize,
     sources: Traced,
     unknown: Option<String>,
-    /// Each with whether it is a variable rather than a key.
-    undefined: Vec<(String, bool)>,
+    undefined: Vec<(String, Sought)>,
+}
+
+/// What a name that was not found should have been.
+#[derive(Clone)]
+pub enum Sought {
+    Variable,
+    /// A key of this mapping.
+    Key(Value),
+    /// A host, or a variable of one.
+    Other,
+}
+
+/// A name on which Ansible would stop.
+pub struct Lack {
+    pub tag: usize,
+    pub name: String,
+    pub sought: Sought,
+}
+
+impl Reading {
+    fn lack(&self) -> Option<Lack> {
+        let (name, sought) = self.undefined.last().filter(|_| self.guards == 0 && self.unknown.is_none())?.clone();
+        Some(Lack { tag: self.tag, name, sought })
+    }
 }
 
 /// What one pass over one template did.
@@ -45,6 +68,8 @@ pub struct Pass {
     pub shown: Vec<(usize, Traced)>,
     /// Tags that needed something unknown in order to decide, each with its name.
     pub undecided: FxHashMap<usize, String>,
+    /// The first of each tag.
+    pub lacks: Vec<Lack>,
     bytes: usize,
 }
 
@@ -67,11 +92,11 @@ pub fn record<R>(act: impl FnOnce(&mut Record) -> R) -> R {
     RECORD.with_borrow_mut(act)
 }
 
-pub fn undefined(name: &str, is_variable: bool) {
+pub fn undefined(name: &str, sought: Sought) {
     record(|record| {
         let undefined = &mut record.pass.reading.undefined;
         if undefined.len() < limits::NESTING && undefined.iter().all(|(other, _)| other != name) {
-            undefined.push((name.to_owned(), is_variable));
+            undefined.push((name.to_owned(), sought));
         }
     });
 }
@@ -84,11 +109,21 @@ pub fn in_own_pass<R>(run: impl FnOnce() -> R) -> (R, Pass) {
 }
 
 impl Pass {
+    /// Notes what the expression under way has not found.
+    pub fn note_lack(&mut self) {
+        let is_new = |lack: &Lack| {
+            self.lacks.len() < limits::DEFECTS_PER_FILE && self.lacks.iter().all(|other| other.tag != lack.tag)
+        };
+        if let Some(lack) = self.reading.lack().filter(is_new) {
+            self.lacks.push(lack);
+        }
+    }
+
     /// What to call the value of the expression that made the pass fail.
     pub fn blame(&self) -> String {
         let Reading { unknown, undefined, guards, .. } = &self.reading;
         let lacking = undefined.last().filter(|_| unknown.is_none() && undefined.len() > *guards);
-        if let Some((name, true)) = lacking {
+        if let Some((name, Sought::Variable)) = lacking {
             record(|record| record.missing.push(name.clone()));
         }
         unknown.clone().or(lacking.map(|(name, _)| name.clone())).unwrap_or_else(|| "expression".to_owned())
@@ -253,7 +288,7 @@ impl Object for Map {
         let key = key.to_string();
         let value = locked(&self.0).get(&key).map(Traced::read);
         if value.is_none() && !matches!(key.as_str(), "items" | "keys" | "values" | "get") {
-            undefined(&key, false);
+            undefined(&key, Sought::Key(Value::from_dyn_object(self.clone())));
         }
         value
     }
@@ -276,10 +311,13 @@ fn finish(value: &Value) -> (usize, Traced, Option<String>) {
         traced.read();
     }
     record(|record| {
+        record.pass.note_lack();
         let Reading { tag, guards, sources, unknown, undefined } = std::mem::take(&mut record.pass.reading);
         let lacks = undefined.len() > guards || value.is_undefined();
         let lacking = undefined.into_iter().last().filter(|_| lacks && unknown.is_none());
-        record.missing.extend(lacking.iter().filter(|(_, is_variable)| *is_variable).map(|(name, _)| name.clone()));
+        record.missing.extend(
+            lacking.iter().filter(|(_, sought)| matches!(sought, Sought::Variable)).map(|(name, _)| name.clone()),
+        );
         (tag, sources, unknown.or(lacking.map(|(name, _)| name)))
     })
 }

@@ -49,6 +49,12 @@ pub fn mentions(text: &str, name: &str) -> bool {
     text.contains(name) && names(text).any(|other| other == name)
 }
 
+/// How deep the tree of an expression may be, at most.
+pub fn operators(text: &str) -> usize {
+    let signs = outside_strings(text).filter(|&(_, c, _)| "|.[(+-*/%~<>".contains(c)).count();
+    signs + names(text).filter(|name| matches!(*name, "and" | "or" | "not" | "if" | "is" | "in")).count()
+}
+
 /// How many undefined values an expression is ready for.
 pub fn guards(text: &str) -> usize {
     let named = names(text).filter(|name| matches!(*name, "default" | "d" | "defined" | "undefined" | "in")).count();

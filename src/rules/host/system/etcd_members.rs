@@ -2,7 +2,9 @@ use super::{Host, hosts};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Role;
 use crate::site::system::Etcd;
+use crate::source::spelling::count;
 
 pub const RULE: Rule = Rule {
     id: "host/etcd-members",
@@ -30,6 +32,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 .push(finding.help("etcd would exit with `couldn't find local name`. Use the host's name in both."));
             continue;
         }
+        findings.extend(miscounted(host, etcd));
         let misplaced = etcd.members.iter().find_map(|(name, listed)| {
             let is_named = |member: &&Etcd| member.name.as_ref().is_some_and(|own| own.value == *name);
             let member = std::iter::once(etcd).chain(members.iter().map(|&(_, other)| other)).find(is_named)?;
@@ -55,6 +58,20 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
+/// A member that joins later lists only those before it, so this is for a new cluster.
+fn miscounted(host: Host<'_, '_>, etcd: &Etcd) -> Option<Finding> {
+    let inventory = host.install.site.inventories.iter().find(|inventory| inventory.gaps.is_empty())?;
+    let (group, list) = (inventory.group("etcd")?, etcd.members.first()?.1.span);
+    let (listed, declared) = (etcd.members.len(), group.hosts.len());
+    let is_new = !host.install.is_running() && inventory.hosts_of("new_etcd").next().is_none();
+    (is_new && host.is(Role::Etcd) && listed != declared).then(|| {
+        let message = format!("etcd on {host} lists {}, and the inventory has {declared}", count(listed, "member"));
+        Finding::warning(message, list, "its members")
+            .label(group.name.span, "the etcd hosts")
+            .help("etcd would wait for a quorum, or form a cluster of its own. List every etcd host, and no other.")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::RULE;
@@ -67,5 +84,12 @@ mod tests {
         moved.errs(RULE.id, &["10.30.0.11", "10.30.0.10"]);
         moved.phase(Phase::Running).is_clean();
         okd().replace(ETCD_CONF, "test=https://10.30.0.10", "test=https://master1.okd.example.test").is_clean();
+    }
+
+    #[test]
+    fn the_members_are_the_inventorys() {
+        let lab = okd().replace(ETCD_CONF, "CLUSTER=", "CLUSTER=old=https://10.30.0.9:2380,");
+        lab.warns(RULE.id, &["2 members"]);
+        lab.phase(Phase::Running).is_clean();
     }
 }

@@ -33,6 +33,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .help("The playbook may stop with `requires SELinux is 'enforcing'`. Set `SELINUX=enforcing`, and reboot."),
         );
     }
+    let policies = ansible_nodes(install)
+        .filter_map(|host| host.system.selinux_policy.as_ref().map(|policy| (&policy.value, (host, policy.span))));
+    for (policy, hosts) in grouped(policies.filter(|(policy, _)| *policy != "targeted")) {
+        let message = format!("the SELinux policy is {policy} on {}", and_list(hosts.iter().map(|(host, _)| host)));
+        findings.push(
+            Finding::warning(message, hosts[0].1, "not targeted")
+                .labels(hosts.iter().map(|&(_, span)| (span, "nor here")))
+                .help("The playbook may stop with `requires SELinux is 'enforcing' with type 'targeted'`. Set `SELINUXTYPE=targeted`, and reboot."),
+        );
+    }
     each_snapshot(install, &[Purpose::LoadBalancer], "SELinux's settings", |host, state| {
         let is_nginx = state.runs(&["nginx"]) == Some(true) && state.runs(&["haproxy"]) == Some(false);
         if host.system.selinux.as_ref()?.value != ENFORCING || is_nginx {
@@ -55,7 +65,8 @@ mod tests {
     #[test]
     fn a_node_enforces_it() {
         with(APP, "selinux/config", "SELINUX=disabled\n").warns(RULE.id, &["disabled on app1"]);
-        with(APP, "selinux/config", "SELINUX=enforcing\n").is_clean();
+        with(APP, "selinux/config", "SELINUX=enforcing\nSELINUXTYPE=targeted\n").is_clean();
+        with(APP, "selinux/config", "SELINUX=enforcing\nSELINUXTYPE=mls\n").warns(RULE.id, &["mls on app1"]);
     }
 
     #[test]

@@ -31,6 +31,6 @@ mod tests {
     #[test]
     fn two_members_are_doubtful_and_three_are_not() {
         lab().replace("inventory", "[etcd]\n", "[etcd]\napp1.okd.example.test\n").warns(RULE.id, &["2 hosts"]);
-        lab().replace("inventory", "[etcd]\n", "[etcd]\napp[1:2].okd.example.test\n").is_clean();
+        lab().replace("inventory", "[etcd]\n", "[etcd]\napp[1:2].okd.example.test\n").is_quiet(RULE.id);
     }
 }

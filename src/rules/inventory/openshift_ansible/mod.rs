@@ -14,6 +14,7 @@ mod misplaced_variable;
 mod missing_group;
 mod missing_variable;
 mod misspelt_variable;
+mod name_server_on_node;
 mod no_cluster_hostname;
 mod no_node_group;
 mod outside_parent_group;
@@ -23,6 +24,7 @@ mod registry_access;
 mod removed_variable;
 mod rhel_workers;
 mod several_network_plugins;
+mod ssh_address;
 mod subject;
 mod unfit_group;
 mod unmatched_selector;
@@ -57,6 +59,8 @@ pub const RULES: &[Rule] = &[
     invalid_identity_provider::RULE,
     invalid_name::RULE,
     port_conflict::RULE,
+    name_server_on_node::RULE,
+    ssh_address::RULE,
     unsupported_setting::RULE,
     registry_access::RULE,
     certificate_setting::RULE,

@@ -55,7 +55,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
 
-    let is_unlabelled = |host: &_| subject.group_labels(*host).is_some_and(|labels| !selects(MASTER_LABEL, &labels));
+    let is_unlabelled = |&host: &_| subject.group_labels(host).is_some_and(|labels| !selects(MASTER_LABEL, &labels));
     if let Some((host, set)) = subject.masters().filter(is_unlabelled).find_map(|host| Some((host, group_of(host)?))) {
         let message = format!("the master {} is in a node group without the master label", host.name.value);
         findings.push(

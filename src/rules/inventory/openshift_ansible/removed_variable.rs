@@ -16,6 +16,9 @@ pub const RULE: Rule = Rule {
     check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
 };
 
+/// Refused variables in one finding.
+const TOGETHER: usize = 4;
+
 fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     let definitions = subject.definitions();
     let removed = definitions.iter().filter_map(|set| {
@@ -27,22 +30,26 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         Some((set.name.value, (set.name.span, severity, list, replacement)))
     });
     let removed = grouped(removed);
-    // Each error is an edit that must be made; a handful of deprecations is one piece of news.
-    let apart = removed.iter().map(|(&name, places)| {
+    let alike = grouped(removed.iter().map(|(&name, places)| {
         let (_, severity, list, _) = places[0];
-        (((severity == Severity::Error).then_some(name), severity, &list.symptom), (name, places))
-    });
-    for ((_, severity, symptom), variables) in grouped(apart) {
-        let names = spelling::and_list(variables.iter().map(|(name, _)| name));
-        let (span, _, list, _) = variables[0].1[0];
-        let state = if list.severity == Severity::Error { "not accepted" } else { "obsolete" };
-        let message = format!("{names} {} {state} in {}", agreeing(&variables, "is", "are"), list.releases);
-        let labels: Vec<_> = (variables.iter().flat_map(|(_, places)| places.iter()))
-            .map(|&(span, .., new)| {
-                (span, if new.is_empty() { "remove this".to_owned() } else { format!("use {new}") })
-            })
-            .collect();
-        findings.push(Finding::new(severity, message, span, labels[0].1.clone()).labels(labels).help(symptom));
+        ((severity, &list.symptom), (name, places))
+    }));
+    for (&(severity, symptom), variables) in &alike {
+        // Each error is an edit that must be made, and so must be in sight; deprecations are one piece of news.
+        for variables in variables.chunks(if severity == Severity::Error { TOGETHER } else { variables.len() }) {
+            let names = spelling::and_list(variables.iter().map(|(name, _)| name));
+            let (span, _, list, _) = variables[0].1[0];
+            let state = if list.severity == Severity::Error { "not accepted" } else { "obsolete" };
+            let message = format!("{names} {} {state} in {}", agreeing(variables, "is", "are"), list.releases);
+            let firsts = variables.iter().map(|(_, places)| &places[0]);
+            let labels: Vec<_> = firsts
+                .chain(variables.iter().flat_map(|(_, places)| &places[1..]))
+                .map(|&(span, .., new)| {
+                    (span, if new.is_empty() { "remove this".to_owned() } else { format!("use {new}") })
+                })
+                .collect();
+            findings.push(Finding::new(severity, message, span, labels[0].1.clone()).labels(labels).help(symptom));
+        }
     }
     findings.extend(name_override(subject));
     Ok(())
@@ -88,5 +95,12 @@ mod tests {
             lab().replace("inventory", "node-config-infra", "node-config-infra openshift_kubelet_name_override=a");
         lab.errs(RULE.id, &["new install"]);
         lab.phase(Phase::Running).is_clean();
+    }
+
+    #[test]
+    fn several_are_one_finding_that_labels_each() {
+        let lab = with("oreg_url_node=x\noreg_url_master=x\nopenshift_hosted_metrics_deploy=true");
+        lab.finds_only(&[RULE.id]);
+        assert_eq!(lab.errs(RULE.id, &["oreg_url_node", "oreg_url_master", "metrics_deploy"]).labels.len(), 3);
     }
 }

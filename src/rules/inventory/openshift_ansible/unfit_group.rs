@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "The playbook refuses more than one `nfs` host, which is an error. These are warnings: an `lb` host \
         that is also a master, and so wants the same port; routes that lead to an `lb` host, which carries \
         only the API; and GlusterFS hosts that are too few or have no devices. Hosts in `new_nodes` or \
-        `new_masters` are a note, since an install then configures only those.",
+        `new_masters` are a warning before an install, which then configures only those, and a note afterwards.",
     follows_from: &[],
     check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
 };
@@ -59,12 +59,13 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     }
     if let Some(group) = ["new_masters", "new_nodes"].into_iter().find(|group| hosts(group).next().is_some()) {
         findings.push(
-            Finding::note(
+            Finding::new(
+                if subject.install.is_running() { Severity::Note } else { Severity::Warning },
                 format!("`{group}` has hosts, so only those are configured"),
                 head(group),
                 "this is for scaling up",
             )
-            .help("For an install, and after a scale-up, move them to the ordinary group."),
+            .help("For an install, and after a scale-up, move them to the ordinary group. For a scale-up, pass `--phase running`."),
         );
     }
     Ok(())
@@ -103,7 +104,9 @@ mod tests {
         adding("[nfs]\napp1.okd.example.test\n").is_clean();
         adding("[lb]\nmaster1.okd.example.test\n").warns(RULE.id, &["both `lb` and `masters`"]);
         adding("[glusterfs]\napp[1:2].okd.example.test\n").warns(RULE.id, &["fewer than three"]);
-        adding("[new_nodes]\napp2.okd.example.test\n").notes(RULE.id, &["`new_nodes`"]);
+        let scaling = adding("[new_nodes]\napp2.okd.example.test\n");
+        scaling.warns(RULE.id, &["`new_nodes`"]);
+        scaling.phase(crate::settings::Phase::Running).notes(RULE.id, &["`new_nodes`"]);
     }
 
     #[test]
