@@ -27,7 +27,9 @@ mod mirror;
 mod nginx;
 mod nmstate;
 mod openshift_ansible;
+mod pasted;
 mod proxy_variables;
+mod recognise;
 mod snapshot;
 mod tracked;
 mod virtual_machines;
@@ -39,8 +41,8 @@ pub use dialect::{Dialect, Document, Recognition, Stage};
 pub use glance::Glance;
 pub use inputs::{Inputs, machine_folder};
 
-use crate::finding::{Defect, Effect};
-use crate::source::{File, FileId, Sources, Unread, limits};
+use crate::source::{File, FileId, Sources};
+use recognise::{Recognised, recognise};
 
 /// Of two dialects that recognise a file equally well, the earlier has it.
 const DIALECTS: &[&[Dialect]] = &[
@@ -84,12 +86,14 @@ pub struct Loaded {
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
 pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible::ExtraVariables) -> Loaded {
     let rendered = ansible::render_templates(sources, files, variables);
-    let recognised: Vec<(&File, &Dialect)> = rendered
-        .files
-        .par_iter()
-        .flat_map_iter(|&file| recognise(file).into_iter().map(move |dialect| (file, dialect)))
-        .collect();
-    let (readable, unread): (Vec<_>, Vec<_>) = recognised.into_iter().partition(|(file, _)| file.unread.is_none());
+    let recognised: Vec<Recognised> = rendered.files.par_iter().map(|file| recognise(file)).collect();
+    let (mut readable, mut unreadable) = (Vec::new(), Vec::new());
+    for (&file, recognised) in rendered.files.iter().zip(recognised) {
+        match recognised {
+            Recognised::For(dialects) => readable.extend(dialects.into_iter().map(|dialect| (file, dialect))),
+            Recognised::Unreadable(documents) => unreadable.extend(documents),
+        }
+    }
 
     let mut inputs = Inputs::new(sources, variables, &rendered.files, &readable);
     let mut documents = Vec::new();
@@ -110,26 +114,13 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
         inputs.learn_domains(&loaded);
         documents.extend(loaded);
     }
-    documents.extend(unread.into_iter().filter_map(|(file, dialect)| unread_document(file, dialect)));
+    documents.iter_mut().for_each(|document| pasted::fold(sources, &mut document.facts.defects));
+    // The reader of an including file has judged pasted text, but cannot have seen what was not read.
+    let is_news = |own: &Document| sources.file(own.root()).unread.is_some() || !included.contains(&own.root());
+    documents.extend(unreadable.into_iter().filter(is_news));
     documents.extend(rendered.documents);
     documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));
     Loaded { documents, missing_variables: rendered.missing_variables }
-}
-
-fn recognise(file: &File) -> Vec<&'static Dialect> {
-    let glance = Glance::at(file);
-    let mut found = Vec::new();
-    let mut best: Option<(Recognition, &Dialect)> = None;
-    for dialect in dialects() {
-        match (dialect.recognise)(&glance) {
-            Recognition::No => {}
-            Recognition::InPart => found.push(dialect),
-            recognition if best.is_none_or(|(so_far, _)| recognition > so_far) => best = Some((recognition, dialect)),
-            _ => {}
-        }
-    }
-    found.extend(best.map(|(_, dialect)| dialect));
-    found
 }
 
 /// A file that another includes is read as part of that one. Of two that include each other,
@@ -146,20 +137,4 @@ fn without_included(documents: Vec<Document>) -> Vec<Document> {
         }
     }
     documents.into_iter().zip(kept).filter_map(|(document, kept)| kept.then_some(document)).collect()
-}
-
-fn unread_document(file: &File, dialect: &Dialect) -> Option<Document> {
-    let defect = match file.unread.as_ref()? {
-        Unread::Oversized => {
-            Defect::over_limit("MiB in one file", (limits::FILE_BYTES >> 20) as usize, file.first_line())
-        }
-        Unread::Failed(error) => {
-            let message = format!("{} cannot be read: {}", file.path, error.kind());
-            Defect::new(Effect::Unreadable, message, file.first_line(), "nothing in this file was checked")
-                .help("Make the file readable, or exclude it in preshift.toml.")
-        }
-    };
-    let mut document = Document::new(file, dialect.kind);
-    document.facts.defects.push(defect);
-    Some(document)
 }

@@ -18,6 +18,10 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+pub fn is_pasted_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii()
+}
+
 /// What to call the first character of `text` that looks like plain ASCII and is not.
 pub fn lookalike(text: &str) -> Option<&'static str> {
     text.chars().find_map(|c| match c {

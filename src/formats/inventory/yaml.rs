@@ -3,7 +3,8 @@
 use super::{Assignment, DISCARDED, Data, Parsed, Section, Value};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::{self, Entry, Node};
-use crate::source::{File, Span, words};
+use crate::source::words::{self, is_pasted_space};
+use crate::source::{File, Span};
 
 /// What a file such as `group_vars/all.yml` holds.
 #[derive(Debug)]
@@ -33,10 +34,6 @@ pub fn variable_file(file: &File) -> VariableFile {
         }
         Err(defect) => VariableFile::Refused(defect),
     }
-}
-
-fn is_pasted_space(c: char) -> bool {
-    c.is_whitespace() && !c.is_ascii()
 }
 
 /// The first name or value that holds a pasted character where YAML's own space or quote was meant.

@@ -19,6 +19,7 @@ pub use inventory::read_alone as read_inventory;
 pub(super) use output::has_lines_inserted;
 
 use super::Document;
+use super::recognise::is_recognised;
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::has_jinja;
 use crate::source::{File, FileId, Sources};
@@ -64,10 +65,8 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     };
     // In turn, so that the outputs are numbered alike in every run.
     let filled: Vec<_> = one_for_each_destination(plan.jobs).into_iter().map(fill).collect();
-    let is_checked: Vec<bool> = filled
-        .par_iter()
-        .map(|(template, filled)| !super::recognise(filled.file.unwrap_or(template)).is_empty())
-        .collect();
+    let is_checked: Vec<bool> =
+        filled.par_iter().map(|(template, filled)| is_recognised(filled.file.unwrap_or(template))).collect();
 
     let (mut defects, mut missing_variables) = (repository.defects, Vec::new());
     defects.extend(notes.defects);
@@ -139,8 +138,7 @@ fn may_be_checked(file: &File) -> bool {
     let is_script = without_template_ending(&file.path).ends_with(".sh");
     file.unread.is_none()
         && !is_script
-        && (SIGNS.iter().any(|sign| file.text.contains(sign) || file.name().contains(sign))
-            || !super::recognise(file).is_empty())
+        && (SIGNS.iter().any(|sign| file.text.contains(sign) || file.name().contains(sign)) || is_recognised(file))
 }
 
 /// A template that no task was seen to fill gets the variables of its role and of the nearest inventory.

@@ -183,7 +183,7 @@ fn a_template_that_is_beyond_us_is_said_to_be_unchecked() {
 #[test]
 fn a_key_that_a_later_task_adds_is_not_missing() {
     let lab = Lab::example("templated").release("4.18").drop_lines("templates/install-config.yaml.j2", "pullSecret");
-    lab.errs("config/missing-key", &["pullSecret"]);
+    lab.warns("config/placeholder", &["pullSecret"]);
     let task = "- lineinfile: {path: /srv/lab/install-config.yaml, line: 'pullSecret: {}'}\n";
     lab.append("roles/gateway/tasks/main.yml", task).is_clean();
 }

@@ -154,7 +154,12 @@ impl Decoder<'_> {
         }
         for key in missing {
             let span = entries.iter().find(|entry| entry.key.value == key).map_or(place, |entry| entry.key.span);
-            self.remark(span, Fault::Missing { key, misspelt: None });
+            // Teams keep the secret out of git, and append it before the install.
+            if schema.property(key).is_some_and(|(_, property)| property.format == Some(Format::PullSecret)) {
+                self.placeholders.push(span.holding(key));
+            } else {
+                self.remark(span, Fault::Missing { key, misspelt: None });
+            }
         }
     }
 

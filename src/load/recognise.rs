@@ -1,0 +1,92 @@
+//! Which dialects a file belongs to.
+
+use super::{Dialect, Document, Glance, Recognition, dialects, pasted};
+use crate::finding::{Defect, Effect};
+use crate::source::{File, Sources, Unread, limits};
+
+pub(super) enum Recognised {
+    /// Empty for an unrelated file.
+    For(Vec<&'static Dialect>),
+    /// No reader can make anything of it, so this is all that is said.
+    Unreadable(Vec<Document>),
+}
+
+pub(super) fn recognise(file: &File) -> Recognised {
+    let mut found = dialects_of(file);
+    let mut defect = None;
+    if found.is_empty() {
+        found = spread_out(file).map(|text| dialects_of_copy(file, text)).unwrap_or_default();
+    }
+    if let Some(text) = found.is_empty().then(|| pasted::retyped(file)).flatten() {
+        found = dialects_of_copy(file, text);
+        defect = Some(pasted::illegible(file));
+    }
+    let Some(defect) = file.unread.as_ref().map(|unread| unread_defect(file, unread)).or(defect) else {
+        return Recognised::For(found);
+    };
+    let document = |dialect: &Dialect| {
+        let mut document = Document::new(file, dialect.kind);
+        document.facts.defects.push(defect.clone());
+        document
+    };
+    Recognised::Unreadable(found.into_iter().map(document).collect())
+}
+
+pub(super) fn is_recognised(file: &File) -> bool {
+    match recognise(file) {
+        Recognised::For(dialects) => !dialects.is_empty(),
+        Recognised::Unreadable(documents) => !documents.is_empty(),
+    }
+}
+
+fn dialects_of(file: &File) -> Vec<&'static Dialect> {
+    let glance = Glance::at(file);
+    let mut found = Vec::new();
+    let mut best: Option<(Recognition, &Dialect)> = None;
+    for dialect in dialects() {
+        match (dialect.recognise)(&glance) {
+            Recognition::No => {}
+            Recognition::InPart => found.push(dialect),
+            recognition if best.is_none_or(|(so_far, _)| recognition > so_far) => best = Some((recognition, dialect)),
+            _ => {}
+        }
+    }
+    found.extend(best.map(|(_, dialect)| dialect));
+    found
+}
+
+fn dialects_of_copy(file: &File, text: String) -> Vec<&'static Dialect> {
+    dialects_of(Sources::default().add(file.deployed_path().to_owned(), text.into_bytes()))
+}
+
+/// JSON on one line, with a key on each, since dialects look at how lines begin.
+fn spread_out(file: &File) -> Option<String> {
+    let text = Some(file.opening().trim()).filter(|text| text.starts_with('{') && !text.contains('\n'))?;
+    serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(text).ok()?).ok()
+}
+
+fn unread_defect(file: &File, unread: &Unread) -> Defect {
+    match unread {
+        Unread::Oversized => {
+            Defect::over_limit("MiB in one file", (limits::FILE_BYTES >> 20) as usize, file.first_line())
+        }
+        Unread::Failed(error) => {
+            let message = format!("{} cannot be read: {}", file.path, error.kind());
+            Defect::new(Effect::Unreadable, message, file.first_line(), "nothing in this file was checked")
+                .help("Make the file readable, or exclude it in preshift.toml.")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn json_on_one_line_is_recognised() {
+        let json =
+            r#"{"apiVersion":"v1beta1","kind":"AgentConfig","metadata":{"name":"mill"},"rendezvousIP":"10.44.0.11"}"#;
+        let lab = Lab::example("agent-vip").remove("agent-config.yaml").write("a.json", json);
+        assert!(lab.check().files.iter().any(|file| file.kind == "agent-config"));
+    }
+}
