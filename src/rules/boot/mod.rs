@@ -36,6 +36,7 @@ pub const RULES: &[Rule] = &[
     manifests::repeated::RULE,
     manifests::untranslated::RULE,
     mirror::incomplete::RULE,
+    mirror::unused::RULE,
     mirror::path::RULE,
     mirror::content::RULE,
     mirror::unsigned::RULE,

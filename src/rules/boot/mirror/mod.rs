@@ -4,6 +4,7 @@ pub mod content;
 pub mod incomplete;
 pub mod path;
 pub mod unsigned;
+pub mod unused;
 
 use crate::infer::Install;
 use crate::policy::boot::{BOOT, Payload};

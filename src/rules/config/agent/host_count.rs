@@ -5,7 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::agent::AGENT;
 use crate::rules::{Check, Checked, Rule, reasons};
-use crate::site::cluster::Role;
+use crate::site::cluster::{Cluster, Role};
 use crate::site::machine::Machine;
 use crate::source::spelling;
 
@@ -19,6 +19,9 @@ pub const RULE: Rule = Rule {
     follows_from: &[],
     check: Check::Site(check),
 };
+
+const AWAITED: &str =
+    "The install waits until the others are booted, and they will use DHCP. List them, or lower `replicas`.";
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(config) = config(install) else { return Ok(()) };
@@ -51,6 +54,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             counts.push((role, listed, wanted, replicas));
         }
     }
+    findings.extend(counts.is_empty().then(|| unlisted_workers(install, cluster, &hosts)).flatten());
     // One wrong role makes a host too many here and one too few there.
     let has_excess = counts.iter().any(|(_, listed, wanted, _)| listed.len() > *wanted);
     for (role, listed, wanted, replicas) in
@@ -64,10 +68,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         );
         let help = match has_excess {
             true => format!("{REFUSAL} Correct `replicas`, or the hosts' roles."),
-            false => {
-                "The install waits until the others are booted, and they will use DHCP. List them, or lower `replicas`."
-                    .to_owned()
-            }
+            false => AWAITED.to_owned(),
         };
         let stated = if replicas.is_some_and(|replicas| replicas.is_default) { " by default" } else { "" };
         let place = last.roles.first().map_or(last.span, |role| role.span);
@@ -87,6 +88,21 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     Ok(())
+}
+
+/// The installer is silent about these, since workers may well boot from DHCP.
+fn unlisted_workers(install: &Install<'_>, cluster: &Cluster, hosts: &[&Machine]) -> Option<Finding> {
+    let workers = cluster.workers.filter(|workers| workers.value > 0)?;
+    let others = [cluster.control_plane, cluster.arbiters].into_iter().flatten().map(|count| count.value as usize);
+    let is_static = hosts.iter().all(|host| host.addresses().next().is_some()) && install.site.dhcp_servers.is_empty();
+    (is_static && hosts.len() == others.sum::<usize>()).then(|| {
+        let message =
+            format!("the install lists no worker host for {}", spelling::count(workers.value as usize, "replica"));
+        let stated = if workers.is_default { " by default" } else { "" };
+        Finding::warning(message, workers.span, format!("install-config asks for {}{stated}", workers.value))
+            .label(hosts[hosts.len() - 1].span, "the last host; each has a static address")
+            .help(AWAITED)
+    })
 }
 
 #[cfg(test)]
@@ -109,9 +125,15 @@ mod tests {
     }
 
     #[test]
-    fn hosts_without_roles_fill_the_control_plane_and_workers_need_no_entry() {
+    fn hosts_without_roles_fill_the_control_plane() {
         let lab = lab().drop_lines("agent-config.yaml", "role:");
         lab.is_clean();
-        lab.replace("install-config.yaml", "replicas: 0", "replicas: 2").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn workers_need_no_entry_where_there_is_dhcp() {
+        let lab = lab().replace("install-config.yaml", "replicas: 0", "replicas: 2");
+        lab.warns(RULE.id, &["no worker host for 2 replicas"]);
+        lab.write("dnsmasq.conf", "dhcp-range=10.44.0.100,10.44.0.200\n").is_quiet(RULE.id);
     }
 }

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     id: "config/placeholder",
     severity: Severity::Warning,
     summary: "Values of install-config or agent-config are left for later.",
-    explanation: "`<pull secret>`, `$VAR`, `ssh-ed25519 AAAA...`, an empty pull secret and the like are taken to be filled \
+    explanation: "`<pull secret>`, `$VAR`, `ssh-ed25519 AAAA...`, an empty or absent pull secret and the like are taken to be filled \
         in before the install, so nothing that depends on them is checked. The installer would not accept the file \
         as it stands. All of one file give one warning.",
     follows_from: &[],
@@ -31,8 +31,8 @@ fn of_file(decoded: &Decoded) -> Option<Finding> {
         }
     }
     let message = format!("{} {} left for later", and_list(&keys), if keys.len() == 1 { "is" } else { "are" });
-    let finding = Finding::warning(message, first.span, "a placeholder")
-        .labels(left.iter().map(|place| (place.span, "a placeholder")))
+    let finding = Finding::warning(message, first.span, "to be filled in")
+        .labels(left.iter().map(|place| (place.span, "to be filled in")))
         .help("Fill in the real values before running openshift-install. What depends on them is not checked.");
     Some(finding)
 }
@@ -52,6 +52,12 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.18", "10.30.0.0/24", "‹subnet›").is_quiet(RULE.id);
         edited("ipi-vsphere", "4.18", "not-a-real-one", "pa$sword").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn an_absent_pull_secret_is_left_for_later() {
+        let lab = crate::testing::Lab::bind().drop_lines("install-config.yaml", "pullSecret");
+        lab.finds_only(&[RULE.id]);
     }
 
     #[test]
