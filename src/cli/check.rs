@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::live::LiveArguments;
+use super::report_arguments::ReportArguments;
 use super::site_arguments::{self, SiteArguments};
-use super::terminal::{self, Colour};
 use super::{Outcome, Verdict, print, save, tell};
 use crate::check::baseline::Baseline;
 use crate::check::{self, Report, Workspace, fix};
-use crate::finding::Severity;
 use crate::load::discover;
-use crate::report::{self, Format, Style};
+use crate::report::{self, Format};
 use crate::settings::Selector;
 use crate::source::{Sources, spelling};
 
@@ -25,24 +24,11 @@ pub struct Arguments {
     /// Folders or files
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// How to print the findings
-    #[arg(long, default_value = "human")]
-    format: Format,
+    #[command(flatten)]
+    report: ReportArguments,
     /// Also write the report to a file, in any format: sarif=preshift.sarif
     #[arg(short, long, value_name = "FORMAT=FILE", value_parser = parse_output)]
     output: Vec<(Format, PathBuf)>,
-    /// The least severity that fails the run [default: error]
-    #[arg(long, value_name = "SEVERITY")]
-    fail_on: Option<FailOn>,
-    /// Show advice too
-    #[arg(long)]
-    notes: bool,
-    /// Draw every finding, and list the files that were read and the rules that could not run
-    #[arg(short, long)]
-    verbose: bool,
-    /// When to use colour
-    #[arg(long = "color", value_name = "WHEN", default_value = "auto")]
-    colour: Colour,
     /// Report only these rules or families
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     select: Vec<String>,
@@ -67,12 +53,6 @@ pub struct Arguments {
     live: LiveArguments,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum FailOn {
-    Error,
-    Warning,
-}
-
 pub(super) fn run(arguments: &Arguments) -> Outcome {
     for _ in 0..if arguments.fix { MOST_FIX_PASSES } else { 0 } {
         if !arguments.repair()? {
@@ -91,15 +71,11 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
         return Ok(Verdict::Passed);
     }
     arguments.publish(&sources, &report)?;
-    let stated = arguments.fail_on.map(|fail_on| match fail_on {
-        FailOn::Error => Severity::Error,
-        FailOn::Warning => Severity::Warning,
-    });
-    let fails = report.fails(stated.or(workspace.options.settings.fail_on).unwrap_or(Severity::Error));
+    let verdict = arguments.report.verdict(&report, &workspace.options.settings);
     // The process is about to end, and freeing a large repository piece by piece takes a while.
     std::mem::forget((report, workspace));
     std::mem::forget(sources);
-    Ok(if fails { Verdict::Failed } else { Verdict::Passed })
+    Ok(verdict)
 }
 
 impl Arguments {
@@ -114,8 +90,12 @@ impl Arguments {
         let baseline =
             self.baseline.as_ref().or(options.settings.baseline.as_ref()).filter(|_| self.write_baseline.is_none());
         options.baseline = baseline.map(|path| Baseline::read(discover::read_named(sources, path)?)).transpose()?;
-        options.wants_overviews =
-            self.output.iter().map(|&(format, _)| format).chain([self.format]).any(|format| format == Format::Html);
+        options.wants_overviews = self
+            .output
+            .iter()
+            .map(|&(format, _)| format)
+            .chain([self.report.format])
+            .any(|format| format == Format::Html);
         site_arguments::load(sources, &self.paths, options)
     }
 
@@ -134,10 +114,10 @@ impl Arguments {
     }
 
     fn publish(&self, sources: &Sources, report: &Report) -> Result<(), String> {
-        let style = Style { colour: false, width: terminal::USUAL_WIDTH, notes: self.notes, verbose: self.verbose };
         for (format, path) in &self.output {
             let mut bytes = Vec::new();
-            report::write(report, *format, style, &mut bytes).map_err(|error| error.to_string())?;
+            report::write(report, *format, self.report.style_for_files(), &mut bytes)
+                .map_err(|error| error.to_string())?;
             save::replace(path, &bytes)?;
         }
         let rewrites = if self.diff || self.fix { fix::rewrites(sources, report) } else { Vec::new() };
@@ -149,14 +129,7 @@ impl Arguments {
         }
         // What --fix has left is in templates, for which the diff is advice.
         let _ = write_diffs(&mut std::io::stderr());
-        print(|out| {
-            report::write(
-                report,
-                self.format,
-                Style { colour: self.colour.is_on(), width: terminal::width(), ..style },
-                out,
-            )
-        })
+        self.report.print(report)
     }
 }
 

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::report_arguments::ReportArguments;
 use super::site_arguments::SiteArguments;
-use super::terminal::{self, Colour};
 use super::{Outcome, Verdict, print, save, tell};
 use crate::check::{self, Workspace};
-use crate::finding::Severity;
 use crate::load::discover;
 use crate::probe::machine;
-use crate::report::{self, Format, Style};
+use crate::report::{self, Format};
 use crate::settings::Selector;
 use crate::site::cluster::Method;
 use crate::site::system::snapshot::Purpose;
@@ -34,21 +33,8 @@ pub struct Arguments {
     /// Write the facts for `preshift check` instead of checking them [default: standard output]
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     snapshot: Option<PathBuf>,
-    /// How to print the findings
-    #[arg(long, default_value = "human")]
-    format: Format,
-    /// The least severity that fails the run [default: error]
-    #[arg(long, value_name = "SEVERITY", value_parser = ["error", "warning"])]
-    fail_on: Option<String>,
-    /// Show advice too
-    #[arg(long)]
-    notes: bool,
-    /// List the rules that could not run
-    #[arg(short, long)]
-    verbose: bool,
-    /// When to use colour
-    #[arg(long = "color", value_name = "WHEN", default_value = "auto")]
-    colour: Colour,
+    #[command(flatten)]
+    report: ReportArguments,
     #[command(flatten)]
     site: SiteArguments,
 }
@@ -97,13 +83,10 @@ impl Arguments {
                 FAMILIES.map(|family| Selector { text: family.to_owned(), span: None }).into();
             options.stated.method = (purpose == Purpose::Node).then_some(Method::OpenshiftAnsible);
         }
-        let stated = self.fail_on.as_ref().map(|least| Severity::error_if(least == "error"));
-        let fail_on = stated.or(options.settings.fail_on).unwrap_or(Severity::Error);
-        options.wants_overviews = self.format == Format::Html;
-        let report = check::check(&Workspace::load(&sources, files, options)?);
-        let style =
-            Style { colour: self.colour.is_on(), width: terminal::width(), notes: self.notes, verbose: self.verbose };
-        print(|out| report::write(&report, self.format, style, out))?;
-        Ok(if report.fails(fail_on) { Verdict::Failed } else { Verdict::Passed })
+        options.wants_overviews = self.report.format == Format::Html;
+        let workspace = Workspace::load(&sources, files, options)?;
+        let report = check::check(&workspace);
+        self.report.print(&report)?;
+        Ok(self.report.verdict(&report, &workspace.options.settings))
     }
 }

@@ -9,6 +9,7 @@ mod inventory;
 mod live;
 mod needs;
 mod render;
+mod report_arguments;
 mod resolve;
 mod rules;
 mod save;

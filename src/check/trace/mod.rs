@@ -10,9 +10,10 @@ use super::Workspace;
 use crate::infer::Install;
 use crate::network::proxy::{Client, Environment, Way};
 use crate::network::route::{Asked, Connection, Route};
-use crate::site::Host;
+use crate::rules::reasons;
 use crate::site::balancer::{Member, MemberState, Pool, Target};
 use crate::site::proxy::{Purpose, Scope};
+use crate::site::{Gap, Host};
 use crate::source::Span;
 
 #[derive(Debug, Serialize)]
@@ -243,7 +244,7 @@ impl Tracer<'_, '_> {
         } else if let Some(balancer) = balancers.first() {
             absent(Some(balancer.span)).ends(Status::Stops, "nothing listens on it")
         } else {
-            absent(None).ends(Status::Unknown, crate::rules::reasons::NO_BALANCER)
+            absent(None).ends(Status::Unknown, reasons::NO_BALANCER)
         }]
     }
 
@@ -277,8 +278,7 @@ impl Tracer<'_, '_> {
 
     fn pool(&self, pool: &Pool) -> Hop {
         let mut members: Vec<Hop> = pool.members.iter().map(|member| self.member(member)).collect();
-        let hidden =
-            |gap: &crate::site::Gap| self.hop(Kind::Member, "others", gap.span).ends(Status::Unknown, &gap.reason);
+        let hidden = |gap: &Gap| self.hop(Kind::Member, "others", gap.span).ends(Status::Unknown, &gap.reason);
         members.extend(pool.gaps.iter().map(hidden));
         let hop = self.hop(Kind::Pool, &pool.title, pool.span);
         if members.is_empty() { hop.ends(Status::Stops, "it has no members") } else { hop.then(members) }

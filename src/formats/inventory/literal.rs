@@ -1,7 +1,7 @@
 //! Python literals, which is what Ansible tries each value of an INI inventory as.
 
 use super::{Data, TextKind, Value};
-use crate::source::{Span, limits};
+use crate::source::{Span, Spanned, limits};
 
 /// The literal that `text` spells, else the text itself. Parts get spans of their own if `span`
 /// holds `text` byte for byte.
@@ -90,7 +90,7 @@ impl<'a> Reader<'a> {
         self.eat(close).then_some(value)
     }
 
-    fn entry(&mut self, depth: usize) -> Option<(crate::source::Spanned<String>, Data)> {
+    fn entry(&mut self, depth: usize) -> Option<(Spanned<String>, Data)> {
         let key = self.data(depth)?;
         let name = key.as_str().map(str::to_owned).or_else(|| key.text().value)?;
         self.eat(':').then_some(())?;

@@ -4,7 +4,7 @@ use super::{Assignment, DISCARDED, Data, Parsed, Section, Value};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::{self, Entry, Node};
 use crate::source::words::{self, is_pasted_space};
-use crate::source::{File, Span};
+use crate::source::{Encoding, File, Span, placeholder};
 
 /// What a file such as `group_vars/all.yml` holds.
 #[derive(Debug)]
@@ -67,7 +67,7 @@ fn first_pasted(node: &Node) -> Option<Defect> {
 
 /// The one mapping that Ansible expects; None for an empty file.
 fn mapping(file: &File) -> Result<Option<Node>, Defect> {
-    if file.encoding == crate::source::Encoding::Utf16 {
+    if file.encoding == Encoding::Utf16 {
         Defect::of_encoding(file, "Ansible", Effect::Refused).map_or(Ok(()), Err)?;
     }
     let parsed = yaml::parse(file);
@@ -118,7 +118,7 @@ pub(super) fn parse(file: &File) -> Parsed {
     match mapping(file) {
         Ok(root) => root.iter().flat_map(last_of_each).for_each(|entry| group(entry, &mut parsed)),
         // A line that a template left unknown need not be valid YAML.
-        Err(defect) if file.origin.is_some() && crate::source::placeholder::is_unrendered(&file.text) => {
+        Err(defect) if file.origin.is_some() && placeholder::is_unrendered(&file.text) => {
             parsed.unknown_lines.push(defect.span());
         }
         Err(defect) => parsed.defects.push(defect),

@@ -28,6 +28,10 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
+    pub fn refuse(&mut self, message: String, span: Span, label: &str, advice: &str) {
+        self.facts.defects.push(validate::refused(message, span, label, advice));
+    }
+
     pub fn new(root: &Resource<'a>) -> Self {
         let form = match root.kind {
             Kind::ClusterInstance => Form::ClusterInstance,

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::resource::{Resource, word_at};
-use super::validate::{self, refused};
+use super::validate::{self};
 use crate::formats::yaml::Node;
 use crate::load::agent_config::role_named;
 use crate::load::nmstate::shape::{flag, head};
@@ -118,12 +118,12 @@ impl Draft<'_> {
         let mac = parse_mac(text.value);
         if mac.is_none() || !text.value.contains(':') {
             let message = format!("`{}` is not a MAC address with colons", text.value);
-            self.facts.defects.push(refused(
+            self.refuse(
                 message,
                 text.span,
                 "this does not match the pattern",
                 "Write six pairs of hexadecimal digits between colons.",
-            ));
+            );
         }
         text.span.holding(mac.filter(|mac| !mac.is_blank()))
     }

@@ -8,7 +8,6 @@ use serde_json::Value as Json;
 use super::draft::Draft;
 use super::link::Index;
 use super::resource::{Kind, Resource, word_at};
-use super::validate::refused;
 use crate::formats::yaml::Node;
 use crate::load::nmstate::shape::{flag, number};
 use crate::load::nmstate::word;
@@ -61,12 +60,7 @@ impl<'a> Draft<'a> {
             let network = syntax::cidr(text.value);
             if network.is_none() {
                 let message = format!("`{}` is not a network", text.value);
-                self.facts.defects.push(refused(
-                    message,
-                    text.span,
-                    "invalid CIDR address",
-                    "Write an address and a prefix length.",
-                ));
+                self.refuse(message, text.span, "invalid CIDR address", "Write an address and a prefix length.");
             }
             Some(text.span.holding(network?).into())
         };
@@ -99,7 +93,7 @@ impl<'a> Draft<'a> {
                 self.mark_secret(url.span);
             }
             let message = format!("`{key}` has no scheme");
-            self.facts.defects.push(refused(message, url.span, "this is not a URL", "Begin it with http://."));
+            self.refuse(message, url.span, "this is not a URL", "Begin it with http://.");
         }
     }
 
@@ -193,12 +187,7 @@ impl<'a> Draft<'a> {
                 let address = text.value.parse().ok();
                 if address.is_none() {
                     let message = format!("the VIP `{}` is not an IP address", text.value);
-                    self.facts.defects.push(refused(
-                        message,
-                        text.span,
-                        "a plain address is expected",
-                        "Write it without a prefix length.",
-                    ));
+                    self.refuse(message, text.span, "a plain address is expected", "Write it without a prefix length.");
                 }
                 address
             });

@@ -5,7 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::{Install, NeededName, Service};
 use crate::network::route::{Asked, Connection};
 use crate::rules::grouped::{agreeing, grouped};
-use crate::rules::{Check, Checked, Rule};
+use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::balancer::{Balancer, Bound, Listener};
 use crate::source::{Span, Spanned, spelling};
 
@@ -59,7 +59,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let help = "Clients would get `connection refused` or `no route to host`. Make the two addresses agree.";
         findings.extend(legs::labelled(severity, message, labels).map(|finding| finding.help(help)));
     }
-    if install.dns.has_servers() { Ok(()) } else { Err(crate::rules::reasons::NO_DNS.into()) }
+    if install.dns.has_servers() { Ok(()) } else { Err(reasons::NO_DNS.into()) }
 }
 
 fn bound_address(listener: &Listener) -> Option<IpAddr> {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, Seat, Service};
 use crate::network::route::Route;
 use crate::policy::needs::{Front, Members};
@@ -205,7 +205,7 @@ pub(super) fn ports(ports: impl IntoIterator<Item = u16>) -> String {
 
 /// A finding whose first label is the first of `labels`; None if there is none.
 pub(super) fn labelled(
-    severity: crate::finding::Severity,
+    severity: Severity,
     message: String,
     labels: impl IntoIterator<Item = (Span, String)>,
 ) -> Option<Finding> {

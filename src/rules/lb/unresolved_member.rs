@@ -1,6 +1,6 @@
 use super::legs;
 use crate::finding::{Finding, Severity};
-use crate::infer::Install;
+use crate::infer::{Install, Seat};
 use crate::network::resolve::Outcome;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
@@ -75,7 +75,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     doubt.map_or(Ok(()), |reason| Err(reason.into()))
 }
 
-fn is_resolved_name(seat: &crate::infer::Seat<'_>) -> bool {
+fn is_resolved_name(seat: &Seat<'_>) -> bool {
     !seat.addresses.is_empty() && matches!(seat.member.host.value, Some(Host::Name(_)))
 }
 

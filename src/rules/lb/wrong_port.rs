@@ -7,7 +7,7 @@ use crate::policy::balancer::BALANCING;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::MemberPort;
-use crate::source::spelling;
+use crate::source::{Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "lb/wrong-port",
@@ -78,8 +78,7 @@ fn wrong_members(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Finding> {
     let labels = labels.chain([(leg.route.listener.span, format!("port {own} is accepted here"))]);
     let finding = legs::labelled(Severity::error_if(!may_be_meant), message, labels)?
         .help(format!("Clients would reach another service, or get `connection refused`. The nodes listen on {own}."));
-    let is_written_out =
-        |port: &&crate::source::Spanned<MemberPort>| install.sources.text(port.span).parse::<u16>().is_ok();
+    let is_written_out = |port: &&Spanned<MemberPort>| install.sources.text(port.span).parse::<u16>().is_ok();
     // A pool that two ports share cannot be right for both.
     let is_shared =
         install.services.iter().filter(|other| other.seats.iter().any(|seat| ptr::eq(seat.pool, leg.pool))).count() > 1;

@@ -1,5 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::rules::config::install::network_overlap::overlaps;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 
@@ -15,7 +16,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(cluster) = install.cluster.filter(|_| install.method == Method::OpenshiftAnsible) else { return Ok(()) };
-    for (edit, other) in crate::rules::config::install::network_overlap::overlaps(cluster) {
+    for (edit, other) in overlaps(cluster) {
         let finding = Finding::error(format!("{edit} overlaps {other}"), edit.span, edit.caption());
         findings.push(
             finding

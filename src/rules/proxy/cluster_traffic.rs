@@ -6,6 +6,7 @@ use crate::infer::Install;
 use crate::network::proxy::exceptions::{self, Form};
 use crate::network::proxy::{Client, Environment, Way, url_fault};
 use crate::policy::proxy::{DirectNeed, POLICY};
+use crate::rules::cert::node_of;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::proxy::{Purpose, Scope, Variable};
@@ -147,7 +148,7 @@ fn why_not(list: &Variable) -> String {
 
 fn is_on_node(install: &Install<'_>, scope: &Scope) -> bool {
     let Scope::Shell { machine: Some(machine) } = scope else { return false };
-    crate::rules::cert::node_of(install, &Name::new(machine)).is_some()
+    node_of(install, &Name::new(machine)).is_some()
 }
 
 #[cfg(test)]

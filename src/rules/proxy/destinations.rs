@@ -1,8 +1,8 @@
 //! The hosts that a policy's destinations stand for in one site.
 
-use crate::infer::{Install, Node};
+use crate::infer::{Install, NeededName, Node};
 use crate::policy::proxy::{Destination, POLICY};
-use crate::rules::cert::{full_name, mirrors};
+use crate::rules::cert::{Registry, full_name, mirrors};
 use crate::site::cluster::Role;
 use crate::site::{Host, Name};
 use crate::source::Span;
@@ -39,7 +39,7 @@ impl Target {
 pub(super) fn targets(install: &Install<'_>, destination: &Destination) -> Vec<Target> {
     let needed = |internal: bool| {
         let names = install.names.iter().filter(|name| name.need.internal == internal && name.need.leads_to.is_some());
-        let target = |name: &crate::infer::NeededName<'_>| {
+        let target = |name: &NeededName<'_>| {
             let service = install.services.iter().find(|service| Some(service.need.front) == name.need.leads_to);
             Target {
                 port: service.map_or(HTTPS, |service| service.port),
@@ -66,7 +66,7 @@ pub(super) fn targets(install: &Install<'_>, destination: &Destination) -> Vec<T
         Destination::NodeAddresses => install.nodes.iter().filter_map(addressed).collect(),
         Destination::Mirrors => {
             let private = mirrors(install).into_iter().filter(|mirror| !POLICY.is_public_registry(&mirror.host));
-            let target = |mirror: crate::rules::cert::Registry<'_>| Target {
+            let target = |mirror: Registry<'_>| Target {
                 port: mirror.port.unwrap_or(HTTPS),
                 ..Target::new(mirror.host, mirror.span, "the mirror registry")
             };

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
+use crate::source::spelling::and_list;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Bool(bool),
@@ -109,7 +111,7 @@ impl Display for Value {
             Self::Int(number) => number.fmt(f),
             Self::Text(text) => f.write_str(text),
             Self::List(items, _) if items.is_empty() => f.write_str("none"),
-            Self::List(items, _) => f.write_str(&crate::source::spelling::and_list(items.iter())),
+            Self::List(items, _) => f.write_str(&and_list(items.iter())),
             Self::Object(object) => f.write_str(&object.pointer),
         }
     }

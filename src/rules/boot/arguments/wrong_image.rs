@@ -7,7 +7,7 @@ use crate::policy::releases::Releases;
 use crate::rules::boot::merged;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::boot::{BootEntry, Image, System};
+use crate::site::boot::{BootEntry, IMAGE_URL, Image, System};
 use crate::site::release::{Distribution, ReleaseRange};
 use crate::source::Spanned;
 
@@ -76,7 +76,7 @@ fn generation_read_by(image: &Image) -> Option<u16> {
 
 /// A disk image from a URL may differ from the live system that writes it.
 fn mixed(entry: &BootEntry) -> Option<Finding> {
-    let disk_image = entry.argument(crate::site::boot::IMAGE_URL).map(|argument| argument.span);
+    let disk_image = entry.argument(IMAGE_URL).map(|argument| argument.span);
     let mut parts = entry
         .images
         .iter()

@@ -6,6 +6,7 @@ use crate::infer::Install;
 use crate::policy::boot::BOOT;
 use crate::rules::boot::merged;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::ignition::IgnitionConfig;
 
 pub const RULE: Rule = Rule {
     id: "boot/wrong-spec",
@@ -21,7 +22,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let releases = &install.releases;
-    let is_for_a_node = |config: &&&crate::site::ignition::IgnitionConfig| {
+    let is_for_a_node = |config: &&&IgnitionConfig| {
         config.is_the_installers() || config.downloads.iter().any(|download| download.file == "bootstrap.ign")
     };
     let specs = install.site.ignition_configs.iter().filter(is_for_a_node).filter_map(|config| config.spec);

@@ -1,5 +1,6 @@
 use super::Subject;
 use crate::finding::{Finding, Severity};
+use crate::load::machine_folder;
 use crate::network::verify;
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::grouped;
@@ -74,9 +75,8 @@ fn chain_for_ca(subject: &Subject<'_, '_>, set: Variable<'_>) -> Option<Finding>
     let file = |span: Span| subject.install.sources.file(span.file);
     // The path is the control host's, so only a file that is alone with this name is surely meant.
     let mut bundles = subject.install.site.bundles.iter().filter(|bundle| file(bundle.span).name() == name);
-    let bundle = bundles
-        .next()
-        .filter(|only| bundles.next().is_none() && crate::load::machine_folder(&file(only.span).path).is_none())?;
+    let bundle =
+        bundles.next().filter(|only| bundles.next().is_none() && machine_folder(&file(only.span).path).is_none())?;
     let second = bundle.certificates.get(1)?;
     Some(
         Finding::new(

@@ -1,6 +1,7 @@
 use super::Subject;
 use crate::finding::{Finding, Severity};
 use crate::network::proxy::{Client, exceptions};
+use crate::policy::proxy::POLICY;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
 use crate::source::spelling;
@@ -66,7 +67,7 @@ fn direct_hosts(subject: &Subject<'_, '_>) -> Vec<Spanned<Host>> {
     };
     // Without a dot it is a namespace on the default registry.
     let is_private = |registry: &Spanned<Host>| {
-        registry.value.to_string().contains('.') && !crate::policy::proxy::POLICY.is_public_registry(&registry.value)
+        registry.value.to_string().contains('.') && !POLICY.is_public_registry(&registry.value)
     };
     let mut hosts = Vec::from_iter(
         named("openshift_master_cluster_hostname").into_iter().chain(named("oreg_url").filter(is_private)),
