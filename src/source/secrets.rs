@@ -14,7 +14,7 @@ pub const MASK: &str = "********";
 const SHORTEST_SEARCHED: usize = 6;
 
 /// Ends of the names under which secrets are kept.
-const SECRET_NAME: &str = r"(?:password|passwd|passphrase|passwordhash|password_hash|[_-]pass|[_-]pwd?|secret|secret_?key|token|(?:access|account|activation|admin|user)_?key|api_?key|private_?key|key-data|keyraw|htpasswd_users|\bpsk)";
+const SECRET_NAME: &str = r"(?:pas+w[or]*d|passphrase|passwordhash|password_hash|(?:[_-]|\b)(?:pass|pwd?)|secret|secret_?key|token|(?:access|account|activation|admin|user)_?key|api_?key|private_?key|key-data|keyraw|htpasswd_users|\bpsk)";
 
 /// The first group of each pattern is the secret.
 fn patterns(sources: &[String]) -> Vec<Regex> {

@@ -56,6 +56,8 @@ fn virtual_machine(host: Field<'_>) -> Machine {
     let gateways = gateway.is_set().then(|| Gateway { address: gateway.address(), interface: None });
     let complete = addresses.is_set() && addresses.is_whole() && servers.is_whole();
     Machine {
+        // The installer hands the guest the name of its VM.
+        hostname: Some(device.key.holding(None)),
         roles: role(host).into_iter().collect(),
         networking: Some(Networking {
             span: device.key,

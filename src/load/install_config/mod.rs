@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use decode::Schema;
 
 use super::{Dialect, Document, Glance, Recognition, Stage};
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::yaml::{self, Node, Value};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::{Decoded, InstallConfig};
@@ -53,7 +53,9 @@ fn recognise(glance: &Glance<'_>) -> Recognition {
     let is_whole = has("apiVersion") || (has("metadata") && has("baseDomain") && has("platform"));
     let is_other_resource = has("spec") || has("data") || has("stringData") || has("tasks") || has("hosts");
     let is_list = glance.lines.iter().find(|line| !line.starts_with("---")).is_some_and(|line| line.starts_with("- "));
+    let is_other_kind = top.iter().any(|(_, key, line)| *key == "kind" && !line.to_lowercase().contains("install"));
     match TELLING_KEYS.iter().filter(|key| has(key)).count() {
+        _ if is_other_kind && !is_named && !has("baseDomain") => Recognition::No,
         ..3 if is_other_resource || is_list => Recognition::No,
         3.. if is_whole || is_named => Recognition::Certain,
         2 if has("apiVersion") && has("baseDomain") => Recognition::Likely,
@@ -79,6 +81,19 @@ fn key_of(line: &str) -> Option<&str> {
 
 fn load(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
+    if let Some(command) = file.lines().find(|line| line.text.starts_with("cat ") && line.text.contains("<<")) {
+        let defect = Defect::new(
+            Effect::Suspect,
+            "the install-config is wrapped in a shell command",
+            command.span,
+            "this is not YAML",
+        )
+        .help(
+            "openshift-install would refuse the file, and nothing in it is checked. Keep only what the command writes.",
+        );
+        salvage(file, defect, &mut document.facts);
+        return document;
+    }
     let parsed = yaml::parse(file);
     // The installer reads the first document and never looks at the rest.
     match (parsed.documents.into_iter().next(), parsed.defect) {
@@ -112,6 +127,13 @@ fn salvage(file: &File, defect: Defect, facts: &mut Facts) {
     let mut metadata = lines().skip_while(|line| !line.starts_with("metadata")).take(5);
     cluster.name = metadata.find_map(|line| value_of(file, line, "name")).map(|name| name.map(str::to_owned));
     cluster.span = cluster.name.as_ref().map_or(cluster.span, |name| name.span);
+    // The platform and its VIPs decide which names are needed.
+    let mut platform = lines().skip_while(|line| !line.starts_with("platform")).skip(1);
+    cluster.platform = platform
+        .find_map(|line| key_of(line.trim_start()))
+        .map(|name| file.span_of(name).holding(name.to_ascii_lowercase()));
+    let vips = lines().find(|line| line.trim_start().starts_with("apiVIP"));
+    cluster.api_vips.extend(vips.map(|line| file.span_of(line).holding(None)));
     facts.clusters.push(cluster);
 
     let line = file.line_at(defect.span().start());

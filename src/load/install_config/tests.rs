@@ -82,3 +82,42 @@ fn variables_that_borrow_the_keys_are_not_an_install_config() {
     let lab = Lab::empty().write("values.yaml", "baseDomain: acme.test\npullSecret: x\nsshKey: y\n");
     assert!(lab.check().files.is_empty());
 }
+
+#[test]
+fn a_damaged_file_keeps_its_method() {
+    let lab = Lab::example("ipi-vsphere").release("4.18").replace("install-config.yaml", "  name: ", "\tname: ");
+    lab.finds_only(&["syntax/refused"]);
+}
+
+#[test]
+fn a_secret_under_a_misspelt_key_is_hidden() {
+    for key in ["pasword", "kennwort"] {
+        let report = Lab::example("ipi-vsphere").replace("install-config.yaml", "password", key).check();
+        assert!(!report.findings.is_empty() && !format!("{:?}", report.findings).contains("not-a-real-one"), "{key}");
+    }
+}
+
+#[test]
+fn an_empty_map_and_a_sentence_are_left_for_later() {
+    let lab = Lab::bind().drop_lines("install-config.yaml", "pullSecret");
+    let sentence = "the authority of the mirror goes on these lines, if that is not a public one";
+    let text = format!(
+        "pullSecret: {{}}\nadditionalTrustBundle: |\n  -----BEGIN CERTIFICATE-----\n  {sentence}\n  -----END CERTIFICATE-----\n"
+    );
+    lab.append("install-config.yaml", &text).finds_only(&["config/placeholder"]);
+}
+
+#[test]
+fn other_kinds_and_shell_commands_are_not_install_configs() {
+    let appliance = "apiVersion: v1beta1\nkind: ApplianceConfig\nmetadata: {}\npullSecret: ''\nsshKey: ''\n";
+    Lab::bind().write("appliance.yaml", appliance).is_clean();
+    let wrapped = format!("cat <<END > install-config.yaml\n{}END\n", Lab::bind().read("install-config.yaml"));
+    Lab::bind().write("install-config.yaml", wrapped).warns("syntax/suspect", &["shell command"]);
+}
+
+#[test]
+fn vsphere_names_its_static_hosts() {
+    let hosts = "  vsphere:\n    hosts:\n    - {role: control-plane, networkDevice: {ipAddrs: [10.61.0.11/24]}}\n";
+    let lab = Lab::example("ipi-vsphere").replace("install-config.yaml", "  vsphere:\n", hosts);
+    lab.append("dnsmasq.conf", "bogus-priv\n").is_quiet("dns/no-hostname");
+}

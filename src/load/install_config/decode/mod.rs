@@ -59,7 +59,7 @@ impl Decoder<'_> {
     }
 
     fn key(&self) -> &'static str {
-        self.path.last().copied().unwrap_or_default()
+        self.path.last().copied().unwrap_or("the whole file")
     }
 
     /// `place` is where the value is named: its key, or the head of a list's item.
@@ -113,6 +113,11 @@ impl Decoder<'_> {
         }
         let is_left = match text {
             Some(text) => stand_in::is_stand_in(text, schema),
+            None if schema.format == Some(Format::PullSecret)
+                && matches!(&node.value, Value::Map(keys) if keys.is_empty()) =>
+            {
+                true
+            }
             None => matches!(node.value, Value::Unknown),
         };
         if is_left {
@@ -123,6 +128,7 @@ impl Decoder<'_> {
 
     fn map(&mut self, entries: &mut Vec<Entry>, schema: &'static Schema, place: Span) {
         self.drop_duplicates(entries);
+        self.hide_misnamed_secrets(entries, schema);
         let mut strangers = Vec::new();
         entries.retain_mut(|entry| match (schema.property(&entry.key.value), &schema.additional_properties) {
             (Some((name, property)), _) => self.property(entry, name, property, schema),
@@ -160,6 +166,18 @@ impl Decoder<'_> {
             } else {
                 self.remark(span, Fault::Missing { key, misspelt: None });
             }
+        }
+    }
+
+    /// Where a secret is absent, an unknown key may be holding it.
+    fn hide_misnamed_secrets(&self, entries: &[Entry], schema: &'static Schema) {
+        let property = |entry: &Entry| schema.property(&entry.key.value).map(|(_, property)| property);
+        let has_secret = || entries.iter().filter_map(property).any(|property| property.is_secret);
+        let mut strangers =
+            entries.iter().filter(|entry| property(entry).is_none() && entry.value.scalar().is_some()).peekable();
+        if strangers.peek().is_some() && schema.properties.values().any(|property| property.is_secret) && !has_secret()
+        {
+            strangers.for_each(|entry| self.file.mark_secret(entry.value.span));
         }
     }
 

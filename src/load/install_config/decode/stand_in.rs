@@ -9,7 +9,9 @@ pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
         Some(Format::PullSecret) => is_for_pull_secret(text.trim()),
         Some(Format::SshKeys) => is_for_keys(text.trim()),
         Some(Format::Pem) => {
-            text.lines().filter(|line| !line.starts_with('#')).any(is_unknown) || is_crossed_out_block(text)
+            text.lines().filter(|line| !line.starts_with('#')).any(is_unknown)
+                || is_crossed_out_block(text)
+                || is_instruction(text)
         }
         Some(Format::Url) => match text.rsplit_once('@') {
             Some((login, host)) => is_unknown(host) || is_enclosed(login),
@@ -29,6 +31,12 @@ pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
 fn is_crossed_out_block(text: &str) -> bool {
     let mut data = text.lines().filter(|line| !line.contains("-----")).flat_map(|line| line.trim().chars()).peekable();
     data.peek().is_some() && data.all(|c| matches!(c, 'x' | 'X' | 'Z'))
+}
+
+/// A sentence between the markers, where the data would be.
+fn is_instruction(text: &str) -> bool {
+    let mut words = text.lines().filter(|line| !line.contains("-----")).flat_map(str::split_whitespace);
+    text.contains("-----END") && words.clone().count() > 1 && words.all(|word| word.len() < 30)
 }
 
 fn is_enclosed(text: &str) -> bool {
