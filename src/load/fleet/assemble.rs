@@ -54,7 +54,8 @@ fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, 
 
     let nodes = entry.list_at("nodes").iter().filter(|node| !node.entries().is_empty());
     nodes.for_each(|node| draft.add_node(resource.file, node));
-    let is_type_known = entry.get("clusterType").is_none() || draft.fleet.cluster_type.is_some();
+    let is_type_known =
+        resource.kind == Kind::SiteConfig || entry.get("clusterType").is_none() || draft.fleet.cluster_type.is_some();
     draft.fleet.knows_all_hosts = is_type_known
         && entry.get("nodes").is_some_and(is_plain_list)
         && draft.fleet.hosts.iter().all(|host| host.role.is_some());

@@ -11,7 +11,7 @@ use crate::load::{Document, nmstate};
 use crate::policy::agent::AGENT;
 use crate::site::cluster::{Cluster, Method};
 use crate::site::fleet::{FleetCluster, Form};
-use crate::site::release::ReleaseHint;
+use crate::site::release::{Release, ReleaseHint};
 use crate::site::{Facts, Gap};
 use crate::source::{File, FileId, Span};
 
@@ -25,6 +25,8 @@ pub(super) struct Draft<'a> {
     pub keys_fit: bool,
     /// The keys in its hosts' NMState documents that nmstate does not know.
     pub strange_network_keys: FxHashSet<Span>,
+    /// What the name of its image set suggests, which proves nothing.
+    pub likely_release: Option<Release>,
 }
 
 impl<'a> Draft<'a> {
@@ -51,6 +53,7 @@ impl<'a> Draft<'a> {
             facts: Facts::default(),
             keys_fit: true,
             strange_network_keys: FxHashSet::default(),
+            likely_release: None,
         }
     }
 
@@ -119,7 +122,7 @@ impl<'a> Draft<'a> {
 
     /// The hub's nmstate decides, and only an old release can have a hub that passes over unknown keys.
     fn excuse_strange_keys(&mut self) {
-        let mut named = self.facts.release_hints.iter().filter_map(|hint| hint.named);
+        let mut named = self.facts.release_hints.iter().filter_map(|hint| hint.named).chain(self.likely_release);
         if named.any(|release| release.version <= AGENT.fleet.lenient_nmstate.last) {
             let is_strange = |defect: &&mut Defect| self.strange_network_keys.contains(&defect.span());
             for defect in self.facts.defects.iter_mut().filter(is_strange) {

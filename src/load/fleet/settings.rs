@@ -28,7 +28,13 @@ impl<'a> Draft<'a> {
 
     /// The release is the tag of the image that the named set holds.
     pub fn read_release(&mut self, from: &Resource<'a>, name: Option<Spanned<&str>>, index: &Index<'_, 'a>) {
-        let Some(set) = name.and_then(|name| index.find(Kind::ImageSet, name.value, None, from)) else { return };
+        let Some(name) = name else { return };
+        let Some(set) = index.find(Kind::ImageSet, name.value, None, from) else {
+            let mut numbers =
+                name.value.split(|c: char| !c.is_ascii_digit() && c != '.').filter(|part| part.contains('.'));
+            self.likely_release = numbers.find_map(|number| number.parse().ok());
+            return;
+        };
         self.include(set.file);
         let Some(image) = set.word("spec.releaseImage").filter(|image| !image.value.contains('@')) else { return };
         let Some((repository, tag)) = image.value.rsplit_once(':') else { return };

@@ -209,6 +209,8 @@ fn a_proxy_needs_a_scheme() {
 fn an_old_hub_passes_over_keys_that_nmstate_does_not_know() {
     let lab = lab().replace(NETWORKS, "type: ethernet", "type: ethernet\n      macAddress: any");
     lab.errs(REFUSED, &["macAddress"]);
+    let named = lab.clone().remove("release.yaml").replace_all(CLUSTER, "stable", "img4.11.2-x86-64");
+    named.is_quiet(REFUSED);
     let old = lab.replace_all("release.yaml", ":4.18.20", ":4.11.20");
     old.is_quiet(REFUSED);
     old.warns("syntax/version-dependent", &["macAddress", "old hub"]);
@@ -220,4 +222,16 @@ fn an_agent_config_beside_a_hubs_resources_is_another_install() {
     let lab = Lab::empty().write("tower.yaml", lab().read(TOWER)).write("agent-config.yaml", agent_config);
     let sites = lab.check().sites;
     assert_eq!(sites.iter().map(|site| site.files.len()).collect::<Vec<_>>(), [1, 1]);
+}
+
+#[test]
+fn a_site_configs_cluster_type_does_not_hide_its_nodes() {
+    let config = SITE_CONFIG.replace("clusterName: hut", "clusterName: hut\n    clusterType: sno");
+    let methods = |text: &str| {
+        let lab = Lab::empty().write("sites.yaml", text);
+        lab.workspace(|workspace| {
+            workspace.installs(&workspace.grouping()).iter().map(|install| install.method).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(methods(&config), [Method::SingleNode, Method::AgentVip]);
 }

@@ -34,6 +34,10 @@ impl<'c, 'a> Anchor<'c, 'a> {
         self.members[0]
     }
 
+    pub fn domain_name(&self) -> Option<&Name> {
+        self.domain.as_ref().map(|domain| &domain.value)
+    }
+
     pub fn path(&self) -> &str {
         &self.own().file.path
     }
@@ -66,7 +70,8 @@ fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
     for &server in servers.iter().filter(|server| server.served.iter().all(|domain| !declared.contains(&domain.value)))
     {
         // A folder's only cluster and only DNS are one site, even if their domains differ.
-        if let [only] = nearest(&anchors, server.file.folder(), Anchor::path)
+        if let [only, variants @ ..] = nearest(&anchors, server.file.folder(), Anchor::path)
+            && variants.iter().all(|variant| variant.domain.is_some() && variant.domain_name() == only.domain_name())
             && only.domain.as_ref().is_none_or(|domain| !served.contains(&domain.value))
             && nearest(&servers, only.own().file.folder(), |server| &server.file.path)
                 .iter()

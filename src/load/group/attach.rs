@@ -34,6 +34,7 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
         let named_near: Vec<usize> = named.iter().flat_map(|indexes| within(indexes, &near)).copied().collect();
         // A server that lies beside one cluster may hold the records of another, which has none of its own.
         let elsewhere = named.iter().filter(|indexes| indexes.len() <= FEW && within(indexes, &near).is_empty());
+        let elsewhere = elsewhere.filter(|indexes| named_near.is_empty() || !is_stray(document, &anchors[indexes[0]]));
         let elsewhere: Vec<usize> =
             elsewhere.flat_map(|indexes| indexes.iter().copied()).filter(|_| document.is_server()).collect();
         match (named_near.is_empty(), near.len()) {
@@ -56,6 +57,15 @@ pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Cl
         }
     }
     share_name_servers(anchors);
+}
+
+/// A balancer that names only one of a cluster's machines has a line that was copied from there.
+fn is_stray(document: &Clues<'_>, anchor: &Anchor<'_, '_>) -> bool {
+    let is_theirs = |name: &Name| anchor.domain_name().is_some_and(|domain| name.is_within(domain));
+    let mut theirs = document.names().filter(is_theirs);
+    document.facts().name_servers.is_empty()
+        && !document.facts().balancers.is_empty()
+        && theirs.next().is_some_and(|first| theirs.all(|other| other == first))
 }
 
 /// A fleet's cluster that no name server mentions still has the one that its hosts ask, if a sibling
@@ -173,6 +183,6 @@ fn by_place(anchors: &[Anchor<'_, '_>], document: &Clues<'_>, near: Range<usize>
     let nearness = |&index: &usize| document.nearness(anchors[index].own().file);
     let best = chosen.iter().map(nearness).max();
     chosen.retain(|index| Some(nearness(index)) == best);
-    let domain = |index: usize| anchors[index].domain.as_ref().map(|domain| &domain.value);
+    let domain = |index: usize| anchors[index].domain_name();
     if chosen.iter().all(|&index| domain(index) == domain(chosen[0])) { chosen } else { Vec::new() }
 }

@@ -117,3 +117,18 @@ fn a_fleets_cluster_without_records_has_the_name_server_that_its_hosts_ask() {
     forgotten.is_quiet("dns/other-domain");
     forgotten.errs("dns/missing-name", &["api.tower.acme.test"]);
 }
+
+#[test]
+fn variants_of_one_cluster_share_the_only_dns_under_another_domain() {
+    let config = Lab::dnsmasq().read("install-config.yaml").replace("name: lab", "name: lob");
+    let servers = Lab::dnsmasq().remove("install-config.yaml");
+    let lab = Lab::empty().with("files", servers).write("a/big.yaml", config.clone()).write("a/small.yaml", config);
+    assert!(lab.check().findings.iter().any(|finding| finding.rule == "dns/other-domain"));
+}
+
+#[test]
+fn one_copied_member_does_not_give_a_balancer_to_another_site() {
+    let other = Lab::bind().replace("haproxy/haproxy.cfg", "cp2.prod.acme.test", "master1.lab.example.test");
+    let lab = Lab::empty().release("4.18").with("a", Lab::dnsmasq()).with("b", other);
+    assert_eq!(sites(&lab).iter().filter(|site| site.contains("b/haproxy/haproxy.cfg")).count(), 1);
+}

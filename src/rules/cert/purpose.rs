@@ -1,5 +1,7 @@
 //! What each certificate is for: by what refers to it, else its file's name, else the nearest name.
 
+use std::path::Path;
+
 use super::{mirrors, node_of};
 use crate::infer::Install;
 use crate::network::verify;
@@ -77,10 +79,14 @@ fn guessed<'a>(install: &Install<'a>, bundle: &'a Bundle, leaf: &'a Certificate)
     let has_word = |word: &str| file.split(|c: char| !c.is_ascii_alphanumeric()).any(|part| part == word);
     let is_aside = ["ca", "client", "old", "bak", "orig", "expired"].into_iter().any(has_word);
     let own = || leaf.dns_names.iter().chain(&leaf.common_name);
+    let is_far =
+        is_far(install.sources.file(bundle.span.file).folder(), install.sources.file(install.span.file).folder());
     let needs = needs(install).filter(|need| !is_aside && install.holds(&need.when).ever());
     let ranked = needs.filter_map(|need| {
         let names = wanted(install, need, leaf);
-        let is_named = need.files.iter().any(|word| has_word(word));
+        let is_related =
+            !is_far || own().any(|own| names.iter().any(|name| share_domain(own, &name.value.to_string())));
+        let is_named = is_related && need.files.iter().any(|word| has_word(word));
         let fits = names.iter().any(|name| is_meant_for(leaf, &name.value));
         let likeness = |name: &Spanned<Host>| {
             own().map(|own| strsim::normalized_levenshtein(own, &name.value.to_string())).fold(0.0, f64::max)
@@ -98,6 +104,17 @@ fn guessed<'a>(install: &Install<'a>, bundle: &'a Bundle, leaf: &'a Certificate)
         (!served.names.is_empty() && (served.is_sure || is_alike)).then_some(((is_named, fits), served))
     });
     ranked.rev().max_by_key(|(rank, _)| *rank).map(|(_, served)| served)
+}
+
+/// Whether a folder is neither within the site's nor next to it.
+fn is_far(folder: &str, site: &str) -> bool {
+    let shared =
+        Path::new(site).ancestors().find_map(|above| Some((above, Path::new(folder).strip_prefix(above).ok()?)));
+    shared.is_some_and(|(above, rest)| above != Path::new(site) && rest.components().count() > 1)
+}
+
+fn share_domain(a: &str, b: &str) -> bool {
+    a.rsplit('.').take(2).eq(b.rsplit('.').take(2))
 }
 
 fn is_meant_for(leaf: &Certificate, host: &Host) -> bool {
@@ -172,5 +189,14 @@ mod tests {
             .write("tls/machine-config-server.key", own.key_pem())
             .write("tls/journal-gatewayd.crt", leaf(&[]).common_name("journal-gatewayd").signed_by(&root).pem())
             .is_clean();
+    }
+
+    #[test]
+    fn a_file_name_says_nothing_of_a_distant_certificate_for_another_domain() {
+        let at = |path| {
+            Lab::empty().with("prod", Lab::dnsmasq()).write(path, leaf(&["api.school.invalid"]).self_signed().pem())
+        };
+        at("course/lesson2/api.pem").is_quiet("cert/name-mismatch");
+        at("certs/api.pem").errs("cert/name-mismatch", &[API]);
     }
 }
