@@ -15,6 +15,7 @@ use time::OffsetDateTime;
 
 pub use names::NeededName;
 pub use node::{Hostname, HostnameSource, Node, RoleSource};
+pub use nodes::role_named;
 pub use services::{Seat, Service};
 pub use shares::Shares;
 

@@ -12,6 +12,9 @@ use crate::site::machine::Witness;
 use crate::site::{Mac, Name};
 use crate::source::Span;
 
+/// Further names of one machine tell nothing, and searching them all would be quadratic.
+const MOST_NAMES: usize = 32;
+
 #[derive(Debug)]
 pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
@@ -44,7 +47,9 @@ impl Candidate<'_> {
     }
 
     pub fn display_name(&self) -> String {
-        let listed = self.node.machine(Witness::Installer).and_then(|host| host.hostname.as_ref()?.value.as_deref());
+        let host = self.node.machine(Witness::Installer);
+        let listed = host.and_then(|host| host.hostname.as_ref()?.value.as_deref());
+        let listed = listed.or_else(|| Some(&host?.label.as_ref()?.value));
         if let Some(name) = listed.filter(|name| name.parse::<IpAddr>().is_err()) {
             return Name::new(name).first_label().to_owned();
         }
@@ -99,7 +104,11 @@ impl<'a> Candidates<'a> {
 
     pub fn note_name(&mut self, index: usize, name: Name) {
         let is_address = name.parse::<IpAddr>().is_ok();
-        if !is_address && !name.is_empty() && !self.all[index].names.contains(&name) {
+        if !is_address
+            && !name.is_empty()
+            && self.all[index].names.len() < MOST_NAMES
+            && !self.all[index].names.contains(&name)
+        {
             note(self.by_name.entry(name.first_label().to_owned()).or_default(), index);
             self.all[index].names.push(name);
         }

@@ -8,6 +8,8 @@ mod roles;
 #[cfg(test)]
 mod tests;
 
+pub use role_words::role_of as role_named;
+
 use super::Install;
 
 pub(super) fn infer(install: &mut Install<'_>) {

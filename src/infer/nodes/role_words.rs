@@ -39,7 +39,7 @@ const WORDS: [(Role, Words, Words, Words); 5] = [
     (Role::Worker, &["worker", "compute", "wrk"], &[], &["w", "app", "corew"]),
 ];
 
-pub(super) fn role_of(name: &Name) -> Option<Role> {
+pub fn role_of(name: &Name) -> Option<Role> {
     let label = name.first_label();
     let words = || label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
     let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());

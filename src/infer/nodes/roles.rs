@@ -30,6 +30,7 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
         return;
     }
     judge.by_evidence();
+    judge.seat_bare_boot_entries();
     judge.fill_listed_hosts();
     judge.overrule_boot_entries();
     judge.shed_surplus();
@@ -139,6 +140,41 @@ impl Judge<'_, '_> {
         }
     }
 
+    /// A boot entry that gives only a MAC is for one of the machines that have no entry, if there are
+    /// any. Where only one fits, it is that one's.
+    fn seat_bare_boot_entries(&mut self) {
+        let is_bare = |candidate: &Candidate<'_>| {
+            let node = &candidate.node;
+            node.address.is_none()
+                && node.reservation.is_none()
+                && candidate.seats.is_empty()
+                && node.machines.iter().all(|machine| machine.witness == Witness::BootEntry)
+        };
+        for role in [Role::Bootstrap, Role::ControlPlane, Role::Worker] {
+            let may_be = |candidate: &Candidate<'_>| match candidate.node.roles.first() {
+                Some(&own) => own == role,
+                None => !candidate.node.records.is_empty() && named_role(candidate) == Some(role),
+            };
+            let of_role = || (0..self.candidates.len()).filter(|&index| may_be(&self.candidates[index]));
+            let bare: Vec<usize> = of_role().filter(|&index| is_bare(&self.candidates[index])).collect();
+            let is_unbooted = |&index: &usize| {
+                let node = &self.candidates[index].node;
+                node.address.is_some() && node.macs.is_empty() && node.machine(Witness::BootEntry).is_none()
+            };
+            let unbooted: Vec<usize> = of_role().filter(is_unbooted).collect();
+            if let ([entry], [machine]) = (&bare[..], &unbooted[..]) {
+                let entry = &mut self.candidates[*entry].node;
+                let (machines, macs) = (std::mem::take(&mut entry.machines), std::mem::take(&mut entry.macs));
+                let source = entry.role_source;
+                let machine = &mut self.candidates[*machine];
+                machine.node.machines.extend(machines);
+                machine.node.macs = macs;
+                conclude(machine, (role, source));
+            }
+            bare.iter().take(unbooted.len()).for_each(|&index| self.candidates[index].node.roles.clear());
+        }
+    }
+
     /// Hosts listed for the installer without a role fill the control plane, then the other pools.
     fn fill_listed_hosts(&mut self) {
         let arbiters =
@@ -167,9 +203,12 @@ impl Judge<'_, '_> {
                 Role::Bootstrap => self.count(role) == 0,
                 _ => false,
             };
+            // A mistyped member is no machine, and so no reason to doubt a boot entry.
+            let machines =
+                |role| self.candidates.iter().filter(move |other| other.node.is(role) && !other.is_only_a_member());
             let is_over = |role| match role {
-                Role::ControlPlane => self.count(role) > self.wanted,
-                Role::Bootstrap => self.count(role) > 1,
+                Role::ControlPlane => machines(role).count() > self.wanted,
+                Role::Bootstrap => machines(role).count() > 1,
                 _ => false,
             };
             let booted = candidate.node.role();
@@ -194,6 +233,18 @@ impl Judge<'_, '_> {
                 surplus -= 1;
             }
         }
+        // With every place taken, an address that only some of the pools hold is a slip of the pen.
+        let is_full = !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0;
+        let is_slip = |candidate: &&mut Candidate<'_>| {
+            is_guess(candidate)
+                && candidate.is_only_a_member()
+                && candidate.live_seats(Front::Api).count() < self.api_services
+        };
+        self.candidates
+            .iter_mut()
+            .filter(is_slip)
+            .take(if is_full { surplus } else { 0 })
+            .for_each(|slip| slip.node.roles.clear());
         if surplus != 1 || !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 {
             return;
         }

@@ -120,3 +120,35 @@ fn a_folder_named_like_a_node_is_not_one() {
     let lab = Lab::empty().write("install-config.yaml", Lab::dnsmasq().read("install-config.yaml"));
     assert_eq!(roles(&lab.write("master0-root/etc/resolv.conf", "nameserver 10.10.0.2\n")), "");
 }
+
+#[test]
+fn the_balancers_own_address_makes_no_node_of_it() {
+    let lab = Lab::dnsmasq().append("cluster.hosts", "10.10.0.2 gate.lab.example.test\n");
+    let member = lab.clone().replace("haproxy.cfg", "10.10.0.11:6443", "10.10.0.2:6443");
+    member.finds_only(&["lb/unknown-member"]);
+    lab.replace("dnsmasq.conf", "master1,10.10.0.11", "master1,10.10.0.2").errs("address/dns-mismatch", &["master1"]);
+}
+
+#[test]
+fn a_mistyped_member_does_not_overrule_a_boot_entry() {
+    let pool = |port: u16, hosts: &[u8]| {
+        let members: String = hosts
+            .iter()
+            .enumerate()
+            .map(|(n, host)| format!("  server p{port}n{n} 10.40.0.{host}:{port} check\n"))
+            .collect();
+        format!("listen p{port}\n  bind :{port}\n{members}")
+    };
+    let pools = [
+        pool(6443, &[10, 111, 12, 13]),
+        pool(22623, &[10, 11, 12, 13]),
+        pool(443, &[11, 21, 22]),
+        pool(80, &[11, 21, 22]),
+    ];
+    let lab = Lab::example("upi-static")
+        .release("4.18")
+        .write("haproxy.cfg", format!("defaults\n  mode tcp\n{}", pools.concat()));
+    lab.is_quiet("boot/wrong-role");
+    lab.is_quiet("address/replica-count");
+    lab.warns("lb/unknown-member", &["10.40.0.111", "cp1"]);
+}

@@ -4,9 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::require_addressing;
 use crate::finding::{Finding, Severity};
-use crate::infer::{Install, Node};
+use crate::infer::{Install, Node, role_named};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::{Method, Role};
 use crate::site::dns::Record;
 use crate::source::{Span, spelling};
 
@@ -39,7 +40,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             findings.push(describe(*address, &claims.chain(strangers).collect::<Vec<_>>()));
         }
     }
-    findings.extend(install.nodes.iter().filter_map(twin_records));
+    findings.extend(install.nodes.iter().filter_map(|node| twin_records(node).or_else(|| two_roles(install, node))));
     require_addressing(install)
 }
 
@@ -68,7 +69,11 @@ fn other_claims<'h>(
 }
 
 fn describe(address: IpAddr, claims: &[Claim]) -> Finding {
-    let machines = spelling::and_list(claims.iter().map(|claim| &claim.by));
+    let machines = match claims.iter().all(|claim| claim.by == claims[0].by) {
+        true if claims.len() == 2 => "two machines".to_owned(),
+        true => spelling::count(claims.len(), "machine"),
+        false => spelling::and_list(claims.iter().map(|claim| &claim.by)),
+    };
     let message = format!("{machines} are {} given {address}", if claims.len() > 2 { "all" } else { "both" });
     let label = |claim: &Claim| (claim.span, format!("this is {}", claim.by));
     let (span, text) = label(claims.iter().rfind(|claim| claim.is_node).unwrap_or(&claims[0]));
@@ -89,8 +94,27 @@ fn twin_records(node: &Node<'_>) -> Option<Finding> {
         other.data == first.data && stem(other).zip(stem(first)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
     };
     let twin = node.records[1..].iter().find(is_twin)?;
+    describe_records(first, twin)
+}
+
+/// So do `master1` and `worker1`. The bootstrap machine is often used again as a worker, and a compact
+/// cluster's nodes may go by both names.
+fn two_roles(install: &Install<'_>, node: &Node<'_>) -> Option<Finding> {
+    let domain = install.domain.as_ref().filter(|_| install.method == Method::Upi && node.assigned.is_empty())?;
+    let named =
+        |role| node.records.iter().find(|own| own.name.is_within(&domain.value) && role_named(&own.name) == Some(role));
+    let master = named(Role::ControlPlane)?;
+    let has_workers = || install.nodes.iter().any(|other| other.role() == Role::Worker);
+    let other = named(Role::Bootstrap).or_else(|| named(Role::Worker).filter(|_| has_workers()))?;
+    let finding = describe_records(master, other).filter(|_| master.data == other.data)?;
+    let is_proven =
+        named(Role::Bootstrap).is_some() && install.nodes_in(Role::ControlPlane).count() > 0 && !install.is_running();
+    Some(Finding { severity: Severity::error_if(is_proven), ..finding }.explaining(&["address/replica-count"]))
+}
+
+fn describe_records(first: &Record, second: &Record) -> Option<Finding> {
     let claim = |record: &Record| Claim { span: record.data_span, by: record.name.to_string(), is_node: true };
-    Some(describe(first.address()?, &[claim(first), claim(twin)]))
+    Some(describe(first.address()?, &[claim(first), claim(second)]))
 }
 
 #[cfg(test)]
@@ -123,5 +147,13 @@ mod tests {
             .replace("named/acme.test.zone", "10.30.0.33", "10.30.0.32")
             .errs(RULE.id, &["cp2.prod.acme.test and cp3.prod.acme.test"]);
         lab.append("named/acme.test.zone", "rack7.prod A 10.30.0.32\n").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn records_of_two_roles_show_it_too() {
+        let moved = |from, to| Lab::bind().remove("dhcp").replace("named/acme.test.zone", from, to);
+        moved("10.30.0.42", "10.30.0.31").warns(RULE.id, &["cp1.prod.acme.test and app2"]);
+        moved("10.30.0.30", "10.30.0.31").errs(RULE.id, &["cp1.prod.acme.test and boot"]);
+        moved("10.30.0.30", "10.30.0.42").is_quiet(RULE.id);
     }
 }

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     explanation: "A DHCP server uses only one of the reservations (dnsmasq the last, dhcpd the first), so one \
         machine gets the other's address and the other gets none. Hosts for the installer are matched by MAC in \
         the same way. One MAC with a reservation on each of two subnets is fine.",
-    follows_from: &["config/agent-interface"],
+    follows_from: &["config/agent-interface", "config/baremetal-hosts"],
     check: Check::Site(check),
 };
 

@@ -7,6 +7,7 @@ mod duplicate_mac;
 mod in_dynamic_range;
 mod lacking;
 mod lease_mismatch;
+mod mac_mismatch;
 mod no_gateway;
 mod no_name_server;
 mod no_reservation;
@@ -23,6 +24,7 @@ use crate::site::cluster::Method;
 pub const RULES: &[Rule] = &[
     dns_mismatch::RULE,
     lease_mismatch::RULE,
+    mac_mismatch::RULE,
     duplicate::RULE,
     duplicate_mac::RULE,
     unusable_reservation::RULE,

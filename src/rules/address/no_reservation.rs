@@ -4,15 +4,17 @@ use crate::infer::{Install, Node, RoleSource};
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Method, Role};
-use crate::source::spelling;
+use crate::site::machine::Witness;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "address/no-reservation",
     severity: Severity::Warning,
     summary: "Other files count on a node's address, and nothing fixes it.",
-    explanation: "The other nodes have DHCP reservations and this one has none, or the node is set to use DHCP \
-        while etcd and the certificates pin its address. It would get an address from the range, or none. It is \
-        a warning, since the address may be fixed somewhere that the files do not show.",
+    explanation: "The other nodes have DHCP reservations and this one has none, or static addresses at boot and \
+        this one none, or the node is set to use DHCP while etcd and the certificates pin its address. It would \
+        get an address from the range, or none. It is a warning, since the address may be fixed somewhere that the \
+        files do not show.",
     follows_from: &["address/duplicate", "dns/etcd-records", "address/replica-count"],
     check: Check::Site(check),
 };
@@ -22,39 +24,54 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Err(gap.reason.clone().into());
     }
     let reserved = install.nodes.iter().rev().find_map(|node| node.reservation);
-    let on_dhcp = |node: &Node<'_>| node.machines.iter().find_map(|machine| machine.dhcp());
-    let is_pinned = |node: &Node<'_>| {
-        install.method == Method::OpenshiftAnsible && (node.is(Role::ControlPlane) || node.is(Role::Etcd))
-    };
+    let boots_static = |node: &&Node<'_>| node.machine(Witness::BootEntry).is_some() && node.is_static();
+    let most_boot_static = install.nodes.iter().filter(boots_static).count() * 2 > install.nodes.len();
     let lacks_one = |node: &&Node<'_>| {
-        // A record for a worker that nothing else mentions is often a spare.
-        let is_spare = node.role_source.value == RoleSource::Name && node.is(Role::Worker);
+        let is_pinned = match install.method {
+            Method::OpenshiftAnsible => node.is(Role::ControlPlane) || node.is(Role::Etcd),
+            _ => most_boot_static && node.machine(Witness::BootEntry).is_some(),
+        };
         let is_expected =
-            (reserved.is_some() && node.address.is_some() && !is_spare) || (on_dhcp(node).is_some() && is_pinned(node));
+            (reserved.is_some() && is_counted_on(install, node)) || (on_dhcp(node).is_some() && is_pinned);
         is_expected && node.reservation.is_none() && !node.is_static()
     };
     let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
     let Some(first) = lacking.first() else { return require_addressing(install) };
-    let label = |node: &Node<'_>| match (on_dhcp(node), node.address) {
-        (Some(span), _) => (span, format!("{node} takes its address from DHCP")),
-        (None, address) => (
-            node.span,
-            format!("{node} is expected at {}", address.map(|address| address.value.to_string()).unwrap_or_default()),
-        ),
-    };
     let (span, text) = label(first);
     let namesake =
         install.site.reservations().find(|other| other.title() == first.name).and_then(|other| other.fixed_address());
     let message = format!("{} {} no DHCP reservation", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
     findings.push(
         Finding::warning(message, span, text)
-            .label(namesake.map(|address| address.span), format!("this one has its name, and the address {}", namesake.map(|address| address.value.to_string()).unwrap_or_default()))
+            .labels(namesake.map(|own| (own.span, format!("this one has its name, and the address {}", own.value))))
             .label(reserved.map(|(_, reservation)| reservation.span), "other nodes are reserved here")
             .label(first.address.map(|address| address.span), "this counts on its address")
             .labels(lacking.iter().map(|node| label(node)))
             .help("It would get whichever address is free, and lose it again. Reserve the address for its MAC, or make it static."),
     );
     Ok(())
+}
+
+fn is_counted_on(install: &Install<'_>, node: &Node<'_>) -> bool {
+    // A record for a worker that nothing else mentions is often a spare.
+    let is_spare = node.role_source.value == RoleSource::Name && node.is(Role::Worker);
+    let is_listed = !install.site.agent_configs.is_empty() && node.is(Role::ControlPlane) && !node.macs.is_empty();
+    (node.address.is_some() && !is_spare) || is_listed
+}
+
+/// What leaves its address to DHCP: a setting, or a boot entry that says nothing of the network.
+fn on_dhcp(node: &Node<'_>) -> Option<Span> {
+    let entry = node.machine(Witness::BootEntry).filter(|entry| entry.networking.is_none() && entry.hostname.is_none());
+    node.machines.iter().find_map(|machine| machine.dhcp()).or(entry.map(|entry| entry.span))
+}
+
+fn label(node: &Node<'_>) -> (Span, String) {
+    match (on_dhcp(node), node.address, node.macs.first()) {
+        (Some(span), ..) => (span, format!("{node} takes its address from DHCP")),
+        (None, Some(address), _) => (node.span, format!("{node} is expected at {}", address.value)),
+        (None, None, Some(mac)) => (mac.span, format!("no reservation is for {}", mac.value)),
+        (None, None, None) => (node.span, format!("this is {node}")),
+    }
 }
 
 #[cfg(test)]
@@ -80,5 +97,22 @@ mod tests {
     #[test]
     fn a_server_that_reserves_nothing_is_for_other_machines() {
         Lab::dnsmasq().drop_lines("dnsmasq.conf", "dhcp-host").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_boot_entry_that_lost_its_address_is_still_its_nodes() {
+        let ip = " ip=10.40.0.12::10.40.0.1:255.255.255.0:cp2.rack.example.test:ens3:none";
+        let lab = Lab::example("upi-static").release("4.18").replace("pxelinux.cfg/01-52-54-00-28-00-12", ip, "");
+        lab.finds_only(&[RULE.id]);
+        lab.warns(RULE.id, &["cp2", "00-12:"]);
+    }
+
+    #[test]
+    fn a_listed_host_needs_one_for_its_own_mac() {
+        let lab = Lab::example("agent-none");
+        lab.is_quiet(RULE.id);
+        let stranger =
+            "hosts:\n- {hostname: cp9, role: master, interfaces: [{name: a, macAddress: '52:54:00:00:00:09'}]}\n";
+        lab.replace("agent-config.yaml", "hosts:\n", stranger).warns(RULE.id, &["cp9", "52:54:00:00:00:09"]);
     }
 }

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node has no address in the machine network.",
     explanation: "The agent installer stops with `Host does not belong to machine network CIDRs`, and with VIPs the \
-        control plane must share their network; those are errors. On a user-provisioned site etcd may pick the \
+        control plane must share their network; those are errors. Without VIPs it lets workers be. On a user-provisioned site etcd may pick the \
         wrong interface and the proxy's exceptions miss the nodes, which is a warning, or a note if \
         `machineNetwork` is left at its default.",
     follows_from: &["address/dns-mismatch"],
@@ -39,7 +39,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if outside.is_empty() {
         return Ok(());
     }
-    let is_enforced = !install.site.agent_configs.is_empty()
+    // Behind the user's own balancer, the agent installer holds only the rendezvous host to it.
+    let is_exempt = install.method == Method::AgentNone && outside.iter().all(|node| !node.is(Role::ControlPlane));
+    let is_enforced = (!install.site.agent_configs.is_empty() && !is_exempt)
         || install.method == Method::AgentVip
         || (install.method == Method::SingleNode && !install.site.fleet_clusters.is_empty())
         || (install.method == Method::Ipi
@@ -102,5 +104,14 @@ mod tests {
         Lab::dnsmasq()
             .replace(CONFIG, "  machineNetwork:\n    - cidr: 10.10.0.0/24\n", "")
             .notes(RULE.id, &["10.0.0.0/16"]);
+    }
+
+    #[test]
+    fn an_agent_install_without_vips_may_have_workers_elsewhere() {
+        let worker = "- hostname: far\n  role: worker\n  networkConfig:\n    interfaces:\n    - {name: eno1, type: ethernet, ipv4: {enabled: true, address: [{ip: 10.99.0.5, prefix-length: 24}]}}\n";
+        let with_worker =
+            |example| Lab::example(example).replace("agent-config.yaml", "hosts:\n", &format!("hosts:\n{worker}"));
+        with_worker("agent-none").warns(RULE.id, &["far"]);
+        with_worker("agent-vip").errs(RULE.id, &["far"]);
     }
 }

@@ -1,3 +1,5 @@
+use ipnetwork::IpNetwork;
+
 use super::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
@@ -56,10 +58,12 @@ fn unresolved(install: &Install<'_>, reservation: &Reservation) -> Option<Flaw> 
 fn unserved(install: &Install<'_>, server: &DhcpServer, reservation: &Reservation) -> Option<Flaw> {
     let address = reservation.fixed_address()?.value;
     let network = install.cluster?.stated_machine_networks().find(|network| network.value.contains(address))?.value;
+    // A machine network may be drawn tightly round the nodes, within a larger subnet.
+    let surroundings = IpNetwork::new(address, network.prefix().min(if address.is_ipv4() { 24 } else { 64 })).ok()?;
     let is_elsewhere = |subnet: &Subnet| {
         subnet.prefix_assumed
             && !subnet.ranges.is_empty()
-            && subnet.ranges.iter().all(|range| !network.contains(range.first))
+            && subnet.ranges.iter().all(|range| !surroundings.contains(range.first))
     };
     let flaw = || Flaw {
         reason: format!("no range lies in its network, {network}"),
@@ -91,6 +95,7 @@ mod tests {
         let ranged = |range| Lab::dnsmasq().replace("dnsmasq.conf", "10.10.0.150,10.10.0.199,255.255.255.0", range);
         ranged("10.10.1.150,10.10.1.199").errs(RULE.id, &["no range lies in its network"]);
         ranged("10.10.0.150,10.10.0.199").is_clean();
+        ranged("10.10.0.150,10.10.0.199").replace("install-config.yaml", "0.0/24", "0.0/27").is_quiet(RULE.id);
     }
 
     #[test]

@@ -39,7 +39,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         message,
         place(first),
         format!("no name is given here, and {address} has no PTR record"),
-    );
+    )
+    .label(first.address.map(|address| address.span), "its address");
     let help = format!(
         "{} would be `localhost`. Send a name from DHCP, or add a PTR record.",
         agreeing(&nameless, "It", "Each")

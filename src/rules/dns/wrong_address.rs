@@ -31,6 +31,7 @@ enum Fault {
     RoundRobin,
     Unroutable,
     WrongFamily,
+    Stray,
 }
 
 struct Misled<'i, 'a> {
@@ -77,6 +78,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Fault::Unroutable => (
                 format!("{names} {leads} to {address}, which on every node is that node itself"),
                 "Point the record at the load balancer.",
+            ),
+            Fault::Stray => (
+                format!("{names} {leads} to {address}, outside the machine network"),
+                "The public name leads inside it, so the address is probably mistyped.",
             ),
             Fault::WrongFamily => (
                 format!(
@@ -149,6 +154,12 @@ fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fau
             Some((own.span, format!("{node} is {}", own.value))),
         );
     }
+    if name.need.internal && !networks.is_empty() && !addresses.iter().any(|address| is_inside(address.value)) {
+        let mut public = install.names_of(front).flat_map(|other| other.answer.addresses());
+        if let Some(inside) = public.find(|address| is_inside(address.value)) {
+            return misled(Fault::Stray, first, false, Some((inside.span, format!("this leads to {}", inside.value))));
+        }
+    }
     let nodes: Vec<(Spanned<IpAddr>, &Node<'_>)> =
         addresses.iter().filter_map(|&address| Some((address, install.node_at(address.value)?))).collect();
     let serves = |node: &Node<'_>| match front {
@@ -199,6 +210,7 @@ mod tests {
         api_int_at("10.10.0.10").errs(RULE.id, &["this is master0"]);
         api_int_at("10.10.0.20").errs(RULE.id, &["this is worker0"]);
         api_int_at("127.0.0.1").errs(RULE.id, &["that node itself"]);
+        api_int_at("10.1.0.2").warns(RULE.id, &["outside the machine network"]);
         api_int_at("10.10.0.3").is_quiet(RULE.id);
     }
 

@@ -43,6 +43,11 @@ struct Joiner<'i, 'a> {
 }
 
 impl<'a> Joiner<'_, 'a> {
+    /// Whether one of the cluster's names leads there, as to a load balancer.
+    fn is_front(&self, address: IpAddr) -> bool {
+        self.install.names.iter().flat_map(|name| name.answer.addresses()).any(|front| front.value == address)
+    }
+
     fn add_machine(&mut self, machine: &'a Machine) {
         let label = machine.label.as_ref().map(|label| Name::new(&label.value));
         let hostname = machine.hostname.as_ref().and_then(|name| name.value.as_deref()).map(Name::new);
@@ -105,7 +110,11 @@ impl<'a> Joiner<'_, 'a> {
         }
         let found = &self.found;
         let by_name = names.iter().flat_map(|name| found.named(name));
+        // Without a MAC, the name that is handed out says more than an address that may be mistaken.
+        let by_hostname = names.first().filter(|_| macs.is_empty() && reservation.hostname.is_some());
+        let by_hostname = by_hostname.into_iter().flat_map(|name| found.named(name));
         let index = (macs.iter().flat_map(|mac| found.with_mac(mac.value)))
+            .chain(by_hostname.filter(|&index| !found.all[index].node.machines.is_empty()))
             .chain(address.iter().flat_map(|address| found.at_address(address.value)))
             .chain(by_name.filter(|&index| !found.all[index].node.machines.is_empty()))
             .find(|&index| found.all[index].node.reservation.is_none());

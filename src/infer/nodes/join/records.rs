@@ -32,7 +32,8 @@ impl<'a> Joiner<'_, 'a> {
             records.into_iter().partition(|record| role_words::is_numbered(&record.name));
 
         // Only once every address has found its machine is it clear which names are left over.
-        let recorded: FxHashSet<IpAddr> = named.iter().filter_map(|record| record.address()).collect();
+        let recorded: FxHashSet<IpAddr> =
+            named.iter().filter_map(|record| record.address()).filter(|&address| !self.is_front(address)).collect();
         let left_over: Vec<&Record> = named
             .into_iter()
             .filter(|record| !self.add_record_of_unrecorded(record, &recorded) && !self.add_record_by_address(record))

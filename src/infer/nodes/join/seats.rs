@@ -48,6 +48,12 @@ impl Joiner<'_, '_> {
         let host = seat.member.host.value.as_ref().and_then(Host::name);
         let by_host =
             || host.and_then(|host| self.found.named(host).find(|&index| self.found.all[index].names.contains(host)));
+        // A balancer is not its own member, so here the label says which machine was meant.
+        let is_loop = seat.addresses.iter().any(|&address| self.is_front(address));
+        let mut meant = label.iter().filter(|_| is_loop).flat_map(|label| self.found.named(label));
+        if let Some(meant) = meant.find(|&index| !self.found.all[index].is_only_a_member()) {
+            return Some(meant);
+        }
         holders().nth(1).and_then(|_| holders().find(is_namesake)).or_else(|| holders().next()).or_else(by_host)
     }
 

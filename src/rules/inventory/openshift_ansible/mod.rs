@@ -22,6 +22,7 @@ mod port_conflict;
 mod proxy_exceptions;
 mod registry_access;
 mod removed_variable;
+mod repeated_address;
 mod rhel_workers;
 mod several_network_plugins;
 mod ssh_address;
@@ -61,6 +62,7 @@ pub const RULES: &[Rule] = &[
     port_conflict::RULE,
     name_server_on_node::RULE,
     ssh_address::RULE,
+    repeated_address::RULE,
     unsupported_setting::RULE,
     registry_access::RULE,
     certificate_setting::RULE,
