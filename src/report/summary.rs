@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::Style;
 use super::text::inert;
@@ -35,6 +36,7 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     report.findings.iter().for_each(|finding| tallies[finding.site_index].findings.push(finding));
     report.not_checked.iter().for_each(|skipped| tallies[skipped.site_index].not_checked.push(skipped));
 
+    let title = titles(&report.sites);
     let (mut lines, mut passed, mut of_passed) = (Vec::new(), 0, Tally::default());
     for (site, tally) in report.sites.iter().zip(tallies) {
         if style.verbose
@@ -71,9 +73,19 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     lines
 }
 
-fn title(site: &ReportedSite) -> String {
-    let release = if site.release_inferred { format!("the files fit {}", site.release) } else { site.release.clone() };
-    format!("{} ({release}, {})", site.name, site.method)
+/// Sites of one name are told apart by the file that each shares with the fewest others.
+fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
+    let mut uses = FxHashMap::<&str, usize>::default();
+    sites.iter().for_each(|site| *uses.entry(&site.name).or_default() += 1);
+    let namesakes: Vec<_> = sites.iter().filter(|site| uses[site.name.as_str()] > 1).collect();
+    namesakes.iter().flat_map(|site| &site.files).for_each(|path| *uses.entry(path).or_default() += 1);
+    move |site| {
+        let release =
+            if site.release_inferred { format!("the files fit {}", site.release) } else { site.release.clone() };
+        let own = site.files.iter().filter(|_| uses[site.name.as_str()] > 1).min_by_key(|path| uses[path.as_str()]);
+        let place = own.map(|path| format!(" of {path}")).unwrap_or_default();
+        format!("{}{place} ({release}, {})", site.name, site.method)
+    }
 }
 
 fn details<'t>(site: &'t ReportedSite, tally: &'t Tally<'_>) -> impl Iterator<Item = String> {
@@ -111,5 +123,22 @@ impl Tally<'_> {
         self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(skipped.rule));
         reasons.sort_by_cached_key(|_, rules| std::cmp::Reverse(rules.len()));
         reasons
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Style, lines};
+    use crate::testing::Lab;
+
+    #[test]
+    fn sites_of_one_name_are_told_apart() {
+        let report = Lab::empty().with("a", Lab::dnsmasq()).with("b", Lab::dnsmasq()).with("c", Lab::bind()).check();
+        let lines = lines(&report, Style { colour: false, width: 80, notes: false, verbose: false });
+        let titles: Vec<_> = lines.iter().filter_map(|line| Some(line.split_once(" (")?.0)).collect();
+        assert_eq!(
+            titles,
+            ["lab.example.test of a/cluster.hosts", "lab.example.test of b/cluster.hosts", "prod.acme.test"]
+        );
     }
 }
