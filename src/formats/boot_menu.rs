@@ -62,6 +62,8 @@ pub struct Entry<'a> {
     pub stray_line: Option<&'a str>,
     /// A template's line lies within it, so it may have other arguments.
     pub is_partial: bool,
+    /// Nothing outside its own lines loads a file for it, as a jump or a function could.
+    pub is_self_contained: bool,
 }
 
 /// Whether a trimmed line could be one of a menu.
@@ -121,9 +123,11 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
             label => label,
         };
         if title.is_some() || (is_in(&KERNEL, first) && entries.last().is_some_and(|entry| entry.kernel.is_some())) {
-            entries.push(Entry { title, ..Entry::default() });
+            entries.push(Entry { title, is_self_contained: is("label") || is("menuentry"), ..Entry::default() });
         }
         let Some(entry) = entries.last_mut() else { break };
+        let branches = is("if") || is("include") || command.iter().any(|word| word.contains(';'));
+        entry.is_self_contained &= is_menu_line(first) && !branches;
         if is_in(&KERNEL, first) {
             let mut operands = operands(rest);
             entry.kernel = operands.next();

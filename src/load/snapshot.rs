@@ -91,7 +91,8 @@ fn convert(file: &File, snapshot: Snapshot, tree: &Node, facts: &mut Facts) {
         servers: each(tree, "name_servers", snapshot.name_servers.into_iter().map(Some)),
         search: each(tree, "search_domains", snapshot.search_domains.iter().map(|domain| Name::new(domain))),
     });
-    let mut networking = Networking { span, interfaces: Vec::new(), gateways: Vec::new(), complete: false };
+    let mut networking =
+        Networking { span, interfaces: Vec::new(), gateways: Vec::new(), void_route: None, complete: false };
     for (link, node) in snapshot.interfaces.iter().flatten().zip(tree.list_at("interfaces")) {
         system.connections.push(add_link(link, node, &mut networking));
         machine.macs.extend(one(node, "mac", link.mac.as_ref().and_then(|mac| mac.parse().ok())));

@@ -28,6 +28,8 @@ pub struct BootEntry {
     pub manual_network: Option<Span>,
     /// Empty if the entry does not show them.
     pub initrds: Vec<Spanned<String>>,
+    /// The kernel, if it is provably started without any initrd.
+    pub bare_kernel: Option<Span>,
     pub downloads: Vec<Download>,
     /// The systems that its files are named after. The first is the one that is installed.
     pub images: Vec<Spanned<Image>>,

@@ -49,6 +49,8 @@ pub struct Networking {
     pub interfaces: Vec<Interface>,
     /// Default routes.
     pub gateways: Vec<Gateway>,
+    /// What looks like a default route and gives no gateway, with a clause that says why.
+    pub void_route: Option<Spanned<&'static str>>,
     /// A missing gateway or name server is truly missing: nothing is unknown or set elsewhere.
     pub complete: bool,
 }

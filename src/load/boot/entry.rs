@@ -20,6 +20,7 @@ pub(super) struct Draft<'a> {
     pub macs: Vec<&'a str>,
     pub stray_line: Option<&'a str>,
     pub is_partial: bool,
+    pub is_self_contained: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -35,6 +36,7 @@ impl<'a> Draft<'a> {
             macs: Vec::new(),
             stray_line: None,
             is_partial: false,
+            is_self_contained: false,
         }
     }
 
@@ -44,6 +46,13 @@ impl<'a> Draft<'a> {
 
     fn value(&self, key: &str) -> Option<&'a str> {
         self.arguments.iter().rev().find(|argument| argument.key == key).map(|argument| argument.value)
+    }
+
+    /// A file of another name may be a further boot loader, or have its initrd built in.
+    fn bare_kernel(&self) -> Option<&'a str> {
+        let names_initrd = |argument: &Argument<'_>| argument.key.to_ascii_lowercase().contains("initrd");
+        let is_bare = self.is_self_contained && self.initrds.is_empty() && !self.arguments.iter().any(names_initrd);
+        self.kernel.filter(|path| is_bare && ["kernel", "vmlinuz"].iter().any(|word| file_name(path).contains(word)))
     }
 
     pub fn entry(&self, file: &File) -> BootEntry {
@@ -76,6 +85,7 @@ impl<'a> Draft<'a> {
                 .collect(),
             complete: !self.is_partial && !self.arguments.iter().any(Argument::is_unknown),
             manual_network: self.arguments.iter().find(is_manual).map(|argument| file.span_of(argument.text)),
+            bare_kernel: self.bare_kernel().map(|path| file.span_of(path)),
             downloads: urls.filter_map(|url| download(file.span_of(url), url)).collect(),
             images: images().filter_map(|path| Some(file.span_of(path).holding(Image::named_by(path)?))).collect(),
             initrds: initrds.iter().map(|name| file.span_of(name).holding((*name).to_owned())).collect(),

@@ -5,6 +5,7 @@ mod network;
 mod script;
 #[cfg(test)]
 mod tests;
+mod wiring;
 
 use std::net::Ipv4Addr;
 
@@ -19,6 +20,9 @@ use crate::site::{Facts, Host, Mac};
 use crate::source::File;
 use entry::Draft;
 pub(super) use entry::download;
+
+/// No command line has room for more, and searches must stay short.
+const MOST_INTERFACES: usize = 64;
 
 pub(super) const DIALECTS: &[Dialect] = &[
     Dialect {
@@ -69,6 +73,7 @@ fn menu(file: &File) -> Vec<Draft<'_>> {
         initrds: entry.initrds,
         stray_line: entry.stray_line,
         is_partial: entry.is_partial,
+        is_self_contained: entry.is_self_contained,
         ..Draft::new(Launch::Kernel, entry.arguments.into_iter().map(Argument::new).collect())
     });
     drafts.filter(Draft::is_coreos).collect()

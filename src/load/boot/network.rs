@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
+use super::{MOST_INTERFACES, wiring};
 use crate::finding::{Defect, Effect};
 use crate::formats::kernel_arguments::{self as syntax, Argument, Ip, IpFault, is_open};
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver};
@@ -20,7 +21,9 @@ pub(super) fn read(
     machine: &mut Machine,
     defects: &mut Vec<Defect>,
 ) {
-    let networking = Networking { span: machine.span, interfaces: Vec::new(), gateways: Vec::new(), complete };
+    let networking =
+        Networking { span: machine.span, interfaces: Vec::new(), gateways: Vec::new(), void_route: None, complete };
+    let earlier_defects = defects.len();
     let mut reader = Reader { file, networking, servers: Vec::new(), hostname: None, defects };
     for argument in arguments {
         let span = file.span_of(argument.text);
@@ -40,6 +43,9 @@ pub(super) fn read(
         }
     }
     let Reader { networking, servers, hostname, .. } = reader;
+    if complete && defects.len() == earlier_defects {
+        defects.extend(wiring::defect(arguments, &networking.interfaces));
+    }
     let is_static = networking.interfaces.iter().any(|interface| !interface.addresses.is_empty());
     let is_leased = networking.interfaces.iter().any(|interface| interface.dhcp.is_some());
     machine.hostname = hostname;
@@ -67,10 +73,9 @@ impl Reader<'_> {
 
     /// The interface of this name, which several arguments may describe.
     fn interface(&mut self, name: Option<&str>, span: Span) -> &mut Interface {
-        // No command line has room for more, and the search must stay short.
-        const SEARCHED: usize = 64;
         let interfaces = &mut self.networking.interfaces;
-        let known = interfaces.iter().take(SEARCHED).position(|known| name.is_some() && known.name.as_deref() == name);
+        let known =
+            interfaces.iter().take(MOST_INTERFACES).position(|known| name.is_some() && known.name.as_deref() == name);
         let index = known.unwrap_or(interfaces.len());
         if known.is_none() {
             let (name, kind) = (name.map(str::to_owned), InterfaceKind::Ethernet);
@@ -88,6 +93,7 @@ impl Reader<'_> {
             self.networking.complete = false;
             self.defects.extend(defect(fault, span));
         }
+        self.defects.extend(two_lengths(&ip, span));
         match ip.hostname {
             Some(name) => self.hostname = Some(file.span_of(name).holding((!is_open(name)).then(|| name.to_owned()))),
             None if ip.fault.is_some() => drop(self.hostname.get_or_insert(span.holding(None))),
@@ -149,6 +155,15 @@ fn network(ip: &Ip<'_>) -> Option<IpNetwork> {
     let (address, suffix) =
         ip.address?.split_once('/').map_or((ip.address?, None), |(address, length)| (address, Some(length)));
     IpNetwork::new(syntax::address(address)?, syntax::prefix_length(ip.netmask.or(suffix)?)?).ok()
+}
+
+/// NetworkManager takes `<address>/<length>`, but only where the netmask field is empty.
+fn two_lengths(ip: &Ip<'_>, span: Span) -> Option<Defect> {
+    let suffix: u8 = ip.address?.split_once('/')?.1.trim_end_matches(']').parse().ok()?;
+    let length = syntax::prefix_length(ip.netmask?).filter(|&length| length != suffix && ip.fault.is_none())?;
+    let message = format!("`ip=` has /{suffix} after the address, and a netmask of /{length}");
+    let defect = Defect::new(Effect::Suspect, message, span, "only the netmask counts");
+    Some(defect.help(format!("Remove `/{suffix}`, and put the subnet's netmask in the fourth field.")))
 }
 
 fn defect(fault: IpFault<'_>, span: Span) -> Option<Defect> {

@@ -91,3 +91,44 @@ fn the_image_narrows_the_release() {
     assert_eq!(releases("kernel rhcos-4.14.3-live-kernel").range.first.to_string(), "4.14");
     assert!(releases("kernel fedora-coreos-39.20240210.3.0-live-kernel").is_okd());
 }
+
+#[test]
+fn a_length_after_the_address_must_agree_with_the_netmask() {
+    let lab = |length: &str| Lab::empty().write("default", menu(&STATIC.replace("5::", &format!("5/{length}::"))));
+    lab("16").warns("syntax/suspect", &["/16 after the address", "netmask of /24"]);
+    lab("24").is_quiet("syntax/suspect");
+}
+
+fn addressing(interface: &str, more: &str) -> Lab {
+    Lab::empty().write("default", menu(&format!("{} {more}", STATIC.replace("eno1", interface))))
+}
+
+#[test]
+fn an_address_needs_an_interface_that_can_hold_it() {
+    for (interface, more, words) in [
+        ("bond0", "", "no `bond=` makes the interface bond0"),
+        ("bond1", "bond=bond0:a,b", "the arguments make bond0"),
+        ("eno1.8", "vlan=eno1.9:eno1", "no `vlan=` makes the interface eno1.8"),
+        ("bond0.8", "vlan=bond0.8:bond0", "no `bond=` makes the interface bond0"),
+        ("a", "bond=bond0:a,b", "a port of bond0"),
+    ] {
+        addressing(interface, more).errs("syntax/misread", &[words]);
+    }
+    addressing("eno1", "ip=bond0:dhcp").warns("syntax/suspect", &["bond0"]);
+}
+
+#[test]
+fn interfaces_that_are_made_or_may_be_are_left_alone() {
+    for (interface, more) in [
+        ("bond0", "bond=bond0:a,b ip=a:none"),
+        ("bond0.8", "vlan=bond0.8:bond0 bond=bond0:a,b"),
+        ("eno1", "vlan=eno1.8:eno1"),
+        ("bond0", "${bonding}"),
+        ("bond0", "bond=${bond}"),
+        ("bond0", "ifname=bond0:52:54:00:00:00:01"),
+        ("enccw0.0.1000", ""),
+    ] {
+        addressing(interface, more).is_quiet("syntax/misread");
+        addressing(interface, more).is_quiet("syntax/suspect");
+    }
+}

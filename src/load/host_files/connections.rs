@@ -109,8 +109,13 @@ pub(super) fn read(folder: &Folder<'_>, machine: &mut Machine, system: &mut Syst
     let Some(main) = profiles.iter().min_by_key(|own| own.interface.addresses.is_empty()) else { return };
 
     let complete = profiles.iter().all(|profile| profile.is_whole);
-    let mut networking =
-        Networking { span: main.interface.span, interfaces: Vec::new(), gateways: Vec::new(), complete };
+    let mut networking = Networking {
+        span: main.interface.span,
+        interfaces: Vec::new(),
+        gateways: Vec::new(),
+        void_route: None,
+        complete,
+    };
     let mut resolver = Resolver::default();
     for profile in &profiles {
         let mut interface = profile.interface.clone();

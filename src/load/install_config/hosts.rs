@@ -63,6 +63,7 @@ fn virtual_machine(host: Field<'_>) -> Machine {
             span: device.key,
             interfaces: vec![interface],
             gateways: gateways.into_iter().collect(),
+            void_route: None,
             complete,
         }),
         resolver: Some(Resolver { servers: servers.items().map(Field::address).collect(), search: Vec::new() }),

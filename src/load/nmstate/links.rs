@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::{Block, Family};
 use super::shape::{head, number};
-use super::{REFUSAL, Reader, SCHEMA, word};
+use super::{REFUSAL, Reader, SCHEMA, routes, word};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::site::Mac;
@@ -28,6 +28,8 @@ pub(super) struct Link<'a> {
     /// None if a placeholder decides.
     kind: Option<&'a str>,
     blocks: [Block; 2],
+    /// The `state` that keeps it from coming up.
+    off: Option<Spanned<&'a str>>,
 }
 
 /// nmstate reads only the name and the type of an interface that is to be removed.
@@ -56,6 +58,7 @@ impl<'a> Links<'a> {
                 block.drop_if_disabled(reader, family, name, has_other);
             }
         }
+        all.check_states(reader, config);
         all.find_members();
         all.check_members(reader);
         all.links.iter().for_each(|link| all.check_vlan(reader, link));
@@ -123,6 +126,28 @@ impl<'a> Links<'a> {
             }
         }
         self.links.push(link);
+    }
+
+    /// A spare interface may be off; the one that the host depends on may not.
+    fn check_states(&mut self, reader: &mut Reader<'_>, config: &Node) {
+        let has_other = self.links.iter().any(|link| link.off.is_none() && link.is_addressed());
+        let routed: FxHashSet<&str> = routes::default_interfaces(config).collect();
+        for link in self.links.iter_mut().filter(|link| link.is_addressed()) {
+            let (Some(state), Some(name)) = (link.off, link.name) else { continue };
+            let is_routed = routed.contains(name.value);
+            if !reader.is_whole || (has_other && !is_routed) {
+                continue;
+            }
+            // An undeclared card may take a lease, and a port that comes up raises its bond.
+            let is_proven = is_routed && !has_other && matches!(link.kind, Some("ethernet" | "vlan"));
+            let effect = if is_proven { Effect::Misread } else { Effect::Suspect };
+            let held = if has_other { "default route" } else { "address" };
+            let message = format!("{} has `state: {}`, and holds the host's {held}", name.value, state.value);
+            let defect = Defect::new(effect, message, state.span, "the interface is not brought up");
+            reader.record(defect.help(format!("The host boots without that {held}. Write `state: up`.")));
+            // The rest is judged as it was meant.
+            link.off = None;
+        }
     }
 
     fn find_members(&mut self) {
@@ -222,7 +247,9 @@ impl<'a> Link<'a> {
         let name = node.get("name").and_then(word);
         reader.is_whole &= name.is_some();
         let kind = node.get("type").map_or(Some("ethernet"), |kind| Some(word(kind)?.value));
-        let mut link = Self { node, name, kind, blocks: Family::BOTH.map(|family| Block::read(reader, node, family)) };
+        let blocks = Family::BOTH.map(|family| Block::read(reader, node, family));
+        let off = node.get("state").and_then(word).filter(|state| matches!(state.value, "down" | "ignore"));
+        let mut link = Self { node, name, kind, blocks, off };
         link.check_kind(reader);
         link.check_hardware(reader);
         link.check_bond(reader);
@@ -231,6 +258,10 @@ impl<'a> Link<'a> {
 
     pub fn block(&self, family: Family) -> &Block {
         &self.blocks[family as usize]
+    }
+
+    fn is_addressed(&self) -> bool {
+        self.kind != Some("loopback") && self.blocks.iter().any(Block::asks_for_address)
     }
 
     fn mtu(&self) -> Option<Spanned<u32>> {
@@ -336,7 +367,7 @@ impl<'a> Link<'a> {
             (Some("vlan"), Some(parent)) => InterfaceKind::Vlan { parent: parent.map(str::to_owned) },
             _ => InterfaceKind::Other,
         };
-        let is_up = !matches!(state(self.node), Some("down" | "ignore")) && self.kind != Some("loopback");
+        let is_up = self.off.is_none() && self.kind != Some("loopback");
         let mtu = self.mtu();
         let [v4, v6] = if is_up { self.blocks } else { Default::default() };
         Interface {

@@ -68,7 +68,8 @@ pub(super) fn read(file: &File, config: &Node, machine: &mut Machine, defects: &
     let ports = links.ports();
     let interfaces = links.into_interfaces();
     let complete = reader.is_whole && interfaces.iter().all(|interface| interface.dhcp.is_none());
-    machine.networking = Some(Networking { span, interfaces, gateways, complete });
+    machine.networking =
+        Some(Networking { span, interfaces, gateways, void_route: routes::void_route(config), complete });
     Outcome { ports, is_whole: reader.is_whole, strange_keys }
 }
 

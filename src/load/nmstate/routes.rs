@@ -12,31 +12,60 @@ use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::site::Name;
 use crate::site::machine::{Gateway, Resolver};
-use crate::source::{Maybe, spelling};
+use crate::source::{Maybe, Spanned, spelling};
 
 /// The kernel's main routing table, and nmstate's word for "the default one".
 const MAIN_TABLES: [i64; 2] = [254, 0];
 
-pub(super) fn gateways(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>) -> Vec<Gateway> {
-    note_running(reader, config, "routes");
+fn added(config: &Node) -> impl Iterator<Item = &Node> {
     let is_added = |route: &&Node| route.get("state").is_none() && route.get("route-type").is_none();
-    let routes = config.list_at("routes.config").iter().filter(is_added);
-    routes.filter_map(|route| gateway(reader, route, links)).collect()
+    config.list_at("routes.config").iter().filter(is_added)
 }
 
-/// Checks any route, and returns it if it is a default one.
+fn defaults(config: &Node) -> impl Iterator<Item = &Node> {
+    added(config).filter(|route| route.text_at("destination").is_some_and(|to| to.value.ends_with("/0")))
+}
+
+fn next_hop(route: &Node) -> Option<&Node> {
+    route.get("next-hop-address").filter(|node| node.raw() != Some(""))
+}
+
+fn other_table(route: &Node) -> Option<&Node> {
+    route.get("table-id").filter(|table| number(table).is_some_and(|table| !MAIN_TABLES.contains(&table)))
+}
+
+/// The names of the interfaces by which the main table's default routes leave.
+pub(super) fn default_interfaces(config: &Node) -> impl Iterator<Item = &str> {
+    let main = defaults(config).filter(|route| other_table(route).is_none());
+    main.filter_map(|route| Some(route.text_at("next-hop-interface")?.value))
+}
+
+pub(super) fn void_route(config: &Node) -> Option<Spanned<&'static str>> {
+    defaults(config).find_map(|route| match other_table(route) {
+        Some(table) => Some(table.span.holding("this keeps the route out of the main table")),
+        None => next_hop(route).is_none().then(|| head(route).holding("this route has no `next-hop-address`")),
+    })
+}
+
+pub(super) fn gateways(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>) -> Vec<Gateway> {
+    note_running(reader, config, "routes");
+    let gateways = added(config).filter_map(|route| gateway(reader, route, links)).collect();
+    // Rules may send the host's traffic to another table.
+    reader.is_whole &= config.get("route-rules").is_none() || added(config).all(|route| other_table(route).is_none());
+    gateways
+}
+
+/// Checks any route, and returns it if it is a default one through a router.
 fn gateway(reader: &mut Reader<'_>, route: &Node, links: &Links<'_>) -> Option<Gateway> {
     let destination = route.get("destination").and_then(|node| destination(reader, node));
-    let next_hop = route.get("next-hop-address").filter(|node| node.raw() != Some(""));
-    let address = next_hop.map_or_else(|| head(route).holding(None), |node| address(reader, node, "next hop"));
+    let address = next_hop(route).map(|node| address(reader, node, "next hop"));
     let interface = route.get("next-hop-interface");
     if reader.is_whole {
         check_interface(reader, route, destination.map(|network| Family::of(network.ip())), links);
     }
-    let is_main = route.get("table-id").and_then(number).is_none_or(|table| MAIN_TABLES.contains(&table));
-    reader.is_whole &= destination.is_some() && is_main;
+    reader.is_whole &= destination.is_some();
     let interface = interface.and_then(word).map(|name| name.map(str::to_owned));
-    (destination?.prefix() == 0 && is_main).then_some(Gateway { address, interface })
+    (destination?.prefix() == 0 && other_table(route).is_none()).then_some(Gateway { address: address?, interface })
 }
 
 fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>, links: &Links<'_>) {

@@ -103,6 +103,14 @@ fn each_mistake_is_one_defect() {
         ("mtu: '9000'", "mtu: 1200\n  ipv6: {enabled: true}", Refused, "too small"),
         ("    enabled: 'yes'\n", "", Misread, "drops its address"),
         ("'yes'", "false", Misread, "drops its address"),
+        ("  type: vlan", "  type: vlan\n  state: down", Misread, "`state: down`, and holds the host's address"),
+        ("  type: vlan", "  type: vlan\n  state: ignore", Misread, "`state: ignore`"),
+        (
+            "- name: bond0.7",
+            "- {name: eno3, ipv4: {enabled: true, dhcp: true}}\n- name: bond0.7\n  state: down",
+            Suspect,
+            "holds the host's default route",
+        ),
         ("id: 7", "id: 5000", Misread, "not a VLAN id"),
         ("  vlan: {base-iface: bond0, id: 7}\n", "", Misread, "no `vlan` block"),
         ("base-iface: bond0", "base-iface: bond1", Suspect, "not declared"),
@@ -150,4 +158,12 @@ fn a_copied_mistake_is_reported_once() {
     let (_, mut defects) = changed("routes:", "- {name: a, mut: 1}\n- {name: b, mut: 1}\nroutes:");
     merge_repeats(&mut defects);
     assert!(matches!(&defects[..], [one] if one.labels.len() == 2), "{defects:#?}");
+}
+
+#[test]
+fn only_a_spare_interface_may_be_down() {
+    let with = |old, new| crate::testing::Lab::example("agent-vip").replace("agent-config.yaml", old, new);
+    with("      type: vlan\n", "      type: vlan\n      state: down\n").finds_only(&["syntax/misread"]);
+    let spare = "    - {name: eno3, state: down, ipv4: {enabled: true, dhcp: true}}\n    routes: &routes";
+    with("    routes: &routes", spare).is_clean();
 }

@@ -1,9 +1,9 @@
 use super::{lacking, require_addressing};
 use crate::finding::{Finding, Severity};
-use crate::infer::Install;
+use crate::infer::{Install, Node};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
-use crate::source::spelling;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "address/no-gateway",
@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     summary: "A node gets no default route.",
     explanation: "OVN-Kubernetes picks its interface by the default route, even on a network with no way out. The \
         agent installer stops with `Host has not yet been configured with a default route`, so there it is an \
-        error; elsewhere a second interface or a router advertisement may supply one.",
+        error; elsewhere a second interface or a router advertisement may supply one. A route without a next hop, \
+        or in another table than the main one, does not count.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -22,7 +23,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         |machine| machine.networking.iter().any(|own| !own.gateways.is_empty()),
         |options| &options.routers,
     );
-    if let Some(&(_, span)) = lacking.first() {
+    if let Some(&(first, span)) = lacking.first() {
+        let (span, label) = void_route(first).unwrap_or((span, "no gateway is given here"));
         let is_ipv4 = lacking.iter().any(|(node, _)| node.assigned.iter().any(|address| address.value.is_ipv4()));
         let is_proven = is_ipv4
             && (install.method.is_agent()
@@ -30,12 +32,17 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let message =
             format!("{} would get no default route", spelling::and_list(lacking.iter().map(|(node, _)| node)));
         findings.push(
-            Finding::new(Severity::error_if(is_proven), message, span, "no gateway is given here")
-                .labels(lacking.iter().map(|&(_, span)| (span, "nor here")))
+            Finding::new(Severity::error_if(is_proven), message, span, label)
+                .labels(lacking.iter().map(|&(node, span)| void_route(node).unwrap_or((span, "nor here"))))
                 .help("The cluster network would not start, even where nothing outside is needed. Name the subnet's router."),
         );
     }
     require_addressing(install)
+}
+
+fn void_route(node: &Node<'_>) -> Option<(Span, &'static str)> {
+    let route = node.machines.iter().find_map(|machine| machine.networking.as_ref()?.void_route)?;
+    Some((route.span, route.value))
 }
 
 #[cfg(test)]
@@ -53,5 +60,20 @@ mod tests {
     #[test]
     fn a_static_address_needs_one_too() {
         booted_with("10.30.0.31:::255.255.255.0", "nameserver=10.30.0.53").warns(RULE.id, &["cp1 would"]);
+    }
+
+    #[test]
+    fn a_route_needs_a_next_hop_and_the_main_table() {
+        const HOSTS: &str = "agent-config.yaml";
+        let hopless = Lab::example("agent-vip").drop_lines(HOSTS, "next-hop-address");
+        hopless.errs(RULE.id, &["cp1, cp2 and cp3", "no `next-hop-address`"]);
+        hopless.finds_only(&[RULE.id]);
+        let in_table = |id: u32| {
+            Lab::example("agent-vip").replace(HOSTS, "next-hop-a", &format!("table-id: {id}\n        next-hop-a"))
+        };
+        in_table(100).errs(RULE.id, &["out of the main table"]);
+        in_table(254).is_clean();
+        let rules = "    route-rules: {config: [{ip-from: 10.44.0.0/24, route-table: 100}]}\n    dns-resolver:";
+        in_table(100).replace_all(HOSTS, "    dns-resolver:", rules).is_quiet(RULE.id);
     }
 }

@@ -1,15 +1,22 @@
 use crate::finding::{Finding, Severity};
+use crate::infer::Node;
 use crate::rules::config::install::judge::Judge;
+use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Rule};
-use crate::site::cluster::{Cluster, Purpose, Subnet};
+use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
+use crate::site::machine::Witness;
+use crate::source::Span;
+use crate::source::spelling::and_list;
 
 pub const RULE: Rule = Rule {
     id: "network/family-mismatch",
     severity: Severity::Error,
-    summary: "The machine, pod and service networks are of different IP families.",
+    summary: "The machine, pod and service networks, or the hosts, are of different IP families.",
     explanation: "In a single-stack cluster the installer looks only at the service network. The network operator then \
         refuses a pod network of the other family, and bootstrap finds no address in a machine network that lacks \
-        the family. In dual stack, lists that begin with different families are a warning.",
+        the family. In dual stack, lists that begin with different families are a warning. Every host then \
+        needs an address of each family; that is an error where the agent installer checks it, with VIPs or on a \
+        single node.",
     follows_from: &["config/ip-stack"],
     check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
 };
@@ -39,12 +46,44 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
         let finding = Finding::new(Severity::error_if(is_proven), message, stray.span, stray.caption());
         judge.report(finding.label(services.span, services.caption()).help(help));
     }
+    if cluster.is_dual_stack() {
+        [true, false].into_iter().for_each(|is_ipv4| check_hosts(judge, cluster, is_ipv4));
+    }
+}
+
+fn check_hosts(judge: &mut Judge<'_>, cluster: &Cluster, is_ipv4: bool) {
+    let Some(network) = cluster.stated_machine_networks().find(|network| network.value.is_ipv4() == is_ipv4) else {
+        return;
+    };
+    let install = judge.install;
+    let lacking: Vec<_> = install.nodes.iter().filter_map(|node| Some((node, lacks(node, is_ipv4)?))).collect();
+    let Some(&(_, span)) = lacking.first() else { return };
+    let family = if is_ipv4 { "IPv4" } else { "IPv6" };
+    let names = and_list(lacking.iter().map(|(node, _)| node));
+    let message =
+        format!("the cluster is dual-stack, and {names} {} no {family} address", agreeing(&lacking, "has", "have"));
+    let severity = Severity::error_if(matches!(install.method, Method::AgentVip | Method::SingleNode));
+    judge.report(
+        Finding::new(severity, message, span, "this is the host's only family")
+            .label(network.span, format!("the {family} machine network"))
+            .labels(lacking.iter().map(|&(_, span)| (span, "and here")))
+            .help(format!("The cluster's network needs both on every node. Give each host an address in {}, or take {family} out of the cluster's networks.", network.value)),
+    );
+}
+
+/// The first address of a host whose addresses are all static, known and of the other family.
+fn lacks(node: &Node<'_>, is_ipv4: bool) -> Option<Span> {
+    let networking = node.machine(Witness::Installer)?.networking.as_ref().filter(|networking| networking.complete)?;
+    let mut addresses = networking.interfaces.iter().flat_map(|interface| &interface.addresses);
+    let first = addresses.clone().next()?;
+    addresses.all(|address| address.value.is_some_and(|own| own.is_ipv4() != is_ipv4)).then_some(first.span)
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
     use crate::rules::config::install::edits::edited;
+    use crate::testing::Lab;
 
     #[test]
     fn each_fault_is_reported() {
@@ -54,5 +93,24 @@ mod tests {
     #[test]
     fn the_nearest_correct_input_passes() {
         edited("ipv6-only", "4.18", "", "").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_static_host_of_a_dual_stack_cluster_needs_both_families() {
+        let lab = Lab::example("agent-vip")
+            .release("4.18")
+            .replace("install-config.yaml", "10.44.0.0/24\n", "10.44.0.0/24\n  - cidr: fd00:44::/64\n")
+            .replace("install-config.yaml", "23\n", "23\n  - {cidr: 'fd01::/48', hostPrefix: 64}\n")
+            .replace("install-config.yaml", "172.30.0.0/16\n", "172.30.0.0/16\n  - fd02::/112\n");
+        lab.errs(RULE.id, &["cp1, cp2 and cp3 have no IPv6", "fd00:44::/64"]);
+        let with = |block: &str| {
+            lab.clone().replace_all(
+                "agent-config.yaml",
+                "ipv4:",
+                &format!("ipv6: {{enabled: true, {block}}}\n      ipv4:"),
+            )
+        };
+        with("autoconf: true, dhcp: true").is_quiet(RULE.id);
+        with("address: [{ip: 'fd00:44::11', prefix-length: 64}]").is_quiet(RULE.id);
     }
 }

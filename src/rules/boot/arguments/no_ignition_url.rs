@@ -15,13 +15,14 @@ pub const RULE: Rule = Rule {
     explanation: "The install succeeds, nothing is reported, and the machine never joins the cluster. \
                   `ignition.config.url` does not help: it configures only the live system. It is a warning where the \
                   entry may be for something other than a node, or where a live config may do the install its own \
-                  way.",
+                  way. A file name that is one letter off a role's, such as `mastr.ign`, is a warning too.",
     follows_from: &[],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     findings.extend(merged(installing(install).filter_map(|entry| missing(entry).or_else(|| unfetchable(entry)))));
+    findings.extend(merged(install.site.boot_entries.iter().filter_map(|entry| misspelt(install, entry))));
     Ok(())
 }
 
@@ -51,6 +52,19 @@ fn unfetchable(entry: &BootEntry) -> Option<Finding> {
     })
 }
 
+fn misspelt(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
+    let file = entry.ignition_file.as_ref().filter(|_| entry.role().is_none())?;
+    // Two letters off is already another word, such as `docker.ign`.
+    let is_near = |stock: &&str| {
+        stock.len().abs_diff(file.value.len()) <= 1 && strsim::damerau_levenshtein(stock, &file.value) == 1
+    };
+    let meant = ["bootstrap.ign", "master.ign", "worker.ign"].into_iter().find(is_near)?;
+    install.sources.iter().all(|source| source.name() != file.value).then(|| {
+        Finding::warning(format!("the installer writes no {}", file.value), file.span, format!("did you mean {meant}?"))
+            .help("Unless the web server has a file of this name, the download fails with 404. Correct the name.")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::RULE;
@@ -72,5 +86,16 @@ mod tests {
     #[test]
     fn only_the_web_is_supported() {
         pxe().replace(MENU, "ignition_url=http:", "ignition_url=nfs:").warns(RULE.id, &["HTTP"]);
+    }
+
+    #[test]
+    fn a_near_miss_of_a_role_is_a_slip_unless_the_file_is_there() {
+        let naming = |name| pxe().replace(MENU, "master.ign", name);
+        naming("mastr.ign").warns(RULE.id, &["did you mean master.ign"]);
+        naming("mastr.ign").finds_only(&[RULE.id]);
+        naming("mastr.ign").write("www/mastr.ign", pointer("master", &root_ca())).is_quiet(RULE.id);
+        for name in ["master2.ign", "cp2.ign", "docker.ign"] {
+            naming(name).is_quiet(RULE.id);
+        }
     }
 }

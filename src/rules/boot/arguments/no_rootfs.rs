@@ -6,21 +6,23 @@ use crate::infer::Install;
 use crate::policy::releases::Holds;
 use crate::rules::boot::merged;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::boot::ROOTFS_URL;
+use crate::site::boot::{BootEntry, ROOTFS_URL};
 use crate::source::placeholder;
 
 pub const RULE: Rule = Rule {
     id: "boot/no-rootfs",
     severity: Severity::Error,
-    summary: "A network boot entry loads the live kernel without its root file system.",
+    summary: "A network boot entry loads the live kernel without its initramfs or its root file system.",
     explanation: "Since 4.6 the live system comes in three parts. Without the third the machine drops to an \
                   emergency shell. Give it as `coreos.live.rootfs_url=` (2 GiB of RAM) or as a second initrd (4 \
-                  GiB). It is a warning where the release is unsure, or the one initrd may be both files joined.",
+                  GiB). It is a warning where the release is unsure, or the one initrd may be both files joined. \
+                  With no initrd at all, the kernel of any release panics.",
     follows_from: &[],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(merged(installing(install).filter_map(no_initrd)));
     findings.extend(merged(installing(install).filter_map(|entry| {
     let [initrd] = &entry.initrds[..] else { return None };
     let name = initrd.value.rsplit('/').next().unwrap_or_default();
@@ -40,6 +42,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
+fn no_initrd(entry: &BootEntry) -> Option<Finding> {
+    let severity = Severity::error_if(entry.is_for_a_node());
+    let finding = Finding::new(severity, "no initrd is loaded", entry.bare_kernel?, "this kernel is started alone");
+    Some(
+        finding.help(
+            "The kernel panics with `Unable to mount root fs`. Add an `initrd` line that names the initramfs image.",
+        ),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::RULE;
@@ -51,5 +63,25 @@ mod tests {
         lab.errs(RULE.id, &["coreos.live.rootfs_url"]);
         lab.clone().replace(MENU, "initramfs.img", "initramfs.img,rhcos-live-rootfs.img").is_quiet(RULE.id);
         lab.release("4.5").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_kernel_needs_an_initrd() {
+        let lab = pxe().drop_lines(MENU, "INITRD");
+        lab.errs(RULE.id, &["no initrd"]);
+        lab.finds_only(&[RULE.id]);
+        lab.clone().replace(MENU, "APPEND", "APPEND initrd=rhcos-live-initramfs.img").is_clean();
+        lab.clone().append(MENU, "  INCLUDE common.cfg\n").is_quiet(RULE.id);
+        lab.replace(MENU, "rhcos-live-kernel", "unified.efi").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_script_may_load_the_initrd_elsewhere() {
+        let kernel =
+            "vmlinuz coreos.inst.install_dev=/dev/vda coreos.inst.ignition_url=http://10.40.0.2:8080/worker.ign";
+        let grub = |more: &str| pxe().write("grub.cfg", format!("menuentry worker {{\nlinux {kernel}\n{more}}}\n"));
+        grub("").errs(RULE.id, &["no initrd"]);
+        grub("load_images\n").is_quiet(RULE.id);
+        pxe().write("boot.ipxe", format!("#!ipxe\n:worker\nkernel {kernel}\n:go\ninitrd i\nboot\n")).is_quiet(RULE.id);
     }
 }

@@ -2,6 +2,7 @@
 
 mod mtu_mismatch;
 mod node_ip_hint;
+mod overlapping_subnets;
 mod overlay_mtu;
 mod vlan_mtu;
 
@@ -10,7 +11,8 @@ use crate::rules::Rule;
 use crate::site::machine::{Interface, InterfaceKind, Machine};
 use crate::source::Spanned;
 
-pub const RULES: &[Rule] = &[overlay_mtu::RULE, vlan_mtu::RULE, mtu_mismatch::RULE, node_ip_hint::RULE];
+pub const RULES: &[Rule] =
+    &[overlay_mtu::RULE, vlan_mtu::RULE, mtu_mismatch::RULE, node_ip_hint::RULE, overlapping_subnets::RULE];
 
 const ETHERNET_MTU: u32 = 1500;
 
