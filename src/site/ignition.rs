@@ -11,6 +11,8 @@ pub struct IgnitionConfig {
     /// The version of the Ignition specification, without its last number.
     pub spec: Option<Spanned<Version>>,
     pub pointer: Option<Pointer>,
+    /// Its list of other configs stands under the key of the other generation of the spec.
+    pub foreign_key: Option<Span>,
     /// Other configs that it fetches.
     pub downloads: Vec<Download>,
     /// For a pointer, the authorities that it trusts; else the root CA that it carries.
@@ -19,11 +21,16 @@ pub struct IgnitionConfig {
     pub first_to_expire: Option<Spanned<Certificate>>,
 }
 
+/// Where the machine config server speaks TLS.
+pub const CONFIG_PORT: u16 = 22623;
+
 /// Where a node asks the cluster for the rest of its config.
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub span: Span,
     pub host: Host,
+    pub port: u16,
+    pub tls: bool,
     /// `master` or `worker`.
     pub pool: String,
 }

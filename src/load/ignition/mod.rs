@@ -7,8 +7,9 @@ mod tests;
 
 use super::{Dialect, Document, Glance, Recognition, Stage, boot, certificates};
 use crate::formats::yaml::Node;
+use crate::site::boot::Download;
 use crate::site::certificate::Certificate;
-use crate::site::ignition::{IgnitionConfig, InstallerState, Pointer};
+use crate::site::ignition::{CONFIG_PORT, IgnitionConfig, InstallerState, Pointer};
 use crate::site::release::Version;
 use crate::source::{File, Span, Spanned};
 use contents::Decoder;
@@ -50,9 +51,11 @@ fn recognise_state(glance: &Glance<'_>) -> Recognition {
 fn config(file: &File) -> Document {
     let mut document = Document::new(file, "ignition");
     let Some(root) = json::parse(file, "Ignition", &mut document.facts.defects) else { return document };
+    let spec = root.text_at("ignition.version").and_then(spec);
     let mut config = IgnitionConfig {
-        spec: root.text_at("ignition.version").and_then(spec),
+        spec,
         pointer: None,
+        foreign_key: spec.and_then(|spec| foreign_key(&root, spec.value)),
         downloads: Vec::new(),
         root_cas: Vec::new(),
         first_to_expire: None,
@@ -60,10 +63,9 @@ fn config(file: &File) -> Document {
     let merged = root.list_at("ignition.config.merge").iter().chain(root.list_at("ignition.config.append"));
     for url in merged.chain(root.at("ignition.config.replace")).filter_map(|other| other.text_at("source")) {
         let Some(download) = boot::download(url.span, url.value) else { continue };
-        if download.port == Some(22623) && url.value.contains("/config/") {
-            config.pointer = Some(Pointer { span: url.span, host: download.host, pool: download.file });
-        } else {
-            config.downloads.push(download);
+        match pointer(url.value, &download) {
+            Some(pointer) => config.pointer = Some(pointer),
+            None => config.downloads.push(download),
         }
     }
 
@@ -89,6 +91,22 @@ fn config(file: &File) -> Document {
     document.facts.defects.extend(decoder.defects);
     document.facts.ignition_configs.push(config);
     document
+}
+
+fn pointer(url: &str, download: &Download) -> Option<Pointer> {
+    let Download { span, host, port, file } = download.clone();
+    // The load balancer's machine often serves files too, under any of its names.
+    let is_to_a_pool = host.name().is_some_and(|name| name.first_label() == "api-int")
+        && matches!(url.splitn(4, '/').nth(3), Some("config/master" | "config/worker" | "config/arbiter"));
+    let port = port.filter(|&port| is_to_a_pool || (port == CONFIG_PORT && url.contains("/config/")))?;
+    Some(Pointer { span, host, port, tls: url.starts_with("https:"), pool: file })
+}
+
+fn foreign_key(root: &Node, spec: Version) -> Option<Span> {
+    let (own, foreign) = if spec.major < 3 { ("append", "merge") } else { ("merge", "append") };
+    let lists = root.at("ignition.config")?;
+    let entry = lists.entry(foreign).filter(|entry| !entry.value.items().is_empty())?;
+    (lists.list_at(own).is_empty() && lists.text_at("replace.source").is_none()).then_some(entry.key.span)
 }
 
 fn state(file: &File) -> Document {

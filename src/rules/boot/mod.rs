@@ -29,6 +29,7 @@ pub const RULES: &[Rule] = &[
     folder::stale_ignition::RULE,
     folder::mixed_runs::RULE,
     folder::other_cluster::RULE,
+    folder::pointer_url::RULE,
     folder::leftover_state::RULE,
     folder::wrong_spec::RULE,
     manifests::no_pool::RULE,

@@ -3,6 +3,7 @@
 pub mod leftover_state;
 pub mod mixed_runs;
 pub mod other_cluster;
+pub mod pointer_url;
 pub mod stale_ignition;
 pub mod wrong_spec;
 
