@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::load::manifests::resources;
 use crate::load::{Document, Glance, Recognition};
@@ -38,6 +38,7 @@ pub(super) fn read(file: &File) -> Document {
         if kind == RESOURCE || (kind.is_empty() && root.get("mirror").is_some()) {
             let set = image_set(&root);
             facts.defects.extend(refusals(&root));
+            facts.defects.extend(bounded(&root).filter_map(empty_range));
             facts.release_hints.extend(release_hint(&set));
             facts.image_sets.push(set);
         }
@@ -75,7 +76,8 @@ fn channel(channel: &Node) -> MirroredReleases {
     let distributed =
         |release: Release| if is_okd { Release { distribution: Distribution::Okd, ..release } } else { release };
     let head = name.and_then(|name| name.value.rsplit('-').next()?.parse().ok());
-    let bound = |key: &str| channel.get(key).map(|version| version.parsed::<Release>().value);
+    let is_sound = empty_range(channel).is_none();
+    let bound = |key: &str| channel.get(key).map(|version| version.parsed::<Release>().value.filter(|_| is_sound));
     let (least, most) = (bound("minVersion"), bound("maxVersion"));
     let is_full = channel.get("full").and_then(|full| full.scalar()?.as_bool()) == Some(true);
     MirroredReleases {
@@ -83,6 +85,28 @@ fn channel(channel: &Node) -> MirroredReleases {
         first: least.unwrap_or(head.filter(|_| most.is_none() && !is_full)).map(distributed),
         last: most.unwrap_or(head).map(distributed),
     }
+}
+
+/// Every block that may have a `minVersion` and a `maxVersion`.
+fn bounded(root: &Node) -> impl Iterator<Item = &Node> {
+    let packages = root.list_at("mirror.operators").iter().flat_map(|operator| operator.list_at("packages"));
+    let of_operators = packages.flat_map(|package| std::iter::once(package).chain(package.list_at("channels")));
+    root.list_at("mirror.platform.channels").iter().chain(of_operators)
+}
+
+fn empty_range(block: &Node) -> Option<Defect> {
+    let numbers = |version: &str| -> Option<Vec<u64>> {
+        let plain = version.trim_start_matches('v').split(['-', '+']).next()?;
+        plain.split('.').map(|number| number.parse().ok()).collect()
+    };
+    let (least, most) = (block.text_at("minVersion")?, block.text_at("maxVersion")?);
+    let (low, high) = numbers(least.value)?.into_iter().zip(numbers(most.value)?).find(|(low, high)| low != high)?;
+    (low > high).then(|| {
+        let message = format!("`minVersion` {} is above `maxVersion` {}", least.value, most.value);
+        Defect::new(Effect::Suspect, message, least.span, "the range begins here")
+            .label(most.span, "and ends before that")
+            .help("No version lies between them, so oc-mirror has nothing to copy. Swap the two, or correct one.")
+    })
 }
 
 fn release_hint(set: &ImageSet) -> Option<ReleaseHint> {
@@ -175,5 +199,22 @@ mod tests {
         assert_eq!(releases(Lab::example("disconnected")), "4.18.9");
         assert_eq!(releases(Lab::example("disconnected").replace(SET, "4.18.9", "4.17.2")), "4.17 to 4.18");
         assert_eq!(releases(Lab::example("disconnected").drop_lines(SET, "kind:")), "4.18.9");
+    }
+
+    #[test]
+    fn a_range_must_not_end_before_it_begins() {
+        let from = |least: &str| {
+            Lab::example("disconnected").release("4.18").replace(
+                SET,
+                "minVersion: 4.18.9",
+                &format!("minVersion: {least}"),
+            )
+        };
+        from("4.18.10").warns("syntax/suspect", &["4.18.10 is above `maxVersion` 4.18.9"]);
+        from("4.19.1").finds_only(&["syntax/suspect"]);
+        from("4.9.30").is_clean();
+        let operator =
+            "mirror:\n  operators: [{catalog: a, packages: [{name: b, minVersion: 2.10.0, maxVersion: 2.9.1}]}]";
+        from("4.18.9").replace(SET, "mirror:", operator).warns("syntax/suspect", &["2.10.0 is above"]);
     }
 }
