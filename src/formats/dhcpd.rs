@@ -12,11 +12,20 @@ const SYNTAX: Syntax = Syntax {
     semicolon_after_block: false,
     shell_words: false,
     punctuation: b",=",
+    knows,
 };
 
 /// Parameters that take exactly one value.
 const SINGLE: &str = "default-lease-time max-lease-time min-lease-time ddns-update-style log-facility next-server \
     filename server-name use-host-decl-names get-lease-hostnames allow deny ignore include";
+
+/// Every keyword that is one plain word; the others have a hyphen or a digit.
+const PLAIN_KEYWORDS: &str = "add allow append authoritative break case class declines default define deleted deny \
+    duplicates dynamic else elsif eval execute failover filename group hardware host if ignore include key lease \
+    leasequery let log match not on option pool prepend range return send set spawn static subclass subnet supersede \
+    switch uid unset zone";
+
+const FLAGS: &str = "use-host-decl-names get-lease-hostnames ddns-updates ping-check one-lease-per-client";
 
 /// Nothing else is spelt nearly like one of these.
 const DISTINCT_KEYWORDS: &str = "fixed-address hardware option subnet range next-server filename default-lease-time";
@@ -31,6 +40,20 @@ pub fn parse(file: &File) -> Parsed<'_> {
     }
     parsed.defect = Defect::of_encoding(file, "dhcpd", Effect::Refused).or(parsed.defect);
     parsed
+}
+
+fn knows(word: &str) -> bool {
+    !word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        || PLAIN_KEYWORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known))
+}
+
+/// The fault of a word that follows a statement which is complete at `last`.
+pub fn overrun(file: &File, last: &Word<'_>, next: &Word<'_>) -> Defect {
+    if !next.quoted && next.text.starts_with(char::is_alphabetic) && knows(next.text) {
+        blocks::missing_semicolon(file, "dhcpd", last.outer_span())
+    } else {
+        blocks::stray_word(file, "dhcpd", next)
+    }
 }
 
 /// Keywords are read in any case.
@@ -77,14 +100,45 @@ pub fn check(file: &File, statement: &Statement<'_>) -> Option<Defect> {
         keyword => SINGLE.split(' ').any(|single| single == keyword).then_some(2),
     };
     if let Some(length) = length.filter(|&length| statement.words.len() > length) {
-        return Some(blocks::missing_semicolon(file, "dhcpd", statement.words[length - 1].outer_span()));
+        return Some(overrun(file, &statement.words[length - 1], &statement.words[length]));
     }
+    let is_sentence = !statement.is_tidy(file) && !knows(first.text);
     match statement.words.as_slice() {
         _ if is_expression => None,
         [_, name, ..] if first.text == "option" => misspelt(name, DISTINCT_OPTIONS),
-        [_, _, ..] => misspelt(first, DISTINCT_KEYWORDS),
+        // A lone word is taken for a variable, and one before a parenthesis for a function.
+        [_, value, ..] if !value.text.starts_with('(') => (misspelt(first, DISTINCT_KEYWORDS).filter(|_| !is_sentence))
+            .or_else(|| unknown(first))
+            .or_else(|| bad_value(first.text, value)),
         _ => None,
     }
+}
+
+fn unknown(keyword: &Word<'_>) -> Option<Defect> {
+    let advice = "Correct it, or put a `#` before a comment.";
+    (!keyword.quoted && !knows(keyword.text))
+        .then(|| refused(format!("dhcpd knows no `{}`", keyword.text), keyword.span, advice))
+}
+
+fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
+    let text = value.text.to_ascii_lowercase();
+    if FLAGS.split(' ').any(|flag| flag == keyword) && matches!(&*text, "yes" | "no") {
+        let meant = if text == "yes" { "on" } else { "off" };
+        let defect = refused(format!("`{keyword}` takes `on` or `off`, not `{text}`"), value.span, "Correct it.");
+        return Some(defect.repair(Repair::Replace { span: value.outer_span(), text: meant.to_owned() }));
+    }
+    let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let is_time = matches!(keyword, "default-lease-time" | "max-lease-time" | "min-lease-time");
+    if !is_time || !(value.quoted || (!number.is_empty() && !unit.is_empty() && !text.starts_with("0x"))) {
+        return None;
+    }
+    let scale =
+        [("", 1), ("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)].into_iter().find(|(known, _)| *known == unit);
+    let seconds = scale.and_then(|(_, scale)| number.parse::<u32>().ok()?.checked_mul(scale));
+    let repair = seconds.map(|seconds| Repair::Replace { span: value.outer_span(), text: seconds.to_string() });
+    let defect =
+        refused(format!("`{keyword}` takes a plain number of seconds"), value.span, "Leave out units and quotes.");
+    Some(Defect { repair: repair.map(Box::new), ..defect })
 }
 
 fn misspelt(word: &Word<'_>, known: &'static str) -> Option<Defect> {
@@ -110,7 +164,10 @@ pub fn list<'s, 'a>(file: &File, words: &'s [Word<'a>]) -> (Vec<&'s Word<'a>>, O
             }
             Some(next) if is_comma(next) || is_open(word) || is_open(next) => {}
             Some(next) if file.slice(word.span.to(next.span)).contains('\n') => {
-                return (items, Some(blocks::missing_semicolon(file, "dhcpd", word.outer_span())));
+                return (items, Some(overrun(file, word, next)));
+            }
+            Some(next) if !next.quoted && !next.text.contains(['.', ':']) => {
+                return (items, Some(overrun(file, word, next)));
             }
             Some(_) => {
                 let (span, message) = (word.outer_span(), format!("a comma is missing after `{}`", word.text));

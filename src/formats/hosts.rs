@@ -16,6 +16,8 @@ pub enum Address {
     Placeholder,
     /// The line is passed over: its first word is no address.
     Malformed,
+    /// The line is passed over: its address stands last.
+    Last,
     /// The line is passed over because of something that the eye cannot find, named here.
     Spoilt(&'static str),
 }
@@ -34,7 +36,13 @@ pub fn entries(file: &File) -> impl Iterator<Item = Entry<'_>> {
         };
         let first = if address == Address::Placeholder { first } else { pasted.next()? };
         let names = pasted.filter(|_| address != Address::Placeholder).chain(words);
-        let names = names.map(|name| file.span_of(name).holding(name)).collect();
+        let mut names: Vec<_> = names.map(|name| file.span_of(name).holding(name)).collect();
+        let opens_with_name =
+            address == Address::Malformed && first.starts_with(char::is_alphabetic) && !first.contains(':');
+        if let Some(last) = names.pop_if(|last| opens_with_name && last.value.parse::<IpAddr>().is_ok()) {
+            names.insert(0, file.span_of(first).holding(first));
+            return Some(Entry { address: last.span.holding(Address::Last), names });
+        }
         Some(Entry { address: file.span_of(first).holding(address), names })
     })
 }

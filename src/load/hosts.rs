@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage, machine_folder};
-use crate::finding::{Defect, Effect};
-use crate::formats::hosts::{self, Address};
+use crate::finding::{Defect, Effect, Repair};
+use crate::formats::hosts::{self, Address, Entry};
 use crate::site::dns::{Part, PrivateHosts, Provenance, Record, RecordData, RecordType, Slip};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::{Encoding, File, Span, Spanned, limits, placeholder, words};
@@ -62,6 +62,10 @@ pub(super) fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) 
                 let reason = format!("`{}` is not an address, so the line is passed over", file.slice(span));
                 (RecordData::Other, Some((Effect::Ignored, reason, "Begin the line with an address.")))
             }
+            Address::Last => {
+                let reason = "the address comes after the name, so the line is passed over".to_owned();
+                (RecordData::Other, Some((Effect::Suspect, reason, "Begin the line with the address.")))
+            }
             Address::Spoilt(cause) => {
                 let is_needless = file.slice(span).parse().is_ok_and(|address: IpAddr| address.is_loopback());
                 let effect = if is_needless { Effect::Ignored } else { Effect::Suspect };
@@ -70,7 +74,8 @@ pub(super) fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) 
             }
         };
         if let Some((effect, reason, remedy)) = &flaw {
-            found.push(Defect::new(*effect, reason, span, "not read as an address").help(*remedy));
+            let defect = Defect::new(*effect, reason, span, "not read as an address").help(*remedy);
+            found.push(Defect { repair: turned_round(file, &entry).map(Box::new), ..defect });
         }
         if address == Address::Placeholder && entry.names.is_empty() {
             gaps.push(left_for_later(span));
@@ -93,6 +98,13 @@ pub(super) fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) 
     }
     defects.extend(found.into_iter().take(limits::DEFECTS_PER_FILE));
     records
+}
+
+fn turned_round(file: &File, entry: &Entry<'_>) -> Option<Repair> {
+    let names =
+        entry.names.iter().map(|name| name.span).reduce(Span::to).filter(|_| entry.address.value == Address::Last)?;
+    let text = format!("{} {}", file.slice(entry.address.span), file.slice(names));
+    Some(Repair::Replace { span: names.to(entry.address.span), text })
 }
 
 /// The record of one name in `place`, which has no wildcards.

@@ -91,6 +91,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         reservations: Vec::new(),
         guards_reservations: true,
         last_reservation_wins: false,
+        silenced_names: None,
         gaps,
     };
     let not_json =
@@ -98,7 +99,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     let mut defect = parsed.defect.filter(|_| server.gaps.is_empty()).map(not_json);
     let root = parsed.documents.first().inspect(|root| mark_secrets(file, root));
     if let Some(global) = root.and_then(|root| root.get("Dhcp4").or(root.get("Dhcp6"))) {
-        defect = defect.or(read_server(global, &mut server));
+        defect = defect.or_else(|| misspelt_key(global, "")).or(read_server(global, &mut server));
         if let Some(database) = global.get("hosts-database").or(global.get("hosts-databases")) {
             server.gaps.push(Gap { span: database.span, reason: "Kea keeps reservations in a database".into() });
         }
@@ -110,6 +111,30 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     document.facts.defects.extend(defect);
     document.facts.dhcp_servers.push(server);
     document
+}
+
+/// A key of `map`, or of the maps in its lists, that is one slip from a key of its place.
+fn misspelt_key(map: &Node, list: &str) -> Option<Defect> {
+    let keys = match list {
+        "" => {
+            "subnet4 subnet6 shared-networks reservations option-data valid-lifetime interfaces-config lease-database"
+        }
+        "shared-networks" => "subnet4 subnet6 option-data",
+        "subnet4" | "subnet6" => "subnet pools reservations option-data valid-lifetime",
+        "pools" => "pool option-data",
+        "reservations" => "hw-address ip-address ip-addresses hostname option-data",
+        "option-data" => "name code data",
+        _ => return None,
+    };
+    map.entries().iter().find_map(|entry| {
+        let key: &str = &entry.key.value;
+        if keys.split(' ').any(|known| known == key) {
+            return entry.value.items().iter().find_map(|item| misspelt_key(item, key));
+        }
+        let plain = key.to_ascii_lowercase().replace('_', "-");
+        let meant = keys.split(' ').find(|known| strsim::damerau_levenshtein(&plain, known) <= 1)?;
+        Some(refused(format!("Kea knows no `{key}` here"), entry.key.span, &format!("Did you mean `{meant}`?")))
+    })
 }
 
 /// Gives the first fault for which Kea refuses the file.
@@ -287,6 +312,9 @@ mod tests {
             ("00:02", "00:01", "52:54:00:00:00:01 is reserved twice"),
             ("10.0.0.12", "10.0.0.11", "10.0.0.11 is reserved twice"),
             ("10.0.0.12", "10.0.1.12", "outside its subnet"),
+            ("\"pools\"", "\"pool\"", "mean `pools`"),
+            ("hw-address", "hw_address", "mean `hw-address`"),
+            ("\"hostname\"", "\"host-name\"", "mean `hostname`"),
             ("10.0.0.99", "10.0.1.99", "not within"),
             ("\"m0\" },", "\"m0\" }", "not valid JSON"),
         ] {

@@ -102,6 +102,13 @@ impl<'a> Network<'a, '_> {
 
     fn dns(&mut self, dns: Node<'_, '_>) {
         self.reader.config.dns.is_off = dns.attribute("enable") == Some("no");
+        let has_data = ["forwarder", "host", "srv", "txt"].iter().any(|name| children(dns, name).next().is_some());
+        if self.reader.config.dns.is_off && has_data {
+            let (message, span) = ("DNS is turned off, and still has entries", xml::tag_span(self.file, dns));
+            let help = "`virsh net-define` would refuse the network with `Extra data in disabled network`. \
+                        Remove `enable='no'`, or the entries.";
+            self.reader.config.reject(Defect::refused(message, span, "turned off here").help(help));
+        }
         if dns.attribute("forwardPlainNames") == Some("no") {
             self.reader.config.dns.table.add_rule(Scope::PlainNames, Rule::Local(xml::tag_span(self.file, dns)));
         }

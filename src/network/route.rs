@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use crate::site::balancer::{Balancer, Bound, Condition, Frontend, Listener, Pool, Target};
+use crate::site::balancer::{Balancer, Bound, Condition, Frontend, Gate, Listener, Pool, Target};
 use crate::site::{Flaw, Host};
 use crate::source::{Span, Spanned};
 
@@ -101,21 +101,7 @@ impl Connection<'_> {
 
     /// None if the files cannot tell.
     fn meets(&self, condition: &Condition, reading: Reading) -> Option<bool> {
-        let settled_by = |parts: &[Condition], decisive: bool| {
-            let mut outcome = Some(!decisive);
-            for part in parts {
-                match self.meets(part, reading) {
-                    Some(met) if met == decisive => return Some(decisive),
-                    Some(_) => {}
-                    None => outcome = None,
-                }
-            }
-            outcome
-        };
-        match condition {
-            Condition::All(parts) => settled_by(parts, false),
-            Condition::Any(parts) => settled_by(parts, true),
-            Condition::Not(inner) => self.meets(inner, reading).map(|met| !met),
+        holds(condition, &|test| match test {
             Condition::ServerName(_) if !self.tls => Some(false),
             Condition::ServerName(pattern) | Condition::HostHeader(pattern) => match self.name {
                 Asked::Name(name) => Some(pattern.matches(name)),
@@ -127,17 +113,54 @@ impl Connection<'_> {
             Condition::Address(network) => self.address.map(|address| network.contains(address)),
             Condition::Flawed(flawed) if reading == Reading::Meant => self.meets(&flawed.0, reading),
             Condition::Flawed(_) => Some(false),
-            Condition::Unknown => None,
-        }
+            _ => None,
+        })
     }
 
     /// The flaw that keeps a condition from holding.
     fn flaw<'a>(&self, condition: &'a Condition) -> Option<&'a Spanned<Flaw>> {
         match condition {
             Condition::All(parts) | Condition::Any(parts) => parts.iter().find_map(|part| self.flaw(part)),
+            Condition::Defined(inner) => self.flaw(&inner.value),
             Condition::Flawed(flawed) if self.meets(&flawed.0, Reading::Meant) == Some(true) => Some(&flawed.1),
             _ => None,
         }
+    }
+}
+
+/// The rule that surely turns a client away from a listener.
+pub fn turned_away(route: &Route<'_>, client: IpAddr) -> Option<Span> {
+    let is_client =
+        |test: &Condition| if let Condition::Client(network) = test { Some(network.contains(client)) } else { None };
+    let refusal = |gates: &Vec<Gate>| {
+        let mut outcomes = gates.iter().map(|gate| (gate, holds(&gate.condition, &is_client)));
+        // A refusal that may not hold leaves the matter to the rules below it.
+        let (gate, _) = outcomes.find(|(gate, holds)| holds.unwrap_or(gate.admits))?;
+        (!gate.admits).then_some(gate.span)
+    };
+    // A PROXY header names another client than the one that connects.
+    route.frontend.gates.iter().filter(|_| route.listener.expects_proxy_header.is_none()).find_map(refusal)
+}
+
+/// Combines the outcomes of a condition's single tests. None if they leave it open.
+fn holds(condition: &Condition, test: &dyn Fn(&Condition) -> Option<bool>) -> Option<bool> {
+    let settled_by = |parts: &[Condition], decisive: bool| {
+        let mut outcome = Some(!decisive);
+        for part in parts {
+            match holds(part, test) {
+                Some(met) if met == decisive => return Some(decisive),
+                Some(_) => {}
+                None => outcome = None,
+            }
+        }
+        outcome
+    };
+    match condition {
+        Condition::All(parts) => settled_by(parts, false),
+        Condition::Any(parts) => settled_by(parts, true),
+        Condition::Not(inner) => holds(inner, test).map(|met| !met),
+        Condition::Defined(inner) => holds(&inner.value, test),
+        single => test(single),
     }
 }
 

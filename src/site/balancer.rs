@@ -88,12 +88,22 @@ pub struct Frontend {
     pub title: String,
     pub span: Span,
     pub http_mode: Option<HttpMode>,
+    /// Lists that a client must all pass. In each, the first gate whose condition holds decides.
+    pub gates: Vec<Vec<Gate>>,
     /// The first whose condition holds decides.
     pub switches: Vec<Switch>,
     /// Where the rest goes. None if it is dropped.
     pub default: Option<Spanned<Target>>,
     /// How long a client may be silent.
     pub idle_timeout: Option<Period>,
+}
+
+/// A rule that lets a client in, or turns it away.
+#[derive(Debug)]
+pub struct Gate {
+    pub span: Span,
+    pub condition: Condition,
+    pub admits: bool,
 }
 
 /// The setting that makes the balancer read connections as HTTP.
@@ -132,6 +142,10 @@ pub enum Condition {
     SpeaksTls,
     Port(RangeInclusive<u16>),
     Address(IpNetwork),
+    /// The address that the client comes from.
+    Client(IpNetwork),
+    /// A condition that is written apart from where it is used.
+    Defined(Arc<Spanned<Condition>>),
     /// Never holds, though it was meant to hold where the inner one does.
     Flawed(Arc<(Condition, Spanned<Flaw>)>),
     Unknown,

@@ -19,7 +19,16 @@ pub struct DhcpServer {
     pub guards_reservations: bool,
     /// Of several reservations for one MAC, the last is used rather than the first.
     pub last_reservation_wins: bool,
+    /// Set if the same program holds DNS names, may be the name server that it hands out, and has DNS off.
+    pub silenced_names: Option<SilencedNames>,
     pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug)]
+pub struct SilencedNames {
+    /// The setting that turns DNS off.
+    pub setting: Span,
+    pub names: Vec<Spanned<Name>>,
 }
 
 #[derive(Debug)]

@@ -22,6 +22,8 @@ pub struct Syntax {
     pub shell_words: bool,
     /// Characters that are words by themselves.
     pub punctuation: &'static [u8],
+    /// Whether a statement may begin with this word. Only then is a `;` all that it lacks.
+    pub knows: fn(&str) -> bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +89,12 @@ impl<'a> Statement<'a> {
         self.words[..count].iter().map(Word::outer_span).reduce(Span::to).unwrap_or(self.span)
     }
 
+    /// Whether it has its `;` and lies on one line, as a comment without its marker seldom does.
+    pub fn is_tidy(&self, file: &File) -> bool {
+        let is_closed = !self.blocks.is_empty() || file.slice(self.span).ends_with(';');
+        is_closed && !file.slice(self.head()).contains('\n')
+    }
+
     /// The index of the first word that begins a new line: where a `;` may have been forgotten.
     pub fn line_break(&self, file: &File) -> Option<usize> {
         let breaks = |pair: &[Word]| file.text[pair[0].span.end()..pair[1].span.start()].contains('\n');
@@ -102,12 +110,43 @@ impl Word<'_> {
     }
 }
 
+const SHOULD_END: &str = "the statement should end here";
+
 /// The defect of a statement whose `;` should come right after `last`.
 pub fn missing_semicolon(file: &File, program: &str, last: Span) -> Defect {
     let text = file.slice(last);
-    Defect::refused(format!("a `;` is missing after `{text}`"), last, "the statement should end here")
+    Defect::refused(format!("a `;` is missing after `{text}`"), last, SHOULD_END)
         .help(format!("{program} refuses the file and does not start. Add the semicolon."))
         .repair(Repair::Replace { span: last, text: format!("{text};") })
+}
+
+/// The same where the words may be no statement at all, so that a `;` would not mend them.
+pub fn unended(file: &File, program: &str, last: Span) -> Defect {
+    let help =
+        format!("{program} refuses the file and does not start. End the statement, or put a `#` before a comment.");
+    Defect { repair: None, ..missing_semicolon(file, program, last) }.help(help)
+}
+
+/// The defect of a word that follows a complete statement and begins no other.
+pub fn stray_word(file: &File, program: &str, word: &Word<'_>) -> Defect {
+    Defect::refused(format!("`{}` follows a complete statement", word.text), word.span, "unexpected")
+        .help(format!("{program} refuses the file and does not start. End the statement before it, and put a `#` before a comment."))
+        .naming_lookalikes(file)
+}
+
+pub fn is_missing_semicolon(defect: &Defect) -> bool {
+    defect.labels[0].text == SHOULD_END
+}
+
+/// Keeps the first fault found, but a missing `;` yields to a fault in the words before it.
+pub fn keep_first(kept: &mut Option<Defect>, found: Defect) {
+    let yields = |kept: &Defect| {
+        let (end, fault) = (kept.span(), found.span());
+        is_missing_semicolon(kept) && fault.file == end.file && fault.start() < end.end()
+    };
+    if kept.as_ref().is_none_or(yields) {
+        *kept = Some(found);
+    }
 }
 
 pub fn parse<'a>(file: &'a File, syntax: &Syntax) -> Parsed<'a> {
@@ -197,7 +236,10 @@ impl<'a> Parser<'a, '_> {
                 }
                 Some(Token::Close(_)) | None => {
                     if !placeholder::is_marked(self.file.slice(last)) {
-                        self.lexer.report(missing_semicolon(self.file, self.syntax.program, last));
+                        let ends_in_block = statement.blocks.last().is_some_and(|block| block.span.end() == last.end());
+                        let is_plain = (self.syntax.knows)(statement.keyword()) && !is_wordy(&statement.words);
+                        let defect = if ends_in_block || is_plain { missing_semicolon } else { unended };
+                        self.lexer.report(defect(self.file, self.syntax.program, last));
                     }
                     break;
                 }
@@ -230,6 +272,11 @@ impl<'a> Parser<'a, '_> {
             self.lexer.report(Defect::refused(message, span, "here").help(help));
         }
     }
+}
+
+/// Whether a statement has more bare words than settings do, as a sentence has.
+pub fn is_wordy(words: &[Word<'_>]) -> bool {
+    words.iter().filter(|word| !word.quoted && word.text.bytes().all(|byte| byte.is_ascii_alphabetic())).count() > 2
 }
 
 /// The words that may follow a block within one statement of named.conf.

@@ -1,10 +1,22 @@
 use super::*;
 use crate::source::Sources;
 
-const NAMED: Syntax =
-    Syntax { program: "named", c_comments: true, semicolon_after_block: true, shell_words: false, punctuation: b"!" };
-const NGINX: Syntax =
-    Syntax { program: "nginx", c_comments: false, semicolon_after_block: false, shell_words: true, punctuation: b"" };
+const NAMED: Syntax = Syntax {
+    program: "named",
+    c_comments: true,
+    semicolon_after_block: true,
+    shell_words: false,
+    punctuation: b"!",
+    knows: |_| true,
+};
+const NGINX: Syntax = Syntax {
+    program: "nginx",
+    c_comments: false,
+    semicolon_after_block: false,
+    shell_words: true,
+    punctuation: b"",
+    knows: |_| true,
+};
 
 fn outline(statements: &[Statement]) -> String {
     let one = |statement: &Statement| {

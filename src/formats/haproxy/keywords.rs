@@ -129,6 +129,41 @@ pub static TIMEOUTS: Words = LazyLock::new(|| {
     )
 });
 
+pub static GLOBAL_STATS: Words =
+    LazyLock::new(|| Vocabulary::of("bind-process calculate-max-counters>3.3 maxconn= socket= timeout="));
+
+pub static PROXY_STATS: Words = LazyLock::new(|| {
+    Vocabulary::of(
+        "admin= auth= enable hide-version http-request= realm= refresh= scope= show-desc show-legends show-modules
+         show-node show-version>3.3 uri=",
+    )
+});
+
+pub static FACILITIES: Words = LazyLock::new(|| {
+    Vocabulary::of(
+        "alert audit auth auth2 cron cron2 daemon ftp kern local0 local1 local2 local3 local4 local5 local6 local7 lpr
+         mail news ntp syslog user uucp",
+    )
+});
+
+pub static LEVELS: Words = LazyLock::new(|| Vocabulary::of("emerg alert crit err warning notice info debug"));
+
+pub static HTTP_CHECKS: Words =
+    LazyLock::new(|| Vocabulary::of("comment= connect disable-on-404 expect= send send-state set-var* unset-var*"));
+
+pub static TCP_CHECKS: Words = LazyLock::new(|| {
+    Vocabulary::of("comment= connect expect= send= send-binary= send-binary-lf= send-lf= set-var* unset-var*")
+});
+
+pub static EXPECTATIONS: Words = LazyLock::new(|| {
+    Vocabulary::of(
+        "binary= binary-lf= comment= error-status= fhdr= hdr= min-recv= ok-status= on-error= on-success= rbinary=
+         rstatus= rstring= status= status-code= string= string-lf= tout-status= !*",
+    )
+});
+
+pub static TCP_REQUESTS: Words = LazyLock::new(|| Vocabulary::of("connection= content= inspect-delay= session="));
+
 pub static MODES: Words = LazyLock::new(|| Vocabulary::of("tcp http health<2.3 log>2.9 spop>3.1"));
 
 pub static ALGORITHMS: Words = LazyLock::new(|| {

@@ -90,7 +90,7 @@ impl<'s, 'a> Lists<'s, 'a> {
             },
             [first, ..] => {
                 let file = self.sources.file(first.span.file);
-                self.report(Defect { repair: None, ..blocks::missing_semicolon(file, "named", first.span) });
+                self.report(blocks::unended(file, "named", first.span));
                 Pattern::Unknown
             }
         };

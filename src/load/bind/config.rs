@@ -9,7 +9,7 @@ use super::includes::Expanded;
 use super::zone::{self, Reading};
 use super::{NAMED, ZONE, name_server, slips};
 use crate::finding::{Defect, Effect};
-use crate::formats::blocks::Statement;
+use crate::formats::blocks::{self, Statement};
 use crate::formats::named::{self, is, refused};
 use crate::load::{Document, Inputs};
 use crate::site::dns::zones::{Access, Listener, Pattern, Served, View, Views, Zone};
@@ -57,6 +57,7 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
     config.check_top_level(&statements, parts[0]);
     config.read_views(&statements);
     config.read_listeners();
+    config.views.ignored_clients = config.access("blackhole", &[config.options]);
     config.finish(statements.first().map_or_else(|| root.first_line(), |first| first.head()))
 }
 
@@ -71,7 +72,7 @@ impl<'s, 'a> Config<'s, 'a> {
 
     fn report(&mut self, defect: Defect) {
         if defect.effect == Effect::Refused {
-            self.fatal.get_or_insert(defect);
+            blocks::keep_first(&mut self.fatal, defect);
         } else if let Some(first) = self.document.facts.defects.iter_mut().find(|first| first.effect == defect.effect) {
             first.labels.extend(defect.labels);
         } else {
@@ -204,7 +205,7 @@ impl<'s, 'a> Config<'s, 'a> {
             ("master" | "primary", None) => Some("`file`"),
             (other, _) => Some("valid `type`").filter(|_| !placeholder::is_marked(other)),
         };
-        if let Some(lack) = lack.filter(|_| self.gap.is_none() && value("template").is_none()) {
+        if let Some(lack) = lack.filter(|_| self.fatal.is_none() && self.gap.is_none() && value("template").is_none()) {
             let advice = "A zone of your own needs `type primary;` and `file \"...\";`.";
             self.report(refused(format!("zone {origin} has no {lack}"), head, "declared here", advice));
         }
@@ -296,7 +297,8 @@ impl<'s, 'a> Config<'s, 'a> {
         addresses.retain(|address| !address.value.is_loopback() && !address.value.is_unspecified());
         let forwarders = self.addresses_in(&["forwarders"]);
         self.views.usual_client = usual_client(&self.views);
-        let fatal = self.fatal.or(self.lists.defect);
+        self.lists.defect.into_iter().for_each(|defect| blocks::keep_first(&mut self.fatal, defect));
+        let fatal = self.fatal;
         let gap_of = |defect: &Defect| Gap { span: defect.span(), reason: "named refuses its configuration".into() };
         let gaps = fatal.iter().map(gap_of).collect();
         let server = NameServer { addresses, forwarders, gaps, ..name_server("BIND", span, self.views) };

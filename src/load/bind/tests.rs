@@ -143,3 +143,33 @@ fn loose_records_that_nothing_includes_hide_nothing() {
     let lab = lab("ZONE", API).write("spare", "a A 10.0.0.1\nb A 10.0.0.2\n");
     assert_eq!(answer(&lab, "a.x.test"), "absent");
 }
+
+#[test]
+fn a_comment_without_its_marker_is_named_and_gets_no_semicolon() {
+    for (config, words) in [
+        ("zone x.test { type master;\n file \"fwd\"; the forward zone\n};", "knows no `the`"),
+        ("zone x.test { type master; forward zone\n file \"fwd\"; };", "no valid `forward`"),
+        ("zone x.test { type master; file \"fwd\" the zone; };", "`the` follows"),
+        ("options { allow-query { any; } all clients\n recursion no; }; ZONE", "`all` follows"),
+        ("options { bogus words; }; ZONE", "knows no `bogus`"),
+        ("options { recursion no; non-recursive server\n}; ZONE", "knows no `non-recursive`"),
+        ("ZONE the end", "knows no `the`"),
+        ("logging { nothing yet }; ZONE", "before a comment"),
+    ] {
+        let lab = lab(config, API);
+        lab.errs("syntax/refused", &[words]);
+        assert_eq!(lab.repaired().read("named.conf"), lab.read("named.conf"));
+    }
+}
+
+#[test]
+fn real_options_pass_and_their_slips_are_mended() {
+    let with = |options: &str| lab(&format!("options {{ {options} }}; ZONE"), API);
+    with("Recursion No; version none; rate-limit { window 5; }; response-policy { zone a; } break-dnssec yes;")
+        .is_clean();
+    with("future-option yes;").warns("syntax/version-dependent", &["future-option"]);
+    for slip in ["recursion no", "recursion no\n notify no;", "allow-query { any }; ", "max-cache-sise 1m;"] {
+        with(slip).errs("syntax/refused", &[]);
+        with(slip).repaired().is_clean();
+    }
+}

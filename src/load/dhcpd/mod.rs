@@ -56,7 +56,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         document.include(file, KIND);
     }
     let defect = found.defect.take().or_else(|| overlap(&found));
-    let mut gaps = std::mem::take(&mut found.gaps);
+    let mut gaps = found.gaps.clone();
     gaps.extend(defect.iter().map(|defect| Gap { span: defect.span(), reason: "dhcpd refuses its file".into() }));
     if found.subnets.is_empty() {
         gaps.push(Gap { span: file.first_line(), reason: format!("{} is only a part of a dhcpd.conf", file.path) });
@@ -69,6 +69,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         reservations: found.hosts.iter().map(|host| reservation(&found, host, is_whole)).collect(),
         guards_reservations: false,
         last_reservation_wins: false,
+        silenced_names: None,
         gaps,
     });
     document.facts.defects.extend(defect);
@@ -124,6 +125,22 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
         address: address.cloned(),
         hostname: scopes.iter().find_map(|scope| scope.hostname.clone()).or(label_as_name),
         options: scope::options(&scopes),
-        flaw: host.flaw.clone().or(outside),
+        flaw: host
+            .flaw
+            .clone()
+            .or(outside)
+            .or_else(|| unanswered(found, host, &scopes).filter(|_| found.gaps.is_empty())),
     }
+}
+
+/// Why no client is ever served from a host block.
+fn unanswered(found: &Declarations, host: &HostBlock, scopes: &[&scope::Scope]) -> Option<Flaw> {
+    let (reason, remedy) = if host.mac.is_none() && !host.has_identifier && !host.addresses.is_empty() {
+        ("it has no `hardware ethernet` line, so no client matches it", "Add `hardware ethernet MAC;`.")
+    } else if scopes.iter().find_map(|scope| scope.answers) == Some(false) && !found.may_allow_booting {
+        ("`deny booting` keeps this machine from any lease", "Remove it, or write `allow booting;` in the host.")
+    } else {
+        return None;
+    };
+    Some(Flaw { reason: reason.to_owned(), remedy: remedy.to_owned(), repair: None })
 }

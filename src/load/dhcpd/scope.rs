@@ -17,6 +17,8 @@ pub(super) struct Scope {
     pub uses_labels: Option<bool>,
     /// `get-lease-hostnames`.
     pub looks_up_names: Option<bool>,
+    /// `allow booting`, without which a client gets no answer.
+    pub answers: Option<bool>,
     /// Clients without a host block get a lease.
     pub serves_strangers: Option<bool>,
 }

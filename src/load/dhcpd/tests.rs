@@ -75,3 +75,46 @@ fn what_dhcpd_refuses_is_named() {
     lab("SUBNET {\n‹hosts›\noption routers <the router>;\n} host a { hardware ethernet XX:XX:XX:XX:XX:XX; }")
         .is_quiet("syntax/refused");
 }
+
+#[test]
+fn a_node_s_block_must_match_and_answer_it() {
+    const RULE: &str = "address/unusable-reservation";
+    let with = |new: &str| Lab::bind().replace("dhcp/dhcpd.conf", "hardware ethernet 52:54:00:1e:00:31;", new);
+    with("").errs(RULE, &["cp1", "no `hardware ethernet`"]);
+    with("").finds_only(&[RULE]);
+    with("option dhcp-client-identifier \"cp1\";").is_clean();
+    with("host-identifier option agent.circuit-id \"7\";").is_clean();
+    let denied = with("hardware ethernet 52:54:00:1e:00:31; deny booting;");
+    denied.errs(RULE, &["cp1", "deny booting"]);
+    denied.replace("dhcp/dhcpd.conf", "deny booting", "allow booting").is_clean();
+    with("hardware ethernet 52:54:00:1e:00:31; if exists user-class { deny booting; }").is_clean();
+}
+
+#[test]
+fn a_comment_without_its_marker_is_named_and_not_repaired() {
+    for text in [
+        "SUBNET { option routers 10.0.0.1; the gateway\n}",
+        "SUBNET { option routers 10.0.0.1; the gateway\n range 10.0.0.5 10.0.0.9; }",
+        "SUBNET { option routers 10.0.0.1 the gateway; }",
+        "SUBNET { range 10.0.0.5 10.0.0.9 the pool; }",
+        "SUBNET { filename \"a\" the loader; }",
+    ] {
+        lab(text).errs("syntax/refused", &["`the`"]);
+        assert_eq!(lab(text).repaired().read("dhcpd.conf"), lab(text).read("dhcpd.conf"));
+    }
+    lab("authorative; not authoritative; log (info, \"a\"); SUBNET { }").is_quiet("syntax/refused");
+}
+
+#[test]
+fn values_are_written_as_dhcpd_reads_them() {
+    for (slip, mended) in [
+        ("default-lease-time 4h;", "default-lease-time 14400;"),
+        ("max-lease-time \"600\";", "max-lease-time 600;"),
+        ("use-host-decl-names yes;", "use-host-decl-names on;"),
+    ] {
+        let repaired = lab(&format!("{slip} SUBNET {{ }}")).repaired();
+        assert!(repaired.read("dhcpd.conf").starts_with(mended), "{slip}");
+        repaired.is_quiet("syntax/refused");
+    }
+    lab("default-lease-time -1; max-lease-time infinite; min-lease-time 0x10; SUBNET { }").is_quiet("syntax/refused");
+}

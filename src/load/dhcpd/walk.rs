@@ -23,6 +23,8 @@ pub(super) struct Declarations<'a> {
     pub ranges: Vec<(Range, usize)>,
     pub hosts: Vec<HostBlock>,
     pub gaps: Vec<Gap>,
+    /// An `allow booting` holds for clients that we cannot tell.
+    pub may_allow_booting: bool,
     /// The first fault; later ones often follow from it.
     pub defect: Option<Defect>,
     labels: FxHashMap<&'a str, Span>,
@@ -38,6 +40,8 @@ pub(super) struct HostBlock {
     pub span: Span,
     pub label: Option<Spanned<String>>,
     pub mac: Option<Maybe<Mac>>,
+    /// It is matched by something that the client sends, other than its MAC.
+    pub has_identifier: bool,
     pub addresses: Vec<Maybe<Host>>,
     pub scope: usize,
     pub flaw: Option<Flaw>,
@@ -65,6 +69,7 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
         ranges: Vec::new(),
         hosts: Vec::new(),
         gaps: Vec::new(),
+        may_allow_booting: false,
         defect: None,
         labels: FxHashMap::default(),
     };
@@ -75,7 +80,7 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
 
 impl<'a> Declarations<'a> {
     fn report(&mut self, defect: Option<Defect>) {
-        self.defect = self.defect.take().or(defect);
+        defect.into_iter().for_each(|defect| blocks::keep_first(&mut self.defect, defect));
     }
 
     fn refuse(&mut self, message: String, span: Span, advice: &str) {
@@ -139,6 +144,20 @@ impl<'a> Declarations<'a> {
             ("fixed-address", None) => {
                 let message = "`fixed-address` stands outside a host".to_owned();
                 self.refuse_if_whole(refused(message, statement.span, "Move it into a `host` block."));
+            }
+            ("host-identifier" | "uid", Some(host)) => self.hosts[host].has_identifier = true,
+            ("option", Some(host))
+                if statement.word(1).is_some_and(|name| name.to_ascii_lowercase().contains("client-id")) =>
+            {
+                self.hosts[host].has_identifier = true;
+            }
+            ("allow" | "deny" | "ignore", _)
+                if statement.word(1).is_some_and(|what| what.eq_ignore_ascii_case("booting")) =>
+            {
+                match place.is_conditional {
+                    true => self.may_allow_booting |= keyword == "allow",
+                    false => self.scopes.0[place.scope].answers = Some(keyword == "allow"),
+                }
             }
             ("option", _) => self.option(statement, place),
             ("use-host-decl-names", _) => self.scopes.0[place.scope].uses_labels = is_on(),
@@ -216,7 +235,7 @@ impl<'a> Declarations<'a> {
             );
         };
         if words.len() > 2 {
-            self.report(Some(blocks::missing_semicolon(place.file, "dhcpd", words[1].span)));
+            self.report(Some(dhcpd::overrun(place.file, words[1], words[2])));
         }
         match place.subnet.map(|index| (self.subnets[index].network, self.subnets[index].span)) {
             Some((Some(network), subnet)) if !network.contains(first) || !network.contains(last) => {
@@ -243,7 +262,15 @@ impl<'a> Declarations<'a> {
             self.refuse_if_whole(defect.label(first, "first declared here"));
         }
         let (label, scope) = (name.map(|name| name.span.holding(name.text.to_owned())), self.scopes.open(place.scope));
-        self.hosts.push(HostBlock { span, label, mac: None, addresses: Vec::new(), scope, flaw: None });
+        self.hosts.push(HostBlock {
+            span,
+            label,
+            mac: None,
+            has_identifier: false,
+            addresses: Vec::new(),
+            scope,
+            flaw: None,
+        });
         self.read_all(statement.body(), Place { scope, host: Some(self.hosts.len() - 1), ..place });
     }
 

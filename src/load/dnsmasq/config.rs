@@ -10,8 +10,9 @@ use super::{slips, table};
 use crate::finding::{Defect, Effect};
 use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word};
 use crate::load::hosts;
+use crate::site::dhcp::{DhcpServer, Offer, SilencedNames};
 use crate::site::dns::table::Listening;
-use crate::site::dns::{Data, NameServer};
+use crate::site::dns::{Data, NameServer, Provenance};
 use crate::site::{Facts, Gap, Name};
 use crate::source::{File, FileId, Maybe, Sources, Span, Spanned, limits, placeholder};
 
@@ -26,6 +27,8 @@ pub struct Config<'a> {
     pub guessed: FxHashSet<FileId>,
     pub listen_addresses: Vec<Maybe<IpAddr>>,
     pub interfaces: Vec<Word<'a>>,
+    /// `port=0`.
+    dns_switch: Option<Span>,
     sources: &'a Sources,
     given_once: FxHashMap<&'a str, Span>,
 }
@@ -41,6 +44,7 @@ impl<'a> Config<'a> {
             guessed: FxHashSet::default(),
             listen_addresses: Vec::new(),
             interfaces: Vec::new(),
+            dns_switch: None,
             sources,
             given_once: FxHashMap::default(),
         }
@@ -83,6 +87,7 @@ impl<'a> Config<'a> {
             "port" => {
                 let port = number("port", fields[0])?.filter(|&port| port != 53);
                 self.dns.is_off = port.is_some();
+                self.dns_switch = (port == Some(0)).then_some(setting.span);
                 // 0 is the usual way to serve DHCP alone.
                 if let Some(port) = port.filter(|&port| port != 0) {
                     let message = format!("dnsmasq answers on port {port}, and nodes ask only on 53");
@@ -188,6 +193,13 @@ impl<'a> Config<'a> {
         let interfaces: Vec<&str> =
             self.interfaces.iter().map(|name| name.value).filter(|name| *name != "lo").collect();
         facts.dhcp_servers.extend(self.dhcp.into_server(self.span, &mut self.dns, self.is_whole, &interfaces));
+        if let (Some(setting), Some(server)) = (self.dns_switch, facts.dhcp_servers.first_mut())
+            && may_hand_out_itself(server, &self.listen_addresses)
+        {
+            let written = self.dns.table.records().filter(|record| record.provenance == Provenance::Written);
+            let names = written.map(|record| record.span.holding(record.name.clone())).collect();
+            server.silenced_names = Some(SilencedNames { setting, names });
+        }
         if self.dns.is_configured && !self.dns.is_off {
             slips::mark(&mut self.dns, clusters);
             let Dns { mut table, forwarders, gaps, has_forwarder, .. } = self.dns;
@@ -215,6 +227,13 @@ impl<'a> Config<'a> {
         facts.defects = self.defects;
         facts
     }
+}
+
+fn may_hand_out_itself(server: &DhcpServer, own: &[Maybe<IpAddr>]) -> bool {
+    server.subnets.iter().any(|subnet| match &subnet.options.name_servers {
+        Offer::Itself => true,
+        offer => offer.addresses().any(|told| own.is_empty() || own.iter().any(|own| own.value == Some(told.value))),
+    })
 }
 
 pub fn address(option: &str, word: Word<'_>) -> Result<Maybe<IpAddr>, Defect> {

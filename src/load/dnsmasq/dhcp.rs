@@ -194,6 +194,9 @@ impl<'a> Dhcp<'a> {
                 }),
             }
         }
+        super::reservation::settle_overrides(&mut self.hosts, is_whole, |name| {
+            !dns.gaps.is_empty() || dns.table.named(&Name::new(name)).any(|record| record.address().is_some())
+        });
         let hosts =
             std::mem::take(&mut self.hosts).into_iter().filter(|host| !host.is_ignored || host.address().is_some());
         let reservations = hosts.map(|host| self.reservation(host, &networks, interface, dns)).collect();
@@ -205,6 +208,7 @@ impl<'a> Dhcp<'a> {
             reservations,
             guards_reservations: true,
             last_reservation_wins: true,
+            silenced_names: None,
             gaps,
         })
     }

@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{self as syntax, Word, bad_value};
 use crate::site::{Flaw, Mac};
@@ -161,6 +163,35 @@ impl<'a> HostLine<'a> {
         self.name = Some(field.map(Some));
         Ok(())
     }
+}
+
+/// Voids each line that a later one without an address overrides, and drops that later one.
+/// `has_address` says whether the hosts files may give a name one.
+pub fn settle_overrides(lines: &mut Vec<HostLine<'_>>, is_in_order: bool, has_address: impl Fn(&str) -> bool) {
+    let is_used = |line: &HostLine<'_>| line.flaw.is_none() && !line.is_conditional;
+    let mut last = FxHashMap::default();
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| is_used(line)) {
+        last.extend(line.macs.iter().filter_map(|mac| Some((mac.value?, index))));
+    }
+    let mut overriding = FxHashSet::default();
+    for index in 0..lines.len() {
+        let line = &lines[index];
+        let [Maybe { value: Some(mac), .. }] = line.macs[..] else { continue };
+        let Some(&winner) = last.get(&mac).filter(|&&winner| winner > index && is_used(line)) else { continue };
+        let later = &lines[winner];
+        let is_named = later.name.is_some_and(|name| name.value.is_none_or(&has_address));
+        let is_lost = later.address().is_none() && (later.is_ignored || (line.address().is_some() && !is_named));
+        if !is_lost || line.is_ignored || !(is_in_order || later.span.file == line.span.file) {
+            continue;
+        }
+        let effect = if later.is_ignored { "says `ignore`" } else { "has no address" };
+        let reason = format!("only the last line for {mac} counts, and this one {effect}");
+        let remedy = "Keep one line for the MAC; dnsmasq does not merge them.".to_owned();
+        (lines[index].span, lines[index].flaw) = (later.span, Some(Flaw { reason, remedy, repair: None }));
+        overriding.insert(winner);
+    }
+    let mut indexes = 0..;
+    lines.retain(|_| indexes.next().is_some_and(|index| !overriding.contains(&index)));
 }
 
 /// The six pairs of digits that YAML reads as this number. Smaller numbers are lease times.

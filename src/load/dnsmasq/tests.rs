@@ -253,3 +253,34 @@ fn a_pattern_follows_the_folder_after_a_comma() {
     with("parts/*.v4").errs("syntax/refused", &["conf-dir=/opt/parts,*.v4"]);
     with("parts,*.v4").is_quiet("syntax/refused");
 }
+
+#[test]
+fn a_later_line_for_a_mac_takes_the_place_of_the_first() {
+    const RULE: &str = "address/unusable-reservation";
+    let with = |fields: &str| Lab::dnsmasq().append("dnsmasq.conf", &format!("dhcp-host=52:54:00:0a:00:11,{fields}\n"));
+    for (fields, words) in [("ignore", "says `ignore`"), ("spare", "no address"), ("set:pxe", "no address")] {
+        with(fields).errs(RULE, &["master1", "dnsmasq.conf:18", words]);
+        with(fields).finds_only(&[RULE]);
+    }
+    with("tag:other,ignore").is_quiet(RULE);
+    with("master1.lab.example.test").is_quiet(RULE);
+    Lab::dnsmasq().replace("dnsmasq.conf", "dhcp-host", "dhcp-host=52:54:00:0a:00:11,ignore\ndhcp-host").is_clean();
+}
+
+#[test]
+fn a_hosts_line_with_its_address_last_is_turned_round() {
+    let lab = Lab::dnsmasq().append("cluster.hosts", "nas.lab.example.test nas 10.10.0.7 # storage\n");
+    lab.warns("syntax/suspect", &["comes after"]);
+    assert!(lab.repaired().read("cluster.hosts").ends_with("10.10.0.7 nas.lab.example.test nas # storage\n"));
+    lab.repaired().is_clean();
+}
+
+#[test]
+fn libvirt_refuses_entries_where_dns_is_off() {
+    let with = |entries: &str| {
+        Lab::dnsmasq().write("net.xml", format!("<network><name>a</name><dns enable='no'>{entries}</dns></network>"))
+    };
+    with("<host ip='10.10.0.2'><hostname>api.lab.example.test</hostname></host>")
+        .errs("syntax/refused", &["turned off"]);
+    with("").is_clean();
+}

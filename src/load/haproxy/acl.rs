@@ -44,7 +44,10 @@ impl<'a> Acls<'a> {
             complaints.value(line.after(0));
         }
         let condition = self.expression(line.after(1), line.span());
-        self.defined.entry(line.text(1)).or_default().push(condition);
+        self.defined
+            .entry(line.text(1))
+            .or_default()
+            .push(Condition::Defined(Arc::new(line.span().holding(condition))));
     }
 
     /// `words` begin with `if` or `unless`, or are empty.
@@ -145,6 +148,9 @@ impl<'a> Acls<'a> {
             "always_false" => Condition::Any(Arc::new([])),
             "dst_port" if patterns.iter().all(|pattern| ports(&pattern.text).is_some()) => any(&ports),
             "dst" => any(&|text| text.parse().ok().map(Condition::Address)),
+            "src" if method.is_none_or(|method| method == "ip") => {
+                any(&|text| text.parse().ok().map(Condition::Client))
+            }
             "ssl_fc" if self.terminates_tls => Condition::SpeaksTls,
             "ssl_fc" => Condition::Any(Arc::new([])),
             fetch if SERVER_NAME.contains(&fetch) => {

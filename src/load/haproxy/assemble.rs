@@ -1,5 +1,6 @@
 //! Links the sections to each other, as HAProxy does once it has read them all.
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::acl::Acls;
@@ -11,7 +12,7 @@ use super::{ADVICE, PROGRAM};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::Word;
 use crate::site::Gap;
-use crate::site::balancer::{Balancer, Frontend, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target};
+use crate::site::balancer::{Balancer, Frontend, Gate, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target};
 use crate::source::{Span, placeholder, spelling};
 
 pub(super) fn balancer(configuration: Configuration<'_>, span: Span, complaints: &mut Complaints<'_>) -> Balancer {
@@ -163,9 +164,13 @@ impl<'a> Linker<'a, '_, '_> {
         let settings = &proxy.settings;
         let mut acls = Acls::of(proxy, self.complaints);
         let mut switches = Vec::new();
+        let mut stages = IndexMap::<&str, Vec<Gate>>::new();
         for line in &proxy.switching {
             if line.keyword() == "acl" {
                 acls.define(line, self.complaints);
+            } else if line.keyword() == "tcp-request" {
+                let (condition, admits) = (acls.condition(line.after(2), self.complaints), line.text(2) == "accept");
+                stages.entry(line.text(1)).or_default().push(Gate { span: line.span(), condition, admits });
             } else {
                 let condition = acls.condition(line.after(1), self.complaints);
                 switches.push(Switch { span: line.span(), condition, target: self.target(&line.words[1], proxy) });
@@ -183,6 +188,7 @@ impl<'a> Linker<'a, '_, '_> {
             title: proxy.title(),
             span: proxy.span,
             http_mode: proxy.http_mode(),
+            gates: stages.into_values().filter(|_| !settings.hides_clients && settings.gap.is_none()).collect(),
             switches,
             default,
             idle_timeout: settings.client_timeout,

@@ -1,6 +1,7 @@
 //! HAProxy.
 
 mod acl;
+mod arguments;
 mod assemble;
 mod bind;
 mod check;

@@ -1,5 +1,6 @@
 //! One `defaults`, `frontend`, `backend` or `listen` section, line by line.
 
+use super::arguments;
 use super::bind::{self, Bind};
 use super::check::Checking;
 use super::complaints::Complaints;
@@ -41,6 +42,8 @@ pub(super) struct Settings<'a> {
     pub checking: Checking,
     pub has_inspect_delay: bool,
     pub content_rules: Vec<&'a Line<'a>>,
+    /// A rule that we do not follow may admit a client, or give it another address.
+    pub hides_clients: bool,
     pub acls: Vec<&'a Line<'a>>,
     pub gap: Option<Gap>,
 }
@@ -53,7 +56,7 @@ pub(super) struct Proxy<'a> {
     pub binds: Vec<Bind>,
     pub closed_ports: Vec<ClosedPort>,
     pub servers: Vec<Server<'a>>,
-    /// Its own `acl` and `use_backend` lines, in order.
+    /// Its own `acl` and `use_backend` lines, and those that accept or reject a client, in order.
     pub switching: Vec<&'a Line<'a>>,
     /// A rule by which HAProxy answers some requests itself.
     pub answers: Option<Span>,
@@ -184,6 +187,10 @@ impl<'a> Proxy<'a> {
         if !self.admits(line, complaints) {
             return;
         }
+        arguments::check(line, &keywords::PROXY_STATS, complaints);
+        if keyword == "tcp-request" {
+            self.note_gate(line);
+        }
         let (span, settings) = (line.span(), &mut self.settings);
         match keyword {
             "mode" => {
@@ -241,6 +248,17 @@ impl<'a> Proxy<'a> {
             }
             "use-server" | "dispatch" => self.picks_server = Some(span),
             _ => {}
+        }
+    }
+
+    fn note_gate(&mut self, line: &'a Line<'a>) {
+        let is_plain = matches!(line.text(3), "" | "if" | "unless");
+        match line.text(2) {
+            "accept" | "reject" | "silent-drop" if is_plain && self.kind.accepts_clients() => self.switching.push(line),
+            action => {
+                let is_opaque = ["accept", "set-src", "expect-", "lua."].iter().any(|start| action.starts_with(start));
+                self.settings.hides_clients |= is_opaque || line.words.iter().take(3).any(Word::is_marked);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::arguments;
 use super::complaints::Complaints;
 use super::proxy::{Kind, Proxy, Settings};
 use crate::formats::haproxy::{Line, Standing, keywords};
@@ -123,6 +124,7 @@ impl<'a> Reader<'a, '_, '_> {
         match &mut self.section {
             Section::Global if !matches!(line.keyword(), "no" | "default") => {
                 self.complaints.look_up(&keywords::GLOBAL, &line.words[0], "keyword");
+                arguments::check(line, &keywords::GLOBAL_STATS, self.complaints);
                 if line.keyword() == "ssl-server-verify" {
                     self.configuration.trusts_any_server = line.text(1) != "required";
                 }

@@ -117,3 +117,31 @@ fn passwords_are_secret() {
         assert_eq!(secrets, ["hunter1", "admin:hunter2", "a:hunter3"]);
     });
 }
+
+#[test]
+fn the_words_after_a_keyword_are_checked() {
+    let with = |line: &str| changed("listen api\n", &format!("listen api\n    {line}\n"));
+    for (line, words) in [
+        ("stats enabel", "`enable`"),
+        ("stats uri", "needs a value"),
+        ("log 127.0.0.1 local", "log facility"),
+        ("log 127.0.0.1 local0 inf", "`info`"),
+        ("log 127.0.0.1", "a facility"),
+        ("http-check expect 200", "status 200"),
+        ("http-check expcet status 200", "`expect`"),
+        ("tcp-request conection reject", "`connection`"),
+    ] {
+        with(line).errs("syntax/refused", &[words]);
+        with(line).finds_only(&["syntax/refused"]);
+    }
+    with("http-check expect 200").repaired().is_clean();
+    for line in [
+        "log global",
+        "log stdout len 200 format raw daemon info err",
+        "log \"${TARGET}\"",
+        "http-check expect ! rstatus ^5",
+        "http-check set-var(check.a) int(1)",
+    ] {
+        with(line).is_quiet("syntax/refused");
+    }
+}

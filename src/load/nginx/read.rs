@@ -7,8 +7,14 @@ use crate::load::{Document, Inputs};
 use crate::site::Gap;
 use crate::source::{File, Span, limits, placeholder, spelling};
 
-const SYNTAX: Syntax =
-    Syntax { program: KIND, c_comments: false, semicolon_after_block: false, shell_words: true, punctuation: b"" };
+const SYNTAX: Syntax = Syntax {
+    program: KIND,
+    c_comments: false,
+    semicolon_after_block: false,
+    shell_words: true,
+    punctuation: b"",
+    knows,
+};
 
 /// Of `stream` and its `server` blocks, without the `ssl_` and `proxy_ssl_` families.
 const STREAM_DIRECTIVES: &str = "access_log allow deny error_log geo health_check include limit_conn listen log_format \
@@ -27,6 +33,13 @@ const HTTP_DIRECTIVES: [&str; 8] = [
     "proxy_http_version",
     "root",
 ];
+
+/// What NGINX Plus and common modules add without the `_` that their other directives have.
+const PLAIN_MODULE_DIRECTIVES: [&str; 8] = ["check", "fair", "geoip2", "keyval", "match", "mqtt", "ssl", "sticky"];
+
+fn knows(word: &str) -> bool {
+    word.contains('_') || STREAM_DIRECTIVES.split(' ').chain(PLAIN_MODULE_DIRECTIVES).any(|known| known == word)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Context {
@@ -196,18 +209,48 @@ impl<'a> Reader<'a, '_> {
         let known = || STREAM_DIRECTIVES.split(' ');
         let file = self.inputs.sources.file(span.file);
         let run_on = statement.line_break(file).filter(|&at| known().any(|word| word == statement.words[at].text));
-        if let Some(at) = run_on {
-            self.configuration.complain(blocks::missing_semicolon(file, KIND, statement.words[at - 1].outer_span()));
+        let is_foreign = !knows(keyword) && !HTTP_DIRECTIVES.contains(&keyword) && !placeholder::is_unknown(keyword);
+        if is_foreign
+            && (run_on.is_some() || (statement.blocks.is_empty() && !file.slice(statement.span).ends_with(';')))
+        {
+            self.refuse_sentence(statement);
+        } else if let Some(at) = run_on {
+            let defect = if blocks::is_wordy(&statement.words[1..at]) || (keyword == "proxy_pass" && at > 2) {
+                blocks::unended
+            } else {
+                blocks::missing_semicolon
+            };
+            self.configuration.complain(defect(file, KIND, statement.words[at - 1].outer_span()));
         } else if known().any(|word| word == keyword) || keyword.starts_with("proxy_ssl_") {
             return None;
         } else if HTTP_DIRECTIVES.contains(&keyword) {
             self.refuse(format!("`{keyword}` belongs to `http`, not to `stream`"), span, "Remove it.");
         } else {
-            let meant =
-                spelling::nearest(keyword, known()).filter(|meant| strsim::osa_distance(keyword, meant) <= 2)?;
+            let meant = spelling::nearest(keyword, known()).filter(|meant| strsim::osa_distance(keyword, meant) <= 2);
+            let Some(meant) = meant else {
+                if is_foreign && !self.is_damaged {
+                    let message = format!("nginx itself has no directive `{keyword}`");
+                    let help =
+                        "Unless a module adds it, nginx would not start. Correct it, or put a `#` before a comment.";
+                    self.configuration
+                        .complain(Defect::new(Effect::VersionDependent, message, span, "unknown").help(help));
+                }
+                return None;
+            };
             self.refuse(format!("nginx has no directive `{keyword}`"), span, &format!("Did you mean `{meant}`?"));
         }
         Some(Gap { span, reason: "nginx refuses its configuration".to_owned() })
+    }
+
+    /// Unknown words that run on are a comment without its `#`, rather than a lost `;`.
+    fn refuse_sentence(&mut self, statement: &Statement<'a>) {
+        let defects = &mut self.configuration.document.facts.defects;
+        let before = defects.len();
+        defects.retain(|defect| !(blocks::is_missing_semicolon(defect) && defect.span().overlaps(statement.span)));
+        if defects.len() < before || !self.is_damaged {
+            let message = format!("nginx has no directive `{}`", statement.keyword());
+            self.configuration.refuse(message, statement.words[0].span, "Correct it, or put a `#` before a comment.");
+        }
     }
 
     /// The statements, with those of each included file in its `include`'s place.

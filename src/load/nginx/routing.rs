@@ -12,8 +12,8 @@ use crate::finding::{Defect, Effect};
 use crate::formats::blocks::Statement;
 use crate::site::Host;
 use crate::site::balancer::{
-    Balancer, Bound, Condition, Frontend, HttpMode, Listener, Member, MemberPort, MemberState, Monitor, NamePattern,
-    Period, Pool, Switch, Target,
+    Balancer, Bound, Condition, Frontend, Gate, HttpMode, Listener, Member, MemberPort, MemberState, Monitor,
+    NamePattern, Period, Pool, Switch, Target,
 };
 use crate::source::{File, Span, Spanned, placeholder, words};
 
@@ -133,6 +133,7 @@ impl<'a> Router<'_, 'a> {
             } else {
                 None
             },
+            gates: vec![if is_stream && block.gap.is_none() { gates(&block.body, inherited) } else { Vec::new() }],
             switches: Vec::new(),
             default: None,
             idle_timeout: setting("proxy_timeout").and_then(period),
@@ -178,6 +179,10 @@ impl<'a> Router<'_, 'a> {
         }
         self.balancer.frontends.push(frontend);
         listens().for_each(|listen| self.listen(listen, is_stream, is_named));
+        if !is_stream && block.gap.is_none() && listens().next().is_none() {
+            let everywhere = Bound::Any { ipv4: true, ipv6: false };
+            self.add_listener(Listener::new(head, everywhere, Some(80..=80), &self.balancer.frontends), is_stream);
+        }
     }
 
     fn listen(&mut self, listen: &Statement<'_>, is_stream: bool, is_named: bool) {
@@ -207,6 +212,10 @@ impl<'a> Router<'_, 'a> {
             is_confined: is_stream && is_named,
             ..Listener::new(listen.span, bound, ports, &self.balancer.frontends)
         };
+        self.add_listener(listener, is_stream);
+    }
+
+    fn add_listener(&mut self, listener: Listener, is_stream: bool) {
         // The servers of `http` share one socket.
         let Balancer { listeners, frontends, .. } = &mut self.balancer;
         let shares = |other: &Listener| {
@@ -282,6 +291,20 @@ impl<'a> Router<'_, 'a> {
             map.gap.iter().map(|gap| Switch { span: gap.span, condition: Condition::Unknown, target: Target::Unknown });
         frontend.switches = hidden.chain(ranked.into_iter().map(|(_, switch)| switch)).collect();
     }
+}
+
+/// A server's own `allow` and `deny` lines take the place of all that it inherits.
+fn gates(own: &[Statement<'_>], inherited: &[Statement<'_>]) -> Vec<Gate> {
+    let is_gate = |statement: &&Statement<'_>| matches!(statement.keyword(), "allow" | "deny");
+    let gate = |statement: &Statement<'_>| {
+        let condition = match statement.word(1).unwrap_or_default() {
+            "all" => Condition::All(Arc::new([])),
+            clients => clients.parse().map_or(Condition::Unknown, Condition::Client),
+        };
+        Gate { span: statement.span, condition, admits: statement.keyword() == "allow" }
+    };
+    let body = if own.iter().any(|statement| is_gate(&statement)) { own } else { inherited };
+    body.iter().filter(is_gate).map(gate).collect()
 }
 
 /// The rank puts exact names first, then the longest masks, then expressions as they come.

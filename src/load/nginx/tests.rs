@@ -81,3 +81,32 @@ fn a_map_needs_preread_and_hostnames() {
     with("", "ssl_preread on;").errs("lb/no-pool", &["hostnames"]);
     with("hostnames;", "").errs("lb/no-pool", &["ssl_preread"]);
 }
+
+#[test]
+fn a_web_server_without_listen_takes_port_80() {
+    lab().append(FILE, "http { server { root /srv; } }\n").errs("lb/bound-twice", &["port 80"]);
+    lab().append(FILE, "http { server { listen 8080; root /srv; } }\n").is_clean();
+    lab().append(FILE, "http { server { include listen.conf; } }\n").is_clean();
+}
+
+#[test]
+fn a_comment_without_its_marker_is_named_and_not_repaired() {
+    for line in ["listen 6443;", "proxy_pass api;"] {
+        let lab = changed(line, &format!("{line} the api"));
+        lab.errs("syntax/refused", &["no directive `the`"]);
+        lab.finds_only(&["syntax/refused"]);
+        assert_eq!(lab.repaired().read(FILE), lab.read(FILE));
+    }
+    changed("listen 6443;", "listen 6443; bogus words;").warns("syntax/version-dependent", &["`bogus`"]);
+    changed("listen 6443;", "listen 6443; js_access a.b;").is_clean();
+    changed("proxy_pass api;", "proxy_pass api").repaired().is_clean();
+}
+
+#[test]
+fn allow_and_deny_must_admit_the_nodes() {
+    let with = |rules: &str| changed("listen 22623;", &format!("listen 22623; {rules}"));
+    with("allow 10.9.0.0/16; deny all;").errs("lb/refuses-nodes", &["22623"]);
+    with("allow 10.10.0.0/24; deny all;").is_clean();
+    with("allow 10.9.0.0/16;").is_clean();
+    with("allow all;").replace(FILE, "stream {", "stream { deny all;").errs("lb/refuses-nodes", &["port 6443"]);
+}

@@ -48,6 +48,8 @@ pub struct Refusal {
     pub reason: String,
     /// A sentence on what to write instead.
     pub remedy: String,
+    /// The server does not refuse the question, but passes it on instead of using its own records.
+    pub is_forwarded: bool,
 }
 
 impl<'a> From<Outcome<'a>> for Answer<'a> {
@@ -166,6 +168,14 @@ impl<'a> Resolver<'a> {
             _ => {}
         }
         ipv4
+    }
+
+    /// A saved answer that a name right below `domain` does not exist, which no wildcard would allow.
+    pub fn denial_below(&self, domain: &Name) -> Option<Span> {
+        self.servers.iter().find_map(|server| match &server.data {
+            Data::Zones(views) => zones::denial_below(&views.saved, domain),
+            Data::Table(_) => None,
+        })
     }
 
     pub fn pointers(&self, address: IpAddr) -> Answer<'a> {

@@ -52,7 +52,12 @@ pub(super) fn refusal(table: &Table, server_address: Option<IpAddr>) -> Option<R
         Some(address) => format!("Add `listen-address={address}`."),
         None => "Add a `listen-address` on the nodes' network.".to_owned(),
     };
-    Some(Refusal { span, reason: format!("`{setting}` makes it listen only on {heard_at}"), remedy })
+    Some(Refusal {
+        span,
+        reason: format!("`{setting}` makes it listen only on {heard_at}"),
+        remedy,
+        is_forwarded: false,
+    })
 }
 
 fn is_of_type(record: &Record, record_type: RecordType) -> bool {

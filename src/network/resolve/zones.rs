@@ -85,6 +85,15 @@ fn saved_step<'a>(saved: &'a SavedAnswers, name: &Name, record_type: RecordType)
     })
 }
 
+pub(super) fn denial_below(saved: &SavedAnswers, domain: &Name) -> Option<Span> {
+    // An answer beside the denial may be from after the wildcard was added.
+    if saved.records.iter().any(|record| record.name.is_within(domain)) {
+        return None;
+    }
+    let below = saved.denials.iter().filter(|(name, _)| name.parent() == Some(domain));
+    below.flat_map(|(_, denials)| denials).filter(|denial| denial.value.is_none()).map(|denial| denial.span).min()
+}
+
 /// What the records of one name say; None if they hold no answer.
 fn step_among<'a>(records: impl Iterator<Item = &'a Record>, record_type: RecordType) -> Option<Step<'a>> {
     /// Repeats are dropped only from sets this small, to keep the work linear.
@@ -106,7 +115,7 @@ fn step_among<'a>(records: impl Iterator<Item = &'a Record>, record_type: Record
 }
 
 pub(super) fn refusal(views: &Views, server_address: Option<IpAddr>, client: IpAddr, name: &Name) -> Option<Refusal> {
-    not_listening(views, server_address, client).or_else(|| {
+    not_listening(views, server_address, client).or_else(|| ignored(views, client)).or_else(|| {
         let mut refusals = views.views_for(Some(client)).map(|view| refusal_in(views, view, client, name));
         match refusals.next() {
             Some(first) => first.filter(|_| refusals.all(|other| other.is_some())),
@@ -124,6 +133,9 @@ fn refusal_in(views: &Views, view: &View, client: IpAddr, name: &Name) -> Option
             if let (Some(setting), Some(holder)) = (view.no_recursion, holder) {
                 return Some(in_other_view(holder, setting, client, name));
             }
+            if let Some(refusal) = holder.and_then(|holder| shadowing(view, holder, client, name)) {
+                return Some(refusal);
+            }
             &view.recursion
         }
     };
@@ -135,7 +147,32 @@ fn in_other_view(holder: &View, fallback: Span, client: IpAddr, name: &Name) -> 
         span: holder.clients.as_ref().map_or(fallback, |clients| clients.span),
         reason: format!("`match-clients` gives {client} another view than the one that holds {name}"),
         remedy: "Only the first view that matches is asked: declare the zone there too, or reorder the views.".into(),
+        is_forwarded: false,
     }
+}
+
+/// A view for everybody that stands before the one that is meant for the client.
+fn shadowing(view: &View, holder: &View, client: IpAddr, name: &Name) -> Option<Refusal> {
+    let admits =
+        |view: &View, client| view.clients.as_ref().is_none_or(|list| list.admits_client(client) == Some(true));
+    let place = view.clients.as_ref().or(holder.clients.as_ref())?.span;
+    let has_own_way = name.ancestry().any(|domain| view.forwarded.contains_key(domain));
+    (admits(view, None) && admits(holder, Some(client)) && !has_own_way).then(|| Refusal {
+        span: place,
+        is_forwarded: true,
+        ..in_other_view(holder, place, client, name)
+    })
+}
+
+fn ignored(views: &Views, client: IpAddr) -> Option<Refusal> {
+    let list = views.ignored_clients.as_ref().filter(|list| list.admits_client(Some(client)) == Some(true))?;
+    let Access { setting, written, span, .. } = list;
+    Some(Refusal {
+        span: *span,
+        reason: format!("`{setting} {written}` drops every question from {client}"),
+        remedy: format!("Take the network of {client} out of `{setting}`."),
+        is_forwarded: false,
+    })
 }
 
 fn denied(access: &Access, client: IpAddr) -> Refusal {
@@ -144,6 +181,7 @@ fn denied(access: &Access, client: IpAddr) -> Refusal {
         span: *span,
         reason: format!("`{setting} {written}` does not admit {client}"),
         remedy: format!("Add the network of {client} to `{setting}`; the first entry that matches decides."),
+        is_forwarded: false,
     }
 }
 
@@ -166,7 +204,12 @@ fn not_listening(views: &Views, server_address: Option<IpAddr>, client: IpAddr) 
         (_, None) => format!("`{setting} {written}` opens no address but loopback"),
     };
     let address = server_address.map_or_else(|| "the server's address".to_owned(), |address| address.to_string());
-    Some(Refusal { span: *span, reason, remedy: format!("Add {address} or `any` to `{setting}`, on port {DNS_PORT}.") })
+    Some(Refusal {
+        span: *span,
+        reason,
+        remedy: format!("Add {address} or `any` to `{setting}`, on port {DNS_PORT}."),
+        is_forwarded: false,
+    })
 }
 
 fn reaches_beyond_loopback(list: &[ListEntry]) -> bool {

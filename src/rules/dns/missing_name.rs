@@ -44,7 +44,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Outcome::Forwarded(place) if is_served_here || attempt(install, name).is_some() => {
                 missing.push((name, place, false))
             }
-            _ => unknown = name.answer.doubt(),
+            _ => match denial(install, name) {
+                Some(place) => missing.push((name, place, true)),
+                None => unknown = name.answer.doubt(),
+            },
         }
     }
     // The site meant to serve every name itself, so no forwarder is expected to know them.
@@ -57,6 +60,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     });
     findings.extend(grouped(described).into_iter().filter_map(|((proven, _), alike)| merge(install, alike, proven)));
     unknown.map_or(Ok(()), |reason| Err(reason.into()))
+}
+
+/// What disproves a wildcard that the files do not show.
+fn denial(install: &Install<'_>, name: &NeededName<'_>) -> Option<Span> {
+    let is_unseen = name.wildcard && matches!(name.answer.outcome, Outcome::Hidden(_));
+    is_unseen.then(|| install.dns.denial_below(&name.name)).flatten()
 }
 
 /// A line that seems to have been meant to provide a name.
@@ -81,7 +90,8 @@ fn merge(install: &Install<'_>, alike: Vec<(&NeededName<'_>, Finding)>, proven: 
     let names: Vec<&NeededName<'_>> = alike.iter().map(|&(name, _)| name).collect();
     let mut merged = alike.into_iter().map(|(_, finding)| finding).reduce(|mut merged, other| {
         merged.severity = merged.severity.max(other.severity);
-        merged.repairs.extend(other.repairs);
+        let new: Vec<_> = other.repairs.into_iter().filter(|repair| !merged.repairs.contains(repair)).collect();
+        merged.repairs.extend(new);
         merged.labels(other.labels.into_iter().map(|label| (label.span, label.text)))
     })?;
     let verdict = match proven {
@@ -117,7 +127,8 @@ fn describe(
     let finding = match attempt {
         Some(Attempt::Slip(record, slip)) => {
             let span = if slip.part == Part::Owner { record.span } else { record.data_span };
-            at(span, slip.flaw.reason.clone())
+            at(record.shared_slip().unwrap_or(span), slip.flaw.reason.clone())
+                .label(span, "this record is affected")
                 .help(format!("{symptom} {}", slip.flaw.remedy))
                 .repair(slip.flaw.repair.clone())
         }
@@ -140,6 +151,9 @@ fn describe(
             let written = format!("{}{}", if record.wildcard { "*." } else { "" }, record.name);
             at(record.span, format!("this is {written}"))
                 .help(format!("{symptom} If this line was meant, correct its name."))
+        }
+        None if denial(install, name).is_some() => {
+            at(place, "this name was said not to exist, so no wildcard covers it".to_owned()).help(symptom)
         }
         None => {
             let sibling = sibling(install, name).map(|record| record.span);
@@ -167,6 +181,15 @@ fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'
             |slip: &&Slip| if slip.part == Part::Owner { *slip.meant == wanted } else { record.name == name.name };
         Some(Attempt::Slip(record, record.slip.as_deref().filter(is_ours)?))
     });
+    // One slip may displace many records, and it hides what else is wrong with them.
+    let displaced = || {
+        let opening = format!("{}{}.", if name.wildcard { "*." } else { "" }, name.name.first_label());
+        let is_ours = |slip: &&Slip| {
+            slip.meant.starts_with(&opening) && name.name.parent().is_some_and(|domain| slip.meant.is_within(domain))
+        };
+        let mut sharing = records().filter(|record| record.shared_slip().is_some());
+        sharing.find_map(|record| Some(Attempt::Slip(record, record.slip.as_deref().filter(is_ours)?)))
+    };
     let plain = || {
         records().find(|record| name.wildcard && !record.wildcard && record.name == name.name).map(Attempt::NotWildcard)
     };
@@ -179,7 +202,11 @@ fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'
             .find(|record| *record.name == wanted || *record.name == *name.name.first_label())
             .map(Attempt::Private)
     };
-    slipped.or_else(plain).or_else(private).or_else(|| near_miss(install, name, records()).map(Attempt::NearMiss))
+    slipped
+        .or_else(displaced)
+        .or_else(plain)
+        .or_else(private)
+        .or_else(|| near_miss(install, name, records()).map(Attempt::NearMiss))
 }
 
 fn near_miss<'a>(
@@ -369,5 +396,29 @@ mod tests {
         zone.is_clean();
         zone.replace("named/named.conf", "zone \"acme.test\"", "zone \"prod.test\"")
             .errs(RULE.id, &["do not resolve", "outside zone prod.test"]);
+    }
+
+    #[test]
+    fn an_origin_without_its_dot_is_one_finding_on_its_line() {
+        for origin in ["acme.test", "prod.acme.test"] {
+            let lab = Lab::bind().replace(ZONE, "api.prod ", &format!("$ORIGIN {origin}\napi.prod "));
+            let line = lab.errs(RULE.id, &["no final dot"]).labels[0].line;
+            assert!(lab.read(ZONE).lines().nth(line - 1).unwrap().starts_with("$ORIGIN"));
+            lab.finds_only(&[RULE.id]);
+        }
+        Lab::bind().replace(ZONE, "api.prod ", "$ORIGIN acme.test\napi.prod ").repaired().is_clean();
+    }
+
+    #[test]
+    fn one_denied_route_disproves_the_wildcard() {
+        let denied = |name: &str| {
+            let header = ";; ->>HEADER<<- opcode: QUERY, status: NXDOMAIN, id: 1";
+            Lab::bind()
+                .remove("named")
+                .write("dig.txt", format!("{header}\n;; QUESTION SECTION:\n;{name}.prod.acme.test. IN A\n"))
+        };
+        denied("test.apps").errs(RULE.id, &["*.apps.prod.acme.test", "dig.txt:3"]);
+        denied("apps").is_quiet(RULE.id);
+        denied("a.b.apps").is_quiet(RULE.id);
     }
 }

@@ -6,9 +6,7 @@ use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::dns::Slip;
-use crate::site::dns::{Part, Provenance};
-use crate::source::Span;
+use crate::site::dns::{Part, Provenance, Record, Slip};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -43,7 +41,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .map_or(Ok(()), |reason| Err(reason.into()));
     };
     let message = format!("{} {} no PTR record", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
-    let finding = Finding::warning(message, first.span, format!("nothing leads back from this address to {first}"));
+    let cause =
+        slip_of(install, first).and_then(|(record, slip)| Some((record.shared_slip()?, slip.flaw.reason.clone())));
+    let (span, label) =
+        cause.unwrap_or_else(|| (first.span, format!("nothing leads back from this address to {first}")));
+    let finding = Finding::warning(message, span, label);
     findings.push(with_additions(
         finding.help("A node that gets no name from DHCP would call itself `localhost`."),
         install,
@@ -59,12 +61,12 @@ fn is_unnamed(node: &Node<'_>) -> bool {
     is_shown && node.machines.iter().all(|machine| machine.hostname.is_none()) && node.hostname == Hostname::Unknown
 }
 
-fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(Span, &'a Slip)> {
+fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(&'a Record, &'a Slip)> {
     let reverse = Name::reverse(node.address?.value);
     install
         .site
         .records()
-        .find_map(|record| Some((record.span, record.slip_in(Part::Owner).filter(|slip| slip.meant == reverse)?)))
+        .find_map(|record| Some((record, record.slip_in(Part::Owner).filter(|slip| slip.meant == reverse)?)))
 }
 
 /// Points at where the PTRs belong, or at the lines that tried, and proposes the missing ones.
@@ -82,7 +84,10 @@ pub(super) fn with_additions(mut finding: Finding, install: &Install<'_>, nodes:
             .zip(node.records.first())
             .map(|(address, record)| NewRecord::Pointer { address: address.value, name: record.name.to_string() });
         finding = match slip_of(install, node) {
-            Some((span, slip)) => finding.label(span, slip.flaw.reason.clone()).repair(slip.flaw.repair.clone()),
+            Some((record, slip)) => {
+                let repair = slip.flaw.repair.clone().filter(|repair| !finding.repairs.contains(repair));
+                finding.label(record.shared_slip().unwrap_or(record.span), slip.flaw.reason.clone()).repair(repair)
+            }
             None => finding
                 .label(beside, "the PTR records belong here")
                 .repair(beside.zip(record).map(|(beside, record)| Repair::AddRecord { beside, record })),
@@ -112,5 +117,14 @@ mod tests {
         lab.warns(RULE.id, &["localhost"]);
         lab.replace("dhcp/dhcpd.conf", "subnet", "use-host-decl-names on;\nsubnet")
             .skips(RULE.id, "another name server");
+    }
+
+    #[test]
+    fn an_unreversed_zone_is_blamed_once() {
+        let lab = Lab::bind().replace("named/named.conf", "0.30.10.in-addr", "10.30.0.in-addr");
+        let finding = lab.warns(RULE.id, &["named.conf:15", "not reversed"]);
+        assert_eq!(finding.labels.len(), 1);
+        assert_eq!(finding.help.unwrap().matches("0.30.10.in-addr.arpa").count(), 1);
+        lab.repaired().is_clean();
     }
 }

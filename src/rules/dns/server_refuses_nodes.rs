@@ -4,8 +4,9 @@ use crate::infer::{Install, Node};
 use crate::network::resolve::{self, Question, Refusal};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule, reasons};
+use crate::site::Name;
 use crate::site::dns::{NameServer, RecordType};
-use crate::source::spelling;
+use crate::source::{Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/server-refuses-nodes",
@@ -13,12 +14,14 @@ pub const RULE: Rule = Rule {
     summary: "The name server holds the cluster's records and does not answer the nodes.",
     explanation: "It listens only on loopback, or an ACL or view leaves the nodes out. Lookups work on the server \
         itself, while the nodes time out or get REFUSED. It is a warning if the nodes are told to ask another \
-        server, which may be admitted on their behalf.",
+        server, which may be admitted on their behalf, if their view passes the question on, or if DNS is \
+        turned off and another program may answer instead.",
     follows_from: &[],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(switched_off(install));
     if !has_dns(install)? {
         return Ok(());
     }
@@ -51,19 +54,42 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             && first.address.is_some_and(|own| {
                 resolve::refusal(servers[0], None, told.map_or(own.value, |told| told.value), name).is_none()
             });
+        let (symptom, explained): (_, &[&str]) = match refusal.is_forwarded {
+            true => (
+                "The nodes' questions would be passed to another server.",
+                &["dns/missing-pointer", "lb/unresolved-member"],
+            ),
+            false => ("Lookups would work on the server itself, and fail on the nodes.", &[]),
+        };
         findings.push(
             Finding::new(
-                Severity::error_if(!may_be_relayed),
+                Severity::error_if(!may_be_relayed && !refusal.is_forwarded),
                 format!("{} does not answer {whom}", servers[0].program),
                 span,
                 refusal.reason.clone(),
             )
             .label(told.map(|told| told.span), "the nodes are told to ask here")
             .label(first.address.map(|address| address.span), format!("{first} asks from this address"))
-            .help(format!("Lookups would work on the server itself, and fail on the nodes. {}", refusal.remedy)),
+            .help(format!("{symptom} {}", refusal.remedy))
+            .explaining(explained),
         );
     }
     Ok(())
+}
+
+/// Another program on the same machine may answer instead, so this is no proof.
+fn switched_off(install: &Install<'_>) -> Option<Finding> {
+    let is_needed = |own: &&Spanned<Name>| install.names.iter().any(|name| name.name == own.value);
+    install.site.dhcp_servers.iter().filter(|_| !install.dns.has_servers()).find_map(|server| {
+        let silenced = server.silenced_names.as_ref()?;
+        let name = silenced.names.iter().find(is_needed)?;
+        let message = format!("{} holds the cluster's names, and its DNS is turned off", server.program);
+        Some(
+            Finding::warning(message, silenced.setting, "this turns DNS off")
+                .label(name.span, format!("{} is never served", name.value))
+                .help("Unless another name server has these names, no node could resolve them. Remove the line."),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -89,5 +115,30 @@ mod tests {
             .replace(CONF, "{ 10.30.0.0/24", "{ !10.30.0.41; 10.30.0.0/24")
             .errs(RULE.id, &["does not answer app1"]);
         Lab::bind().replace(CONF, "10.30.0.0/24;", "10.30.0.0/24; !10.30.0.41;").is_clean();
+    }
+
+    #[test]
+    fn a_blackhole_gets_no_reply() {
+        let with = |list: &str| Lab::bind().replace(CONF, "forwarders", &format!("blackhole {{ {list} }}; forwarders"));
+        with("10.0.0.0/8;").errs(RULE.id, &["blackhole"]);
+        with("!cluster; 10.0.0.0/8;").is_clean();
+    }
+
+    #[test]
+    fn a_view_for_everybody_hides_those_below_it() {
+        let after = |first: &str| {
+            let views = format!("view a {{ {first} }};\nview b {{ match-clients {{ cluster; }};\nzone");
+            Lab::bind().replace(CONF, "zone", &views).append(CONF, "};\n")
+        };
+        after("match-clients { any; };").warns(RULE.id, &["another view"]);
+        after("match-clients { any; };").finds_only(&[RULE.id]);
+        after("match-clients { !cluster; any; };").is_clean();
+    }
+
+    #[test]
+    fn a_server_that_hands_itself_out_must_have_dns_on() {
+        let off = Lab::dnsmasq().append("dnsmasq.conf", "port=0\n");
+        off.warns(RULE.id, &["turned off"]);
+        off.replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,10.10.0.3").is_quiet(RULE.id);
     }
 }

@@ -4,12 +4,14 @@ use ipnetwork::IpNetwork;
 
 use super::has_dns;
 use crate::finding::{Finding, Severity};
-use crate::infer::Install;
+use crate::infer::{Install, Node};
 use crate::network::resolve;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Method;
+use crate::site::dhcp::Offer;
 use crate::site::dns::{NameServer, Record};
-use crate::site::machine::Witness;
+use crate::site::machine::{Machine, Witness};
 use crate::source::{Spanned, spelling};
 
 pub const RULE: Rule = Rule {
@@ -19,7 +21,8 @@ pub const RULE: Rule = Rule {
     explanation: "A resolver believes the first server that answers, NXDOMAIN included. A public resolver first in \
         line is an error, and so is an address next to the site's server on which that server does not listen. \
         The server's own forwarder, or a server elsewhere, may delegate back, so those are warnings. A public \
-        resolver later in the list is a note: it is asked only when the first is slow.",
+        resolver later in the list is a note: it is asked only when the first is slow. Loopback alone \
+        leaves a node of OpenShift 4 with no server at all.",
     follows_from: &["dns/server-refuses-nodes"],
     check: Check::Site(check),
 };
@@ -42,6 +45,7 @@ const PUBLIC_RESOLVERS: [&str; 14] = [
 ];
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(only_loopback(install));
     if !has_dns(install)? {
         return Ok(());
     }
@@ -78,6 +82,41 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.extend(site.judge(servers, &whom, *is_node));
     }
     Ok(())
+}
+
+/// OpenShift 3 runs a name server on each node; later releases have none when they first boot.
+fn only_loopback(install: &Install<'_>) -> Option<Finding> {
+    let nodes = install.present_nodes().filter(|_| !matches!(install.method, Method::OpenshiftAnsible | Method::Cloud));
+    let stranded: Vec<_> = nodes.filter_map(|node| Some((node, sole_loopback(node)?))).collect();
+    let &(first, server) = stranded.first()?;
+    // Other methods may get by on addresses, and a boot menu may name a further server.
+    let is_proven = matches!(install.method, Method::Upi | Method::AgentNone)
+        && (first.is_static() || install.site.boot_entries.is_empty());
+    let whom = spelling::and_list(stranded.iter().map(|(node, _)| node));
+    let message = format!("{whom} would ask only {}, where no name server runs", server.value);
+    Some(
+        Finding::new(Severity::error_if(is_proven), message, server.span, "on a node, this is the node itself")
+            .labels(stranded.iter().map(|(_, server)| (server.span, "and here")))
+            .help("No name would resolve at the first boot. Name the server by its address on the nodes' network."),
+    )
+}
+
+/// The node's first name server, if all that it is given are known to be loopback.
+fn sole_loopback(node: &Node<'_>) -> Option<Spanned<IpAddr>> {
+    let first = *node.name_servers().first()?;
+    // A running machine's own files may name a local cache, and an unseen lease may add a server.
+    let is_open = |machine: &&Machine| match machine.witness {
+        Witness::OwnFiles => machine.resolver.is_some(),
+        _ => machine.dhcp().is_some() && node.lease_options().is_none(),
+    };
+    let offer = node.lease_options().map(|options| &options.name_servers);
+    let leased = offer.into_iter().flat_map(Offer::listed).map(|host| host.value.as_ref()?.address());
+    let resolvers = node.machines.iter().filter_map(|machine| machine.resolver.as_ref());
+    let mut all = resolvers.flat_map(|resolver| &resolver.servers).map(|server| server.value).chain(leased);
+    let has_other = node.machines.iter().any(is_open)
+        || matches!(offer, Some(Offer::Itself))
+        || !all.all(|address| address.is_some_and(|address| address.is_loopback()));
+    (!has_other).then_some(first)
 }
 
 struct Servers<'i, 'a> {
@@ -171,5 +210,16 @@ mod tests {
     #[test]
     fn a_server_on_every_address_may_be_the_one() {
         told("10.30.0.35").drop_lines("named/named.conf", "listen-on").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn loopback_alone_is_no_server() {
+        told("127.0.0.1").errs(RULE.id, &["would ask only 127.0.0.1"]);
+        told("127.0.0.1, 10.30.0.53").is_quiet(RULE.id);
+        let offering =
+            |list: &str| Lab::dnsmasq().replace("dnsmasq.conf", "dns-server,10.10.0.2", &format!("dns-server,{list}"));
+        offering("127.0.0.1").finds_only(&[RULE.id]);
+        offering("0.0.0.0").is_clean();
+        offering("127.0.0.1,0.0.0.0").is_clean();
     }
 }

@@ -1,7 +1,10 @@
+use rustc_hash::FxHashMap;
+
 use super::legs;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::Host;
 use crate::site::balancer::{Bound, Listener};
 
 pub const RULE: Rule = Rule {
@@ -17,14 +20,15 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for balancer in legs::balancers(install)?.into_iter().filter(|balancer| balancer.gaps.is_empty()) {
         for service in &install.services {
-            let mut earlier: Vec<&Listener> = Vec::new();
+            // Listeners of one address that do not clash lead the same way, so the first stands for all.
+            let mut earlier = FxHashMap::default();
             let comparable = |listener: &&Listener| !listener.is_confined && listener.address != Bound::Unknown;
             for listener in balancer.listeners.iter().filter(|listener| listener.takes(service.port)).filter(comparable)
             {
-                let Some(first) = earlier.iter().find(|first| clash(first, listener)) else {
-                    earlier.push(listener);
+                let first: &Listener = earlier.entry(socket(listener)).or_insert(listener);
+                if !clash(first, listener) {
                     continue;
-                };
+                }
                 let [one, other] = [first, listener].map(|listener| &balancer.frontends[listener.frontend].title);
                 let message = format!("port {} is bound twice, by `{one}` and `{other}`", service.port);
                 findings.push(
@@ -39,12 +43,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
+/// The same for listeners that ask for the same address.
+fn socket(listener: &Listener) -> (Option<&Host>, bool) {
+    match &listener.address {
+        Bound::Only(host) => (Some(host), false),
+        address => (None, matches!(address, Bound::Any { ipv6: true, .. })),
+    }
+}
+
 fn clash(a: &Listener, b: &Listener) -> bool {
-    let is_same_address = match (&a.address, &b.address) {
-        (Bound::Any { ipv6: a, .. }, Bound::Any { ipv6: b, .. }) => a == b,
-        (a, b) => a == b,
-    };
-    is_same_address && a.frontend != b.frontend && (a.default_pool.is_none() || a.default_pool != b.default_pool)
+    a.frontend != b.frontend && (a.default_pool.is_none() || a.default_pool != b.default_pool)
 }
 
 #[cfg(test)]

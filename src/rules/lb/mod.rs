@@ -9,8 +9,10 @@ mod legs;
 mod missing_member;
 mod no_pool;
 mod no_readiness_check;
+mod other_domain;
 mod port_not_bound;
 mod proxy_protocol;
+mod refuses_nodes;
 mod schedulable_masters;
 mod short_timeout;
 mod slow_check;
@@ -29,6 +31,7 @@ pub const RULES: &[Rule] = &[
     bound_twice::RULE,
     address_not_held::RULE,
     no_pool::RULE,
+    refuses_nodes::RULE,
     http_mode::RULE,
     tls_not_passed::RULE,
     proxy_protocol::RULE,

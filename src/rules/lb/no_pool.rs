@@ -1,40 +1,55 @@
-use super::legs;
+use std::ptr;
+
+use rustc_hash::FxHashMap;
+
+use super::{legs, other_domain};
 use crate::finding::{Finding, Severity};
-use crate::infer::{Install, Service};
+use crate::infer::{Install, NeededName, Service};
 use crate::network::route::{Asked, Connection, Route};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::balancer::{MemberState, Target};
+use crate::site::balancer::{Listener, MemberState, Target};
 
 pub const RULE: Rule = Rule {
     id: "lb/no-pool",
     severity: Severity::Error,
     summary: "A listener accepts the cluster's connections and has nowhere to send them.",
     explanation: "It names no pool, its pool has no member that takes traffic, or the condition that should choose the \
-        pool does not \
-        work. The port is open, so a port scan looks healthy, and clients get `EOF`.",
+        pool does not work or names another domain. The port is open, so a port scan looks healthy, and clients get `EOF`.",
     follows_from: &["lb/bound-twice"],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut dead_ends = Vec::new();
+    let mut accepted = FxHashMap::default();
     for (service, route) in legs::routes(install)? {
         // A balancer that routes by name may know one of the service's names and not the other.
         let names = install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal);
-        let by_name = names.filter(|_| !route.frontend.switches.is_empty()).map(|name| {
-            let address = name.answer.addresses().next().map(|address| address.value);
-            let connection =
-                Connection { address, port: service.port, name: Asked::Name(&name.sample), tls: service.need.tls };
-            let routes = connection.accepted(route.balancer, |host| install.dns.addresses_of(host));
-            let route = routes.into_iter().find(|other| std::ptr::eq(other.listener, route.listener))?;
-            dead_end(service, &route, &format!("{}:{}", name.sample, service.port))
+        let mut by_name = names.filter(|_| !route.frontend.switches.is_empty()).filter_map(|name| {
+            let key = (ptr::from_ref(route.balancer), service.port, &name.sample);
+            let routes = accepted.entry(key).or_insert_with(|| routes_by_listener(install, service, route, name));
+            let route = routes.get(&ptr::from_ref(route.listener))?;
+            other_domain::finding(install, service, route, name)
+                .or_else(|| dead_end(service, route, &format!("{}:{}", name.sample, service.port)))
         });
-        let found = dead_end(service, route, &legs::entrance(service)).or_else(|| by_name.flatten().next());
+        let found = by_name.next().or_else(|| dead_end(service, route, &legs::entrance(service)));
         dead_ends.extend(found.map(|finding| (finding.labels[0].span, finding)));
     }
     findings.extend(grouped(dead_ends).into_values().filter_map(|same| same.into_iter().next()));
     legs::require_known(install)
+}
+
+fn routes_by_listener<'a>(
+    install: &Install<'a>,
+    service: &Service<'a>,
+    route: &Route<'a>,
+    name: &NeededName<'a>,
+) -> FxHashMap<*const Listener, Route<'a>> {
+    let address = name.answer.addresses().next().map(|address| address.value);
+    let connection = Connection { address, port: service.port, name: Asked::Name(&name.sample), tls: service.need.tls };
+    let routes = connection.accepted(route.balancer, |host| install.dns.addresses_of(host));
+    routes.into_iter().map(|route| (ptr::from_ref(route.listener), route)).collect()
 }
 
 fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<Finding> {
@@ -106,7 +121,7 @@ mod tests {
             ("ssl_fc_sni -m end .apps.prod.acme.test", "is empty"),
             ("hdr_end(host) .apps.prod.acme.test", "encrypted"),
             ("req.ssl_sni -m end .APPS.prod.acme.test", "lower case"),
-            ("req.ssl_sni -m end .apps.test.acme.test", "no condition here matches"),
+            ("req.ssl_sni -m end .shop.acme.test", "no condition here matches"),
         ] {
             routed(&format!("{WAIT}use_backend https-pool if {{ {test} }}")).errs(RULE.id, &[words]);
         }
@@ -117,5 +132,20 @@ mod tests {
     fn each_name_of_a_service_is_followed() {
         let rules = format!("{WAIT}use_backend api-pool if {{ req.ssl_sni api-int.prod.acme.test }}");
         changed_by_name("default_backend api-pool", &rules).errs(RULE.id, &["api.prod.acme.test:6443"]);
+    }
+
+    #[test]
+    fn a_rule_for_another_domain_is_one_error_at_its_acl() {
+        let with = |domain: &str, rest: &str| {
+            routed(&format!("{WAIT}acl apps req.ssl_sni -m end {domain}\n  use_backend https-pool if apps\n  {rest}"))
+        };
+        for rest in ["", "default_backend other\nbackend other\n  mode tcp\n  server o 10.30.0.77:443 check"] {
+            let lab = with(".apps.test.acme.test", rest);
+            let line = lab.errs(RULE.id, &[".apps.test.acme.test", "apps.prod.acme.test"]).labels[0].line;
+            assert!(lab.read("haproxy/haproxy.cfg").lines().nth(line - 1).unwrap().contains("acl apps"));
+            lab.finds_only(&[RULE.id]);
+            with(".apps.prod.acme.test", rest).is_clean();
+        }
+        with(".apps.test.acme.test", "default_backend https-pool").is_clean();
     }
 }

@@ -137,6 +137,12 @@ impl Record {
         }
     }
 
+    /// The place that causes its slip for other records too, such as the name of their zone.
+    pub fn shared_slip(&self) -> Option<Span> {
+        let place = self.slip_in(Part::Owner)?.flaw.repair.as_ref()?.span();
+        (!place.overlaps(self.span.to(self.data_span))).then_some(place)
+    }
+
     pub fn slip_in(&self, part: Part) -> Option<&Slip> {
         self.slip.as_deref().filter(|slip| slip.part == part)
     }

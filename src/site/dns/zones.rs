@@ -19,6 +19,8 @@ pub struct Views {
     pub zones: Vec<Zone>,
     /// With none for a family, the server listens on all its addresses of that family.
     pub listeners: Vec<Listener>,
+    /// The clients that get no reply at all.
+    pub ignored_clients: Option<Access>,
     pub saved: SavedAnswers,
     /// Stands for the nodes when a question names no client.
     pub usual_client: Option<IpAddr>,
