@@ -2,9 +2,14 @@
 
 use std::net::IpAddr;
 
+use rustc_hash::FxHashMap;
+
 use crate::site::balancer::{Balancer, Bound, Condition, Frontend, Gate, Listener, Pool, Target};
 use crate::site::{Flaw, Host};
 use crate::source::{Span, Spanned};
+
+/// A second listener on one address and port is already a fault, and rules compare routes in pairs.
+const MOST_ON_ONE_SOCKET: usize = 32;
 
 /// What a balancer can see of a client's connection.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +48,13 @@ impl Connection<'_> {
     /// One route for each listener on the port, whatever its address.
     pub fn routes<'a>(&self, balancer: &'a Balancer) -> Vec<Route<'a>> {
         let listeners = balancer.listeners.iter().filter(|listener| listener.takes(self.port));
-        listeners.map(|listener| self.through(balancer, listener)).collect()
+        let mut sharing = FxHashMap::<_, usize>::default();
+        let is_followed = |&listener: &&'a Listener| {
+            let count = sharing.entry(listener.address.socket()).or_default();
+            *count += 1;
+            *count <= MOST_ON_ONE_SOCKET
+        };
+        listeners.filter(is_followed).map(|listener| self.through(balancer, listener)).collect()
     }
 
     /// The routes of the listeners that get the connection: as in the kernel, one on the very

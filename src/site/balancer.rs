@@ -289,6 +289,17 @@ impl Balancer {
     }
 }
 
+impl Bound {
+    /// The same for listeners that ask for the same address.
+    pub fn socket(&self) -> (Option<&Host>, Option<bool>) {
+        match self {
+            Self::Only(host) => (Some(host), None),
+            Self::Any { ipv6, .. } => (None, Some(*ipv6)),
+            Self::Unknown => (None, None),
+        }
+    }
+}
+
 impl Listener {
     /// `frontends` ends with the one that it belongs to.
     pub fn new(span: Span, address: Bound, ports: Option<RangeInclusive<u16>>, frontends: &[Frontend]) -> Self {

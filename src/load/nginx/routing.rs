@@ -126,7 +126,8 @@ impl<'a> Router<'_, 'a> {
         let head = block.head.head();
         let listens = || block.body.iter().filter(|statement| statement.keyword() == "listen");
         let mut frontend = Frontend {
-            title: format!("server on {}", listens().next().and_then(|listen| listen.word(1)).unwrap_or("80")),
+            title: (listens().next().and_then(|listen| listen.word(1)))
+                .map_or_else(|| "server without listen".to_owned(), |address| format!("server on {address}")),
             span: head,
             http_mode: if let Context::Http(span) = block.context {
                 Some(HttpMode { span, is_inherited: false })

@@ -4,7 +4,6 @@ use super::legs;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::Host;
 use crate::site::balancer::{Bound, Listener};
 
 pub const RULE: Rule = Rule {
@@ -25,7 +24,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let comparable = |listener: &&Listener| !listener.is_confined && listener.address != Bound::Unknown;
             for listener in balancer.listeners.iter().filter(|listener| listener.takes(service.port)).filter(comparable)
             {
-                let first: &Listener = earlier.entry(socket(listener)).or_insert(listener);
+                let first: &Listener = earlier.entry(listener.address.socket()).or_insert(listener);
                 if !clash(first, listener) {
                     continue;
                 }
@@ -41,14 +40,6 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     Ok(())
-}
-
-/// The same for listeners that ask for the same address.
-fn socket(listener: &Listener) -> (Option<&Host>, bool) {
-    match &listener.address {
-        Bound::Only(host) => (Some(host), false),
-        address => (None, matches!(address, Bound::Any { ipv6: true, .. })),
-    }
 }
 
 fn clash(a: &Listener, b: &Listener) -> bool {
@@ -71,5 +62,14 @@ mod tests {
         with("0.0.0.0:443").errs(RULE.id, &["port 443 is bound twice", "`listen stats`"]);
         with("*:443").finds_only(&[RULE.id]);
         with("127.0.0.1:443").is_clean();
+    }
+
+    #[test]
+    fn a_crowd_on_one_port_is_not_followed_to_its_end() {
+        let crowd: String =
+            (0..500).map(|n| format!("listen l{n}\n  bind :443\n  server a 10.10.0.20:443\n")).collect();
+        let lab = crate::testing::Lab::dnsmasq().append("haproxy.cfg", &crowd);
+        lab.errs(RULE.id, &["port 443"]);
+        lab.install(|install| assert!(install.services.iter().all(|service| service.routes.len() < 100)));
     }
 }
