@@ -17,6 +17,7 @@ mod haproxy;
 mod host_files;
 mod hosts;
 mod ignition;
+mod includes;
 mod inputs;
 mod install_config;
 mod kea;

@@ -10,6 +10,10 @@ pub const NESTING: usize = 100;
 pub const INCLUDE_DEPTH: usize = 16;
 /// Includes followed from one root file.
 pub const INCLUDES: usize = 10_000;
+/// Text that one root file may have read more than once.
+pub const REPEATED_BYTES: usize = 2 << 20;
+/// Words and signs in a file of braces and semicolons.
+pub const TOKENS: usize = 1_000_000;
 /// YAML nodes that aliases may add to one file.
 pub const ALIAS_NODES: usize = 250_000;
 /// Entries that ranges (`$GENERATE`, host ranges, `server-template`) may expand to in one file.

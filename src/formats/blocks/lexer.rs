@@ -2,7 +2,7 @@
 
 use super::{Syntax, Word};
 use crate::finding::Defect;
-use crate::source::{File, Span, placeholder};
+use crate::source::{File, Span, limits, placeholder};
 
 #[derive(Clone, Copy)]
 pub(super) enum Token<'a> {
@@ -16,6 +16,7 @@ pub(super) struct Lexer<'a, 's> {
     file: &'a File,
     syntax: &'s Syntax,
     at: usize,
+    tokens: usize,
     peeked: Option<Token<'a>>,
     pub comments: Vec<Span>,
     pub defect: Option<Defect>,
@@ -23,7 +24,7 @@ pub(super) struct Lexer<'a, 's> {
 
 impl<'a, 's> Lexer<'a, 's> {
     pub fn new(file: &'a File, syntax: &'s Syntax) -> Self {
-        Self { file, syntax, at: 0, peeked: None, comments: Vec::new(), defect: None }
+        Self { file, syntax, at: 0, tokens: 0, peeked: None, comments: Vec::new(), defect: None }
     }
 
     pub fn peek(&mut self) -> Option<Token<'a>> {
@@ -32,7 +33,14 @@ impl<'a, 's> Lexer<'a, 's> {
     }
 
     pub fn next(&mut self) -> Option<Token<'a>> {
-        self.peeked.take().or_else(|| self.scan())
+        self.peeked.take().or_else(|| {
+            self.tokens += 1;
+            if self.tokens == limits::TOKENS {
+                let place = self.file.line_at(self.at).span.part(0..1);
+                self.give_up(Defect::over_limit("words and signs", limits::TOKENS, place));
+            }
+            self.scan()
+        })
     }
 
     pub fn report(&mut self, defect: Defect) {

@@ -4,7 +4,7 @@ mod options;
 
 use super::blocks::{self, Parsed, Statement, Syntax, Word};
 use crate::finding::{Defect, Effect, Repair};
-use crate::source::{File, Span, placeholder, spelling};
+use crate::source::{File, Span, placeholder, spelling, words};
 
 const SYNTAX: Syntax = Syntax {
     program: "named",
@@ -68,6 +68,9 @@ pub fn check_top_level(file: &File, statement: &Statement<'_>) -> Option<Defect>
 /// The fault of a statement within `options`, a view or a zone.
 pub fn check_option(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     let keyword = statement.keyword();
+    if words::lookalike(keyword).is_some() {
+        return Some(unknown(file, statement, None));
+    }
     if REMOVED_OPTIONS.contains(&keyword) {
         let message = format!("`{keyword}` no longer exists in BIND 9.18");
         let defect = Defect::new(Effect::VersionDependent, message, statement.span, "older versions accept it");

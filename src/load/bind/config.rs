@@ -11,6 +11,7 @@ use super::{NAMED, ZONE, name_server, slips};
 use crate::finding::{Defect, Effect};
 use crate::formats::blocks::{self, Statement};
 use crate::formats::named::{self, is, refused};
+use crate::load::includes::Includes;
 use crate::load::{Document, Inputs};
 use crate::site::dns::zones::{Access, Listener, Pattern, Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
@@ -30,6 +31,9 @@ struct Config<'s, 'a> {
     document: Document,
     views: Views,
     loaded: FxHashMap<(FileId, Name), usize>,
+    zone_files: Includes,
+    /// How many records `$GENERATE` has made from each zone file.
+    generated: FxHashMap<FileId, usize>,
     /// The first fault that keeps named from starting; later ones often follow from it.
     fatal: Option<Defect>,
     /// Why there may be statements that we do not see.
@@ -48,6 +52,8 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
         document: Document::new(root, NAMED),
         views: Views::default(),
         loaded: FxHashMap::default(),
+        zone_files: Includes::default(),
+        generated: FxHashMap::default(),
         fatal: parts.iter().find_map(|part| part.defect.clone()),
         gap,
     };
@@ -231,13 +237,26 @@ impl<'s, 'a> Config<'s, 'a> {
         if let Some(&index) = self.loaded.get(&(file.id, origin.clone())) {
             return Some(index);
         }
+        if let Err(defect) = self.zone_files.read(file, zone.head()) {
+            self.fatal.get_or_insert(defect);
+            return self.unseen(origin, zone.head(), format!("{path} serves too many zones"));
+        }
         let is_for_primaries = |setting: &&Statement| {
             is(setting.keyword(), "check-names") && !matches!(setting.word(1), Some("slave" | "secondary" | "response"))
         };
         let policy = [zone.body(), view_body, self.options].into_iter().flatten().find(is_for_primaries);
         let checks_names = policy.and_then(|setting| setting.words.last()).is_none_or(|word| is(word.text, "fail"));
-        let reading = Reading { inputs: self.inputs, directory, checks_names, must_be_whole: true };
+        let generated = self.generated.entry(file.id).or_default();
+        let reading = Reading {
+            inputs: self.inputs,
+            directory,
+            checks_names,
+            must_be_whole: true,
+            is_loaded: true,
+            generated: *generated,
+        };
         let mut read = zone::read(file, name.value, &reading);
+        *generated = read.generated;
         slips::note_unreversed_name(&mut read.zone, name.span);
         for file in read.files {
             self.document.include(file, ZONE);

@@ -75,7 +75,14 @@ impl Output {
             let last = authorities.next();
             let start = file.span_of(first.words[0]).start();
             let end = last.as_ref().map_or(run.end, |last| file.span_of(last.words[0]).start());
-            let reading = Reading { inputs, directory: "", checks_names: false, must_be_whole: false };
+            let reading = Reading {
+                inputs,
+                directory: "",
+                checks_names: false,
+                must_be_whole: false,
+                is_loaded: false,
+                generated: 0,
+            };
             let mut zone = zone::read_part(file, start..end, first.words[0], &reading).zone;
             if last.is_none() {
                 let reason = format!("the transfer of {} lacks its closing SOA record", zone.origin);

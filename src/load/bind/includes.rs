@@ -4,8 +4,9 @@ use crate::finding::Defect;
 use crate::formats::blocks::Statement;
 use crate::formats::named::{self, is};
 use crate::load::Inputs;
+use crate::load::includes::Includes;
 use crate::site::Gap;
-use crate::source::{File, FileId, limits, placeholder};
+use crate::source::{File, FileId, placeholder};
 
 /// What distributions ship and nobody commits. None of them declares a zone of the site.
 const STOCK: &str = "named.rfc1912.zones named.root.key named.conf.default-zones named.conf.root-hints \
@@ -20,12 +21,20 @@ pub(super) struct Expanded<'a> {
     /// The first part that we cannot see.
     pub gap: Option<Gap>,
     pub is_circular: bool,
+    includes: Includes,
 }
 
 impl<'a> Expanded<'a> {
     pub fn read(file: &'a File, inputs: &Inputs<'a>) -> Self {
-        let mut expanded =
-            Self { file, statements: Vec::new(), included: Vec::new(), defect: None, gap: None, is_circular: false };
+        let mut expanded = Self {
+            file,
+            statements: Vec::new(),
+            included: Vec::new(),
+            defect: None,
+            gap: None,
+            is_circular: false,
+            includes: Includes::default(),
+        };
         expanded.statements = expanded.statements_of(file, inputs, &mut Vec::new());
         expanded
     }
@@ -95,10 +104,8 @@ impl<'a> Expanded<'a> {
         let defect = if open.contains(&found.id) {
             self.is_circular |= found.id == self.file.id;
             named::refused(format!("{path} includes itself"), span, "the circle closes here", "Remove this include.")
-        } else if open.len() > limits::INCLUDE_DEPTH {
-            Defect::over_limit("includes within includes", limits::INCLUDE_DEPTH, span)
-        } else if self.included.len() >= limits::INCLUDES {
-            Defect::over_limit("includes", limits::INCLUDES, span)
+        } else if let Err(defect) = self.includes.follow(found, open.len() - 1, span) {
+            defect
         } else {
             return Some(found);
         };

@@ -76,7 +76,11 @@ fn is_copy<'a>(file: &'a File, inputs: &Inputs<'a>) -> bool {
 fn read<'a>(file: &'a File, clues: &Clues, origin: Option<(String, Certainty)>, inputs: &Inputs<'a>) -> Read<'a> {
     let (origin, certainty) = origin.unwrap_or((UNKNOWN_ORIGIN.to_owned(), Certainty::Guessed));
     let must_be_whole = clues.has_authority && certainty == Certainty::Stated;
-    let mut read = zone::read(file, &origin, &Reading { inputs, directory: "", checks_names: true, must_be_whole });
+    let mut read = zone::read(
+        file,
+        &origin,
+        &Reading { inputs, directory: "", checks_names: true, must_be_whole, is_loaded: true, generated: 0 },
+    );
     let span = read.zone.span;
     if !clues.has_authority {
         // Without an SOA it may as well be a note as a part of a zone.

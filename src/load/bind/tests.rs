@@ -173,3 +173,22 @@ fn real_options_pass_and_their_slips_are_mended() {
         with(slip).repaired().is_clean();
     }
 }
+
+#[test]
+fn a_pasted_space_before_an_option_or_in_a_directive_is_refused() {
+    Lab::bind().replace("named/named.conf", " directory", "\u{a0}directory").errs("syntax/refused", &["non-breaking"]);
+    Lab::bind().replace("named/acme.test.zone", "$TTL ", "$TTL\u{a0}").errs("syntax/refused", &["non-breaking"]);
+}
+
+#[test]
+fn a_saved_transfer_may_have_a_byte_order_mark() {
+    let soa = "acme.test. 60 IN SOA ns.acme.test. root.acme.test. 1 1 1 1 1\n";
+    let transfer =
+        format!("\u{feff}; <<>> DiG 9.18 <<>> axfr acme.test\n{soa}api.prod.acme.test. 60 IN A 10.30.0.5\n{soa}");
+    Lab::bind().remove("named").write("axfr.txt", transfer).errs("dns/missing-name", &["api-int"]);
+}
+
+#[test]
+fn a_configuration_of_endless_statements_is_cut_short() {
+    Lab::bind().append("named/named.conf", &"a;".repeat(500_000)).errs("syntax/over-limit", &["words and signs"]);
+}

@@ -10,10 +10,11 @@ use crate::finding::{Defect, Repair};
 use crate::formats::blocks::{self, Statement, Word};
 use crate::formats::dhcpd::{self, refused};
 use crate::load::Inputs;
+use crate::load::includes::Includes;
 use crate::site::dhcp::Range;
 use crate::site::{Flaw, Gap, Host, Mac, Name};
 use crate::source::placeholder::is_unknown;
-use crate::source::{File, Maybe, Span, Spanned, limits};
+use crate::source::{File, Maybe, Span, Spanned};
 
 pub(super) struct Declarations<'a> {
     pub files: Vec<&'a File>,
@@ -28,6 +29,7 @@ pub(super) struct Declarations<'a> {
     /// The first fault; later ones often follow from it.
     pub defect: Option<Defect>,
     labels: FxHashMap<&'a str, Span>,
+    includes: Includes,
 }
 
 pub(super) struct SubnetBlock {
@@ -72,6 +74,7 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
         may_allow_booting: false,
         defect: None,
         labels: FxHashMap::default(),
+        includes: Includes::default(),
     };
     let (subnet, host) = (None, None);
     found.read_file(Place { inputs, file, includes: 0, scope: 0, subnet, host, in_pool: false, is_conditional: false });
@@ -181,13 +184,10 @@ impl<'a> Declarations<'a> {
         match place.inputs.find(path, place.file) {
             None if path.ends_with(".key") => {}
             None => self.gaps.push(Gap { span, reason: format!("{path} is not among the files") }),
-            Some(_) if place.includes >= limits::INCLUDE_DEPTH => {
-                self.report(Some(Defect::over_limit("includes within includes", limits::INCLUDE_DEPTH, span)));
-            }
-            Some(_) if self.files.len() > limits::INCLUDES => {
-                self.report(Some(Defect::over_limit("includes", limits::INCLUDES, span)));
-            }
-            Some(file) => self.read_file(Place { file, includes: place.includes + 1, ..place }),
+            Some(file) => match self.includes.follow(file, place.includes, span) {
+                Ok(()) => self.read_file(Place { file, includes: place.includes + 1, ..place }),
+                Err(defect) => self.report(Some(defect)),
+            },
         }
     }
 

@@ -3,6 +3,7 @@
 use super::KIND;
 use crate::finding::{Defect, Effect};
 use crate::formats::blocks::{self, Statement, Syntax};
+use crate::load::includes::Includes;
 use crate::load::{Document, Inputs};
 use crate::site::Gap;
 use crate::source::{File, Span, limits, placeholder, spelling};
@@ -98,7 +99,7 @@ struct Reader<'a, 'i> {
     inputs: &'i Inputs<'a>,
     configuration: Configuration<'a>,
     comments: Vec<Span>,
-    includes: usize,
+    includes: Includes,
     /// After a lost brace or semicolon, what stands where means little.
     is_damaged: bool,
 }
@@ -107,7 +108,8 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     let document = Document::new(file, KIND);
     let configuration =
         Configuration { document, blocks: Vec::new(), inherited: Vec::new(), gaps: Vec::new(), stream: None };
-    let mut reader = Reader { inputs, configuration, comments: Vec::new(), includes: 0, is_damaged: false };
+    let mut reader =
+        Reader { inputs, configuration, comments: Vec::new(), includes: Includes::default(), is_damaged: false };
     let statements = reader.parse(file);
     // A file of bare blocks is meant to be included, and shows by its contents where.
     let is_excerpt = statements.iter().any(|statement| matches!(statement.keyword(), "server" | "upstream"))
@@ -274,10 +276,8 @@ impl<'a> Reader<'a, '_> {
                 continue;
             };
             for file in files {
-                self.includes += 1;
-                if depth >= limits::INCLUDE_DEPTH || self.includes > limits::INCLUDES {
-                    self.includes = limits::INCLUDES;
-                    self.configuration.complain(Defect::over_limit("nested includes", limits::INCLUDE_DEPTH, span));
+                if let Err(defect) = self.includes.follow(file, depth, span) {
+                    self.configuration.complain(defect);
                     break;
                 }
                 // One file may be included in many places, but blocks read twice would loop.

@@ -4,6 +4,7 @@ use crate::infer::{Install, Node, RoleSource};
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Method, Role};
+use crate::site::dhcp::Reservation;
 use crate::site::machine::Witness;
 use crate::source::{Span, spelling};
 
@@ -24,6 +25,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Err(gap.reason.clone().into());
     }
     let reserved = install.nodes.iter().rev().find_map(|node| node.reservation);
+    let fixes_addresses =
+        install.nodes.iter().filter_map(|node| node.reservation).any(|(_, own)| own.address.is_some());
     let boots_static = |node: &&Node<'_>| node.machine(Witness::BootEntry).is_some() && node.is_static();
     let most_boot_static = install.nodes.iter().filter(boots_static).count() * 2 > install.nodes.len();
     let lacks_one = |node: &&Node<'_>| {
@@ -33,7 +36,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         };
         let is_expected =
             (reserved.is_some() && is_counted_on(install, node)) || (on_dhcp(node).is_some() && is_pinned);
-        is_expected && node.reservation.is_none() && !node.is_static()
+        let fixes_nothing = |own: &Reservation| own.address.is_none() && own.flaw.is_none() && fixes_addresses;
+        is_expected && node.reservation.is_none_or(|(_, own)| fixes_nothing(own)) && !node.is_static()
     };
     let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
     let Some(first) = lacking.first() else { return require_addressing(install) };
@@ -67,6 +71,7 @@ fn on_dhcp(node: &Node<'_>) -> Option<Span> {
 
 fn label(node: &Node<'_>) -> (Span, String) {
     match (on_dhcp(node), node.address, node.macs.first()) {
+        _ if let Some((_, own)) = node.reservation => (own.span, format!("this gives {node} no address")),
         (Some(span), ..) => (span, format!("{node} takes its address from DHCP")),
         (None, Some(address), _) => (node.span, format!("{node} is expected at {}", address.value)),
         (None, None, Some(mac)) => (mac.span, format!("no reservation is for {}", mac.value)),
@@ -114,5 +119,12 @@ mod tests {
         let stranger =
             "hosts:\n- {hostname: cp9, role: master, interfaces: [{name: a, macAddress: '52:54:00:00:00:09'}]}\n";
         lab.replace("agent-config.yaml", "hosts:\n", stranger).warns(RULE.id, &["cp9", "52:54:00:00:00:09"]);
+    }
+
+    #[test]
+    fn a_reservation_must_fix_the_address() {
+        Lab::dnsmasq()
+            .replace("dnsmasq.conf", "master1,10.10.0.11", "master1")
+            .warns(RULE.id, &["gives master1 no address"]);
     }
 }

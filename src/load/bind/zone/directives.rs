@@ -5,7 +5,7 @@ use crate::finding::Defect;
 use crate::formats::zone::{self, Entry, Fields, generate, is_stand_in};
 use crate::load::bind::rdata::{self, Cause, Fault};
 use crate::load::bind::slips;
-use crate::source::{Span, limits};
+use crate::source::limits;
 
 impl<'a> Reader<'_, 'a> {
     /// None if the first word is a placeholder such as `$HOST`.
@@ -41,10 +41,8 @@ impl<'a> Reader<'_, 'a> {
             self.hide(span, || format!("{path} is not among the files"));
             return Ok(());
         };
-        if scope.depth >= limits::INCLUDE_DEPTH {
-            self.pass_limit("includes within includes", limits::INCLUDE_DEPTH, span);
-        } else if self.files.len() > limits::INCLUDES {
-            self.pass_limit("includes", limits::INCLUDES, span);
+        if let Err(defect) = self.includes.follow(file, scope.depth, span) {
+            self.pass_limit(defect);
         } else if self.other_defects.is_empty() {
             let mut inner = scope.clone();
             origin.map_or(Ok(()), |word| self.set_origin(word, &mut inner))?;
@@ -53,11 +51,11 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    fn pass_limit(&mut self, what: &str, limit: usize, span: Span) {
+    fn pass_limit(&mut self, defect: Defect) {
+        self.hide(defect.span(), || format!("the zone has {}", defect.message));
         if self.other_defects.is_empty() {
-            self.other_defects.push(Defect::over_limit(what, limit, span));
+            self.other_defects.push(defect);
         }
-        self.hide(span, || format!("the zone has too many {what}"));
     }
 
     /// named does not apply check-names to these records.
@@ -78,9 +76,12 @@ impl<'a> Reader<'_, 'a> {
         let (Some(left), &[right]) = (fields.owner, fields.data) else {
             return Err(malformed(fields.data.last().unwrap_or(&range)));
         };
-        self.generated += values.len();
+        // A long record counts as several.
+        let length: usize =
+            [left, right].iter().filter_map(|pattern| generate::substitute(pattern, 0)).map(|text| text.len()).sum();
+        self.generated += values.len() * (1 + length / 256);
         if self.generated > limits::GENERATED_ENTRIES {
-            self.pass_limit("generated records", limits::GENERATED_ENTRIES, file.span_of(range));
+            self.pass_limit(Defect::over_limit("generated records", limits::GENERATED_ENTRIES, file.span_of(range)));
             return Ok(());
         }
         let (span, data_span) = (file.span_of(left), file.span_of(right));

@@ -9,10 +9,11 @@ use super::slips;
 use crate::finding::{Defect, Effect, Label, Repair};
 use crate::formats::zone::{self, Entry, Fields, is_stand_in};
 use crate::load::Inputs;
+use crate::load::includes::Includes;
 use crate::site::dns::zones::Zone;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
-use crate::source::{File, Span, Spanned, limits};
+use crate::source::{File, Span, Spanned, limits, words};
 
 const CONSEQUENCE: &str = "named starts, does not load the zone, and answers SERVFAIL for every name in it.";
 
@@ -23,6 +24,10 @@ pub(super) struct Reading<'r, 'a> {
     pub checks_names: bool,
     /// The origin is certain and the text is the whole zone, so what it lacks is a fault.
     pub must_be_whole: bool,
+    /// named reads these very bytes, so their encoding matters.
+    pub is_loaded: bool,
+    /// The records that `$GENERATE` has made from this file for other zones.
+    pub generated: usize,
 }
 
 pub(super) struct Read<'a> {
@@ -30,6 +35,7 @@ pub(super) struct Read<'a> {
     /// The zone's file, then those that it includes.
     pub files: Vec<&'a File>,
     pub defects: Vec<Defect>,
+    pub generated: usize,
 }
 
 /// What `$INCLUDE` saves and restores. None is a placeholder.
@@ -59,6 +65,7 @@ struct Reader<'r, 'a> {
     authority: Option<Vec<&'a str>>,
     name_servers: Vec<Spanned<Option<Name>>>,
     generated: usize,
+    includes: Includes,
 }
 
 /// The input that a path in named's configuration means.
@@ -79,26 +86,32 @@ pub(super) fn read_part<'a>(file: &'a File, part: Range<usize>, origin: &str, re
         other_defects: Vec::new(),
         authority: None,
         name_servers: Vec::new(),
-        generated: 0,
+        generated: reading.generated,
+        includes: Includes::default(),
     };
     let origin = (!is_stand_in(origin)).then(|| Name::new(origin));
     reader.read_text(&file.text[part], Scope { file, depth: 0, origin, undotted_origin: None, owner: None });
     if reading.must_be_whole && reader.faults.is_empty() && reader.zone.gap.is_none() {
         reader.check_apex();
     }
-    let Reader { mut zone, files, faults, other_defects, .. } = reader;
+    let Reader { mut zone, files, faults, other_defects, generated, .. } = reader;
     if let Some((_, first)) = faults.first() {
         zone.gap = Some(Gap { span: first.span(), reason: format!("zone {} does not load", zone.origin) });
     }
     slips::note_within_zone(&mut zone);
-    Read { zone, files, defects: faults.into_iter().map(|(_, defect)| defect).chain(other_defects).collect() }
+    Read {
+        zone,
+        files,
+        generated,
+        defects: faults.into_iter().map(|(_, defect)| defect).chain(other_defects).collect(),
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
     fn read_text(&mut self, text: &'a str, mut scope: Scope<'a>) {
         let file = scope.file;
         self.files.push(file);
-        if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused) {
+        if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused).filter(|_| self.reading.is_loaded) {
             self.report(Cause::Shape, defect);
         }
         for entry in zone::entries(text) {
@@ -154,6 +167,10 @@ impl<'a> Reader<'_, 'a> {
         if let Some(mark) = entry.unbalanced {
             let message = format!("this `{mark}` has no partner");
             return Err(Fault::new(Cause::Shape, mark, message, "Close it; a `;` before a `)` hides that."));
+        }
+        if let Some(word) = entry.words.first().filter(|word| word.starts_with('$') && words::lookalike(word).is_some())
+        {
+            return Err(Fault::shape(word, format!("`{word}` is not a directive")));
         }
         if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, scope)) {
             return outcome;
