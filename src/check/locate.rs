@@ -3,18 +3,18 @@
 use rustc_hash::FxHashMap;
 
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
-use crate::finding::{Finding, Label, Repair};
+use crate::finding::{Finding, Label, Repair, Severity};
 use crate::infer::{self, Install};
 use crate::repair::{self, Plan};
 use crate::rules::Rule;
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, Sources};
+use crate::source::{FileId, Sources, words};
 
 const MOST_LABELS: usize = 10;
 const MOST_REPAIR_LINES: usize = 10;
 /// In characters; only text quoted from a damaged file comes near it.
-const LONGEST_SENTENCE: usize = 1200;
+pub(super) const LONGEST_SENTENCE: usize = 1200;
 
 pub(super) struct Locator<'l, 'a> {
     sources: &'a Sources,
@@ -50,22 +50,36 @@ impl<'l, 'a> Locator<'l, 'a> {
             self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));
         }
         let clean = |sentence: &str| {
-            shortened(files.iter().fold(sentence.to_owned(), |text, file| self.hidden[file].scrub(&text)))
+            words::clipped(
+                files.iter().fold(sentence.to_owned(), |text, file| self.hidden[file].scrub(&text)),
+                LONGEST_SENTENCE,
+            )
         };
 
         let plans: Vec<Plan> = finding.repairs.iter().filter_map(|repair| self.plan(repair)).collect();
+        let help = self.naming_lookalike(&finding);
         ReportedFinding {
             rule: rule.id,
             severity: self.rules.severity_of(rule.id).unwrap_or(finding.severity),
             site: self.installs[site_index].name.clone(),
             message: clean(&finding.message),
-            help: with_repairs(finding.help, &plans).map(|help| clean(&help)),
+            help: with_repairs(help, &plans).map(|help| clean(&help)),
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
             fingerprint: String::new(),
             documentation: rule,
             site_index,
             edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
         }
+    }
+
+    /// The help, which names a pasted character in the marked text, since the eye cannot find it.
+    fn naming_lookalike(&self, finding: &Finding) -> Option<String> {
+        let marked = self.sources.text(finding.labels[0].span).split(['\n', '#']).next().unwrap_or_default();
+        let sentences = || finding.help.iter().chain([&finding.message]).chain([&finding.labels[0].text]);
+        let is_news =
+            |character: &&str| finding.severity > Severity::Note && !sentences().any(|text| text.contains(character));
+        let Some(character) = words::lookalike(marked).filter(is_news) else { return finding.help.clone() };
+        Some(format!("The marked text holds {character}. {}", finding.help.as_deref().unwrap_or("Retype it.")))
     }
 
     fn plan(&self, repair: &Repair) -> Option<Plan> {
@@ -133,9 +147,23 @@ fn with_repairs(help: Option<String>, plans: &[Plan]) -> Option<String> {
     help
 }
 
-fn shortened(mut sentence: String) -> String {
-    if let Some((at, _)) = sentence.char_indices().nth(LONGEST_SENTENCE) {
-        sentence.replace_range(at.., "…");
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_pasted_character_in_the_marked_text_is_named() {
+        let help = |name| {
+            let report = Lab::dnsmasq().replace("install-config.yaml", "OVNKubernetes", name).check();
+            report.findings[0].help.clone().unwrap_or_default()
+        };
+        assert!(help("OVN\u{200B}Kubernetes").contains("an invisible character"));
+        assert!(!help("ovnkubernetes # a – b").contains("marked text"));
     }
-    sentence
+
+    #[test]
+    fn a_huge_name_leaves_the_report_short() {
+        let lab = Lab::dnsmasq().replace("install-config.yaml", "name: lab", &format!("name: {}", "z".repeat(200_000)));
+        assert!(serde_json::to_string(&lab.check()).unwrap().len() < 100_000);
+    }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::locate::LONGEST_SENTENCE;
 use super::{Workspace, baseline};
 use crate::finding::Severity;
 use crate::infer::Install;
@@ -13,9 +14,11 @@ use crate::load::group::Grouping;
 use crate::repair::Edit;
 use crate::rules::Rule;
 use crate::site::cluster::Method;
-use crate::source::secrets;
+use crate::source::{secrets, words};
 
 const SCHEMA_VERSION: u32 = 1;
+/// In characters; no name in DNS is longer.
+pub(super) const LONGEST_NAME: usize = 253;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -134,7 +137,12 @@ impl Excused {
 
 impl NotCheckedRule {
     pub(super) fn new(rule: &'static str, site_index: usize, site: &str, reason: &str) -> Self {
-        Self { rule, site: site.to_owned(), reason: secrets::scrub(reason), site_index }
+        Self {
+            rule,
+            site: site.to_owned(),
+            reason: words::clipped(secrets::scrub(reason), LONGEST_SENTENCE),
+            site_index,
+        }
     }
 }
 
@@ -170,7 +178,12 @@ impl Report {
                 .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
                 .collect(),
             overviews: installs.iter().filter(|_| workspace.options.wants_overviews).map(SiteOverview::of).collect(),
-            missing_variables: workspace.loaded.missing_variables.clone(),
+            missing_variables: workspace
+                .loaded
+                .missing_variables
+                .iter()
+                .map(|name| words::clipped(name.clone(), LONGEST_NAME))
+                .collect(),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::policy::team::Policies;
 use crate::rules::{self, Rule};
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
-use crate::source::{File, Sources, spelling};
+use crate::source::{File, Sources, spelling, words};
 
 #[derive(Debug)]
 pub struct Options {
@@ -115,6 +115,7 @@ impl<'a> Workspace<'a> {
             if let Some(name) = own.and_then(|site| site.name.clone()) {
                 install.name = name;
             }
+            install.name = words::clipped(install.name, super::report::LONGEST_NAME);
             install
         };
         grouping.groups.par_iter().enumerate().map(install).collect()

@@ -6,13 +6,18 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
-use crate::source::{File, Span, spelling};
+use crate::source::{File, Span, spelling, words};
 
 /// Reads a file whose `version` is `version` and which `schema` describes.
 ///
 /// The error is a sentence for the user that begins with `path:line:column`.
 pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Result<T, String> {
-    let of_toml = |error: toml::de::Error| fault(file, file.span(error.span().unwrap_or(0..0)), error.message());
+    let of_toml = |error: toml::de::Error| {
+        let span = file.span(error.span().unwrap_or(0..0));
+        let pasted = file.line_at(span.start()).text.split('#').next().and_then(words::lookalike);
+        let cause = pasted.map(|character| format!(": the line holds {character}")).unwrap_or_default();
+        fault(file, span, &format!("{}{cause}", error.message()))
+    };
     let table = DeTable::parse(&file.text).map_err(of_toml)?;
     let root = toml::Spanned::new(0..0, DeValue::Table(table.into_inner()));
     let value = to_json(root.get_ref());

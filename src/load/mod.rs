@@ -31,6 +31,7 @@ mod openshift_ansible;
 mod pasted;
 mod proxy_variables;
 mod recognise;
+mod saved;
 mod snapshot;
 mod tracked;
 mod virtual_machines;
@@ -42,7 +43,8 @@ pub use dialect::{Dialect, Document, Recognition, Stage};
 pub use glance::Glance;
 pub use inputs::{Inputs, machine_folder};
 
-use crate::source::{File, FileId, Sources};
+use crate::finding::Effect;
+use crate::source::{Encoding, File, FileId, Sources};
 use recognise::{Recognised, recognise};
 
 /// Of two dialects that recognise a file equally well, the earlier has it.
@@ -115,9 +117,17 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
         inputs.learn_domains(&loaded);
         documents.extend(loaded);
     }
-    documents.iter_mut().for_each(|document| pasted::fold(sources, &mut document.facts.defects));
+    for document in &mut documents {
+        saved::add_defects(sources, document);
+        pasted::fold(sources, &mut document.facts.defects);
+    }
+    // A warning about a file that was not read must not turn finding nothing into a pass.
+    if documents.is_empty() {
+        unreadable.retain(|own| own.facts.defects.iter().any(|defect| defect.effect != Effect::Suspect));
+    }
     // The reader of an including file has judged pasted text, but cannot have seen what was not read.
-    let is_news = |own: &Document| sources.file(own.root()).unread.is_some() || !included.contains(&own.root());
+    let is_unread = |file: &File| file.unread.is_some() || file.encoding == Encoding::Binary;
+    let is_news = |own: &Document| is_unread(sources.file(own.root())) || !included.contains(&own.root());
     documents.extend(unreadable.into_iter().filter(is_news));
     documents.extend(rendered.documents);
     documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));

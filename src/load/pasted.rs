@@ -57,7 +57,7 @@ mod tests {
     #[test]
     fn pasted_indentation_is_one_finding_that_names_it() {
         let lab = Lab::example("disconnected").replace_all("mirror/imageset-config.yaml", "\n  ", "\n\u{a0}\u{a0}");
-        lab.finds_only(&["syntax/refused"]);
-        lab.errs("syntax/refused", &["non-breaking space", "imageset-config.yaml:8"]);
+        lab.finds_only(&["syntax/misread"]);
+        lab.errs("syntax/misread", &["non-breaking space", "imageset-config.yaml:4"]);
     }
 }

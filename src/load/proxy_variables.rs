@@ -126,6 +126,7 @@ fn variable(assignment: &Assignment) -> Option<Variable> {
     }
     // Braces are a shell's ranges, as in 10.0.0.{1..9}.
     value.value.take_if(|text| placeholder::is_unknown(text.rsplit('@').next().unwrap_or(text)) || text.contains('{'));
+    value.value.take_if(|_| assignment.has_smart_quotes());
     Some(Variable { name: assignment.name.clone(), purpose, value })
 }
 
@@ -146,6 +147,12 @@ fn defect(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assign
         let effect = if variables.commands.is_empty() { Effect::Refused } else { Effect::Ignored };
         let defect = Defect::new(effect, "a quote is never closed", quote, "it opens here");
         return Some(defect.help("The shell stops with `unexpected EOF`. Close the quote.").naming_lookalikes(file));
+    }
+    if let Some(set) = set.iter().find(|set| set.has_smart_quotes()) {
+        let label =
+            if syntax == Syntax::Unit { "systemd knows no such quotes" } else { "the marks become part of the value" };
+        let message = format!("{} is not quoted as it seems to be", set.name);
+        return Some(Defect::new(Effect::Misread, message, set.text.span, label).naming_lookalikes(file));
     }
     let written = |set: &&&Assignment| file.slice(set.text.span).contains('$') && !set.text.value.contains('@');
     let before_return = |set: &&&Assignment| file.text[set.text.span.end()..].starts_with('\r');
@@ -204,5 +211,15 @@ mod tests {
         Lab::empty().write("a.sh", SET.replace('=', "=\"")).errs("syntax/refused", &["quote"]);
         Lab::empty().write("etc/environment", "https_proxy=$http_proxy\n").warns("syntax/suspect", &["`$`"]);
         Lab::empty().write("etc/environment", "https_proxy=http://p:1\r\n").is_clean();
+    }
+
+    #[test]
+    fn smart_quotes_are_one_finding_that_names_them() {
+        let unit =
+            |line: &str| Lab::empty().write("docker.service.d/a.conf", format!("[Service]\nEnvironment={line}\n"));
+        unit("“HTTPS_PROXY=http://p:1” “NO_PROXY=a”").errs("syntax/misread", &["smart", "HTTPS_PROXY"]);
+        unit("\"HTTPS_PROXY=http://p:1\" “GREETING=a”").is_clean();
+        let script = "export http_proxy=“http://p:1”\nexport https_proxy=“http://p:1”\n";
+        Lab::dnsmasq().write("a.sh", script).finds_only(&["syntax/misread"]);
     }
 }

@@ -1,8 +1,10 @@
 //! Which dialects a file belongs to.
 
-use super::{Dialect, Document, Glance, Recognition, dialects, pasted};
+use super::{Dialect, Document, Glance, Recognition, dialects, pasted, saved};
 use crate::finding::{Defect, Effect};
 use crate::source::{File, Sources, Unread, limits};
+
+pub(super) const NOT_CHECKED: &str = "nothing in this file was checked";
 
 pub(super) enum Recognised {
     /// Empty for an unrelated file.
@@ -20,6 +22,10 @@ pub(super) fn recognise(file: &File) -> Recognised {
     if let Some(text) = found.is_empty().then(|| pasted::retyped(file)).flatten() {
         found = dialects_of_copy(file, text);
         defect = Some(pasted::illegible(file));
+    }
+    if let Some(text) = found.is_empty().then(|| saved::without_nuls(file)).flatten() {
+        found = dialects_of_copy(file, text);
+        defect = Some(saved::nul_bytes(file, Effect::Suspect));
     }
     let Some(defect) = file.unread.as_ref().map(|unread| unread_defect(file, unread)).or(defect) else {
         return Recognised::For(found);
@@ -70,9 +76,14 @@ fn unread_defect(file: &File, unread: &Unread) -> Defect {
         Unread::Oversized => {
             Defect::over_limit("MiB in one file", (limits::FILE_BYTES >> 20) as usize, file.first_line())
         }
+        Unread::LinkedOutside => {
+            let message = format!("{} is a link to a file outside the given paths, and is not read", file.name());
+            Defect::new(Effect::Suspect, message, file.first_line(), NOT_CHECKED)
+                .help("Name the link or its target as a path too, or check a folder that holds both.")
+        }
         Unread::Failed(error) => {
             let message = format!("{} cannot be read: {}", file.path, error.kind());
-            Defect::new(Effect::Unreadable, message, file.first_line(), "nothing in this file was checked")
+            Defect::new(Effect::Unreadable, message, file.first_line(), NOT_CHECKED)
                 .help("Make the file readable, or exclude it in preshift.toml.")
         }
     }

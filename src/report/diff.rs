@@ -10,8 +10,12 @@ use crate::source::Sources;
 
 pub fn write(sources: &Sources, rewrite: &Rewrite<'_>, out: &mut dyn Write) -> io::Result<()> {
     let path = inert(&rewrite.file.path);
-    let note =
-        if rewrite.file.origin.is_some() { " (as rendered; change the template or its variables by hand)" } else { "" };
+    let note = match rewrite.file.origin {
+        Some(_) => " (as rendered; change the template or its variables by hand)",
+        // Without a tab, `patch` ends the name at its first space.
+        None if path.contains(' ') => "\t",
+        None => "",
+    };
     let (before, after) = rewrite.masked(sources);
     let diff = TextDiff::from_lines(&before, &after)
         .unified_diff()

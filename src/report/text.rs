@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 
 use crate::check::ReportedFinding;
+use crate::source::words;
+
+/// In characters. Findings come clipped already; the names in an overview do not.
+const LONGEST_MARKUP: usize = 4_000;
 
 /// One line of text, with control characters and direction overrides made visible.
 pub fn inert(text: &str) -> Cow<'_, str> {
@@ -26,7 +30,9 @@ pub fn inert_lines(text: &str) -> String {
 /// Safe inside an element or a quoted attribute, of XML and HTML alike.
 pub(super) fn markup(text: &str) -> String {
     let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")];
-    escapes.iter().fold(inert(text).into_owned(), |text, (character, escape)| text.replace(character, escape))
+    escapes.iter().fold(words::clipped(inert(text).into_owned(), LONGEST_MARKUP), |text, (character, escape)| {
+        text.replace(character, escape)
+    })
 }
 
 /// As [`markup`], keeping the line breaks as references, which begin no line of a log.
@@ -49,4 +55,15 @@ pub(super) fn spelt_out(finding: &ReportedFinding) -> String {
 
 fn is_active(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_is_clipped_before_it_is_escaped() {
+        assert!(markup(&"<".repeat(LONGEST_MARKUP + 1)).ends_with("&lt;…"));
+        assert!(markup(&"<".repeat(LONGEST_MARKUP)).ends_with("&lt;"));
+    }
 }

@@ -174,6 +174,7 @@ mod tests {
             ("version = 1\nphsae = 'running'", "conf/preshift.toml:2:1: unknown key `phsae`; did you mean `phase`?"),
             ("version = 1\nphase = 'runing'", "2:9: \"runing\" is not a value of this key; did you mean `running`?"),
             ("version = 1\n[[waiver]]\nrule = 'dns'\nreasn = 'x'", "4:1: unknown key `reasn`; did you mean `reason`?"),
+            ("version = 1\nphase = “running”", "the line holds a typographic (smart) quote"),
             ("version = 1\nopenshift-version = 4.10", "2:21: this value is not of type \"string\""),
             ("version = 1\nopenshift-version = 'new'", "2:21: `new` is not a release"),
             (

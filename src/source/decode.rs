@@ -41,6 +41,16 @@ pub(super) fn decode(mut bytes: Vec<u8>) -> Decoded {
     }
 }
 
+/// Turns line ends that are a carriage return alone into line feeds, if the text has no others.
+pub(super) fn mend_returns(text: &mut String) -> bool {
+    let inside = text.trim_ascii_end();
+    let is_needed = !inside.contains('\n') && inside.contains('\r');
+    if is_needed {
+        *text = text.replace('\r', "\n");
+    }
+    is_needed
+}
+
 impl Encoding {
     /// Whether a file that opens with these bytes is something other than text.
     pub fn is_binary(opening: &[u8]) -> bool {

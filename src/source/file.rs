@@ -15,6 +15,8 @@ pub struct File {
     /// The content of a binary file; otherwise empty.
     pub bytes: Vec<u8>,
     pub encoding: Encoding,
+    /// On disk its lines end in a carriage return alone. In `text` they end in a line feed.
+    pub has_bare_returns: bool,
     /// Why the text is not the whole file.
     pub unread: Option<Unread>,
     /// Git tracks it.
@@ -29,6 +31,8 @@ pub struct File {
 pub enum Unread {
     /// It is past [`limits::FILE_BYTES`], so only its opening was read.
     Oversized,
+    /// It is a link to a file outside the given paths.
+    LinkedOutside,
     Failed(std::io::Error),
 }
 

@@ -4,6 +4,8 @@
 pub const FILE_BYTES: u64 = 32 << 20;
 /// How much of a file decides what it is.
 pub const RECOGNITION_BYTES: usize = 64 << 10;
+/// A larger file is read whole only if there is a sign that it is wanted.
+pub const UNRELATED_BYTES: u64 = 1 << 20;
 /// Blocks within blocks, in any format.
 pub const NESTING: usize = 100;
 /// Includes within includes.
@@ -14,6 +16,10 @@ pub const INCLUDES: usize = 10_000;
 pub const REPEATED_BYTES: usize = 2 << 20;
 /// Words and signs in a file of braces and semicolons.
 pub const TOKENS: usize = 1_000_000;
+/// Keys and values of one YAML or JSON file.
+pub const YAML_NODES: usize = 500_000;
+/// Lines, variables and list items of one INI inventory.
+pub const INVENTORY_ENTRIES: usize = 100_000;
 /// YAML nodes that aliases may add to one file.
 pub const ALIAS_NODES: usize = 250_000;
 /// Entries that ranges (`$GENERATE`, host ranges, `server-template`) may expand to in one file.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
-use super::decode::{Decoded, decode};
+use super::decode::{Decoded, decode, mend_returns};
 use super::{Encoding, File, FileId, Span, Unread};
 
 /// How a derived text (a rendered template, a decoded blob) maps back to what the user wrote.
@@ -62,17 +62,23 @@ impl Sources {
     }
 
     pub fn add_from_disk(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>, is_tracked: bool) -> &File {
-        let (text, bytes, encoding) = match decode(bytes) {
+        let (mut text, bytes, encoding) = match decode(bytes) {
             Decoded::Text(text, encoding) => (text, Vec::new(), encoding),
             Decoded::Binary(bytes) => (String::new(), bytes, Encoding::Binary),
         };
-        self.push(|id| File { bytes, encoding, unread, is_tracked, ..plain(id, path, text) })
+        let has_bare_returns = mend_returns(&mut text);
+        self.push(|id| File { bytes, encoding, has_bare_returns, unread, is_tracked, ..plain(id, path, text) })
     }
 
     /// Adds a text made from another. It goes by the path of the file that it came from.
     pub fn derive(&self, text: String, origin: Origin) -> &File {
+        self.derive_as(text, origin, Encoding::Utf8)
+    }
+
+    /// As [`Self::derive`], for a text that reaches its program in another encoding.
+    pub fn derive_as(&self, text: String, origin: Origin, encoding: Encoding) -> &File {
         let path = self.file(origin.whole.file).path.clone();
-        self.push(|id| File { origin: Some(origin), ..plain(id, path, text) })
+        self.push(|id| File { origin: Some(origin), encoding, ..plain(id, path, text) })
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -126,6 +132,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
         text,
         bytes: Vec::new(),
         encoding: Encoding::Utf8,
+        has_bare_returns: false,
         unread: None,
         is_tracked: false,
         origin: None,

@@ -22,13 +22,25 @@ pub fn is_pasted_space(c: char) -> bool {
     c.is_whitespace() && !c.is_ascii()
 }
 
+pub fn is_smart_quote(c: char) -> bool {
+    matches!(c, '‘' | '’' | '“' | '”' | '„')
+}
+
+/// At most `longest` characters, and an ellipsis for the rest.
+pub fn clipped(mut text: String, longest: usize) -> String {
+    if let Some((at, _)) = text.char_indices().nth(longest) {
+        text.replace_range(at.., "…");
+    }
+    text
+}
+
 /// What to call the first character of `text` that looks like plain ASCII and is not.
 pub fn lookalike(text: &str) -> Option<&'static str> {
     text.chars().find_map(|c| match c {
         '\u{A0}' | '\u{2007}' | '\u{202F}' => Some("a non-breaking space"),
         '\u{2000}'..='\u{200A}' | '\u{3000}' => Some("a typographic space"),
         '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}' => Some("an invisible character"),
-        '‘' | '’' | '“' | '”' | '„' => Some("a typographic (smart) quote"),
+        _ if is_smart_quote(c) => Some("a typographic (smart) quote"),
         '\u{2010}'..='\u{2015}' | '−' => Some("a typographic dash"),
         _ => None,
     })

@@ -23,6 +23,17 @@ fn pipes_loops_links_and_images_are_passed_by() {
 }
 
 #[test]
+fn a_link_with_a_usual_name_that_is_not_followed_is_mentioned() {
+    let (scratch, outside) = (Scratch::example("upi-dnsmasq"), Scratch::example("upi-dnsmasq"));
+    let (link, target) = (scratch.path().join("haproxy.cfg"), outside.path().join("haproxy.cfg"));
+    std::fs::remove_file(&link).unwrap();
+    symlink(&target, link).unwrap();
+    let run = scratch.run(&["check", "--format", "concise"]);
+    assert!(run.status == 0 && run.stdout.contains("haproxy.cfg is a link"), "{run:#?}");
+    assert!(!scratch.run(&["check", "--format", "concise", ".", "haproxy.cfg"]).stdout.contains("is a link"));
+}
+
+#[test]
 fn past_a_limit_the_refusal_is_located_and_short() {
     let zone = "$ORIGIN a.test.\n@ SOA ns.b.test. a.b.test. 1 1 1 1 1\n  NS ns.b.test.\n";
     for (name, text) in [

@@ -26,6 +26,14 @@ fn is_accepted(scratch: &Scratch, program: &str, arguments: &[&str]) {
 }
 
 #[test]
+fn a_tab_ends_a_name_that_holds_a_space() {
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    fs::rename(scratch.path().join("haproxy.cfg"), scratch.path().join("load balancer.cfg")).unwrap();
+    let run = scratch.run(&["check", "--diff"]);
+    assert!(run.stdout.starts_with("--- a/load balancer.cfg\t\n+++ b/load balancer.cfg\t\n"), "{run:#?}");
+}
+
+#[test]
 fn a_diff_changes_nothing() {
     let scratch = Scratch::example("broken-missing-bootstrap");
     let before = scratch.read("haproxy.cfg");

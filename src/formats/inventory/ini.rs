@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::literal::literal_or_text;
 use super::{Assignment, DISCARDED, Parsed, Section};
 use crate::finding::{Defect, Effect};
-use crate::source::{File, Span, limits, placeholder, words};
+use crate::source::{Encoding, File, Span, limits, placeholder, words};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -18,18 +18,26 @@ enum Part {
 
 pub(super) fn parse(file: &File) -> Parsed {
     let mut reader = Reader { file, parsed: Parsed::default(), part: Part::Hosts };
-    let effect = if file.text.starts_with('[') { Effect::Refused } else { Effect::Suspect };
-    reader.parsed.defects.extend(Defect::of_encoding(file, "Ansible", effect));
+    reader.parsed.defects.extend(encoding_defect(file));
     reader.parsed.sections.push(Section::new(file.first_line().holding("ungrouped".to_owned()), true));
-    let mut follows_refusal = false;
+    let (mut follows_refusal, mut entries) = (false, 0);
     for line in file.text.split(['\n', '\r']).map(str::trim) {
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
+        entries += 1 + line.matches(['=', ',']).count();
+        if entries > limits::INVENTORY_ENTRIES {
+            let what = "lines, variables and list items in one inventory";
+            reader.parsed.defects.push(Defect::over_limit(what, limits::INVENTORY_ENTRIES, file.span_of(line)));
+            reader.parsed.unknown_lines.push(file.span_of(line));
+            break;
+        }
         let refusal = reader.line(line).err();
         let is_refused = refusal.is_some();
         match refusal {
-            Some(_) if is_left_for_later(line) => reader.parsed.unknown_lines.push(file.span_of(line)),
+            Some(_) if is_left_for_later(line) || (reader.part == Part::Hosts && has_words_left_for_later(line)) => {
+                reader.parsed.unknown_lines.push(file.span_of(line))
+            }
             // The lines of one value that was broken over several are one fault.
             Some(_) if follows_refusal && reader.part == Part::Variables => {}
             Some(defect) => reader.parsed.defects.push(defect.naming_lookalikes(file)),
@@ -41,6 +49,25 @@ pub(super) fn parse(file: &File) -> Parsed {
         }
     }
     reader.parsed
+}
+
+/// Ansible keeps a byte order mark as text, which is fatal only before a header.
+fn encoding_defect(file: &File) -> Option<Defect> {
+    let mut defect = Defect::of_encoding(file, "Ansible", Effect::Refused)?;
+    if file.encoding == Encoding::Utf8WithMark && !file.text.starts_with('[') {
+        let is_glued = file.text.starts_with(char::is_alphanumeric);
+        let read_as = if is_glued { "part of the first host's name" } else { "the name of a host" };
+        defect.effect = Effect::Suspect;
+        defect.message = format!("the file begins with a byte order mark (BOM), which Ansible takes for {read_as}");
+    }
+    Some(defect)
+}
+
+/// Whether each word of a host line that is no `key=value` is a whole `{{NAME}}`, to be replaced by one.
+fn has_words_left_for_later(line: &str) -> bool {
+    let words = shell_words(line).unwrap_or_default();
+    let mut strays = words.iter().skip(1).map(|(word, _)| word).filter(|word| !word.contains('=')).peekable();
+    strays.peek().is_some() && strays.all(|word| word.starts_with("{{") && word.ends_with("}}"))
 }
 
 /// Whether a stand-in is why the line cannot be read. `{{ }}` in a value is Ansible's own.

@@ -104,3 +104,28 @@ fn keys_of_storage_and_subscriptions_are_secret() {
     }
     assert!(!super::is_secret_name("ssh_public_key"));
 }
+
+#[test]
+fn a_whole_word_on_a_host_line_may_be_left_for_later() {
+    let left = parsed("[g]\na x=1 {{MORE}}\n");
+    assert!(left.defects.is_empty() && left.unknown_lines.len() == 1);
+    for wrong in ["[g]\na x={{ y }}\n", "[g]\na x=1 stray {{MORE}}\n"] {
+        assert_eq!(parsed(wrong).defects[0].effect, Effect::Refused, "{wrong}");
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_told_by_what_ansible_makes_of_it() {
+    for (opening, words) in
+        [("[g]", "cannot read"), ("# a\n[g]", "the name of a host"), ("a\n[g]", "first host's name")]
+    {
+        assert!(parsed(&format!("\u{FEFF}{opening}\n")).defects[0].message.contains(words), "{opening}");
+    }
+}
+
+#[test]
+fn the_size_of_an_inventory_is_bounded() {
+    let with_list = |items| parsed(&format!("[g:vars]\na=[{}]\n", "1,".repeat(items)));
+    assert_eq!(with_list(limits::INVENTORY_ENTRIES).defects[0].effect, Effect::OverLimit);
+    assert!(with_list(1_000).defects.is_empty());
+}

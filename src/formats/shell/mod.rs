@@ -6,7 +6,7 @@ mod tests;
 
 use rustc_hash::FxHashSet;
 
-use crate::source::{File, Maybe, Span, Spanned, placeholder};
+use crate::source::{File, Maybe, Span, Spanned, placeholder, words};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -45,6 +45,11 @@ pub struct Assignment {
 impl Assignment {
     pub fn value(&self) -> Maybe<String> {
         self.text.clone().map(|text| (!placeholder::is_marked(&text)).then_some(text))
+    }
+
+    /// Whether typographic quotes stand around the value, or around the whole assignment.
+    pub fn has_smart_quotes(&self) -> bool {
+        self.text.value.starts_with(words::is_smart_quote) || self.text.value.ends_with(words::is_smart_quote)
     }
 
     fn plain(name: &str, text: Spanned<String>) -> Self {
@@ -126,7 +131,11 @@ fn unit(file: &File) -> Variables<'_> {
         };
         for word in list.split(separates) {
             let inner = ['"', '\''].iter().find_map(|&quote| word.strip_prefix(quote)?.strip_suffix(quote));
-            if let Some((name, value)) = inner.unwrap_or(word).split_once('=').filter(|(name, _)| is_name(name)) {
+            // Such an assignment is kept with its closing mark, so that the mistake can be named.
+            let pasted = word.strip_prefix(words::is_smart_quote).filter(|rest| rest.ends_with(words::is_smart_quote));
+            if let Some((name, value)) =
+                inner.or(pasted).unwrap_or(word).split_once('=').filter(|(name, _)| is_name(name))
+            {
                 let text = unquoted(value, " ").replace("%%", "%");
                 variables.assignments.push(Assignment::plain(name, file.span_of(value).holding(text)));
             }

@@ -3,6 +3,7 @@
 //! Scalars keep their text and style, since each consumer types them in its own way.
 
 mod parse;
+mod saved;
 mod scalar;
 
 pub use parse::parse;

@@ -1,10 +1,10 @@
 //! Parser events to a tree. The only module that knows the YAML crate.
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 use rustc_hash::FxHashMap;
 
-use super::{Entry, Node, Scalar, Value};
-use crate::finding::Defect;
+use super::{Entry, Node, Scalar, Value, saved};
+use crate::finding::{Defect, Effect};
 use crate::source::{File, Span, limits, words};
 
 #[derive(Debug, Default)]
@@ -15,9 +15,25 @@ pub struct Parsed {
 }
 
 pub fn parse(file: &File) -> Parsed {
-    let mut builder =
-        Builder { file, open: Vec::new(), anchors: FxHashMap::default(), copied: 0, documents: Vec::new() };
-    let defect = builder.run().err();
+    if let Some(defect) = saved::invalid_byte(file) {
+        return Parsed { documents: Vec::new(), defect: Some(defect) };
+    }
+    let mut builder = Builder {
+        file,
+        open: Vec::new(),
+        anchors: FxHashMap::default(),
+        nodes: 0,
+        copied: 0,
+        pasted: None,
+        documents: Vec::new(),
+    };
+    let mut defect = builder.run().err();
+    if let Some((span, documents_before)) = builder.pasted {
+        // Whatever else went wrong in that document follows from it.
+        let is_refused = defect.is_some() && builder.documents.len() == documents_before;
+        defect = Some(saved::pasted(file, span, if is_refused { Effect::Refused } else { Effect::Misread }));
+        builder.documents.truncate(documents_before);
+    }
     Parsed { documents: builder.documents, defect }
 }
 
@@ -34,8 +50,11 @@ struct Builder<'a> {
     file: &'a File,
     open: Vec<Open>,
     anchors: FxHashMap<usize, Node>,
+    nodes: usize,
     /// Nodes copied for anchors and aliases so far.
     copied: usize,
+    /// The first scalar that swallowed a pasted character, and how many documents came before it.
+    pasted: Option<(Span, usize)>,
     documents: Vec<Node>,
 }
 
@@ -55,6 +74,9 @@ impl Builder<'_> {
             match event {
                 Event::Scalar { value, style, .. } => {
                     let scalar = Scalar { text: value.into_owned(), plain: matches!(style, ScalarStyle::Plain { .. }) };
+                    if scalar.plain && self.pasted.is_none() && saved::swallows_lookalike(self.file, span) {
+                        self.pasted = Some((span, self.documents.len()));
+                    }
                     self.finish(Node { value: Value::Scalar(scalar), span: self.trimmed(span), tag }, anchor)?;
                 }
                 Event::MappingStart { .. } | Event::SequenceStart { .. } => {
@@ -133,6 +155,10 @@ impl Builder<'_> {
     }
 
     fn finish(&mut self, node: Node, anchor: usize) -> Result<(), Defect> {
+        self.nodes += 1;
+        if self.nodes > limits::YAML_NODES {
+            return Err(Defect::over_limit("keys and values in one file", limits::YAML_NODES, node.span));
+        }
         if anchor != 0 {
             self.charge(&node, node.span)?;
             self.anchors.insert(anchor, node.clone());
@@ -148,8 +174,14 @@ impl Builder<'_> {
     fn explain(&self, error: &ScanError) -> Defect {
         let offset = error.marker().byte_offset().unwrap_or(0);
         let line = self.file.line_at(offset);
-        let indent = &line.text[..line.text.len() - line.text.trim_start().len()];
-        if indent.contains('\t') {
+        if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+            return Defect::over_limit("nested YAML collections", limits::NESTING, line.span);
+        }
+        // A tab that follows a plain value is blamed on that value.
+        let next = self.file.line_at(line.span.end() + 2);
+        let mut suspects = std::iter::once(line).chain(error.info().contains("tab").then_some(next));
+        let has_tab = |text: &str| text[..text.len() - text.trim_start().len()].contains('\t');
+        if let Some(line) = suspects.find(|line| has_tab(line.text)) {
             return Defect::refused("this YAML is indented with a tab", line.span, "a tab begins this line")
                 .help("YAML is indented with spaces only. Replace the tab.");
         }
@@ -191,7 +223,6 @@ fn measure(node: &Node) -> (usize, usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::finding::Effect;
     use crate::source::Sources;
 
     fn read<'a>(sources: &'a Sources, text: &str) -> (&'a File, Parsed) {
@@ -230,5 +261,14 @@ mod tests {
         let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(",")));
         let text = format!("a0: &a0 x\n{}", levels.collect::<String>());
         assert_eq!(read(&Sources::default(), &text).1.defect.unwrap().effect, Effect::OverLimit);
+    }
+
+    #[test]
+    fn depth_and_size_are_bounded() {
+        let list = |items| format!("a: [{}]", "1,".repeat(items));
+        for text in ["a: ".to_owned() + &"[".repeat(900), "- ".repeat(900), list(limits::YAML_NODES)] {
+            assert_eq!(read(&Sources::default(), &text).1.defect.unwrap().effect, Effect::OverLimit);
+        }
+        assert!(read(&Sources::default(), &list(10_000)).1.defect.is_none());
     }
 }

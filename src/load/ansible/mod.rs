@@ -23,17 +23,19 @@ use super::recognise::is_recognised;
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::has_jinja;
 use crate::source::{File, FileId, Sources};
+use jinja::Budget;
 use plays::{Job, Plan, Walk};
 use repository::Repository;
 use tree::{Tree, is_playbook, join};
 
 const VARIABLES_KIND: &str = "ansible-variables";
 const TEMPLATE_KIND: &str = "jinja-template";
+const TASKS_KIND: &str = "ansible-tasks";
 
 pub struct Rendered<'a> {
     /// The input files in their order, with each template replaced by its output.
     pub files: Vec<&'a File>,
-    /// Templates and variable files that have defects of their own.
+    /// Templates, task files and variable files that have defects of their own.
     pub documents: Vec<Document>,
     pub missing_variables: Vec<String>,
 }
@@ -51,25 +53,32 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     }
 
     let (mut repository, mut plan) = (Repository::new(tree, variables), Plan::default());
-    let ((), notes) =
-        jinja::noting(|| playbooks.iter().for_each(|file| Walk::playbook(&mut repository, &mut plan, file)));
+    let mut defects = Vec::new();
+    for file in playbooks {
+        let mut budget = Budget::of(0);
+        defects.extend(jinja::noting(&mut budget, || Walk::playbook(&mut repository, &mut plan, file)).1.defects);
+        defects.extend(budget.defect(file.first_line()));
+    }
     for &file in files.iter().filter(|file| candidates.contains(&file.id) && is_loose(file)) {
         if plan.named.insert(file.id) {
             plan.jobs.push(unnamed(file, &mut repository));
         }
     }
     plan.jobs.retain(|job| candidates.contains(&job.template.id));
+    let mut budget = Budget::of(candidates.len());
     let fill = |job: Job<'a>| {
         let edit = job.deployed_as().rsplit('/').next().and_then(|name| plan.edited.get(name).copied());
-        (job.template, output::fill(sources, &job, edit))
+        (job.template, output::fill(sources, &job, edit, &mut budget))
     };
     // In turn, so that the outputs are numbered alike in every run.
     let filled: Vec<_> = one_for_each_destination(plan.jobs).into_iter().map(fill).collect();
     let is_checked: Vec<bool> =
         filled.par_iter().map(|(template, filled)| is_recognised(filled.file.unwrap_or(template))).collect();
 
-    let (mut defects, mut missing_variables) = (repository.defects, Vec::new());
-    defects.extend(notes.defects);
+    let mut missing_variables = Vec::new();
+    defects.extend(repository.defects);
+    // A template of a playbook need not be YAML until it is filled.
+    defects.extend(plan.defects.into_iter().filter(|defect| !plan.named.contains(&defect.span().file)));
     let mut outputs = FxHashMap::<FileId, Vec<&File>>::default();
     for ((template, filled), is_checked) in filled.into_iter().zip(is_checked) {
         outputs.entry(template.id).or_default().extend(filled.file);
@@ -86,7 +95,7 @@ pub fn render_templates<'a>(sources: &'a Sources, files: Vec<&'a File>, variable
     };
     Rendered {
         files: files.iter().flat_map(replaced).collect(),
-        documents: documents(sources, defects, &plan.named),
+        documents: documents(sources, defects, &plan.named, &plan.followed),
         missing_variables,
     }
 }
@@ -161,13 +170,22 @@ fn one_for_each_destination(mut jobs: Vec<Job<'_>>) -> Vec<Job<'_>> {
     jobs
 }
 
-fn documents(sources: &Sources, mut defects: Vec<Defect>, templates: &FxHashSet<FileId>) -> Vec<Document> {
+fn documents(
+    sources: &Sources,
+    mut defects: Vec<Defect>,
+    templates: &FxHashSet<FileId>,
+    tasks: &FxHashSet<FileId>,
+) -> Vec<Document> {
     defects.sort_by_key(Defect::span);
     defects.dedup_by_key(|defect| defect.span());
     let document = |defects: &[Defect]| {
         let file = sources.file(defects[0].span().file);
-        let mut document =
-            Document::new(file, if templates.contains(&file.id) { TEMPLATE_KIND } else { VARIABLES_KIND });
+        let kind = match file.id {
+            id if templates.contains(&id) => TEMPLATE_KIND,
+            id if tasks.contains(&id) => TASKS_KIND,
+            _ => VARIABLES_KIND,
+        };
+        let mut document = Document::new(file, kind);
         document.facts.defects = defects.to_vec();
         document
     };

@@ -1,13 +1,16 @@
 //! From a template to a file that any reader can take, and that leads back to what the user wrote.
 
-use super::jinja::{self, Failure, Malformed, Notes, Output, Style};
+use super::jinja::{self, Budget, Failure, Notes, Output, Style};
 use super::plays::{Edit, Job};
 use crate::finding::{Defect, Effect};
+use crate::formats::inventory::has_jinja;
 use crate::formats::yaml;
-use crate::source::{File, Origin, Segment, Sources, placeholder};
+use crate::source::{Encoding, File, Origin, Segment, Sources, placeholder};
 
 const APPENDED: &str = "edited_by_later_tasks";
 const INSERTED: &str = "lines_inserted_by_later_tasks";
+/// What one more file to check costs, besides a step for each of its bytes.
+const STEPS_OF_AN_OUTPUT: usize = 8_000;
 
 /// Whether this is a template's output into any part of which later tasks may put lines.
 pub(in crate::load) fn has_lines_inserted(file: &File) -> bool {
@@ -38,18 +41,32 @@ impl Job<'_> {
 }
 
 /// `edit` says that later tasks change the file, so that it may hold any further lines.
-pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>) -> Filled<'a> {
+pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>, budget: &mut Budget) -> Filled<'a> {
+    let was_spent = budget.is_spent();
+    let mut filled = render(sources, job, edit, budget);
+    budget.spend(filled.file.map_or(0, |file| STEPS_OF_AN_OUTPUT + file.text.len()));
+    filled.notes.defects.extend(budget.defect(job.template.first_line()).filter(|_| !was_spent));
+    filled.notes.defects.extend(left_unfilled(job.template));
+    filled
+}
+
+fn render<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>, budget: &mut Budget) -> Filled<'a> {
     let (template, deployed_as) = (job.template, job.deployed_as());
     let is_yaml =
         [deployed_as.as_str(), &template.path].iter().any(|path| path.contains(".yaml") || path.contains(".yml"));
     let (skipped, style) = with_header(&template.text, Style { is_yaml, ..job.style });
     let mut scope = job.scope.clone();
-    let render =
-        |scope: &jinja::Scope| jinja::noting(|| jinja::render(&template.text[skipped..], &scope.variables(), style));
+    let mut render = |scope: &jinja::Scope| {
+        jinja::noting(budget, || jinja::render(&template.text[skipped..], &scope.variables(), style))
+    };
     let (mut result, mut notes) = render(&scope);
     let span = |range: std::ops::Range<usize>| template.span(range.start + skipped..range.end + skipped);
     let slips = result.iter().flat_map(|output| &output.slips);
-    notes.defects.extend(slips.map(|slip| slip.defect(span(slip.range.clone()))));
+    notes.defects.extend(slips.map(|slip| {
+        let defect = slip.defect(span(slip.range.clone()));
+        // A file that no task names may be meant for another program.
+        if slip.is_syntax && job.destination.is_some() { Defect { effect: Effect::Refused, ..defect } } else { defect }
+    }));
     if !notes.missing.is_empty() {
         // Ansible would stop here, so the user has more variables, and any `default` may be overridden too.
         scope.is_open = true;
@@ -58,15 +75,15 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>) 
     let Output { mut text, pieces, .. } = match result {
         Ok(output) => output,
         Err(failure) => {
-            notes.defects.push(match failure {
-                Failure::Malformed(Malformed { range, why }) => Defect::refused(
-                    format!("this is not valid Jinja: {why}"),
-                    span(range),
-                    "the template cannot be compiled",
-                )
-                .help("The task stops with `template error while templating string`. Close each tag and block."),
-                Failure::TooMuch(range) => jinja::too_much(span(range)),
-                Failure::Unsupported => unchecked(template),
+            notes.defects.extend(match failure {
+                Failure::Malformed { .. } if style.has_own_marks => Some(unchecked(template)),
+                Failure::Malformed { range, why } => {
+                    Some(jinja::invalid(&why, span(range), "Close each tag and block."))
+                }
+                Failure::OverLimit { range, what, limit } => Some(Defect::over_limit(what, limit, span(range))),
+                Failure::TooMuch(range) => Some(jinja::too_much(span(range))),
+                Failure::OutOfBudget => None,
+                Failure::Unsupported => Some(unchecked(template)),
             });
             return Filled { file: None, notes };
         }
@@ -91,11 +108,29 @@ pub(super) fn fill<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>) 
         variables: piece.value.map(|value| value.from).unwrap_or_default(),
     };
     let segments = pieces.into_iter().map(segment).collect();
-    let file = sources.derive(text, Origin { whole: template.first_line(), segments, deployed_as: Some(deployed_as) });
+    let origin = Origin { whole: template.first_line(), segments, deployed_as: Some(deployed_as) };
+    let file = sources.derive_as(text, origin, encoding_of_output(template));
     secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
     let is_broken_by_markers = is_yaml && placeholder::is_unrendered(&file.text) && yaml::parse(file).defect.is_some();
     notes.defects.extend(is_broken_by_markers.then(|| unchecked(template)));
     Filled { file: (!is_broken_by_markers).then_some(file), notes }
+}
+
+/// Ansible copies the bytes around the tags as they are, a byte order mark among them.
+fn encoding_of_output(template: &File) -> Encoding {
+    match template.encoding {
+        Encoding::Utf8WithMark => Encoding::Utf8WithMark,
+        Encoding::Utf16 if !has_jinja(&template.text) => Encoding::Utf16,
+        _ => Encoding::Utf8,
+    }
+}
+
+fn left_unfilled(template: &File) -> Option<Defect> {
+    (template.encoding == Encoding::Utf16 && has_jinja(&template.text)).then(|| {
+        let message = "the template is saved as UTF-16, so Ansible sees no tag in it";
+        Defect::new(Effect::Misread, message, template.first_line(), "the file is copied to the server unfilled")
+            .help("Save the file as UTF-8 without a byte order mark.")
+    })
 }
 
 fn unchecked(template: &File) -> Defect {
@@ -113,7 +148,7 @@ fn with_header(text: &str, mut style: Style) -> (usize, Style) {
         match option.trim() {
             "trim_blocks" => style.trim_blocks = value.trim() != "False",
             "lstrip_blocks" => style.lstrip_blocks = value.trim() != "False",
-            _ => {}
+            option => style.has_own_marks |= option.ends_with("_string"),
         }
     }
     (line.len(), style)

@@ -1,5 +1,6 @@
 //! Follows the tasks of playbooks, running none, to learn which templates they fill and from what.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,9 +9,10 @@ use super::extra::bindings;
 use super::jinja::{Binding, Bindings, Scope, Style, Traced};
 use super::repository::{Repository, module};
 use super::tree::join;
+use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{Assignment, Data, Value, is_secret_name, shell_words};
 use crate::load::inputs::ancestors;
-use crate::source::{File, FileId, limits};
+use crate::source::{File, FileId, Span, limits};
 
 /// Tasks followed from one playbook.
 const TASKS: usize = 20_000;
@@ -32,6 +34,10 @@ pub(super) struct Plan<'a> {
     pub named: FxHashSet<FileId>,
     /// The names of files that tasks edit in place.
     pub edited: FxHashMap<String, Edit>,
+    /// Playbooks and task files.
+    pub followed: FxHashSet<FileId>,
+    /// What kept tasks from being followed.
+    pub defects: Vec<Defect>,
 }
 
 /// Where a task may put lines.
@@ -59,9 +65,12 @@ pub(super) struct Walk<'w, 't, 'a> {
     plan: &'w mut Plan<'a>,
     /// From `set_fact`, `register` and `include_vars`.
     facts: Arc<Bindings>,
-    /// Some `include_vars` could not be followed.
+    /// Some `include_vars` or task file could not be followed.
     is_open: bool,
-    budget: usize,
+    /// How many more tasks may be followed; None once that bound is passed.
+    budget: Option<usize>,
+    /// Some play has been followed for more than one host.
+    repeats: bool,
 }
 
 /// A module's arguments, given as a mapping or as `key=value` words.
@@ -111,15 +120,19 @@ pub(super) fn add_role_variables(repository: &mut Repository<'_, '_>, role: &str
 
 impl<'w, 't, 'a> Walk<'w, 't, 'a> {
     pub fn playbook(repository: &'w mut Repository<'t, 'a>, plan: &'w mut Plan<'a>, file: &'a File) {
-        let plays = repository.tasks(file);
-        let mut walk = Self { repository, plan, facts: Arc::default(), is_open: false, budget: TASKS };
+        let mut walk =
+            Self { repository, plan, facts: Arc::default(), is_open: false, budget: Some(TASKS), repeats: false };
+        let may_fill_templates = ["template", "role", "_tasks", "include"].iter().any(|word| file.text.contains(word));
+        let plays = walk.read(file, may_fill_templates);
         let mut facts_by_host = rustc_hash::FxHashMap::default();
         for play in plays.items() {
             let patterns: Vec<&str> = one_or_more(play.get("hosts")).iter().filter_map(Data::as_str).collect();
             if patterns.is_empty() {
                 continue;
             }
-            for scope in walk.repository.scopes(file, file.folder(), &patterns.join(",")) {
+            let scopes = walk.repository.scopes(file, file.folder(), &patterns.join(","));
+            for (index, scope) in scopes.into_iter().enumerate() {
+                walk.repeats |= index > 0;
                 let host = scope.host;
                 walk.facts = facts_by_host.remove(&host).unwrap_or_default();
                 let folders = vec![file.folder().to_owned()];
@@ -127,6 +140,20 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                 facts_by_host.insert(host, walk.facts.clone());
             }
         }
+    }
+
+    /// A playbook or task file. That Ansible cannot load it is said only if it `matters`.
+    fn read(&mut self, file: &File, matters: bool) -> Rc<Data> {
+        let tasks = self.repository.tasks(file);
+        self.plan.followed.insert(file.id);
+        if matters && self.repository.unloadable.contains_key(&file.id) {
+            self.is_open = true;
+            // Such a file is filled by something else before Ansible sees it.
+            let is_template = file.text.lines().any(|line| line.starts_with("{%") || line.starts_with("{{"));
+            let is_new = self.plan.defects.iter().all(|defect| defect.span().file != file.id);
+            self.plan.defects.extend((is_new && !is_template).then(|| self.repository.unloadable[&file.id].clone()));
+        }
+        tasks
     }
 
     fn play(&mut self, play: &Data, mut place: Place) {
@@ -199,7 +226,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
 
     fn role(&mut self, role: &Data, mut place: Place) {
         let Some(folder) =
-            self.role_folder(role, &place).filter(|_| place.depth < limits::INCLUDE_DEPTH && self.spend())
+            self.role_folder(role, &place).filter(|_| place.depth < limits::INCLUDE_DEPTH && self.spend(1, role.span))
         else {
             return;
         };
@@ -207,7 +234,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         add_role_variables(self.repository, &folder, &mut place.scope);
         let tree = self.repository.tree;
         for file in tree.variable_files(&join(&folder, "meta/main")) {
-            let meta = self.repository.tasks(file);
+            let meta = self.read(file, place.runs != Some(false));
             one_or_more(meta.get("dependencies")).iter().for_each(|role| self.listed_role(role, &place));
         }
         let entry =
@@ -221,14 +248,21 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         place.depth += 1;
         place.folders.push(file.folder().to_owned());
         if place.depth < limits::INCLUDE_DEPTH {
-            let tasks = self.repository.tasks(file);
+            let tasks = self.read(file, place.runs != Some(false));
             self.tasks(tasks.items(), &place);
         }
     }
 
-    fn spend(&mut self) -> bool {
-        self.budget = self.budget.saturating_sub(1);
-        self.budget > 0
+    /// False if the tasks at `span` are too many to follow.
+    fn spend(&mut self, tasks: usize, span: Span) -> bool {
+        let Some(left) = self.budget else { return false };
+        self.budget = left.checked_sub(tasks);
+        if self.budget.is_none() {
+            let defect = Defect::over_limit("tasks in one playbook", TASKS, span);
+            // A sound playbook may get here by the size of its inventory alone.
+            self.plan.defects.push(if self.repeats { Defect { effect: Effect::Suspect, ..defect } } else { defect });
+        }
+        self.budget.is_some()
     }
 
     fn apply_conditions(&self, task: &Data, place: &mut Place) {
@@ -256,6 +290,9 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             "replace",
         ];
         for task in tasks {
+            if self.budget.is_none() {
+                return;
+            }
             if let Some((name, arguments)) = FOLLOWED.iter().find_map(|name| Some((*name, module(task, name)?))) {
                 let mut place = place.clone();
                 // `x: "{{ x }}"` only hands a variable on.
@@ -267,10 +304,11 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                 place.parameters.extend(
                     task.get("vars").map(|variables| bindings(variables.entries().iter().filter(is_own).cloned())),
                 );
-                for mut place in self.rounds(task, place) {
-                    if !self.spend() {
-                        return;
-                    }
+                let rounds = self.rounds(task, place);
+                if !self.spend(rounds.len(), task.span) {
+                    return;
+                }
+                for mut place in rounds {
                     self.apply_conditions(task, &mut place);
                     self.act(name, arguments, task, place);
                 }
@@ -321,7 +359,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             Some(items) if items.is_empty() => vec![round(Traced::unknown(name), Traced::unknown(name), Some(false))],
             Some(items) => items
                 .into_iter()
-                .take(self.budget)
+                .take(TASKS + 1)
                 .enumerate()
                 .map(|(index, item)| round(item, Traced::of(index), place.runs))
                 .collect(),
@@ -401,6 +439,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                     trim_blocks: option("trim_blocks", true),
                     lstrip_blocks: option("lstrip_blocks", false),
                     is_yaml: false,
+                    has_own_marks: arguments(given).iter().any(|(key, _)| key.value.ends_with("_string")),
                 },
                 is_certain: place.runs.is_some(),
             });

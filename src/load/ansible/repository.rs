@@ -9,13 +9,13 @@ use super::extra::{ExtraVariables, bindings};
 use super::inventory;
 use super::jinja::{Bindings, Scope, World};
 use super::tree::{Tree, is_yaml};
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, Data, HostLine, Parsed, Section, VariableFile};
 use crate::formats::yaml;
 use crate::load::inputs::{ancestors, under};
 use crate::load::{Glance, Recognition};
 use crate::site::inventory::Inventory;
-use crate::source::{File, FileId};
+use crate::source::{Encoding, File, FileId};
 
 /// The hosts of one play that its tasks are followed for.
 const HOSTS: usize = 32;
@@ -28,6 +28,8 @@ pub(super) struct Repository<'t, 'a> {
     set_later: Arc<FxHashSet<String>>,
     adds_hosts: bool,
     tasks: FxHashMap<FileId, Rc<Data>>,
+    /// Why Ansible cannot load a file that was read as tasks. It matters only if a play needs the file.
+    pub unloadable: FxHashMap<FileId, Defect>,
     variables: FxHashMap<FileId, Option<Arc<Bindings>>>,
     /// By the playbook's folder and the group that its inventory lacks.
     worlds: FxHashMap<(String, Option<String>), Arc<World>>,
@@ -53,6 +55,7 @@ impl<'t, 'a> Repository<'t, 'a> {
             set_later: Arc::default(),
             adds_hosts: false,
             tasks: FxHashMap::default(),
+            unloadable: FxHashMap::default(),
             variables: FxHashMap::default(),
             worlds: FxHashMap::default(),
         };
@@ -87,7 +90,11 @@ impl<'t, 'a> Repository<'t, 'a> {
     pub fn tasks(&mut self, file: &File) -> Rc<Data> {
         let read = || {
             let unknown = Data { value: syntax::Value::Unknown, span: file.first_line() };
-            let tasks = yaml::parse(file).documents.first().map_or(unknown, Data::of_yaml);
+            let parsed = yaml::parse(file);
+            let saved =
+                Defect::of_encoding(file, "Ansible", Effect::Refused).filter(|_| file.encoding == Encoding::Utf16);
+            self.unloadable.extend(saved.or(parsed.defect).map(|defect| (file.id, defect)));
+            let tasks = parsed.documents.first().map_or(unknown, Data::of_yaml);
             tasks.mark_secrets("", file);
             Rc::new(tasks)
         };

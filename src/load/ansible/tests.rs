@@ -226,6 +226,87 @@ fn a_near_miss_is_a_warning_and_a_stranger_is_unknown() {
 fn an_endless_chain_of_operators_is_refused() {
     for link in ["|lower", ".b", " ~ 1", " or 1"] {
         let line = format!("{{{{ domain{} }}}}", link.repeat(8000));
-        Lab::example("templated").append(DNSMASQ, &line).errs("syntax/refused", &["1000 operators"]);
+        Lab::example("templated").append(DNSMASQ, &line).errs("syntax/over-limit", &["1000 operators"]);
     }
+}
+
+const HAPROXY: &str = "roles/gateway/templates/haproxy.cfg.j2";
+const TASKS: &str = "roles/gateway/tasks/main.yml";
+
+fn example() -> Lab {
+    Lab::example("templated").release("4.18")
+}
+
+fn as_utf16(lab: Lab, path: &str) -> Lab {
+    let bytes: Vec<u8> = format!("\u{FEFF}{}", lab.read(path)).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    lab.write(path, bytes)
+}
+
+#[test]
+fn branches_blocks_and_tags_are_bounded() {
+    let chain = |branches| format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(branches));
+    lab(&chain(251)).errs("syntax/over-limit", &["250 `elif`"]);
+    assert_eq!(output(&lab(&(chain(250).repeat(2) + "a"))), "a");
+    lab(&"{% if 1 %}".repeat(101)).errs("syntax/over-limit", &["100 nested"]);
+    lab(&"{{ 1 }}".repeat(10_001)).errs("syntax/over-limit", &["10000 tags"]);
+}
+
+#[test]
+fn a_width_is_paid_for_before_it_is_filled() {
+    for wide in ["'%900000000d' % 1", "'{:>900000000}'.format(1)", "'{:.900000000f}'.format(1.0)"] {
+        lab(&format!("{{{{ {wide} }}}}")).errs("syntax/over-limit", &["hosts.j2:1"]);
+    }
+    assert_eq!(output(&lab("{{ '{:>3} 900000000'.format(1) }}{{ '%(a)2d' % {'a': 1} }}")), "  1 900000000 1");
+}
+
+#[test]
+fn tasks_and_the_work_of_all_renders_are_bounded() {
+    let looped = |rounds: usize| {
+        let task = "    - template: {src: hosts.j2, dest: '/{{ item }}/a'}\n      loop: '{{ range(N) | list }}'\n";
+        with_tasks(&task.replace('N', &rounds.to_string()))
+            .write(TEMPLATE, "{{ item }}".to_owned() + &"-".repeat(99_000))
+    };
+    looped(20_001).errs("syntax/over-limit", &["20000 tasks", "site.yml:3"]);
+    looped(200).errs("syntax/over-limit", &["steps of Jinja in all", "hosts.j2:1"]);
+    looped(200).finds_only(&["syntax/over-limit"]);
+    looped(20).is_quiet("syntax/over-limit");
+}
+
+#[test]
+fn a_playbook_or_task_file_that_ansible_cannot_load_is_refused() {
+    example().replace("site.yml", "  become", "\tbecome").errs("syntax/refused", &["tab", "site.yml:3"]);
+    example().replace("site.yml", "  hosts", "\thosts").errs("syntax/refused", &["tab", "site.yml:2"]);
+    example().append(TASKS, "- debug: msg: a\n").finds_only(&["syntax/refused"]);
+    as_utf16(example(), "site.yml").errs("syntax/refused", &["UTF-16"]);
+    example().write("roles/gateway/tasks/unused.yml", "- register: a: b\n").is_clean();
+    example().write("other.yml", "- hosts: all\n{% if a %}\n  roles: [b]\n{% endif %}\n").is_clean();
+}
+
+#[test]
+fn a_template_is_deployed_as_it_was_saved() {
+    let marked = |path| example().write(path, format!("\u{FEFF}{}", example().read(path)));
+    marked(HAPROXY).errs("syntax/refused", &["byte order mark", "haproxy.cfg.j2:1"]);
+    marked("templates/install-config.yaml.j2").is_clean();
+    as_utf16(example(), HAPROXY).errs("syntax/misread", &["UTF-16", "haproxy.cfg.j2:1"]);
+}
+
+#[test]
+fn a_tag_that_jinja_cannot_compile_is_refused() {
+    let with = |line: &str| example().append(DNSMASQ, &format!("# {line} .\n"));
+    for (line, why) in [
+        ("{{ cluster name }}", "no operator"),
+        ("{{ domain | default(‘a’) }}", "smart"),
+        ("{{ domain | }}", "nothing follows"),
+        ("{% if domain = 'a' %}{% endif %}", "`==`"),
+        ("{% if domain && 1 %}{% endif %}", "`&`"),
+        ("{% if domain %}{% else if 1 %}{% endif %}", "`elif`"),
+    ] {
+        with(line).errs("syntax/refused", &[why, "dnsmasq.conf.j2:14"]);
+    }
+    for line in ["{{ domain\u{a0}| lower }}", "{{ domain\u{a0}is sameas domain }}", "{{ '‘a b’ &'\u{a0}~ 1 }}"] {
+        with(line).is_clean();
+    }
+    let own_marks = "    variable_start_string: '[['\n    mode:";
+    with("{{ cluster name }}").replace(TASKS, "    mode:", own_marks).is_quiet("syntax/refused");
+    with("{{ cluster name }}").remove("site.yml").warns("syntax/suspect", &["not valid Jinja"]);
 }

@@ -60,8 +60,8 @@ pub(super) fn join(folder: &str, path: &str) -> String {
 /// Whether a file is a list of plays, judged without parsing it.
 pub(super) fn is_playbook(file: &File) -> bool {
     let names_hosts = |line: &str| {
-        let key = line.trim_start_matches([' ', '-']);
-        key.starts_with("hosts:") && line.len() - key.len() <= 4
+        let key = line.trim_start_matches(|c: char| c.is_whitespace() || c == '-');
+        key.starts_with("hosts:") && line[..line.len() - key.len()].chars().count() <= 4
     };
     let significant = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("---");
     is_yaml(file)

@@ -6,6 +6,7 @@ use memchr::memmem::Finder;
 
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Node, Value};
+use crate::load::manifests::resources::miscased;
 use crate::load::nmstate::word;
 use crate::source::{File, FileId, Span, Spanned, placeholder};
 
@@ -56,6 +57,10 @@ impl Kind {
         KINDS.iter().find(|(_, own, _)| *own == name).map(|&(kind, ..)| kind)
     }
 
+    fn named_in_any_case(name: &str) -> Option<Self> {
+        KINDS.iter().find(|(_, own, _)| own.eq_ignore_ascii_case(name)).map(|&(kind, ..)| kind)
+    }
+
     pub fn name(self) -> &'static str {
         KINDS[self as usize].1
     }
@@ -76,7 +81,7 @@ pub(super) fn first_declared(file: &File) -> Option<Span> {
         let name = &rest[..rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(rest.len())];
         let is_outermost = at == 0 || text.as_bytes()[at - 1] == b'\n';
         is_list |= is_outermost && name == "List";
-        match Kind::named(name) {
+        match Kind::named_in_any_case(name) {
             Some(_) if !is_outermost => indented = indented.or(Some(name)),
             Some(kind) if text.contains(kind.group()) => return Some(file.span_of(name)),
             _ => {}
@@ -93,10 +98,16 @@ pub(super) fn read(file: &File) -> (Vec<Resource<'_>>, Option<Unread<'_>>) {
         return (Vec::new(), Some(Unread { file, defect: None }));
     }
     let parsed = yaml::parse(file);
-    let resources =
-        parsed.documents.into_iter().flat_map(unlisted).filter_map(|node| Resource::of(file, node)).collect();
+    let nodes: Vec<Node> = parsed.documents.into_iter().flat_map(unlisted).collect();
+    let defect = parsed.defect.or_else(|| nodes.iter().find_map(miscased_kind));
+    let resources = nodes.into_iter().filter_map(|node| Resource::of(file, node)).collect();
     let is_real = |defect: &Defect| !is_template && !placeholder::is_marked(file.line_at(defect.span().start()).text);
-    (resources, parsed.defect.map(|defect| Unread { file, defect: Some(defect).filter(is_real) }))
+    (resources, defect.map(|defect| Unread { file, defect: Some(defect).filter(is_real) }))
+}
+
+fn miscased_kind(node: &Node) -> Option<Defect> {
+    let (name, group) = (node.text_at("kind")?, node.text_at("apiVersion")?.value.split('/').next()?);
+    miscased(name, Kind::named_in_any_case(name.value).filter(|kind| kind.group() == group)?.name())
 }
 
 /// The items of a List, or else the object itself.

@@ -4,7 +4,7 @@ use super::connections::{Profile, Values};
 use crate::finding::{Defect, Effect};
 use crate::formats::ini;
 use crate::site::machine::InterfaceKind;
-use crate::source::{Spanned, placeholder};
+use crate::source::{Spanned, placeholder, words};
 
 /// None if the connection stays down at boot, or is none of the machine's own links.
 pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
@@ -17,7 +17,14 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     let is = |section, key, value: &str| ini.get(section, key).filter(|own| own.value == value).map(|own| own.span);
     let connection = |key| ini.get("connection", key);
     let owned = |value: Spanned<&str>| value.map(str::to_owned);
-    let kind = connection("type")?;
+    let Some(kind) = connection("type") else {
+        // A pasted character in the heading hides the whole section.
+        let stray = *ini.strays.first().filter(|&&stray| words::lookalike(file.slice(stray)).is_some())?;
+        if file.slice(stray).contains("[connection]") {
+            values.report(Effect::Refused, "the heading `[connection]` cannot be read".to_owned(), stray);
+        }
+        return None;
+    };
     if is("connection", "autoconnect", "false").is_some() || matches!(kind.value, "loopback" | "vpn") {
         return None;
     }

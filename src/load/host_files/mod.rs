@@ -20,7 +20,7 @@ use crate::policy::system::POLICY;
 use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
-use crate::source::{File, Maybe, Spanned, placeholder};
+use crate::source::{Encoding, File, Maybe, Spanned, placeholder};
 
 pub(super) const DIALECTS: &[Dialect] = &[Dialect { kind: "host-files", stage: Stage::Rest, recognise, load }];
 
@@ -146,6 +146,11 @@ fn read<'a>(folder: &Folder<'a>, inputs: &Inputs<'a>) -> Document {
     let mut system = System::new(span, folder.name());
     machine.label = Some(span.holding(system.name.clone()));
     machine.hostname = folder.first(Part::Hostname).and_then(hostname);
+    // These readers get past a byte order mark, or lose only a line to it.
+    for (part, program) in [(Part::Hostname, "systemd"), (Part::Etcd, "systemd"), (Part::Selinux, "SELinux")] {
+        let wide = folder.first(part).filter(|file| file.encoding == Encoding::Utf16);
+        defects.extend(wide.and_then(|file| Defect::of_encoding(file, program, Effect::Refused)));
+    }
     connections::read(folder, &mut machine, &mut system, defects);
     if let Some(file) = folder.first(Part::ResolvConf) {
         add_resolver(file, &mut machine, &system, defects);
@@ -192,7 +197,14 @@ fn forwarding(files: &[&File], defects: &mut Vec<Defect>) -> [Option<KernelSwitc
     // The kernel takes the first number, and refuses anything else.
     let number = |value: &str| value.split_ascii_whitespace().next()?.parse::<i64>().ok();
     for &file in files {
-        defects.extend(Defect::of_encoding(file, "sysctl", Effect::Ignored));
+        // A byte order mark costs the first line, which may be only a comment.
+        let first = file.line_at(0).text;
+        let loses_setting = first.contains('=') && !first.starts_with(['#', ';']);
+        defects.extend(Defect::of_encoding(
+            file,
+            "sysctl",
+            if loses_setting { Effect::Suspect } else { Effect::Ignored },
+        ));
         let refused =
             settings(file).find(|value| number(value.value).is_none() && !placeholder::is_marked(value.value));
         defects.extend(refused.map(|value| {

@@ -105,3 +105,14 @@ fn a_host_needs_an_interface_that_is_up_and_has_an_address() {
     okd().write(&path.replace("eth0", "eth1"), "ONBOOT=no\n").is_clean();
     okd().drop_lines(path, "IPADDR").warns("syntax/suspect", &["no address"]);
 }
+
+#[test]
+fn how_a_file_was_saved_is_named_where_it_costs_a_setting() {
+    lab(&[("etc/sysctl.conf", "\u{FEFF}net.ipv4.ip_forward=1\n")]).warns("syntax/suspect", &["byte order mark"]);
+    lab(&[("etc/sysctl.conf", "\u{FEFF}# a=1\nnet.ipv4.ip_forward=1\n")]).is_clean();
+    lab(&[(KEYFILE, "\u{FEFF}[connection]\ntype=ethernet\n")]).errs("syntax/refused", &["byte order mark"]);
+    lab(&[(KEYFILE, "[connection]\u{a0}\ntype=ethernet\n")]).errs("syntax/refused", &["non-breaking space"]);
+    lab(&[(KEYFILE, "[connection] \ntype=ethernet\n")]).is_quiet("syntax/refused");
+    let wide: Vec<u8> = "\u{FEFF}m.lab.test\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    Lab::empty().write("nodes/m/etc/hostname", wide).errs("syntax/refused", &["UTF-16"]);
+}

@@ -3,11 +3,12 @@
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Node};
 use crate::load::Glance;
-use crate::source::{File, placeholder};
+use crate::source::{File, Spanned, placeholder};
 
 /// Whether a document of the file has a top-level `key` whose value fits. It parses nothing.
 pub(in crate::load) fn declares(glance: &Glance<'_>, key: &str, fits: impl Fn(&str) -> bool) -> bool {
     let text = glance.file.opening();
+    let fits = |value: &str| fits(value) || rightly_cased(value).is_some_and(&fits);
     (glance.name.contains(".y")
         || glance.name.ends_with(".bu")
         || glance.name.ends_with("cc")
@@ -25,7 +26,24 @@ pub(in crate::load) fn declares(glance: &Glance<'_>, key: &str, fits: impl Fn(&s
 pub(in crate::load) fn parse(file: &File, defects: &mut Vec<Defect>) -> Vec<Node> {
     let parsed = yaml::parse(file);
     defects.extend(parsed.defect.filter(|_| !is_template(file)));
+    let is_openshifts = |resource: &&Node| {
+        resource.text_at("apiVersion").is_some_and(|version| version.value.contains(".openshift.io/"))
+    };
+    let kinds = parsed.documents.iter().filter(is_openshifts).filter_map(|resource| resource.text_at("kind"));
+    defects.extend(kinds.filter_map(|kind| miscased(kind, rightly_cased(kind.value)?)));
     parsed.documents
+}
+
+fn rightly_cased(kind: &str) -> Option<&'static str> {
+    super::KINDS.into_iter().find(|own| own.eq_ignore_ascii_case(kind))
+}
+
+/// For a `kind` that is `meant` in other letter case.
+pub(in crate::load) fn miscased(kind: Spanned<&str>, meant: &str) -> Option<Defect> {
+    (kind.value != meant).then(|| {
+        Defect::refused(format!("there is no kind `{}`", kind.value), kind.span, format!("did you mean `{meant}`?"))
+            .help(format!("Letter case counts in a kind, so the resource is never created. Write `kind: {meant}`."))
+    })
 }
 
 pub(in crate::load) fn is_template(file: &File) -> bool {
@@ -34,4 +52,21 @@ pub(in crate::load) fn is_template(file: &File) -> bool {
 
 pub(in crate::load) fn kind(resource: &Node) -> &str {
     resource.get("kind").and_then(Node::raw).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_kind_in_other_letter_case_is_refused() {
+        let lab =
+            Lab::example("disconnected").replace("openshift/99-master-time.yaml", ": MachineConfig", ": machineconfig");
+        lab.errs("syntax/refused", &["`MachineConfig`"]);
+        let lab = Lab::example("fleet").replace("clusters/tower.yaml", ": ClusterInstance", ": Clusterinstance");
+        lab.errs("syntax/refused", &["`ClusterInstance`", "tower.yaml:3"]);
+        let other = "apiVersion: a.test/v1\nkind: network\nsee: [config.openshift.io/v1]\n---\n\
+                     apiVersion: a.test/v1\nkind: infraenv\nsee: agent-install.openshift.io\n";
+        Lab::dnsmasq().write("other.yaml", other).is_clean();
+    }
 }

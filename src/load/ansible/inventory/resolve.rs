@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::load::ansible::jinja::{self, Scope, World};
 use crate::site::inventory::{Data, Inventory, Membership};
 use crate::source::limits;
@@ -22,7 +22,11 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
     }
     let knows_hosts = inventory.gaps.is_empty();
     let world = Arc::new(World { inventory, knows_hosts, set_later: Arc::default(), extra: Arc::default() });
-    let ((shared, own), notes) = jinja::noting(|| work_out(&world));
+    let mut budget = jinja::Budget::of(world.inventory.hosts.len().min(HOSTS));
+    let ((shared, own), mut notes) = jinja::noting(&mut budget, || work_out(&world));
+    if notes.defects.iter().all(|defect| defect.effect != Effect::OverLimit) {
+        notes.defects.extend(budget.defect(world.inventory.span));
+    }
     let mut seen = FxHashSet::default();
     defects
         .extend(notes.defects.into_iter().filter(|defect| seen.insert(defect.span())).take(limits::DEFECTS_PER_FILE));

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use minijinja::formatting::{self, FormatStyle};
 use minijinja::value::{Kwargs, Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::{Regex, RegexBuilder};
@@ -26,9 +25,10 @@ pub fn install(environment: &mut Environment<'_>) {
     environment.add_filter("string", |value: Value| plain(&value));
     environment.add_filter("mandatory", |value: Value| value);
     environment.add_filter("ternary", |test: Value, yes: Value, no: Value| if test.is_true() { yes } else { no });
-    environment.add_filter("_percent", |format: &str, values: Value| {
+    environment.add_filter("_percent", |state: &mut State<'_, '_>, format: Value, values: Value| {
         let values = if values.is_tuple() { values.try_iter()?.collect() } else { vec![values] };
-        formatting::format(FormatStyle::Printf, format, &values)
+        // The filter refuses a width that the fuel cannot pay for.
+        state.apply_filter("format", &[vec![format], values].concat())
     });
     for name in ["to_json", "tojson", "to_nice_json"] {
         environment.add_filter(name, |value: Value, _: Kwargs| spelt(&value, true));
@@ -101,6 +101,19 @@ pub fn install(environment: &mut Environment<'_>) {
         let pair = |pair: Value| Ok((pair.get_item_by_index(0)?, pair.get_item_by_index(1)?));
         Ok(Value::from_pairs(only.try_iter()?.map(pair).collect::<Outcome<Vec<_>>>()?))
     });
+}
+
+/// Python's methods. `str.format` is paid for first, since a width may ask for any amount of memory.
+pub fn python_method(state: &mut State<'_, '_>, value: &Value, method: &str, arguments: &[Value]) -> Outcome {
+    if let Some(format) = value.as_str().filter(|_| method == "format") {
+        let longest = arguments.iter().map(|argument| argument.to_string().len()).max().unwrap_or(0);
+        let fields = format.split('{').skip(1).filter_map(|rest| rest.split('}').next());
+        let numbers = fields.flat_map(|field| field.split(|c: char| !c.is_ascii_digit()));
+        let bytes = numbers.map(|number| number.parse().unwrap_or(0)).fold(0, usize::saturating_add);
+        let bytes = bytes.saturating_add(longest.saturating_mul(format.matches('{').count()));
+        state.consume_fuel((bytes / super::BYTES_PER_STEP) as u64)?;
+    }
+    minijinja_contrib::pycompat::unknown_method_callback(state, value, method, arguments)
 }
 
 /// A value as `{{ }}` prints it.

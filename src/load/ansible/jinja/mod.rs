@@ -1,7 +1,9 @@
 //! Jinja as Ansible runs it, with values that may be unknown and that remember where they came from.
 
 mod addresses;
+mod budget;
 mod filters;
+mod grammar;
 mod scope;
 mod slips;
 mod tags;
@@ -16,8 +18,8 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 use rustc_hash::FxHashMap;
 
+pub use budget::Budget;
 pub use scope::{Binding, Bindings, Scope, Variables, World};
-pub use tags::Malformed;
 pub use trace::Traced;
 
 use crate::finding::Defect;
@@ -29,12 +31,15 @@ use tags::Tags;
 const FUEL: u64 = 1_000_000;
 /// Each pass but the last finds another tag that cannot be worked out.
 const PASSES: usize = 100;
+/// What compiling costs, in steps: this much for a pass, and one for so many bytes.
+const STEPS_OF_A_PASS: usize = 20;
+const BYTES_PER_STEP: usize = 8;
 
 static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Chainable);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    environment.set_unknown_method_callback(filters::python_method);
     environment.set_fuel(Some(FUEL));
     environment.set_recursion_limit(60);
     environment.set_debug(false);
@@ -49,11 +54,13 @@ pub struct Style {
     pub trim_blocks: bool,
     pub lstrip_blocks: bool,
     pub is_yaml: bool,
+    /// Other marks than `{{ }}` and `{% %}` open its tags, so those may be mere text.
+    pub has_own_marks: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { trim_blocks: true, lstrip_blocks: false, is_yaml: false }
+        Self { trim_blocks: true, lstrip_blocks: false, is_yaml: false, has_own_marks: false }
     }
 }
 
@@ -74,8 +81,19 @@ pub struct Piece {
 }
 
 pub enum Failure {
-    Malformed(Malformed),
+    /// Something that no Jinja would compile.
+    Malformed {
+        range: Range<usize>,
+        why: String,
+    },
+    OverLimit {
+        range: Range<usize>,
+        what: &'static str,
+        limit: usize,
+    },
     TooMuch(Range<usize>),
+    /// Whoever holds the budget says so, once.
+    OutOfBudget,
     /// Beyond us, which is not the user's mistake.
     Unsupported,
 }
@@ -87,11 +105,18 @@ pub struct Notes {
 }
 
 /// Everything that evaluates Jinja runs within this.
-pub fn noting<R>(work: impl FnOnce() -> R) -> (R, Notes) {
+pub fn noting<R>(budget: &mut Budget, work: impl FnOnce() -> R) -> (R, Notes) {
     let outer = trace::record(std::mem::take);
+    trace::record(|record| record.budget = *budget);
     let result = work();
     let record = trace::record(|record| std::mem::replace(record, outer));
+    *budget = record.budget;
     (result, Notes { missing: record.missing, defects: record.defects })
+}
+
+pub fn invalid(why: &str, span: Span, remedy: &str) -> Defect {
+    Defect::refused(format!("this is not valid Jinja: {why}"), span, "the template cannot be compiled")
+        .help(format!("The task stops with `template error while templating string`. {remedy}"))
 }
 
 pub fn too_much(span: Span) -> Defect {
@@ -101,8 +126,16 @@ pub fn too_much(span: Span) -> Defect {
     defect
 }
 
+fn pay_for_pass(source: &str) -> Result<(), Failure> {
+    trace::record(|record| {
+        record.budget.spend(STEPS_OF_A_PASS + source.len() / BYTES_PER_STEP);
+        if record.budget.is_spent() { Err(Failure::OutOfBudget) } else { Ok(()) }
+    })
+}
+
 pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<Output, Failure> {
-    let mut tags = Tags::scan(source).map_err(Failure::Malformed)?;
+    pay_for_pass(source)?;
+    let mut tags = Tags::scan(source)?;
     let mut environment = ENVIRONMENT.clone();
     let mut syntax = SyntaxConfig::builder();
     syntax.trim_blocks(style.trim_blocks).lstrip_blocks(style.lstrip_blocks).keep_trailing_newline(true);
@@ -140,10 +173,13 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
                     ["too many elements", "too large", "recursion limit"].iter().any(|sign| detail.contains(sign))
                 };
                 if error.kind() == ErrorKind::OutOfFuel || error.detail().is_some_and(is_huge) {
+                    trace::record(|record| record.budget.spend(FUEL as usize));
                     return Err(Failure::TooMuch(place));
                 }
                 if error.kind() == ErrorKind::UnknownFilter {
                     slips.extend(tag.and_then(|tag| Slip::of_filter(&tags.list[tag])));
+                } else if error.kind() == ErrorKind::SyntaxError {
+                    slips.extend(tag.filter(|_| !style.has_own_marks).and_then(|tag| Slip::of_syntax(&tags.list[tag])));
                 } else {
                     pass.lacks.clear();
                     pass.note_lack();
@@ -154,6 +190,7 @@ pub fn render(source: &str, variables: &Arc<Variables>, style: Style) -> Result<
                 }
             }
         }
+        pay_for_pass(source)?;
     }
     Err(Failure::Unsupported)
 }

@@ -242,9 +242,12 @@ impl Variables {
         let output = match output {
             Ok(output) => output,
             Err(failure) => {
-                if let Failure::TooMuch(_) = failure {
-                    record(|record| record.defects.push(super::too_much(span)));
-                }
+                let defect = match failure {
+                    Failure::TooMuch(_) => Some(super::too_much(span)),
+                    Failure::OverLimit { what, limit, .. } => Some(Defect::over_limit(what, limit, span)),
+                    Failure::Malformed { .. } | Failure::OutOfBudget | Failure::Unsupported => None,
+                };
+                record(|record| record.defects.extend(defect));
                 return Traced::unknown(name);
             }
         };

@@ -1,11 +1,10 @@
-//! Names on which Ansible would stop, and that no further variable file is likely to supply.
+//! What Ansible would stop on: a mistyped tag, or a name that no further variable file is likely to supply.
 
 use std::ops::Range;
 
-use super::Variables;
 use super::tags::{Tag, Tags};
 use super::trace::{Lack, Pass, Sought, Traced};
-use super::words;
+use super::{Variables, grammar, words};
 use crate::finding::{Defect, Effect};
 use crate::source::Span;
 
@@ -27,6 +26,8 @@ pub struct Slip {
     label: String,
     /// The mapping that lacks a key.
     mapping: Option<Span>,
+    /// The template does not compile, whatever the variables.
+    pub is_syntax: bool,
 }
 
 impl Slip {
@@ -39,7 +40,13 @@ impl Slip {
                 let locals = tags.locals.iter().map(|local| &**local);
                 let meant = variables.names_defined().chain(locals).filter(|other| is_near(name, other)).min()?;
                 let message = format!("the variable {name} is not defined");
-                Some(Self { range, message, label: format!("did you mean `{meant}`?"), mapping: None })
+                Some(Self {
+                    range,
+                    message,
+                    label: format!("did you mean `{meant}`?"),
+                    mapping: None,
+                    is_syntax: false,
+                })
             }
             Sought::Key(mapping) => {
                 let entries = Traced::of(mapping.clone()).entries()?;
@@ -54,7 +61,13 @@ impl Slip {
                     None => return None,
                 };
                 let mapping = entries.values().find_map(|value| value.from.last().copied());
-                Some(Self { range, message: format!("a mapping that is used here has no `{name}`"), label, mapping })
+                Some(Self {
+                    range,
+                    message: format!("a mapping that is used here has no `{name}`"),
+                    label,
+                    mapping,
+                    is_syntax: false,
+                })
             }
             Sought::Variable | Sought::Other => None,
         }
@@ -67,10 +80,18 @@ impl Slip {
         let (name, meant) =
             strangers.find_map(|name| Some((name, FILTERS.split(' ').find(|known| is_near(name, known))?)))?;
         let (message, label) = (format!("Ansible has no filter called {name}"), format!("did you mean `{meant}`?"));
-        Some(Self { range: tag.range.clone(), message, label, mapping: None })
+        Some(Self { range: tag.range.clone(), message, label, mapping: None, is_syntax: false })
+    }
+
+    pub(super) fn of_syntax(tag: &Tag<'_>) -> Option<Self> {
+        let message = grammar::mistake(tag)?;
+        Some(Self { range: tag.range.clone(), message, label: String::new(), mapping: None, is_syntax: true })
     }
 
     pub fn defect(&self, span: Span) -> Defect {
+        if self.is_syntax {
+            return Defect { effect: Effect::Suspect, ..super::invalid(&self.message, span, "Correct the tag.") };
+        }
         let defect = Defect::new(Effect::Suspect, self.message.clone(), span, self.label.clone())
             .help("The task would fail, unless something out of sight supplies the name. Correct it, or define it.");
         self.mapping.into_iter().fold(defect, |defect, span| defect.label(span, "this is the mapping"))

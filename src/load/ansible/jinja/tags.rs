@@ -5,12 +5,16 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Failure;
 use super::words::{self, mentions, split_at_word};
 use crate::source::{limits, placeholder};
 
 const BLOCKS: [&str; 7] = ["if", "for", "macro", "call", "filter", "with", "block"];
 /// In one tag. minijinja recurses once for each.
 const OPERATORS: usize = 1_000;
+/// In the blocks that are open at once. minijinja recurses for each of these too.
+const BRANCHES: usize = 250;
+const TAGS: usize = 10_000;
 
 pub struct Tag<'s> {
     pub range: Range<usize>,
@@ -19,12 +23,6 @@ pub struct Tag<'s> {
     pub rest: &'s str,
     /// The first and last tags of the block that it opens, continues or closes.
     block: (usize, usize),
-}
-
-/// Something that no Jinja would compile.
-pub struct Malformed {
-    pub range: Range<usize>,
-    pub why: String,
 }
 
 pub struct Tags<'s> {
@@ -83,8 +81,10 @@ impl<'s> Tag<'s> {
 }
 
 impl<'s> Tags<'s> {
-    pub fn scan(source: &'s str) -> Result<Self, Malformed> {
+    pub fn scan(source: &'s str) -> Result<Self, Failure> {
         let (mut list, mut open, mut at) = (Vec::<Tag<'s>>::new(), Vec::<usize>::new(), 0);
+        // For each `elif` of an open block, the first tag of that block.
+        let mut branches = Vec::new();
         while let Some(start) = source[at..].find('{').map(|found| at + found) {
             let close = match source.as_bytes().get(start + 1) {
                 Some(b'{') => "}}",
@@ -102,7 +102,7 @@ impl<'s> Tags<'s> {
                 words::find_outside(inside, |rest| rest.starts_with(close))
             };
             let why = || format!("`{}` is never closed by `{close}`", &source[start..start + 2]);
-            let end = end.ok_or_else(|| Malformed { range: start..start + 2, why: why() })?;
+            let end = end.ok_or_else(|| Failure::Malformed { range: start..start + 2, why: why() })?;
             at = start + end + 4;
             let inside = inside[..end].strip_prefix(['-', '+']).unwrap_or(&inside[..end]);
             let inside = inside.strip_suffix(['-', '+']).unwrap_or(inside).trim();
@@ -116,8 +116,11 @@ impl<'s> Tags<'s> {
                 continue;
             }
             if rest.len() > OPERATORS && words::operators(rest) > OPERATORS {
-                let why = format!("the tag has more than {OPERATORS} operators");
-                return Err(Malformed { range: start..start + 2, why });
+                return Err(Failure::OverLimit {
+                    range: start..start + 2,
+                    what: "operators in one tag",
+                    limit: OPERATORS,
+                });
             }
             let index = list.len();
             let mut tag = Tag { range: start..at, keyword, rest: rest.trim(), block: (index, index) };
@@ -130,21 +133,32 @@ impl<'s> Tags<'s> {
                         Some(&first) => format!("`{keyword}` stands where `end{}` is needed", list[first].keyword),
                         None => format!("`{keyword}` belongs to no block"),
                     };
-                    return Err(Malformed { range: tag.range, why });
+                    return Err(Failure::Malformed { range: tag.range, why });
                 };
                 tag.block.0 = first;
                 if keyword.starts_with("end") {
                     list[first].block.1 = index;
                     open.pop();
+                    branches.retain(|&block| block != first);
+                } else if keyword == "elif" {
+                    branches.push(first);
                 }
             }
-            if open.len() > limits::NESTING {
-                return Err(Malformed { range: tag.range, why: "blocks are nested too deeply".to_owned() });
+            let bounds = [
+                (open.len(), "nested blocks", limits::NESTING),
+                (branches.len(), "`elif` branches", BRANCHES),
+                (index + 1, "tags in one template", TAGS),
+            ];
+            if let Some((_, what, limit)) = bounds.into_iter().find(|(count, _, limit)| count > limit) {
+                return Err(Failure::OverLimit { range: tag.range, what, limit });
             }
             list.push(tag);
         }
         if let Some(tag) = open.last().map(|&first| &list[first]) {
-            return Err(Malformed { range: tag.range.clone(), why: format!("`{0}` has no `end{0}`", tag.keyword) });
+            return Err(Failure::Malformed {
+                range: tag.range.clone(),
+                why: format!("`{0}` has no `end{0}`", tag.keyword),
+            });
         }
         let locals = list.iter().flat_map(Tag::binds).collect();
         Ok(Self { source, list, locals, unknown: FxHashMap::default() })

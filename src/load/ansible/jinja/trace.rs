@@ -10,6 +10,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use rustc_hash::FxHashMap;
 
+use super::Budget;
 use super::filters::plain;
 use crate::finding::Defect;
 use crate::source::{Span, limits, placeholder};
@@ -71,6 +72,8 @@ pub struct Pass {
     /// The first of each tag.
     pub lacks: Vec<Lack>,
     bytes: usize,
+    /// Those that the budget has been charged for.
+    steps: u64,
 }
 
 /// What a template and all the variables behind it did.
@@ -84,6 +87,7 @@ pub struct Record {
     pub defects: Vec<Defect>,
     /// How many variables are being worked out, one for the other.
     pub depth: usize,
+    pub budget: Budget,
 }
 
 thread_local!(static RECORD: RefCell<Record> = RefCell::default());
@@ -332,9 +336,19 @@ fn decided(value: Value) -> Option<(Value, Traced)> {
     None
 }
 
+/// A finished render does not tell what it used, so that is read as each expression begins.
+fn pay_for_steps(state: &State<'_, '_>) {
+    let steps = state.fuel_levels().map_or(0, |(consumed, _)| consumed);
+    record(|record| {
+        record.budget.spend(steps.saturating_sub(record.pass.steps) as usize);
+        record.pass.steps = steps;
+    });
+}
+
 /// Adds the functions that a rewritten template calls.
 pub fn install(environment: &mut Environment<'_>) {
-    environment.add_function("_begin", |tag: usize, guards: usize, locals: Rest<Value>| {
+    environment.add_function("_begin", |state: &State<'_, '_>, tag: usize, guards: usize, locals: Rest<Value>| {
+        pay_for_steps(state);
         record(|record| record.pass.reading = Reading { tag, guards, ..Reading::default() });
         for local in locals.iter().filter_map(recalled) {
             local.read();
@@ -343,6 +357,8 @@ pub fn install(environment: &mut Environment<'_>) {
     environment
         .add_function("_decide", |_: Value, value: Value| decided(value).is_some_and(|(value, _)| value.is_true()));
     environment.add_function("_keep", |_: Value, value: Value| -> Result<Value, Error> {
+        // A loop may hold no expression at which its rounds would be counted.
+        record(|record| record.budget.spend(value.as_object().and(value.len()).unwrap_or(0)));
         let is_adopted = value.as_object().is_some_and(|object| !object.type_name().ends_with("Namespace"));
         let value = if is_adopted { adopted(&value)?.value } else { value };
         let Some((value, sources)) = decided(value) else { return Ok(Traced::list([]).value) };

@@ -1,7 +1,7 @@
 //! As much of the syntax of an expression as rewriting it needs.
 
 /// The characters that are not in a string, each with its offset and its depth in brackets.
-fn outside_strings(text: &str) -> impl Iterator<Item = (usize, char, usize)> {
+pub fn outside_strings(text: &str) -> impl Iterator<Item = (usize, char, usize)> {
     let (mut quote, mut is_escaped, mut depth) = (None, false, 0_usize);
     text.char_indices().filter_map(move |(at, c)| {
         if let Some(open) = quote {

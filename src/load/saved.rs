@@ -1,0 +1,86 @@
+//! Faults in how a whole file was saved, which its reader cannot see in the decoded text.
+
+use super::recognise::NOT_CHECKED;
+use super::{Document, Glance, Recognition, dialects};
+use crate::finding::{Defect, Effect};
+use crate::source::{Encoding, File, Sources};
+
+/// The kinds whose programs take only a line feed for the end of a line.
+const NEED_LINE_FEEDS: [&str; 5] = ["haproxy", "dnsmasq", "hosts", "resolv-conf", "ifcfg"];
+
+pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
+    let root = sources.file(document.root());
+    let defects = &mut document.facts.defects;
+    if is_only_a_name(root) {
+        without_text(root, defects);
+    }
+    let affected = document.files.iter().filter(|(_, kind)| NEED_LINE_FEEDS.contains(kind));
+    defects.extend(affected.filter_map(|&(id, _)| bare_returns(sources.file(id))));
+}
+
+/// Whether a file has a usual name and no text, and is neither encrypted nor of a binary format.
+fn is_only_a_name(file: &File) -> bool {
+    let is_opaque = file.bytes.starts_with(b"\0GITCRYPT") || !file.bytes.iter().take(4).all(u8::is_ascii);
+    file.text.trim_start().is_empty()
+        && file.origin.is_none()
+        && !is_opaque
+        && dialects().any(|dialect| (dialect.recognise)(&Glance::at(file)) == Recognition::ByName)
+}
+
+/// A reader that minds the lack of text has said so, but takes a binary file for an empty one.
+fn without_text(file: &File, defects: &mut Vec<Defect>) {
+    let effect = defects.first().map_or(Effect::Suspect, |defect| defect.effect);
+    if file.encoding == Encoding::Binary {
+        *defects = vec![nul_bytes(file, effect)];
+    } else if defects.is_empty() {
+        let defect = Defect::new(effect, format!("{} is empty", file.name()), file.first_line(), NOT_CHECKED);
+        defects.push(defect.help("Fill it, remove it, or exclude it in preshift.toml."));
+    }
+}
+
+/// The text of a configuration file that NUL bytes have spoilt. Programs and swap files hold such text too.
+pub(super) fn without_nuls(file: &File) -> Option<String> {
+    let is_named = || {
+        file.name() == "hosts"
+            || [".conf", ".cfg", ".zone", ".yaml", ".yml"].iter().any(|ending| file.name().ends_with(ending))
+    };
+    (file.encoding == Encoding::Binary && is_named()).then(|| String::from_utf8_lossy(&file.bytes).replace('\0', ""))
+}
+
+pub(super) fn nul_bytes(file: &File, effect: Effect) -> Defect {
+    Defect::new(effect, format!("{} holds NUL bytes", file.name()), file.first_line(), NOT_CHECKED)
+        .help("A crash or a broken copy leaves them. Restore the file.")
+}
+
+fn bare_returns(file: &File) -> Option<Defect> {
+    file.has_bare_returns.then(|| {
+        let message = "the file's lines end in a carriage return (CR) alone, so it is read as one line";
+        Defect::new(Effect::Misread, message, file.first_line(), "this line never ends")
+            .help("Save the file with LF line ends.")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_file_with_a_usual_name_and_no_text_is_mentioned() {
+        Lab::dnsmasq().write("haproxy.cfg", "\n").warns("syntax/suspect", &["haproxy.cfg is empty"]);
+        Lab::dnsmasq().append("haproxy.cfg", "\0\0").warns("syntax/suspect", &["NUL"]);
+        Lab::dnsmasq().append("dnsmasq.conf", "\0").warns("syntax/suspect", &["NUL"]);
+        Lab::dnsmasq().append("install-config.yaml", "\0").errs("syntax/refused", &["NUL"]);
+        Lab::dnsmasq().write("notes.cfg", "").write(".haproxy.cfg.swp", "b0VIM\0defaults\n").is_clean();
+        Lab::dnsmasq().write("haproxy.cfg", "\0GITCRYPT\0").is_clean();
+    }
+
+    #[test]
+    fn bare_returns_end_lines_only_for_some_programs() {
+        Lab::dnsmasq()
+            .replace_all("install-config.yaml", "\n", "\r")
+            .install(|install| assert_eq!(install.site.clusters.len(), 1));
+        Lab::dnsmasq().replace_all("install-config.yaml", "\n", "\r").is_clean();
+        Lab::dnsmasq().replace_all("dnsmasq.conf", "\n", "\r").errs("syntax/misread", &["carriage return"]);
+        Lab::dnsmasq().replace_all("dnsmasq.conf", "\n", "\r\n").is_clean();
+    }
+}
