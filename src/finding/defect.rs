@@ -82,7 +82,7 @@ impl Defect {
 
     /// Names a pasted lookalike character on the defect's line, since the eye cannot find it.
     pub fn naming_lookalikes(mut self, file: &File) -> Self {
-        if let Some(character) = words::lookalike(file.line_at(self.span().start()).text) {
+        if let Some(character) = words::lookalike(file.slice(file.vicinity(self.span().start()))) {
             self.message = format!("{}: the line holds {character}", self.message);
             self.help = Some("Retype the line; such characters come from web pages and word processors.".to_owned());
         }

@@ -6,7 +6,7 @@ use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::yaml::{self, Node};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{Flaw, Gap, Host, Mac, Name};
@@ -94,8 +94,10 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         silenced_names: None,
         gaps,
     };
-    let not_json =
-        |defect: Defect| refused("the file is not valid JSON".into(), defect.span(), "Check commas and brackets.");
+    let not_json = |defect: Defect| match defect.effect {
+        Effect::OverLimit => defect,
+        _ => refused("the file is not valid JSON".into(), defect.span(), "Check commas and brackets."),
+    };
     let mut defect = parsed.defect.filter(|_| server.gaps.is_empty()).map(not_json);
     let root = parsed.documents.first().inspect(|root| mark_secrets(file, root));
     if let Some(global) = root.and_then(|root| root.get("Dhcp4").or(root.get("Dhcp6"))) {

@@ -94,6 +94,11 @@ impl<'a> Peer<'a> {
                 }
                 match word {
                     "{" if open.len() < limits::NESTING => open.push(std::mem::take(&mut latest)),
+                    "{" => {
+                        peer.defects.push(Defect::over_limit("nested blocks", limits::NESTING, file.span_of(word)));
+                        peer.hidden = Some(file.span_of(word));
+                        return peer;
+                    }
                     "}" => drop(open.pop()),
                     _ => {}
                 }
@@ -317,5 +322,10 @@ mod tests {
     fn slips_are_found() {
         pair().replace(SECOND, "id 7", "id 300").errs("syntax/refused", &["out of range"]);
         pair().replace(SECOND, "ipaddress", "ipadress").warns("syntax/suspect", &["`virtual_ipaddress`"]);
+    }
+
+    #[test]
+    fn endless_nesting_is_refused() {
+        pair().append(SECOND, &"a {\n".repeat(200)).errs("syntax/over-limit", &["nested blocks"]);
     }
 }

@@ -26,8 +26,8 @@ pub(super) fn fold(sources: &Sources, defects: &mut Vec<Defect>) {
     let mut firsts = FxHashMap::<_, usize>::default();
     for defect in std::mem::take(defects) {
         let (span, file) = (defect.span(), sources.file(defect.span().file));
-        let line = file.line_at(span.start());
-        let up_to_its_end = file.slice(file.span(line.span.start()..span.end().min(line.span.end())));
+        let line = file.vicinity(span.start());
+        let up_to_its_end = file.slice(file.span(line.start()..span.end().min(line.end())));
         let is_fatal = matches!(defect.effect, Effect::Refused | Effect::Misread);
         let Some(character) = words::lookalike(up_to_its_end).filter(|_| is_fatal) else {
             defects.push(defect);

@@ -101,9 +101,17 @@ impl File {
 
     /// The line that holds a byte offset.
     pub fn line_at(&self, offset: usize) -> Line<'_> {
-        let start = self.line_starts()[self.line_index(offset)];
-        let text = self.text[start..].lines().next().unwrap_or(&self.text[start..]);
+        let (starts, index) = (self.line_starts(), self.line_index(offset));
+        let text = &self.text[starts[index]..starts.get(index + 1).copied().unwrap_or(self.text.len())];
+        let text = text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text));
         Line { text, span: self.span_of(text) }
+    }
+
+    /// The line that holds a byte offset, or of a very long one the part around it.
+    pub fn vicinity(&self, offset: usize) -> Span {
+        const REACH: usize = 1024;
+        let line = self.line_at(offset).span;
+        self.span(self.clamp(line.start().max(offset.saturating_sub(REACH))..line.end().min(offset + REACH)))
     }
 
     pub fn position(&self, offset: usize) -> Position {

@@ -94,7 +94,9 @@ impl<'s, 'a> Config<'s, 'a> {
     fn check_top_level(&mut self, statements: &[&Statement<'a>], main: &Expanded<'a>) {
         let mut seen = FxHashMap::default();
         for statement in statements {
-            if let Some(defect) = named::check_top_level(self.file_of(statement), statement) {
+            if self.fatal.as_ref().is_none_or(|fatal| fatal.effect != Effect::OverLimit)
+                && let Some(defect) = named::check_top_level(self.file_of(statement), statement)
+            {
                 self.report(defect);
             }
             let head = self.inputs.sources.text(statement.head());

@@ -146,7 +146,8 @@ impl<'a> Reader<'_, 'a> {
         let marker = |word: &str| ["#", "//", "/*"].into_iter().find(|mark| word.starts_with(mark));
         let comment = entry.words.iter().position(|word| marker(word).is_some() && !is_stand_in(word));
         // A directive's own `$`, and those of a `$GENERATE` pattern, are no variables.
-        let mut values = entry.words.iter().filter(|word| !zone::is_directive(word));
+        let mut values =
+            entry.words.iter().filter(|word| !word.split(words::is_pasted_space).take(1).all(zone::is_directive));
         let has_stand_in = !entry.is_directive("$GENERATE") && values.any(|word| is_stand_in(word));
         let is_about_a_name = matches!(fault.cause, Cause::HostName | Cause::Conflict);
         if comment.is_none() && !is_about_a_name && has_stand_in {
@@ -167,10 +168,6 @@ impl<'a> Reader<'_, 'a> {
         if let Some(mark) = entry.unbalanced {
             let message = format!("this `{mark}` has no partner");
             return Err(Fault::new(Cause::Shape, mark, message, "Close it; a `;` before a `)` hides that."));
-        }
-        if let Some(word) = entry.words.first().filter(|word| word.starts_with('$') && words::lookalike(word).is_some())
-        {
-            return Err(Fault::shape(word, format!("`{word}` is not a directive")));
         }
         if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, scope)) {
             return outcome;
