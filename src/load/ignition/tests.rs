@@ -76,3 +76,13 @@ fn blobs_are_masked_even_in_a_damaged_file() {
         assert!(!shown.contains("aHVudGVy"), "{shown}");
     }
 }
+
+#[test]
+fn the_machine_configs_of_one_file_share_its_bound() {
+    let data = STANDARD.encode(STANDARD.decode(packed(&vec![0; 1 << 20])).unwrap().repeat(20));
+    let files = format!("[{{path: /a, contents: {{compression: gzip, source: 'data:;base64,{data}'}}}}]");
+    let head = "---\napiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig";
+    let config = format!("{head}\nspec:\n  config:\n    storage:\n      files: {files}\n");
+    Lab::empty().write("a.yaml", config.repeat(2)).errs("syntax/over-limit", &["unpacked"]);
+    Lab::empty().write("a.yaml", config).is_quiet("syntax/over-limit");
+}

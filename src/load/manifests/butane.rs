@@ -4,6 +4,7 @@ use super::machine_config::{self, ROLE_LABEL};
 use super::resources;
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
+use crate::load::ignition::contents::Decoder;
 use crate::load::{Document, Glance, Recognition, ignition};
 use crate::site::manifest::{Form, MachineConfig};
 use crate::source::{File, Span};
@@ -22,7 +23,14 @@ pub(super) fn read(file: &File) -> Document {
     if let Some(root) = documents.iter().find(|root| root.get("variant").is_some()) {
         let version = root.text_at("version").filter(|version| version.value.ends_with(".0")).and_then(ignition::spec);
         let form = Form::Butane { version };
-        let config = machine_config::common(file, root, form, root.list_at("storage.files"), &mut facts.defects);
+        let config = machine_config::common(
+            file,
+            root,
+            form,
+            root.list_at("storage.files"),
+            &mut Decoder::new(),
+            &mut facts.defects,
+        );
         facts.defects.extend(refusals(file, root, &config));
         facts.machine_configs.push(config);
     }

@@ -15,6 +15,7 @@ pub(super) fn read<'a>(
     file: &'a File,
     resource: &Node,
     inputs: &Inputs<'a>,
+    decoder: &mut Decoder,
     defects: &mut Vec<Defect>,
 ) -> MachineConfig {
     let version = resource.text_at("spec.config.ignition.version");
@@ -24,8 +25,14 @@ pub(super) fn read<'a>(
         let defect = Defect::refused(message, version.span, "the machine config operator refuses this");
         defects.push(defect.help("Write all three numbers, as in `3.2.0`."));
     }
-    let mut config =
-        common(file, resource, Form::Manifest { spec }, resource.list_at("spec.config.storage.files"), defects);
+    let mut config = common(
+        file,
+        resource,
+        Form::Manifest { spec },
+        resource.list_at("spec.config.storage.files"),
+        decoder,
+        defects,
+    );
     // Kustomize may add the label, or this may be a patch for a MachineConfig that has it.
     let may_label =
         |kustomization: &File| kustomization.text.contains(ROLE_LABEL) || kustomization.text.contains("patch");
@@ -35,7 +42,14 @@ pub(super) fn read<'a>(
     config
 }
 
-pub(super) fn common(file: &File, root: &Node, form: Form, files: &[Node], defects: &mut Vec<Defect>) -> MachineConfig {
+pub(super) fn common(
+    file: &File,
+    root: &Node,
+    form: Form,
+    files: &[Node],
+    decoder: &mut Decoder,
+    defects: &mut Vec<Defect>,
+) -> MachineConfig {
     let name = root.at("metadata.name");
     let span = name.map_or_else(|| root.entries().first().map_or(root.span, |entry| entry.key.span), |name| name.span);
     let role = root.at("metadata.labels").and_then(|labels| labels.get(ROLE_LABEL)).map(|role| role.text());
@@ -51,7 +65,6 @@ pub(super) fn common(file: &File, root: &Node, form: Form, files: &[Node], defec
         time: None,
         node_ip_hint: None,
     };
-    let mut decoder = Decoder::new();
     for embedded in files {
         let Some(path) = embedded.text_at("path") else { continue };
         let source = embedded.at("contents.source");
@@ -67,7 +80,7 @@ pub(super) fn common(file: &File, root: &Node, form: Form, files: &[Node], defec
         source.into_iter().chain(inline.filter(|_| !is_public)).for_each(|blob| file.mark_secret(blob.span));
         config.files.push(EmbeddedFile { path: path.map(str::to_owned), contents });
     }
-    defects.extend(decoder.defects);
+    defects.append(&mut decoder.defects);
     config
 }
 

@@ -11,6 +11,7 @@ mod tests;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::ignition::contents::Decoder;
 use super::{Dialect, Document, Glance, Inputs, Recognition, Stage};
 use crate::formats::yaml::Node;
 use crate::site::cluster::Scheduler;
@@ -58,12 +59,16 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
 fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> (Document, Vec<String>) {
     let mut document = Document::new(file, "manifest");
     let mut selected = Vec::new();
-    let facts = &mut document.facts;
+    let (facts, mut decoder) = (&mut document.facts, Decoder::new());
     for resource in resources::parse(file, &mut facts.defects) {
         match resources::kind(&resource) {
-            "MachineConfig" => {
-                facts.machine_configs.push(machine_config::read(file, &resource, inputs, &mut facts.defects))
-            }
+            "MachineConfig" => facts.machine_configs.push(machine_config::read(
+                file,
+                &resource,
+                inputs,
+                &mut decoder,
+                &mut facts.defects,
+            )),
             "MachineConfigPool" => selected.extend(selected_roles(&resource).map(str::to_owned)),
             "Network" => facts.network_manifests.extend(network(&resource)),
             "Scheduler" => facts.schedulers.extend(scheduler(&resource)),

@@ -28,8 +28,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     for unchecked in grouped(unchecked).values() {
         let (first, _) = unchecked[0];
-        let mut beside_active = unchecked.iter().filter(|(_, seat)| seat.member.state == MemberState::Active);
-        let starved = beside_active.find_map(|(leg, _)| backup_bootstrap(install, leg));
+        let active = unchecked.iter().filter(|(_, seat)| seat.member.state == MemberState::Active);
+        let mut active_legs: Vec<_> = active.map(|&(leg, _)| leg).collect();
+        active_legs.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let starved = active_legs.into_iter().find_map(|leg| backup_bootstrap(install, leg));
         let members = grouped(unchecked.iter().map(|(_, seat)| (legs::called(install, seat), ())));
         let ports = legs::ports(unchecked.iter().map(|(leg, _)| leg.service.port));
         let message = format!("nothing checks the health of {} on {ports}", spelling::and_list(members.keys()));
