@@ -55,15 +55,18 @@ pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Rai
     join_copies(kept.collect()).filter(|raised| !is_syntax(raised) || is_within_bounds(raised)).collect()
 }
 
-/// A slip that was copied to the file of each machine is one finding.
+/// A slip that was copied to the file of each machine is one finding. Each file that a program refuses keeps its own.
 fn join_copies(mut raised: Vec<Raised>) -> impl Iterator<Item = Raised> {
     const FEWEST: usize = 3;
+    // So that none falls past the labels that a report shows.
+    const MOST: usize = 8;
+    let is_slip = |raised: &Raised| is_syntax(raised) && raised.rule.id != "syntax/refused";
     let mut copies = FxHashMap::<_, Vec<usize>>::default();
-    for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| is_syntax(raised)) {
+    for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| is_slip(raised)) {
         copies.entry((raised.site, raised.rule.id, raised.finding.message.clone())).or_default().push(index);
     }
     let mut joined = FxHashSet::default();
-    for indexes in copies.values().filter(|indexes| indexes.len() >= FEWEST) {
+    for indexes in copies.values().filter(|indexes| indexes.len() >= FEWEST).flat_map(|all| all.chunks(MOST)) {
         for &index in &indexes[1..] {
             let label = Label { span: raised[index].finding.labels[0].span, text: "and here".to_owned() };
             let repairs = std::mem::take(&mut raised[index].finding.repairs);
@@ -99,5 +102,15 @@ mod tests {
         let lab = menus.iter().fold(Lab::example("upi-static"), |lab, menu| lab.replace(menu, ":ens3:", ":bond0:"));
         lab.finds_only(&["syntax/misread"]);
         lab.errs("syntax/misread", &["00-11:", "00-12:", "00-13:"]);
+    }
+
+    #[test]
+    fn each_refused_file_has_its_own_finding() {
+        let lab = ["a", "b", "c"].iter().fold(Lab::bind(), |lab, name| {
+            let zone = format!("zone \"{name}.test\" {{ type master; file \"{name}.zone\"; }};\n");
+            let text = "$TTL 60\n@ SOA ns.test. root.test. 1 1 1 1 1\n@ NS ns.test.\n# a note\n";
+            lab.append("named/named.conf", &zone).write(&format!("named/{name}.zone"), text)
+        });
+        lab.finds_only(&["syntax/refused"; 3]);
     }
 }
