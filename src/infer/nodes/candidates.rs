@@ -42,6 +42,14 @@ impl Candidate<'_> {
         self.node.machines.is_empty() && self.node.reservation.is_none() && self.node.records.is_empty()
     }
 
+    /// Whether it has no address, no reservation, and no other kind of witness.
+    pub fn is_only_seen_by(&self, witness: Witness) -> bool {
+        let node = &self.node;
+        node.address.is_none()
+            && node.reservation.is_none()
+            && node.machines.iter().all(|machine| machine.witness == witness)
+    }
+
     pub fn live_seats(&self, front: Front) -> impl Iterator<Item = &SeatOf> {
         self.seats.iter().filter(move |seat| seat.front == front && seat.state != MemberState::CommentedOut)
     }

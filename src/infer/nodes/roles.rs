@@ -62,14 +62,6 @@ fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
     candidate.names.iter().find_map(role_words::role_of)
 }
 
-/// A folder that is named like a node proves no machine.
-fn is_only_a_folder(candidate: &Candidate<'_>) -> bool {
-    let node = &candidate.node;
-    node.address.is_none()
-        && node.reservation.is_none()
-        && node.machines.iter().all(|machine| machine.witness == Witness::OwnFiles)
-}
-
 struct Judge<'j, 'a> {
     candidates: &'j mut [Candidate<'a>],
     install: &'j Install<'a>,
@@ -143,13 +135,8 @@ impl Judge<'_, '_> {
     /// A boot entry that gives only a MAC is for one of the machines that have no entry, if there are
     /// any. Where only one fits, it is that one's.
     fn seat_bare_boot_entries(&mut self) {
-        let is_bare = |candidate: &Candidate<'_>| {
-            let node = &candidate.node;
-            node.address.is_none()
-                && node.reservation.is_none()
-                && candidate.seats.is_empty()
-                && node.machines.iter().all(|machine| machine.witness == Witness::BootEntry)
-        };
+        let is_bare =
+            |candidate: &Candidate<'_>| candidate.is_only_seen_by(Witness::BootEntry) && candidate.seats.is_empty();
         for role in [Role::Bootstrap, Role::ControlPlane, Role::Worker] {
             let may_be = |candidate: &Candidate<'_>| match candidate.node.roles.first() {
                 Some(&own) => own == role,
@@ -295,8 +282,9 @@ impl Judge<'_, '_> {
                 let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else {
                     continue;
                 };
+                // A folder that is named like a node proves no machine.
                 let is_real = !candidate.is_only_a_member()
-                    && !is_only_a_folder(candidate)
+                    && !candidate.is_only_seen_by(Witness::OwnFiles)
                     && candidate.seats.iter().all(|seat| seat.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
