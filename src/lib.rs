@@ -5,8 +5,11 @@
 
 mod check;
 mod cli;
+mod dialects;
+mod expand;
 mod finding;
 mod formats;
+mod group;
 mod infer;
 mod load;
 mod network;
@@ -14,7 +17,7 @@ mod policy;
 mod probe;
 #[cfg(test)]
 mod properties;
-mod repair;
+mod query;
 mod report;
 mod rules;
 mod settings;

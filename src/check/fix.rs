@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Report;
+use crate::dialects::repair::Edit;
 use crate::finding::Severity;
-use crate::repair::Edit;
 use crate::source::secrets::Hidden;
 use crate::source::{Encoding, File, FileId, Origin, Sources};
 

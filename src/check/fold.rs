@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Raised;
-use crate::finding::{Label, Severity};
+use super::{Raised, merge};
+use crate::finding::Severity;
 use crate::source::{FileId, Sources, Span, limits};
 
 type LineKey = (FileId, usize);
@@ -52,30 +52,7 @@ pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Rai
         *count <= limits::DEFECTS_PER_FILE
     };
     let kept = raised.into_iter().zip(dropped).filter_map(|(raised, dropped)| (!dropped).then_some(raised));
-    join_copies(kept.collect()).filter(|raised| !is_syntax(raised) || is_within_bounds(raised)).collect()
-}
-
-/// A slip that was copied to the file of each machine is one finding. Each file that a program refuses keeps its own.
-fn join_copies(mut raised: Vec<Raised>) -> impl Iterator<Item = Raised> {
-    const FEWEST: usize = 3;
-    // So that none falls past the labels that a report shows.
-    const MOST: usize = 8;
-    let is_slip = |raised: &Raised| is_syntax(raised) && raised.rule.id != "syntax/refused";
-    let mut copies = FxHashMap::<_, Vec<usize>>::default();
-    for (index, raised) in raised.iter().enumerate().filter(|(_, raised)| is_slip(raised)) {
-        copies.entry((raised.site, raised.rule.id, raised.finding.message.clone())).or_default().push(index);
-    }
-    let mut joined = FxHashSet::default();
-    for indexes in copies.values().filter(|indexes| indexes.len() >= FEWEST).flat_map(|all| all.chunks(MOST)) {
-        for &index in &indexes[1..] {
-            let label = Label { span: raised[index].finding.labels[0].span, text: "and here".to_owned() };
-            let repairs = std::mem::take(&mut raised[index].finding.repairs);
-            raised[indexes[0]].finding.labels.push(label);
-            raised[indexes[0]].finding.repairs.extend(repairs);
-            joined.insert(index);
-        }
-    }
-    raised.into_iter().enumerate().filter_map(move |(index, raised)| (!joined.contains(&index)).then_some(raised))
+    merge::like_findings(kept.collect()).filter(|raised| !is_syntax(raised) || is_within_bounds(raised)).collect()
 }
 
 fn follows(effect: &Raised, cause: &Raised, on_primary_line: bool) -> bool {
@@ -97,7 +74,7 @@ mod tests {
     use crate::testing::Lab;
 
     #[test]
-    fn a_slip_in_the_file_of_each_machine_is_one_finding() {
+    fn a_typo_in_the_file_of_each_machine_is_one_finding() {
         let menus = [11, 12, 13].map(|host| format!("pxelinux.cfg/01-52-54-00-28-00-{host}"));
         let lab = menus.iter().fold(Lab::example("upi-static"), |lab, menu| lab.replace(menu, ":ens3:", ":bond0:"));
         lab.finds_only(&["syntax/misread"]);

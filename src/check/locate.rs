@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
+use crate::dialects;
+use crate::dialects::repair::Plan;
 use crate::finding::{Finding, Label, Repair, Severity};
 use crate::infer::{self, Install};
-use crate::repair::{self, Plan};
 use crate::rules::Rule;
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
@@ -14,9 +15,9 @@ use crate::source::{FileId, Sources, words};
 const MOST_LABELS: usize = 10;
 const MOST_REPAIR_LINES: usize = 10;
 /// In characters; only text quoted from a damaged file comes near it.
-pub(super) const LONGEST_SENTENCE: usize = 1200;
+pub const LONGEST_SENTENCE: usize = 1200;
 
-pub(super) struct Locator<'l, 'a> {
+pub struct Locator<'l, 'a> {
     sources: &'a Sources,
     rules: &'l RuleSettings,
     installs: &'l [Install<'l>],
@@ -25,7 +26,7 @@ pub(super) struct Locator<'l, 'a> {
 }
 
 impl<'l, 'a> Locator<'l, 'a> {
-    pub(super) fn new(workspace: &'l Workspace<'a>, installs: &'l [Install<'l>]) -> Self {
+    pub fn new(workspace: &'l Workspace<'a>, installs: &'l [Install<'l>]) -> Self {
         let kinds = workspace.loaded.documents.iter().flat_map(|document| document.files.iter().copied()).collect();
         Self {
             sources: workspace.sources,
@@ -37,11 +38,11 @@ impl<'l, 'a> Locator<'l, 'a> {
     }
 
     /// For a finding that is about no site in particular.
-    pub(super) fn locate_near(&mut self, rule: &'static Rule, finding: Finding) -> ReportedFinding {
+    pub fn locate_near(&mut self, rule: &'static Rule, finding: Finding) -> ReportedFinding {
         self.locate(Raised { rule, site: infer::nearest_site(self.installs, finding.labels[0].span), finding })
     }
 
-    pub(super) fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
+    pub fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
         let labels = self.on_disk(&finding.labels);
         let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
         files.sort_unstable();
@@ -60,6 +61,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         let help = self.naming_lookalike(&finding);
         ReportedFinding {
             rule: rule.id,
+            code: finding.code,
             severity: self.rules.severity_of(rule.id).unwrap_or(finding.severity),
             site: self.installs[site_index].name.clone(),
             message: clean(&finding.message),
@@ -68,6 +70,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             fingerprint: String::new(),
             documentation: rule,
             site_index,
+            subjects: finding.subjects,
             edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
         }
     }
@@ -84,7 +87,8 @@ impl<'l, 'a> Locator<'l, 'a> {
 
     fn plan(&self, repair: &Repair) -> Option<Plan> {
         let file = self.sources.file(repair.span().file);
-        repair::plan(repair, file, self.kinds.get(&file.id).copied().unwrap_or_default())
+        let dialect = self.kinds.get(&file.id).and_then(|kind| dialects::of_kind(kind));
+        dialect.and_then(|dialect| (dialect.repair)(repair, file)).or_else(|| Plan::in_any_dialect(repair, file))
     }
 
     /// Each label where the user wrote it, followed by the variables that supplied its text.

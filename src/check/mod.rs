@@ -2,16 +2,12 @@
 
 mod assertions;
 pub mod baseline;
-pub mod diagnose;
-mod excuses;
 pub mod fix;
 mod fold;
-mod locate;
-pub mod lookup;
-pub mod needs;
+pub mod locate;
+pub mod merge;
 mod report;
-pub mod starter;
-pub mod trace;
+mod suppressions;
 mod workspace;
 
 use rayon::prelude::*;
@@ -26,10 +22,10 @@ use locate::Locator;
 
 /// A finding, with the rule and the site that it came from.
 #[derive(Debug)]
-struct Raised {
-    rule: &'static Rule,
-    site: usize,
-    finding: Finding,
+pub struct Raised {
+    pub rule: &'static Rule,
+    pub site: usize,
+    pub finding: Finding,
 }
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
@@ -46,12 +42,12 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     let mut locator = Locator::new(workspace, &installs);
     let mut findings: Vec<ReportedFinding> = raised.into_iter().map(|raised| locator.locate(raised)).collect();
     report::sort(&mut findings);
-    let excused = excuses::apply(workspace, &mut locator, &mut findings);
+    let excused = suppressions::apply(workspace, &mut locator, &mut findings);
     report::sort(&mut findings);
     Report::new(workspace, &grouping, &installs, findings, excused, not_checked)
 }
 
-fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>) {
+pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>) {
     let (raised, not_checked): (Vec<_>, Vec<_>) =
         installs.par_iter().enumerate().map(|(site, install)| check_site(site, install)).unzip();
     let mut raised: Vec<Raised> = raised.into_iter().flatten().collect();

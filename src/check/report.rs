@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::locate::LONGEST_SENTENCE;
 use super::{Workspace, baseline};
-use crate::finding::Severity;
+use crate::dialects::repair::Edit;
+use crate::finding::{Severity, Subject};
+use crate::group::Grouping;
 use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
-use crate::load::group::Grouping;
-use crate::repair::Edit;
 use crate::rules::Rule;
 use crate::site::cluster::Method;
 use crate::source::{secrets, words};
@@ -56,6 +56,9 @@ pub struct ReportedSite {
 #[derive(Debug, Serialize)]
 pub struct ReportedFinding {
     pub rule: &'static str,
+    /// That of the reader's defect that it reports.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<&'static str>,
     pub severity: Severity,
     pub site: String,
     pub message: String,
@@ -69,6 +72,8 @@ pub struct ReportedFinding {
     /// An index into the report's sites, whose names need not differ.
     #[serde(skip)]
     pub site_index: usize,
+    #[serde(skip)]
+    pub subjects: Vec<Subject>,
     /// The repair, which may point into a rendered template.
     #[serde(skip)]
     pub edits: Vec<Edit>,

@@ -4,11 +4,12 @@ use rayon::prelude::*;
 use time::OffsetDateTime;
 
 use super::baseline::Baseline;
+use crate::dialects::Document;
+use crate::expand::ansible::ExtraVariables;
 use crate::formats::toml::fault;
-use crate::infer::{Install, Shares, Terms};
-use crate::load::ansible::ExtraVariables;
-use crate::load::group::{Group, Grouping};
-use crate::load::{self, Document, Loaded};
+use crate::group::{Group, Grouping};
+use crate::infer::{Install, RecordPartition, Terms};
+use crate::load::{self, Loaded};
 use crate::policy::needs;
 use crate::policy::team::Policies;
 use crate::rules::{self, Rule};
@@ -94,7 +95,7 @@ impl<'a> Workspace<'a> {
     /// One for each group, in the same order.
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
         let settings = &self.options.settings;
-        let shares = Shares::of(&grouping.groups);
+        let shares = RecordPartition::of(&grouping.groups);
         let install = |(index, group)| {
             let own = settings.sites.iter().find(|site| self.is_about(site, group));
             let stated = own

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, tell};
-use crate::check::starter;
+use crate::query::starter;
 use crate::settings::FILE_NAME;
 use crate::source::{Sources, paths};
 

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{Outcome, Verdict, print};
-use crate::load::{ansible, discover};
+use crate::expand::ansible;
+use crate::load::discover;
 use crate::report;
 use crate::source::Sources;
 

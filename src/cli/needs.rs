@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
-use crate::check::needs::{GivenNode, Requirements, Supplied};
-use crate::repair::fresh::{dnsmasq, haproxy, zone};
+use crate::dialects::balancer::haproxy;
+use crate::dialects::dns::{bind, dnsmasq};
+use crate::query::needs::{GivenNode, Requirements, Supplied};
 use crate::report;
 use crate::site::Name;
 use crate::source::{Sources, spelling};
@@ -75,13 +76,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
             Err(format!("{} needs no load balancer of yours ({})", needs.site, needs.install))
         }
         (Format::Haproxy, [needs]) => {
-            print(|out| report::needs::file(needs, '#', &[], &haproxy::lines(&needs.pools), out))
+            print(|out| report::needs::file(needs, '#', &[], &haproxy::write::lines(&needs.pools), out))
         }
         (_, [needs]) if needs.records.is_empty() => {
             Err(format!("there are no records to write for {}. {}", needs.site, needs.remarks.join(" ")))
         }
         (Format::Dnsmasq, [needs]) => {
-            print(|out| report::needs::file(needs, '#', &[], &dnsmasq::lines(&needs.records), out))
+            print(|out| report::needs::file(needs, '#', &[], &dnsmasq::write::lines(&needs.records), out))
         }
         (Format::Bind, [needs]) => print_zone(needs, arguments),
         _ => {
@@ -93,11 +94,11 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn print_zone(needs: &Requirements, arguments: &Arguments) -> Result<(), String> {
-    let zones = zone::zones(needs.domain.as_ref(), &needs.records);
+    let zones = bind::write::zones(needs.domain.as_ref(), &needs.records);
     let chosen = arguments.zone.as_deref().map(Name::new).or_else(|| zones.first().cloned());
     let chosen = chosen.ok_or("the names have no domain; give one with --zone")?;
     let name_server = arguments.name_server.as_deref().map(Name::new);
-    let lines = zone::lines(&chosen, name_server.as_ref(), &needs.records)?;
+    let lines = bind::write::lines(&chosen, name_server.as_ref(), &needs.records)?;
     let others = zones.iter().filter(|zone| !zone.is_within(&chosen));
     let notes: Vec<String> = others.map(|zone| format!("Also needed: --zone {zone}")).collect();
     print(|out| report::needs::file(needs, ';', &notes, &lines, out))

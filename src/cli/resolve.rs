@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
-use crate::check::lookup::Lookup;
+use crate::query::lookup::Lookup;
 use crate::report;
 use crate::site::dns::RecordType;
 use crate::source::Sources;

@@ -6,8 +6,8 @@ use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use crate::check::{Options, Workspace};
-use crate::load::ansible::ExtraVariables;
-use crate::load::{self, discover};
+use crate::expand::ansible::ExtraVariables;
+use crate::load::discover;
 use crate::policy::team::Policies;
 use crate::settings::{self, Phase, Settings, Stated};
 use crate::site::release::Release;
@@ -92,7 +92,7 @@ pub fn load<'a>(sources: &'a Sources, paths: &[PathBuf], options: Options) -> Re
     let workspace = Workspace::load(sources, files, options)?;
     if workspace.loaded.documents.is_empty() {
         let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
-        let kinds: Vec<_> = load::dialects().map(|dialect| dialect.kind).collect();
+        let kinds: Vec<_> = crate::dialects::all().map(|dialect| dialect.kind).collect();
         return Err(format!(
             "nothing to check in {}\nLooked, by content, for: {}.",
             places.join(", "),

@@ -7,7 +7,7 @@ use super::live::LiveArguments;
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
 use crate::check::Workspace;
-use crate::check::trace::{Destination, Status, Trace};
+use crate::query::trace::{Destination, Status, Trace};
 use crate::report;
 use crate::site::Host;
 use crate::source::Sources;

@@ -69,7 +69,8 @@ pub struct Entry<'a> {
 /// Whether a trimmed line could be one of a menu.
 pub fn is_menu_line(line: &str) -> bool {
     let word = line.split_ascii_whitespace().next().unwrap_or_default();
-    line.starts_with([':', '‹', '{'])
+    line.starts_with([':', '{'])
+        || placeholder::opens_with_hole(line)
         || is_argument(word)
         || [&KERNEL[..], &INITRD, &OTHER].iter().any(|set| is_in(set, word))
 }

@@ -142,11 +142,11 @@ fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
 }
 
 fn misspelt(word: &Word<'_>, known: &'static str) -> Option<Defect> {
-    let is_slip = |meant: &&str| strsim::damerau_levenshtein(&word.text.to_ascii_lowercase(), meant) == 1;
+    let is_typo = |meant: &&str| strsim::damerau_levenshtein(&word.text.to_ascii_lowercase(), meant) == 1;
     if word.text.ends_with('6') || known.split(' ').any(|known| known == word.text) {
         return None;
     }
-    let meant = spelling::nearest(word.text, known.split(' ')).filter(is_slip)?;
+    let meant = spelling::nearest(word.text, known.split(' ')).filter(is_typo)?;
     let defect = refused(format!("dhcpd knows no `{}`", word.text), word.span, &format!("Did you mean `{meant}`?"));
     Some(defect.repair(Repair::Replace { span: word.span, text: meant.to_owned() }))
 }

@@ -133,10 +133,10 @@ fn misshapen<'a>(fields: &[&'a str], method_at: Option<usize>) -> Option<IpFault
         (!text.is_empty() && !is_open(text) && !fits(text)).then_some(IpFault::Invalid { field: name, text })
     };
     let is_hex_group = (1..=4).contains(&field(0).len()) && field(0).bytes().all(|byte| byte.is_ascii_hexdigit());
-    // Without a method, the netmask shows how far the fields have slipped.
-    let slipped_to = method_at.or_else(|| Some(fields.iter().position(|field| is_mask(field))? + 3));
+    // Without a method, the netmask shows how far the fields have mistyped.
+    let mistyped_to = method_at.or_else(|| Some(fields.iter().position(|field| is_mask(field))? + 3));
     let has_unknown = fields.iter().any(|field| is_open(field));
-    match slipped_to {
+    match mistyped_to {
         None if has_unknown && fields.len() < METHOD_FIELD => Some(IpFault::Unknown),
         Some(..METHOD_FIELD) if has_unknown => Some(IpFault::Unknown),
         _ if is_hex_group && fields.len() > METHOD_FIELD + 1 => Some(IpFault::UnbracketedIpv6),
@@ -230,7 +230,7 @@ mod tests {
     }
 
     #[test]
-    fn each_slip_is_told_apart() {
+    fn each_typo_is_told_apart() {
         let invalid = |field, text| IpFault::Invalid { field, text };
         for (value, fault) in [
             ("10.0.0.5:10.0.0.1:255.255.255.0:n1:eno1:none", IpFault::TooFewFields(1)),

@@ -6,6 +6,7 @@ pub mod dhcpd;
 pub mod dnsmasq;
 pub mod git_index;
 pub mod haproxy;
+pub mod head;
 pub mod hosts;
 pub mod ini;
 pub mod inventory;

@@ -5,9 +5,9 @@ mod names;
 mod node;
 mod nodes;
 pub mod overview;
+mod partition;
 mod release;
 mod services;
-mod shares;
 
 use std::net::IpAddr;
 
@@ -16,10 +16,10 @@ use time::OffsetDateTime;
 pub use names::NeededName;
 pub use node::{Hostname, HostnameSource, Node, RoleSource};
 pub use nodes::role_named;
-pub use services::{Seat, Service};
-pub use shares::Shares;
+pub use partition::RecordPartition;
+pub use services::{PoolMembership, Service};
 
-use crate::load::group::Group;
+use crate::group::Group;
 use crate::network::resolve::Resolver;
 use crate::policy::When;
 use crate::policy::needs::{Front, Needs};
@@ -73,7 +73,7 @@ pub struct Terms<'a> {
 }
 
 impl<'a> Install<'a> {
-    pub fn new(sources: &'a Sources, group: &Group<'a>, shares: &Shares<'a>, terms: Terms<'a>) -> Self {
+    pub fn new(sources: &'a Sources, group: &Group<'a>, shares: &RecordPartition<'a>, terms: Terms<'a>) -> Self {
         let mut site = group.site();
         terms.observed.into_iter().for_each(|facts| site.add(facts));
         group.domain.iter().for_each(|domain| shares.narrow(&mut site, &domain.value));
@@ -113,7 +113,7 @@ impl<'a> Install<'a> {
         if self.services.iter().any(|other| other.port == service.port && other.need.front == service.need.front) {
             return;
         }
-        for seat in &mut service.seats {
+        for seat in &mut service.memberships {
             seat.node =
                 self.nodes.iter().position(|node| seat.addresses.iter().any(|&address| node.has_address(address)));
         }

@@ -24,12 +24,12 @@ pub struct Service<'a> {
     /// On each balancer, the listeners that take those addresses; failing that, all on the port.
     pub routes: Vec<Route<'a>>,
     /// The members of every pool that a route leads to, commented-out ones included.
-    pub seats: Vec<Seat<'a>>,
+    pub memberships: Vec<PoolMembership<'a>>,
 }
 
 /// One member's place in a service.
 #[derive(Debug)]
-pub struct Seat<'a> {
+pub struct PoolMembership<'a> {
     pub pool: &'a Pool,
     pub member: &'a Member,
     /// Empty if the files cannot tell.
@@ -85,12 +85,13 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
     };
     let routes = install.site.balancers.iter().flat_map(on).collect();
     let mut service =
-        Service { need, holds: install.holds(&need.when), port, name, addresses, routes, seats: Vec::new() };
+        Service { need, holds: install.holds(&need.when), port, name, addresses, routes, memberships: Vec::new() };
     let seat = |pool, member: &'a Member| {
         let addresses = member.host.value.as_ref().map(|host| install.dns.addresses_of(host)).unwrap_or_default();
-        Seat { pool, member, addresses, node: None }
+        PoolMembership { pool, member, addresses, node: None }
     };
     let pools = service.pools().into_iter();
-    service.seats = pools.flat_map(|(_, pool)| pool.members.iter().map(move |member| seat(pool, member))).collect();
+    service.memberships =
+        pools.flat_map(|(_, pool)| pool.members.iter().map(move |member| seat(pool, member))).collect();
     service
 }

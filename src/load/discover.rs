@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::recognise::is_recognised;
-use super::{machine_folder, tracked};
+use super::tracked;
 use crate::settings::Patterns;
+use crate::source::folders::machine_folder;
 use crate::source::{Encoding, File, Sources, Unread, limits, paths};
 
 const SKIPPED_FOLDERS: [&str; 9] =
@@ -88,12 +89,12 @@ type Content = (Vec<u8>, Option<Unread>);
 
 /// Reads the small files, and of the large ones only those that something is likely to want.
 fn read_wanted(found: Vec<Found>) -> Vec<(String, Content)> {
-    let glance = |found: &Found| match found.way {
+    let head = |found: &Found| match found.way {
         Way::Named => read(&found.on_disk, limits::FILE_BYTES),
         Way::Walked => read(&found.on_disk, limits::UNRELATED_BYTES),
         Way::LinkedOutside => Some((Vec::new(), Some(Unread::LinkedOutside))),
     };
-    let mut contents: Vec<Option<Content>> = found.par_iter().map(glance).collect();
+    let mut contents: Vec<Option<Content>> = found.par_iter().map(head).collect();
     for (index, found) in found.iter().enumerate() {
         if let Some((opening, Some(Unread::Oversized))) = &contents[index] {
             let is_wanted = opens_like_input(&found.path, opening) || is_mentioned(&found.path, &contents);

@@ -1,82 +1,21 @@
 //! From paths to facts: finds files, recognises them by content, renders templates, follows
 //! includes, converts each dialect into the model, and groups the results into sites.
 
-mod agent_config;
-pub mod ansible;
-mod bind;
-mod boot;
-pub mod certificates;
-mod dhcpd;
-mod dialect;
 pub mod discover;
-mod dnsmasq;
-mod fleet;
-mod glance;
-pub mod group;
-mod haproxy;
-mod host_files;
-mod hosts;
-mod ignition;
-mod includes;
-mod inputs;
-mod install_config;
-mod kea;
-mod keepalived;
-mod libvirt_network;
-mod manifests;
-mod mirror;
-mod nginx;
-mod nmstate;
-mod openshift_ansible;
 mod pasted;
-mod proxy_variables;
-mod recognise;
+pub mod recognise;
 mod saved;
-mod snapshot;
 mod tracked;
-mod virtual_machines;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-pub use dialect::{Dialect, Document, Recognition, Stage};
-pub use glance::Glance;
-pub use inputs::{Inputs, machine_folder};
+use crate::dialects::{self, Dialect, Document, Inputs, Stage};
+use crate::expand::ansible;
 
 use crate::finding::Effect;
 use crate::source::{Encoding, File, FileId, Sources};
 use recognise::{Recognised, recognise};
-
-/// Of two dialects that recognise a file equally well, the earlier has it.
-const DIALECTS: &[&[Dialect]] = &[
-    install_config::DIALECTS,
-    agent_config::DIALECTS,
-    fleet::DIALECTS,
-    manifests::DIALECTS,
-    mirror::DIALECTS,
-    ignition::DIALECTS,
-    certificates::DIALECTS,
-    libvirt_network::DIALECTS,
-    virtual_machines::DIALECTS,
-    haproxy::DIALECTS,
-    nginx::DIALECTS,
-    keepalived::DIALECTS,
-    bind::DIALECTS,
-    dhcpd::DIALECTS,
-    kea::DIALECTS,
-    dnsmasq::DIALECTS,
-    boot::DIALECTS,
-    hosts::DIALECTS,
-    ansible::DIALECTS,
-    openshift_ansible::DIALECTS,
-    snapshot::DIALECTS,
-    host_files::DIALECTS,
-    proxy_variables::DIALECTS,
-];
-
-pub fn dialects() -> impl Iterator<Item = &'static Dialect> {
-    DIALECTS.iter().copied().flatten()
-}
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -98,11 +37,12 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
         }
     }
 
-    let mut inputs = Inputs::new(sources, variables, &rendered.files, &readable);
+    let kinds = readable.iter().map(|(file, dialect)| (file.id, dialect.kind)).collect();
+    let mut inputs = Inputs::new(sources, variables, &rendered.files, kinds);
     let mut documents = Vec::new();
     let mut included = FxHashSet::<FileId>::default();
     for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {
-        let of_stage: Vec<&Dialect> = dialects().filter(|dialect| dialect.stage == stage).collect();
+        let of_stage: Vec<&Dialect> = dialects::all().filter(|dialect| dialect.stage == stage).collect();
         let loaded: Vec<Document> = of_stage
             .into_par_iter()
             .flat_map_iter(|dialect| {
@@ -111,8 +51,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
                 if own.is_empty() { Vec::new() } else { (dialect.load)(&own, &inputs) }
             })
             .collect();
-        let mut loaded = without_included(loaded);
-        loaded.par_iter_mut().for_each(|document| openshift_ansible::declare(document, &inputs));
+        let loaded = without_included(loaded);
         included.extend(loaded.iter().flat_map(|document| document.included()));
         inputs.learn_domains(&loaded);
         documents.extend(loaded);

@@ -1,7 +1,10 @@
 //! Which dialects a file belongs to.
 
-use super::{Dialect, Document, Glance, Recognition, dialects, pasted, saved};
+use super::{pasted, saved};
+use crate::dialects;
+use crate::dialects::{Dialect, Document};
 use crate::finding::{Defect, Effect};
+use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, Sources, Unread, limits};
 
 pub(super) const NOT_CHECKED: &str = "nothing in this file was checked";
@@ -38,7 +41,7 @@ pub(super) fn recognise(file: &File) -> Recognised {
     Recognised::Unreadable(found.into_iter().map(document).collect())
 }
 
-pub(super) fn is_recognised(file: &File) -> bool {
+pub fn is_recognised(file: &File) -> bool {
     match recognise(file) {
         Recognised::For(dialects) => !dialects.is_empty(),
         Recognised::Unreadable(documents) => !documents.is_empty(),
@@ -46,11 +49,11 @@ pub(super) fn is_recognised(file: &File) -> bool {
 }
 
 fn dialects_of(file: &File) -> Vec<&'static Dialect> {
-    let glance = Glance::at(file);
+    let head = FileHead::at(file);
     let mut found = Vec::new();
     let mut best: Option<(Recognition, &Dialect)> = None;
-    for dialect in dialects() {
-        match (dialect.recognise)(&glance) {
+    for dialect in dialects::all() {
+        match (dialect.recognise)(&head) {
             Recognition::No => {}
             Recognition::InPart => found.push(dialect),
             recognition if best.is_none_or(|(so_far, _)| recognition > so_far) => best = Some((recognition, dialect)),

@@ -1,12 +1,11 @@
 //! Faults in how a whole file was saved, which its reader cannot see in the decoded text.
 
 use super::recognise::NOT_CHECKED;
-use super::{Document, Glance, Recognition, dialects};
+use crate::dialects;
+use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
+use crate::formats::head::{FileHead, Recognition};
 use crate::source::{Encoding, File, Sources};
-
-/// The kinds whose programs take only a line feed for the end of a line.
-const NEED_LINE_FEEDS: [&str; 5] = ["haproxy", "dnsmasq", "hosts", "resolv-conf", "ifcfg"];
 
 pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
     let root = sources.file(document.root());
@@ -14,7 +13,10 @@ pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
     if is_only_a_name(root) {
         without_text(root, defects);
     }
-    let affected = document.files.iter().filter(|(_, kind)| NEED_LINE_FEEDS.contains(kind));
+    let affected = document
+        .files
+        .iter()
+        .filter(|(_, kind)| dialects::all().any(|dialect| dialect.needs_line_feeds.contains(kind)));
     defects.extend(affected.filter_map(|&(id, _)| bare_returns(sources.file(id))));
 }
 
@@ -24,7 +26,7 @@ fn is_only_a_name(file: &File) -> bool {
     file.text.trim_start().is_empty()
         && file.origin.is_none()
         && !is_opaque
-        && dialects().any(|dialect| (dialect.recognise)(&Glance::at(file)) == Recognition::ByName)
+        && dialects::all().any(|dialect| (dialect.recognise)(&FileHead::at(file)) == Recognition::ByName)
 }
 
 /// A reader that minds the lack of text has said so, but takes a binary file for an empty one.

@@ -124,7 +124,7 @@ struct Known {
     variables: String,
 }
 
-/// The variable that `name` is a slip for, if the playbooks read none of that name.
+/// The variable that `name` is a typo for, if the playbooks read none of that name.
 pub fn meant_variable(name: &str) -> Option<&'static str> {
     const SLIPS: usize = 2;
     static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| POLICY.known.variables.split_whitespace().collect());

@@ -42,7 +42,7 @@ impl Holds {
     }
 
     /// The severity of a fault that has `worst` where it holds: one step less if that is uncertain.
-    pub fn temper(self, worst: Severity) -> Option<Severity> {
+    pub fn severity_for(self, worst: Severity) -> Option<Severity> {
         match (self, worst) {
             (Self::Never, _) => None,
             (Self::Always, _) => Some(worst),
@@ -119,7 +119,7 @@ mod tests {
     #[test]
     fn a_fault_of_some_releases_is_no_error_until_the_release_is_known() {
         let removed: ReleaseRange = ">=4.15".parse().unwrap();
-        let severity = |releases: Releases| releases.within(removed).temper(Severity::Error);
+        let severity = |releases: Releases| releases.within(removed).severity_for(Severity::Error);
         assert_eq!(severity(Releases::any_of(KNOWN.openshift_4)), Some(Severity::Warning));
         assert_eq!(severity(Releases::exactly("4.15".parse().unwrap())), Some(Severity::Error));
         assert_eq!(severity(Releases::exactly("5.3".parse().unwrap())), Some(Severity::Error));

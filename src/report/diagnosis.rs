@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::text::inert;
-use crate::check::diagnose::{Diagnosis, JudgedCause, Status, Symptom};
+use crate::query::diagnose::{Diagnosis, JudgedCause, Status, Symptom};
 use crate::source::spelling;
 
 const FINDINGS_SHOWN: usize = 5;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::text::inert;
-use crate::check::lookup::{Lookup, Status};
+use crate::query::lookup::{Lookup, Status};
 
 pub fn write(lookups: &[Lookup], out: &mut dyn Write) -> io::Result<()> {
     lookups.iter().try_for_each(|lookup| {

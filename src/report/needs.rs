@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::text::inert;
-use crate::check::needs::Requirements;
-use crate::repair::fresh::{Monitor, Pool};
+use crate::query::needs::Requirements;
+use crate::site::request::{Monitor, Pool};
 use crate::source::secrets;
 
 const PLACEHOLDERS: &str =

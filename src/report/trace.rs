@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::text::inert;
-use crate::check::trace::{Hop, Kind, Status, Trace};
+use crate::query::trace::{Hop, Kind, Status, Trace};
 
 pub fn write(trace: &Trace, out: &mut dyn Write) -> io::Result<()> {
     let outcome = match trace.status {

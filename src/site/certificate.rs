@@ -17,20 +17,20 @@ pub struct Bundle {
     /// Those that Go loads.
     pub certificates: Vec<Certificate>,
     /// The blocks that gave no certificate.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<BadBlock>,
     /// What follows the last block that Go's PEM decoder sees, be it one blank line; or the whole
     /// text, if it sees none.
     pub rest: Option<Span>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct BadBlock {
     pub span: Span,
-    pub kind: FaultKind,
+    pub kind: BadBlockKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum FaultKind {
+pub enum BadBlockKind {
     /// Go's PEM decoder takes the block for text, and goes on to the next.
     Damaged(Damage),
     /// OpenSSL's `TRUSTED CERTIFICATE`, or another banner over a plain certificate. It parses,
@@ -139,11 +139,11 @@ impl Bundle {
 
     /// Whether a block is left for later, so that the bundle may hold anything.
     pub fn has_placeholder(&self) -> bool {
-        self.faults.iter().any(|fault| fault.kind == FaultKind::Damaged(Damage::Placeholder))
+        self.faults.iter().any(|fault| fault.kind == BadBlockKind::Damaged(Damage::Placeholder))
     }
 }
 
-impl FaultKind {
+impl BadBlockKind {
     /// Whether Go decodes the block and then fails to parse it as a certificate.
     pub fn fails_to_parse(&self) -> bool {
         matches!(self, Self::PrivateKey | Self::OtherBlock(_) | Self::NotX509)
@@ -164,7 +164,7 @@ impl FaultKind {
 }
 
 /// What is said of the block: "is indented".
-impl Display for FaultKind {
+impl Display for BadBlockKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Damaged(Damage::Indented) => "is indented",

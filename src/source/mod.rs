@@ -3,6 +3,7 @@
 pub mod credentials;
 mod decode;
 mod file;
+pub mod folders;
 pub mod limits;
 pub mod paths;
 pub mod placeholder;

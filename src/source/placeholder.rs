@@ -14,6 +14,16 @@ pub fn is_unrendered(text: &str) -> bool {
     text.contains('‹')
 }
 
+/// Whether the text begins with what a template could not work out. At the start of a line, that may be any lines.
+pub fn opens_with_hole(text: &str) -> bool {
+    text.starts_with('‹')
+}
+
+/// What the text stands for, if it is one hole and nothing else.
+pub fn hole(text: &str) -> Option<&str> {
+    text.strip_prefix('‹')?.strip_suffix('›').filter(|name| !is_unrendered(name))
+}
+
 /// Whether a word that should be a name, an address, a MAC or a number is, or holds, a stand-in.
 ///
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// The candidate that `word` is most likely a slip for, ignoring case.
+/// The candidate that `word` is most likely a typo for, ignoring case.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let allowed = (word.chars().count() / 3).clamp(1, 4);
@@ -48,7 +48,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_slip_finds_its_word_and_a_stranger_does_not() {
+    fn a_typo_finds_its_word_and_a_stranger_does_not() {
         let keys = ["machineNetwork", "serviceNetwork"];
         assert_eq!(nearest("machineNetwrok", keys), Some("machineNetwork"));
         assert_eq!(nearest("proxy", keys), None);

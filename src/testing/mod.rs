@@ -10,9 +10,9 @@ use time::OffsetDateTime;
 use time::macros::datetime;
 
 use crate::check::{self, Options, Report, ReportedFinding, Workspace};
+use crate::expand::ansible::ExtraVariables;
 use crate::finding::Severity;
 use crate::infer::Install;
-use crate::load::ansible::ExtraVariables;
 use crate::policy::team::Policies;
 use crate::settings::{self, Phase, Settings, Stated};
 use crate::source::Sources;
@@ -196,7 +196,7 @@ impl Lab {
         self.reports(Severity::Note, rule, words)
     }
 
-    /// Asserts that this rule reports nothing.
+    /// Asserts that this rule runs on the files, and reports nothing.
     #[track_caller]
     pub fn is_quiet(&self, rule: &str) {
         assert!(
@@ -204,6 +204,9 @@ impl Lab {
             "there is no rule {rule}"
         );
         let report = self.check();
+        assert!(!report.files.is_empty(), "no file was recognised");
+        let skipped = report.not_checked.iter().find(|skipped| skipped.rule == rule);
+        assert!(skipped.is_none(), "{rule} did not run: {skipped:?}");
         assert!(
             report.findings.iter().all(|finding| finding.rule != rule),
             "{rule} should be quiet:\n{}",
@@ -235,6 +238,14 @@ impl Lab {
         let report = self.check();
         let is_listed = report.not_checked.iter().any(|skipped| skipped.rule == rule && skipped.reason.contains(words));
         assert!(is_listed, "{rule} should be skipped for {words:?}: {:#?}", report.not_checked);
+    }
+
+    /// Asserts that the rule reports nothing, and says that it could not decide for a reason that holds `words`.
+    #[track_caller]
+    pub fn abstains(&self, rule: &str, words: &str) {
+        self.skips(rule, words);
+        let report = self.check();
+        assert!(report.findings.iter().all(|finding| finding.rule != rule), "\n{}", describe(&report));
     }
 
     #[track_caller]

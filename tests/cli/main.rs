@@ -9,6 +9,7 @@ mod explain_log;
 mod formats;
 mod hook;
 mod host;
+mod imports;
 mod layers;
 mod limits;
 mod needs;

@@ -50,7 +50,7 @@ impl Vocabulary {
         })
     }
 
-    /// The keyword that an unknown word is a slip for, and how many edits away it is.
+    /// The keyword that an unknown word is a typo for, and how many edits away it is.
     pub fn nearest(&self, word: &str) -> Option<(usize, &'static str)> {
         let word = word.to_ascii_lowercase();
         let allowed = (word.len() / 3).clamp(1, 2);

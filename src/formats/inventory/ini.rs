@@ -91,7 +91,7 @@ impl Reader<'_> {
         if line.starts_with('[') && self.header(line)? {
             return Ok(());
         }
-        if line.starts_with('‹') && line.ends_with('›') && line.matches('‹').count() == 1 {
+        if placeholder::hole(line).is_some() {
             self.parsed.unknown_lines.push(span);
             return Ok(());
         }

@@ -70,7 +70,7 @@ pub fn is_known(word: &str) -> bool {
     KNOWN.contains(word) || KNOWN.contains(&*word.to_ascii_lowercase())
 }
 
-/// The option that is one slip away.
+/// The option that is one typo away.
 pub fn meant_by(word: &str) -> Option<&'static str> {
     let word = word.to_ascii_lowercase().replace('_', "-");
     OPTIONS

@@ -20,14 +20,14 @@ pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
     /// Everything that it is called, the most telling first.
     pub names: Vec<Name>,
-    pub seats: Vec<SeatOf>,
+    pub memberships: Vec<MembershipOf>,
     /// Where a numbered record, such as `etcd-0`, names it.
     pub numbered_record: Option<Span>,
 }
 
 /// Where a candidate sits among the install's services.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SeatOf {
+pub(super) struct MembershipOf {
     pub service: usize,
     pub seat: usize,
     pub front: Front,
@@ -50,8 +50,8 @@ impl Candidate<'_> {
             && node.machines.iter().all(|machine| machine.witness == witness)
     }
 
-    pub fn live_seats(&self, front: Front) -> impl Iterator<Item = &SeatOf> {
-        self.seats.iter().filter(move |seat| seat.front == front && seat.state != MemberState::CommentedOut)
+    pub fn live_memberships(&self, front: Front) -> impl Iterator<Item = &MembershipOf> {
+        self.memberships.iter().filter(move |seat| seat.front == front && seat.state != MemberState::CommentedOut)
     }
 
     pub fn display_name(&self) -> String {
@@ -84,7 +84,12 @@ pub(super) struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     pub fn add(&mut self, span: Span) -> usize {
-        self.all.push(Candidate { node: Node::at(span), names: Vec::new(), seats: Vec::new(), numbered_record: None });
+        self.all.push(Candidate {
+            node: Node::at(span),
+            names: Vec::new(),
+            memberships: Vec::new(),
+            numbered_record: None,
+        });
         self.all.len() - 1
     }
 

@@ -18,8 +18,8 @@ pub(super) fn infer(install: &mut Install<'_>) {
     candidates.retain(|candidate| !candidate.node.roles.is_empty());
     candidates.sort_by_key(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
     for (index, candidate) in candidates.into_iter().enumerate() {
-        for seat in &candidate.seats {
-            install.services[seat.service].seats[seat.seat].node = Some(index);
+        for seat in &candidate.memberships {
+            install.services[seat.service].memberships[seat.seat].node = Some(index);
         }
         let name = candidate.display_name();
         let mut node = candidate.node;

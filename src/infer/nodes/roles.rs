@@ -17,7 +17,7 @@ type Conclusion = (Role, Spanned<RoleSource>);
 pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>) {
     let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
     let api_services =
-        install.services.iter().filter(|service| service.need.front == Front::Api && !service.seats.is_empty());
+        install.services.iter().filter(|service| service.need.front == Front::Api && !service.memberships.is_empty());
     let mut judge = Judge {
         api_services: api_services.count(),
         wanted: replicas.unwrap_or(USUAL_CONTROL_PLANE),
@@ -96,10 +96,11 @@ impl Judge<'_, '_> {
     /// What the pools and the numbered records say, with the name to break a tie.
     fn by_network(&self, candidate: &Candidate<'_>) -> Option<Conclusion> {
         let named = named_role(candidate);
-        let (api, ingress) = (candidate.live_seats(Front::Api).last(), candidate.live_seats(Front::Ingress).next());
+        let (api, ingress) =
+            (candidate.live_memberships(Front::Api).last(), candidate.live_memberships(Front::Ingress).next());
         let pool = api.or(ingress).map(|seat| seat.span.holding(RoleSource::Pool { port: seat.port }));
         let by_name = candidate.node.span.holding(RoleSource::Name);
-        let mut services: Vec<usize> = candidate.live_seats(Front::Api).map(|seat| seat.service).collect();
+        let mut services: Vec<usize> = candidate.live_memberships(Front::Api).map(|seat| seat.service).collect();
         services.dedup();
         let as_router = if named == Some(Role::Infra) && ingress.is_some() { Role::Infra } else { Role::Worker };
         // A mistyped numbered record leads to an address that nothing else knows.
@@ -107,7 +108,7 @@ impl Judge<'_, '_> {
             || !candidate.is_only_a_member()
             || self.api_services == 0 && self.install.site.dhcp_servers.is_empty();
         match (named, candidate.numbered_record.filter(|_| is_known), pool) {
-            (Some(Role::Bootstrap), ..) if !candidate.seats.is_empty() || candidate.numbered_record.is_some() => {
+            (Some(Role::Bootstrap), ..) if !candidate.memberships.is_empty() || candidate.numbered_record.is_some() => {
                 Some((Role::Bootstrap, by_name))
             }
             (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => {
@@ -135,8 +136,9 @@ impl Judge<'_, '_> {
     /// A boot entry that gives only a MAC is for one of the machines that have no entry, if there are
     /// any. Where only one fits, it is that one's.
     fn seat_bare_boot_entries(&mut self) {
-        let is_bare =
-            |candidate: &Candidate<'_>| candidate.is_only_seen_by(Witness::BootEntry) && candidate.seats.is_empty();
+        let is_bare = |candidate: &Candidate<'_>| {
+            candidate.is_only_seen_by(Witness::BootEntry) && candidate.memberships.is_empty()
+        };
         for role in [Role::Bootstrap, Role::ControlPlane, Role::Worker] {
             let may_be = |candidate: &Candidate<'_>| match candidate.node.roles.first() {
                 Some(&own) => own == role,
@@ -167,12 +169,15 @@ impl Judge<'_, '_> {
         let arbiters =
             self.install.cluster.and_then(|cluster| cluster.arbiters).map_or(0, |replicas| replicas.value as usize);
         let open = |role, wanted: usize| std::iter::repeat_n(role, wanted.saturating_sub(self.count(role)));
-        let mut seats = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
+        let mut memberships = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
         let is_listed = |candidate: &&mut Candidate<'_>| {
             candidate.node.roles.is_empty() && candidate.node.machine(Witness::Installer).is_some()
         };
         for candidate in self.candidates.iter_mut().filter(is_listed) {
-            conclude(candidate, (seats.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)));
+            conclude(
+                candidate,
+                (memberships.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)),
+            );
         }
     }
 
@@ -220,18 +225,18 @@ impl Judge<'_, '_> {
                 surplus -= 1;
             }
         }
-        // With every place taken, an address that only some of the pools hold is a slip of the pen.
+        // With every place taken, an address that only some of the pools hold is a typo of the pen.
         let is_full = !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0;
-        let is_slip = |candidate: &&mut Candidate<'_>| {
+        let is_typo = |candidate: &&mut Candidate<'_>| {
             is_guess(candidate)
                 && candidate.is_only_a_member()
-                && candidate.live_seats(Front::Api).count() < self.api_services
+                && candidate.live_memberships(Front::Api).count() < self.api_services
         };
         self.candidates
             .iter_mut()
-            .filter(is_slip)
+            .filter(is_typo)
             .take(if is_full { surplus } else { 0 })
-            .for_each(|slip| slip.node.roles.clear());
+            .for_each(|typo| typo.node.roles.clear());
         if surplus != 1 || !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0 {
             return;
         }
@@ -241,14 +246,14 @@ impl Judge<'_, '_> {
         let guesses: Vec<&Candidate<'_>> = self.candidates.iter().filter(|candidate| is_guess(candidate)).collect();
         let stems: Vec<_> = guesses.iter().map(|candidate| stem(candidate)).collect();
         let oddness = |candidate: &Candidate<'_>| {
-            let is_backup = candidate.seats.iter().any(|seat| seat.state == MemberState::Backup);
+            let is_backup = candidate.memberships.iter().any(|seat| seat.state == MemberState::Backup);
             let own_stem = stem(candidate);
             let is_alone = stems.iter().filter(|other| **other == own_stem).count() == 1;
-            let first_seat = candidate.seats.first().map(|seat| std::cmp::Reverse(seat.seat));
+            let first_seat = candidate.memberships.first().map(|seat| std::cmp::Reverse(seat.seat));
             (
                 is_backup,
                 named_role(candidate).is_none(),
-                candidate.live_seats(Front::Ingress).next().is_none(),
+                candidate.live_memberships(Front::Ingress).next().is_none(),
                 is_alone,
                 first_seat,
             )
@@ -285,7 +290,7 @@ impl Judge<'_, '_> {
                 // A folder that is named like a node proves no machine.
                 let is_real = !candidate.is_only_a_member()
                     && !candidate.is_only_seen_by(Witness::OwnFiles)
-                    && candidate.seats.iter().all(|seat| seat.front == Front::Api);
+                    && candidate.memberships.iter().all(|seat| seat.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
                     *room -= 1;
@@ -318,7 +323,7 @@ impl Judge<'_, '_> {
         let mut commented = self.candidates.iter_mut().filter(|candidate| {
             candidate.node.roles.is_empty()
                 && named_role(candidate).is_none()
-                && candidate.seats.iter().any(|seat| seat.front == Front::Api)
+                && candidate.memberships.iter().any(|seat| seat.front == Front::Api)
         });
         if let (Some(only), None) = (commented.next(), commented.next()) {
             conclude(only, (Role::Bootstrap, only.node.span.holding(RoleSource::Count)));

@@ -15,8 +15,7 @@ use crate::network::resolve::Outcome;
 use crate::settings::Phase;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Cluster, Method, Role, Setting};
-use crate::source::secrets;
-use crate::source::{Span, spelling};
+use crate::source::{Span, secrets, spelling};
 
 /// A `null` is a value that the files do not give. `schemas/show.schema.json` describes it.
 #[derive(Debug, Serialize)]
@@ -119,8 +118,11 @@ impl SiteOverview {
         let at = |span: Span| install.sources.place(span);
         let mut pools = vec![Vec::new(); install.nodes.len()];
         for service in &install.services {
-            let seated =
-                service.seats.iter().filter(|seat| seat.member.state.takes_traffic()).filter_map(|seat| seat.node);
+            let seated = service
+                .memberships
+                .iter()
+                .filter(|seat| seat.member.state.takes_traffic())
+                .filter_map(|seat| seat.node);
             seated.for_each(|node| pools[node].push(service.port));
         }
         let mut overview = Self {
@@ -232,7 +234,7 @@ impl NameOverview {
 
 impl ServiceOverview {
     fn of(install: &Install<'_>, service: &Service<'_>) -> Self {
-        let member = |seat: &super::Seat<'_>| MemberOverview {
+        let member = |seat: &super::PoolMembership<'_>| MemberOverview {
             host: seat.member.host.value.as_ref().map(ToString::to_string),
             node: seat.node.map(|node| install.nodes[node].name.clone()),
             state: match seat.member.state {
@@ -245,7 +247,7 @@ impl ServiceOverview {
         };
         let pools = service.pools().into_iter().map(|(_, pool)| PoolOverview {
             name: pool.title.clone(),
-            members: service.seats.iter().filter(|seat| std::ptr::eq(seat.pool, pool)).map(member).collect(),
+            members: service.memberships.iter().filter(|seat| std::ptr::eq(seat.pool, pool)).map(member).collect(),
             at: install.sources.place(pool.span),
         });
         let name =

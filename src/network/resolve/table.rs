@@ -71,7 +71,7 @@ fn alias_of<'a>(table: &'a Table, name: &Name, in_zone: bool) -> Option<&'a Reco
     if !in_zone {
         return exact(name);
     }
-    let has_data = table.named(name).any(|record| !is_of_type(record, RecordType::Cname) && record.slip.is_none());
+    let has_data = table.named(name).any(|record| !is_of_type(record, RecordType::Cname) && record.typo.is_none());
     let is_apex = table.zones.iter().any(|zone| zone.value == *name);
     if has_data || is_apex { None } else { exact(name).or_else(wildcard) }
 }

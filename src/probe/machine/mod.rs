@@ -7,8 +7,8 @@ mod root;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use crate::expand::ansible::ExtraVariables;
 use crate::load;
-use crate::load::ansible::ExtraVariables;
 use crate::policy::system::POLICY;
 use crate::site::Site;
 use crate::site::proxy::{self, Scope};

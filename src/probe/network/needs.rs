@@ -14,8 +14,7 @@ use crate::site::cluster::Method;
 use crate::site::observed::{Party, Topic};
 use crate::site::proxy::{Purpose, Scope};
 use crate::site::{Host, Name};
-use crate::source::Span;
-use crate::source::Spanned;
+use crate::source::{Span, Spanned};
 
 const HTTPS: u16 = 443;
 
@@ -104,15 +103,18 @@ impl Plan {
             follows_dns: false,
             talk: talk.clone(),
         };
-        for seat in service.seats.iter().filter(|seat| seat.member.state != MemberState::CommentedOut) {
-            let Some(port) = seat.member.port_for(service.port) else { continue };
-            let by_its_own_name = seat.member.host.clone().into_known().filter(|_| seat.addresses.is_empty());
+        for membership in
+            service.memberships.iter().filter(|membership| membership.member.state != MemberState::CommentedOut)
+        {
+            let Some(port) = membership.member.port_for(service.port) else { continue };
+            let by_its_own_name =
+                membership.member.host.clone().into_known().filter(|_| membership.addresses.is_empty());
             self.visit(match by_its_own_name {
                 Some(host) => Target::new(install, Party::Member(index), host, port, talk.clone()),
-                None => member(seat.member.span, seat.addresses.clone(), port),
+                None => member(membership.member.span, membership.addresses.clone(), port),
             });
         }
-        if service.seats.is_empty() {
+        if service.memberships.is_empty() {
             let roles = || service.need.members.iter().chain(&service.need.members_while_installing);
             let serves = |node: &&Node<'_>| roles().any(|role| matches!(role, Members::Role(role) if node.is(*role)));
             for address in install.present_nodes().filter(serves).filter_map(|node| node.address) {

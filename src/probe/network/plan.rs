@@ -6,8 +6,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::run::{Probe, Replies, Reply};
 use super::{Talk, dns};
+use crate::dialects::cluster::certificates;
 use crate::infer::Install;
-use crate::load::certificates;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType};
 use crate::site::observed::{
     AskedServer, Chooser, Clock, Contact, DNS_PORT, Lookup, NoAnswer, Observation, Party, Session, Topic, Visit,
@@ -177,7 +177,7 @@ fn reply(replies: &Replies, server: SocketAddr, name: &Spanned<Name>, topic: Top
         span: name.span,
         data_span: name.span,
         provenance: Provenance::Implied,
-        slip: None,
+        typo: None,
     };
     for question in questions(server, &name.value, topic) {
         match replies.0.get(&question) {

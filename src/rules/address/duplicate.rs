@@ -146,7 +146,8 @@ mod tests {
         lab.clone()
             .replace("named/acme.test.zone", "10.30.0.33", "10.30.0.32")
             .errs(RULE.id, &["cp2.prod.acme.test and cp3.prod.acme.test"]);
-        lab.append("named/acme.test.zone", "rack7.prod A 10.30.0.32\n").is_quiet(RULE.id);
+        lab.append("named/acme.test.zone", "rack7.prod A 10.30.0.32\n")
+            .abstains(RULE.id, "no DHCP files or static addresses");
     }
 
     #[test]
@@ -154,6 +155,6 @@ mod tests {
         let moved = |from, to| Lab::bind().remove("dhcp").replace("named/acme.test.zone", from, to);
         moved("10.30.0.42", "10.30.0.31").warns(RULE.id, &["cp1.prod.acme.test and app2"]);
         moved("10.30.0.30", "10.30.0.31").errs(RULE.id, &["cp1.prod.acme.test and boot"]);
-        moved("10.30.0.30", "10.30.0.42").is_quiet(RULE.id);
+        moved("10.30.0.30", "10.30.0.42").abstains(RULE.id, "no DHCP files or static addresses");
     }
 }

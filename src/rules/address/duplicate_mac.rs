@@ -8,8 +8,7 @@ use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Mac;
 use crate::site::dhcp::{DhcpServer, Reservation};
-use crate::source::Span;
-use crate::source::spelling;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "address/duplicate-mac",

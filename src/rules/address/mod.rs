@@ -1,17 +1,22 @@
 //! Addresses: static settings, DHCP and DNS agree, and nothing is claimed twice.
 
-pub mod between;
+mod between;
+mod bmc_in_two_clusters;
+mod cluster_name_taken;
 mod dns_mismatch;
 mod duplicate;
 mod duplicate_mac;
 mod in_dynamic_range;
+mod in_two_clusters;
 mod lacking;
 mod lease_mismatch;
+mod mac_in_two_clusters;
 mod mac_mismatch;
 mod no_gateway;
 mod no_name_server;
 mod no_reservation;
 mod outside_machine_network;
+mod rendezvous_of_no_host;
 mod replica_count;
 mod unusable_gateway;
 mod unusable_reservation;
@@ -22,6 +27,7 @@ use crate::rules::{Checked, Rule, reasons};
 use crate::site::cluster::Method;
 
 pub const RULES: &[Rule] = &[
+    rendezvous_of_no_host::RULE,
     dns_mismatch::RULE,
     lease_mismatch::RULE,
     mac_mismatch::RULE,
@@ -36,6 +42,10 @@ pub const RULES: &[Rule] = &[
     no_name_server::RULE,
     outside_machine_network::RULE,
     replica_count::RULE,
+    cluster_name_taken::RULE,
+    mac_in_two_clusters::RULE,
+    bmc_in_two_clusters::RULE,
+    in_two_clusters::RULE,
 ];
 
 /// An error unless some file says how the nodes get their addresses.

@@ -65,7 +65,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 
 /// A member that has neither a host nor a label may be any of the other nodes.
 fn is_placeholder(install: &Install<'_>, node: &Node<'_>) -> bool {
-    let mut members = install.services.iter().flat_map(|service| &service.seats).map(|seat| seat.member);
+    let mut members =
+        install.services.iter().flat_map(|service| &service.memberships).map(|membership| membership.member);
     members.any(|member| member.host.span == node.span && member.host.value.is_none() && member.label.is_none())
 }
 

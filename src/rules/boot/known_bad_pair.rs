@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::boot::known_bad::{KNOWN_BAD, Partner};
-use crate::rules::boot::likewise;
+use crate::rules::grouped::likewise;
 use crate::rules::{Check, Checked, Rule};
 use crate::source::Span;
 

@@ -2,60 +2,73 @@
 
 mod arguments;
 #[cfg(test)]
-mod fixtures;
-mod folder;
+pub mod fixtures;
+mod image_url;
+mod install_folder;
+mod installer_options;
+mod interface_mac_mismatch;
 mod known_bad_pair;
-mod manifests;
-mod mirror;
-mod time;
+mod leftover_state;
+mod machine_config_role;
+mod machine_config_spec;
+mod mirror_incomplete;
+mod mirror_path;
+mod mirror_unsigned;
+mod mirror_unused;
+mod mirrored;
+mod mixed_runs;
+mod no_ignition_url;
+mod no_install_device;
+mod no_neednet;
+mod no_rootfs;
+mod no_time_source;
+mod other_cluster;
+mod pointer_url;
+mod port_taken;
+mod release_not_mirrored;
+mod repeated_machine_config;
+mod stale_ignition;
+mod unknown_argument;
+mod unmapped_interface;
+mod unresolved_host;
+mod unresolved_time_source;
+mod untranslated_butane;
+mod wrong_image;
+mod wrong_role;
+mod wrong_spec;
 
-use crate::finding::Finding;
 use crate::rules::Rule;
-use crate::rules::grouped::grouped;
-use crate::source::Span;
 
 pub const RULES: &[Rule] = &[
-    arguments::unknown_argument::RULE,
-    arguments::no_install_device::RULE,
-    arguments::no_ignition_url::RULE,
-    arguments::no_rootfs::RULE,
-    arguments::image_url::RULE,
-    arguments::no_neednet::RULE,
-    arguments::installer_options::RULE,
-    arguments::unresolved_host::RULE,
-    arguments::port_taken::RULE,
-    arguments::wrong_role::RULE,
-    arguments::wrong_image::RULE,
-    folder::stale_ignition::RULE,
-    folder::mixed_runs::RULE,
-    folder::other_cluster::RULE,
-    folder::pointer_url::RULE,
-    folder::leftover_state::RULE,
-    folder::wrong_spec::RULE,
-    manifests::no_pool::RULE,
-    manifests::spec::RULE,
-    manifests::repeated::RULE,
-    manifests::untranslated::RULE,
-    mirror::incomplete::RULE,
-    mirror::unused::RULE,
-    mirror::path::RULE,
-    mirror::content::RULE,
-    mirror::unsigned::RULE,
-    time::no_source::RULE,
-    time::unresolved::RULE,
+    unmapped_interface::RULE,
+    interface_mac_mismatch::RULE,
+    unknown_argument::RULE,
+    no_install_device::RULE,
+    no_ignition_url::RULE,
+    no_rootfs::RULE,
+    image_url::RULE,
+    no_neednet::RULE,
+    installer_options::RULE,
+    unresolved_host::RULE,
+    port_taken::RULE,
+    wrong_role::RULE,
+    wrong_image::RULE,
+    stale_ignition::RULE,
+    mixed_runs::RULE,
+    other_cluster::RULE,
+    pointer_url::RULE,
+    leftover_state::RULE,
+    wrong_spec::RULE,
+    machine_config_role::RULE,
+    machine_config_spec::RULE,
+    repeated_machine_config::RULE,
+    untranslated_butane::RULE,
+    mirror_incomplete::RULE,
+    mirror_unused::RULE,
+    mirror_path::RULE,
+    release_not_mirrored::RULE,
+    mirror_unsigned::RULE,
+    no_time_source::RULE,
+    unresolved_time_source::RULE,
     known_bad_pair::RULE,
 ];
-
-/// Makes one finding of those that say the same, as the entries of a menu tend to.
-pub(in crate::rules) fn merged(findings: impl IntoIterator<Item = Finding>) -> impl Iterator<Item = Finding> {
-    let groups = grouped(findings.into_iter().map(|finding| ((finding.severity, finding.message.clone()), finding)));
-    groups.into_values().filter_map(|group| {
-        let mut group = group.into_iter();
-        Some(group.next()?.labels(likewise(group.map(|other| other.labels[0].span))))
-    })
-}
-
-/// Labels for further places with the same fault.
-pub(in crate::rules) fn likewise(spans: impl IntoIterator<Item = Span>) -> impl Iterator<Item = (Span, &'static str)> {
-    spans.into_iter().map(|span| (span, "and here"))
-}

@@ -12,6 +12,7 @@ mod untrusted;
 mod unusable_key;
 mod validity;
 mod weak_cryptography;
+mod wrongly_served;
 
 pub(super) use hosts::{Registry, full_name, mirrors, node_of};
 
@@ -31,6 +32,7 @@ pub const RULES: &[Rule] = &[
     untrusted::RULE,
     weak_cryptography::RULE,
     unfit_bundle_entry::RULE,
+    wrongly_served::RULE,
 ];
 
 fn is_only_in_common_name(leaf: &Certificate, host: &Host) -> bool {

@@ -30,7 +30,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         } else {
             (
                 if entry.version < 3 { "is X.509 version 1, and so not a CA" } else { "is not a CA" },
-                install.is_release(POLICY.bundle_keeps_only_cas).temper(worst),
+                install.is_release(POLICY.bundle_keeps_only_cas).severity_for(worst),
             )
         };
         findings.extend(severity.map(|severity| {

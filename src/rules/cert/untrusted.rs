@@ -169,7 +169,7 @@ mod tests {
         lab(stranger(), "http", "gate.test").is_quiet(RULE.id);
         lab(root.pem(), "https", "gate.test").is_quiet(RULE.id);
         lab(root.pem(), "https", "gate.test").is_quiet("cert/name-mismatch");
-        lab(root.pem(), "https", "door.test").errs("cert/name-mismatch", &["gate.test"]);
+        lab(root.pem(), "https", "endpoint.test").errs("cert/name-mismatch", &["gate.test"]);
     }
 
     #[test]
@@ -181,7 +181,7 @@ mod tests {
         for host in ["10.10.0.2:5000", "registry.lan", "registry:5000"] {
             lab(host).notes(RULE.id, &[host]);
         }
-        lab("registry.example.com").is_quiet(RULE.id);
+        lab("registry.example.com").abstains(RULE.id, "no certificates were found");
         lab("registry.lan").append("install-config.yaml", "additionalTrustBundle: <bundle>\n").is_quiet(RULE.id);
         trusting(&ca("Root").self_signed().pem()).is_quiet(RULE.id);
     }

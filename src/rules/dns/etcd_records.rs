@@ -142,21 +142,21 @@ impl<'a> Set<'_, 'a> {
     fn faulty_services(&self) -> Option<Finding> {
         let (service, port) = (&self.service.value, self.need.port);
         let records = self.answer.records();
-        let slipped = self.install.site.records().filter(|record| is_service_record(record));
-        let slipped: Vec<_> = slipped
-            .filter_map(|record| Some((record, record.slip.as_deref()?)))
-            .filter(|(record, slip)| record.name == *service || slip.meant == *service)
+        let mistyped = self.install.site.records().filter(|record| is_service_record(record));
+        let mistyped: Vec<_> = mistyped
+            .filter_map(|record| Some((record, record.typo.as_deref()?)))
+            .filter(|(record, typo)| record.name == *service || typo.meant == *service)
             .collect();
-        if let Some((record, slip)) = slipped.first() {
-            let span = if slip.part == Part::Owner { record.span } else { record.data_span };
+        if let Some((record, typo)) = mistyped.first() {
+            let span = if typo.part == Part::Owner { record.span } else { record.data_span };
             let finding = Finding::error(
                 format!("the SRV records of {service} do not say what was meant"),
                 span,
-                slip.flaw.reason.clone(),
+                typo.flaw.reason.clone(),
             );
             return Some(
-                slipped.iter().fold(finding.help(&slip.flaw.remedy), |finding, (_, slip)| {
-                    finding.repair(slip.flaw.repair.clone())
+                mistyped.iter().fold(finding.help(&typo.flaw.remedy), |finding, (_, typo)| {
+                    finding.repair(typo.flaw.repair.clone())
                 }),
             );
         }

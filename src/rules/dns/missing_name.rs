@@ -9,7 +9,7 @@ use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::Name;
-use crate::site::dns::{Part, Provenance, Record, Slip};
+use crate::site::dns::{Part, Provenance, Record, Typo};
 use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
@@ -51,7 +51,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     // The site meant to serve every name itself, so no forwarder is expected to know them.
-    let is_dropped = |name| matches!(attempt(install, name), Some(Attempt::Slip(_, slip)) if slip.part == Part::Owner);
+    let is_dropped = |name| matches!(attempt(install, name), Some(Attempt::Typo(_, typo)) if typo.part == Part::Owner);
     let are_all_dropped = missing.len() == install.names.len() && install.names.iter().all(is_dropped);
     let described = missing.into_iter().filter_map(|(name, place, proven)| {
         let proven = proven || are_all_dropped;
@@ -70,7 +70,7 @@ fn denial(install: &Install<'_>, name: &NeededName<'_>) -> Option<Span> {
 
 /// A line that seems to have been meant to provide a name.
 enum Attempt<'a> {
-    Slip(&'a Record, &'a Slip),
+    Typo(&'a Record, &'a Typo),
     DanglingAlias(&'a Record),
     NotWildcard(&'a Record),
     Private(&'a Record),
@@ -79,8 +79,8 @@ enum Attempt<'a> {
 
 impl Attempt<'_> {
     /// The same for names that are missing for the same reason.
-    fn cause(&self) -> (Discriminant<Self>, String) {
-        let remedy = if let Self::Slip(_, slip) = self { slip.flaw.kind() } else { String::new() };
+    fn cause(&self) -> (Discriminant<Self>, Option<impl Eq + std::hash::Hash + use<>>) {
+        let remedy = if let Self::Typo(_, typo) = self { Some(typo.flaw.kind()) } else { None };
         (discriminant(self), remedy)
     }
 }
@@ -116,7 +116,7 @@ fn describe(
 ) -> Option<Finding> {
     // Records for the routes that the install itself uses let it finish.
     let is_survivable = name.need.advisory || (name.wildcard && install.dns.addresses(&name.sample).is_found());
-    let severity = name.holds.temper(Severity::error_if(proven && !is_survivable))?;
+    let severity = name.holds.severity_for(Severity::error_if(proven && !is_survivable))?;
     let at = |span, label: String| Finding::new(severity, "", span, label);
     let symptom = match proven {
         true => name.need.symptom.clone(),
@@ -125,12 +125,12 @@ fn describe(
         }
     };
     let finding = match attempt {
-        Some(Attempt::Slip(record, slip)) => {
-            let span = if slip.part == Part::Owner { record.span } else { record.data_span };
-            at(record.shared_slip().unwrap_or(span), slip.flaw.reason.clone())
+        Some(Attempt::Typo(record, typo)) => {
+            let span = if typo.part == Part::Owner { record.span } else { record.data_span };
+            at(record.shared_typo().unwrap_or(span), typo.flaw.reason.clone())
                 .label(span, "this record is affected")
-                .help(format!("{symptom} {}", slip.flaw.remedy))
-                .repair(slip.flaw.repair.clone())
+                .help(format!("{symptom} {}", typo.flaw.remedy))
+                .repair(typo.flaw.repair.clone())
         }
         Some(Attempt::DanglingAlias(alias)) => {
             at(alias.data_span, format!("it is an alias of {}, which gives no address", alias.data)).help(format!(
@@ -167,7 +167,7 @@ fn describe(
 
 fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'a>> {
     if let Some(alias) = name.answer.aliases.last() {
-        return Some(alias.slip.as_deref().map_or(Attempt::DanglingAlias(alias), |slip| Attempt::Slip(alias, slip)));
+        return Some(alias.typo.as_deref().map_or(Attempt::DanglingAlias(alias), |typo| Attempt::Typo(alias, typo)));
     }
     let wanted = name.to_string();
     let records = || {
@@ -176,19 +176,19 @@ fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'
             .records()
             .filter(|record| record.provenance != Provenance::Implied && record.name.reversed_address().is_none())
     };
-    let slipped = records().find_map(|record| {
+    let mistyped = records().find_map(|record| {
         let is_ours =
-            |slip: &&Slip| if slip.part == Part::Owner { *slip.meant == wanted } else { record.name == name.name };
-        Some(Attempt::Slip(record, record.slip.as_deref().filter(is_ours)?))
+            |typo: &&Typo| if typo.part == Part::Owner { *typo.meant == wanted } else { record.name == name.name };
+        Some(Attempt::Typo(record, record.typo.as_deref().filter(is_ours)?))
     });
-    // One slip may displace many records, and it hides what else is wrong with them.
+    // One typo may displace many records, and it hides what else is wrong with them.
     let displaced = || {
         let opening = format!("{}{}.", if name.wildcard { "*." } else { "" }, name.name.first_label());
-        let is_ours = |slip: &&Slip| {
-            slip.meant.starts_with(&opening) && name.name.parent().is_some_and(|domain| slip.meant.is_within(domain))
+        let is_ours = |typo: &&Typo| {
+            typo.meant.starts_with(&opening) && name.name.parent().is_some_and(|domain| typo.meant.is_within(domain))
         };
-        let mut sharing = records().filter(|record| record.shared_slip().is_some());
-        sharing.find_map(|record| Some(Attempt::Slip(record, record.slip.as_deref().filter(is_ours)?)))
+        let mut sharing = records().filter(|record| record.shared_typo().is_some());
+        sharing.find_map(|record| Some(Attempt::Typo(record, record.typo.as_deref().filter(is_ours)?)))
     };
     let plain = || {
         records().find(|record| name.wildcard && !record.wildcard && record.name == name.name).map(Attempt::NotWildcard)
@@ -202,7 +202,7 @@ fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'
             .find(|record| *record.name == wanted || *record.name == *name.name.first_label())
             .map(Attempt::Private)
     };
-    slipped
+    mistyped
         .or_else(displaced)
         .or_else(plain)
         .or_else(private)
@@ -418,7 +418,7 @@ mod tests {
                 .write("dig.txt", format!("{header}\n;; QUESTION SECTION:\n;{name}.prod.acme.test. IN A\n"))
         };
         denied("test.apps").errs(RULE.id, &["*.apps.prod.acme.test", "dig.txt:3"]);
-        denied("apps").is_quiet(RULE.id);
+        denied("apps").abstains(RULE.id, "the saved dig output does not cover");
         denied("a.b.apps").is_quiet(RULE.id);
     }
 }

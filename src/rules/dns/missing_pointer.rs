@@ -6,7 +6,7 @@ use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::dns::{Part, Provenance, Record, Slip};
+use crate::site::dns::{Part, Provenance, Record, Typo};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -28,7 +28,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let lacks_one = |node: &&Node<'_>| match node.pointers.outcome {
         _ if node.hostname == Hostname::Missing || node.records.is_empty() => false,
         Outcome::Absent(_) => true,
-        Outcome::Forwarded(_) => is_served_here || is_unnamed(node) || slip_of(install, node).is_some(),
+        Outcome::Forwarded(_) => is_served_here || is_unnamed(node) || typo_of(install, node).is_some(),
         _ => false,
     };
     let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
@@ -42,7 +42,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     };
     let message = format!("{} {} no PTR record", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
     let cause =
-        slip_of(install, first).and_then(|(record, slip)| Some((record.shared_slip()?, slip.flaw.reason.clone())));
+        typo_of(install, first).and_then(|(record, typo)| Some((record.shared_typo()?, typo.flaw.reason.clone())));
     let (span, label) =
         cause.unwrap_or_else(|| (first.span, format!("nothing leads back from this address to {first}")));
     let finding = Finding::warning(message, span, label);
@@ -61,12 +61,12 @@ fn is_unnamed(node: &Node<'_>) -> bool {
     is_shown && node.machines.iter().all(|machine| machine.hostname.is_none()) && node.hostname == Hostname::Unknown
 }
 
-fn slip_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(&'a Record, &'a Slip)> {
+fn typo_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(&'a Record, &'a Typo)> {
     let reverse = Name::reverse(node.address?.value);
     install
         .site
         .records()
-        .find_map(|record| Some((record, record.slip_in(Part::Owner).filter(|slip| slip.meant == reverse)?)))
+        .find_map(|record| Some((record, record.typo_in(Part::Owner).filter(|typo| typo.meant == reverse)?)))
 }
 
 /// Points at where the PTRs belong, or at the lines that tried, and proposes the missing ones.
@@ -83,10 +83,10 @@ pub(super) fn with_additions(mut finding: Finding, install: &Install<'_>, nodes:
             .address
             .zip(node.records.first())
             .map(|(address, record)| NewRecord::Pointer { address: address.value, name: record.name.to_string() });
-        finding = match slip_of(install, node) {
-            Some((record, slip)) => {
-                let repair = slip.flaw.repair.clone().filter(|repair| !finding.repairs.contains(repair));
-                finding.label(record.shared_slip().unwrap_or(record.span), slip.flaw.reason.clone()).repair(repair)
+        finding = match typo_of(install, node) {
+            Some((record, typo)) => {
+                let repair = typo.flaw.repair.clone().filter(|repair| !finding.repairs.contains(repair));
+                finding.label(record.shared_typo().unwrap_or(record.span), typo.flaw.reason.clone()).repair(repair)
             }
             None => finding
                 .label(beside, "the PTR records belong here")

@@ -1,5 +1,7 @@
 //! Names: the cluster's, the nodes', and the servers that answer for them.
 
+mod dead_server;
+mod drift;
 mod duplicate_hostname;
 mod etcd_records;
 mod invalid_hostname;
@@ -8,6 +10,7 @@ mod missing_name;
 mod missing_pointer;
 mod no_forwarding;
 mod no_hostname;
+mod not_served;
 mod other_domain;
 mod pointer_mismatch;
 mod pointer_only_hostname;
@@ -20,8 +23,7 @@ mod wrong_address;
 mod wrong_server;
 
 use crate::infer::Install;
-use crate::rules::NotChecked;
-use crate::rules::{Checked, Rule, reasons};
+use crate::rules::{Checked, NotChecked, Rule, reasons};
 use crate::site::cluster::Method;
 
 pub const RULES: &[Rule] = &[
@@ -43,6 +45,9 @@ pub const RULES: &[Rule] = &[
     no_forwarding::RULE,
     wildcard_search_domain::RULE,
     local_domain::RULE,
+    dead_server::RULE,
+    not_served::RULE,
+    drift::RULE,
 ];
 
 /// Whether the user provides DNS; an error if they do and we have none of it.

@@ -60,7 +60,7 @@ pub(super) fn displaced<'a>(install: &Install<'a>) -> Option<(&'a Record, bool)>
     let records = install.site.records().map(|record| (record, true)).chain(private.map(|record| (record, false)));
     let cluster_records: Vec<_> =
         records.filter(|(record, _)| matches!(record.name.first_label(), "api" | "api-int")).collect();
-    let is_meant_for_us = |record: &Record| record.name.is_within(domain) || record.slip_in(Part::Owner).is_some();
+    let is_meant_for_us = |record: &Record| record.name.is_within(domain) || record.typo_in(Part::Owner).is_some();
     if cluster_records.iter().any(|(record, _)| is_meant_for_us(record)) {
         return None;
     }

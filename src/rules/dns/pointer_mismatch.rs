@@ -37,8 +37,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     };
     let label = |pointer: &Record| {
         pointer
-            .slip_in(Part::Target)
-            .map_or_else(|| format!("this says {}", pointer.data), |slip| slip.flaw.reason.clone())
+            .typo_in(Part::Target)
+            .map_or_else(|| format!("this says {}", pointer.data), |typo| typo.flaw.reason.clone())
     };
     let names = spelling::and_list(wrong.iter().map(|(node, _)| node));
     let message = match wrong.len() {
@@ -47,7 +47,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     };
     let consequence = if is_named_by_pointer(first) { "As nothing else names" } else { "If DHCP ever fails to name" };
     let remedy =
-        pointer.slip_in(Part::Target).map_or("Make the forward and reverse records agree.", |slip| &slip.flaw.remedy);
+        pointer.typo_in(Part::Target).map_or("Make the forward and reverse records agree.", |typo| &typo.flaw.remedy);
     let finding =
         Finding::new(Severity::error_if(wrong.iter().any(is_proven)), message, pointer.data_span, label(pointer))
             .label(first.records.first().map(|record| record.span), format!("{first} is named here"))
@@ -57,7 +57,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 agreeing(&wrong, "this node", "these nodes")
             ));
     findings.push(wrong.iter().fold(finding, |finding, (_, pointer)| {
-        finding.repair(pointer.slip.as_ref().and_then(|slip| slip.flaw.repair.clone()))
+        finding.repair(pointer.typo.as_ref().and_then(|typo| typo.flaw.repair.clone()))
     }));
     Ok(())
 }
@@ -73,7 +73,7 @@ fn wrong_pointer<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<&'a Recor
         let leads_back = || install.dns.addresses(name).addresses().any(|address| node.has_address(address.value));
         let is_own = node.records.iter().any(|record| record.name == *name || record.name.first_label() == &**name);
         is_own
-            || (pointer.slip.is_none() && node.records.is_empty())
+            || (pointer.typo.is_none() && node.records.is_empty())
             || (!(is_service && is_named_by_pointer(node)) && leads_back())
     };
     let pointers = node.pointers.records();

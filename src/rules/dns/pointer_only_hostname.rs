@@ -23,7 +23,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let nodes: Vec<&Node<'_>> =
         install.present_nodes().filter(|node| install.releases.is_okd() && is_by_pointer(node)).collect();
     let Some(first) = nodes.first() else { return Ok(()) };
-    let Some(severity) = install.is_release(QUIRKS.unreliable_pointer).temper(Severity::Warning) else { return Ok(()) };
+    let Some(severity) = install.is_release(QUIRKS.unreliable_pointer).severity_for(Severity::Warning) else {
+        return Ok(());
+    };
     let message = format!(
         "{} {} a host name only from a PTR record",
         spelling::and_list(&nodes),

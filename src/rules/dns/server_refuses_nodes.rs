@@ -139,6 +139,7 @@ mod tests {
     fn a_server_that_hands_itself_out_must_have_dns_on() {
         let off = Lab::dnsmasq().append("dnsmasq.conf", "port=0\n");
         off.warns(RULE.id, &["turned off"]);
-        off.replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,10.10.0.3").is_quiet(RULE.id);
+        off.replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,10.10.0.3")
+            .abstains(RULE.id, "no DNS files were found");
     }
 }

@@ -51,15 +51,15 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         )
         .help("The nodes could not reach each other by name.");
         for (node, name, _) in &unresolved {
-            let slipped = install.site.records().find_map(|record| {
-                Some((record.span, record.slip_in(Part::Owner).filter(|slip| slip.meant == name.value)?))
+            let mistyped = install.site.records().find_map(|record| {
+                Some((record.span, record.typo_in(Part::Owner).filter(|typo| typo.meant == name.value)?))
             });
             let record = node
                 .assigned
                 .first()
                 .map(|address| NewRecord::Address { name: name.value.to_string(), address: address.value });
-            finding = match slipped {
-                Some((span, slip)) => finding.label(span, slip.flaw.reason.clone()).repair(slip.flaw.repair.clone()),
+            finding = match mistyped {
+                Some((span, typo)) => finding.label(span, typo.flaw.reason.clone()).repair(typo.flaw.repair.clone()),
                 None => finding.repair(
                     beside.zip(record).map(|(beside, record)| Repair::AddRecord { beside: beside.span, record }),
                 ),

@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, NeededName, Service};
 use crate::network::route::{Asked, Connection};
@@ -30,7 +30,7 @@ struct Miss<'i, 'a> {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let balancers = legs::balancers(install)?;
+    let balancers = routes::balancers(install)?;
     if balancers.is_empty() {
         return Ok(());
     }
@@ -50,14 +50,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             "{} {} to {address}, where no load balancer listens on {}",
             spelling::and_list(&names),
             agreeing(&names, "leads", "lead"),
-            legs::ports(misses.iter().map(|(port, _)| *port)),
+            routes::ports(misses.iter().map(|(port, _)| *port)),
         );
         let labels = misses
             .iter()
             .flat_map(|(_, miss)| [(miss.address.span, format!("{} is {address}", miss.name)), miss.instead.clone()]);
         let severity = Severity::error_if(misses.iter().any(|(_, miss)| miss.is_proven && miss.name.holds.always()));
         let help = "Clients would get `connection refused` or `no route to host`. Make the two addresses agree.";
-        findings.extend(legs::labelled(severity, message, labels).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help)));
     }
     if install.dns.has_servers() { Ok(()) } else { Err(reasons::NO_DNS.into()) }
 }

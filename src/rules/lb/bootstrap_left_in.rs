@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -19,16 +19,17 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if !install.is_running() {
         return Ok(());
     }
-    let legs = legs::with_roles(install)?;
-    let seats = legs.iter().flat_map(|leg| leg.serving().map(move |seat| (leg.service.port, seat)));
-    let left: Vec<_> =
-        seats.filter(|(_, seat)| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap))).collect();
+    let legs = routes::with_roles(install)?;
+    let memberships = legs.iter().flat_map(|leg| leg.serving().map(move |membership| (leg.service.port, membership)));
+    let left: Vec<_> = memberships
+        .filter(|(_, membership)| routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap)))
+        .collect();
     if !left.is_empty() {
         let message =
-            format!("the bootstrap machine is still behind {}", legs::ports(left.iter().map(|(port, _)| *port)));
-        let labels = left.iter().map(|(_, seat)| (seat.member.span, "its work is done".to_owned()));
+            format!("the bootstrap machine is still behind {}", routes::ports(left.iter().map(|(port, _)| *port)));
+        let labels = left.iter().map(|(_, membership)| (membership.member.span, "its work is done".to_owned()));
         let help = "New workers could get `Internal Server Error` from it. Remove these lines, or comment them out.";
-        findings.extend(legs::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 use rustc_hash::FxHashMap;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for balancer in legs::balancers(install)?.into_iter().filter(|balancer| balancer.gaps.is_empty()) {
+    for balancer in routes::balancers(install)?.into_iter().filter(|balancer| balancer.gaps.is_empty()) {
         for service in &install.services {
             // Listeners of one address that do not clash lead the same way, so the first stands for all.
             let mut earlier = FxHashMap::default();

@@ -1,4 +1,4 @@
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::balancer::{BALANCING, Endpoint};
@@ -28,31 +28,31 @@ struct Failure {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = legs::sound(install)?;
-    let seats = legs.iter().flat_map(|leg| leg.serving().map(move |seat| (leg, seat)));
-    let failures = seats.filter_map(|(leg, seat)| {
-        let failure = failure(install, leg, seat.member)?;
-        Some(((leg.route.balancer.span, failure.remedy.clone()), (leg, seat, failure)))
+    let legs = routes::sound(install)?;
+    let memberships = legs.iter().flat_map(|leg| leg.serving().map(move |membership| (leg, membership)));
+    let failures = memberships.filter_map(|(leg, membership)| {
+        let failure = failure(install, leg, membership.member)?;
+        Some(((leg.route.balancer.span, failure.remedy.clone()), (leg, membership, failure)))
     });
     for ((_, remedy), failures) in grouped(failures) {
-        let members = grouped(failures.iter().map(|(_, seat, _)| (legs::called(install, seat), ())));
+        let members = grouped(failures.iter().map(|(_, membership, _)| (routes::called(install, membership), ())));
         let is_proven = failures.iter().any(|(.., failure)| failure.is_proven);
         let message = format!(
             "the health check of {} on {} {}",
             spelling::and_list(members.keys()),
-            legs::ports(failures.iter().map(|(leg, ..)| leg.service.port)),
+            routes::ports(failures.iter().map(|(leg, ..)| leg.service.port)),
             if is_proven { "cannot pass" } else { "is unlikely to pass" },
         );
         let causes = failures.iter().map(|(.., failure)| (failure.span, failure.reason.clone()));
         let labels = causes.chain([(failures[0].1.member.span, "this would be marked down".to_owned())]);
         let help = format!("Clients would get `EOF` although the nodes are healthy. {remedy}");
         findings
-            .extend(legs::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
+            .extend(routes::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }
 
-fn failure(install: &Install<'_>, leg: &Leg<'_, '_>, member: &Member) -> Option<Failure> {
+fn failure(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, member: &Member) -> Option<Failure> {
     let Monitor::Check(check) = &member.monitor else { return None };
     let (own, need) = (leg.service.port, leg.service.need);
     // A member on another port is at fault itself, or is something that we do not know.
@@ -66,7 +66,7 @@ fn failure(install: &Install<'_>, leg: &Leg<'_, '_>, member: &Member) -> Option<
         (None, Some(port)) if port.value != own => {
             let reason = format!("nothing is known to answer on {} there", port.value);
             let remedy = "Check the member's own port.".to_owned();
-            return Some(Failure { span: port.span, reason, remedy, is_proven: legs::is_slip(port.value, own) });
+            return Some(Failure { span: port.span, reason, remedy, is_proven: routes::is_typo(port.value, own) });
         }
         (None, _) => need.tls,
     };
@@ -76,7 +76,7 @@ fn failure(install: &Install<'_>, leg: &Leg<'_, '_>, member: &Member) -> Option<
     })
 }
 
-fn wrong_protocol(leg: &Leg<'_, '_>, check: &HealthCheck, port: u16, speaks_tls: bool) -> Option<Failure> {
+fn wrong_protocol(leg: &ServiceRoute<'_, '_>, check: &HealthCheck, port: u16, speaks_tls: bool) -> Option<Failure> {
     let failure =
         |span, reason: String, remedy: &str| Some(Failure { span, reason, remedy: remedy.to_owned(), is_proven: true });
     match (&check.probe, check.tls) {
@@ -97,7 +97,7 @@ fn wrong_protocol(leg: &Leg<'_, '_>, check: &HealthCheck, port: u16, speaks_tls:
     }
 }
 
-fn wrong_request(leg: &Leg<'_, '_>, probe: &HttpProbe, endpoint: &Endpoint) -> Option<Failure> {
+fn wrong_request(leg: &ServiceRoute<'_, '_>, probe: &HttpProbe, endpoint: &Endpoint) -> Option<Failure> {
     let is_served = endpoint.serves(&probe.path);
     let (span, reason, is_proven) = match (probe.refuses_ok, &endpoint.refusal) {
         (Some(span), _) if is_served && probe.method == "GET" => {

@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut faults = Vec::new();
-    for leg in legs::sound(install)? {
+    for leg in routes::sound(install)? {
         let (route, pool) = (leg.route, leg.pool);
         if !leg.service.need.tls || route.listener.terminates_tls.is_some() {
             continue;
@@ -32,7 +32,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     for faults in grouped(faults).values() {
         let titles = grouped(faults.iter().map(|(.., title)| (format!("`{title}`"), ())));
-        let ports = legs::ports(faults.iter().map(|(leg, ..)| leg.service.port));
+        let ports = routes::ports(faults.iter().map(|(leg, ..)| leg.service.port));
         let message = format!("TLS on {ports} is read as HTTP by {}", spelling::and_list(titles.keys()));
         let labels = faults.iter().flat_map(|(leg, mode, section, _)| {
             let heir = mode.is_inherited.then(|| (*section, "this inherits HTTP mode".to_owned()));
@@ -41,7 +41,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         });
         let advice = faults[0].0.route.balancer.advice.pass_through;
         let help = format!("Clients would fail with `server gave HTTP response to HTTPS client`. {advice}");
-        findings.extend(legs::labelled(Severity::Error, message, labels).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(Severity::Error, message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 use std::ptr;
 
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity};
-use crate::infer::{Install, Node, Seat};
+use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
@@ -27,9 +27,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let mut legs = legs::with_roles(install)?;
+    let mut legs = routes::with_roles(install)?;
     // A member of which nothing is known may be any node.
-    let is_anonymous = |seat: &Seat<'_>| seat.member.host.value.is_none() && seat.member.label.is_none();
+    let is_anonymous =
+        |membership: &PoolMembership<'_>| membership.member.host.value.is_none() && membership.member.label.is_none();
     legs.retain(|leg| leg.pool.gaps.is_empty() && !leg.serving().any(is_anonymous));
     for legs in grouped(legs.iter().map(|leg| (leg.route.balancer.span, leg))).values() {
         findings.extend(bootstrap(install, legs));
@@ -39,39 +40,41 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         });
         findings.extend(grouped(absences).iter().filter_map(|(absence, legs)| describe(install, absence, legs)));
     }
-    legs::require_known(install)
+    routes::require_known(install)
 }
 
 /// Indexes into the install's nodes, and how much their absence hurts.
 type Absence = (Vec<usize>, Severity);
 
-fn absent(install: &Install<'_>, leg: &Leg<'_, '_>, is_wanted: impl Fn(&Node<'_>) -> bool) -> Vec<usize> {
+fn absent(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, is_wanted: impl Fn(&Node<'_>) -> bool) -> Vec<usize> {
     let holds = leg.holds(install);
     (0..install.nodes.len()).filter(|&index| !holds[index] && is_wanted(&install.nodes[index])).collect()
 }
 
 /// Whether a member that no other file knows may be one of the nodes that seem to be absent.
-fn has_stranger(install: &Install<'_>, leg: &Leg<'_, '_>) -> bool {
-    leg.serving().any(|seat| legs::node_of(install, seat).is_none_or(|node| !legs::is_corroborated(node)))
+fn has_stranger(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> bool {
+    leg.serving()
+        .any(|membership| routes::node_of(install, membership).is_none_or(|node| !routes::is_corroborated(node)))
 }
 
-fn servers(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Absence> {
+fn servers(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Absence> {
     let is_wanted =
         |node: &Node<'_>| node.roles.iter().any(|&role| leg.service.need.members.contains(&Members::Role(role)));
     let mut absent = absent(install, leg, is_wanted);
     if leg.is_full(install) {
         let has_stranger = has_stranger(install, leg);
-        absent.retain(|&index| !has_stranger && legs::is_corroborated(&install.nodes[index]));
+        absent.retain(|&index| !has_stranger && routes::is_corroborated(&install.nodes[index]));
     }
-    let is_deserted = leg.serving().all(|seat| legs::node_of(install, seat).is_some_and(|node| !is_wanted(node)));
+    let is_deserted =
+        leg.serving().all(|membership| routes::node_of(install, membership).is_some_and(|node| !is_wanted(node)));
     (!absent.is_empty()).then_some((absent, Severity::error_if(is_deserted)))
 }
 
-fn routers(install: &Install<'_>, leg: &Leg<'_, '_>, all: &[&Leg<'_, '_>]) -> Option<Absence> {
-    let role = legs::router_role(install);
+fn routers(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, all: &[&ServiceRoute<'_, '_>]) -> Option<Absence> {
+    let role = routes::router_role(install);
     let is_router =
         |node: &Node<'_>| node.is(role) || (node.is(Role::Worker) && install.method != Method::OpenshiftAnsible);
-    let nodes = || leg.serving().map(|seat| legs::node_of(install, seat));
+    let nodes = || leg.serving().map(|membership| routes::node_of(install, membership));
     if nodes().all(|node| node.is_some_and(|node| !is_router(node))) {
         let is_barred = install.site.schedulers.iter().any(|scheduler| !scheduler.masters_schedulable.value)
             || install
@@ -96,9 +99,9 @@ fn routers(install: &Install<'_>, leg: &Leg<'_, '_>, all: &[&Leg<'_, '_>]) -> Op
     (!absent.is_empty() && !has_stranger(install, leg)).then_some((absent, Severity::Note))
 }
 
-fn describe(install: &Install<'_>, (absent, severity): &Absence, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
+fn describe(install: &Install<'_>, (absent, severity): &Absence, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
     let nodes = || absent.iter().map(|&index| &install.nodes[index]);
-    let ports = legs::ports(legs.iter().map(|leg| leg.service.port));
+    let ports = routes::ports(legs.iter().map(|leg| leg.service.port));
     let message = format!("{} {} not behind {ports}", spelling::and_list(nodes()), agreeing(absent, "is", "are"));
     let shown = nodes().take(3).map(|node| (node.span, format!("this is {node} ({})", node.role())));
     let help = match (severity, legs[0].carries_routers()) {
@@ -106,25 +109,25 @@ fn describe(install: &Install<'_>, (absent, severity): &Absence, legs: &[&Leg<'_
         (_, true) => "A router that runs there would get no traffic, and the console would be unreachable if all did.",
         (_, false) => "The port would go dark whenever the other members restart, as they do during the install.",
     };
-    let severity = legs[0].service.holds.temper(*severity)?;
+    let severity = legs[0].service.holds.severity_for(*severity)?;
     let finding =
-        legs::labelled(severity, message, legs.iter().map(|leg| leg.leads_here(install)).chain(shown))?.help(help);
+        routes::labelled(severity, message, legs.iter().map(|leg| leg.leads_here(install)).chain(shown))?.help(help);
     let repairs = legs.iter().flat_map(|leg| absent.iter().map(|&index| addition(install, leg, index)));
     Some(repairs.filter(|_| severity > Severity::Note).fold(finding, Finding::repair))
 }
 
 /// Adds a node in the style of the pool's last member, unless it has a line there already.
-fn addition(install: &Install<'_>, leg: &Leg<'_, '_>, index: usize) -> Option<Repair> {
+fn addition(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, index: usize) -> Option<Repair> {
     let (node, like) = (&install.nodes[index], leg.serving().last()?.member);
-    let is_taken = |seat: &Seat<'_>| {
-        seat.member.state != MemberState::CommentedOut
-            && (seat.node == Some(index) || seat.member.label.as_ref() == Some(&node.name))
+    let is_taken = |membership: &PoolMembership<'_>| {
+        membership.member.state != MemberState::CommentedOut
+            && (membership.node == Some(index) || membership.member.label.as_ref() == Some(&node.name))
     };
     let name = node.records.iter().map(|record| &record.name).find(|name| name.parent().is_some());
     let name = name.filter(|_| matches!(like.host.value, Some(Host::Name(_)))).map(ToString::to_string);
     let host = name.or_else(|| node.address.map(|address| address.value.to_string()))?;
     let (label, port) = (node.name.clone(), leg.service.port);
-    (!leg.seats.iter().any(is_taken)).then_some(Repair::AddMember {
+    (!leg.memberships.iter().any(is_taken)).then_some(Repair::AddMember {
         pool: leg.pool.span,
         like: Some(like.span),
         label,
@@ -133,29 +136,32 @@ fn addition(install: &Install<'_>, leg: &Leg<'_, '_>, index: usize) -> Option<Re
     })
 }
 
-fn bootstrap(install: &Install<'_>, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
+fn bootstrap(install: &Install<'_>, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
     let index = install.nodes.iter().position(|node| node.is(Role::Bootstrap));
-    let is_bootstrap = |seat: &&Seat<'_>| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap));
-    let lacks_it = |leg: &&&Leg<'_, '_>| {
-        let may_be_disguised = !leg.seats.iter().any(|seat| is_bootstrap(&seat))
+    let is_bootstrap = |membership: &&PoolMembership<'_>| {
+        routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap))
+    };
+    let lacks_it = |leg: &&&ServiceRoute<'_, '_>| {
+        let may_be_disguised = !leg.memberships.iter().any(|membership| is_bootstrap(&membership))
             && leg.is_full(install)
             && (index.is_none() || has_stranger(install, leg));
-        leg.wants_bootstrap(install) && !leg.serving().any(|seat| is_bootstrap(&seat)) && !may_be_disguised
+        leg.wants_bootstrap(install) && !leg.serving().any(|membership| is_bootstrap(&membership)) && !may_be_disguised
     };
-    let lacking: Vec<_> = legs.iter().filter(lacks_it).map(|leg| (leg, leg.seats.iter().find(is_bootstrap))).collect();
+    let lacking: Vec<_> =
+        legs.iter().filter(lacks_it).map(|leg| (leg, leg.memberships.iter().find(is_bootstrap))).collect();
     let symptom = &lacking.first()?.0.service.need.symptom;
-    let ports = legs::ports(lacking.iter().map(|(leg, _)| leg.service.port));
+    let ports = routes::ports(lacking.iter().map(|(leg, _)| leg.service.port));
 
-    let is_commented = |seat: &Seat<'_>| seat.member.state == MemberState::CommentedOut;
+    let is_commented = |membership: &PoolMembership<'_>| membership.member.state == MemberState::CommentedOut;
     let may_be_over = install.phase != Some(Phase::Install)
         && (index.is_none() || lacking.iter().all(|(_, idle)| idle.is_some_and(is_commented)));
-    let labels = lacking.iter().map(|(leg, idle)| match idle.map(|seat| seat.member) {
+    let labels = lacking.iter().map(|(leg, idle)| match idle.map(|membership| membership.member) {
         Some(member) if member.state == MemberState::CommentedOut => (member.span, "this is commented out".to_owned()),
         Some(member) => (member.span, "this is given no traffic".to_owned()),
         None => leg.leads_here(install),
     });
     let message = format!("the bootstrap machine is not behind {ports}");
-    let finding = legs::labelled(Severity::error_if(!may_be_over), message, labels)?
+    let finding = routes::labelled(Severity::error_if(!may_be_over), message, labels)?
         .label(index.map(|index| install.nodes[index].span), "the first API server runs here");
     if may_be_over {
         return Some(finding.help(format!(

@@ -5,14 +5,17 @@ mod bootstrap_left_in;
 mod bound_twice;
 mod failing_check;
 mod http_mode;
-mod legs;
+mod live_status;
 mod missing_member;
 mod no_pool;
 mod no_readiness_check;
+mod not_serving;
 mod other_domain;
+mod port_closed;
 mod port_not_bound;
 mod proxy_protocol;
 mod refuses_nodes;
+mod routes;
 mod schedulable_masters;
 mod short_timeout;
 mod slow_check;
@@ -48,6 +51,9 @@ pub const RULES: &[Rule] = &[
     slow_check::RULE,
     short_timeout::RULE,
     sticky_api::RULE,
+    port_closed::RULE,
+    not_serving::RULE,
+    live_status::RULE,
 ];
 
 /// The dnsmasq example, with one change to its load balancer.

@@ -2,7 +2,7 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
-use super::{legs, other_domain};
+use super::{other_domain, routes};
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, NeededName, Service};
 use crate::network::route::{Asked, Connection, Route};
@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut dead_ends = Vec::new();
     let mut accepted = FxHashMap::default();
-    for (service, route) in legs::routes(install)? {
+    for (service, route) in routes::routes(install)? {
         // A balancer that routes by name may know one of the service's names and not the other.
         let names = install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal);
         let mut by_name = names.filter(|_| !route.frontend.switches.is_empty()).filter_map(|name| {
@@ -33,11 +33,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             other_domain::finding(install, service, route, name)
                 .or_else(|| dead_end(service, route, &format!("{}:{}", name.sample, service.port)))
         });
-        let found = by_name.next().or_else(|| dead_end(service, route, &legs::entrance(service)));
+        let found = by_name.next().or_else(|| dead_end(service, route, &routes::entrance(service)));
         dead_ends.extend(found.map(|finding| (finding.labels[0].span, finding)));
     }
     findings.extend(grouped(dead_ends).into_values().filter_map(|same| same.into_iter().next()));
-    legs::require_known(install)
+    routes::require_known(install)
 }
 
 fn routes_by_listener<'a>(
@@ -67,7 +67,7 @@ fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<
         (_, None, _) => {
             let label = if frontend.switches.is_empty() { "this names no pool" } else { "no condition here matches" };
             Finding::error(format!("`{}` sends {entrance} to no pool", frontend.title), frontend.span, label)
-                .label(legs::pool_for(route.balancer, port).map(|pool| pool.span), format!("this pool serves {port}"))
+                .label(routes::pool_for(route.balancer, port).map(|pool| pool.span), format!("this pool serves {port}"))
                 .help(format!("Clients would connect and get `EOF`. {}", route.balancer.advice.choose_pool))
         }
         // Plain HTTP may well be redirected.

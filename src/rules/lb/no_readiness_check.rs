@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -15,14 +15,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for leg in legs::sound(install)? {
+    for leg in routes::sound(install)? {
         let Some(path) = &leg.service.need.health_path else { continue };
         let is_blind = |monitor: &Monitor| match monitor {
             Monitor::Check(check) => !matches!(&check.probe, Probe::Http(probe) if probe.path.starts_with(path)),
             Monitor::Passive => true,
             Monitor::Never | Monitor::Unknown => false,
         };
-        if let Some(seat) = leg.serving().find(|seat| is_blind(&seat.member.monitor)) {
+        if let Some(membership) = leg.serving().find(|membership| is_blind(&membership.member.monitor)) {
             let advice = leg.route.balancer.advice;
             findings.push(
                 Finding::note(
@@ -30,7 +30,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                     leg.pool.span,
                     "this pool",
                 )
-                .label(seat.member.span, "counted as up while it shuts down")
+                .label(membership.member.span, "counted as up while it shuts down")
                 .help(format!("{} {}", advice.check_path.replace("{path}", path), advice.check_over_tls).trim_end()),
             );
         }

@@ -1,6 +1,6 @@
 //! Finding the rule that leads to the cluster's nodes for another domain's names.
 
-use super::legs;
+use super::routes;
 use crate::finding::Finding;
 use crate::infer::{Install, NeededName, Node, Service};
 use crate::network::route::Route;
@@ -72,7 +72,7 @@ fn is_foreign(install: &Install<'_>, pool: &Pool) -> bool {
     pool.gaps.is_empty()
         && pool
             .serving()
-            .all(|member| is_known(member) && !node_behind(install, member).is_some_and(legs::is_corroborated))
+            .all(|member| is_known(member) && !node_behind(install, member).is_some_and(routes::is_corroborated))
 }
 
 fn node_behind<'i, 'a>(install: &'i Install<'a>, member: &Member) -> Option<&'i Node<'a>> {

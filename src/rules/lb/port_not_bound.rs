@@ -1,6 +1,6 @@
 use std::ptr;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Service};
 use crate::rules::grouped::grouped;
@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let balancers = legs::balancers(install)?;
+    let balancers = routes::balancers(install)?;
     let mut unbound = Vec::new();
     let mut doubt = None;
     for service in install.services.iter().filter(|service| !leads_to_nodes(install, service)) {
@@ -63,11 +63,11 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
             let has = |other: &&Service<'_>| ptr::eq(*other, service) || binds(balancer, other);
             !service.need.internal && install.services.iter().all(|other| has(&other))
         };
-        let is_meant = |balancer| legs::pool_for(balancer, service.port).is_some() || is_twin(balancer);
+        let is_meant = |balancer| routes::pool_for(balancer, service.port).is_some() || is_twin(balancer);
         return lacking().filter(|&index| is_meant(balancers[index])).collect();
     }
     let is_meant =
-        |balancer| has_sibling(install, balancer, service) || legs::pool_for(balancer, service.port).is_some();
+        |balancer| has_sibling(install, balancer, service) || routes::pool_for(balancer, service.port).is_some();
     let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
     // With nothing to say what the cluster is, a balancer that lacks the whole front may be another's.
     let is_described = install.cluster.is_some() || !service.addresses.is_empty();
@@ -78,12 +78,13 @@ fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(S
     if let Some(closed) = balancer.closed_ports.iter().find(|closed| closed.ports.contains(&port)) {
         return Some((closed.span, closed.reason.to_owned()));
     }
-    let pool = legs::pool_for(balancer, port);
+    let pool = routes::pool_for(balancer, port);
     let listeners = || balancer.listeners.iter().filter_map(|listener| Some((listener, listener.port?)));
     let leads_to_pool = |index: usize| pool.is_some_and(|pool| ptr::eq(pool, &balancer.pools[index]));
     let is_needed = |bound: u16| install.services.iter().any(|service| service.port == bound);
     let mistyped = listeners().find(|(listener, _)| listener.default_pool.is_some_and(leads_to_pool));
-    let mistyped = mistyped.or_else(|| listeners().find(|&(_, bound)| legs::is_slip(bound, port) && !is_needed(bound)));
+    let mistyped =
+        mistyped.or_else(|| listeners().find(|&(_, bound)| routes::is_typo(bound, port) && !is_needed(bound)));
     let mistyped = mistyped.map(|(listener, bound)| (listener.span, format!("this is {bound}, not {port}")));
     mistyped.or_else(|| pool.map(|pool| (pool.span, format!("this pool serves {port}, and nothing leads to it"))))
 }
@@ -99,17 +100,20 @@ fn describe(install: &Install<'_>, balancer: &Balancer, services: &[&Service<'_>
         shares_address(service) || (service.addresses.is_empty() && has_sibling(install, balancer, service))
     };
     let is_proven = !misses.is_empty() || services.iter().any(|service| service.need.tls && is_meant(service));
-    let severity = services[0].holds.temper(Severity::error_if(is_proven))?;
+    let severity = services[0].holds.severity_for(Severity::error_if(is_proven))?;
 
-    let bound = legs::ports(balancer.listeners.iter().filter_map(|listener| listener.port));
+    let bound = routes::ports(balancer.listeners.iter().filter_map(|listener| listener.port));
     let others = balancer.listeners.first().map(|listener| (listener.span, format!("it listens on {bound}")));
     let others = misses.is_empty().then(|| others.unwrap_or((balancer.span, "it has no listener".to_owned())));
     let names = services.iter().filter_map(|service| {
-        Some((service.addresses.first()?.span, format!("clients connect to {}", legs::entrance(service))))
+        Some((service.addresses.first()?.span, format!("clients connect to {}", routes::entrance(service))))
     });
-    let message =
-        format!("{} does not listen on {}", balancer.program, legs::ports(services.iter().map(|service| service.port)));
-    let finding = legs::labelled(severity, message, misses.into_iter().chain(others).chain(names))?;
+    let message = format!(
+        "{} does not listen on {}",
+        balancer.program,
+        routes::ports(services.iter().map(|service| service.port))
+    );
+    let finding = routes::labelled(severity, message, misses.into_iter().chain(others).chain(names))?;
     Some(finding.help(format!("{} {}", services[0].need.symptom, balancer.advice.listen)))
 }
 
@@ -139,7 +143,7 @@ mod tests {
     #[test]
     fn a_lone_balancer_for_other_ports_is_not_held_to_the_api() {
         let text = "listen console\n  bind :8443\n  server a 10.0.0.1:8443\nlisten web\n  bind :80,:443\n  server a 10.0.0.1\n";
-        Lab::empty().write("haproxy.cfg", text).is_quiet(RULE.id);
+        Lab::empty().write("haproxy.cfg", text).abstains(RULE.id, "no load balancer files were found");
     }
 
     #[test]

@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
@@ -18,16 +18,16 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let is_alone = install.site.balancers.len() == 1;
     let mut faults = Vec::new();
-    for leg in legs::sound(install)? {
+    for leg in routes::sound(install)? {
         let expected = leg.route.listener.expects_proxy_header.map(|span| (true, span));
-        let sent = leg.serving().filter_map(|seat| Some((false, seat.member.sends_proxy_header?)));
+        let sent = leg.serving().filter_map(|membership| Some((false, membership.member.sends_proxy_header?)));
         faults.extend(
             expected.into_iter().chain(sent).map(|(expects, span)| ((leg.route.balancer.span, expects), (leg, span))),
         );
     }
     for ((_, expects), faults) in grouped(faults) {
         let (program, ports) =
-            (faults[0].0.route.balancer.program, legs::ports(faults.iter().map(|(leg, _)| leg.service.port)));
+            (faults[0].0.route.balancer.program, routes::ports(faults.iter().map(|(leg, _)| leg.service.port)));
         let is_proven = faults.iter().any(|(leg, _)| !leg.carries_routers()) && (is_alone || !expects);
         let (message, label) = if expects {
             (format!("{program} expects a PROXY protocol header on {ports}"), "clients send none")
@@ -39,7 +39,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let labels =
             faults.iter().map(|(_, span)| (*span, label.to_owned())).take(4).chain([faults[0].0.leads_here(install)]);
         findings
-            .extend(legs::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
+            .extend(routes::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }

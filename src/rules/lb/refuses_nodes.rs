@@ -1,6 +1,6 @@
 use ipnetwork::IpNetwork;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, Service};
 use crate::network::route::{self, Route};
@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let routes = legs::routes(install)?;
+    let routes = routes::routes(install)?;
     let mut refused = Vec::new();
     for service in install.services.iter().filter(|service| service.need.front == Front::Api) {
         let own: Vec<&Route<'_>> =
@@ -47,9 +47,9 @@ fn describe(install: &Install<'_>, span: Span, refused: &[(&Service<'_>, &Node<'
     let address = first.address?;
     let near = IpNetwork::new(address.value, if address.value.is_ipv4() { 24 } else { 64 }).ok()?;
     let is_direct = service.addresses.iter().any(|front| near.contains(front.value));
-    let severity = service.holds.temper(Severity::error_if(is_direct && !install.is_running()))?;
+    let severity = service.holds.severity_for(Severity::error_if(is_direct && !install.is_running()))?;
     let nodes = refused.iter().filter(|(of, _)| std::ptr::eq(*of, service)).map(|(_, node)| node);
-    let ports = legs::ports(refused.iter().map(|(service, _)| service.port));
+    let ports = routes::ports(refused.iter().map(|(service, _)| service.port));
     let message = format!("the load balancer turns {} away from {ports}", spelling::and_list(nodes));
     Some(
         Finding::new(severity, message, span, format!("this refuses {}", address.value))

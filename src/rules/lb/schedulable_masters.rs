@@ -1,4 +1,4 @@
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -35,11 +35,11 @@ fn without_workers(install: &Install<'_>, setting: Span, findings: &mut Vec<Find
     if has_workers || install.method.is_agent() {
         return Ok(());
     }
-    let has_only_masters = |leg: &Leg<'_, '_>| {
-        leg.pool.gaps.is_empty() && leg.serving().all(|seat| legs::node_of(install, seat).is_some())
+    let has_only_masters = |leg: &ServiceRoute<'_, '_>| {
+        leg.pool.gaps.is_empty() && leg.serving().all(|membership| routes::node_of(install, membership).is_some())
     };
-    let mut legs = legs::with_roles(install)?;
-    legs.retain(Leg::carries_routers);
+    let mut legs = routes::with_roles(install)?;
+    legs.retain(ServiceRoute::carries_routers);
     if !legs.is_empty() && legs.iter().all(has_only_masters) {
         findings.push(
             Finding::warning(
@@ -51,17 +51,18 @@ fn without_workers(install: &Install<'_>, setting: Span, findings: &mut Vec<Find
             .help("The routers stay pending, and the install never completes. Write `true` here, or add workers."),
         );
     }
-    legs::require_known(install)
+    routes::require_known(install)
 }
 
 fn left_out(install: &Install<'_>, setting: Span, findings: &mut Vec<Finding>) -> Checked {
-    let lacks_masters = |leg: &Leg<'_, '_>| {
-        leg.serving().all(|seat| legs::node_of(install, seat).is_some_and(|node| !node.is(Role::ControlPlane)))
+    let lacks_masters = |leg: &ServiceRoute<'_, '_>| {
+        leg.serving()
+            .all(|membership| routes::node_of(install, membership).is_some_and(|node| !node.is(Role::ControlPlane)))
     };
-    let mut legs = legs::with_roles(install)?;
+    let mut legs = routes::with_roles(install)?;
     legs.retain(|leg| leg.carries_routers() && leg.pool.gaps.is_empty() && lacks_masters(leg));
     if !legs.is_empty() {
-        let ports = legs::ports(legs.iter().map(|leg| leg.service.port));
+        let ports = routes::ports(legs.iter().map(|leg| leg.service.port));
         findings.push(
             Finding::warning(
                 format!("the masters are schedulable, but none is behind {ports}"),
@@ -72,7 +73,7 @@ fn left_out(install: &Install<'_>, setting: Span, findings: &mut Vec<Finding>) -
             .help("The console could be unreachable, with `EOF`. Write `false` here, or add the masters to the pools."),
         );
     }
-    legs::require_known(install)
+    routes::require_known(install)
 }
 
 #[cfg(test)]
@@ -104,6 +105,6 @@ mod tests {
         };
         compact("false").warns(RULE.id, &["no workers"]);
         compact("true").is_quiet(RULE.id);
-        compact("false").remove("haproxy.cfg").is_quiet(RULE.id);
+        compact("false").remove("haproxy.cfg").abstains(RULE.id, "no load balancer files were found");
     }
 }

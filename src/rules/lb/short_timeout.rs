@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::balancer::BALANCING;
@@ -21,14 +21,14 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut short = Vec::new();
-    for leg in legs::sound(install)? {
+    for leg in routes::sound(install)? {
         let (pool, policy) = (leg.pool, &*BALANCING);
         let idle = match pool.tunnel_timeout.filter(|_| pool.http_mode.is_none()) {
             Some(tunnel) => [Some(tunnel), None],
             None => [leg.route.frontend.idle_timeout, pool.idle_timeout],
         };
-        let intervals = leg.serving().filter_map(|seat| {
-            if let Monitor::Check(check) = &seat.member.monitor { Some(check.interval) } else { None }
+        let intervals = leg.serving().filter_map(|membership| {
+            if let Monitor::Check(check) = &membership.member.monitor { Some(check.interval) } else { None }
         });
         let periods = (idle.into_iter().flatten().map(|period| (period, policy.shortest_idle_ms)))
             .chain(pool.connect_timeout.map(|period| (period, policy.shortest_connect_ms)))
@@ -38,7 +38,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     for short in grouped(short).values() {
         let (_, first) = short[0];
-        let ports = legs::ports(short.iter().map(|(port, _)| *port));
+        let ports = routes::ports(short.iter().map(|(port, _)| *port));
         let message = format!("`{}` allows only {:?} on {ports}", install.sources.text(first.span), first.length);
         let labels = short.iter().map(|(_, period)| {
             let text =
@@ -47,7 +47,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         });
         let remedy = if first.is_bare_milliseconds { "Add a unit: `s` or `m`." } else { "Raise it." };
         let help = format!("Healthy connections would be cut, with `unexpected EOF`. {remedy}");
-        findings.extend(legs::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::balancer::BALANCING;
@@ -19,11 +19,11 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for leg in legs::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some()) {
+    for leg in routes::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some()) {
         let limit = Duration::from_millis(BALANCING.slowest_removal_ms);
-        let checks = leg
-            .serving()
-            .filter_map(|seat| if let Monitor::Check(check) = &seat.member.monitor { Some(check) } else { None });
+        let checks = leg.serving().filter_map(|membership| {
+            if let Monitor::Check(check) = &membership.member.monitor { Some(check) } else { None }
+        });
         let mut delays = checks.map(|check| (check, check.interval.length.saturating_mul(check.failures)));
         if let Some((check, delay)) = delays.find(|(_, delay)| *delay > limit) {
             let message = format!("a failed member stays behind port {} for {delay:?}", leg.service.port);

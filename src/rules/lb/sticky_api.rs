@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for leg in
-        legs::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some() && !leg.carries_routers())
+        routes::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some() && !leg.carries_routers())
     {
         findings.extend(leg.pool.sticky.map(|span| {
             Finding::note(format!("clients of port {} stick to one member", leg.service.port), span, "this ties them")

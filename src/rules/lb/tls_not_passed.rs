@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
@@ -16,16 +16,16 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let faults = legs::sound(install)?.into_iter().filter_map(|leg| {
+    let faults = routes::sound(install)?.into_iter().filter_map(|leg| {
         let ends = leg.route.listener.terminates_tls;
-        let wraps = leg.serving().find_map(|seat| seat.member.wraps_in_tls);
+        let wraps = leg.serving().find_map(|membership| membership.member.wraps_in_tls);
         let severity =
             Severity::error_if(!(leg.carries_routers() && leg.service.need.tls && ends.and(wraps).is_some()));
         Some(((leg.route.balancer.span, ends.is_some(), severity), (leg, ends.or(wraps)?, wraps)))
     });
     for ((_, ends, severity), faults) in grouped(faults) {
         let (program, ports) =
-            (faults[0].0.route.balancer.program, legs::ports(faults.iter().map(|(leg, ..)| leg.service.port)));
+            (faults[0].0.route.balancer.program, routes::ports(faults.iter().map(|(leg, ..)| leg.service.port)));
         let (message, label, symptom) = if ends {
             (
                 format!("{program} terminates TLS on {ports}"),
@@ -46,7 +46,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let help = format!(
             "Clients would fail with {symptom}. Remove the setting, so that their connection passes untouched."
         );
-        findings.extend(legs::labelled(severity, message, labels).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help)));
     }
     Ok(())
 }
@@ -73,7 +73,7 @@ mod tests {
     #[test]
     fn an_applications_own_balancer_may_end_it() {
         let shop = "listen shop\n    bind :443 ssl crt shop.pem\n    server a 10.0.0.5:31080\n";
-        Lab::empty().write("haproxy.cfg", shop).is_quiet(RULE.id);
+        Lab::empty().write("haproxy.cfg", shop).abstains(RULE.id, "no load balancer files were found");
         Lab::empty().write("haproxy.cfg", shop.replace("31080", "443")).errs(RULE.id, &["port 443"]);
     }
 }

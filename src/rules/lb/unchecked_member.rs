@@ -1,6 +1,6 @@
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
-use crate::infer::{Install, Seat};
+use crate::infer::{Install, PoolMembership};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::{MemberState, Monitor};
@@ -20,20 +20,20 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = legs::sound(install)?;
+    let legs = routes::sound(install)?;
     let mut unchecked = Vec::new();
     for leg in legs.iter().filter(|leg| leg.serving().nth(1).is_some()) {
-        let seats = leg.serving().filter(|seat| matches!(seat.member.monitor, Monitor::Never));
-        unchecked.extend(seats.map(|seat| (leg.route.balancer.span, (leg, seat))));
+        let memberships = leg.serving().filter(|membership| matches!(membership.member.monitor, Monitor::Never));
+        unchecked.extend(memberships.map(|membership| (leg.route.balancer.span, (leg, membership))));
     }
     for unchecked in grouped(unchecked).values() {
         let (first, _) = unchecked[0];
-        let active = unchecked.iter().filter(|(_, seat)| seat.member.state == MemberState::Active);
+        let active = unchecked.iter().filter(|(_, membership)| membership.member.state == MemberState::Active);
         let mut active_legs: Vec<_> = active.map(|&(leg, _)| leg).collect();
         active_legs.dedup_by(|a, b| std::ptr::eq(*a, *b));
         let starved = active_legs.into_iter().find_map(|leg| backup_bootstrap(install, leg));
-        let members = grouped(unchecked.iter().map(|(_, seat)| (legs::called(install, seat), ())));
-        let ports = legs::ports(unchecked.iter().map(|(leg, _)| leg.service.port));
+        let members = grouped(unchecked.iter().map(|(_, membership)| (routes::called(install, membership), ())));
+        let ports = routes::ports(unchecked.iter().map(|(leg, _)| leg.service.port));
         let message = format!("nothing checks the health of {} on {ports}", spelling::and_list(members.keys()));
         let (severity, effect) = match starved {
             Some(_) => (Severity::Error, "The bootstrap machine would never be used, and the install would not begin."),
@@ -44,21 +44,23 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 (Severity::Warning, "A member that is down would keep its share of the clients, who would get `EOF`.")
             }
         };
-        let labels = unchecked.iter().take(4).map(|(_, seat)| (seat.member.span, "always counted as up".to_owned()));
-        let backup =
-            starved.map(|seat| (seat.member.span, "a backup is used only when all others are down".to_owned()));
+        let labels =
+            unchecked.iter().take(4).map(|(_, membership)| (membership.member.span, "always counted as up".to_owned()));
+        let backup = starved
+            .map(|membership| (membership.member.span, "a backup is used only when all others are down".to_owned()));
         let help = format!("{effect} {}", first.route.balancer.advice.check_members);
         findings.extend(
-            legs::labelled(severity, message, backup.into_iter().chain(labels)).map(|finding| finding.help(help)),
+            routes::labelled(severity, message, backup.into_iter().chain(labels)).map(|finding| finding.help(help)),
         );
     }
     Ok(())
 }
 
-fn backup_bootstrap<'i, 'a>(install: &Install<'_>, leg: &Leg<'i, 'a>) -> Option<&'i Seat<'a>> {
-    let mut backups =
-        leg.serving().filter(|seat| seat.member.state == MemberState::Backup && leg.wants_bootstrap(install));
-    backups.find(|seat| legs::node_of(install, seat).is_some_and(|node| node.is(Role::Bootstrap)))
+fn backup_bootstrap<'i, 'a>(install: &Install<'_>, leg: &ServiceRoute<'i, 'a>) -> Option<&'i PoolMembership<'a>> {
+    let mut backups = leg
+        .serving()
+        .filter(|membership| membership.member.state == MemberState::Backup && leg.wants_bootstrap(install));
+    backups.find(|membership| routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap)))
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 use std::net::IpAddr;
 
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity};
-use crate::infer::{Install, Node, Seat};
+use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 };
 
 struct Stray<'i, 'a> {
-    seat: &'i Seat<'a>,
+    membership: &'i PoolMembership<'a>,
     address: IpAddr,
     node: &'i Node<'a>,
     own: Spanned<IpAddr>,
@@ -29,39 +29,40 @@ struct Stray<'i, 'a> {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = legs::with_roles(install)?;
+    let legs = routes::with_roles(install)?;
     let strays =
         legs.iter().flat_map(|leg| strays(install, leg).into_iter().map(|stray| (leg.route.balancer.span, stray)));
     findings.extend(grouped(strays).values().filter_map(|strays| describe(install, strays)));
     Ok(())
 }
 
-fn strays<'i, 'a>(install: &'i Install<'a>, leg: &Leg<'i, 'a>) -> Vec<Stray<'i, 'a>> {
+fn strays<'i, 'a>(install: &'i Install<'a>, leg: &ServiceRoute<'i, 'a>) -> Vec<Stray<'i, 'a>> {
     let holds = leg.holds(install);
     let is_wanted = |node: &Node<'_>| {
         let need = leg.service.need;
         let while_installing = need.members_while_installing.iter().filter(|_| leg.wants_bootstrap(install));
         need.members.iter().chain(while_installing).any(|members| match members {
-            Members::Router => node.is(legs::router_role(install)),
+            Members::Router => node.is(routes::router_role(install)),
             Members::Role(role) => node.is(*role),
         })
     };
-    let has_line = |index: usize| holds[index] || leg.seats.iter().any(|seat| seat.node == Some(index));
+    let has_line =
+        |index: usize| holds[index] || leg.memberships.iter().any(|membership| membership.node == Some(index));
     let mut absent = install
         .nodes
         .iter()
         .enumerate()
-        .filter(|&(index, node)| !has_line(index) && legs::is_corroborated(node) && is_wanted(node));
-    let stray = |seat: &'i Seat<'a>| {
-        let &address = seat.addresses.first().filter(|address| !address.is_loopback())?;
-        let seated = legs::node_of(install, seat);
-        let namesake = seated.filter(|node| !seat.addresses.iter().any(|&address| node.has_address(address)));
+        .filter(|&(index, node)| !has_line(index) && routes::is_corroborated(node) && is_wanted(node));
+    let stray = |membership: &'i PoolMembership<'a>| {
+        let &address = membership.addresses.first().filter(|address| !address.is_loopback())?;
+        let placed = routes::node_of(install, membership);
+        let namesake = placed.filter(|node| !membership.addresses.iter().any(|&address| node.has_address(address)));
         // An address that only the pool knows, beside a node that the pool lacks, was meant for that node.
-        let is_stranger = seated.is_none_or(|node| !legs::is_corroborated(node));
+        let is_stranger = placed.is_none_or(|node| !routes::is_corroborated(node));
         let node = namesake.or_else(|| is_stranger.then(|| absent.next()).flatten().map(|(_, node)| node))?;
         let own = node.addresses().find(|own| own.value.is_ipv4() == address.is_ipv4())?;
         let is_proven = namesake.is_some() && !node.records.is_empty() && !node.assigned.is_empty();
-        Some(Stray { seat, address, node, own, is_proven })
+        Some(Stray { membership, address, node, own, is_proven })
     };
     leg.serving().filter_map(stray).collect()
 }
@@ -74,20 +75,20 @@ fn describe(install: &Install<'_>, strays: &[Stray<'_, '_>]) -> Option<Finding> 
         _ => format!("the load balancer has other addresses for {} than their own", spelling::and_list(nodes.keys())),
     };
     let labels = strays.iter().flat_map(|stray| {
-        let holder = install.node_at(stray.address).filter(|node| legs::is_corroborated(node));
+        let holder = install.node_at(stray.address).filter(|node| routes::is_corroborated(node));
         let whose = holder.map_or_else(|| "no node's address".to_owned(), ToString::to_string);
         [
-            (stray.seat.member.host.span, format!("{} is {whose}", stray.address)),
+            (stray.membership.member.host.span, format!("{} is {whose}", stray.address)),
             (stray.own.span, format!("{} is {}", stray.node, stray.own.value)),
         ]
     });
-    let finding = legs::labelled(Severity::error_if(strays.iter().any(|stray| stray.is_proven)), message, labels)?
+    let finding = routes::labelled(Severity::error_if(strays.iter().any(|stray| stray.is_proven)), message, labels)?
         .help("The member would be down for good, with `no route to host`. Make the addresses agree.");
-    let repairable = strays
-        .iter()
-        .filter(|stray| stray.is_proven && matches!(stray.seat.member.host.value, Some(Host::Address(IpAddr::V4(_)))));
+    let repairable = strays.iter().filter(|stray| {
+        stray.is_proven && matches!(stray.membership.member.host.value, Some(Host::Address(IpAddr::V4(_))))
+    });
     Some(repairable.fold(finding, |finding, stray| {
-        finding.repair(Repair::Replace { span: stray.seat.member.host.span, text: stray.own.value.to_string() })
+        finding.repair(Repair::Replace { span: stray.membership.member.host.span, text: stray.own.value.to_string() })
     }))
 }
 

@@ -1,6 +1,6 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
-use crate::infer::{Install, Seat};
+use crate::infer::{Install, PoolMembership};
 use crate::network::resolve::Outcome;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
@@ -23,25 +23,25 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut unresolved = Vec::new();
     let mut doubt = None;
-    for leg in legs::all(install)? {
-        for seat in
-            leg.seats.iter().filter(|seat| seat.addresses.is_empty() && seat.member.state != MemberState::CommentedOut)
-        {
-            let Some(Host::Name(written)) = &seat.member.host.value else { continue };
+    for leg in routes::all(install)? {
+        for membership in leg.memberships.iter().filter(|membership| {
+            membership.addresses.is_empty() && membership.member.state != MemberState::CommentedOut
+        }) {
+            let Some(Host::Name(written)) = &membership.member.host.value else { continue };
             let Some(name) = qualified(install, written) else { continue };
             let answer = install.dns.addresses(&name);
             let has_neighbours = || {
                 install.nodes.iter().flat_map(|node| &node.records).any(|record| record.name.parent() == name.parent())
             };
             let is_proven = match answer.outcome {
-                Outcome::Absent(_) => !seat.member.may_be_unresolved && name == *written,
-                Outcome::Forwarded(_) if has_neighbours() || leg.seats.iter().any(is_resolved_name) => false,
+                Outcome::Absent(_) => !membership.member.may_be_unresolved && name == *written,
+                Outcome::Forwarded(_) if has_neighbours() || leg.memberships.iter().any(is_resolved_name) => false,
                 _ => {
                     doubt = doubt.or(answer.doubt());
                     continue;
                 }
             };
-            unresolved.push((leg.route.balancer.span, (leg.route.balancer, seat, written, is_proven)));
+            unresolved.push((leg.route.balancer.span, (leg.route.balancer, membership, written, is_proven)));
         }
     }
     for unresolved in grouped(unresolved).values() {
@@ -56,13 +56,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let labels = unresolved
             .iter()
             .take(6)
-            .map(|(_, seat, ..)| (seat.member.host.span, "no record has this name".to_owned()));
+            .map(|(_, membership, ..)| (membership.member.host.span, "no record has this name".to_owned()));
         let records = || install.nodes.iter().flat_map(|node| &node.records);
         let nearest = || {
             let name = spelling::nearest(names[0], records().map(|record| &*record.name))?;
             records().find(|record| &*record.name == name)
         };
-        let meant = legs::node_of(install, first).and_then(|node| node.records.first()).or_else(nearest);
+        let meant = routes::node_of(install, first).and_then(|node| node.records.first()).or_else(nearest);
         let near_miss = meant.map(|record| (record.span, format!("there is {}", record.name)));
         let effect = if first.member.may_be_unresolved { "leave the member out" } else { "not start" };
         let help = format!(
@@ -70,13 +70,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             balancer.program, balancer.advice.unresolved
         );
         let severity = Severity::error_if(unresolved.iter().any(|&(.., is_proven)| is_proven));
-        findings.extend(legs::labelled(severity, message, labels.chain(near_miss)).map(|finding| finding.help(help)));
+        findings.extend(routes::labelled(severity, message, labels.chain(near_miss)).map(|finding| finding.help(help)));
     }
     doubt.map_or(Ok(()), |reason| Err(reason.into()))
 }
 
-fn is_resolved_name(seat: &Seat<'_>) -> bool {
-    !seat.addresses.is_empty() && matches!(seat.member.host.value, Some(Host::Name(_)))
+fn is_resolved_name(membership: &PoolMembership<'_>) -> bool {
+    !membership.addresses.is_empty() && matches!(membership.member.host.value, Some(Host::Name(_)))
 }
 
 /// The name to ask DNS for; None if the balancer's own machine may know it.

@@ -1,6 +1,6 @@
 use std::ptr;
 
-use super::legs::{self, Leg};
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity};
 use crate::infer::Install;
 use crate::policy::balancer::BALANCING;
@@ -22,8 +22,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = legs::all(install)?;
-    let (crossed, rest): (Vec<&Leg<'_, '_>>, Vec<_>) = legs.iter().partition(|leg| names_wrong_pool(install, leg));
+    let legs = routes::all(install)?;
+    let (crossed, rest): (Vec<&ServiceRoute<'_, '_>>, Vec<_>) =
+        legs.iter().partition(|leg| names_wrong_pool(install, leg));
     for legs in grouped(crossed.into_iter().map(|leg| (leg.route.balancer.span, leg))).values() {
         findings.extend(describe_crossing(install, legs));
     }
@@ -32,17 +33,17 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 /// The pool is another service's, and the service has one of its own.
-fn names_wrong_pool(install: &Install<'_>, leg: &Leg<'_, '_>) -> bool {
+fn names_wrong_pool(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> bool {
     leg.crossed_to(install).is_some()
-        && legs::pool_for(leg.route.balancer, leg.service.port).is_some_and(|own| !ptr::eq(own, leg.pool))
+        && routes::pool_for(leg.route.balancer, leg.service.port).is_some_and(|own| !ptr::eq(own, leg.pool))
 }
 
-fn describe_crossing(install: &Install<'_>, legs: &[&Leg<'_, '_>]) -> Option<Finding> {
-    let other_port = |leg: &Leg<'_, '_>| leg.crossed_to(install).map_or(0, |other| other.port);
+fn describe_crossing(install: &Install<'_>, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
+    let other_port = |leg: &ServiceRoute<'_, '_>| leg.crossed_to(install).map_or(0, |other| other.port);
     let clauses = legs.iter().map(|leg| format!("port {} leads to the pool for {}", leg.service.port, other_port(leg)));
     let labels = legs.iter().flat_map(|leg| {
         let choice = leg.route.target.map(|target| target.span).filter(|&span| span != leg.pool.span);
-        let own = legs::pool_for(leg.route.balancer, leg.service.port);
+        let own = routes::pool_for(leg.route.balancer, leg.service.port);
         [
             Some((
                 choice.unwrap_or(leg.route.listener.span),
@@ -53,15 +54,18 @@ fn describe_crossing(install: &Install<'_>, legs: &[&Leg<'_, '_>]) -> Option<Fin
             Some((leg.route.listener.span, format!("port {} is accepted here", leg.service.port))),
         ]
     });
-    let finding = legs::labelled(Severity::Error, spelling::and_list(clauses), labels.flatten())?;
+    let finding = routes::labelled(Severity::Error, spelling::and_list(clauses), labels.flatten())?;
     Some(finding.help(format!("{} Send each port to its own pool.", legs[0].service.need.symptom)))
 }
 
-fn wrong_members(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Finding> {
+fn wrong_members(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Finding> {
     let own = leg.service.port;
-    let wrong = leg.serving().filter_map(|seat| Some((seat, seat.member.port_for(own).filter(|&port| port != own)?)));
+    let wrong = leg
+        .serving()
+        .filter_map(|membership| Some((membership, membership.member.port_for(own).filter(|&port| port != own)?)));
     // A member on the balancer's own machine is a further proxy.
-    let wrong: Vec<_> = wrong.filter(|(seat, _)| !seat.addresses.iter().any(|address| address.is_loopback())).collect();
+    let wrong: Vec<_> =
+        wrong.filter(|(membership, _)| !membership.addresses.iter().any(|address| address.is_loopback())).collect();
     let &(_, first) = wrong.first()?;
     let (lowest, highest) = BALANCING.node_ports;
     if leg.carries_routers() && wrong.iter().all(|(_, port)| (lowest..=highest).contains(port)) {
@@ -71,19 +75,27 @@ fn wrong_members(install: &Install<'_>, leg: &Leg<'_, '_>) -> Option<Finding> {
     let may_be_meant = leg.carries_routers() && is_uniform && leg.crossed_to(install).is_none();
     let message = format!(
         "port {own} is forwarded to {} of {}",
-        legs::ports(wrong.iter().map(|&(_, port)| port)),
-        spelling::and_list(wrong.iter().map(|(seat, _)| legs::called(install, seat))),
+        routes::ports(wrong.iter().map(|&(_, port)| port)),
+        spelling::and_list(wrong.iter().map(|(membership, _)| routes::called(install, membership))),
     );
-    let labels = wrong.iter().take(6).map(|(seat, _)| (seat.member.port.span, format!("this should be {own}")));
+    let labels =
+        wrong.iter().take(6).map(|(membership, _)| (membership.member.port.span, format!("this should be {own}")));
     let labels = labels.chain([(leg.route.listener.span, format!("port {own} is accepted here"))]);
-    let finding = legs::labelled(Severity::error_if(!may_be_meant), message, labels)?
+    let finding = routes::labelled(Severity::error_if(!may_be_meant), message, labels)?
         .help(format!("Clients would reach another service, or get `connection refused`. The nodes listen on {own}."));
     let is_written_out = |port: &&Spanned<MemberPort>| install.sources.text(port.span).parse::<u16>().is_ok();
     // A pool that two ports share cannot be right for both.
-    let is_shared =
-        install.services.iter().filter(|other| other.seats.iter().any(|seat| ptr::eq(seat.pool, leg.pool))).count() > 1;
-    let ports =
-        wrong.iter().map(|(seat, _)| &seat.member.port).filter(is_written_out).filter(|_| !may_be_meant && !is_shared);
+    let is_shared = install
+        .services
+        .iter()
+        .filter(|other| other.memberships.iter().any(|membership| ptr::eq(membership.pool, leg.pool)))
+        .count()
+        > 1;
+    let ports = wrong
+        .iter()
+        .map(|(membership, _)| &membership.member.port)
+        .filter(is_written_out)
+        .filter(|_| !may_be_meant && !is_shared);
     Some(
         ports.fold(finding, |finding, port| finding.repair(Repair::Replace { span: port.span, text: own.to_string() })),
     )

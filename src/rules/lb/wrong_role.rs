@@ -1,4 +1,4 @@
-use super::legs;
+use super::routes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node};
 use crate::policy::needs::Members;
@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A port leads to a node that does not serve it.",
     explanation: "Workers run no API server or machine config server, and the bootstrap machine runs no router. A \
-        health check hides such a member, but the line is usually a slip for another node. The bootstrap \
+        health check hides such a member, but the line is usually a typo for another node. The bootstrap \
         machine in a checked ingress pool is common and harmless, and is a note.",
     follows_from: &["lb/unknown-member"],
     check: Check::Site(check),
@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut misplaced = Vec::new();
-    for leg in legs::with_roles(install)? {
+    for leg in routes::with_roles(install)? {
         let need = leg.service.need;
         let belongs = |node: &Node<'_>| {
             need.members.iter().chain(&need.members_while_installing).any(|members| match members {
@@ -29,16 +29,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Members::Role(role) => node.is(*role),
             })
         };
-        for seat in leg.serving() {
-            let Some(node) = legs::node_of(install, seat).filter(|node| !belongs(node)) else { continue };
-            let is_harmless = leg.carries_routers() && !matches!(seat.member.monitor, Monitor::Never);
+        for membership in leg.serving() {
+            let Some(node) = routes::node_of(install, membership).filter(|node| !belongs(node)) else { continue };
+            let is_harmless = leg.carries_routers() && !matches!(membership.member.monitor, Monitor::Never);
             let severity = if is_harmless { Severity::Note } else { Severity::Warning };
-            misplaced.push(((leg.route.balancer.span, severity), (leg.service.port, seat.member.span, node)));
+            misplaced.push(((leg.route.balancer.span, severity), (leg.service.port, membership.member.span, node)));
         }
     }
     for ((_, severity), misplaced) in grouped(misplaced) {
         let names: Vec<&String> = grouped(misplaced.iter().map(|(.., node)| (&node.name, ()))).into_keys().collect();
-        let ports = legs::ports(misplaced.iter().map(|(port, ..)| *port));
+        let ports = routes::ports(misplaced.iter().map(|(port, ..)| *port));
         let message = format!(
             "{} {} behind {ports}, with nothing to serve there",
             spelling::and_list(&names),
@@ -47,7 +47,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let lines =
             misplaced.iter().take(6).map(|(_, span, node)| (*span, format!("this is {node} ({})", node.role())));
         let source = misplaced[0].2.role_source;
-        let finding = legs::labelled(severity, message, lines).map(|finding| {
+        let finding = routes::labelled(severity, message, lines).map(|finding| {
             finding
                 .label(source.span, format!("its role: {}", source.value))
                 .help("Connections sent there would be refused. Remove the line, or correct its address.")

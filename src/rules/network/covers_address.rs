@@ -93,7 +93,7 @@ fn outside<'a>(install: &'a Install<'_>, cluster: &Cluster) -> Vec<Outside<'a>> 
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::install::edits::edited;
+    use crate::rules::config::edits::edited;
 
     #[test]
     fn each_fault_is_reported() {

@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Node;
-use crate::rules::config::install::judge::Judge;
+use crate::rules::config::judge::Judge;
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Rule};
 use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
@@ -82,7 +82,7 @@ fn lacks(node: &Node<'_>, is_ipv4: bool) -> Option<Span> {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::install::edits::edited;
+    use crate::rules::config::edits::edited;
     use crate::testing::Lab;
 
     #[test]

@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::rules::config::install::network_overlap::overlaps;
+use crate::rules::config::network_overlap::overlaps;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 

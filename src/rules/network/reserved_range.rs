@@ -1,8 +1,8 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::installer::{INSTALLER, OvnSubnet};
-use crate::rules::config::install::judge::runs_ovn;
-use crate::rules::config::install::reserved_subnet::ovn_overlaps;
+use crate::rules::config::judge::runs_ovn;
+use crate::rules::config::reserved_subnet::ovn_overlaps;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
 
@@ -41,7 +41,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             )));
         }
         let is_example = subnets.documentation.iter().any(|range| range.contains(subnet.network.ip()));
-        let severity = install.is_release(releases.documentation_ranges).temper(Severity::Error);
+        let severity = install.is_release(releases.documentation_ranges).severity_for(Severity::Error);
         if let Some(severity) = severity.filter(|_| is_machines && is_example) {
             findings.push(Finding::new(severity, format!("{subnet} is a range for documentation"), subnet.span, subnet.caption()).help(
                 "Bootstrap would stop with `machineNetwork CIDR is reserved and unsupported`. Use the nodes' real subnet.",
@@ -64,7 +64,7 @@ fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut 
     });
     let judged = in_place.chain(at_new_places).filter_map(|(reserved, range)| {
         let holds = install.is_release(reserved.releases).min(runs_ovn(install, cluster));
-        Some((holds.temper(Severity::error_if(is_proven(reserved)))?, reserved, range))
+        Some((holds.severity_for(Severity::error_if(is_proven(reserved)))?, reserved, range))
     });
     if let Some((severity, reserved, range)) = judged.max_by_key(|&(severity, ..)| severity) {
         let message = format!("{subnet} overlaps {range}, the {} subnet of OVN-Kubernetes", reserved.name);
@@ -78,7 +78,7 @@ fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut 
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::install::edits::{edited, for_agent};
+    use crate::rules::config::edits::{edited, for_agent};
 
     #[test]
     fn each_fault_is_reported() {

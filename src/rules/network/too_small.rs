@@ -97,7 +97,7 @@ fn for_agent(cluster: &Cluster, nodes: u64, findings: &mut Vec<Finding>) {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::install::edits::{edited, for_agent};
+    use crate::rules::config::edits::{edited, for_agent};
 
     #[test]
     fn each_fault_is_reported() {

@@ -1,11 +1,11 @@
-//! The team's own decisions: its policies, and its excuses for findings.
+//! The team's own decisions: its policies and its waivers.
 
 pub mod assertions;
-pub mod excuses;
+pub mod expired_waiver;
+pub mod stale_waiver;
+mod unknown_release;
+mod unmatched_role;
 
 use crate::rules::Rule;
 
-pub const RULES: &[Rule] = &[excuses::STALE, excuses::EXPIRED, unknown_release::RULE, unmatched_role::RULE];
-
-mod unknown_release;
-mod unmatched_role;
+pub const RULES: &[Rule] = &[stale_waiver::RULE, expired_waiver::RULE, unknown_release::RULE, unmatched_role::RULE];

@@ -51,7 +51,7 @@ pub struct Record {
     /// Where the data is written.
     pub data_span: Span,
     pub provenance: Provenance,
-    pub slip: Option<Box<Slip>>,
+    pub typo: Option<Box<Typo>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ pub enum Provenance {
 
 /// A record that does not say what its author meant. `name` and `data` hold what it does say.
 #[derive(Clone, Debug)]
-pub struct Slip {
+pub struct Typo {
     pub part: Part,
     /// The name that was meant; a wildcard is written `*.apps.x`.
     pub meant: Name,
@@ -105,7 +105,7 @@ pub enum RecordType {
 }
 
 impl NameServer {
-    /// Every record, those with a slip included.
+    /// Every record, those with a typo included.
     pub fn records(&self) -> Box<dyn Iterator<Item = &Record> + '_> {
         match &self.data {
             Data::Table(table) => Box::new(table.records()),
@@ -137,14 +137,14 @@ impl Record {
         }
     }
 
-    /// The place that causes its slip for other records too, such as the name of their zone.
-    pub fn shared_slip(&self) -> Option<Span> {
-        let place = self.slip_in(Part::Owner)?.flaw.repair.as_ref()?.span();
+    /// The place that causes its typo for other records too, such as the name of their zone.
+    pub fn shared_typo(&self) -> Option<Span> {
+        let place = self.typo_in(Part::Owner)?.flaw.repair.as_ref()?.span();
         (!place.overlaps(self.span.to(self.data_span))).then_some(place)
     }
 
-    pub fn slip_in(&self, part: Part) -> Option<&Slip> {
-        self.slip.as_deref().filter(|slip| slip.part == part)
+    pub fn typo_in(&self, part: Part) -> Option<&Typo> {
+        self.typo.as_deref().filter(|typo| typo.part == part)
     }
 }
 

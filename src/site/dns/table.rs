@@ -75,7 +75,7 @@ impl Table {
         self.records.iter()
     }
 
-    /// For attaching slips. A record stays under the name with which it was added.
+    /// For attaching typos. A record stays under the name with which it was added.
     pub fn record_mut(&mut self, index: usize) -> &mut Record {
         &mut self.records[index]
     }

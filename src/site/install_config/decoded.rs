@@ -25,11 +25,11 @@ pub struct Remark {
     /// The dotted keys that lead to the value, or to the map for a fault of one of its keys.
     pub path: String,
     pub span: Span,
-    pub fault: Fault,
+    pub fault: Violation,
 }
 
 #[derive(Clone, Debug)]
-pub enum Fault {
+pub enum Violation {
     UnknownKey {
         key: String,
         meant: Option<Meant>,

@@ -4,7 +4,7 @@ mod decoded;
 mod field;
 pub mod syntax;
 
-pub use decoded::{Dated, Decoded, Fault, Meant, Remark};
+pub use decoded::{Dated, Decoded, Meant, Remark, Violation};
 pub use field::Field;
 
 use super::cluster::Setting;

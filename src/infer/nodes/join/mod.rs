@@ -1,8 +1,8 @@
 //! Joins what the files say about machines: by address and MAC, and by name only where one file's
 //! address is in no other. A repeated address or MAC never makes two machines one.
 
+mod memberships;
 mod records;
-mod seats;
 
 use std::net::IpAddr;
 
@@ -31,7 +31,7 @@ pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
         server.reservations.iter().for_each(|reservation| joiner.add_reservation(server, reservation));
     }
     joiner.add_records();
-    joiner.add_seats();
+    joiner.add_memberships();
     virtual_machines.iter().for_each(|machine| joiner.add_machine(machine));
     joiner.found.all.iter_mut().for_each(|candidate| settle_address(candidate, install));
     joiner.found.all

@@ -60,11 +60,11 @@ impl<'a> Joiner<'_, 'a> {
     /// The records of machines that something else mentions, or whose names suggest a role.
     /// A zone may hold a whole company's others.
     fn relevant_records(&self) -> Vec<&'a Record> {
-        let seats = || self.install.services.iter().flat_map(|service| &service.seats);
+        let memberships = || self.install.services.iter().flat_map(|service| &service.memberships);
         let fronts = self.install.names.iter().flat_map(|name| name.answer.addresses()).map(|address| address.value);
         let addresses: FxHashSet<IpAddr> =
-            seats().flat_map(|seat| seat.addresses.iter().copied()).chain(fronts).collect();
-        let labels: FxHashSet<&str> = seats().filter_map(|seat| seat.member.label.as_deref()).collect();
+            memberships().flat_map(|seat| seat.addresses.iter().copied()).chain(fronts).collect();
+        let labels: FxHashSet<&str> = memberships().filter_map(|seat| seat.member.label.as_deref()).collect();
         let is_mentioned = |record: &Record, address: IpAddr| {
             addresses.contains(&address)
                 || self.found.at_address(address).next().is_some()
@@ -91,7 +91,7 @@ impl<'a> Joiner<'_, 'a> {
         record.address().is_some_and(|address| !address.is_loopback() && !address.is_unspecified())
             && !is_service
             && !covers_cluster
-            && record.slip_in(Part::Owner).is_none()
+            && record.typo_in(Part::Owner).is_none()
             // Some servers' domain-wide rules answer for the name itself, and are used for single hosts.
             && (!record.wildcard || self.install.dns.addresses(&record.name).is_found())
     }

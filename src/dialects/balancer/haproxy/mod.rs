@@ -1,0 +1,127 @@
+//! HAProxy.
+
+mod acl;
+mod arguments;
+mod assemble;
+mod bind;
+mod check;
+mod complaints;
+mod proxy;
+mod repair;
+mod sections;
+mod server;
+#[cfg(test)]
+mod tests;
+pub mod write;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::dialects::{Dialect, Document, Inputs, Stage};
+use crate::expand::ansible;
+use crate::finding::{Defect, Effect};
+use crate::formats::haproxy::{self, keywords};
+use crate::formats::head::{FileHead, Recognition};
+use crate::site::Gap;
+use crate::site::balancer::Advice;
+use crate::source::{File, placeholder};
+use complaints::Complaints;
+
+const KIND: &str = "haproxy";
+const PROGRAM: &str = "HAProxy";
+
+pub const DIALECTS: &[Dialect] = &[Dialect {
+    kind: KIND,
+    stage: Stage::Servers,
+    recognise,
+    load,
+    repair: repair::plan,
+    needs_line_feeds: &[KIND],
+    template_signs: &["6443", "22623", "backend ", "server "],
+    name_words: &["haproxy"],
+    ..Dialect::DEFAULT
+}];
+
+const ADVICE: Advice = Advice {
+    listen: "Add a `bind` for it, in a `listen` section or a `frontend`.",
+    choose_pool: "Name the pool with `default_backend`; a `backend` of the same name is not linked by itself.",
+    pass_through: "Write `mode tcp` in the frontend and in its backend.",
+    check_members: "Add `check` to each `server` line.",
+    check_over_tls: "Add `check-ssl verify none` to each `server` line.",
+    check_path: "Write `option httpchk GET {path}`.",
+    spread_evenly: "Write `balance roundrobin`.",
+    bound_twice: "HAProxy would start without a word and split the connections between them.",
+    unresolved: "could not resolve address",
+};
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let opens_proxy = |line: &str| {
+        let rest = ["frontend", "backend", "listen"].iter().find_map(|keyword| line.strip_prefix(keyword));
+        rest.is_some_and(|rest| rest.starts_with([' ', '\t', '\u{A0}']) && !rest.contains([';', '=', '"']))
+    };
+    if !head.lines.iter().any(|line| opens_proxy(line) || matches!(*line, "global" | "defaults")) {
+        return if head.name == "haproxy.cfg" { Recognition::ByName } else { Recognition::No };
+    }
+    let fits = |line: &str| {
+        let word = line.split_ascii_whitespace().next().unwrap_or_default();
+        [&keywords::PROXY, &keywords::SECTIONS, &keywords::GLOBAL].iter().any(|words| words.get(word).is_some())
+            || matches!(word, "no" | "nameserver" | "hold" | "peer")
+            || word.starts_with('.')
+            || placeholder::is_marked(word)
+    };
+    let is_named = head.name.contains("haproxy") && (head.name.ends_with(".cfg") || head.name.ends_with(".conf"));
+    let has_settings = || head.lines.iter().any(|line| line.starts_with("bind") || line.starts_with("server"));
+    let is_prose = [".md", ".adoc", ".rst", ".sh", ".yaml", ".yml"].iter().any(|ending| head.name.ends_with(ending));
+    if is_named || (!is_prose && fits(head.first_line()) && has_settings() && head.mostly(75, fits)) {
+        Recognition::Certain
+    } else {
+        Recognition::No
+    }
+}
+
+/// The files of a folder such as `conf.d` continue the `haproxy.cfg` beside that folder.
+fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
+    let is_part = |file: &File| file.folder().ends_with(".d") && file.name().ends_with(".cfg");
+    let (parts, whole): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| is_part(file));
+    let mut configurations: Vec<Vec<&File>> = whole.iter().map(|&file| vec![file]).collect();
+    let mains = whole.iter().enumerate().filter(|(_, file)| file.name() == "haproxy.cfg");
+    let mut by_folder: FxHashMap<&str, usize> = mains.map(|(index, file)| (file.folder(), index)).collect();
+    for part in parts {
+        let parent = part.folder().rsplit_once('/').map_or("", |(parent, _)| parent);
+        let index = *by_folder.entry(parent).or_insert_with(|| {
+            configurations.push(Vec::new());
+            configurations.len() - 1
+        });
+        configurations[index].push(part);
+    }
+    configurations.par_iter().map(|files| read(files)).collect()
+}
+
+fn read(files: &[&File]) -> Document {
+    let mut document = Document::new(files[0], KIND);
+    let mut complaints = Complaints::new(files);
+    let mut lines = Vec::new();
+    for file in files {
+        document.include(file, KIND);
+        let mut defects = Vec::from_iter(Defect::of_encoding(file, PROGRAM, Effect::Refused));
+        lines.extend(haproxy::parse(file, &mut defects));
+        defects.into_iter().for_each(|defect| complaints.add(defect));
+        if !file.text.is_empty() && !file.text.ends_with('\n') {
+            complaints.of_some_versions(
+                "the last line has no newline, which HAProxy refuses from 2.3 on",
+                file.line_at(file.text.len()).span,
+                "the file ends here",
+                "HAProxy would not start, and log `Missing LF on last line`. End the file with a newline.",
+            );
+        }
+    }
+    let configuration = sections::read(&lines, &mut complaints);
+    let mut balancer = assemble::balancer(configuration, files[0].first_line(), &mut complaints);
+    if ansible::has_lines_inserted(files[0]) {
+        let gap = |span| Gap { span, reason: "later tasks add lines to the HAProxy configuration".to_owned() };
+        balancer.pools.iter_mut().for_each(|pool| pool.gaps.push(gap(pool.span)));
+    }
+    document.facts.balancers.push(balancer);
+    document.facts.defects = complaints.into_defects();
+    document
+}

@@ -1,0 +1,28 @@
+//! HAProxy.
+
+use crate::dialects::repair::{Plan, endpoint};
+use crate::finding::Repair;
+use crate::formats::haproxy;
+use crate::source::File;
+
+pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
+    let Repair::AddMember { pool, like, label, host, port } = repair else { return None };
+    let model = like.filter(|like| like.file == file.id).map(|like| file.line_at(like.start()));
+    let words = model.map(|line| haproxy::split(file, line.text).0).unwrap_or_default();
+    let before_options = if words.first().is_some_and(|word| word.text == "server-template") { 4 } else { 3 };
+    let mut options = words.iter().skip(before_options);
+    let mut line = format!("server {label} {}", endpoint(host, *port));
+    while let Some(option) = options.next() {
+        match &*option.text {
+            // These belong to one server alone.
+            "id" | "cookie" | "guid" | "addr" | "track" => drop(options.next()),
+            "backup" | "disabled" => {}
+            _ => line.extend([" ", file.slice(option.span)]),
+        }
+    }
+    let instruction = format!("Add to `{}`:", file.slice(*pool));
+    Some(match model {
+        Some(model) => Plan::add_line(instruction, file, model.span, model.span, line),
+        None => Plan::add_line(instruction, file, *pool, *pool, format!("    {line} check")),
+    })
+}

@@ -1,0 +1,67 @@
+//! nginx as a load balancer. One that only serves files is none of our business.
+
+mod read;
+mod repair;
+mod routing;
+#[cfg(test)]
+mod tests;
+
+use crate::dialects::{Dialect, Document, Inputs, Stage};
+use crate::formats::head::{FileHead, Recognition};
+use crate::site::balancer::Advice;
+use crate::source::File;
+
+const KIND: &str = "nginx";
+
+pub const DIALECTS: &[Dialect] = &[Dialect {
+    kind: KIND,
+    stage: Stage::Servers,
+    recognise,
+    load,
+    repair: repair::plan,
+    template_signs: &["6443", "22623", "server "],
+    ..Dialect::DEFAULT
+}];
+
+const ADVICE: Advice = Advice {
+    listen: "Add a `server` with a `listen` for it to the `stream` block.",
+    choose_pool: "Name an `upstream` with `proxy_pass`.",
+    pass_through: "Move the `server` and its `upstream` from `http` to a `stream` block, which passes TCP.",
+    check_members: "Give each `server` a `max_fails` above 0.",
+    check_over_tls: "",
+    check_path: "Only NGINX Plus can ask for {path}, with `health_check`.",
+    spread_evenly: "Remove the `hash`.",
+    bound_twice: "nginx would not start, and log `Address already in use` or a duplicate address and port.",
+    unresolved: "host not found in upstream",
+};
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let opens = |line: &str, block: &str| {
+        line.strip_prefix(block).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '{']))
+    };
+    let has_block = |block| head.lines.iter().any(|line| opens(line, block));
+    let is_terminated = |line: &str| line.contains([';', '{', '}']) || !line.contains(' ');
+    if (has_block("stream") || has_block("upstream") || has_block("proxy_pass"))
+        && !head.name.ends_with(".md")
+        && !head.name.ends_with(".sh")
+        && head.contains("{")
+        && (head.name.contains("nginx") || head.mostly(85, is_terminated))
+    {
+        Recognition::Certain
+    } else if head.name == "nginx.conf" {
+        Recognition::ByName
+    } else {
+        Recognition::No
+    }
+}
+
+fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
+    Document::of_each(files, |file| {
+        let mut configuration = read::configuration(file, inputs);
+        configuration.is_balancer().then(|| {
+            let balancer = routing::balancer(&mut configuration, file.first_line());
+            configuration.document.facts.balancers.push(balancer);
+            configuration.document
+        })
+    })
+}

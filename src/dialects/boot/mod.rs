@@ -1,0 +1,4 @@
+//! What a machine reads when it first boots.
+
+pub mod entries;
+pub mod ignition;

@@ -1,0 +1,171 @@
+//! agent-config.yaml.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use super::install_config::decode::{Schema, decode};
+use crate::dialects::host::nmstate;
+use crate::dialects::{Dialect, Document, Stage};
+use crate::finding::Defect;
+use crate::formats::head::{FileHead, Recognition};
+use crate::formats::yaml::{self, Node, Value};
+use crate::policy::agent::AGENT;
+use crate::site::Facts;
+use crate::site::agent::{AgentConfig, Card, Wiring, parse_mac};
+use crate::site::cluster::Role;
+use crate::site::install_config::{Decoded, Field};
+use crate::site::machine::{Machine, Witness};
+use crate::site::release::ReleaseHint;
+use crate::source::{File, placeholder};
+
+const KIND: &str = "agent-config";
+
+pub const DIALECTS: &[Dialect] = &[Dialect {
+    kind: KIND,
+    stage: Stage::Clusters,
+    recognise,
+    load: |files, _| Document::of_each(files, |file| Some(load(file))),
+    template_signs: &["rendezvousIP"],
+    name_words: &["agent"],
+    ..Dialect::DEFAULT
+}];
+
+static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/agent-config.schema.json")));
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let is_named = matches!(head.name.as_str(), "agent-config.yaml" | "agent-config.yml");
+    let is_telling = |line: &&str| {
+        let line = line.trim_start_matches('"');
+        line.starts_with("rendezvous")
+            || line.starts_with("networkConfig")
+            || (line.starts_with("kind") && line.contains("AgentConfig"))
+    };
+    if !is_named && (head.name.ends_with(".md") || !head.lines.iter().any(is_telling)) {
+        return Recognition::No;
+    }
+    let is_significant = |line: &&str| {
+        !line.trim_start().starts_with(['#', '{', '%'])
+            && !placeholder::opens_with_hole(line.trim_start())
+            && !matches!(line.trim(), "" | "---")
+    };
+    let lines = || head.file.opening().lines().filter(is_significant);
+    let margin = lines().next().map_or("", |line| &line[..line.len() - line.trim_start().len()]);
+    let value_of = |key: &str| {
+        let mut pairs = lines().filter_map(|line| line.strip_prefix(margin)?.split_once(':'));
+        let (_, value) = pairs.find(|(written, _)| written.trim_matches('"').eq_ignore_ascii_case(key))?;
+        Some(value.split('#').next()?.trim().trim_matches(['"', '\'', ',']))
+    };
+    // Notes and scripts hold pasted copies, and Ansible variables borrow the keys.
+    let opens_as_map =
+        lines().next().and_then(|line| line.split_once(':')).is_some_and(|(key, _)| !key.trim().contains(' '));
+    let is_versioned = value_of("apiVersion").is_some_and(|version| !version.contains('/'));
+    let has_own_keys = value_of("rendezvousIP").or_else(|| value_of("hosts")).is_some();
+    match value_of("kind") {
+        _ if ["spec", "data", "baseDomain"].iter().any(|key| value_of(key).is_some()) && !has_own_keys => {
+            Recognition::No
+        }
+        Some("AgentConfig") if opens_as_map && (is_versioned || has_own_keys) => Recognition::Certain,
+        None if opens_as_map && is_versioned && has_own_keys => Recognition::Likely,
+        // Monitoring agents, too, have files of this name.
+        _ if is_named
+            && (has_own_keys && head.contains("macAddress")
+                || head.lines.iter().any(is_telling)
+                || head.lines.is_empty()) =>
+        {
+            Recognition::ByName
+        }
+        _ => Recognition::No,
+    }
+}
+
+fn load(file: &File) -> Document {
+    let mut document = Document::new(file, KIND);
+    let facts = &mut document.facts;
+    let parsed = yaml::parse(file);
+    // The installer reads the first document and never looks at the rest.
+    let config = match (parsed.documents.into_iter().next(), parsed.defect) {
+        (Some(root), _) if !root.is_null() => convert(file, root, facts),
+        (None, Some(defect)) => unread(file, defect, facts),
+        _ => {
+            let defect = Defect::refused("the agent-config is empty", file.first_line(), "nothing is declared here")
+                .help("openshift-install stops at its missing `apiVersion`. Fill the file in, or remove it.");
+            unread(file, defect, facts)
+        }
+    };
+    let evidence = "the agent-based installer".to_owned();
+    facts.release_hints.push(ReleaseHint { span: config.span, range: AGENT.releases, named: None, evidence });
+    facts.release_hints.extend(config.decoded.release_hints());
+    facts.agent_configs.push(config);
+    document
+}
+
+/// A file that does not parse still shows how the cluster is installed.
+fn unread(file: &File, defect: Defect, facts: &mut Facts) -> AgentConfig {
+    let line = file.line_at(defect.span().start());
+    let mut placeholders = Vec::new();
+    if ["{{", "{%", "<%", "***"].iter().any(|mark| line.text.contains(mark)) {
+        placeholders.push(line.span.holding("a line"));
+    } else if !placeholder::is_unrendered(&file.text) {
+        facts.defects.push(defect);
+    }
+    let span = file.first_line();
+    let root = Node { value: Value::Unknown, span, tag: None };
+    let decoded = Decoded { root, remarks: Vec::new(), dated: Vec::new(), placeholders, is_partial: true };
+    AgentConfig { span, decoded, wirings: Vec::new() }
+}
+
+fn convert(file: &File, root: Node, facts: &mut Facts) -> AgentConfig {
+    let span = root.entries().first().map_or_else(|| file.first_line(), |entry| entry.key.span);
+    let mut config = AgentConfig { span, decoded: decode(file, root, &SCHEMA), wirings: Vec::new() };
+    let mut wirings = Vec::new();
+    for (index, host) in config.hosts().enumerate().filter(|(_, host)| !host.is_unknown()) {
+        let cards = cards(host.at("interfaces"));
+        let mut machine = machine(host, &cards);
+        if let Some(network) = host.at("networkConfig").node {
+            let outcome = nmstate::read(file, network, &mut machine, &mut facts.defects);
+            let name = host.at("hostname").text().map_or_else(|| format!("host {}", index + 1), str::to_owned);
+            wirings.push(Wiring { host: name, cards, ports: outcome.ports, is_whole: outcome.is_whole });
+        }
+        facts.machines.push(machine);
+    }
+    if config.decoded.is_partial {
+        facts.defects.clear();
+        wirings.iter_mut().for_each(|wiring| wiring.is_whole = false);
+        let networkings = facts.machines.iter_mut().filter_map(|machine| machine.networking.as_mut());
+        networkings.for_each(|networking| networking.complete = false);
+    }
+    config.wirings = wirings;
+    config
+}
+
+fn cards(interfaces: Field<'_>) -> Vec<Card> {
+    let card = |interface: Field<'_>| {
+        let mac = interface.at("macAddress");
+        let known = mac.text().and_then(parse_mac).filter(|mac| !mac.is_blank());
+        Card { name: interface.at("name").owned(), mac: mac.span().holding(known) }
+    };
+    interfaces.items().map(card).collect()
+}
+
+fn machine(host: Field<'_>, cards: &[Card]) -> Machine {
+    let (hostname, role) = (host.at("hostname"), host.at("role"));
+    Machine {
+        hostname: hostname.is_set().then(|| hostname.owned()),
+        roles: role.text().and_then(role_named).map(|known| role.span().holding(known)).into_iter().collect(),
+        macs: cards.iter().filter_map(|card| card.mac.into_known()).collect(),
+        ..Machine::new(Witness::Installer, hostname.span())
+    }
+}
+
+/// A role as the assisted service spells it.
+pub(super) fn role_named(name: &str) -> Option<Role> {
+    match name {
+        "master" => Some(Role::ControlPlane),
+        "arbiter" => Some(Role::Arbiter),
+        "worker" => Some(Role::Worker),
+        _ => None,
+    }
+}

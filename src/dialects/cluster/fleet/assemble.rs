@@ -1,0 +1,250 @@
+//! From resources to the draft of one cluster.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::draft::Draft;
+use super::hosts::macs;
+use super::link::{Family, Index, Member, affinity};
+use super::resource::{Kind, Resource, is_plain_list, word_at};
+use super::{selector, validate};
+use crate::dialects::host::nmstate::shape::number;
+use crate::finding::Defect;
+use crate::formats::yaml::Node;
+use crate::policy::agent::AGENT;
+use crate::site::cluster::{Role, Setting};
+use crate::site::fleet::LooseEnd;
+use crate::source::Span;
+
+const OVERRIDES: &str = "agent-install.openshift.io/install-config-overrides";
+
+/// The clusters of a ClusterInstance or a SiteConfig.
+pub(super) fn declared<'a>(resource: &Resource<'a>, index: &Index<'_, 'a>) -> Vec<Draft<'a>> {
+    let entries = match (resource.kind, resource.spec().list_at("clusters")) {
+        (Kind::ClusterInstance, _) | (Kind::SiteConfig, []) => std::slice::from_ref(resource.spec()),
+        (Kind::SiteConfig, clusters) => clusters,
+        _ => return Vec::new(),
+    };
+    let mut defects = Vec::new();
+    let keys_fit = validate::shape(resource, &mut defects);
+    let draft = |entry| {
+        let mut draft = Draft::new(resource);
+        (draft.keys_fit, draft.facts.defects) = (keys_fit, std::mem::take(&mut defects));
+        read_entry(&mut draft, resource, entry, index);
+        draft
+    };
+    entries.iter().map(draft).collect()
+}
+
+fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, index: &Index<'_, 'a>) {
+    let spec = resource.spec();
+    draft.read_name(entry, spec);
+    let image_set = entry.get("clusterImageSetNameRef").map_or(spec, |_| entry);
+    draft.read_release(resource, word_at(image_set, "clusterImageSetNameRef"), index);
+    draft.read_networks(entry);
+    draft.read_services(entry);
+    draft.check_ignition(resource.file, entry);
+    let overrides = validate::json(entry, "installConfigOverrides", &mut draft.facts.defects);
+    let keeps_platform = draft.read_overrides(overrides);
+    if resource.kind == Kind::ClusterInstance {
+        draft.fleet.namespace = resource.word("metadata.namespace").map(|namespace| namespace.map(str::to_owned));
+        draft.fleet.cluster_type = word_at(entry, "clusterType").map(|kind| kind.map(str::to_owned));
+    }
+
+    let nodes = entry.list_at("nodes").iter().filter(|node| !node.entries().is_empty());
+    nodes.for_each(|node| draft.add_node(resource.file, node));
+    let is_type_known =
+        resource.kind == Kind::SiteConfig || entry.get("clusterType").is_none() || draft.fleet.cluster_type.is_some();
+    draft.fleet.knows_all_hosts = is_type_known
+        && entry.get("nodes").is_some_and(is_plain_list)
+        && draft.fleet.hosts.iter().all(|host| host.role.is_some());
+    if let Some(nodes) = entry.entry("nodes").filter(|_| draft.fleet.knows_all_hosts) {
+        count_nodes(draft, nodes.key.span);
+    }
+
+    let is_known = |template: &Node| {
+        word_at(template, "name").is_some_and(|name| AGENT.fleet.templates.iter().any(|known| known == name.value))
+    };
+    let is_replaced = |holder: &Node| {
+        holder.get("crTemplates").is_some_and(|own| own.is_unknown() || own.get(Kind::Install.name()).is_some())
+    };
+    let is_suppressed =
+        entry.list_at("suppressedManifests").iter().any(|kind| kind.raw() == Some(Kind::Install.name()));
+    let has_known_templates =
+        entry.get("templateRefs").is_none_or(|list| is_plain_list(list) && list.items().iter().all(is_known));
+    draft.read_front(
+        entry,
+        keeps_platform && has_known_templates && !is_suppressed && !is_replaced(spec) && !is_replaced(entry),
+    );
+}
+
+fn count_nodes(draft: &mut Draft<'_>, span: Span) {
+    let count =
+        |role| u32::try_from(draft.fleet.hosts_in(role).count()).ok().map(|count| Setting::from(span.holding(count)));
+    let masters = count(Role::ControlPlane);
+    let is_single = masters.is_some_and(|masters| masters.value == 1);
+    if is_single || draft.fleet.cluster_type.as_ref().is_none_or(|kind| kind.value != "SNO") {
+        draft.cluster.control_plane = masters;
+        draft.cluster.arbiters = count(Role::Arbiter).filter(|arbiters| arbiters.value > 0);
+        // Workers beside a lone master join once it is installed.
+        draft.cluster.workers = count(Role::Worker).filter(|workers| !is_single || workers.value == 0);
+    }
+}
+
+pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> Option<Draft<'a>> {
+    let members = family.hosts.iter().chain(&family.networks).map(|&(member, _)| member);
+    let root = family
+        .install
+        .into_iter()
+        .chain(family.deployment)
+        .chain(family.infra_envs.iter().copied())
+        .chain(members)
+        .next()?;
+    without_variants(&mut family.infra_envs, root, |infra_env| infra_env);
+    without_variants(&mut family.hosts, root, |(host, _)| host);
+    without_variants(&mut family.networks, root, |(network, _)| network);
+    // A host that the kustomization leaves out is one that is not wanted yet.
+    if family.hosts.iter().any(|(host, _)| !host.hubs.is_empty()) {
+        family.hosts.retain(|(host, _)| !host.hubs.is_empty());
+    }
+    let is_any_listed = family.networks.iter().any(|(network, _)| !network.hubs.is_empty());
+    let mut pairs = pair_up(&family.hosts, &family.networks);
+    pairs.retain(|(host, network)| {
+        host.is_some() || !is_any_listed || network.is_some_and(|(network, _)| !network.hubs.is_empty())
+    });
+
+    let mut draft = Draft::new(root);
+    let members = pairs.iter().flat_map(|&(host, network)| host.into_iter().chain(network)).map(|(member, _)| member);
+    let all: Vec<_> = family
+        .install
+        .into_iter()
+        .chain(family.deployment)
+        .chain(family.infra_envs.iter().copied())
+        .chain(members)
+        .collect();
+    all.iter().for_each(|resource| draft.admit(resource));
+    let admitted: FxHashSet<Span> = all.iter().map(|resource| resource.span).collect();
+    draft.fleet.loose_ends =
+        family.loose_ends.into_iter().filter(|(from, _)| admitted.contains(from)).map(|(_, end)| end).collect();
+
+    if let Some(deployment) = family.deployment {
+        draft.read_name(deployment.spec(), deployment.spec());
+    }
+    if let Some(install) = family.install {
+        read_install(&mut draft, install, index);
+    }
+    for infra_env in family.infra_envs {
+        draft.read_time_sources(infra_env.spec());
+        draft.check_proxy_urls(infra_env.spec());
+        draft.check_ignition(infra_env.file, infra_env.spec());
+    }
+    for (host, network) in pairs {
+        draft.add_host(host.map(|(host, _)| host), network.map(|(network, _)| network));
+        if let Some((network, infra_env)) = network {
+            if network.hubs.is_empty() && (is_any_listed || host.is_some_and(|(host, _)| !host.hubs.is_empty())) {
+                draft.fleet.loose_ends.push(LooseEnd::Unlisted { config: network.title() });
+            }
+            host.and_then(|(_, own)| own)
+                .or(infra_env)
+                .inspect(|infra_env| check_selection(&mut draft, infra_env, network));
+        }
+    }
+    draft.fleet.knows_all_hosts = !family.hosts.is_empty() && !index.is_open_around(root);
+    Some(draft)
+}
+
+fn read_install<'a>(draft: &mut Draft<'a>, install: &Resource<'a>, index: &Index<'_, 'a>) {
+    let spec = install.spec();
+    draft.read_release(install, word_at(spec, "imageSetRef.name"), index);
+    spec.get("networking").inspect(|networking| draft.read_networks(networking));
+    draft.read_services(spec);
+    let overrides = install
+        .node
+        .at("metadata.annotations")
+        .and_then(|all| validate::json(all, OVERRIDES, &mut draft.facts.defects));
+    let keeps_platform = draft.read_overrides(overrides);
+    if let Some(wanted) = spec.entry("provisionRequirements").filter(|wanted| !wanted.value.is_unknown()) {
+        let count = |key| match wanted.value.get(key) {
+            Some(node) => Some(Setting::from(node.span.holding(number(node)?.try_into().ok()?))),
+            None => (key == "workerAgents" && draft.keys_fit).then_some(Setting {
+                value: 0,
+                span: wanted.key.span,
+                is_default: true,
+            }),
+        };
+        [draft.cluster.control_plane, draft.cluster.workers, draft.cluster.arbiters] =
+            ["controlPlaneAgents", "workerAgents", "arbiterAgents"].map(count);
+    }
+    draft.read_front(spec, keeps_platform);
+}
+
+fn check_selection(draft: &mut Draft<'_>, infra_env: &Resource<'_>, network: &Resource<'_>) {
+    let Some(is_selected) = selector::selects(infra_env, network).filter(|_| draft.keys_fit) else { return };
+    let own = selector::own_labels(network);
+    let (labels, wanted) = (selector::spell(own), selector::describe(infra_env));
+    let span = labels.as_ref().map_or(network.span, |labels| labels.span);
+    let is_for_installer = network.file.folder().rsplit('/').next() == Some("cluster-manifests");
+    if is_for_installer
+        && (!is_selected || own.len() != selector::wanted_labels(infra_env).len())
+        && (labels.is_some() || wanted.is_some())
+    {
+        let message = format!(
+            "the labels of the NMStateConfig {} are not those that the InfraEnv selects",
+            network.title().value
+        );
+        let defect = Defect::refused(message, span, "these must equal `matchLabels`")
+            .label(wanted.map_or(infra_env.span, |wanted| wanted.span), "the selector");
+        draft.facts.defects.push(
+            defect.help(
+                "openshift-install refuses cluster-manifests unless the two are equal. Give both the same labels.",
+            ),
+        );
+    } else if !is_selected && !is_for_installer {
+        let labels = labels.unwrap_or_else(|| span.holding("no labels".to_owned()));
+        let selector = wanted.unwrap_or_else(|| infra_env.title().map(|_| "nothing".to_owned()));
+        draft.fleet.loose_ends.push(LooseEnd::Unselected { config: network.title(), labels, selector });
+    }
+}
+
+/// Of resources with one name in different files, keeps the one that is nearest to the cluster.
+fn without_variants<'r, 'a: 'r, T: Copy>(
+    members: &mut Vec<T>,
+    root: &Resource<'_>,
+    resource: impl Fn(T) -> &'r Resource<'a>,
+) {
+    members.sort_by_cached_key(|&member| Reverse(affinity(root, resource(member))));
+    let mut files = FxHashMap::default();
+    members.retain(|&member| {
+        let own = resource(member);
+        own.name().is_none_or(|name| *files.entry((name.value, own.namespace())).or_insert(own.file.id) == own.file.id)
+    });
+}
+
+/// Gives each host its NMStateConfig: by MAC, else by name, else because one of each is left.
+fn pair_up<'r, 'a>(
+    hosts: &[Member<'r, 'a>],
+    networks: &[Member<'r, 'a>],
+) -> Vec<(Option<Member<'r, 'a>>, Option<Member<'r, 'a>>)> {
+    let mut pairs: Vec<_> = hosts.iter().map(|&host| (Some(host), None)).collect();
+    let mut left = networks.to_vec();
+    for (by_mac, by_name) in [(true, true), (true, false), (false, true), (false, false)] {
+        let keys = |resource: &'r Resource<'a>| {
+            let name = resource.name().filter(|_| by_name).map(|name| name.value);
+            let macs: Vec<_> = if by_mac { macs(resource).map(Some).collect() } else { vec![None] };
+            macs.into_iter().map(move |mac| (mac, name))
+        };
+        let free: Vec<usize> = (0..hosts.len()).filter(|&place| pairs[place].1.is_none()).collect();
+        if left.is_empty() || (!by_mac && !by_name && (free.len(), left.len()) != (1, 1)) {
+            break;
+        }
+        let mut free: FxHashMap<_, usize> =
+            free.into_iter().flat_map(|place| keys(hosts[place].0).map(move |key| (key, place))).collect();
+        left.retain(|&network| {
+            let place = keys(network.0).find_map(|key| free.remove(&key));
+            place.inspect(|&place| pairs[place].1 = Some(network)).is_none()
+        });
+    }
+    pairs.extend(left.into_iter().map(|network| (None, Some(network))));
+    pairs
+}

@@ -1,0 +1,132 @@
+//! One cluster's document while it is put together.
+
+use rustc_hash::FxHashSet;
+
+use super::resource::{Kind, Resource, Unread, first_declared};
+use super::{KIND, validate};
+use crate::dialects::Document;
+use crate::finding::{Defect, Effect};
+use crate::formats::yaml::Node;
+use crate::policy::agent::AGENT;
+use crate::site::cluster::{Cluster, Method};
+use crate::site::fleet::{FleetCluster, Form};
+use crate::site::release::{Release, ReleaseHint};
+use crate::site::{Facts, Gap};
+use crate::source::{File, FileId, Span};
+
+pub(super) struct Draft<'a> {
+    /// The root comes first.
+    files: Vec<&'a File>,
+    pub cluster: Cluster,
+    pub fleet: FleetCluster,
+    pub facts: Facts,
+    /// No key is misspelt, so what seems absent is absent.
+    pub keys_fit: bool,
+    /// The keys in its hosts' NMState documents that nmstate does not know.
+    pub strange_network_keys: FxHashSet<Span>,
+    /// What the name of its image set suggests, which proves nothing.
+    pub likely_release: Option<Release>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn refuse(&mut self, message: String, span: Span, label: &str, advice: &str) {
+        self.facts.defects.push(validate::refused(message, span, label, advice));
+    }
+
+    pub fn new(root: &Resource<'a>) -> Self {
+        let form = match root.kind {
+            Kind::ClusterInstance => Form::ClusterInstance,
+            Kind::SiteConfig => Form::SiteConfig,
+            _ => Form::Resources,
+        };
+        Self::at(root.file, FleetCluster::new(form, root.span, &root.hubs))
+    }
+
+    /// Even loose hosts get a cluster of their own, lest they be taken for a neighbour's.
+    fn at(file: &'a File, fleet: FleetCluster) -> Self {
+        let cluster = Cluster { method: Some(fleet.span.holding(Method::AgentVip)), ..Cluster::at(fleet.span) };
+        Self {
+            files: vec![file],
+            cluster,
+            fleet,
+            facts: Facts::default(),
+            keys_fit: true,
+            strange_network_keys: FxHashSet::default(),
+            likely_release: None,
+        }
+    }
+
+    fn of_gap(file: &'a File, span: Span, why: &str) -> Self {
+        let gap = Some(Gap { span, reason: format!("{} {why}", file.path) });
+        Self::at(file, FleetCluster { gap, ..FleetCluster::new(Form::Resources, span, &[]) })
+    }
+
+    pub fn of_unread(Unread { file, defect }: Unread<'a>) -> Self {
+        let why = if defect.is_some() { "does not parse" } else { "is a template that was not rendered" };
+        let mut draft = Self::of_gap(file, first_declared(file).unwrap_or_else(|| file.first_line()), why);
+        draft.facts.defects.extend(defect);
+        draft
+    }
+
+    pub fn of_fragment(resource: &Resource<'a>) -> Self {
+        Self::of_gap(resource.file, resource.span, "holds only a part of a resource, as a patch does")
+    }
+
+    pub fn root(&self) -> FileId {
+        self.files[0].id
+    }
+
+    pub fn include(&mut self, file: &'a File) {
+        self.files.push(file);
+    }
+
+    /// Reads a resource as part of the cluster.
+    pub fn admit(&mut self, resource: &Resource<'a>) {
+        self.include(resource.file);
+        self.keys_fit &= validate::shape(resource, &mut self.facts.defects);
+    }
+
+    pub fn mark_secret(&self, span: Span) {
+        self.files.iter().filter(|file| file.id == span.file).for_each(|file| file.mark_secret(span));
+    }
+
+    /// An Ignition override may hold keys and password hashes.
+    pub fn check_ignition(&mut self, file: &File, holder: &Node) {
+        holder.get("ignitionConfigOverride").inspect(|text| file.mark_secret(text.span));
+        validate::json(holder, "ignitionConfigOverride", &mut self.facts.defects);
+    }
+
+    /// A file that is the root of some document cannot be part of another.
+    pub fn finish(mut self, roots: &FxHashSet<FileId>) -> Document {
+        self.excuse_strange_keys();
+        let Self { files, cluster, fleet, mut facts, .. } = self;
+        let mut document = Document::new(files[0], KIND);
+        for file in files.into_iter().filter(|file| !roots.contains(&file.id)) {
+            document.include(file, KIND);
+        }
+        if fleet.gap.is_none() {
+            let evidence = "an install from a hub".to_owned();
+            facts.release_hints.push(ReleaseHint {
+                span: fleet.span,
+                range: AGENT.fleet.releases,
+                named: None,
+                evidence,
+            });
+            facts.clusters.push(cluster);
+        }
+        facts.fleet_clusters.push(fleet);
+        Document { facts, ..document }
+    }
+
+    /// The hub's nmstate decides, and only an old release can have a hub that passes over unknown keys.
+    fn excuse_strange_keys(&mut self) {
+        let mut named = self.facts.release_hints.iter().filter_map(|hint| hint.named).chain(self.likely_release);
+        if named.any(|release| release.version <= AGENT.fleet.lenient_nmstate.last) {
+            let is_strange = |defect: &&mut Defect| self.strange_network_keys.contains(&defect.span());
+            for defect in self.facts.defects.iter_mut().filter(is_strange) {
+                defect.effect = Effect::VersionDependent;
+                defect.message.push_str(", which only an old hub passes over");
+            }
+        }
+    }
+}

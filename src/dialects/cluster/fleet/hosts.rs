@@ -1,0 +1,139 @@
+//! The hosts of a cluster: a node of a ClusterInstance, or a BareMetalHost with its NMStateConfig.
+
+use super::draft::Draft;
+use super::resource::{Resource, word_at};
+use super::validate::{self};
+use crate::dialects::cluster::agent_config::role_named;
+use crate::dialects::host::nmstate::shape::{flag, head};
+use crate::dialects::host::nmstate::{self, word};
+use crate::formats::yaml::Node;
+use crate::site::Mac;
+use crate::site::agent::{Card, Wiring, parse_mac};
+use crate::site::cluster::{Endpoint, Role};
+use crate::site::fleet::FleetHost;
+use crate::site::machine::{Machine, Witness};
+use crate::source::{File, Maybe, Span, Spanned};
+
+const HOSTNAME: &str = "bmac.agent-install.openshift.io/hostname";
+const ROLE: &str = "bmac.agent-install.openshift.io/role";
+
+/// A host as both the fleet's rules and the general ones see it.
+struct Pair {
+    host: FleetHost,
+    machine: Machine,
+}
+
+impl Pair {
+    fn new(name: Spanned<String>, hostname: Option<&Node>, role: Option<&Node>) -> Self {
+        let role = role.and_then(word).and_then(|name| Some(name.span.holding(role_named(name.value)?)));
+        let hostname = hostname.map(|node| node.span.holding(word(node).map(|name| name.value.to_owned())));
+        let machine = Machine { hostname, ..Machine::new(Witness::Installer, name.span) };
+        let host = FleetHost {
+            name: name.value,
+            span: name.span,
+            role,
+            role_is_default: false,
+            bmc: None,
+            boot_mac: None,
+            secure_boot: None,
+            wiring: None,
+        };
+        Self { host, machine }
+    }
+}
+
+impl Draft<'_> {
+    pub fn add_node(&mut self, file: &File, node: &Node) {
+        let name = word_at(node, "hostName").unwrap_or(head(node).holding("a node")).map(str::to_owned);
+        let mut pair = Pair::new(name, node.get("hostName"), node.get("role"));
+        if node.get("role").is_none_or(|role| role.raw() == Some("")) && self.keys_fit {
+            pair.host.role = Some(pair.host.span.holding(Role::ControlPlane));
+            pair.host.role_is_default = true;
+        }
+        // The standard templates switch the check of the BMC's certificate off.
+        self.read_boot(&mut pair, node, "bmcAddress", false);
+        self.check_ignition(file, node);
+        validate::json(node, "installerArgs", &mut self.facts.defects);
+        if let Some(network) = node.get("nodeNetwork") {
+            self.read_network(&mut pair, file, network);
+        }
+        self.add(pair);
+    }
+
+    pub fn add_host(&mut self, host: Option<&Resource<'_>>, network: Option<&Resource<'_>>) {
+        let Some(named) = host.or(network) else { return };
+        let mut pair = Pair::new(named.title(), named.annotation(HOSTNAME), named.annotation(ROLE));
+        pair.machine.label = named.name().map(|name| name.map(str::to_owned));
+        if let Some(host) = host {
+            let verifies =
+                host.spec().at("bmc.disableCertificateVerification").is_none_or(|off| flag(off) == Some(false));
+            self.read_boot(&mut pair, host.spec(), "bmc.address", verifies);
+        }
+        if let Some(network) = network {
+            self.read_network(&mut pair, network.file, network.spec());
+        }
+        self.add(pair);
+    }
+
+    fn add(&mut self, Pair { host, mut machine }: Pair) {
+        machine.roles.extend(host.role);
+        let cards = host.wiring.iter().flat_map(|wiring| &wiring.cards).filter_map(|card| card.mac.into_known());
+        machine.macs.extend(
+            host.boot_mac
+                .into_iter()
+                .chain(cards.filter(|mac| host.boot_mac.is_none_or(|boot| boot.value != mac.value))),
+        );
+        self.facts.machines.push(machine);
+        self.fleet.hosts.push(host);
+    }
+
+    fn read_boot(&mut self, pair: &mut Pair, spec: &Node, bmc_path: &str, verifies: bool) {
+        let bmc = word_at(spec, bmc_path);
+        self.cluster.endpoints.extend(bmc.map(|address| Endpoint::of_bmc(address, verifies)));
+        pair.host.bmc = bmc.map(|address| address.map(str::to_owned));
+        pair.host.boot_mac = self.mac(spec.get("bootMACAddress"), pair.host.span).into_known();
+        pair.host.secure_boot =
+            word_at(spec, "bootMode").filter(|mode| mode.value == "UEFISecureBoot").map(|mode| mode.span);
+    }
+
+    fn read_network(&mut self, pair: &mut Pair, file: &File, network: &Node) {
+        let card = |card: &Node| Card {
+            name: word_at(card, "name").map_or(card.span.holding(None), |name| name.map(|name| Some(name.to_owned()))),
+            mac: self.mac(card.get("macAddress"), card.span),
+        };
+        let cards = network.list_at("interfaces").iter().map(card).collect();
+        let Some(config) = network.get("config").or(Some(network).filter(|network| network.is_unknown())) else {
+            return;
+        };
+        let outcome = nmstate::read(file, config, &mut pair.machine, &mut self.facts.defects);
+        self.strange_network_keys.extend(outcome.strange_keys);
+        pair.host.wiring =
+            Some(Wiring { host: pair.host.name.clone(), cards, ports: outcome.ports, is_whole: outcome.is_whole });
+    }
+
+    fn mac(&mut self, node: Option<&Node>, otherwise: Span) -> Maybe<Mac> {
+        let Some(text) = node.and_then(word).filter(|text| !text.value.is_empty()) else {
+            return otherwise.holding(None);
+        };
+        let mac = parse_mac(text.value);
+        if mac.is_none() || !text.value.contains(':') {
+            let message = format!("`{}` is not a MAC address with colons", text.value);
+            self.refuse(
+                message,
+                text.span,
+                "this does not match the pattern",
+                "Write six pairs of hexadecimal digits between colons.",
+            );
+        }
+        text.span.holding(mac.filter(|mac| !mac.is_blank()))
+    }
+}
+
+/// The MACs by which a BareMetalHost or an NMStateConfig knows its machine.
+pub(super) fn macs<'r>(resource: &'r Resource<'_>) -> impl Iterator<Item = Mac> + 'r {
+    let cards = resource.spec().list_at("interfaces").iter().filter_map(|card| card.get("macAddress"));
+    cards
+        .chain(resource.spec().get("bootMACAddress"))
+        .filter_map(|mac| parse_mac(mac.raw()?))
+        .filter(|mac| !mac.is_blank())
+}

@@ -1,0 +1,56 @@
+//! Clusters that are kept in git for a hub: ClusterInstance, SiteConfig, and the resources that
+//! they expand into. Each cluster becomes one document, however many files it lies in.
+
+mod assemble;
+mod draft;
+mod hosts;
+mod kustomize;
+mod link;
+mod resource;
+mod selector;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::dialects::{Dialect, Document, Inputs, Stage};
+use crate::formats::head::{FileHead, Recognition};
+use crate::source::{File, FileId};
+use draft::Draft;
+use kustomize::Kustomizations;
+use link::Index;
+use resource::Resource;
+
+const KIND: &str = "fleet";
+
+pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load, ..Dialect::DEFAULT }];
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let is_yaml = [".yaml", ".yml"].iter().any(|ending| head.name.ends_with(ending))
+        || (["apiVersion:", "kind:"].iter().any(|key| head.first_line().starts_with(key))
+            && !head.name.ends_with(".md"));
+    if is_yaml && resource::first_declared(head.file).is_some() { Recognition::InPart } else { Recognition::No }
+}
+
+fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
+    let kustomizations = Kustomizations::read(inputs);
+    let whole_files = files.par_iter().filter(|file| !kustomizations.is_patch(file));
+    let (resources, unread): (Vec<_>, Vec<_>) = whole_files.map(|&file| resource::read(file)).unzip();
+    let mut resources: Vec<Resource<'a>> = resources.into_iter().flatten().collect();
+    kustomizations.apply(&mut resources);
+    let (fragments, resources): (Vec<_>, Vec<_>) = resources.into_iter().partition(Resource::is_fragment);
+    let unread: Vec<_> = unread.into_iter().flatten().collect();
+
+    let index = Index::new(&resources, unread.iter().map(|unread| unread.file));
+    let mut drafts: Vec<Draft<'_>> =
+        resources.par_iter().flat_map_iter(|resource| assemble::declared(resource, &index)).collect();
+    drafts.par_extend(link::families(&index).into_par_iter().filter_map(|family| assemble::linked(family, &index)));
+    drafts.extend(unread.into_iter().map(Draft::of_unread));
+    drafts.extend(fragments.iter().map(Draft::of_fragment));
+
+    let roots: FxHashSet<FileId> = drafts.iter().map(Draft::root).collect();
+    drafts.into_iter().map(|draft| draft.finish(&roots)).collect()
+}

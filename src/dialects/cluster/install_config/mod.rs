@@ -1,0 +1,172 @@
+//! install-config.yaml.
+
+mod cluster;
+mod connections;
+pub mod decode;
+mod hosts;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+use decode::Schema;
+
+use crate::dialects::{Dialect, Document, Stage};
+use crate::finding::{Defect, Effect};
+use crate::formats::head::{FileHead, Recognition};
+use crate::formats::yaml::{self, Node, Value};
+use crate::site::cluster::Cluster;
+use crate::site::install_config::{Decoded, InstallConfig};
+use crate::site::{Facts, Name};
+use crate::source::{File, Spanned, placeholder};
+
+const KIND: &str = "install-config";
+
+pub const DIALECTS: &[Dialect] = &[Dialect {
+    kind: KIND,
+    stage: Stage::Clusters,
+    recognise,
+    load: |files, _| Document::of_each(files, |file| Some(load(file))),
+    template_signs: &["baseDomain"],
+    name_words: &["install"],
+    ..Dialect::DEFAULT
+}];
+
+static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/install-config.schema.json")));
+
+/// Top-level keys, of which no other file has several.
+const TELLING_KEYS: [&str; 8] =
+    ["baseDomain", "metadata", "controlPlane", "compute", "networking", "platform", "pullSecret", "sshKey"];
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let name = &head.name;
+    let is_named = matches!(name.as_str(), "install-config.yaml" | "install-config.yml");
+    let first = head
+        .lines
+        .iter()
+        .find(|line| !line.starts_with(['-', '%']) && !placeholder::opens_with_hole(line))
+        .copied()
+        .unwrap_or_default();
+    let opens_as_map = first.starts_with('{') || key_of(first).is_some();
+    if !is_named && (!opens_as_map || name.ends_with(".md") || !head.lines.iter().any(|line| is_telling(line))) {
+        return Recognition::No;
+    }
+    // In JSON, and in YAML that was pasted with a margin, the top level is indented.
+    let text = head.file.opening();
+    let keyed = || text.lines().filter_map(|line| Some((indent(line), key_of(line.trim_start())?, line)));
+    let margin = keyed().next().map_or(0, |(indent, ..)| indent);
+    let top: Vec<_> = keyed().filter(|&(indent, ..)| indent == margin).collect();
+    let has = |wanted: &str| top.iter().any(|(_, key, _)| key.eq_ignore_ascii_case(wanted));
+    // Ansible variables and Helm values borrow these keys, and have no apiVersion.
+    let is_whole = has("apiVersion") || (has("metadata") && has("baseDomain") && has("platform"));
+    let is_other_resource = has("spec") || has("data") || has("stringData") || has("tasks") || has("hosts");
+    let is_list = head.lines.iter().find(|line| !line.starts_with("---")).is_some_and(|line| line.starts_with("- "));
+    let is_other_kind = top.iter().any(|(_, key, line)| *key == "kind" && !line.to_lowercase().contains("install"));
+    match TELLING_KEYS.iter().filter(|key| has(key)).count() {
+        _ if is_other_kind && !is_named && !has("baseDomain") => Recognition::No,
+        ..3 if is_other_resource || is_list => Recognition::No,
+        3.. if is_whole || is_named => Recognition::Certain,
+        2 if has("apiVersion") && has("baseDomain") => Recognition::Likely,
+        _ if is_named => Recognition::ByName,
+        _ => Recognition::No,
+    }
+}
+
+fn is_telling(line: &str) -> bool {
+    let line = line.strip_prefix('"').unwrap_or(line).as_bytes();
+    let starts_with = |key: &&str| line.get(..key.len()).is_some_and(|head| head.eq_ignore_ascii_case(key.as_bytes()));
+    ["baseDomain", "pullSecret", "controlPlane"].iter().any(starts_with)
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn key_of(line: &str) -> Option<&str> {
+    let key = line.split_once(':')?.0.trim_end().trim_matches(['"', '\'']);
+    (!key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')).then_some(key)
+}
+
+fn load(file: &File) -> Document {
+    let mut document = Document::new(file, KIND);
+    if let Some(command) = file.lines().find(|line| line.text.starts_with("cat ") && line.text.contains("<<")) {
+        let defect = Defect::new(
+            Effect::Suspect,
+            "the install-config is wrapped in a shell command",
+            command.span,
+            "this is not YAML",
+        )
+        .help(
+            "openshift-install would refuse the file, and nothing in it is checked. Keep only what the command writes.",
+        );
+        salvage(file, defect, &mut document.facts);
+        return document;
+    }
+    let parsed = yaml::parse(file);
+    // The installer reads the first document and never looks at the rest.
+    match (parsed.documents.into_iter().next(), parsed.defect) {
+        (Some(root), _) if !root.is_null() => convert(file, root, &mut document.facts),
+        (None, Some(defect)) => salvage(file, defect, &mut document.facts),
+        _ => {
+            let defect = Defect::refused("the install-config is empty", file.first_line(), "nothing is declared here")
+                .help("openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.");
+            salvage(file, defect, &mut document.facts);
+        }
+    }
+    document
+}
+
+fn convert(file: &File, root: Node, facts: &mut Facts) {
+    let span = root.entries().first().map_or_else(|| file.first_line(), |entry| entry.key.span);
+    let config = InstallConfig { span, decoded: decode::decode(file, root, &SCHEMA) };
+    let mut cluster = cluster::read(&config);
+    facts.release_hints = config.decoded.release_hints();
+    connections::read(file, &config, &mut cluster, facts);
+    hosts::read(file, &config, facts);
+    facts.clusters.push(cluster);
+    facts.install_configs.push(config);
+}
+
+/// A file that does not parse still says which cluster the files around it belong to.
+fn salvage(file: &File, defect: Defect, facts: &mut Facts) {
+    let mut cluster = Cluster::at(file.first_line());
+    let lines = || file.text.lines();
+    cluster.base_domain = lines().find_map(|line| value_of(file, line, "baseDomain")).map(|base| base.map(Name::new));
+    let mut metadata = lines().skip_while(|line| !line.starts_with("metadata")).take(5);
+    cluster.name = metadata.find_map(|line| value_of(file, line, "name")).map(|name| name.map(str::to_owned));
+    cluster.span = cluster.name.as_ref().map_or(cluster.span, |name| name.span);
+    // The platform and its VIPs decide which names are needed.
+    let mut platform = lines().skip_while(|line| !line.starts_with("platform")).skip(1);
+    cluster.platform = platform
+        .find_map(|line| key_of(line.trim_start()))
+        .map(|name| file.span_of(name).holding(name.to_ascii_lowercase()));
+    let vips = lines().find(|line| line.trim_start().starts_with("apiVIP"));
+    cluster.api_vips.extend(vips.map(|line| file.span_of(line).holding(None)));
+    facts.clusters.push(cluster);
+
+    let line = file.line_at(defect.span().start());
+    if placeholder::is_unrendered(&file.text) {
+        return;
+    }
+    if !["{{", "{%", "<%", "***"].iter().any(|mark| line.text.contains(mark)) {
+        facts.defects.push(defect);
+        return;
+    }
+    // What stopped the parser is a stand-in, which is no defect.
+    let decoded = Decoded {
+        root: Node { value: Value::Unknown, span: line.span, tag: None },
+        remarks: Vec::new(),
+        dated: Vec::new(),
+        placeholders: vec![line.span.holding("a line")],
+        is_partial: true,
+    };
+    facts.install_configs.push(InstallConfig { span: line.span, decoded });
+}
+
+fn value_of<'a>(file: &File, line: &'a str, key: &str) -> Option<Spanned<&'a str>> {
+    let (_, rest) = line.split_once(':').filter(|(written, _)| written.trim().eq_ignore_ascii_case(key))?;
+    let value = rest.split_whitespace().next()?.trim_matches(['"', '\'']);
+    let is_name = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte));
+    (is_name && !value.is_empty() && !placeholder::is_unknown(value)).then(|| file.span_of(value).holding(value))
+}

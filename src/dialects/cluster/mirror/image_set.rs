@@ -1,0 +1,221 @@
+//! An ImageSetConfiguration, which oc-mirror decodes strictly.
+
+use rustc_hash::FxHashMap;
+
+use crate::dialects::Document;
+use crate::dialects::cluster::manifests::resources;
+use crate::finding::{Defect, Effect};
+use crate::formats::head::{FileHead, Recognition};
+use crate::formats::yaml::Node;
+use crate::site::mirror::{ImageSet, MirroredReleases};
+use crate::site::release::{Distribution, Release, ReleaseHint, ReleaseRange};
+use crate::source::{File, Spanned, placeholder, spelling};
+
+pub(super) const KIND: &str = "image-set";
+
+const RESOURCE: &str = "ImageSetConfiguration";
+const GROUP: &str = "mirror.openshift.io/";
+
+const TOP_KEYS: &[&str] = &["apiVersion", "kind", "mirror", "archiveSize", "storageConfig"];
+const MIRROR_KEYS: &[&str] = &["platform", "operators", "additionalImages", "helm", "blockedImages", "samples"];
+const PLATFORM_KEYS: &[&str] = &["channels", "architectures", "graph", "release", "kubeVirtContainer", "platforms"];
+const CHANNEL_KEYS: &[&str] = &["name", "type", "minVersion", "maxVersion", "shortestPath", "full"];
+
+pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
+    let is_ours = resources::declares(head, "apiVersion", |version| version.starts_with(GROUP))
+        && !resources::declares(head, "kind", |kind| kind.starts_with("Delete"));
+    if is_ours || resources::declares(head, "kind", |kind| kind == RESOURCE) {
+        Recognition::InPart
+    } else {
+        Recognition::No
+    }
+}
+
+pub(super) fn read(file: &File) -> Document {
+    let mut document = Document::new(file, KIND);
+    let facts = &mut document.facts;
+    for root in resources::parse(file, &mut facts.defects) {
+        let kind = resources::kind(&root);
+        if kind == RESOURCE || (kind.is_empty() && root.get("mirror").is_some()) {
+            let set = image_set(&root);
+            facts.defects.extend(refusals(&root));
+            facts.defects.extend(bounded(&root).filter_map(empty_range));
+            facts.release_hints.extend(release_hint(&set));
+            facts.image_sets.push(set);
+        }
+    }
+    document
+}
+
+fn image_set(root: &Node) -> ImageSet {
+    let platform = root.get("mirror").and_then(|mirror| mirror.entry("platform"));
+    let image = root.at("mirror.platform.release");
+    let releases = match image {
+        Some(image) => {
+            let release = image.text().value.and_then(|name| name.rsplit_once(':')?.1.parse().ok());
+            vec![MirroredReleases { span: image.span, first: release, last: release }]
+        }
+        None => root.list_at("mirror.platform.channels").iter().map(channel).collect(),
+    };
+    let architectures = match root.at("mirror.platform.architectures") {
+        _ if image.is_some() || root.at("mirror.platform.platforms").is_some() => None,
+        Some(list) => {
+            let names =
+                list.items().iter().map(|name| name.text().value.map(str::to_owned)).collect::<Option<Vec<_>>>();
+            names.filter(|names| !names.is_empty()).map(|names| list.span.holding(names))
+        }
+        None => platform.map(|platform| platform.key.span.holding(vec!["amd64".to_owned()])),
+    };
+    // v2 does not look at the apiVersion, so only this key shows which one is run.
+    ImageSet { legacy: root.entry("storageConfig").map(|entry| entry.key.span), releases, architectures }
+}
+
+/// A channel also lists earlier releases than the one that it is named after, so bounds outrank its name.
+fn channel(channel: &Node) -> MirroredReleases {
+    let name = channel.text_at("name");
+    let is_okd = channel.text_at("type").is_some_and(|kind| kind.value == "okd");
+    let distributed =
+        |release: Release| if is_okd { Release { distribution: Distribution::Okd, ..release } } else { release };
+    let head = name.and_then(|name| name.value.rsplit('-').next()?.parse().ok());
+    let is_sound = empty_range(channel).is_none();
+    let bound = |key: &str| channel.get(key).map(|version| version.parsed::<Release>().value.filter(|_| is_sound));
+    let (least, most) = (bound("minVersion"), bound("maxVersion"));
+    let is_full = channel.get("full").and_then(|full| full.scalar()?.as_bool()) == Some(true);
+    MirroredReleases {
+        span: name.map_or(channel.span, |name| name.span),
+        first: least.unwrap_or(head.filter(|_| most.is_none() && !is_full)).map(distributed),
+        last: most.unwrap_or(head).map(distributed),
+    }
+}
+
+/// Every block that may have a `minVersion` and a `maxVersion`.
+fn bounded(root: &Node) -> impl Iterator<Item = &Node> {
+    let packages = root.list_at("mirror.operators").iter().flat_map(|operator| operator.list_at("packages"));
+    let of_operators = packages.flat_map(|package| std::iter::once(package).chain(package.list_at("channels")));
+    root.list_at("mirror.platform.channels").iter().chain(of_operators)
+}
+
+fn empty_range(block: &Node) -> Option<Defect> {
+    let numbers = |version: &str| -> Option<Vec<u64>> {
+        let plain = version.trim_start_matches('v').split(['-', '+']).next()?;
+        plain.split('.').map(|number| number.parse().ok()).collect()
+    };
+    let (least, most) = (block.text_at("minVersion")?, block.text_at("maxVersion")?);
+    let (low, high) = numbers(least.value)?.into_iter().zip(numbers(most.value)?).find(|(low, high)| low != high)?;
+    (low > high).then(|| {
+        let message = format!("`minVersion` {} is above `maxVersion` {}", least.value, most.value);
+        Defect::new(Effect::Suspect, message, least.span, "the range begins here")
+            .label(most.span, "and ends before that")
+            .help("No version lies between them, so oc-mirror has nothing to copy. Swap the two, or correct one.")
+    })
+}
+
+fn release_hint(set: &ImageSet) -> Option<ReleaseHint> {
+    let ends: Vec<_> = set.releases.iter().map(|releases| releases.first.zip(releases.last)).collect::<Option<_>>()?;
+    let first = ends.iter().map(|&(first, _)| first).min_by_key(|first| first.version)?;
+    let last = ends.iter().map(|&(_, last)| last).max_by_key(|last| last.version)?;
+    let is_one = ends.iter().all(|&ends| ends == (first, first)) && first.patch.is_some();
+    (first.version <= last.version).then(|| ReleaseHint {
+        span: set.releases[0].span,
+        range: ReleaseRange { first: first.version, last: last.version, distribution: Some(first.distribution) },
+        named: is_one.then_some(first),
+        evidence: "what the ImageSetConfiguration mirrors".to_owned(),
+    })
+}
+
+fn refusals(root: &Node) -> Vec<Defect> {
+    let channels = root.list_at("mirror.platform.channels");
+    let blocks =
+        [(Some(root), TOP_KEYS), (root.get("mirror"), MIRROR_KEYS), (root.at("mirror.platform"), PLATFORM_KEYS)];
+    let blocks = blocks.into_iter().chain(channels.iter().map(|channel| (Some(channel), CHANNEL_KEYS)));
+    let mut defects: Vec<Defect> =
+        blocks.filter_map(|(block, keys)| Some(unknown_keys(block?, keys))).flatten().collect();
+
+    let v2 = root.text_at("apiVersion").filter(|version| version.value.ends_with("/v2alpha1"));
+    defects.extend(root.entry("storageConfig").zip(v2).map(|(entry, version)| {
+        Defect::refused("oc-mirror v2 refuses `storageConfig`", entry.key.span, "only v1 has this key")
+            .label(version.span, "and v1 refuses this apiVersion")
+            .help("Remove `storageConfig`; v2 keeps its state in the folder given as `--workspace`.")
+    }));
+
+    defects.extend(repeats("channel", channels.iter().filter_map(|channel| channel.text_at("name"))));
+    // One catalog may be mirrored twice under different names.
+    let is_renamed = |operator: &&Node| operator.entries().iter().any(|entry| entry.key.value.starts_with("target"));
+    let operators = root.list_at("mirror.operators").iter().filter(|operator| !is_renamed(operator));
+    defects.extend(repeats("catalog", operators.filter_map(|operator| operator.text_at("catalog"))));
+    defects
+}
+
+fn unknown_keys<'a>(block: &'a Node, keys: &'static [&str]) -> impl Iterator<Item = Defect> + 'a {
+    // Go matches keys in any letter case.
+    let is_known =
+        move |key: &str| placeholder::is_marked(key) || keys.iter().any(|known| known.eq_ignore_ascii_case(key));
+    block.entries().iter().map(|entry| &entry.key).filter(move |key| !is_known(&key.value)).map(move |key| {
+        let help = match spelling::nearest(&key.value, keys.iter().copied()) {
+            Some(meant) => format!("Write `{meant}`."),
+            None => format!("Check its indentation. The keys here are {}.", spelling::and_list(keys)),
+        };
+        Defect::refused(
+            format!("oc-mirror refuses the unknown key `{}`", key.value),
+            key.span,
+            "not a key of this block",
+        )
+        .help(help)
+    })
+}
+
+fn repeats<'a>(what: &str, names: impl Iterator<Item = Spanned<&'a str>>) -> Vec<Defect> {
+    let mut seen = FxHashMap::default();
+    let repeat = |name: Spanned<&'a str>| {
+        let earlier = seen.insert(name.value, name.span)?;
+        let defect =
+            Defect::refused(format!("oc-mirror refuses the {what} {} twice", name.value), name.span, "listed again");
+        Some(defect.label(earlier, "first listed here").help("Join the two entries into one."))
+    };
+    names.filter_map(repeat).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    const SET: &str = "mirror/imageset-config.yaml";
+
+    #[test]
+    fn oc_mirror_refuses_unknown_keys_and_repeats() {
+        for (old, new, words) in [
+            ("minVersion", "minVerison", "Write `minVersion`"),
+            ("mirror:", "storageConfig: {}\nmirror:", "v2 refuses `storageConfig`"),
+            ("    channels:", "    channels:\n    - name: stable-4.18", "channel stable-4.18 twice"),
+            ("mirror:", "mirror:\n  operators: [{catalog: a}, {catalog: a}]", "catalog a twice"),
+        ] {
+            Lab::example("disconnected").replace(SET, old, new).errs("syntax/refused", &[words]);
+        }
+        Lab::example("disconnected").replace(SET, "minVersion", "minversion").is_quiet("syntax/refused");
+    }
+
+    #[test]
+    fn what_is_mirrored_tells_the_release() {
+        let releases = |lab: Lab| lab.install(|install| install.releases.to_string());
+        assert_eq!(releases(Lab::example("disconnected")), "4.18.9");
+        assert_eq!(releases(Lab::example("disconnected").replace(SET, "4.18.9", "4.17.2")), "4.17 to 4.18");
+        assert_eq!(releases(Lab::example("disconnected").drop_lines(SET, "kind:")), "4.18.9");
+    }
+
+    #[test]
+    fn a_range_must_not_end_before_it_begins() {
+        let from = |least: &str| {
+            Lab::example("disconnected").release("4.18").replace(
+                SET,
+                "minVersion: 4.18.9",
+                &format!("minVersion: {least}"),
+            )
+        };
+        from("4.18.10").warns("syntax/suspect", &["4.18.10 is above `maxVersion` 4.18.9"]);
+        from("4.19.1").finds_only(&["syntax/suspect"]);
+        from("4.9.30").is_clean();
+        let operator =
+            "mirror:\n  operators: [{catalog: a, packages: [{name: b, minVersion: 2.10.0, maxVersion: 2.9.1}]}]";
+        from("4.18.9").replace(SET, "mirror:", operator).warns("syntax/suspect", &["2.10.0 is above"]);
+    }
+}

@@ -1,0 +1,61 @@
+//! What an openshift-ansible inventory declares, in the terms that every other rule understands.
+
+mod ansible_version;
+mod certificates;
+mod cluster;
+mod machines;
+#[cfg(test)]
+mod tests;
+
+use crate::dialects::{Dialect, Document, Inputs};
+use crate::site::inventory::{Data, Value};
+use crate::site::openshift_ansible::Deployment;
+use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::{Host, Name};
+use crate::source::{Spanned, placeholder};
+
+pub const DIALECTS: &[Dialect] = &[ansible_version::DIALECT];
+
+/// Adds the cluster, the machines and the settings that a document's inventory declares.
+pub fn declare(document: &mut Document, inputs: &Inputs<'_>) {
+    let root = inputs.sources.file(document.root());
+    let facts = &mut document.facts;
+    let Some(deployment) = facts.inventories.first().and_then(Deployment::of) else { return };
+    facts.clusters.push(cluster::cluster(deployment));
+    facts.release_hints.extend(cluster::release_hint(deployment, inputs.sources));
+    facts.machines.extend(machines::machines(deployment));
+    facts.proxies.extend(proxy(deployment));
+    facts.certificate_references.extend(certificates::references(deployment, root, inputs));
+}
+
+fn proxy(deployment: Deployment<'_>) -> Option<ProxySettings> {
+    let names = [
+        ("openshift_http_proxy", Purpose::Http),
+        ("openshift_https_proxy", Purpose::Https),
+        ("openshift_no_proxy", Purpose::Exceptions),
+    ];
+    let variable = |(name, purpose): (&str, Purpose)| {
+        let data = deployment.setting(name)?.value;
+        let text = match &data.value {
+            Value::List(items) => {
+                items.iter().map(|item| item.text().value).collect::<Option<Vec<_>>>().map(|items| items.join(","))
+            }
+            _ => data.text().value,
+        };
+        Some(Variable { name: name.to_owned(), purpose, value: data.span.holding(text) })
+    };
+    let variables: Vec<Variable> = names.into_iter().filter_map(variable).collect();
+    let scope = Scope::Service { machine: None, name: "openshift-ansible".to_owned() };
+    (!variables.is_empty()).then_some(ProxySettings { scope, variables })
+}
+
+/// None for a placeholder, and for text that no name server could be asked about.
+fn host(text: &str) -> Option<Host> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    let host = Host::new(text);
+    (!text.is_empty() && !placeholder::is_unknown(text) && (is_plain || host.address().is_some())).then_some(host)
+}
+
+fn name(data: &Data) -> Option<Spanned<Name>> {
+    Some(data.span.holding(host(data.as_str()?)?.name()?.clone()))
+}

@@ -1,0 +1,120 @@
+use crate::site::dhcp::DhcpServer;
+use crate::testing::Lab;
+
+const SUBNET: &str = "subnet 10.0.0.0 netmask 255.255.255.0";
+const HOST: &str = "host m0 { hardware ethernet 52:54:0:0:0:1; fixed-address 10.0.0.011; }";
+
+fn lab(text: &str) -> Lab {
+    Lab::empty().write("dhcpd.conf", text.replace("SUBNET", SUBNET).replace("HOST", HOST))
+}
+
+fn server<R>(lab: &Lab, look: impl FnOnce(&DhcpServer) -> R) -> R {
+    lab.is_quiet("syntax/refused");
+    lab.install(|install| look(install.site.dhcp_servers[0]))
+}
+
+#[test]
+fn a_host_is_named_only_when_asked_for() {
+    for (text, name) in [
+        ("SUBNET { } HOST", None),
+        ("SUBNET { use-host-decl-names on; } HOST", Some("m0")),
+        ("use-host-decl-names on; option host-name all; SUBNET { } HOST", Some("all")),
+    ] {
+        let found = server(&lab(text), |server| server.reservations[0].hostname.clone().and_then(|name| name.value));
+        assert_eq!(found.as_deref(), name, "{text}");
+    }
+}
+
+#[test]
+fn options_come_from_the_enclosing_blocks_and_then_from_the_subnet() {
+    for text in [
+        "option routers 10.0.0.9; SUBNET { option routers 10.0.0.8; option routers 10.0.0.1; } HOST",
+        "SUBNET { option routers 10.0.0.9; } group { HOST option routers 10.0.0.1; }",
+        "option routers 10.0.0.1; SUBNET { pool { option routers 10.0.0.9; range 10.0.0.50; } } HOST",
+        "SUBNET { option routers 10.0.0.9; } subnet 10.1.0.0 netmask 255.255.0.0 { option routers 10.0.0.1; HOST }",
+    ] {
+        let router = server(&lab(text), |server| server.reservations[0].options.routers.listed()[0].value.clone());
+        assert_eq!(router.unwrap().to_string(), "10.0.0.1", "{text}");
+    }
+}
+
+#[test]
+fn a_range_for_known_clients_only_is_no_pool() {
+    let ranges = |text| server(&lab(text), |server| server.subnets[0].ranges.len());
+    assert_eq!(ranges("SUBNET { range 10.0.0.2 10.0.0.20; }"), 1);
+    assert_eq!(ranges("deny unknown-clients; SUBNET { range 10.0.0.2 10.0.0.20; }"), 0);
+    assert_eq!(ranges("shared-network a { SUBNET { } pool { allow known-clients; range 10.0.0.2 10.0.0.20; } }"), 0);
+}
+
+#[test]
+fn a_host_that_never_matches_has_a_flaw() {
+    let is_flawed = |lab: Lab| server(&lab, |server| server.reservations[0].flaw.is_some());
+    let good = lab("SUBNET { include \"/etc/dhcp/nodes\"; }").write("nodes", HOST);
+    assert!(!is_flawed(good.clone()));
+    assert!(is_flawed(good.clone().replace("nodes", "0:0:0:1", "0:0:1")));
+    assert!(is_flawed(good.clone().replace("nodes", "10.0.0.011", "10.9.0.11")));
+    assert!(!is_flawed(good.replace("nodes", "10.0.0.011", "10.9.0.11, 10.0.0.11")));
+}
+
+#[test]
+fn what_dhcpd_refuses_is_named() {
+    for (text, words) in [
+        ("SUBNET { } HOST HOST", "declared twice"),
+        ("SUBNET { } host a { hardware ethernet 52-54-00-00-00-01; }", "MAC"),
+        ("subnet 10.0.0.1 netmask 255.255.255.0 { }", "bits set"),
+        ("SUBNET { range 10.0.0.9 10.0.1.9; }", "not within"),
+        ("SUBNET { range 10.0.0.2 10.0.0.9; range 10.0.0.5 10.0.0.20; }", "two ranges"),
+        ("// note\nSUBNET { }", "comment"),
+        ("SUBNET { option domain-name-servers 10.0.0.1 10.0.0.2; }", "comma"),
+        ("SUBNET { option router 10.0.0.1; }", "routers"),
+        ("SUBNET { option domain-name a.test; }", "quotes"),
+        ("default-lease-time 600\nSUBNET { }", "`;` is missing"),
+    ] {
+        lab(text).errs("syntax/refused", &[words]);
+    }
+    lab("SUBNET {\n‹hosts›\noption routers <the router>;\n} host a { hardware ethernet XX:XX:XX:XX:XX:XX; }")
+        .is_quiet("syntax/refused");
+}
+
+#[test]
+fn a_node_s_block_must_match_and_answer_it() {
+    const RULE: &str = "address/unusable-reservation";
+    let with = |new: &str| Lab::bind().replace("dhcp/dhcpd.conf", "hardware ethernet 52:54:00:1e:00:31;", new);
+    with("").errs(RULE, &["cp1", "no `hardware ethernet`"]);
+    with("").finds_only(&[RULE]);
+    with("option dhcp-client-identifier \"cp1\";").is_clean();
+    with("host-identifier option agent.circuit-id \"7\";").is_clean();
+    let denied = with("hardware ethernet 52:54:00:1e:00:31; deny booting;");
+    denied.errs(RULE, &["cp1", "deny booting"]);
+    denied.replace("dhcp/dhcpd.conf", "deny booting", "allow booting").is_clean();
+    with("hardware ethernet 52:54:00:1e:00:31; if exists user-class { deny booting; }").is_clean();
+}
+
+#[test]
+fn a_comment_without_its_marker_is_named_and_not_repaired() {
+    for text in [
+        "SUBNET { option routers 10.0.0.1; the gateway\n}",
+        "SUBNET { option routers 10.0.0.1; the gateway\n range 10.0.0.5 10.0.0.9; }",
+        "SUBNET { option routers 10.0.0.1 the gateway; }",
+        "SUBNET { range 10.0.0.5 10.0.0.9 the pool; }",
+        "SUBNET { filename \"a\" the loader; }",
+    ] {
+        lab(text).errs("syntax/refused", &["`the`"]);
+        assert_eq!(lab(text).repaired().read("dhcpd.conf"), lab(text).read("dhcpd.conf"));
+    }
+    lab("authorative; not authoritative; log (info, \"a\"); SUBNET { }").is_quiet("syntax/refused");
+}
+
+#[test]
+fn values_are_written_as_dhcpd_reads_them() {
+    for (typo, mended) in [
+        ("default-lease-time 4h;", "default-lease-time 14400;"),
+        ("max-lease-time \"600\";", "max-lease-time 600;"),
+        ("use-host-decl-names yes;", "use-host-decl-names on;"),
+    ] {
+        let repaired = lab(&format!("{typo} SUBNET {{ }}")).repaired();
+        assert!(repaired.read("dhcpd.conf").starts_with(mended), "{typo}");
+        repaired.is_quiet("syntax/refused");
+    }
+    lab("default-lease-time -1; max-lease-time infinite; min-lease-time 0x10; SUBNET { }").is_quiet("syntax/refused");
+}

@@ -1,0 +1,132 @@
+//! The records that dnsmasq derives once it has read everything.
+
+use std::mem::take;
+use std::net::IpAddr;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dns::Dns;
+use crate::dialects::dns::hosts::left_for_later;
+use crate::finding::Defect;
+use crate::site::dns::table::Table;
+use crate::site::dns::{Part, Provenance, Record, RecordData, RecordType, Typo};
+use crate::site::{Flaw, Name};
+use crate::source::Spanned;
+
+/// Aliases that are given twice, or that lead back to themselves.
+pub fn alias_clashes(dns: &Dns) -> Vec<Defect> {
+    let mut defects = Vec::new();
+    let mut by_name = FxHashMap::<&Name, &Record>::default();
+    for alias in &dns.aliases {
+        if let Some(first) = by_name.insert(&alias.name, alias) {
+            let defect = Defect::refused(format!("{} is an alias twice", alias.name), alias.span, "again here");
+            let help = "dnsmasq would stop with `duplicate CNAME`. Keep one of the two.";
+            defects.push(defect.label(first.span, "first here").help(help));
+        }
+    }
+    let mut reached_from = FxHashMap::<&Name, usize>::default();
+    for (start, alias) in dns.aliases.iter().enumerate() {
+        for step in std::iter::successors(Some(alias), |alias| by_name.get(alias.target()?).copied()) {
+            let Some(earlier) = reached_from.insert(&step.name, start) else { continue };
+            if earlier == start {
+                let defect =
+                    Defect::refused(format!("the alias {} leads back to itself", step.name), step.span, "a loop");
+                defects.push(defect.help("dnsmasq would stop with `CNAME loop`. Point it at a `host-record`."));
+            }
+            break;
+        }
+    }
+    defects
+}
+
+/// Puts into the table everything that depends on `domain`, or on the order of the sources.
+pub fn add_hosts(dns: &mut Dns) {
+    let mut hosts = take(&mut dns.host_records);
+    for record in take(&mut dns.hosts) {
+        if dns.expands_hosts && !record.name.contains('.') {
+            hosts.extend(qualified(dns, &record));
+        }
+        hosts.push(record);
+    }
+    let mut seen = FxHashSet::default();
+    for record in hosts {
+        let address = record.address();
+        if address.is_none_or(|address| seen.insert((record.name.clone(), address))) {
+            let pointer = pointer(&dns.table, &record, Provenance::Implied);
+            dns.table.add(record);
+            pointer.into_iter().for_each(|pointer| dns.table.add(pointer));
+        }
+    }
+    for service in take(&mut dns.services) {
+        let is_bare = service.name.split('.').count() == 2;
+        let qualified = is_bare.then(|| qualified(dns, &service)).flatten();
+        dns.table.add(qualified.unwrap_or(service));
+    }
+    for alias in take(&mut dns.aliases) {
+        let in_zone = |domain: &Name| dns.table.zones.iter().any(|zone| domain.is_within(&zone.value));
+        match alias.name.strip_prefix("*.").map(Name::new).filter(in_zone) {
+            Some(name) => dns.table.add(Record { name, wildcard: true, typo: None, ..alias }),
+            None => dns.table.add(alias),
+        }
+    }
+}
+
+/// Adds the names that a client has while it holds its lease. Those of hosts files come first.
+pub fn add_lease(dns: &mut Dns, written: Spanned<&str>, address: Spanned<IpAddr>) {
+    let written = written.map(Name::new);
+    let plain = Record {
+        name: Name::new(written.value.first_label()),
+        wildcard: false,
+        data: RecordData::Address(address.value),
+        span: written.span,
+        data_span: address.span,
+        provenance: Provenance::Leased,
+        typo: None,
+    };
+    let mut records: Vec<Record> = qualified(dns, &plain).into_iter().chain([plain]).collect();
+    if let Some(domain) = written.value.parent().filter(|_| records[0].name != written.value) {
+        let flaw = Flaw {
+            reason: format!("dnsmasq drops {domain} from a leased name, since `domain=` does not name it"),
+            remedy: format!("Write `domain={domain}`, or give the name a `host-record`."),
+            repair: None,
+        };
+        let is_served = dns.table.named(&written.value).next().is_some();
+        records[0].typo =
+            (!is_served).then(|| Box::new(Typo { part: Part::Owner, meant: written.value.clone(), flaw }));
+    }
+    let family = Some(RecordType::of_address(address.value));
+    for record in records {
+        let is_taken = |other: &Record| other.data.record_type() == family || other.target().is_some();
+        if !dns.table.named(&record.name).any(is_taken) {
+            let pointer = pointer(&dns.table, &record, Provenance::Leased);
+            dns.table.add(record);
+            pointer.into_iter().for_each(|pointer| dns.table.add(pointer));
+        }
+    }
+}
+
+/// The record under the server's domain, if it has one that we know.
+fn qualified(dns: &mut Dns, record: &Record) -> Option<Record> {
+    let domain = dns.domain_of(record.address())?.clone();
+    let Some(suffix) = domain.value else {
+        dns.gaps.push(left_for_later(domain.span));
+        return None;
+    };
+    let typo = record.typo.clone().map(|typo| Box::new(Typo { meant: suffix.child(&typo.meant), ..*typo }));
+    Some(Record { name: suffix.child(&record.name), typo, ..record.clone() })
+}
+
+/// The PTR that an address record brings, unless the address already has one.
+fn pointer(table: &Table, record: &Record, provenance: Provenance) -> Option<Record> {
+    let name = Name::reverse(record.address()?);
+    let is_free = table.named(&name).all(|other| other.data.record_type() != Some(RecordType::Ptr));
+    is_free.then(|| Record {
+        name,
+        wildcard: false,
+        data: RecordData::Pointer(record.name.clone()),
+        span: record.data_span,
+        data_span: record.span,
+        provenance,
+        typo: None,
+    })
+}

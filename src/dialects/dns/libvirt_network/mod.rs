@@ -1,0 +1,282 @@
+//! libvirt's network XML, read as the dnsmasq configuration that libvirt writes from it.
+
+mod repair;
+
+use std::net::IpAddr;
+
+use ipnetwork::IpNetwork;
+
+use super::dnsmasq::{HostLine, RangeLine, Reader, address_data};
+use super::hosts;
+use crate::dialects::{Dialect, Document, Inputs, Stage};
+use crate::finding::{Defect, Repair};
+use crate::formats::dnsmasq::{Setting, Word};
+use crate::formats::head::{FileHead, Recognition};
+use crate::formats::xml::{self, Node, children};
+use crate::site::dns::table::{Listening, Rule, Scope, Table};
+use crate::site::dns::{Data, NameServer, Part, RecordData, RecordType, Typo};
+use crate::site::{Flaw, Gap, Name};
+use crate::source::{File, Maybe, Span, placeholder};
+
+const KIND: &str = "libvirt-network";
+pub const DIALECTS: &[Dialect] = &[Dialect {
+    kind: KIND,
+    stage: Stage::Servers,
+    recognise,
+    load,
+    repair: repair::plan,
+    template_signs: &["<network"],
+    ..Dialect::DEFAULT
+}];
+
+fn recognise(head: &FileHead<'_>) -> Recognition {
+    let is_network = xml::root_name(head.file.opening()) == Some("network");
+    if is_network && (head.contains("<name>") || head.contains("<!DOCTYPE") || head.contains("<ip ")) {
+        Recognition::Certain
+    } else {
+        Recognition::No
+    }
+}
+
+fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
+    Document::of_each(files, |file| {
+        Some(match xml::parse(file) {
+            Ok(tree) => Network { file, reader: Reader::new(file, KIND, inputs) }.read(tree.root_element()),
+            Err(defect) => unparsed(file, defect),
+        })
+    })
+}
+
+fn unparsed(file: &File, defect: Defect) -> Document {
+    let mut document = Document::new(file, KIND);
+    let gaps = vec![Gap { span: defect.span(), reason: format!("{} does not parse", file.path) }];
+    let (span, data) = (file.first_line(), Data::Table(Table::default()));
+    let server = NameServer { program: "libvirt", span, data, addresses: Vec::new(), forwarders: Vec::new(), gaps };
+    document.facts.name_servers.extend(file.text.contains("<dns").then_some(server));
+    document.facts.defects.push(defect);
+    document
+}
+
+struct Network<'a, 'i> {
+    file: &'a File,
+    reader: Reader<'a, 'i>,
+}
+
+impl<'a> Network<'a, '_> {
+    fn read(mut self, root: Node<'_, '_>) -> Document {
+        self.reader.config.span = xml::tag_span(self.file, root);
+        self.reader.config.is_whole = true;
+        let domain = children(root, "domain").find_map(|domain| Some((domain, self.word(domain, "name")?)));
+        if let Some((element, name)) = domain {
+            self.set("domain", name);
+            self.reader.config.dns.expands_hosts = true;
+            if element.attribute("localOnly") == Some("yes") {
+                self.rule(name, Rule::Local(xml::tag_span(self.file, element)));
+            }
+        }
+        children(root, "dns").for_each(|dns| self.dns(dns));
+        let addresses: Vec<_> = children(root, "ip").filter_map(|ip| self.ip(ip)?.into_known()).collect();
+        // An isolated network hands out no route.
+        if children(root, "forward").next().is_none() {
+            self.set("dhcp-option", self.reader.config.span.holding("3"));
+        }
+        for option in children(root, "options").flat_map(|options| children(options, "option")) {
+            self.word(option, "value").into_iter().for_each(|line| self.reader.line(line, self.file, 0));
+        }
+        for text in root.descendants().filter(Node::is_text).filter(|text| !text.parent().is_some_and(is_leaf)) {
+            let gap = text
+                .text()
+                .is_some_and(placeholder::is_marked)
+                .then(|| hosts::left_for_later(self.file.span(text.range())));
+            self.reader.config.dns.gaps.extend(gap.clone());
+            self.reader.config.dhcp.gaps.extend(gap);
+        }
+
+        let config = &mut self.reader.config;
+        config.dns.is_configured |= domain.is_some() && config.dhcp.hosts.iter().any(|host| host.name.is_some());
+        // libvirt also listens on the bridge, whatever the options add.
+        config.interfaces.push(config.span.holding("bridge"));
+        let serves_names = config.dns.is_configured && !config.dns.is_off;
+        let is_the_sites = serves_names || !config.dhcp.hosts.is_empty();
+        let mut document = self.reader.finish(serves_names);
+        document.facts.dhcp_servers.retain(|_| is_the_sites);
+        document.facts.dhcp_servers.iter_mut().for_each(|server| server.program = "libvirt");
+        for server in &mut document.facts.name_servers {
+            server.program = "libvirt";
+            server.addresses.extend(&addresses);
+            if let (Data::Table(table), Some(first)) = (&mut server.data, addresses.first()) {
+                let addresses = server.addresses.iter().map(|address| address.value).collect();
+                table.listening = Some(Listening { setting: first.span.holding("ip"), addresses });
+            }
+        }
+        document
+    }
+
+    fn dns(&mut self, dns: Node<'_, '_>) {
+        self.reader.config.dns.is_off = dns.attribute("enable") == Some("no");
+        let has_data = ["forwarder", "host", "srv", "txt"].iter().any(|name| children(dns, name).next().is_some());
+        if self.reader.config.dns.is_off && has_data {
+            let (message, span) = ("DNS is turned off, and still has entries", xml::tag_span(self.file, dns));
+            let help = "`virsh net-define` would refuse the network with `Extra data in disabled network`. \
+                        Remove `enable='no'`, or the entries.";
+            self.reader.config.reject(Defect::refused(message, span, "turned off here").help(help));
+        }
+        if dns.attribute("forwardPlainNames") == Some("no") {
+            self.reader.config.dns.table.add_rule(Scope::PlainNames, Rule::Local(xml::tag_span(self.file, dns)));
+        }
+        for forwarder in children(dns, "forwarder") {
+            let span = xml::tag_span(self.file, forwarder);
+            match (self.word(forwarder, "domain"), self.address(forwarder, "addr")) {
+                (Some(domain), Some(_)) => self.rule(domain, Rule::Forward(span)),
+                (Some(domain), None) => self.rule(domain, Rule::ForwardAsUsual(span)),
+                (None, address) => self.reader.config.dns.forwarders.extend(address.and_then(Maybe::into_known)),
+            }
+        }
+        for host in children(dns, "host") {
+            let Some(address) = self.address(host, "ip") else { continue };
+            for name in children(host, "hostname").filter_map(|name| xml::text(self.file, name)) {
+                let (dns, name) =
+                    (&mut self.reader.config.dns, name.span.holding(name.value.unwrap_or(self.file.slice(name.span))));
+                dns.is_configured = true;
+                if dns.name(name).is_some() {
+                    dns.hosts.push(hosts::single_name(name, address.map(address_data), "`<hostname>`"));
+                }
+            }
+        }
+        children(dns, "srv").for_each(|service| _ = self.service(service));
+    }
+
+    /// libvirt writes `_service._protocol.domain`, adding the underscores itself.
+    fn service(&mut self, element: Node<'_, '_>) -> Option<()> {
+        let (service, protocol) = (self.word(element, "service")?, self.word(element, "protocol")?);
+        let domain = self.word(element, "domain").map(|domain| format!(".{}", domain.value)).unwrap_or_default();
+        let name = format!("_{}._{}{domain}", service.value, protocol.value);
+        let span = xml::tag_span(self.file, element);
+        let number = |key, default: u16| element.attribute(key).map_or(Some(default), |text| text.parse().ok());
+        let data = match (
+            element.attribute("target").unwrap_or_default(),
+            number("port", 1),
+            number("priority", 0),
+            number("weight", 0),
+        ) {
+            (target, Some(port), Some(priority), Some(weight)) if !placeholder::is_unknown(target) => {
+                RecordData::Service { priority, weight, port, target: Name::new(target) }
+            }
+            _ => RecordData::Unknown(RecordType::Srv),
+        };
+        let data_span = self.word(element, "target").map_or(span, |target| target.span);
+        let dns = &mut self.reader.config.dns;
+        dns.is_configured = true;
+        dns.name(span.holding(&name))?;
+        let mut record = hosts::single_name(service.span.holding(&name), data_span.holding(data), "`<srv>`");
+        if let Some(bare) = service.value.strip_prefix('_') {
+            let flaw = Flaw {
+                reason: "libvirt adds the underscore itself, so this name begins with two".to_owned(),
+                remedy: format!("Write `service='{bare}'`."),
+                repair: Some(Repair::Replace { span: service.span, text: bare.to_owned() }),
+            };
+            record.typo = Some(Box::new(Typo { part: Part::Owner, meant: Name::new(&name[1..]), flaw }));
+        }
+        dns.services.push(record);
+        Some(())
+    }
+
+    /// Gives the host's own address on this network.
+    fn ip(&mut self, ip: Node<'_, '_>) -> Option<Maybe<IpAddr>> {
+        let own = self.address(ip, "address")?;
+        let of_mask = || ipnetwork::ipv4_mask_to_prefix(ip.attribute("netmask")?.parse().ok()?).ok();
+        let prefix = ip.attribute("prefix").and_then(|prefix| prefix.parse().ok()).or_else(of_mask);
+        let network = own.value.zip(prefix).and_then(|(address, prefix)| IpNetwork::new(address, prefix).ok());
+        if let Some(network) = network.filter(|_| ip.attribute("localPtr") == Some("yes")) {
+            self.reader.config.dns.add_reverse_rule(network, Rule::Local(xml::tag_span(self.file, ip)));
+        }
+        for dhcp in children(ip, "dhcp") {
+            for range in children(dhcp, "range") {
+                let span = xml::tag_span(self.file, range);
+                let [first, last] = ["start", "end"].map(|key| self.address(range, key).and_then(|it| it.value));
+                if let Some(network) = network.filter(|it| first.into_iter().chain(last).any(|end| !it.contains(end))) {
+                    self.refuse(format!("the range is not entirely within {network}"), span, "this range");
+                } else if first.zip(last).is_some_and(|(first, last)| first > last) {
+                    self.refuse("the range ends before it starts".to_owned(), span, "this range");
+                } else {
+                    self.reader.config.dhcp.ranges.push(RangeLine { span, first, last, prefix, tag: None });
+                }
+            }
+            if children(dhcp, "range").next().is_none() {
+                let span = xml::tag_span(self.file, ip);
+                self.reader.config.dhcp.ranges.push(RangeLine {
+                    span,
+                    first: own.value,
+                    last: None,
+                    prefix,
+                    tag: None,
+                });
+            }
+            children(dhcp, "host").for_each(|host| self.reservation(host));
+        }
+        Some(own)
+    }
+
+    fn reservation(&mut self, host: Node<'_, '_>) {
+        let mut line = HostLine::new(xml::tag_span(self.file, host));
+        if let Some(mac) = self.word(host, "mac").or_else(|| Some(self.word(host, "id")?.span.holding("..."))) {
+            let parsed = mac.value.parse().ok().filter(|_| mac.value.contains(':'));
+            if parsed.is_none() && !placeholder::is_unknown(mac.value) {
+                self.refuse(format!("`{}` is not a MAC", mac.value), mac.span, "six bytes between colons are needed");
+            }
+            line.macs.push(mac.span.holding(parsed));
+        }
+        line.name =
+            self.word(host, "name").map(|name| name.map(|text| (!placeholder::is_unknown(text)).then_some(text)));
+        match self.address(host, "ip") {
+            Some(address) if address.value.is_some_and(|it| it.is_ipv6()) => line.ipv6 = Some(address),
+            address => line.ipv4 = address,
+        }
+        // libvirt puts these in a `dhcp-hostsfile`.
+        self.reader.config.dhcp.forgives_repeats = true;
+        self.reader.config.dhcp.reserve(line);
+    }
+
+    /// An attribute as it is written.
+    fn word(&self, element: Node<'_, '_>, key: &str) -> Option<Word<'a>> {
+        let span = xml::attribute(self.file, element, key)?.span;
+        let written = self.file.slice(span);
+        // An escaped placeholder is still one.
+        Some(span.holding(if written.contains("&lt;") { "..." } else { written }))
+    }
+
+    fn address(&mut self, element: Node<'_, '_>, key: &str) -> Option<Maybe<IpAddr>> {
+        let word = self.word(element, key)?;
+        let address = word.value.parse().ok();
+        if address.is_none() && !placeholder::is_unknown(word.value) {
+            self.refuse(format!("`{}` is not an address", word.value), word.span, "an address is needed");
+        }
+        Some(word.span.holding(address))
+    }
+
+    fn refuse(&mut self, message: String, span: Span, label: &str) {
+        let help = "`virsh net-define` would refuse the network. Correct the value.";
+        self.reader.config.reject(Defect::refused(message, span, label).help(help));
+    }
+
+    fn set(&mut self, option: &'static str, value: Word<'a>) {
+        self.reader.config.apply(Setting {
+            name: value.span.holding(option),
+            value,
+            span: value.span,
+            may_repeat: true,
+        });
+    }
+
+    fn rule(&mut self, domain: Word<'_>, rule: Rule) {
+        let dns = &mut self.reader.config.dns;
+        if let Some(domain) = dns.name(domain) {
+            dns.table.add_rule(Scope::Domain(domain), rule);
+        }
+    }
+}
+
+/// An element that holds a value, rather than other elements.
+fn is_leaf(element: Node<'_, '_>) -> bool {
+    !matches!(element.tag_name().name(), "network" | "dns" | "host" | "ip" | "dhcp" | "options")
+}

@@ -1,0 +1,46 @@
+//! What loading a file gives.
+
+use rayon::prelude::*;
+
+use crate::site::Facts;
+use crate::source::{File, FileId};
+
+/// One file as its program reads it: with everything that it includes.
+#[derive(Debug)]
+pub struct Document {
+    /// Each with its kind; the root file comes first.
+    pub files: Vec<(FileId, &'static str)>,
+    pub facts: Facts,
+}
+
+impl Document {
+    pub fn new(root: &File, kind: &'static str) -> Self {
+        Self { files: vec![(root.id, kind)], facts: Facts::default() }
+    }
+
+    /// Loads files that stand alone, side by side. None drops a file that turns out to be unrelated.
+    pub fn of_each<'a>(files: &[&'a File], read: impl Fn(&'a File) -> Option<Self> + Sync) -> Vec<Self> {
+        files.par_iter().filter_map(|&file| read(file)).collect()
+    }
+
+    /// Records that a file is read as part of this one; false if it already is.
+    pub fn include(&mut self, file: &File, kind: &'static str) -> bool {
+        let is_new = self.files.iter().all(|&(id, _)| id != file.id);
+        if is_new {
+            self.files.push((file.id, kind));
+        }
+        is_new
+    }
+
+    pub fn root(&self) -> FileId {
+        self.files[0].0
+    }
+
+    pub fn kind(&self) -> &'static str {
+        self.files[0].1
+    }
+
+    pub fn included(&self) -> impl Iterator<Item = FileId> {
+        self.files[1..].iter().map(|&(id, _)| id)
+    }
+}

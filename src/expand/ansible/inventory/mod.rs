@@ -1,0 +1,127 @@
+//! Recognising inventories, and reading each with the variable files around it.
+
+mod build;
+mod resolve;
+#[cfg(test)]
+mod tests;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use build::Built;
+pub(super) use build::build;
+
+use super::ExtraVariables;
+use super::tree::{Tree, is_playbook};
+use crate::finding::{Defect, Effect};
+use crate::formats::head::{FileHead, Recognition};
+use crate::formats::inventory::{self as syntax, Parsed};
+use crate::site::Gap;
+use crate::site::inventory::{Inventory, Layer, Scope};
+use crate::source::folders::ancestors;
+use crate::source::{File, placeholder};
+
+pub fn recognise(head: &FileHead<'_>) -> Recognition {
+    let lines = head.lines.strip_prefix(&["---"]).unwrap_or(&head.lines);
+    let is_named = || {
+        let folders = head.file.folder().rsplit('/').take(2);
+        head.name.contains("hosts") || folders.chain([head.name.as_str()]).any(|name| name.contains("inventor"))
+    };
+    let has_ansible_variables = || {
+        ["ansible_host", "ansible_ssh_", "ansible_user", "ansible_connection"].iter().any(|name| head.contains(name))
+    };
+    let key = |index: usize| Some(lines.get(index)?.split(" #").next()?.trim_end());
+    if matches!(key(1), Some("hosts:" | "children:" | "vars:")) && key(0).is_some_and(|key| key.ends_with(':')) {
+        let holds_variables = head.file.path.split('/').any(|part| part.ends_with("vars") || part == "defaults");
+        let is_inventory = matches!(key(0), Some("all:" | "OSEv3:")) || is_named() || has_ansible_variables();
+        return if is_inventory && !holds_variables { Recognition::Likely } else { Recognition::No };
+    }
+    let is_header =
+        |line: &str| line.starts_with('[') && line[1..].starts_with(|c: char| c.is_alphabetic() || c == ' ');
+    let Some(first_header) = lines.iter().position(|line| is_header(line)) else {
+        let is_host_line =
+            |line: &str| line.split_once(' ').is_some_and(|(_, rest)| rest.trim_start().starts_with("ansible_"));
+        return if head.mostly(60, is_host_line) && is_named() { Recognition::Likely } else { Recognition::No };
+    };
+    // A script, a playbook or a note may quote a whole inventory.
+    let is_host_line = |line: &str| {
+        let mut words = line.split_ascii_whitespace();
+        words.next().is_some_and(|host| !host.ends_with(':') && !host.contains(['=', '(']))
+            && words.next().is_none_or(|word| word.contains('=') || word.starts_with('#'))
+    };
+    if head.file.text.starts_with("#!")
+        || !lines[..first_header].iter().all(|line| is_host_line(line) || placeholder::opens_with_hole(line))
+    {
+        return Recognition::No;
+    }
+    let has_suffix =
+        lines.iter().any(|line| is_header(line) && (line.contains(":vars]") || line.contains(":children]")));
+    let lists_hosts = || head.mostly(70, |line| is_header(line) || is_host_line(line) && !line.contains(" = "));
+    if has_suffix && head.mostly(60, |line| line.contains('=') || is_host_line(line) || is_header(line)) {
+        Recognition::Certain
+    } else if (is_named() || has_ansible_variables() || head.contains("openshift_node_")) && lists_hosts() {
+        Recognition::Likely
+    } else {
+        Recognition::No
+    }
+}
+
+/// With its `{{ }}` filled in. What `-e` gives beats every other definition.
+pub fn resolved(mut inventory: Inventory, extra: &ExtraVariables, defects: &mut Vec<Defect>) -> Inventory {
+    if extra.is_partly_hidden {
+        inventory
+            .variable_gaps
+            .push(Gap { span: inventory.span, reason: "a file given with -e is encrypted".to_owned() });
+    }
+    if !extra.assignments.is_empty() {
+        let layer = inventory.layers.len();
+        inventory.layers.push(Layer::new(Scope::Group("all".to_owned()), extra.assignments.clone()));
+        inventory.hosts.values_mut().for_each(|host| host.layers.push(layer));
+    }
+    resolve::resolve(inventory, defects)
+}
+
+/// One inventory as `ansible-inventory` reads it, or why that refuses it.
+pub fn read_alone<'a>(file: &'a File, variable_files: &[&'a File]) -> Result<Inventory, Defect> {
+    let built = build(vec![(file, syntax::parse(file))], &[file.folder()], Tree { files: variable_files });
+    let refusal = built.defects.into_iter().find(|defect| matches!(defect.effect, Effect::Refused | Effect::OverLimit));
+    refusal.map_or(Ok(built.inventory), Err)
+}
+
+/// Reads an inventory with the variable files beside it, and those beside its playbooks.
+pub fn read<'a>(parts: Vec<(&'a File, Parsed)>, files: &[&'a File]) -> Built<'a> {
+    let tree = Tree { files };
+    let folder = parts[0].0.folder();
+    let is_set_apart = folder.rsplit('/').take(2).any(|name| name.contains("inventor") || name == "hosts");
+    let mut above = ancestors(folder).skip(1).take(if is_set_apart { 2 } else { 0 });
+    let playbooks = above.find(|folder| tree.directly_in(folder).any(is_playbook));
+    build(parts, &std::iter::once(folder).chain(playbooks).collect::<Vec<_>>(), tree)
+}
+
+/// Parses the files, and puts together those that are the parts of one inventory folder.
+pub fn sources<'a>(files: &[&'a File]) -> Vec<Vec<(&'a File, Parsed)>> {
+    let parsed: Vec<_> = files.par_iter().map(|&file| (file, syntax::parse(file))).collect();
+    let mut by_folder = indexmap::IndexMap::<&str, Vec<_>>::new();
+    parsed.into_iter().for_each(|part| by_folder.entry(part.0.folder()).or_default().push(part));
+    let split =
+        |parts: Vec<_>| if are_one(&parts) { vec![parts] } else { parts.into_iter().map(|part| vec![part]).collect() };
+    by_folder.into_values().flat_map(split).collect()
+}
+
+/// Variants fill the same groups and stand alone; parts fill different ones and lean on each other.
+fn are_one(parts: &[(&File, Parsed)]) -> bool {
+    let mut filled = FxHashSet::default();
+    let fills_its_own = |(_, parsed): &'_ (&File, Parsed)| {
+        let with_hosts = parsed.sections.iter().filter(|section| !section.hosts.is_empty());
+        let own: FxHashSet<String> = with_hosts.map(|section| section.group.value.clone()).collect();
+        own.into_iter().all(|group| filled.insert(group))
+    };
+    let leans = |(_, parsed): &(&File, Parsed)| {
+        let declared: FxHashSet<&str> =
+            parsed.sections.iter().filter(|section| section.declares).map(|section| &*section.group.value).collect();
+        let mut named = parsed.sections.iter().flat_map(|section| section.children.iter().chain([&section.group]));
+        parsed.sections.iter().all(|section| section.hosts.is_empty())
+            || named.any(|group| group.value != "all" && !declared.contains(&*group.value))
+    };
+    parts.len() > 1 && parts.iter().all(fills_its_own) && parts.iter().any(leans)
+}

@@ -1,0 +1,74 @@
+//! The inputs as the folders in which Ansible looks for things.
+
+use crate::source::File;
+use crate::source::folders::under;
+
+#[derive(Clone, Copy)]
+pub(super) struct Tree<'t, 'a> {
+    /// In the order of their paths.
+    pub files: &'t [&'a File],
+}
+
+impl<'t, 'a> Tree<'t, 'a> {
+    pub fn file(self, path: &str) -> Option<&'a File> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| self.files[index])
+    }
+
+    pub fn under(self, folder: &str) -> &'t [&'a File] {
+        under(self.files, folder, |file| &file.path)
+    }
+
+    pub fn directly_in(self, folder: &str) -> impl Iterator<Item = &'a File> {
+        self.under(folder).iter().copied().filter(move |file| file.folder() == folder)
+    }
+
+    /// What Ansible reads for `group_vars/all` or `defaults/main`: the first of the path itself, as a
+    /// file or a folder, and the path with each of its endings.
+    pub fn variable_files(self, stem: &str) -> Vec<&'a File> {
+        self.variable_places(stem).next().unwrap_or_default()
+    }
+
+    /// The files of each place that fits, though Ansible stops at the first.
+    pub fn variable_places(self, stem: &str) -> impl Iterator<Item = Vec<&'a File>> {
+        const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
+        let is_read = move |file: &&File| {
+            let ending = file.name().rfind('.').map_or("", |dot| &file.name()[dot..]);
+            ENDINGS.contains(&ending) && !file.path.ends_with('~') && !file.path[stem.len()..].contains("/.")
+        };
+        let at = move |path: String| match (self.file(&path), self.under(&path)) {
+            (Some(file), _) => Some(vec![file]),
+            (None, []) => None,
+            (None, inside) => Some(inside.iter().copied().filter(is_read).collect()),
+        };
+        ENDINGS.into_iter().filter_map(move |ending| at(format!("{stem}{ending}")))
+    }
+}
+
+/// A path within a folder, without `.` and needless `..`.
+pub(super) fn join(folder: &str, path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// Whether a file is a list of plays, judged without parsing it.
+pub(super) fn is_playbook(file: &File) -> bool {
+    let names_hosts = |line: &str| {
+        let key = line.trim_start_matches(|c: char| c.is_whitespace() || c == '-');
+        key.starts_with("hosts:") && line[..line.len() - key.len()].chars().count() <= 4
+    };
+    let significant = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("---");
+    is_yaml(file)
+        && file.opening().lines().map(str::trim).find(significant).is_some_and(|line| line.starts_with('-'))
+        && file.opening().lines().any(names_hosts)
+}
+
+pub(super) fn is_yaml(file: &File) -> bool {
+    file.path.ends_with(".yml") || file.path.ends_with(".yaml")
+}

@@ -1,0 +1,3 @@
+//! The files that a tool would write.
+
+pub mod ansible;

@@ -1,0 +1,83 @@
+//! A first look at a file, taken once and shown to every dialect.
+
+use crate::source::File;
+
+/// Endings that mark a copy, a sample or a template rather than a format.
+const COPY_SUFFIXES: [&str; 18] = [
+    ".bak",
+    ".bkp",
+    ".backup",
+    ".old",
+    ".orig",
+    ".original",
+    ".disabled",
+    ".save",
+    ".rpmsave",
+    ".rpmnew",
+    ".dpkg-old",
+    ".patch",
+    ".sample",
+    ".example",
+    ".dist",
+    ".template",
+    ".j2",
+    "~",
+];
+
+const LINES: usize = 200;
+
+/// How sure a dialect is that a file is its own. The surest has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Recognition {
+    No,
+    /// Part of the file is its own, and other dialects may have the rest.
+    InPart,
+    /// Only the name fits, as with a damaged or unreadable file.
+    ByName,
+    Likely,
+    Certain,
+}
+
+pub struct FileHead<'a> {
+    pub file: &'a File,
+    /// The file's name in lower case, without endings such as `.bak`.
+    pub name: String,
+    /// The first lines that are neither blank nor `#`, `;` or `//` comments, trimmed.
+    pub lines: Vec<&'a str>,
+}
+
+impl<'a> FileHead<'a> {
+    pub fn at(file: &'a File) -> Self {
+        let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
+        let lines = file.opening().lines().map(str::trim).filter(significant).take(LINES).collect();
+        Self { file, name: plain_name(file.name()), lines }
+    }
+
+    pub fn first_line(&self) -> &'a str {
+        self.lines.first().copied().unwrap_or_default()
+    }
+
+    /// Whether the opening of the file holds this text anywhere.
+    pub fn contains(&self, text: &str) -> bool {
+        memchr::memmem::find(self.file.opening().as_bytes(), text.as_bytes()).is_some()
+    }
+
+    /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.
+    pub fn mostly(&self, percent: usize, mut fits: impl FnMut(&'a str) -> bool) -> bool {
+        let tolerated = self.lines.len() * (100 - percent) / 100;
+        !self.lines.is_empty() && self.lines.iter().filter(|line| !fits(line)).nth(tolerated).is_none()
+    }
+}
+
+/// A file's name in lower case, without the endings of a copy: `.bak`, `.orig.2`, `.bak-20260131`.
+pub fn plain_name(name: &str) -> String {
+    let mut name = name.to_ascii_lowercase();
+    loop {
+        let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
+        match COPY_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix).or_else(|| undated.strip_suffix(suffix)))
+        {
+            Some(rest) => name.truncate(rest.len()),
+            None => return name,
+        }
+    }
+}

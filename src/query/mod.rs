@@ -1,0 +1,8 @@
+//! The other questions: what an install needs, where a name or a connection leads, and what a log shows.
+
+pub mod diagnose;
+mod inventory;
+pub mod lookup;
+pub mod needs;
+pub mod starter;
+pub mod trace;

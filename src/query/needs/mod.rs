@@ -1,0 +1,80 @@
+//! What an install asks of the network, for `preshift needs`.
+
+mod firewall;
+mod layout;
+mod pools;
+mod records;
+
+pub use firewall::{Flow, OutsideHost};
+pub use layout::{GivenNode, Supplied};
+
+use crate::infer::Install;
+use crate::policy::flows::FLOWS;
+use crate::site::Name;
+use crate::site::cluster::Method;
+use crate::site::request::{Address, Pool, Record};
+use crate::source::spelling;
+use layout::Layout;
+
+#[derive(Debug)]
+pub struct Requirements {
+    pub site: String,
+    /// The release and the method, in words.
+    pub install: String,
+    pub domain: Option<Name>,
+    pub records: Vec<Record>,
+    /// Empty if the user provides no load balancer.
+    pub pools: Vec<Pool>,
+    pub flows: Vec<Flow>,
+    pub outside_hosts: Vec<OutsideHost>,
+    pub remarks: Vec<String>,
+}
+
+impl Requirements {
+    /// Of every site that declares a cluster, or of the one that is named. The error is a sentence for the user.
+    pub fn of_sites(installs: &[Install<'_>], site: Option<&str>, supplied: &Supplied) -> Result<Vec<Self>, String> {
+        let declared: Vec<&Install<'_>> =
+            installs.iter().filter(|install| install.cluster.is_some() || !install.names.is_empty()).collect();
+        if declared.is_empty() {
+            return Err("no file declares a cluster; give the folder of its install-config or inventory".to_owned());
+        }
+        let names = || spelling::and_list(declared.iter().map(|install| &install.name));
+        let is_chosen = |install: &&&Install<'_>| site.is_none_or(|site| site.eq_ignore_ascii_case(&install.name));
+        let chosen: Vec<_> = declared.iter().filter(is_chosen).collect();
+        match (chosen.len(), site) {
+            (0, Some(site)) => Err(format!("no site is called {site}; there is {}", names())),
+            (2.., _) if !supplied.is_empty() => {
+                Err(format!("addresses and nodes belong to one site; choose among {} with --site", names()))
+            }
+            _ => chosen.into_iter().map(|install| Self::of(install, supplied)).collect(),
+        }
+    }
+
+    fn of(install: &Install<'_>, supplied: &Supplied) -> Result<Self, String> {
+        let layout = Layout::of(install, supplied)?;
+        let mut remarks = Vec::new();
+        if install.names.is_empty() && install.method != Method::Cloud {
+            remarks.push("The files do not give the cluster's domain, so its names are missing here.".to_owned());
+        }
+        let records = records::needed(&layout, &mut remarks);
+        let pools = pools::needed(&layout, &mut remarks);
+        let general = FLOWS.remarks.iter().filter(|remark| layout.holds(&remark.when, &remark.given).ever());
+        remarks.extend(general.map(|remark| remark.text.clone()));
+        Ok(Self {
+            site: install.name.clone(),
+            install: format!("{}, release {}", install.method, install.releases),
+            domain: layout.domain().cloned(),
+            records,
+            pools,
+            flows: firewall::flows(&layout),
+            outside_hosts: firewall::outside_hosts(&layout),
+            remarks,
+        })
+    }
+
+    pub fn has_placeholders(&self) -> bool {
+        let members = self.pools.iter().flat_map(|pool| &pool.members).map(|member| &member.address);
+        let mut addresses = self.records.iter().filter_map(Record::address).chain(members);
+        addresses.any(|address| matches!(address, Address::Unknown { .. }))
+    }
+}

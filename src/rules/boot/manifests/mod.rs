@@ -1,6 +1,0 @@
-//! MachineConfigs and Butane configs.
-
-pub mod no_pool;
-pub mod repeated;
-pub mod spec;
-pub mod untranslated;

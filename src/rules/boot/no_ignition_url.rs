@@ -1,0 +1,103 @@
+//! An install that gives the installed system no config.
+
+use super::arguments::{arguments_span, installing, lacks};
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::boot::{BootEntry, IGNITION_URL, LIVE_IGNITION_URL, role_named_by};
+use crate::source::placeholder;
+
+pub const RULE: Rule = Rule {
+    id: "boot/no-ignition-url",
+    severity: Severity::Error,
+    summary: "A boot entry installs CoreOS without an Ignition file that it can fetch.",
+    explanation: "The install succeeds, nothing is reported, and the machine never joins the cluster. \
+                  `ignition.config.url` does not help: it configures only the live system. It is a warning where the \
+                  entry may be for something other than a node, or where a live config may do the install its own \
+                  way. A file name that is one letter off a role's, such as `mastr.ign`, is a warning too.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(
+        installing(install).filter_map(|entry| missing(entry).or_else(|| unfetchable(entry))).map(Finding::merging),
+    );
+    findings
+        .extend(install.site.boot_entries.iter().filter_map(|entry| misspelt(install, entry)).map(Finding::merging));
+    Ok(())
+}
+
+fn missing(entry: &BootEntry) -> Option<Finding> {
+    if !lacks(entry, IGNITION_URL) {
+        return None;
+    }
+    let live = entry.argument(LIVE_IGNITION_URL);
+    let is_for_a_role = |url: &str| url.rsplit('/').next().and_then(role_named_by).is_some();
+    let severity = Severity::error_if(live.map_or(entry.is_for_a_node(), |live| is_for_a_role(&live.value)));
+    let (span, label) = match live {
+        Some(live) => (live.span, "this configures only the live system"),
+        None => (arguments_span(entry), "these arguments name no Ignition file"),
+    };
+    Some(Finding::new(severity, format!("`{IGNITION_URL}` is missing"), span, label).help(format!(
+        "The machine is installed without a config and never joins. Give the URL of its role's file as `{IGNITION_URL}=`."
+    )))
+}
+
+fn unfetchable(entry: &BootEntry) -> Option<Finding> {
+    let url = entry.argument(IGNITION_URL)?;
+    let start = url.value.split('/').next().unwrap_or_default();
+    let is_fine = matches!(start, "http:" | "https:") || url.value.is_empty() || placeholder::is_unknown(start);
+    (!is_fine).then(|| {
+        Finding::warning(format!("`{IGNITION_URL}` is not an HTTP or HTTPS URL"), url.span, "only those are supported")
+            .help("Serve the file from a web server, and begin the URL with `http://` or `https://`.")
+    })
+}
+
+fn misspelt(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
+    let file = entry.ignition_file.as_ref().filter(|_| entry.role().is_none())?;
+    // Two letters off is already another word, such as `docker.ign`.
+    let is_near = |stock: &&str| {
+        stock.len().abs_diff(file.value.len()) <= 1 && strsim::damerau_levenshtein(stock, &file.value) == 1
+    };
+    let meant = ["bootstrap.ign", "master.ign", "worker.ign"].into_iter().find(is_near)?;
+    install.sources.iter().all(|source| source.name() != file.value).then(|| {
+        Finding::warning(format!("the installer writes no {}", file.value), file.span, format!("did you mean {meant}?"))
+            .help("Unless the web server has a file of this name, the download fails with 404. Correct the name.")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::boot::fixtures::*;
+
+    #[test]
+    fn the_live_config_is_no_substitute() {
+        pxe().replace(MENU, "coreos.inst.ignition_url", "ignition.config.url").errs(RULE.id, &["only the live system"]);
+        pxe().replace(MENU, "coreos.inst.ignition_url", "unused").errs(RULE.id, &["name no Ignition file"]);
+    }
+
+    #[test]
+    fn a_live_system_needs_none() {
+        pxe()
+            .write("live.ipxe", "#!ipxe\nkernel k ignition.firstboot coreos.live.rootfs_url=http://10.40.0.2/r\n")
+            .is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn only_the_web_is_supported() {
+        pxe().replace(MENU, "ignition_url=http:", "ignition_url=nfs:").warns(RULE.id, &["HTTP"]);
+    }
+
+    #[test]
+    fn a_near_miss_of_a_role_is_a_typo_unless_the_file_is_there() {
+        let naming = |name| pxe().replace(MENU, "master.ign", name);
+        naming("mastr.ign").warns(RULE.id, &["did you mean master.ign"]);
+        naming("mastr.ign").finds_only(&[RULE.id]);
+        naming("mastr.ign").write("www/mastr.ign", pointer("master", &root_ca())).is_quiet(RULE.id);
+        for name in ["master2.ign", "cp2.ign", "docker.ign"] {
+            naming(name).is_quiet(RULE.id);
+        }
+    }
+}

@@ -1,4 +1,0 @@
-//! Where the nodes get their time.
-
-pub mod no_source;
-pub mod unresolved;

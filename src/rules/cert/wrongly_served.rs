@@ -1,0 +1,140 @@
+use std::net::SocketAddr;
+
+use indexmap::IndexSet;
+
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::verify::{self, Trust};
+use crate::policy::certificates::POLICY;
+use crate::policy::proxy;
+use crate::rules::grouped::grouped;
+use crate::rules::live::meant_contacts;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::certificate::Certificate;
+use crate::site::observed::{Party, Visit};
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "cert/wrongly-served",
+    severity: Severity::Error,
+    summary: "With `--live`: a server shows a certificate that its clients refuse, or not the one in the files.",
+    explanation: "A certificate that does not cover the name or is out of date is an error. So is one of the mirror \
+        or the proxy whose CA is private and not in `additionalTrustBundle`; an unknown CA that may be a public one \
+        is a warning. A sound certificate other than the one in the files is a warning. A BMC whose certificate is \
+        not verified is passed over.",
+    follows_from: &["cert/name-mismatch", "cert/untrusted", "cert/validity", "dns/wrong-address"],
+    check: Check::Site(check),
+};
+
+struct Fault {
+    severity: Severity,
+    /// What is said of the certificate.
+    clause: String,
+    help: &'static str,
+    other: Option<(Span, String)>,
+}
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let mut faults = Vec::new();
+    for visit in install.site.visits().filter(|visit| is_verified(visit.party)) {
+        for contact in meant_contacts(install, visit) {
+            let chain = contact.session.as_ref().map_or(&[][..], |session| &session.chain);
+            let Some(leaf) = chain.first() else { continue };
+            if let Some(fault) = judge(install, visit, leaf, chain) {
+                let at = SocketAddr::new(contact.address, visit.port);
+                faults.push(((&leaf.der, fault.clause.clone()), (visit, at, fault)));
+            }
+        }
+    }
+    for faults in grouped(faults).into_values() {
+        let (visit, _, fault) = &faults[0];
+        let places = spelling::and_list(faults.iter().map(|(_, at, _)| at).collect::<IndexSet<_>>());
+        let message = format!("the certificate served at {places} {}", fault.clause);
+        let label = format!("clients ask for {}", visit.host.value);
+        let finding = Finding::new(fault.severity, message, visit.host.span, label);
+        findings.push(finding.labels(fault.other.clone()).help(fault.help));
+    }
+    Ok(())
+}
+
+fn is_verified(party: Party) -> bool {
+    match party {
+        Party::Front(_) | Party::Proxy { .. } | Party::Mirror => true,
+        Party::Endpoint { verifies_certificate, .. } => verifies_certificate,
+        Party::Member(_) | Party::TimeSource | Party::Destination => false,
+    }
+}
+
+fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Fault> {
+    let host = &visit.host.value;
+    let leaves = install.site.bundles.iter().filter_map(|bundle| bundle.certificates.first());
+    let written: Vec<&Certificate> = leaves.filter(|own| verify::covers(own, host)).collect();
+    let is_written = written.iter().any(|own| own.der == leaf.der);
+    let other = written.first().map(|own| {
+        let which = if is_written { "this is the one" } else { "the files have this one" };
+        (own.span, format!("{which}, valid until {}", own.not_after.date()))
+    });
+    let fault = |severity, clause, help| Some(Fault { severity, clause, help, other: other.clone() });
+    let is_clusters_own = POLICY.own_issuers.iter().any(|part| leaf.issuer_name().contains(part));
+    let is_internal = matches!(visit.party, Party::Front(index) if install.services[index].need.internal)
+        || install.names.iter().any(|name| name.need.internal && host.name() == Some(&name.sample));
+    // With VIPs the nodes reach an internal port by address, so its certificate need not have a name.
+    let is_by_address = is_internal && install.names.iter().all(|name| !name.need.internal);
+
+    if !verify::covers(leaf, host) && !is_by_address {
+        let own = leaf.dns_names.iter().cloned().chain(leaf.addresses.iter().map(ToString::to_string));
+        let own = if leaf.has_alternative_names() { spelling::and_list(own) } else { "no name (it has no SAN)".into() };
+        let help = "Clients would fail with `x509: certificate is valid for ...`. Deploy a certificate for the name, \
+                    or see that the port leads to the right server with TLS passed through.";
+        fault(Severity::Error, format!("is for {own}, not {host}"), help)
+    } else if !(leaf.not_before..=leaf.not_after).contains(&install.now) {
+        let clause = format!("is valid only from {} to {}", leaf.not_before.date(), leaf.not_after.date());
+        fault(Severity::Error, clause, "Clients would fail with `x509: certificate has expired or is not yet valid`.")
+    } else if let Some(fault) = distrust(install, visit, leaf, chain) {
+        Some(fault)
+    } else if is_clusters_own && !install.is_running() {
+        None
+    } else if !written.is_empty() && !is_written && !is_internal {
+        let clause =
+            format!("is not the one in the files: {} issued it, until {}", leaf.issuer_name(), leaf.not_after.date());
+        fault(Severity::Warning, clause, "Deploy the one in the files, or replace that if it is the stale one.")
+    } else if !is_clusters_own && (leaf.not_after - install.now).whole_days() < POLICY.expiring_days {
+        fault(Severity::Warning, format!("expires soon, on {}", leaf.not_after.date()), "Renew it.")
+    } else {
+        None
+    }
+}
+
+/// Whether the cluster would refuse the chain of a mirror or a proxy, or the installer that of another host.
+fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Fault> {
+    if matches!(visit.party, Party::Front(_)) || proxy::POLICY.is_public_registry(&visit.host.value) {
+        return None;
+    }
+    let bundle = install.cluster?.trust_bundle.as_ref();
+    let roots = match bundle {
+        Some(bundle) => &bundle.value.as_ref().filter(|bundle| !bundle.has_placeholder())?.certificates[..],
+        None => &[],
+    };
+    let (is_private, why) = match verify::trust(leaf, chain, roots, install.now) {
+        Trust::Trusted => return None,
+        Trust::Unfit(ca, why) => (true, format!("its CA {} {why}", ca.name())),
+        Trust::EndsAt(last) => {
+            // Public servers send their root now and then, but never sign a leaf with it.
+            let is_shallow = leaf.issuer == last.issuer && last.is_self_issued();
+            let is_namesake = roots.iter().any(|root| root.subject == last.issuer);
+            (
+                is_shallow || is_namesake,
+                format!("additionalTrustBundle does not vouch for its issuer, {}", last.issuer_name()),
+            )
+        }
+    };
+    // The installer's own machine may trust more than the bundle holds.
+    let is_endpoint = matches!(visit.party, Party::Endpoint { .. });
+    (is_private || !is_endpoint).then(|| Fault {
+        severity: Severity::error_if(is_private && !is_endpoint),
+        clause: format!("{} trusted: {why}", if is_private && !is_endpoint { "is not" } else { "may not be" }),
+        help: "Unless its CA is trusted some other way, clients would fail with `x509: certificate signed by unknown \
+               authority`. Put that CA in additionalTrustBundle, and have the server send its intermediates.",
+        other: bundle.map(|bundle| (bundle.span, "these CAs are trusted".to_owned())),
+    })
+}

@@ -1,0 +1,36 @@
+//! agent-config.yaml: what openshift-install refuses, and what stalls the hosts once they boot.
+
+use crate::infer::Install;
+use crate::site::agent::{AgentConfig, Wiring};
+use crate::site::machine::{Machine, Witness};
+
+pub const REFUSAL: &str = "`openshift-install agent create image` refuses the file.";
+
+pub fn config<'a>(install: &Install<'a>) -> Option<&'a AgentConfig> {
+    install.site.agent_configs.first().copied()
+}
+
+/// The hosts that the installer uses: those of agent-config, or else those of install-config.
+pub fn hosts<'a>(install: &Install<'a>, config: &AgentConfig) -> Vec<&'a Machine> {
+    let has_own = config.at("hosts").is_set();
+    let is_used = |machine: &&Machine| {
+        machine.witness == Witness::Installer && (machine.span.file == config.span.file) == has_own
+    };
+    install.site.machines.iter().copied().filter(is_used).collect()
+}
+
+pub fn wirings<'a>(install: &Install<'a>) -> impl Iterator<Item = &'a Wiring> {
+    let in_fleet =
+        install.site.fleet_clusters.iter().flat_map(|cluster| &cluster.hosts).filter_map(|host| host.wiring.as_ref());
+    config(install).into_iter().flat_map(|config| &config.wirings).chain(in_fleet)
+}
+
+#[cfg(test)]
+pub fn lab() -> crate::testing::Lab {
+    crate::testing::Lab::example("agent-vip").release("4.18")
+}
+
+#[cfg(test)]
+pub fn changed(old: &str, new: &str) -> crate::testing::Lab {
+    lab().replace("agent-config.yaml", old, new)
+}

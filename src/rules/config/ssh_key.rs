@@ -1,0 +1,81 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ssh_key::{Certificate, PublicKey};
+
+use super::judge::{Judge, refusal};
+use crate::finding::Severity;
+use crate::policy::installer::INSTALLER;
+use crate::rules::{Check, Rule};
+use crate::site::install_config::InstallConfig;
+use crate::source::words::lookalike;
+
+pub const RULE: Rule = Rule {
+    id: "config/ssh-key",
+    severity: Severity::Error,
+    summary: "The SSH key does not parse, or FIPS does not allow its type.",
+    explanation: "`sshKey` is read as an authorized_keys file. Up to 4.19 one good line is enough; later every line must be \
+        a key, so even a comment is refused. With `fips: true` the first key must be RSA or ECDSA. Power VS \
+        requires a key.",
+    follows_from: &[],
+    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+};
+
+const REMEDY: &str = "Paste the whole line of the `.pub` file.";
+
+fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+    let field = config.at("sshKey");
+    if field.is_missing() && judge.platform() == Some("powervs") {
+        judge.refuse(field, "platform powervs needs an `sshKey`", REMEDY);
+    }
+    let Some(text) = field.text() else { return };
+    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let Some(first) = lines().find_map(algorithm) else {
+        let fault = match lookalike(text) {
+            _ if text.contains("PRIVATE KEY") => "is a private key".to_owned(),
+            Some(character) => format!("holds {character}"),
+            None => "is not a whole public key".to_owned(),
+        };
+        return judge.report(refusal(format!("`sshKey` {fault}"), field.key, "ssh: no key found", REMEDY));
+    };
+    if let Some(index) = lines().position(|line| algorithm(line).is_none()) {
+        let message = format!("line {} of `sshKey` is not a public key", index + 1);
+        let finding = refusal(message, field.key, "every line must be a key", "Remove comments and broken keys.");
+        judge.report_in(INSTALLER.releases.every_ssh_line, finding);
+    }
+    let is_approved = first == "ssh-rsa" || first.starts_with("ecdsa-sha2-nistp");
+    if let Some(fips) = judge.cluster.fips.filter(|_| !is_approved) {
+        let remedy = "Make a key with `ssh-keygen -t ecdsa` or `-t rsa`, and list it first.";
+        let finding = refusal(format!("FIPS does not allow an {first} key"), field.key, "the first key counts", remedy);
+        judge.report(finding.label(fips, "FIPS is turned on here"));
+    }
+}
+
+/// The type of the key on a line, as its data states it. Options may come before it.
+fn algorithm(line: &str) -> Option<String> {
+    let of_data = |word: &str| {
+        let data = STANDARD.decode(word).ok()?;
+        let algorithm = PublicKey::from_bytes(&data).map(|key| key.algorithm().to_string());
+        algorithm
+            .or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type()))
+            .ok()
+    };
+    line.split([' ', '\t']).skip(1).filter(|_| !line.starts_with('#')).find_map(of_data)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::config::edits::edited;
+
+    #[test]
+    fn each_fault_is_reported() {
+        edited("upi-bind", "4.18", "CuZ74", "").errs(RULE.id, &["whole"]);
+        edited("upi-bind", "4.18", "", "fips: true\n").errs(RULE.id, &["ed25519"]);
+        edited("upi-bind", "4.21", "sshKey: ", "sshKey: |\n  # ops\n  ").errs(RULE.id, &["line 1"]);
+    }
+
+    #[test]
+    fn the_nearest_correct_input_passes() {
+        edited("upi-bind", "4.19", "sshKey: ", "sshKey: |\n  # ops\n  ").is_quiet(RULE.id);
+    }
+}

@@ -1,0 +1,72 @@
+use indexmap::IndexSet;
+
+use super::not_served::declared;
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::rules::grouped::grouped;
+use crate::rules::live::{judged_lookups, subject};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::dns::{Record, RecordData};
+use crate::site::observed::{Chooser, Lookup, Topic};
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "dns/drift",
+    severity: Severity::Error,
+    summary: "With `--live`: a name server answers otherwise than the files say.",
+    explanation: "The deployed records are not those that were checked. It is an error when one of the cluster's \
+        names, or a node's, leads to an address that the files do not give it. It is a warning for other records, \
+        for an answer that only lacks an address, and when this machine's own server was asked, which may show an \
+        outside view. Deploy the files, or correct them if the server is right.",
+    follows_from: &[],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let files = install.dns.declared();
+    let list = |records: &[&Record]| spelling::and_list(records.iter().map(|record| &record.data));
+    let drifted = judged_lookups(install).into_iter().filter_map(|(lookup, is_heeded)| {
+        let (served, answer) = (Vec::from_iter(lookup.reply.as_ref().ok()?), declared(&files, lookup));
+        let written = answer.records();
+        let lacks = |records: &[&Record], record: &Record| records.iter().all(|other| other.data != record.data);
+        let strays: Vec<&Record> = served.iter().copied().filter(|record| lacks(written, record)).collect();
+        if written.is_empty() || (strays.is_empty() && !written.iter().any(|record| lacks(&served, record))) {
+            return None;
+        }
+        let is_proven = is_heeded
+            && lookup.server.chosen_by != Chooser::System
+            && strays.iter().any(|stray| breaks_install(install, lookup, stray, written));
+        Some(((lookup.server, list(&served), list(written)), (lookup, written[0].data_span, is_proven)))
+    });
+    for ((server, served, written), drifted) in grouped(drifted) {
+        let names = spelling::and_list(drifted.iter().map(|it| subject(install, it.0)).collect::<IndexSet<_>>());
+        let label = |span: Span| (span, format!("the files say {written}"));
+        let (span, text) = label(drifted[0].1);
+        findings.push(
+            Finding::new(
+                Severity::error_if(drifted.iter().any(|&(.., is_proven)| is_proven)),
+                format!("{server} gives {served} for {names}, but the files say {written}"),
+                span,
+                text,
+            )
+            .labels(drifted.iter().map(|&(_, span, _)| label(span)))
+            .help("Clients follow the server. Deploy these files and reload it, or correct them if it is right."),
+        );
+    }
+    Ok(())
+}
+
+fn breaks_install(install: &Install<'_>, lookup: &Lookup, stray: &Record, written: &[&Record]) -> bool {
+    let RecordData::Address(address) = stray.data else { return false };
+    let is_known_family = written.iter().any(|record| record.data.record_type() == stray.data.record_type());
+    let floats = install.site.floating_addresses.iter().any(|floating| floating.address.value == Some(address));
+    is_known_family
+        && match lookup.topic {
+            Topic::Needed(index) => {
+                let name = &install.names[index];
+                !floats && !name.need.advisory && name.holds.always()
+            }
+            Topic::Node | Topic::Numbered => true,
+            Topic::Pointer(_) | Topic::NumberedList | Topic::Host(_) => false,
+        }
+}

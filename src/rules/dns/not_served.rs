@@ -1,0 +1,119 @@
+use indexmap::IndexSet;
+
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::network::resolve::{Answer, Outcome, Resolver};
+use crate::rules::grouped::grouped;
+use crate::rules::live::{judged_lookups, subject};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Method;
+use crate::site::dns::{Provenance, RecordType};
+use crate::site::observed::{Chooser, Lookup, NoAnswer, Party, Topic};
+use crate::source::{Span, spelling};
+
+pub const RULE: Rule = Rule {
+    id: "dns/not-served",
+    severity: Severity::Error,
+    summary: "With `--live`: a name server gives no answer for a name that the install needs.",
+    explanation: "If the files have the record, it was not deployed: reload the server, and raise the zone's serial. \
+        The finding tells NXDOMAIN, an empty answer, SERVFAIL, REFUSED and a timeout apart. It is an error for the \
+        cluster's names and the hosts that it connects to. It is a warning for a node's name or PTR, for a server \
+        that is asked only when another fails, and for what only the nodes need when this machine's own server was \
+        asked, as `api-int` is often invisible from outside their network.",
+    follows_from: &["dns/other-domain", "dns/no-hostname"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let (lookups, files) = (judged_lookups(install), install.dns.declared());
+    let failed = lookups.iter().filter_map(|&(lookup, is_heeded)| {
+        let (why, declared) = (lookup.reply.as_ref().err()?, declared(&files, lookup));
+        let severity = severity(install, lookup, &declared)?;
+        let is_proven = is_heeded && is_meant_for_nodes(install, lookup, why);
+        let severity = if is_proven { severity } else { severity.min(Severity::Warning) };
+        let record = declared.aliases.first().or(declared.records().first()).map(|record| record.span);
+        Some(((lookup.server, why), (lookup, severity, record.filter(|_| declared.is_found()))))
+    });
+    for ((server, why), mut failed) in grouped(failed) {
+        failed.sort_by_key(|&(_, severity, _)| std::cmp::Reverse(severity));
+        let (first, severity, record) = failed[0];
+        let names = spelling::and_list(failed.iter().map(|it| subject(install, it.0)).collect::<IndexSet<_>>());
+        let message = match why {
+            NoAnswer::Silent(failure) => format!("{server} does not answer for {names}: {failure}"),
+            _ => format!("{server} gives {why} for {names}"),
+        };
+        let label = |lookup: &Lookup, record: Option<Span>| match record {
+            Some(span) => (span, format!("the files have {}, and the server does not", subject(install, lookup))),
+            None => (lookup.name.span, format!("{} is needed because of this", subject(install, lookup))),
+        };
+        let symptom =
+            if let Topic::Needed(index) = first.topic { install.names[index].need.symptom.as_str() } else { "" };
+        let remedy = match why {
+            _ if record.is_some() => "Deploy these files, and reload the server.",
+            _ if why.is_denial() => "Add the records.",
+            _ => {
+                "See the server's log: it may have failed to load the zone, lost its forwarder, or barred this client."
+            }
+        };
+        let doubt = match server.chosen_by {
+            Chooser::System => " The nodes may ask another server; name it with --dns-server.",
+            Chooser::Flag | Chooser::Files(_) => "",
+        };
+        let (span, text) = label(first, record);
+        findings.push(
+            Finding::new(severity, message, span, text)
+                .labels(failed.iter().map(|&(lookup, _, record)| label(lookup, record)))
+                .help(format!("{symptom} {remedy}{doubt}").trim_start()),
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn declared<'a>(files: &Resolver<'a>, lookup: &Lookup) -> Answer<'a> {
+    match lookup.topic {
+        Topic::Pointer(address) => files.pointers(address),
+        Topic::NumberedList => files.lookup(&lookup.name.value, RecordType::Srv),
+        _ => files.addresses(&lookup.name.value),
+    }
+}
+
+/// None where the name is not expected, or where another rule reports its absence.
+fn severity(install: &Install<'_>, lookup: &Lookup, declared: &Answer<'_>) -> Option<Severity> {
+    let comes_with_lease = declared.records().iter().any(|record| record.provenance == Provenance::Leased);
+    if declared.absence().is_some() || (comes_with_lease && !install.is_running()) {
+        return None;
+    }
+    match lookup.topic {
+        Topic::Needed(index) => {
+            let name = &install.names[index];
+            let has_sample = |other: &Lookup| {
+                other.server == lookup.server && other.name.value == name.sample && other.reply.is_ok()
+            };
+            name.holds.severity_for(Severity::error_if(!name.need.advisory && !install.site.lookups().any(has_sample)))
+        }
+        Topic::Node => Some(Severity::error_if(install.method == Method::OpenshiftAnsible && declared.is_found())),
+        Topic::Pointer(_) => {
+            let is_needed = install.method == Method::Upi && matches!(declared.outcome, Outcome::NoServer);
+            (is_needed || declared.is_found()).then_some(Severity::Warning)
+        }
+        Topic::Numbered | Topic::NumberedList => {
+            let is_left_to_etcd_rule = self::declared(&install.dns, lookup).absence().is_some();
+            (!is_left_to_etcd_rule).then_some(Severity::Error)
+        }
+        Topic::Host(Party::TimeSource | Party::Member(_)) => Some(Severity::Warning),
+        Topic::Host(_) => Some(Severity::Error),
+    }
+}
+
+/// Whether the nodes, or whoever else needs the name, would be told the same.
+fn is_meant_for_nodes(install: &Install<'_>, lookup: &Lookup, why: &NoAnswer) -> bool {
+    let serves_us = || install.site.lookups().any(|other| other.server == lookup.server && other.reply.is_ok());
+    match (lookup.server.chosen_by, lookup.topic) {
+        _ if lookup.silence().is_some() => false,
+        (Chooser::Flag, _) => true,
+        // It may refuse only clients outside the nodes' network.
+        (Chooser::Files(_), _) => why.is_denial() || serves_us(),
+        (Chooser::System, Topic::Needed(index)) => why.is_denial() && !install.names[index].need.internal,
+        (Chooser::System, _) => false,
+    }
+}

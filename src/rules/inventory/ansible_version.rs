@@ -1,0 +1,60 @@
+use super::subject::Subject;
+use crate::finding::{Finding, Severity};
+use crate::policy::openshift_ansible::POLICY;
+use crate::rules::{Check, Checked, Rule};
+
+pub const RULE: Rule = Rule {
+    id: "inventory/ansible-version",
+    severity: Severity::Error,
+    summary: "The playbooks of this release do not run on this version of Ansible.",
+    explanation: "3.9 and 3.10 need Ansible 2.4.3 to 2.7, and 3.11 needs 2.5.7 or later. For 3.11, 2.7 depends on the \
+        date of the checkout and 2.10 was never tested, so those are warnings. The version comes from \
+        `requirements.txt`, saved facts, or the output of `ansible --version`; a range is reported only if \
+        all of it is unfit.",
+    follows_from: &[],
+    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+};
+
+fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let versions = &subject.install.site.ansible_versions;
+    if versions.is_empty() {
+        return Err("no file gives the version of Ansible".into());
+    }
+    for version in versions {
+        let unfit = POLICY
+            .ansible
+            .iter()
+            .filter(|unfit| unfit.from <= version.first && unfit.below.is_none_or(|below| version.end <= below));
+        let mut judged = unfit.filter_map(|unfit| Some((subject.severity_for(unfit.releases, unfit.severity)?, unfit)));
+        if let Some((severity, unfit)) = judged.next() {
+            let verb = if severity == Severity::Error { "does" } else { "may" };
+            let message =
+                format!("openshift-ansible {} {verb} not run on Ansible {}", subject.install.releases, version.written);
+            let release = subject.setting("openshift_release").map(|set| set.value.span);
+            findings.push(
+                Finding::new(severity, message, version.span, "this version")
+                    .label(release, "the release")
+                    .help(&unfit.help),
+            );
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::inventory::openshift_ansible::labs::lab;
+
+    #[test]
+    fn each_release_has_its_own_bounds() {
+        let pinned = |version: &str| lab().write("requirements.txt", format!("ansible{version}\n"));
+        pinned("==2.5.6").errs(RULE.id, &["2.5.6", "2.5.7"]);
+        pinned("==2.7.1").warns(RULE.id, &["2.7.1"]);
+        pinned("==2.8.0").release("3.10").errs(RULE.id, &["below 2.8"]);
+        for fit in ["==2.5.7", "==2.8.0", ">=2.4", "<2.8"] {
+            pinned(fit).is_clean();
+        }
+        lab().remove("requirements.txt").skips(RULE.id, "version of Ansible");
+    }
+}

@@ -1,0 +1,70 @@
+use super::subject::Subject;
+use crate::finding::{Finding, Severity};
+use crate::policy::openshift_ansible::POLICY;
+use crate::rules::{Check, Checked, Rule};
+use crate::site::inventory::Scope;
+use crate::site::openshift_ansible::{GROUPS, PARENT};
+use crate::site::release::ReleaseRange;
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "inventory/outside-parent-group",
+    severity: Severity::Error,
+    summary: "A group is not among the children of `OSEv3`, so its hosts lack the cluster's variables.",
+    explanation: "Hosts get `[OSEv3:vars]` only through `[OSEv3:children]`. The playbook checks every host, and stops \
+        at the first that has no deployment type. A group whose hosts are all in another child is fine.",
+    follows_from: &[],
+    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+};
+
+fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    subject.require_hosts()?;
+    let is_type = |name| super::openshift_ansible::DEPLOYMENT_TYPES.contains(&name);
+    let mut definitions = subject.inventory.definitions();
+    let shared = definitions.find(|set| is_type(set.name.value) && *set.scope == Scope::Group(PARENT.to_owned()));
+    let Some(shared) = shared else { return Ok(()) };
+    let is_left_out = |name: &&str| {
+        subject.inventory.hosts_of(name).any(|host| {
+            !subject.inventory.is_in(host, PARENT)
+                && super::openshift_ansible::DEPLOYMENT_TYPES
+                    .iter()
+                    .all(|name| subject.inventory.variable(host, name).is_none())
+        })
+    };
+    let outside: Vec<_> =
+        GROUPS.into_iter().filter(is_left_out).filter_map(|name| subject.inventory.group(name)).collect();
+    let Some(first) = outside.first() else { return Ok(()) };
+    let is_auxiliary = outside.iter().all(|group| matches!(&*group.name.value, "lb" | "nfs"));
+    let releases = if is_auxiliary { POLICY.releases.sanity_checks } else { ReleaseRange::ALL };
+    let severity = subject.severity_for(releases, Severity::Error).unwrap_or(Severity::Warning);
+    let names = spelling::and_list(outside.iter().map(|group| format!("`{}`", group.name.value)));
+    findings.push(
+        Finding::new(
+            severity,
+            format!("[OSEv3:children] lacks {names}"),
+            subject.span(),
+            "its children are listed here",
+        )
+        .label(first.name.span, "these hosts get none of its variables")
+        .label(shared.name.span, "such as this")
+        .help(format!(
+            "The playbook would stop with `openshift_deployment_type must be defined`. Add {names} to the children."
+        )),
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::inventory::openshift_ansible::labs::lab;
+
+    #[test]
+    fn a_group_needs_the_parent_unless_its_hosts_have_it_otherwise() {
+        let lab = lab();
+        let orphans = lab.clone().replace("inventory", "etcd\nnodes\n", "etcd\n");
+        orphans.errs(RULE.id, &["`nodes`"]);
+        orphans.finds_only(&[RULE.id]);
+        lab.replace("inventory", "masters\netcd\n", "masters\n").is_clean();
+    }
+}

@@ -1,0 +1,93 @@
+use std::net::SocketAddr;
+
+use crate::finding::{Finding, Severity};
+use crate::infer::Install;
+use crate::policy::needs::Members;
+use crate::rules::grouped::{agreeing, grouped};
+use crate::rules::live::{Endpoint, endpoints, is_up, members};
+use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Role;
+use crate::site::observed::{Contact, Failure, Visit};
+use crate::source::spelling;
+
+pub const RULE: Rule = Rule {
+    id: "lb/not-serving",
+    severity: Severity::Error,
+    summary: "With `--live`: a service's port accepts connections, and the service does not answer there.",
+    explanation: "Before an install that is normal, and is not reported. It is an error when the port answers in \
+        plain HTTP where clients speak TLS, or when nothing answers with `--phase running`. It is a warning when a \
+        member answers and the load balancer does not pass it on, since its health checks may only be lagging, and \
+        when a member of a running cluster is down.",
+    follows_from: &["lb/http-mode", "lb/missing-member"],
+    check: Check::Site(check),
+};
+
+fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let endpoints = endpoints(install);
+    let open = || endpoints.iter().filter(|endpoint| endpoint.contact.session.is_ok());
+    findings.extend(
+        open()
+            .filter(|endpoint| !is_up(endpoint.service, endpoint.contact))
+            .filter_map(|endpoint| judge(install, endpoint)),
+    );
+    if install.is_running() {
+        findings.extend(members_down(install));
+    }
+    Ok(())
+}
+
+fn judge(install: &Install<'_>, endpoint: &Endpoint<'_, '_>) -> Option<Finding> {
+    let Endpoint { service, contact, .. } = endpoint;
+    let mut up = members(install, endpoint.index);
+    up.retain(|(.., member)| is_up(service, member));
+    let (severity, remedy) = match contact.cut_short() {
+        Some(Failure::NotTls) => (Severity::Error, "Pass TCP through untouched; an HTTP mode or profile breaks TLS."),
+        _ if install.is_running() => (
+            Severity::error_if(!service.routes.is_empty() && contact.cut_short().is_none_or(is_silence)),
+            "Check the deployed pool, its health check, and the members.",
+        ),
+        _ if up.is_empty() || contact.is_answered() => return None,
+        _ => (Severity::Warning, "Check that the deployed pool has that member, and that its health check passes."),
+    };
+    let at = SocketAddr::new(contact.address, service.port);
+    let mut message = format!("{at} does not serve {}: {contact}", endpoint.visit.host.value);
+    if !up.is_empty() {
+        let names = spelling::and_list(up.iter().map(|(name, ..)| name));
+        message += &format!(", though {names} {} up", agreeing(&up, "is", "are"));
+    }
+    let finding = match service.routes.first() {
+        Some(route) => Finding::new(severity, message, route.listener.span, "by the files, this passes it on"),
+        None => Finding::new(severity, message, endpoint.visit.host.span, "clients follow the name from this"),
+    };
+    Some(
+        finding
+            .labels(up.iter().map(|(name, visit, _)| (visit.host.span, format!("{name} answers when asked directly"))))
+            .help(format!("{} {remedy}", service.need.symptom).trim_start()),
+    )
+}
+
+fn is_silence(failure: &Failure) -> bool {
+    matches!(failure, Failure::Closed | Failure::TimedOut)
+}
+
+/// Only members that are fixed by role, and only beside one that is up, which shows that we can reach them.
+fn members_down(install: &Install<'_>) -> Vec<Finding> {
+    let mut down = Vec::new();
+    for (index, service) in install.services.iter().enumerate() {
+        let (up, others): (Vec<_>, Vec<_>) =
+            members(install, index).into_iter().partition(|(.., member)| is_up(service, member));
+        let has_routers = service.need.members.contains(&Members::Router);
+        for (name, visit, member) in others.into_iter().filter(|_| !up.is_empty() && !has_routers) {
+            if !install.node_at(member.address).is_some_and(|node| node.is(Role::Bootstrap)) {
+                down.push((name, (visit, member)));
+            }
+        }
+    }
+    let finding = |(name, down): (String, Vec<(&Visit, &Contact)>)| {
+        let ports = spelling::and_list(down.iter().map(|(visit, _)| visit.port));
+        Finding::warning(format!("{name} is down on {ports}"), down[0].0.host.span, down[0].1.to_string())
+            .labels(down.iter().map(|(visit, member)| (visit.host.span, member.to_string())))
+            .help("The other members carry its load. Check the machine, and its address in the pool.")
+    };
+    grouped(down).into_iter().map(finding).collect()
+}

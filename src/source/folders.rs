@@ -1,0 +1,32 @@
+//! Lists of files that are sorted by path, seen as folders.
+
+/// The machine whose own file this is: the folder after `nodes/`, else the one before `etc/`.
+pub fn machine_folder(path: &str) -> Option<&str> {
+    let folders: Vec<&str> = path.split('/').collect();
+    let folders = folders.split_last()?.1;
+    let pairs = || folders.windows(2).map(|pair| (pair[0], pair[1]));
+    let listed = pairs().rev().find(|(parent, _)| *parent == "nodes").map(|(_, machine)| machine);
+    listed.or_else(|| pairs().find(|(machine, child)| *child == "etc" && *machine != "..").map(|(machine, _)| machine))
+}
+
+/// A folder, then each one above it, ending with the empty path.
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| {
+        (!folder.is_empty()).then(|| folder.rsplit_once('/').map_or("", |(parent, _)| parent))
+    })
+}
+
+/// The part of a list, sorted by path, that lies in a folder or below it.
+pub fn under<'l, T>(sorted: &'l [T], folder: &str, path: impl Fn(&T) -> &str) -> &'l [T] {
+    if folder.is_empty() {
+        return sorted;
+    }
+    let prefix = format!("{folder}/");
+    let from = &sorted[sorted.partition_point(|item| path(item) < prefix.as_str())..];
+    &from[..from.partition_point(|item| path(item).starts_with(&prefix))]
+}
+
+/// What lies under the nearest folder, at or above `folder`, that holds anything of the list.
+pub fn nearest<'l, T>(sorted: &'l [T], folder: &str, path: impl Fn(&T) -> &str) -> &'l [T] {
+    ancestors(folder).map(|folder| under(sorted, folder, &path)).find(|found| !found.is_empty()).unwrap_or_default()
+}
