@@ -18,6 +18,7 @@ pub mod resolv_conf;
 pub mod shell;
 pub mod sysctl;
 pub mod toml;
+pub mod url;
 pub mod xml;
 pub mod yaml;
 pub mod zone;

@@ -3,11 +3,8 @@
 use super::agent::Wiring;
 use super::cluster::{Endpoint, EndpointKind, Role};
 use super::{Gap, Host, Mac};
+use crate::formats::url::BmcAddress;
 use crate::source::{FileId, Span, Spanned};
-
-const HTTP: u16 = 80;
-const HTTPS: u16 = 443;
-const IPMI: u16 = 623;
 
 #[derive(Clone, Debug)]
 pub struct FleetCluster {
@@ -100,35 +97,24 @@ impl FleetCluster {
 }
 
 impl Endpoint {
-    /// Where a BMC address, `scheme://host[:port]/path`, leads. No scheme means IPMI.
+    /// Where a BMC address leads.
     pub fn of_bmc(address: Spanned<&str>, verifies: bool) -> Self {
-        let (host, port) = Host::of_url(address.value);
-        let (port, tls) = match address.value.split_once("://").map_or("ipmi", |(scheme, _)| scheme) {
-            "ipmi" | "libvirt" => (None, false),
-            scheme if scheme.ends_with("+http") => (port.or(Some(HTTP)), false),
-            _ => (port.or(Some(HTTPS)), true),
-        };
+        let bmc = BmcAddress::new(address.value);
         Self {
             kind: EndpointKind::Bmc,
-            host: address.span.holding(host),
-            port,
-            tls,
-            verifies_certificate: tls && verifies,
+            host: address.span.holding(Host::new(bmc.url.host())),
+            port: bmc.tcp_port(),
+            tls: bmc.uses_tls(),
+            verifies_certificate: bmc.uses_tls() && verifies,
         }
     }
 }
 
 /// What tells one managed system from another: host, port and path, whatever the scheme.
 pub fn bmc_identity(address: &str) -> String {
-    let (scheme, rest) = address.split_once("://").unwrap_or(("ipmi", address));
-    let (host, port) = Host::of_url(address);
-    let usual = match scheme {
-        "ipmi" => IPMI,
-        _ if scheme.ends_with("+http") => HTTP,
-        _ => HTTPS,
-    };
-    let path = rest.find(['/', '?']).map_or("", |at| rest[at..].trim_end_matches('/'));
-    match port.filter(|&port| port != usual) {
+    let bmc = BmcAddress::new(address);
+    let (host, path) = (Host::new(bmc.url.host()), bmc.url.path.trim_end_matches('/'));
+    match bmc.url.port().filter(|&port| port != bmc.default_port()) {
         Some(port) => format!("{host}{path} on port {port}"),
         None => format!("{host}{path}"),
     }

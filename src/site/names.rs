@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::formats::url::{self, Url};
+
 /// A DNS name in lower case, without the final dot. It need not be a valid host name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Name(Arc<str>);
@@ -109,18 +111,13 @@ impl Host {
 
     /// Splits `host`, `host:port`, `[v6]:port` or a bare IPv6 address.
     pub fn with_port(text: &str) -> (Self, Option<u16>) {
-        let split = text.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
-        match split.and_then(|(host, port)| Some((host, port.parse().ok()?))) {
-            Some((host, port)) => (Self::new(host), Some(port)),
-            None => (Self::new(text), None),
-        }
+        let (host, port) = url::split_port(text);
+        (Self::new(host), port)
     }
 
     /// The host and port of a URL, with or without its scheme.
     pub fn of_url(url: &str) -> (Self, Option<u16>) {
-        let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-        let rest = rest.rsplit_once('@').map_or(rest, |(_, rest)| rest);
-        Self::with_port(rest.split(['/', '?', '#']).next().unwrap_or(rest))
+        Self::with_port(Url::new(url).authority)
     }
 
     pub fn address(&self) -> Option<IpAddr> {
