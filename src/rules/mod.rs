@@ -17,6 +17,7 @@ pub mod reasons;
 mod rule;
 mod secret;
 mod syntax;
+pub mod topics;
 
 pub use rule::{Check, Checked, NotChecked, Rule};
 

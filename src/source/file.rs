@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::{Encoding, FileId, Origin, Span, limits};
+use super::{Encoding, FileId, Origin, Span, Variant, limits};
 
 #[derive(Debug)]
 pub struct File {
@@ -54,6 +54,10 @@ impl File {
     /// The path by which other files refer to this one: for a template, where it is deployed.
     pub fn deployed_path(&self) -> &str {
         self.origin.as_ref().and_then(|origin| origin.deployed_as.as_deref()).unwrap_or(&self.path)
+    }
+
+    pub fn variant(&self) -> Option<&Variant> {
+        self.origin.as_ref()?.variant.as_ref()
     }
 
     /// The last part of [`Self::deployed_path`].

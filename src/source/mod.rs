@@ -5,6 +5,7 @@ mod decode;
 mod file;
 pub mod folders;
 pub mod limits;
+mod origin;
 pub mod paths;
 pub mod placeholder;
 pub mod secrets;
@@ -15,5 +16,6 @@ pub mod words;
 
 pub use decode::Encoding;
 pub use file::{File, Unread};
+pub use origin::{Hole, Origin, Segment, Variant};
 pub use span::{FileId, Maybe, Span, Spanned};
-pub use store::{Origin, Segment, Sources};
+pub use store::Sources;

@@ -1,54 +1,9 @@
 //! Every text of a run: files from disk, and texts derived from them.
 
-use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 
 use super::decode::{Decoded, decode, mend_returns};
-use super::{Encoding, File, FileId, Span, Unread};
-
-/// How a derived text (a rendered template, a decoded blob) maps back to what the user wrote.
-#[derive(Debug)]
-pub struct Origin {
-    /// Stands for any part of the text that no segment covers.
-    pub whole: Span,
-    /// In order, and not overlapping.
-    pub segments: Vec<Segment>,
-    /// Where a template's output is put on its server.
-    pub deployed_as: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Segment {
-    /// Bytes of the derived text.
-    pub range: Range<usize>,
-    /// What produced them.
-    pub from: Span,
-    /// The bytes are those of `from`, one for one.
-    pub verbatim: bool,
-    /// The definitions of the variables whose values these bytes show.
-    pub variables: Vec<Span>,
-}
-
-impl Origin {
-    /// A text that stands inside another one, encoded.
-    pub fn embedded(whole: Span) -> Self {
-        Self { whole, segments: Vec::new(), deployed_as: None }
-    }
-
-    fn segments_under(&self, span: Span) -> impl Iterator<Item = &Segment> {
-        let first = self.segments.partition_point(|segment| segment.range.end <= span.start());
-        let end = span.end().max(span.start() + 1);
-        self.segments[first..].iter().take_while(move |segment| segment.range.start < end)
-    }
-
-    fn map(&self, span: Span) -> Span {
-        let source_of = |segment: &Segment| {
-            let offset = |at: usize| at.saturating_sub(segment.range.start);
-            if segment.verbatim { segment.from.part(offset(span.start())..offset(span.end())) } else { segment.from }
-        };
-        self.segments_under(span).map(source_of).reduce(Span::to).unwrap_or(self.whole)
-    }
-}
+use super::{Encoding, File, FileId, Origin, Span, Unread};
 
 /// Grows through a shared reference, so that readers can add texts while they run side by side.
 #[derive(Debug, Default)]

@@ -5,6 +5,7 @@ pub mod certificates;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
+use std::rc::Rc;
 
 use time::OffsetDateTime;
 use time::macros::datetime;
@@ -15,6 +16,7 @@ use crate::finding::Severity;
 use crate::infer::Install;
 use crate::policy::team::Policies;
 use crate::settings::{self, Phase, Settings, Stated};
+use crate::site::Facts;
 use crate::source::Sources;
 
 /// The clock of every test.
@@ -29,6 +31,18 @@ pub struct Lab {
     stated: Stated,
     hours_later: i64,
     variables: Vec<String>,
+    tracked: Vec<String>,
+    pub observed: Option<Observer>,
+}
+
+/// Says what `--live` would have seen of an install.
+#[derive(Clone)]
+pub struct Observer(pub Rc<dyn Fn(&Install<'_>) -> Facts>);
+
+impl std::fmt::Debug for Observer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Observer")
+    }
 }
 
 impl Lab {
@@ -81,6 +95,12 @@ impl Lab {
     /// As `-e`.
     pub fn variable(mut self, argument: &str) -> Self {
         self.variables.push(argument.to_owned());
+        self
+    }
+
+    /// Git tracks this file.
+    pub fn tracked(mut self, path: &str) -> Self {
+        self.tracked.push(path.to_owned());
         self
     }
 
@@ -142,7 +162,11 @@ impl Lab {
 
     pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
         let sources = Sources::default();
-        let files: Vec<_> = self.files.iter().map(|(path, bytes)| sources.add(path.clone(), bytes.clone())).collect();
+        let files: Vec<_> = self
+            .files
+            .iter()
+            .map(|(path, bytes)| sources.add_from_disk(path.clone(), bytes.clone(), None, self.tracked.contains(path)))
+            .collect();
         let settings =
             files.iter().find(|file| file.path == settings::FILE_NAME).map(|file| Settings::read(file).unwrap());
         let policies: Vec<_> = files.iter().copied().filter(|file| file.path == POLICY).collect();
@@ -153,7 +177,12 @@ impl Lab {
             variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
             ..Options::at(NOW + time::Duration::hours(self.hours_later))
         };
-        look(&Workspace::load(&sources, files, options).unwrap())
+        let mut workspace = Workspace::load(&sources, files, options).unwrap();
+        if let Some(Observer(observe)) = &self.observed {
+            workspace.observed =
+                workspace.installs(&workspace.grouping()).iter().map(|install| observe(install)).collect();
+        }
+        look(&workspace)
     }
 
     /// Looks at what was understood of the lab's only site.

@@ -104,7 +104,7 @@ fn render<'a>(sources: &'a Sources, job: &Job<'a>, edit: Option<Edit>, budget: &
         variables: piece.value.map(|value| value.from).unwrap_or_default(),
     };
     let segments = pieces.into_iter().map(segment).collect();
-    let origin = Origin { whole: template.first_line(), segments, deployed_as: Some(deployed_as) };
+    let origin = Origin { segments, deployed_as: Some(deployed_as), ..Origin::embedded(template.first_line()) };
     let file = sources.derive_as(text, origin, encoding_of_output(template));
     secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
     let is_broken_by_markers = is_yaml && placeholder::is_unrendered(&file.text) && yaml::parse(file).defect.is_some();
