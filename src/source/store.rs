@@ -99,6 +99,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::Segment;
     use crate::source::file::Position;
 
     #[test]
@@ -110,7 +111,7 @@ mod tests {
             Segment { range: 0..5, from: template.span(0..5), verbatim: true, variables: vec![] },
             Segment { range: 5..13, from: template.span(5..13), verbatim: false, variables: vec![vars.span(4..12)] },
         ];
-        let origin = Origin { whole: template.first_line(), segments, deployed_as: None };
+        let origin = Origin { segments, deployed_as: None, ..Origin::embedded(template.first_line()) };
         let rendered = sources.derive("bind 10.0.0.1".into(), origin);
 
         assert_eq!(sources.text(sources.written_at(rendered.span(1..4))), "ind");
