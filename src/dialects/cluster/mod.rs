@@ -1,10 +1,13 @@
 //! What declares a cluster, and what is handed to its installer.
 
 pub mod agent_config;
+mod assisted_service;
 pub mod certificates;
 pub mod fleet;
+pub mod ignition_config;
 pub mod install_config;
 pub mod inventory;
+mod kubernetes;
 pub mod manifests;
 pub mod mirror;
 pub mod openshift_ansible;

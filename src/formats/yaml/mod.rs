@@ -2,111 +2,11 @@
 //!
 //! Scalars keep their text and style, since each consumer types them in its own way.
 
+mod node;
 mod parse;
 mod saved;
 mod scalar;
 
+pub use node::{Entry, Node, Value};
 pub use parse::parse;
 pub use scalar::Scalar;
-
-use crate::source::{Maybe, Span, Spanned, placeholder};
-
-#[derive(Clone, Debug)]
-pub struct Node {
-    pub value: Value,
-    /// For an omitted value, the span of its key.
-    pub span: Span,
-    /// Such as `!vault`, as written.
-    pub tag: Option<Box<str>>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Value {
-    Scalar(Scalar),
-    List(Vec<Node>),
-    /// In file order, with repeated keys kept and `<<` merges expanded.
-    Map(Vec<Entry>),
-    /// An unrendered `{{ x }}`.
-    Unknown,
-}
-
-#[derive(Clone, Debug)]
-pub struct Entry {
-    pub key: Spanned<String>,
-    pub value: Node,
-    /// It came from a `<<` merge; such entries come before the map's own.
-    pub merged: bool,
-}
-
-impl Node {
-    pub fn entries(&self) -> &[Entry] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
-    }
-
-    pub fn items(&self) -> &[Node] {
-        if let Value::List(items) = &self.value { items } else { &[] }
-    }
-
-    pub fn scalar(&self) -> Option<&Scalar> {
-        if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
-    }
-
-    /// The last entry with this key.
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries().iter().rev().find(|entry| entry.key.value == key)
-    }
-
-    /// The value of a key, unless it is absent or null.
-    pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
-    }
-
-    /// The value at a dotted path of keys, such as `metadata.name`.
-    pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Node::get)
-    }
-
-    /// The items of the list at a dotted path; none if there is no such list.
-    pub fn list_at(&self, path: &str) -> &[Node] {
-        self.at(path).map_or(&[], Node::items)
-    }
-
-    /// The known text at a dotted path.
-    pub fn text_at(&self, path: &str) -> Option<Spanned<&str>> {
-        self.at(path)?.text().into_known()
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.scalar().is_some_and(Scalar::is_null)
-    }
-
-    /// Whether the value was left for later, is vaulted, or could not be rendered.
-    pub fn is_unknown(&self) -> bool {
-        match &self.value {
-            Value::Unknown => true,
-            Value::Scalar(scalar) => self.tag.as_deref() == Some("!vault") || placeholder::is_marked(&scalar.text),
-            Value::List(_) | Value::Map(_) => false,
-        }
-    }
-
-    /// A scalar's text as written, placeholders included.
-    pub fn raw(&self) -> Option<&str> {
-        self.scalar().map(|scalar| scalar.text.as_str())
-    }
-
-    /// A scalar's text; unknown for a placeholder, a null or a collection.
-    pub fn text(&self) -> Maybe<&str> {
-        self.span.holding(self.raw().filter(|_| !self.is_unknown() && !self.is_null()))
-    }
-
-    /// A scalar's text, parsed; unknown if it cannot be.
-    pub fn parsed<T: std::str::FromStr>(&self) -> Maybe<T> {
-        self.text().map(|text| text?.parse().ok())
-    }
-
-    /// The span of `part` where the file spells it out within this value; else the whole value.
-    pub fn span_within(&self, source: &str, part: &str) -> Span {
-        let found = source.get(self.span.range()).and_then(|written| written.find(part));
-        found.map_or(self.span, |at| self.span.part(at..at + part.len()))
-    }
-}

@@ -132,7 +132,8 @@ impl Builder<'_> {
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Defect> {
         let Some(node) = self.anchors.get(&anchor).cloned() else {
-            return Err(Defect::refused(
+            return Err(Defect::of(
+                "yaml/recursive-alias",
                 "a YAML alias refers to the collection that holds it",
                 span,
                 "this would never end",
@@ -182,8 +183,13 @@ impl Builder<'_> {
         let mut suspects = std::iter::once(line).chain(error.info().contains("tab").then_some(next));
         let has_tab = |text: &str| text[..text.len() - text.trim_start().len()].contains('\t');
         if let Some(line) = suspects.find(|line| has_tab(line.text)) {
-            return Defect::refused("this YAML is indented with a tab", line.span, "a tab begins this line")
-                .help("YAML is indented with spaces only. Replace the tab.");
+            return Defect::of(
+                "yaml/tab-indentation",
+                "this YAML is indented with a tab",
+                line.span,
+                "a tab begins this line",
+            )
+            .help("YAML is indented with spaces only. Replace the tab.");
         }
         let from = offset.saturating_sub(line.span.start());
         // A key whose colon is followed by a lookalike is noticed only on the next line.
@@ -196,7 +202,7 @@ impl Builder<'_> {
         } else {
             line.span
         };
-        Defect::refused(format!("this is not valid YAML: {}", error.info()), place, "reading stops here")
+        Defect::of("yaml/invalid", format!("this is not valid YAML: {}", error.info()), place, "reading stops here")
             .help("Check the indentation and the quotes of this line and of the one before it.")
             .naming_lookalikes(self.file)
     }

@@ -1,4 +1,4 @@
-//! Faults that come from how YAML was saved or pasted, and that the parser itself lets through.
+//! Defects that come from how YAML was saved or pasted, and that the parser itself lets through.
 
 use crate::finding::{Defect, Effect};
 use crate::source::words::{is_pasted_space, is_smart_quote};
@@ -12,7 +12,8 @@ pub(super) fn invalid_byte(file: &File) -> Option<Defect> {
     let bytes: Vec<u8> = file.text.chars().map(|c| c as u8).collect();
     let (at, c) = file.text.char_indices().nth(std::str::from_utf8(&bytes).err()?.valid_up_to())?;
     let message = "this YAML is not saved as UTF-8, but as Latin-1 or the like";
-    let defect = Defect::refused(message, file.span(at..at + c.len_utf8()), "this byte is not valid UTF-8");
+    let defect =
+        Defect::of("yaml/not-utf-8", message, file.span(at..at + c.len_utf8()), "this byte is not valid UTF-8");
     Some(defect.help("YAML readers refuse such a byte even in a comment. Save the file as UTF-8."))
 }
 
@@ -36,7 +37,8 @@ pub(super) fn swallows_lookalike(file: &File, span: Span) -> bool {
 
 pub(super) fn pasted(file: &File, span: Span, effect: Effect) -> Defect {
     let line = file.line_at(span.start()).span;
-    Defect::new(effect, "this line is not read as it looks", line, "the first such line")
+    Defect::of("yaml/lookalike-character", "this line is not read as it looks", line, "the first such line")
+        .with_effect(effect)
         .naming_lookalikes(file)
         .help("Retype such spaces and quotes throughout the file; they come from web pages and word processors.")
 }

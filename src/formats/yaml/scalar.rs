@@ -40,6 +40,12 @@ impl Scalar {
         Some(if self.text.starts_with('-') { -magnitude } else { magnitude })
     }
 
+    /// JSON, into which Go programs turn YAML, does not tell `3.0` from `3`.
+    pub fn as_whole_number(&self) -> Option<i64> {
+        let from_float = || self.as_float().filter(|float| float.fract() == 0.0 && float.abs() < 1e15);
+        self.as_integer().or_else(|| from_float().map(|float| float as i64))
+    }
+
     pub fn as_float(&self) -> Option<f64> {
         let numeric = self.text.bytes().all(|byte| byte.is_ascii_digit() || b"+-._eE".contains(&byte));
         (self.plain && numeric).then(|| self.text.replace('_', "").parse().ok())?

@@ -29,7 +29,8 @@ pub(super) fn parse(file: &File, program: &str, defects: &mut Vec<Defect>) -> Op
         let reason = error.to_string();
         let reason =
             if error.is_eof() { "it ends too early" } else { reason.split(" at line ").next().unwrap_or(&reason) };
-        let defect = Defect::refused(
+        let defect = Defect::of(
+            "ignition/invalid-json",
             format!("{} is not valid JSON: {reason}", file.name()),
             file.span(at),
             "reading stops here",

@@ -1,12 +1,12 @@
 //! The install folder: Ignition files, `metadata.json` and the installer's hidden state.
 
-pub mod contents;
 mod json;
 #[cfg(test)]
 mod tests;
 
 use super::entries;
 use crate::dialects::cluster::certificates;
+use crate::dialects::cluster::ignition_config::{Decoder, spec};
 use crate::dialects::{Dialect, Document};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
@@ -15,7 +15,6 @@ use crate::site::certificate::Certificate;
 use crate::site::ignition::{CONFIG_PORT, IgnitionConfig, InstallerState, Pointer};
 use crate::site::release::Version;
 use crate::source::{File, Span, Spanned};
-use contents::Decoder;
 
 const STATE_NAME: &str = ".openshift_install_state.json";
 /// Where bootstrap keeps the certificates that the installer made.
@@ -139,11 +138,6 @@ fn state(file: &File) -> Document {
     });
     document.facts.defects.extend(decoder.defects);
     document
-}
-
-/// `3.2.0` or `3.5.0-experimental`, without the last number.
-pub fn spec(text: Spanned<&str>) -> Option<Spanned<Version>> {
-    Some(text.span.holding(text.value.rsplit_once('.')?.0.parse().ok()?))
 }
 
 fn certificates_in(file: &File, span: Span, pem: Option<Vec<u8>>) -> Vec<Spanned<Certificate>> {

@@ -5,6 +5,7 @@ mod tests;
 
 use std::sync::LazyLock;
 
+use super::assisted_service::role_named;
 use super::install_config::decode::{Schema, decode};
 use crate::dialects::host::nmstate;
 use crate::dialects::{Dialect, Document, Stage};
@@ -14,7 +15,6 @@ use crate::formats::yaml::{self, Node, Value};
 use crate::policy::agent::AGENT;
 use crate::site::Facts;
 use crate::site::agent::{AgentConfig, Card, Wiring, parse_mac};
-use crate::site::cluster::Role;
 use crate::site::install_config::{Decoded, Field};
 use crate::site::machine::{Machine, Witness};
 use crate::site::release::ReleaseHint;
@@ -90,8 +90,13 @@ fn load(file: &File) -> Document {
         (Some(root), _) if !root.is_null() => convert(file, root, facts),
         (None, Some(defect)) => unread(file, defect, facts),
         _ => {
-            let defect = Defect::refused("the agent-config is empty", file.first_line(), "nothing is declared here")
-                .help("openshift-install stops at its missing `apiVersion`. Fill the file in, or remove it.");
+            let defect = Defect::of(
+                "openshift-install/empty-file",
+                "the agent-config is empty",
+                file.first_line(),
+                "nothing is declared here",
+            )
+            .help("openshift-install stops at its missing `apiVersion`. Fill the file in, or remove it.");
             unread(file, defect, facts)
         }
     };
@@ -157,15 +162,5 @@ fn machine(host: Field<'_>, cards: &[Card]) -> Machine {
         roles: role.text().and_then(role_named).map(|known| role.span().holding(known)).into_iter().collect(),
         macs: cards.iter().filter_map(|card| card.mac.into_known()).collect(),
         ..Machine::new(Witness::Installer, hostname.span())
-    }
-}
-
-/// A role as the assisted service spells it.
-pub(super) fn role_named(name: &str) -> Option<Role> {
-    match name {
-        "master" => Some(Role::ControlPlane),
-        "arbiter" => Some(Role::Arbiter),
-        "worker" => Some(Role::Worker),
-        _ => None,
     }
 }

@@ -1,19 +1,22 @@
 //! Certificates, chains and keys, in PEM and DER, as Go reads them.
 
+mod bundle;
 mod key;
 #[cfg(test)]
 mod tests;
 mod x509;
 
+pub use bundle::embedded;
 pub use x509::from_der;
 
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
-use crate::formats::pem::{self, Block, Damage};
+use crate::formats::pem::{self, Damage};
 use crate::site::Facts;
-use crate::site::certificate::{BadBlock, BadBlockKind, Bundle};
-use crate::source::{Encoding, File, Span, placeholder};
+use crate::site::certificate::{BadBlockKind, Bundle};
+use crate::source::{Encoding, File, placeholder};
+use bundle::{bundle, is_key};
 
 const CERTIFICATE: &str = "certificate";
 const PRIVATE_KEY: &str = "private-key";
@@ -22,61 +25,6 @@ pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: CERTIFICATE, recognise: recognise_certificate, load: load_certificates, ..Dialect::DEFAULT },
     Dialect { kind: PRIVATE_KEY, recognise: recognise_key, load: load_keys, ..Dialect::DEFAULT },
 ];
-
-/// The certificates in PEM text that stands, perhaps indented or encoded, at `span` of `file`.
-pub fn embedded(file: &File, span: Span, pem: &str) -> Bundle {
-    let (blocks, spelt) = (pem::blocks(pem), pem::blocks(file.slice(span)));
-    spelt.iter().filter(|block| is_key(block)).for_each(|block| file.mark_secret(span.part(block.body.clone())));
-    if spelt.len() == blocks.len() {
-        let after = |index: usize| {
-            let rest = file.slice(span)[spelt[index].end..].trim_start();
-            let last_line = file.line_at(span.start() + spelt[index].body.end).span;
-            rest.lines().next().map_or(last_line, |line| file.span_of(line))
-        };
-        return bundle(span, pem, &blocks, |index| span.part(spelt[index].banner.clone()), after);
-    }
-    if blocks.iter().any(is_key) {
-        file.mark_secret(span);
-    }
-    bundle(span, pem, &blocks, |_| span, |_| span)
-}
-
-/// `banner` and `after` give, for a block's index, its place and that of the text that follows it.
-fn bundle(
-    span: Span,
-    text: &str,
-    blocks: &[Block<'_>],
-    banner: impl Fn(usize) -> Span,
-    after: impl Fn(usize) -> Span,
-) -> Bundle {
-    let mut bundle = Bundle::of(span, Vec::new());
-    for (index, block) in blocks.iter().enumerate() {
-        let span = banner(index);
-        let kind = match &block.content {
-            Err(damage) => BadBlockKind::Damaged(*damage),
-            Ok(_) if is_key(block) => BadBlockKind::PrivateKey,
-            Ok(der) => match (from_der(span, der), block.label) {
-                (Some(certificate), "CERTIFICATE") => {
-                    bundle.certificates.push(certificate);
-                    continue;
-                }
-                (Some(_), label) => BadBlockKind::Mislabelled(label.to_owned()),
-                (None, "CERTIFICATE") => BadBlockKind::NotX509,
-                (None, label) => BadBlockKind::OtherBlock(label.to_owned()),
-            },
-        };
-        bundle.faults.push(BadBlock { span, kind });
-    }
-    bundle.rest = match blocks.iter().rposition(|block| block.content.is_ok()) {
-        Some(last) => (blocks[last].end < text.len()).then(|| after(last)),
-        None => Some(span),
-    };
-    bundle
-}
-
-fn is_key(block: &Block<'_>) -> bool {
-    block.label.ends_with("PRIVATE KEY")
-}
 
 fn has_ending(head: &FileHead<'_>, endings: &[&str]) -> bool {
     head.name.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
@@ -173,7 +121,9 @@ fn read_pem(file: &File, facts: &mut Facts) {
             (None, content) => {
                 let kind = BadBlockKind::Damaged(content.as_ref().err().copied().unwrap_or(Damage::NotBase64));
                 let message = format!("the private key in {} {kind}", file.name());
-                facts.defects.push(Defect::refused(message, span, "this key cannot be loaded").help(kind.remedy()));
+                facts.defects.push(
+                    Defect::of("pem/damaged-key", message, span, "this key cannot be loaded").help(kind.remedy()),
+                );
             }
         }
     }
@@ -187,7 +137,7 @@ fn read_pem(file: &File, facts: &mut Facts) {
 
 /// One defect for the file, at the first certificate that Go does not load.
 fn lost_certificates(file: &File, bundle: &Bundle) -> Option<Defect> {
-    let fault = bundle.faults.iter().find(|fault| match &fault.kind {
+    let lost = bundle.faults.iter().find(|block| match &block.kind {
         BadBlockKind::Damaged(Damage::Placeholder) => false,
         // The system's store keeps a copy of itself in OpenSSL's own form.
         BadBlockKind::Mislabelled(label) | BadBlockKind::OtherBlock(label) => {
@@ -196,22 +146,26 @@ fn lost_certificates(file: &File, bundle: &Bundle) -> Option<Defect> {
         }
         _ => true,
     })?;
-    let is_first = bundle.certificates.first().is_none_or(|loaded| loaded.span > fault.span);
+    let is_first = bundle.certificates.first().is_none_or(|loaded| loaded.span > lost.span);
     let effect = match bundle.certificates.len() {
         0 => Effect::Refused,
         1..=3 if is_first => Effect::Misread,
         1..=9 => Effect::Suspect,
         _ => Effect::Ignored,
     };
-    let message = format!("a certificate's PEM block in {} {}", file.name(), fault.kind);
-    let help = format!("Go programs, which OpenShift's are, pass over it without a word. {}", fault.kind.remedy());
-    Some(Defect::new(effect, message, fault.span, "this certificate is not loaded").help(help))
+    let message = format!("a certificate's PEM block in {} {}", file.name(), lost.kind);
+    let help = format!("Go programs, which OpenShift's are, pass over it without a word. {}", lost.kind.remedy());
+    Some(
+        Defect::of("pem/certificate-not-loaded", message, lost.span, "this certificate is not loaded")
+            .with_effect(effect)
+            .help(help),
+    )
 }
 
 fn holds_nothing(file: &File) -> Defect {
     // What is named like a certificate and is none may be a key.
     file.mark_secret(file.span(0..file.text.len()));
     let message = format!("{} holds no certificate, in PEM or DER", file.name());
-    Defect::refused(message, file.first_line(), "expected `-----BEGIN CERTIFICATE-----`")
+    Defect::of("pem/no-certificate", message, file.first_line(), "expected `-----BEGIN CERTIFICATE-----`")
         .help("Copy it again from where it was issued. `openssl pkcs7 -print_certs` unpacks a PKCS #7 file.")
 }

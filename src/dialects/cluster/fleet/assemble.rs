@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::draft::Draft;
 use super::hosts::macs;
 use super::link::{Family, Index, Member, affinity};
-use super::resource::{Kind, Resource, is_plain_list, word_at};
+use super::resource::{Kind, Resource, is_plain_list};
 use super::{selector, validate};
-use crate::dialects::host::nmstate::shape::number;
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::policy::agent::AGENT;
@@ -41,7 +40,7 @@ fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, 
     let spec = resource.spec();
     draft.read_name(entry, spec);
     let image_set = entry.get("clusterImageSetNameRef").map_or(spec, |_| entry);
-    draft.read_release(resource, word_at(image_set, "clusterImageSetNameRef"), index);
+    draft.read_release(resource, image_set.word_at("clusterImageSetNameRef"), index);
     draft.read_networks(entry);
     draft.read_services(entry);
     draft.check_ignition(resource.file, entry);
@@ -49,7 +48,7 @@ fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, 
     let keeps_platform = draft.read_overrides(overrides);
     if resource.kind == Kind::ClusterInstance {
         draft.fleet.namespace = resource.word("metadata.namespace").map(|namespace| namespace.map(str::to_owned));
-        draft.fleet.cluster_type = word_at(entry, "clusterType").map(|kind| kind.map(str::to_owned));
+        draft.fleet.cluster_type = entry.word_at("clusterType").map(|kind| kind.map(str::to_owned));
     }
 
     let nodes = entry.list_at("nodes").iter().filter(|node| !node.entries().is_empty());
@@ -64,7 +63,7 @@ fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, 
     }
 
     let is_known = |template: &Node| {
-        word_at(template, "name").is_some_and(|name| AGENT.fleet.templates.iter().any(|known| known == name.value))
+        template.word_at("name").is_some_and(|name| AGENT.fleet.templates.iter().any(|known| known == name.value))
     };
     let is_replaced = |holder: &Node| {
         holder.get("crTemplates").is_some_and(|own| own.is_unknown() || own.get(Kind::Install.name()).is_some())
@@ -156,7 +155,7 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
 
 fn read_install<'a>(draft: &mut Draft<'a>, install: &Resource<'a>, index: &Index<'_, 'a>) {
     let spec = install.spec();
-    draft.read_release(install, word_at(spec, "imageSetRef.name"), index);
+    draft.read_release(install, spec.word_at("imageSetRef.name"), index);
     spec.get("networking").inspect(|networking| draft.read_networks(networking));
     draft.read_services(spec);
     let overrides = install
@@ -166,7 +165,7 @@ fn read_install<'a>(draft: &mut Draft<'a>, install: &Resource<'a>, index: &Index
     let keeps_platform = draft.read_overrides(overrides);
     if let Some(wanted) = spec.entry("provisionRequirements").filter(|wanted| !wanted.value.is_unknown()) {
         let count = |key| match wanted.value.get(key) {
-            Some(node) => Some(Setting::from(node.span.holding(number(node)?.try_into().ok()?))),
+            Some(node) => Some(Setting::from(node.span.holding(node.number()?.try_into().ok()?))),
             None => (key == "workerAgents" && draft.keys_fit).then_some(Setting {
                 value: 0,
                 span: wanted.key.span,
@@ -193,8 +192,13 @@ fn check_selection(draft: &mut Draft<'_>, infra_env: &Resource<'_>, network: &Re
             "the labels of the NMStateConfig {} are not those that the InfraEnv selects",
             network.title().value
         );
-        let defect = Defect::refused(message, span, "these must equal `matchLabels`")
-            .label(wanted.map_or(infra_env.span, |wanted| wanted.span), "the selector");
+        let defect = Defect::of(
+            "openshift-install/labels-differ-from-selector",
+            message,
+            span,
+            "these must equal `matchLabels`",
+        )
+        .label(wanted.map_or(infra_env.span, |wanted| wanted.span), "the selector");
         draft.facts.defects.push(
             defect.help(
                 "openshift-install refuses cluster-manifests unless the two are equal. Give both the same labels.",

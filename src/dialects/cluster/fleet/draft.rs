@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::resource::{Kind, Resource, Unread, first_declared};
-use super::{KIND, validate};
+use super::validate;
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
@@ -13,6 +13,8 @@ use crate::site::fleet::{FleetCluster, Form};
 use crate::site::release::{Release, ReleaseHint};
 use crate::site::{Facts, Gap};
 use crate::source::{File, FileId, Span};
+
+pub(super) const KIND: &str = "fleet";
 
 pub(super) struct Draft<'a> {
     /// The root comes first.
@@ -29,8 +31,8 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn refuse(&mut self, message: String, span: Span, label: &str, advice: &str) {
-        self.facts.defects.push(validate::refused(message, span, label, advice));
+    pub fn refuse(&mut self, code: &'static str, message: String, span: Span, label: &str, advice: &str) {
+        self.facts.defects.push(validate::refused(code, message, span, label, advice));
     }
 
     pub fn new(root: &Resource<'a>) -> Self {

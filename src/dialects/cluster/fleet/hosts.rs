@@ -1,11 +1,10 @@
 //! The hosts of a cluster: a node of a ClusterInstance, or a BareMetalHost with its NMStateConfig.
 
 use super::draft::Draft;
-use super::resource::{Resource, word_at};
-use super::validate::{self};
-use crate::dialects::cluster::agent_config::role_named;
-use crate::dialects::host::nmstate::shape::{flag, head};
-use crate::dialects::host::nmstate::{self, word};
+use super::resource::Resource;
+use super::validate;
+use crate::dialects::cluster::assisted_service::role_named;
+use crate::dialects::host::nmstate;
 use crate::formats::yaml::Node;
 use crate::site::Mac;
 use crate::site::agent::{Card, Wiring, parse_mac};
@@ -25,8 +24,8 @@ struct Pair {
 
 impl Pair {
     fn new(name: Spanned<String>, hostname: Option<&Node>, role: Option<&Node>) -> Self {
-        let role = role.and_then(word).and_then(|name| Some(name.span.holding(role_named(name.value)?)));
-        let hostname = hostname.map(|node| node.span.holding(word(node).map(|name| name.value.to_owned())));
+        let role = role.and_then(Node::word).and_then(|name| Some(name.span.holding(role_named(name.value)?)));
+        let hostname = hostname.map(|node| node.span.holding(node.word().map(|name| name.value.to_owned())));
         let machine = Machine { hostname, ..Machine::new(Witness::Installer, name.span) };
         let host = FleetHost {
             name: name.value,
@@ -44,7 +43,7 @@ impl Pair {
 
 impl Draft<'_> {
     pub fn add_node(&mut self, file: &File, node: &Node) {
-        let name = word_at(node, "hostName").unwrap_or(head(node).holding("a node")).map(str::to_owned);
+        let name = node.word_at("hostName").unwrap_or(node.head().holding("a node")).map(str::to_owned);
         let mut pair = Pair::new(name, node.get("hostName"), node.get("role"));
         if node.get("role").is_none_or(|role| role.raw() == Some("")) && self.keys_fit {
             pair.host.role = Some(pair.host.span.holding(Role::ControlPlane));
@@ -66,7 +65,7 @@ impl Draft<'_> {
         pair.machine.label = named.name().map(|name| name.map(str::to_owned));
         if let Some(host) = host {
             let verifies =
-                host.spec().at("bmc.disableCertificateVerification").is_none_or(|off| flag(off) == Some(false));
+                host.spec().at("bmc.disableCertificateVerification").is_none_or(|off| off.flag() == Some(false));
             self.read_boot(&mut pair, host.spec(), "bmc.address", verifies);
         }
         if let Some(network) = network {
@@ -88,17 +87,17 @@ impl Draft<'_> {
     }
 
     fn read_boot(&mut self, pair: &mut Pair, spec: &Node, bmc_path: &str, verifies: bool) {
-        let bmc = word_at(spec, bmc_path);
+        let bmc = spec.word_at(bmc_path);
         self.cluster.endpoints.extend(bmc.map(|address| Endpoint::of_bmc(address, verifies)));
         pair.host.bmc = bmc.map(|address| address.map(str::to_owned));
         pair.host.boot_mac = self.mac(spec.get("bootMACAddress"), pair.host.span).into_known();
         pair.host.secure_boot =
-            word_at(spec, "bootMode").filter(|mode| mode.value == "UEFISecureBoot").map(|mode| mode.span);
+            spec.word_at("bootMode").filter(|mode| mode.value == "UEFISecureBoot").map(|mode| mode.span);
     }
 
     fn read_network(&mut self, pair: &mut Pair, file: &File, network: &Node) {
         let card = |card: &Node| Card {
-            name: word_at(card, "name").map_or(card.span.holding(None), |name| name.map(|name| Some(name.to_owned()))),
+            name: card.word_at("name").map_or(card.span.holding(None), |name| name.map(|name| Some(name.to_owned()))),
             mac: self.mac(card.get("macAddress"), card.span),
         };
         let cards = network.list_at("interfaces").iter().map(card).collect();
@@ -112,13 +111,14 @@ impl Draft<'_> {
     }
 
     fn mac(&mut self, node: Option<&Node>, otherwise: Span) -> Maybe<Mac> {
-        let Some(text) = node.and_then(word).filter(|text| !text.value.is_empty()) else {
+        let Some(text) = node.and_then(Node::word).filter(|text| !text.value.is_empty()) else {
             return otherwise.holding(None);
         };
         let mac = parse_mac(text.value);
         if mac.is_none() || !text.value.contains(':') {
             let message = format!("`{}` is not a MAC address with colons", text.value);
             self.refuse(
+                "hub/invalid-mac",
                 message,
                 text.span,
                 "this does not match the pattern",

@@ -2,6 +2,7 @@
 //! rendered: what they touch becomes unknown.
 
 use rayon::prelude::*;
+use relative_path::RelativePath;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resource::{Kind, Resource};
@@ -74,7 +75,12 @@ impl Kustomization {
     fn read(file: &File, by_path: &ByPath<'_>, sources: &Sources) -> Self {
         let mut this = Self::default();
         let Some(root) = yaml::parse(file).documents.into_iter().next() else { return this };
-        let find = |node: &Node| by_path.get(join(file.folder(), node.raw()?).as_str()).copied();
+        let find = |node: &Node| {
+            // A relative path has no root, so that of an absolute folder is put back.
+            let root = if file.path.starts_with('/') { "/" } else { "" };
+            let path = RelativePath::new(file.folder()).join_normalized(node.raw()?);
+            by_path.get(format!("{root}{path}").as_str()).copied()
+        };
         let listed = ["resources", "generators", "bases", "components"].into_iter().flat_map(|key| root.list_at(key));
         this.listed = listed.filter_map(find).map(|file| file.id).filter(|&id| id != file.id).collect();
 
@@ -180,7 +186,7 @@ fn forget(mut node: &mut Node, path: &[String]) {
         let position = match &mut node.value {
             Value::Map(_) if part.starts_with('[') => None,
             Value::Map(entries) => entries.iter().rposition(|entry| entry.key.value == *part).or_else(|| {
-                let value = Node { value: Value::Unknown, span, tag: None };
+                let value = Node::unknown(span);
                 entries.push(Entry { key: span.holding(part.clone()), value, merged: true });
                 Some(entries.len() - 1)
             }),
@@ -195,16 +201,4 @@ fn forget(mut node: &mut Node, path: &[String]) {
         };
     }
     node.value = Value::Unknown;
-}
-
-fn join(folder: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = if folder.is_empty() { Vec::new() } else { folder.split('/').collect() };
-    for part in relative.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
-            parts.pop();
-        } else {
-            parts.push(part);
-        }
-    }
-    parts.join("/")
 }

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::hosts::macs;
 use super::resource::{Kind, Resource};
 use super::selector::{own_labels, selects, wanted_labels};
-use crate::dialects::host::nmstate::word;
+use crate::formats::yaml::Node;
 use crate::site::fleet::LooseEnd;
 use crate::source::folders::{nearest, under};
 use crate::source::{File, Span, Spanned};
@@ -256,7 +256,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
     /// Returns its InfraEnv; None for a host that has nothing to do with the assisted service.
     fn place_host(&mut self, host: Ref<'r, 'a>) -> Option<Option<Ref<'r, 'a>>> {
         let label = host.label(INFRA_ENV_LABEL);
-        let name = label.and_then(word);
+        let name = label.and_then(Node::word);
         let named = name.and_then(|name| self.index.find(Kind::InfraEnv, name.value, host.namespace(), host));
         let infra_env = named.or_else(|| self.index.only_neighbour(Kind::InfraEnv, host));
         let loose_end = match (label, name) {

@@ -19,12 +19,10 @@ use rustc_hash::FxHashSet;
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, FileId};
-use draft::Draft;
+use draft::{Draft, KIND};
 use kustomize::Kustomizations;
 use link::Index;
 use resource::Resource;
-
-const KIND: &str = "fleet";
 
 pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load, ..Dialect::DEFAULT }];
 

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use crate::dialects::cluster::manifests::resources::miscased;
-use crate::dialects::host::nmstate::word;
+use crate::dialects::cluster::kubernetes::{self, miscased};
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Node, Value};
 use crate::source::{File, FileId, Span, Spanned, placeholder};
@@ -96,7 +95,7 @@ pub(super) fn read(file: &File) -> (Vec<Resource<'_>>, Option<Unread<'_>>) {
         ["{{", "{%"].iter().any(|mark| line.trim_start().starts_with(mark))
             || placeholder::opens_with_hole(line.trim_start())
     };
-    let is_template = file.text.contains("{{") || file.text.contains("{%") || placeholder::is_unrendered(&file.text);
+    let is_template = kubernetes::is_template(file);
     if is_template && file.text.lines().any(is_directive) {
         return (Vec::new(), Some(Unread { file, defect: None }));
     }
@@ -138,7 +137,7 @@ impl<'a> Resource<'a> {
     }
 
     pub fn word(&self, path: &str) -> Option<Spanned<&str>> {
-        word_at(&self.node, path)
+        self.node.word_at(path)
     }
 
     pub fn name(&self) -> Option<Spanned<&str>> {
@@ -184,10 +183,6 @@ impl<'a> Resource<'a> {
             Kind::InfraEnv | Kind::Network | Kind::Host | Kind::ImageSet => false,
         }
     }
-}
-
-pub(super) fn word_at<'n>(node: &'n Node, path: &str) -> Option<Spanned<&'n str>> {
-    word(node.at(path)?).filter(|word| !word.value.is_empty())
 }
 
 /// Whether every item of what should be a list of mappings is one.

@@ -1,7 +1,6 @@
 //! An InfraEnv's choice of NMStateConfigs.
 
 use super::resource::Resource;
-use crate::dialects::host::nmstate::word;
 use crate::formats::yaml::{Entry, Node};
 use crate::source::{Spanned, spelling};
 
@@ -23,7 +22,7 @@ pub(super) fn selects(infra_env: &Resource<'_>, network: &Resource<'_>) -> Optio
         return None;
     }
     let has = |key: &str, wanted: &Node| match network.label(key) {
-        Some(own) => Some(word(own)?.value == word(wanted)?.value),
+        Some(own) => Some(own.word()?.value == wanted.word()?.value),
         None => Some(false),
     };
     let holds = |expression: &Node| {

@@ -7,9 +7,7 @@ use serde_json::Value as Json;
 
 use super::draft::Draft;
 use super::link::Index;
-use super::resource::{Kind, Resource, word_at};
-use crate::dialects::host::nmstate::shape::{flag, number};
-use crate::dialects::host::nmstate::word;
+use super::resource::{Kind, Resource};
 use crate::formats::yaml::Node;
 use crate::site::cluster::{Method, PodNetwork, Setting};
 use crate::site::fleet::Front;
@@ -21,8 +19,8 @@ use crate::source::{Maybe, Spanned};
 
 impl<'a> Draft<'a> {
     pub fn read_name(&mut self, named: &Node, based: &Node) {
-        self.cluster.name = word_at(named, "clusterName").map(|name| name.map(str::to_owned));
-        self.cluster.base_domain = word_at(based, "baseDomain").map(|base| base.map(Name::new));
+        self.cluster.name = named.word_at("clusterName").map(|name| name.map(str::to_owned));
+        self.cluster.base_domain = based.word_at("baseDomain").map(|base| base.map(Name::new));
         self.cluster.span = self.cluster.name.as_ref().map_or(self.cluster.span, |name| name.span);
     }
 
@@ -47,12 +45,12 @@ impl<'a> Draft<'a> {
     }
 
     pub fn read_networks(&mut self, networking: &Node) {
-        self.cluster.network_type = word_at(networking, "networkType").map(|name| name.map(str::to_owned));
+        self.cluster.network_type = networking.word_at("networkType").map(|name| name.map(str::to_owned));
         self.cluster.machine_networks = self.networks(networking.list_at("machineNetwork"));
         self.cluster.service_networks = self.networks(networking.list_at("serviceNetwork"));
         let pods = networking.list_at("clusterNetwork");
         let prefix = |entry: &Node| {
-            entry.get("hostPrefix").and_then(|prefix| Some(prefix.span.holding(number(prefix)?.try_into().ok()?)))
+            entry.get("hostPrefix").and_then(|prefix| Some(prefix.span.holding(prefix.number()?.try_into().ok()?)))
         };
         let networks = self.networks(pods).into_iter().zip(pods);
         self.cluster.pod_networks =
@@ -62,11 +60,17 @@ impl<'a> Draft<'a> {
     /// Empty if any entry is unknown.
     fn networks(&mut self, entries: &[Node]) -> Vec<Setting<IpNetwork>> {
         let mut network = |entry: &Node| {
-            let text = word(entry.get("cidr").unwrap_or(entry))?;
+            let text = entry.get("cidr").unwrap_or(entry).word()?;
             let network = syntax::cidr(text.value);
             if network.is_none() {
                 let message = format!("`{}` is not a network", text.value);
-                self.refuse(message, text.span, "invalid CIDR address", "Write an address and a prefix length.");
+                self.refuse(
+                    "hub/invalid-network",
+                    message,
+                    text.span,
+                    "invalid CIDR address",
+                    "Write an address and a prefix length.",
+                );
             }
             Some(text.span.holding(network?).into())
         };
@@ -92,14 +96,14 @@ impl<'a> Draft<'a> {
     pub fn check_proxy_urls(&mut self, spec: &Node) {
         let Some(proxy) = spec.get("proxy") else { return };
         for key in ["httpProxy", "httpsProxy"] {
-            let Some(url) = word_at(proxy, key).filter(|url| !url.value.is_empty() && !url.value.contains(":/")) else {
+            let Some(url) = proxy.word_at(key).filter(|url| !url.value.is_empty() && !url.value.contains(":/")) else {
                 continue;
             };
             if url.value.contains('@') {
                 self.mark_secret(url.span);
             }
             let message = format!("`{key}` has no scheme");
-            self.refuse(message, url.span, "this is not a URL", "Begin it with http://.");
+            self.refuse("hub/proxy-without-scheme", message, url.span, "this is not a URL", "Begin it with http://.");
         }
     }
 
@@ -108,7 +112,7 @@ impl<'a> Draft<'a> {
         let sources = if list.is_unknown() { std::slice::from_ref(list) } else { list.items() };
         self.cluster
             .time_sources
-            .extend(sources.iter().map(|source| source.span.holding(word(source).map(|name| Host::new(name.value)))));
+            .extend(sources.iter().map(|source| source.span.holding(source.word().map(|name| Host::new(name.value)))));
     }
 
     /// What is laid over install-config wins, so the values that it names are no longer known.
@@ -139,9 +143,9 @@ impl<'a> Draft<'a> {
     pub fn read_front(&mut self, spec: &Node, is_standard: bool) {
         self.cluster.api_vips = self.vips(spec, "apiVIPs", "apiVIP");
         self.cluster.ingress_vips = self.vips(spec, "ingressVIPs", "ingressVIP");
-        let platform = word_at(spec, "platformType");
+        let platform = spec.word_at("platformType");
         let own = spec.at("networking.userManagedNetworking");
-        let stated = own.and_then(|own| Some(own.span.holding(flag(own)?)));
+        let stated = own.and_then(|own| Some(own.span.holding(own.flag()?)));
         let masters = self.cluster.control_plane;
         let front = match (masters.filter(|masters| masters.value == 1), stated, platform) {
             (Some(_), Some(Spanned { value: false, span }), _) => span.holding(Front::SingleNodeWithVips),
@@ -168,7 +172,7 @@ impl<'a> Draft<'a> {
         self.cluster.platform =
             Some(platform.unwrap_or(front.span.holding(default_platform)).map(str::to_ascii_lowercase));
         self.cluster.user_managed_balancer =
-            word_at(spec, "loadBalancer.type").filter(|kind| kind.value == "UserManaged").map(|kind| kind.span);
+            spec.word_at("loadBalancer.type").filter(|kind| kind.value == "UserManaged").map(|kind| kind.span);
         self.fleet.vips = [&self.cluster.api_vips, &self.cluster.ingress_vips]
             .into_iter()
             .filter_map(|vips| Some(vips.first()?.span))
@@ -189,11 +193,17 @@ impl<'a> Draft<'a> {
             items => items,
         };
         let vip = |node: &Node| {
-            let address = word(node).and_then(|text| {
+            let address = node.word().and_then(|text| {
                 let address = text.value.parse().ok();
                 if address.is_none() {
                     let message = format!("the VIP `{}` is not an IP address", text.value);
-                    self.refuse(message, text.span, "a plain address is expected", "Write it without a prefix length.");
+                    self.refuse(
+                        "hub/invalid-vip",
+                        message,
+                        text.span,
+                        "a plain address is expected",
+                        "Write it without a prefix length.",
+                    );
                 }
                 address
             });

@@ -6,15 +6,15 @@ use serde_json::Value as Json;
 
 use super::resource::{Kind, Resource};
 use crate::dialects::host::nmstate::shape::{Mismatch, Shape};
-use crate::finding::{Defect, Effect, Repair};
+use crate::finding::{Defect, Repair};
 use crate::formats::yaml::Node;
 use crate::source::{Span, spelling};
 
 static SCHEMA: LazyLock<Shape> =
     LazyLock::new(|| Shape::built_in(include_str!("../../../../schemas/fleet.schema.json")));
 
-pub(super) fn refused(message: String, span: Span, label: &str, advice: &str) -> Defect {
-    Defect::refused(message, span, label)
+pub(super) fn refused(code: &'static str, message: String, span: Span, label: &str, advice: &str) -> Defect {
+    Defect::of(code, message, span, label)
         .help(format!("The hub refuses the resource, and nothing is installed. {advice}"))
 }
 
@@ -34,8 +34,8 @@ pub(super) fn shape(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool 
                 keys_fit &= meant.or(advice).is_none();
                 let label =
                     meant.map_or_else(|| "unknown field".to_owned(), |meant| format!("did you mean `{meant}`?"));
-                let defect = Defect::new(
-                    Effect::Suspect,
+                let defect = Defect::of(
+                    "hub/unknown-key",
                     format!("{kind} has no key `{}` at this place", key.value),
                     key.span,
                     label,
@@ -50,7 +50,13 @@ pub(super) fn shape(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool 
             }
             Mismatch::MissingKey { key, parent } => {
                 let message = format!("{kind} needs `{key}` under `{}`", parent.value);
-                refused(message, parent.span, &format!("this has no `{key}`"), &format!("Add `{key}`."))
+                refused(
+                    "hub/missing-key",
+                    message,
+                    parent.span,
+                    &format!("this has no `{key}`"),
+                    &format!("Add `{key}`."),
+                )
             }
             Mismatch::WrongKind { key, span, wanted } => {
                 let advice = match (key, resource.kind) {
@@ -58,11 +64,23 @@ pub(super) fn shape(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool 
                     ("serviceNetwork", _) => "Write each entry as a plain CIDR, without `cidr:`.",
                     _ => "Check the value and its indentation.",
                 };
-                refused(format!("{kind} expects {wanted} in `{key}`"), span, &format!("this is not {wanted}"), advice)
+                refused(
+                    "hub/wrong-type",
+                    format!("{kind} expects {wanted} in `{key}`"),
+                    span,
+                    &format!("this is not {wanted}"),
+                    advice,
+                )
             }
             Mismatch::NoChoice { key, value, choices } => {
                 let advice = format!("Write {}.", spelling::or_list(choices));
-                refused(format!("{kind} has no {key} `{}`", value.value), value.span, "unsupported value", &advice)
+                refused(
+                    "hub/unknown-value",
+                    format!("{kind} has no {key} `{}`", value.value),
+                    value.span,
+                    "unsupported value",
+                    &advice,
+                )
             }
         };
         defects.push(defect);
@@ -78,6 +96,7 @@ pub(super) fn json(holder: &Node, key: &str, defects: &mut Vec<Defect>) -> Optio
         Some(Err(error)) if !entry.value.is_unknown() => {
             let label = format!("{error} of the text");
             defects.push(refused(
+                "hub/invalid-json",
                 format!("`{key}` is not valid JSON"),
                 entry.key.span,
                 &label,

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use decode::Schema;
 
 use crate::dialects::{Dialect, Document, Stage};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::{self, Node, Value};
 use crate::site::cluster::Cluster;
@@ -91,8 +91,8 @@ fn key_of(line: &str) -> Option<&str> {
 fn load(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
     if let Some(command) = file.lines().find(|line| line.text.starts_with("cat ") && line.text.contains("<<")) {
-        let defect = Defect::new(
-            Effect::Suspect,
+        let defect = Defect::of(
+            "openshift-install/wrapped-in-shell",
             "the install-config is wrapped in a shell command",
             command.span,
             "this is not YAML",
@@ -109,8 +109,13 @@ fn load(file: &File) -> Document {
         (Some(root), _) if !root.is_null() => convert(file, root, &mut document.facts),
         (None, Some(defect)) => salvage(file, defect, &mut document.facts),
         _ => {
-            let defect = Defect::refused("the install-config is empty", file.first_line(), "nothing is declared here")
-                .help("openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.");
+            let defect = Defect::of(
+                "openshift-install/empty-file",
+                "the install-config is empty",
+                file.first_line(),
+                "nothing is declared here",
+            )
+            .help("openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.");
             salvage(file, defect, &mut document.facts);
         }
     }

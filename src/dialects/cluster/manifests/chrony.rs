@@ -1,7 +1,7 @@
 //! `chrony.conf`, on its own or embedded in a MachineConfig.
 
 use crate::dialects::Document;
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::Host;
 use crate::site::manifest::TimeSettings;
@@ -44,7 +44,7 @@ pub(super) fn sources(text: &str, locate: impl Fn(&str) -> Span, defects: &mut V
                 if words.any(|word| word.starts_with('#')) {
                     let message = format!("a comment follows the `{directive}` directive in chrony's configuration");
                     let defect =
-                        Defect::new(Effect::VersionDependent, message, locate(line), "chronyd reads it as options");
+                        Defect::of("chrony/trailing-comment", message, locate(line), "chronyd reads it as options");
                     defects.push(defect.help("chronyd does not start. Put the comment on a line of its own."));
                 }
             }

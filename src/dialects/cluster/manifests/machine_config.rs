@@ -1,9 +1,9 @@
 //! A MachineConfig, and what it shares with a Butane config.
 
-use super::{chrony, resources};
+use super::chrony;
 use crate::dialects::Inputs;
-use crate::dialects::boot::ignition;
-use crate::dialects::boot::ignition::contents::Decoder;
+use crate::dialects::cluster::ignition_config::{self, Decoder};
+use crate::dialects::cluster::kubernetes;
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::manifest::{EmbeddedFile, Form, MachineConfig, TimeSettings};
@@ -20,10 +20,11 @@ pub(super) fn read<'a>(
     defects: &mut Vec<Defect>,
 ) -> MachineConfig {
     let version = resource.text_at("spec.config.ignition.version");
-    let spec = version.and_then(ignition::spec);
+    let spec = version.and_then(ignition_config::spec);
     if let Some(version) = version.filter(|version| spec.is_none() && !placeholder::is_unknown(version.value)) {
         let message = format!("`{}` is not a version of the Ignition spec", version.value);
-        let defect = Defect::refused(message, version.span, "the machine config operator refuses this");
+        let defect =
+            Defect::of("ignition/invalid-version", message, version.span, "the machine config operator refuses this");
         defects.push(defect.help("Write all three numbers, as in `3.2.0`."));
     }
     let mut config = common(
@@ -59,7 +60,7 @@ pub(super) fn common(
         span,
         name: name.and_then(|name| name.text().value).map(str::to_owned),
         form,
-        role: role.or_else(|| resources::is_template(file).then_some(span.holding(None))),
+        role: role.or_else(|| kubernetes::is_template(file).then_some(span.holding(None))),
         has_own_pool: false,
         is_day_one: matches!(file.folder().rsplit('/').next(), Some("openshift" | "manifests")),
         files: Vec::new(),

@@ -4,22 +4,20 @@
 mod butane;
 mod chrony;
 mod machine_config;
-pub(super) mod resources;
 #[cfg(test)]
 mod tests;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::dialects::boot::ignition::contents::Decoder;
+use super::ignition_config::Decoder;
+use super::kubernetes;
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
 use crate::site::cluster::Scheduler;
 use crate::site::manifest::{MovedSubnet, NetworkManifest};
 use crate::source::File;
-
-const KINDS: [&str; 4] = ["MachineConfig", "MachineConfigPool", "Network", "Scheduler"];
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: "manifest", recognise, load, ..Dialect::DEFAULT },
@@ -38,7 +36,8 @@ pub const DIALECTS: &[Dialect] = &[
 ];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_ours = resources::declares(head, "kind", |kind| KINDS.contains(&kind)) && head.contains(".openshift.io/");
+    let is_ours = kubernetes::declares(head, "kind", |kind| kubernetes::MANIFEST_KINDS.contains(&kind))
+        && head.contains(".openshift.io/");
     if is_ours { Recognition::InPart } else { Recognition::No }
 }
 
@@ -60,8 +59,8 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> (Document, Vec<String>) {
     let mut document = Document::new(file, "manifest");
     let mut selected = Vec::new();
     let (facts, mut decoder) = (&mut document.facts, Decoder::new());
-    for resource in resources::parse(file, &mut facts.defects) {
-        match resources::kind(&resource) {
+    for resource in kubernetes::parse(file, &mut facts.defects) {
+        match kubernetes::kind(&resource) {
             "MachineConfig" => facts.machine_configs.push(machine_config::read(
                 file,
                 &resource,

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::dialects::Document;
-use crate::dialects::cluster::manifests::resources;
-use crate::finding::{Defect, Effect};
+use crate::dialects::cluster::kubernetes;
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
 use crate::site::mirror::{ImageSet, MirroredReleases};
@@ -22,9 +22,9 @@ const PLATFORM_KEYS: &[&str] = &["channels", "architectures", "graph", "release"
 const CHANNEL_KEYS: &[&str] = &["name", "type", "minVersion", "maxVersion", "shortestPath", "full"];
 
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_ours = resources::declares(head, "apiVersion", |version| version.starts_with(GROUP))
-        && !resources::declares(head, "kind", |kind| kind.starts_with("Delete"));
-    if is_ours || resources::declares(head, "kind", |kind| kind == RESOURCE) {
+    let is_ours = kubernetes::declares(head, "apiVersion", |version| version.starts_with(GROUP))
+        && !kubernetes::declares(head, "kind", |kind| kind.starts_with("Delete"));
+    if is_ours || kubernetes::declares(head, "kind", |kind| kind == RESOURCE) {
         Recognition::InPart
     } else {
         Recognition::No
@@ -34,8 +34,8 @@ pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
 pub(super) fn read(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
     let facts = &mut document.facts;
-    for root in resources::parse(file, &mut facts.defects) {
-        let kind = resources::kind(&root);
+    for root in kubernetes::parse(file, &mut facts.defects) {
+        let kind = kubernetes::kind(&root);
         if kind == RESOURCE || (kind.is_empty() && root.get("mirror").is_some()) {
             let set = image_set(&root);
             facts.defects.extend(refusals(&root));
@@ -104,7 +104,7 @@ fn empty_range(block: &Node) -> Option<Defect> {
     let (low, high) = numbers(least.value)?.into_iter().zip(numbers(most.value)?).find(|(low, high)| low != high)?;
     (low > high).then(|| {
         let message = format!("`minVersion` {} is above `maxVersion` {}", least.value, most.value);
-        Defect::new(Effect::Suspect, message, least.span, "the range begins here")
+        Defect::of("oc-mirror/empty-version-range", message, least.span, "the range begins here")
             .label(most.span, "and ends before that")
             .help("No version lies between them, so oc-mirror has nothing to copy. Swap the two, or correct one.")
     })
@@ -133,9 +133,14 @@ fn refusals(root: &Node) -> Vec<Defect> {
 
     let v2 = root.text_at("apiVersion").filter(|version| version.value.ends_with("/v2alpha1"));
     defects.extend(root.entry("storageConfig").zip(v2).map(|(entry, version)| {
-        Defect::refused("oc-mirror v2 refuses `storageConfig`", entry.key.span, "only v1 has this key")
-            .label(version.span, "and v1 refuses this apiVersion")
-            .help("Remove `storageConfig`; v2 keeps its state in the folder given as `--workspace`.")
+        Defect::of(
+            "oc-mirror/storage-config-in-v2",
+            "oc-mirror v2 refuses `storageConfig`",
+            entry.key.span,
+            "only v1 has this key",
+        )
+        .label(version.span, "and v1 refuses this apiVersion")
+        .help("Remove `storageConfig`; v2 keeps its state in the folder given as `--workspace`.")
     }));
 
     defects.extend(repeats("channel", channels.iter().filter_map(|channel| channel.text_at("name"))));
@@ -155,7 +160,8 @@ fn unknown_keys<'a>(block: &'a Node, keys: &'static [&str]) -> impl Iterator<Ite
             Some(meant) => format!("Write `{meant}`."),
             None => format!("Check its indentation. The keys here are {}.", spelling::and_list(keys)),
         };
-        Defect::refused(
+        Defect::of(
+            "oc-mirror/unknown-key",
             format!("oc-mirror refuses the unknown key `{}`", key.value),
             key.span,
             "not a key of this block",
@@ -168,8 +174,12 @@ fn repeats<'a>(what: &str, names: impl Iterator<Item = Spanned<&'a str>>) -> Vec
     let mut seen = FxHashMap::default();
     let repeat = |name: Spanned<&'a str>| {
         let earlier = seen.insert(name.value, name.span)?;
-        let defect =
-            Defect::refused(format!("oc-mirror refuses the {what} {} twice", name.value), name.span, "listed again");
+        let defect = Defect::of(
+            "oc-mirror/duplicate-entry",
+            format!("oc-mirror refuses the {what} {} twice", name.value),
+            name.span,
+            "listed again",
+        );
         Some(defect.label(earlier, "first listed here").help("Join the two entries into one."))
     };
     names.filter_map(repeat).collect()

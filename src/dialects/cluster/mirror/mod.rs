@@ -2,7 +2,7 @@
 
 mod image_set;
 
-use super::manifests::resources;
+use super::kubernetes;
 use crate::dialects::{Dialect, Document};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
@@ -34,15 +34,15 @@ pub const DIALECTS: &[Dialect] = &[
 ];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_list = resources::declares(head, "kind", |kind| LISTS.iter().any(|&(known, _)| known == kind));
+    let is_list = kubernetes::declares(head, "kind", |kind| LISTS.iter().any(|&(known, _)| known == kind));
     if is_list { Recognition::InPart } else { Recognition::No }
 }
 
 fn read(file: &File) -> Document {
     let mut document = Document::new(file, "mirror-set");
     let owned = |node: &Node| node.text().map(|text| text.map(str::to_owned));
-    for resource in resources::parse(file, &mut document.facts.defects) {
-        let Some((_, key)) = LISTS.iter().find(|(kind, _)| *kind == resources::kind(&resource)) else { continue };
+    for resource in kubernetes::parse(file, &mut document.facts.defects) {
+        let Some((_, key)) = LISTS.iter().find(|(kind, _)| *kind == kubernetes::kind(&resource)) else { continue };
         let entries = key.map_or(&[][..], |key| resource.list_at(key)).iter();
         let mirror = |entry: &Node| {
             Some(Mirror {

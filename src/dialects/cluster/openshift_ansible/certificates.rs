@@ -1,5 +1,6 @@
 //! The certificates that an inventory hands to the masters and the router.
 
+use super::names;
 use crate::dialects::Inputs;
 use crate::site::Host;
 use crate::site::certificate::Reference;
@@ -29,14 +30,14 @@ pub(super) fn references(deployment: Deployment<'_>, root: &File, inputs: &Input
             trusted_file: file(entry, "cafile"),
         })
     };
-    let name = |variable| super::name(deployment.setting(variable)?.value);
+    let name = |variable| names::name(deployment.setting(variable)?.value);
 
     let mut references = Vec::new();
     if let Some(named) = deployment.setting("openshift_master_named_certificates") {
         let entries = named.written.items();
         for (entry, resolved) in entries.iter().zip(named.value.items()) {
             let names: Vec<_> = match resolved.get("names") {
-                Some(names) => names.items().iter().filter_map(super::name).collect(),
+                Some(names) => names.items().iter().filter_map(names::name).collect(),
                 None => Vec::from_iter(name("openshift_master_cluster_public_hostname").filter(|_| entries.len() == 1)),
             };
             references.extend(reference(entry, "master", names.into_iter().map(|name| name.map(Host::Name)).collect()));

@@ -2,6 +2,7 @@
 
 use ipnetwork::IpNetwork;
 
+use super::names;
 use crate::policy::openshift_ansible::POLICY;
 use crate::site::cluster::{Cluster, Method, PodNetwork, Setting};
 use crate::site::openshift_ansible::Deployment;
@@ -24,7 +25,7 @@ pub(super) fn cluster(deployment: Deployment<'_>) -> Cluster {
         cluster.base_domain = Some(name.span.holding(base));
         cluster.name = Some(name);
     }
-    let name = |(placeholder, variable)| Some((placeholder, super::name(deployment.setting(variable)?.value)?));
+    let name = |(placeholder, variable)| Some((placeholder, names::name(deployment.setting(variable)?.value)?));
     cluster.names = NAMES.into_iter().filter_map(name).collect();
     let port = deployment.setting("openshift_master_api_port").and_then(|set| {
         let port = set.value.text().value?.parse::<u16>().ok()?;
@@ -47,7 +48,7 @@ pub(super) fn cluster(deployment: Deployment<'_>) -> Cluster {
 /// The first master's domain, as its first label and the rest.
 fn domain(deployment: Deployment<'_>) -> Option<(Spanned<String>, Name)> {
     let master = &deployment.masters().next()?.name;
-    let Host::Name(name) = super::host(&master.value)? else { return None };
+    let Host::Name(name) = names::host(&master.value)? else { return None };
     let (label, base) = name.parent()?.split_once('.')?;
     Some((master.span.holding(label.to_owned()), Name::new(base)))
 }

@@ -1,5 +1,6 @@
 //! The masters, nodes and etcd hosts.
 
+use super::names;
 use crate::site::Host;
 use crate::site::cluster::Role;
 use crate::site::inventory::{self, Scope};
@@ -40,7 +41,7 @@ fn machine(deployment: Deployment<'_>, host: &inventory::Host, roles: Vec<Role>)
     Machine {
         label: Some(host.name.clone()),
         reached_as: reached_as(deployment, host),
-        hostname: own_name.and_then(|set| super::name(set.value)).map(|name| name.map(|name| Some(name.to_string()))),
+        hostname: own_name.and_then(|set| names::name(set.value)).map(|name| name.map(|name| Some(name.to_string()))),
         roles: roles.into_iter().map(|role| span.holding(role)).collect(),
         ..Machine::new(Witness::Inventory, span)
     }
@@ -48,10 +49,10 @@ fn machine(deployment: Deployment<'_>, host: &inventory::Host, roles: Vec<Role>)
 
 /// A full name is what the other hosts use, whatever SSH is told; a short one may be an alias.
 fn reached_as(deployment: Deployment<'_>, host: &inventory::Host) -> Option<Spanned<Host>> {
-    let listed = super::host(&host.name.value).map(|own| host.name.span.holding(own));
+    let listed = names::host(&host.name.value).map(|own| host.name.span.holding(own));
     let ssh = ["ansible_host", "ansible_ssh_host"].iter().find_map(|name| deployment.inventory.variable(host, name));
     let reached = match ssh.filter(|_| !host.name.value.contains('.')) {
-        Some(set) => set.value.span.holding(super::host(set.value.as_str()?)?),
+        Some(set) => set.value.span.holding(names::host(set.value.as_str()?)?),
         None => listed?,
     };
     let is_local = match &reached.value {

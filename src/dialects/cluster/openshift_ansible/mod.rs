@@ -4,15 +4,14 @@ mod ansible_version;
 mod certificates;
 mod cluster;
 mod machines;
+mod names;
 #[cfg(test)]
 mod tests;
 
 use crate::dialects::{Dialect, Document, Inputs};
-use crate::site::inventory::{Data, Value};
+use crate::site::inventory::Value;
 use crate::site::openshift_ansible::Deployment;
 use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
-use crate::site::{Host, Name};
-use crate::source::{Spanned, placeholder};
 
 pub const DIALECTS: &[Dialect] = &[ansible_version::DIALECT];
 
@@ -47,15 +46,4 @@ fn proxy(deployment: Deployment<'_>) -> Option<ProxySettings> {
     let variables: Vec<Variable> = names.into_iter().filter_map(variable).collect();
     let scope = Scope::Service { machine: None, name: "openshift-ansible".to_owned() };
     (!variables.is_empty()).then_some(ProxySettings { scope, variables })
-}
-
-/// None for a placeholder, and for text that no name server could be asked about.
-fn host(text: &str) -> Option<Host> {
-    let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
-    let host = Host::new(text);
-    (!text.is_empty() && !placeholder::is_unknown(text) && (is_plain || host.address().is_some())).then_some(host)
-}
-
-fn name(data: &Data) -> Option<Spanned<Name>> {
-    Some(data.span.holding(host(data.as_str()?)?.name()?.clone()))
 }

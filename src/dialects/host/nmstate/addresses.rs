@@ -4,8 +4,7 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::shape::{flag, number};
-use super::{Reader, word};
+use super::reader::Reader;
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::source::{Maybe, Span};
@@ -47,11 +46,12 @@ impl Block {
         };
         let block = &entry.value;
         let is_opaque = block.entries().is_empty() && block.is_unknown();
-        let enabled = block.get("enabled").map_or((!is_opaque).then_some(false), flag);
+        let enabled = block.get("enabled").map_or((!is_opaque).then_some(false), Node::flag);
         let automatic = ["dhcp", "autoconf"].into_iter().filter_map(|key| block.get(key));
-        reader.is_whole &= enabled.is_some() && automatic.clone().all(|node| flag(node).is_some());
+        reader.is_whole &= enabled.is_some() && automatic.clone().all(|node| node.flag().is_some());
         if let Some(stray) = block.entry("dhcp-client-id").filter(|_| family == Family::V6) {
             reader.refuse(
+                "nmstate/client-id-under-ipv6",
                 "nmstate takes no `dhcp-client-id` under `ipv6`",
                 stray.key.span,
                 "this is for DHCPv4",
@@ -59,8 +59,8 @@ impl Block {
             );
         }
         if let Some(stray) = block.entry("dhcp-duid").filter(|_| family == Family::V4) {
-            let defect = Defect::new(
-                Effect::VersionDependent,
+            let defect = Defect::of(
+                "nmstate/duid-under-ipv4",
                 "`dhcp-duid` does not belong under `ipv4`",
                 stray.key.span,
                 "this is for DHCPv6",
@@ -73,7 +73,7 @@ impl Block {
             enabled,
             span: Some(entry.key.span),
             addresses: block.list_at("address").iter().filter_map(|entry| address(reader, entry, family)).collect(),
-            dhcp: automatic.into_iter().find(|node| flag(node) == Some(true)).map(|node| node.span),
+            dhcp: automatic.into_iter().find(|node| node.flag() == Some(true)).map(|node| node.span),
             switch: block.get("enabled").map(|node| node.span),
         }
     }
@@ -100,7 +100,13 @@ impl Block {
         if reader.keys_fit || self.switch.is_some() {
             let message =
                 format!("`{}` of {interface} lacks `enabled: true`, so nmstate drops its {what}", family.key());
-            let defect = Defect::new(effect, message, self.switch.unwrap_or(span), "this family is disabled");
+            let defect = Defect::of(
+                "nmstate/family-not-enabled",
+                message,
+                self.switch.unwrap_or(span),
+                "this family is disabled",
+            )
+            .with_effect(effect);
             let help = "nmstate says nothing, and the interface comes up without the address. Write `enabled: true` in the block.";
             reader.record(defect.label(lost, "this has no effect").help(help));
         }
@@ -125,13 +131,14 @@ fn address(reader: &mut Reader<'_>, entry: &Node, family: Family) -> Option<Mayb
 }
 
 fn network(reader: &mut Reader<'_>, ip: &Node, length: Option<&Node>, family: Family) -> Option<IpNetwork> {
-    let text = word(ip)?.value;
+    let text = ip.word()?.value;
     let Ok(address) = text.parse::<IpAddr>() else {
         let advice = match text.split_once('/') {
             Some((address, length)) => format!("Write `ip: {address}` and `prefix-length: {length}`."),
             None => "Correct the address.".to_owned(),
         };
         reader.refuse(
+            "nmstate/invalid-address",
             format!("`{text}` is not a plain IP address, as nmstate needs for `ip`"),
             ip.span,
             "invalid IP address syntax",
@@ -142,6 +149,7 @@ fn network(reader: &mut Reader<'_>, ip: &Node, length: Option<&Node>, family: Fa
     if Family::of(address) != family {
         let advice = format!("Move it under `{}`.", Family::of(address).key());
         reader.refuse(
+            "nmstate/address-of-other-family",
             format!("{address} stands under `{}`", family.key()),
             ip.span,
             "this is of the other family",
@@ -149,11 +157,17 @@ fn network(reader: &mut Reader<'_>, ip: &Node, length: Option<&Node>, family: Fa
         );
         return None;
     }
-    let (span, length) = (length?.span, number(length?)?);
+    let (span, length) = (length?.span, length?.number()?);
     let network = u8::try_from(length).ok().and_then(|length| IpNetwork::new(address, length).ok());
     if network.is_none() {
         let advice = format!("Write a length of at most {}.", if family == Family::V4 { 32 } else { 128 });
-        reader.refuse(format!("{length} is no `prefix-length` for `{}`", family.key()), span, "out of range", &advice);
+        reader.refuse(
+            "nmstate/invalid-prefix-length",
+            format!("{length} is no `prefix-length` for `{}`", family.key()),
+            span,
+            "out of range",
+            &advice,
+        );
     }
     network
 }

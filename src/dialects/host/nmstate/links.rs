@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::addresses::{Block, Family};
-use super::shape::{head, number};
-use super::{REFUSAL, Reader, SCHEMA, routes, word};
+use super::keys::{SCHEMA, is_absent};
+use super::reader::{REFUSAL, Reader};
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::site::Mac;
@@ -32,21 +32,11 @@ pub(super) struct Link<'a> {
     off: Option<Spanned<&'a str>>,
 }
 
-/// nmstate reads only the name and the type of an interface that is to be removed.
-pub(super) fn lies_in_absent(config: &Node, span: Span) -> bool {
-    let interfaces = config.list_at("interfaces");
-    let index = interfaces.partition_point(|interface| interface.span.end() <= span.start());
-    interfaces.get(index).is_some_and(|interface| interface.span.overlaps(span) && state(interface) == Some("absent"))
-}
-
-fn state(interface: &Node) -> Option<&str> {
-    interface.get("state")?.raw()
-}
-
 impl<'a> Links<'a> {
-    pub fn read(reader: &mut Reader<'_>, config: &'a Node) -> Self {
+    /// `routed` names the interfaces by which default routes leave.
+    pub fn read(reader: &mut Reader<'_>, config: &'a Node, routed: &FxHashSet<&str>) -> Self {
         let mut all = Self { links: Vec::new(), by_name: FxHashMap::default(), members: Vec::new() };
-        for node in config.list_at("interfaces").iter().filter(|node| state(node) != Some("absent")) {
+        for node in config.list_at("interfaces").iter().filter(|node| !is_absent(node)) {
             let link = Link::read(reader, node);
             all.add(reader, link);
         }
@@ -58,7 +48,7 @@ impl<'a> Links<'a> {
                 block.drop_if_disabled(reader, family, name, has_other);
             }
         }
-        all.check_states(reader, config);
+        all.check_states(reader, routed);
         all.find_members();
         all.check_members(reader);
         all.links.iter().for_each(|link| all.check_vlan(reader, link));
@@ -115,13 +105,13 @@ impl<'a> Links<'a> {
         if let Some(name) = link.name.filter(|_| link.kind != Some("ovs-bridge")) {
             if let Some(earlier) = self.by_name.insert(name.value, index).and_then(|index| self.links[index].name) {
                 let message = format!("the interface {} is declared twice", name.value);
-                let defect = Defect::new(Effect::Suspect, message, name.span, "only this entry counts");
+                let defect = Defect::of("nmstate/duplicate-interface", message, name.span, "only this entry counts");
                 reader.record(
                     defect.label(earlier.span, "this one is dropped").help("Merge the two entries, or correct a name."),
                 );
                 reader.is_whole = false;
             }
-            if let Some(profile) = link.node.get("profile-name").and_then(word) {
+            if let Some(profile) = link.node.get("profile-name").and_then(Node::word) {
                 self.by_name.entry(profile.value).or_insert(index);
             }
         }
@@ -129,9 +119,8 @@ impl<'a> Links<'a> {
     }
 
     /// A spare interface may be off; the one that the host depends on may not.
-    fn check_states(&mut self, reader: &mut Reader<'_>, config: &Node) {
+    fn check_states(&mut self, reader: &mut Reader<'_>, routed: &FxHashSet<&str>) {
         let has_other = self.links.iter().any(|link| link.off.is_none() && link.is_addressed());
-        let routed: FxHashSet<&str> = routes::default_interfaces(config).collect();
         for link in self.links.iter_mut().filter(|link| link.is_addressed()) {
             let (Some(state), Some(name)) = (link.off, link.name) else { continue };
             let is_routed = routed.contains(name.value);
@@ -143,7 +132,9 @@ impl<'a> Links<'a> {
             let effect = if is_proven { Effect::Misread } else { Effect::Suspect };
             let held = if has_other { "default route" } else { "address" };
             let message = format!("{} has `state: {}`, and holds the host's {held}", name.value, state.value);
-            let defect = Defect::new(effect, message, state.span, "the interface is not brought up");
+            let defect =
+                Defect::of("nmstate/needed-interface-down", message, state.span, "the interface is not brought up")
+                    .with_effect(effect);
             reader.record(defect.help(format!("The host boots without that {held}. Write `state: up`.")));
             // The rest is judged as it was meant.
             link.off = None;
@@ -156,9 +147,10 @@ impl<'a> Links<'a> {
             let lists = ["link-aggregation.port", "link-aggregation.ports", "bridge.port", "bridge.ports"];
             let configured = link.node.list_at("link-aggregation.ports-config");
             let listed = lists.into_iter().map(|path| link.node.list_at(path)).find(|list| !list.is_empty());
-            let names = listed.unwrap_or(configured).iter().filter_map(|port| word(port.get("name").unwrap_or(port)));
+            let names = listed.unwrap_or(configured).iter().filter_map(|port| port.get("name").unwrap_or(port).word());
             members.extend(names.map(|name| (name, index)));
-            let owner = link.node.get("controller").and_then(word).and_then(|owner| self.by_name.get(owner.value));
+            let owner =
+                link.node.get("controller").and_then(Node::word).and_then(|owner| self.by_name.get(owner.value));
             members.extend(link.name.zip(owner.copied()));
         }
         let mut seen = FxHashSet::default();
@@ -178,14 +170,14 @@ impl<'a> Links<'a> {
                 first_seen.insert(name.value, (name.span, owner.value)).filter(|(_, other)| *other != owner.value)
             {
                 let message = format!("{} is a port of both {other} and {}", name.value, owner.value);
-                let defect =
-                    Defect::refused(message, name.span, "it is taken already").label(earlier, "first used here");
+                let defect = Defect::of("nmstate/port-used-twice", message, name.span, "it is taken already")
+                    .label(earlier, "first used here");
                 reader.record(defect.help(format!("{REFUSAL} Give each its own ports.")));
             }
             let mut blocks = self.get(name.value).into_iter().flat_map(|port| &port.blocks);
             if let Some(span) = blocks.find(|block| block.enabled == Some(true)).and_then(|block| block.span) {
                 let message = format!("{} has IP enabled, and is a port of {}", name.value, owner.value);
-                let defect = Defect::refused(message, span, "a port cannot have addresses")
+                let defect = Defect::of("nmstate/port-with-address", message, span, "a port cannot have addresses")
                     .label(name.span, "it is made a port here");
                 reader.record(
                     defect.help(format!(
@@ -202,8 +194,8 @@ impl<'a> Links<'a> {
         let unborn = "nmstate accepts it, and the interface is never created.";
         let Some(vlan) = link.node.get("vlan") else {
             if reader.keys_fit {
-                let defect = Defect::new(
-                    Effect::Misread,
+                let defect = Defect::of(
+                    "nmstate/vlan-without-settings",
                     format!("the VLAN {} has no `vlan` block", name.value),
                     name.span,
                     "neither parent nor id is given",
@@ -214,11 +206,11 @@ impl<'a> Links<'a> {
         };
         if let Some((id, span)) = vlan
             .get("id")
-            .and_then(|id| Some((number(id)?, id.span)))
+            .and_then(|id| Some((id.number()?, id.span)))
             .filter(|(id, _)| !(0..=HIGHEST_VLAN).contains(id))
         {
-            let defect = Defect::new(
-                Effect::Misread,
+            let defect = Defect::of(
+                "nmstate/vlan-id-out-of-range",
                 format!("{id} is not a VLAN id"),
                 span,
                 format!("ids end at {HIGHEST_VLAN}"),
@@ -229,11 +221,12 @@ impl<'a> Links<'a> {
         let is_virtual = |parent: &str| ["bond", "br", "team"].iter().any(|start| parent.starts_with(start));
         let parent = vlan
             .get("base-iface")
-            .and_then(word)
+            .and_then(Node::word)
             .filter(|parent| is_virtual(parent.value) && self.get(parent.value).is_none());
         if let Some(parent) = parent.filter(|_| reader.is_whole) {
             let message = format!("the VLAN {} rests on {}, which is not declared", name.value, parent.value);
-            let defect = Defect::new(Effect::Suspect, message, parent.span, "nothing creates this interface");
+            let defect =
+                Defect::of("nmstate/vlan-parent-undeclared", message, parent.span, "nothing creates this interface");
             reader.record(defect.help(format!("{unborn} Declare {}, or correct the name.", parent.value)));
         }
     }
@@ -244,11 +237,11 @@ impl<'a> Link<'a> {
         for path in ["802.1x/private-key-password", "802.1x/password", "macsec/mka-cak", "libreswan/psk"] {
             path.split('/').try_fold(node, Node::get).inspect(|secret| reader.file.mark_secret(secret.span));
         }
-        let name = node.get("name").and_then(word);
+        let name = node.get("name").and_then(Node::word);
         reader.is_whole &= name.is_some();
-        let kind = node.get("type").map_or(Some("ethernet"), |kind| Some(word(kind)?.value));
+        let kind = node.get("type").map_or(Some("ethernet"), |kind| Some(kind.word()?.value));
         let blocks = Family::BOTH.map(|family| Block::read(reader, node, family));
-        let off = node.get("state").and_then(word).filter(|state| matches!(state.value, "down" | "ignore"));
+        let off = node.get("state").and_then(Node::word).filter(|state| matches!(state.value, "down" | "ignore"));
         let mut link = Self { node, name, kind, blocks, off };
         link.check_kind(reader);
         link.check_hardware(reader);
@@ -266,12 +259,12 @@ impl<'a> Link<'a> {
 
     fn mtu(&self) -> Option<Spanned<u32>> {
         let mtu = self.node.get("mtu")?;
-        Some(mtu.span.holding(number(mtu)?.try_into().ok()?))
+        Some(mtu.span.holding(mtu.number()?.try_into().ok()?))
     }
 
     fn check_kind(&mut self, reader: &mut Reader<'_>) {
         let Some(kind) = self.kind else { return };
-        let span = self.node.get("type").map_or_else(|| head(self.node), |kind| kind.span);
+        let span = self.node.get("type").map_or_else(|| self.node.head(), |kind| kind.span);
         let blocks = [("link-aggregation", "bond"), ("vlan", "vlan"), ("bridge", "linux-bridge")];
         let is_foreign = |&(key, owner): &(&str, &str)| {
             self.node.get(key).is_some() && kind != owner && (key, kind) != ("bridge", "ovs-bridge")
@@ -280,6 +273,7 @@ impl<'a> Link<'a> {
         if let Some((key, owner)) = blocks.into_iter().find(is_foreign) {
             let message = format!("an interface of type `{kind}` takes no `{key}`");
             reader.refuse(
+                "nmstate/settings-of-other-type",
                 message,
                 span,
                 &format!("`{key}` needs `type: {owner}`"),
@@ -289,7 +283,12 @@ impl<'a> Link<'a> {
         } else if !kinds.clone().any(|known| known == kind) {
             let label = spelling::nearest(kind, kinds)
                 .map_or_else(|| "unknown type".to_owned(), |meant| format!("did you mean `{meant}`?"));
-            let defect = Defect::new(Effect::Suspect, format!("nmstate has no interface type `{kind}`"), span, label);
+            let defect = Defect::of(
+                "nmstate/unknown-interface-type",
+                format!("nmstate has no interface type `{kind}`"),
+                span,
+                label,
+            );
             reader.record(
                 defect.help("It takes the interface for an Ethernet card, or passes over it. Correct the type."),
             );
@@ -301,15 +300,15 @@ impl<'a> Link<'a> {
         let is_created = matches!(self.kind, Some("bond" | "vlan" | "linux-bridge"));
         if let Some(name) = self.name.filter(|name| is_created && name.value.len() > LONGEST_NAME) {
             let message = format!("the interface name {} is longer than {LONGEST_NAME} bytes", name.value);
-            let defect = Defect::new(Effect::Suspect, message, name.span, "Linux takes no such name");
+            let defect = Defect::of("nmstate/name-too-long", message, name.span, "Linux takes no such name");
             reader.record(
                 defect.help("nmstate accepts it, and NetworkManager cannot create the interface. Shorten the name."),
             );
         }
-        let mac = self.node.get("mac-address").and_then(word).filter(|_| self.kind != Some("infiniband"));
+        let mac = self.node.get("mac-address").and_then(Node::word).filter(|_| self.kind != Some("infiniband"));
         if let Some(mac) = mac.filter(|mac| !mac.value.is_empty() && mac.value.parse::<Mac>().is_err()) {
-            let defect = Defect::new(
-                Effect::Suspect,
+            let defect = Defect::of(
+                "nmstate/invalid-mac",
                 format!("`{}` is not a MAC address", mac.value),
                 mac.span,
                 "six bytes are expected",
@@ -323,6 +322,7 @@ impl<'a> Link<'a> {
         {
             let advice = format!("Raise it to {LOWEST_IPV6_MTU} or more.");
             reader.refuse(
+                "nmstate/mtu-too-small-for-ipv6",
                 format!("an MTU of {} is too small for IPv6", mtu.value),
                 mtu.span,
                 "the interface has IPv6 enabled",
@@ -337,6 +337,7 @@ impl<'a> Link<'a> {
             if reader.keys_fit {
                 let advice = "Add `link-aggregation` with `mode` and `port`.";
                 reader.refuse(
+                    "nmstate/bond-without-mode",
                     format!("the bond {} has no mode", name.value),
                     name.span,
                     "`link-aggregation` is missing",
@@ -345,10 +346,16 @@ impl<'a> Link<'a> {
             }
             return;
         };
-        let positive = |path| bond.at(path).filter(|node| number(node).is_some_and(|interval| interval > 0));
+        let positive = |path| bond.at(path).filter(|node| node.number().is_some_and(|interval| interval > 0));
         if let (Some(_), Some(arp)) = (positive("options.miimon"), positive("options.arp_interval")) {
             let message = format!("the bond {} sets both `miimon` and `arp_interval`", name.value);
-            reader.refuse(message, arp.span, "a bond has one link monitor", "Remove one of the two.");
+            reader.refuse(
+                "nmstate/bond-with-two-monitors",
+                message,
+                arp.span,
+                "a bond has one link monitor",
+                "Remove one of the two.",
+            );
         }
         let is = |path, values: [&str; 2]| bond.text_at(path).is_some_and(|text| values.contains(&text.value));
         if is("mode", ["active-backup", "1"])
@@ -356,12 +363,18 @@ impl<'a> Link<'a> {
             && let Some(mac) = self.node.get("mac-address")
         {
             let message = format!("the bond {} has a `mac-address` and `fail_over_mac: active`", name.value);
-            reader.refuse(message, mac.span, "the bond takes the MAC of its active port", "Remove one of the two.");
+            reader.refuse(
+                "nmstate/bond-mac-conflict",
+                message,
+                mac.span,
+                "the bond takes the MAC of its active port",
+                "Remove one of the two.",
+            );
         }
     }
 
     fn into_interface(self, ports: Vec<Spanned<String>>) -> Interface {
-        let kind = match (self.kind, self.node.at("vlan.base-iface").and_then(word)) {
+        let kind = match (self.kind, self.node.at("vlan.base-iface").and_then(Node::word)) {
             (Some("ethernet"), _) => InterfaceKind::Ethernet,
             (Some("bond" | "linux-bridge" | "ovs-bridge"), _) => InterfaceKind::Aggregate { ports },
             (Some("vlan"), Some(parent)) => InterfaceKind::Vlan { parent: parent.map(str::to_owned) },
@@ -371,7 +384,7 @@ impl<'a> Link<'a> {
         let mtu = self.mtu();
         let [v4, v6] = if is_up { self.blocks } else { Default::default() };
         Interface {
-            span: self.name.map_or_else(|| head(self.node), |name| name.span),
+            span: self.name.map_or_else(|| self.node.head(), |name| name.span),
             name: self.name.map(|name| name.value.to_owned()),
             kind,
             dhcp: v4.dhcp.or(v6.dhcp),

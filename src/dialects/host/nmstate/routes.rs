@@ -6,9 +6,8 @@ use ipnetwork::IpNetwork;
 
 use super::addresses::Family;
 use super::links::Links;
-use super::shape::{head, number};
-use super::{REFUSAL, Reader, word};
-use crate::finding::{Defect, Effect};
+use super::reader::{REFUSAL, Reader};
+use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::Name;
 use crate::site::machine::{Gateway, Resolver};
@@ -31,7 +30,7 @@ fn next_hop(route: &Node) -> Option<&Node> {
 }
 
 fn other_table(route: &Node) -> Option<&Node> {
-    route.get("table-id").filter(|table| number(table).is_some_and(|table| !MAIN_TABLES.contains(&table)))
+    route.get("table-id").filter(|table| table.number().is_some_and(|table| !MAIN_TABLES.contains(&table)))
 }
 
 /// The names of the interfaces by which the main table's default routes leave.
@@ -43,7 +42,7 @@ pub(super) fn default_interfaces(config: &Node) -> impl Iterator<Item = &str> {
 pub(super) fn void_route(config: &Node) -> Option<Spanned<&'static str>> {
     defaults(config).find_map(|route| match other_table(route) {
         Some(table) => Some(table.span.holding("this keeps the route out of the main table")),
-        None => next_hop(route).is_none().then(|| head(route).holding("this route has no `next-hop-address`")),
+        None => next_hop(route).is_none().then(|| route.head().holding("this route has no `next-hop-address`")),
     })
 }
 
@@ -64,7 +63,7 @@ fn gateway(reader: &mut Reader<'_>, route: &Node, links: &Links<'_>) -> Option<G
         check_interface(reader, route, destination.map(|network| Family::of(network.ip())), links);
     }
     reader.is_whole &= destination.is_some();
-    let interface = interface.and_then(word).map(|name| name.map(str::to_owned));
+    let interface = interface.and_then(Node::word).map(|name| name.map(str::to_owned));
     (destination?.prefix() == 0 && other_table(route).is_none()).then_some(Gateway { address: address?, interface })
 }
 
@@ -72,18 +71,20 @@ fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>
     let Some(interface) = route.get("next-hop-interface") else {
         let advice = "Name the interface that holds the host's address.";
         return reader.refuse(
+            "nmstate/route-without-interface",
             "nmstate needs `next-hop-interface` in every route",
-            head(route),
+            route.head(),
             "this route has none",
             advice,
         );
     };
-    let Some(name) = word(interface) else { return };
+    let Some(name) = interface.word() else { return };
     match (links.get(name.value), family) {
         (None, _) => {
             let declared = spelling::or_list(links.names().map(|name| name.value));
             let message = format!("a route leaves by {}, which is not among the host's interfaces", name.value);
             reader.refuse(
+                "nmstate/route-interface-undeclared",
                 message,
                 name.span,
                 "no such interface is declared",
@@ -92,7 +93,12 @@ fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>
         }
         (Some(link), Some(family)) if link.block(family).enabled == Some(false) => {
             let message = format!("a route leaves by {}, on which `{}` is not enabled", name.value, family.key());
-            let mut defect = Defect::refused(message, name.span, "this interface has no such address");
+            let mut defect = Defect::of(
+                "nmstate/route-interface-disabled",
+                message,
+                name.span,
+                "this interface has no such address",
+            );
             if let Some(block) = link.block(family).span {
                 defect = defect.label(block, "it is disabled here");
             }
@@ -108,14 +114,21 @@ fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>
 
 fn destination(reader: &mut Reader<'_>, node: &Node) -> Option<IpNetwork> {
     const ADVICE: &str = "The default route is `0.0.0.0/0`, or `::/0`.";
-    let text = word(node)?.value;
+    let text = node.word()?.value;
     let is_address = text.split('/').next().is_some_and(|address| address.parse::<IpAddr>().is_ok());
     match text.parse::<IpNetwork>().ok().filter(|_| is_address) {
         Some(IpNetwork::V4(network)) if network.ip().octets()[0] == 0 && network.prefix() >= 8 => {
-            reader.refuse(format!("nmstate takes no route to {text}"), node.span, "this lies inside 0.0.0.0/8", ADVICE);
+            reader.refuse(
+                "nmstate/invalid-destination",
+                format!("nmstate takes no route to {text}"),
+                node.span,
+                "this lies inside 0.0.0.0/8",
+                ADVICE,
+            );
         }
         Some(network) => return Some(network),
         None => reader.refuse(
+            "nmstate/invalid-destination",
             format!("the route destination `{text}` is not a network"),
             node.span,
             "a CIDR is expected",
@@ -136,22 +149,24 @@ pub(super) fn resolver(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>
     {
         let message = format!("the name server {} is IPv6, and no interface has `ipv6` enabled", server.value);
         reader.refuse(
+            "nmstate/name-server-without-ipv6",
             message,
             server.span,
             "no connection can hold this server",
             "Remove the server, or give the host an IPv6 address.",
         );
     }
-    let search = config.list_at("dns-resolver.config.search").iter().filter_map(word);
+    let search = config.list_at("dns-resolver.config.search").iter().filter_map(Node::word);
     Resolver { servers, search: search.map(|domain| domain.map(Name::new)).collect() }
 }
 
 fn address(reader: &mut Reader<'_>, node: &Node, what: &str) -> Maybe<IpAddr> {
-    node.span.holding(word(node).and_then(|text| {
+    node.span.holding(node.word().and_then(|text| {
         let address = text.value.split('%').next()?.parse().ok();
         if address.is_none() {
             let message = format!("the {what} `{}` is not an IP address", text.value);
             reader.refuse(
+                "nmstate/invalid-address",
                 message,
                 text.span,
                 "invalid IP address syntax",
@@ -167,7 +182,8 @@ fn note_running(reader: &mut Reader<'_>, config: &Node, section: &str) {
     let alone = config.get(section).filter(|section| section.get("config").is_none());
     if let Some(running) = alone.and_then(|section| section.entry("running")) {
         let message = format!("nmstate passes over `{section}.running`");
-        let defect = Defect::new(Effect::Suspect, message, running.key.span, "this only reports a machine's state");
+        let defect =
+            Defect::of("nmstate/running-section", message, running.key.span, "this only reports a machine's state");
         reader.record(defect.help("Nothing under it is applied. Write `config` instead."));
         reader.is_whole = false;
     }

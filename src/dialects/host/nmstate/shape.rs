@@ -97,7 +97,7 @@ impl Shape {
             (Value::Map(_), Some(Kind::Object)) => return self.walk_map(root, key, node, fit),
             (Value::List(items), Some(Kind::Array)) => {
                 let Some(shape) = &self.items else { return };
-                return items.iter().for_each(|item| shape.walk(root, head(item).holding(key.value), item, fit));
+                return items.iter().for_each(|item| shape.walk(root, item.head().holding(key.value), item, fit));
             }
             (Value::Scalar(scalar), None | Some(Kind::String)) => {
                 let is_chosen = |choice: &Json| match choice.as_str() {
@@ -111,10 +111,10 @@ impl Shape {
                 let (value, choices) = (node.span.holding(scalar.text.as_str()), choices.map(str::to_owned).collect());
                 Mismatch::NoChoice { key: key.value, value, choices }
             }
-            (Value::Scalar(scalar), Some(Kind::Integer)) if (quotable || scalar.plain) && number(node).is_some() => {
+            (Value::Scalar(scalar), Some(Kind::Integer)) if (quotable || scalar.plain) && node.number().is_some() => {
                 return;
             }
-            (Value::Scalar(scalar), Some(Kind::Boolean)) if (quotable || scalar.plain) && flag(node).is_some() => {
+            (Value::Scalar(scalar), Some(Kind::Boolean)) if (quotable || scalar.plain) && node.flag().is_some() => {
                 return;
             }
             (_, None) => return,
@@ -156,26 +156,6 @@ impl Shape {
         let respelt = known.iter().copied().find(|known| letters(known) == letters(key));
         respelt.or_else(|| spelling::nearest(key, known))
     }
-}
-
-/// Where to point at a collection: its first key, since the whole may be pages long.
-pub fn head(node: &Node) -> Span {
-    node.entries().iter().find(|entry| !entry.merged).map_or(node.span, |entry| entry.key.span)
-}
-
-/// A boolean, quoted or not.
-pub fn flag(node: &Node) -> Option<bool> {
-    let text = node.raw()?;
-    let is_among = |words: [&str; 5]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    let is_true = is_among(["true", "yes", "on", "y", "1"]);
-    (is_true || is_among(["false", "no", "off", "n", "0"])).then_some(is_true)
-}
-
-/// An integer, quoted or not.
-pub fn number(node: &Node) -> Option<i64> {
-    let scalar = node.scalar()?;
-    let whole = || scalar.as_float().filter(|float| float.fract() == 0.0).map(|float| float as i64);
-    scalar.as_integer().or_else(|| scalar.text.parse().ok()).or_else(whole)
 }
 
 impl Display for Kind {

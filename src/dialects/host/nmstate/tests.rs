@@ -1,4 +1,5 @@
 use super::*;
+use crate::finding::Effect;
 use crate::formats::yaml;
 use crate::site::machine::{InterfaceKind, Witness};
 use crate::source::Sources;

@@ -5,6 +5,9 @@ use crate::formats::head::FileHead;
 use crate::formats::yaml::{self, Node};
 use crate::source::{File, Spanned, placeholder};
 
+/// The kinds that are read among the manifests which are added to an install.
+pub const MANIFEST_KINDS: [&str; 4] = ["MachineConfig", "MachineConfigPool", "Network", "Scheduler"];
+
 /// Whether a document of the file has a top-level `key` whose value fits. It parses nothing.
 pub fn declares(head: &FileHead<'_>, key: &str, fits: impl Fn(&str) -> bool) -> bool {
     let text = head.file.opening();
@@ -35,14 +38,19 @@ pub fn parse(file: &File, defects: &mut Vec<Defect>) -> Vec<Node> {
 }
 
 fn rightly_cased(kind: &str) -> Option<&'static str> {
-    super::KINDS.into_iter().find(|own| own.eq_ignore_ascii_case(kind))
+    MANIFEST_KINDS.into_iter().find(|own| own.eq_ignore_ascii_case(kind))
 }
 
 /// For a `kind` that is `meant` in other letter case.
 pub fn miscased(kind: Spanned<&str>, meant: &str) -> Option<Defect> {
     (kind.value != meant).then(|| {
-        Defect::refused(format!("there is no kind `{}`", kind.value), kind.span, format!("did you mean `{meant}`?"))
-            .help(format!("Letter case counts in a kind, so the resource is never created. Write `kind: {meant}`."))
+        Defect::of(
+            "kubernetes/kind-in-wrong-case",
+            format!("there is no kind `{}`", kind.value),
+            kind.span,
+            format!("did you mean `{meant}`?"),
+        )
+        .help(format!("Letter case counts in a kind, so the resource is never created. Write `kind: {meant}`."))
     })
 }
 
