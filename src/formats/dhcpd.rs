@@ -61,8 +61,8 @@ pub fn is(statement: &Statement<'_>, keyword: &str) -> bool {
     statement.keyword().eq_ignore_ascii_case(keyword)
 }
 
-pub fn refused(message: String, span: Span, advice: &str) -> Defect {
-    Defect::refused(message, span, "dhcpd stops here")
+pub fn refused(code: &'static str, message: impl Into<String>, span: Span, advice: &str) -> Defect {
+    Defect::of(code, message, span, "dhcpd stops here")
         .help(format!("dhcpd exits with `Configuration file errors encountered`, and nothing gets a lease. {advice}"))
 }
 
@@ -84,11 +84,12 @@ pub fn check(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     }
     if first.text.starts_with("//") || first.text.starts_with("/*") {
         let message = format!("`{}` does not begin a comment in dhcpd.conf", &first.text[..2]);
-        return Some(refused(message, first.span.part(0..2), "Only `#` begins a comment."));
+        return Some(refused("dhcpd/wrong-comment-mark", message, first.span.part(0..2), "Only `#` begins a comment."));
     }
     if let Some(word) = statement.words.iter().find(|word| !word.quoted && !word.text.is_ascii()) {
         return Some(
-            refused(format!("dhcpd cannot read `{}`", word.text), word.span, "Retype it.").naming_lookalikes(file),
+            refused("dhcpd/non-ascii-word", format!("dhcpd cannot read `{}`", word.text), word.span, "Retype it.")
+                .naming_lookalikes(file),
         );
     }
     let is_expression = statement.words.iter().any(|word| word.text == "=");
@@ -117,14 +118,19 @@ pub fn check(file: &File, statement: &Statement<'_>) -> Option<Defect> {
 fn unknown(keyword: &Word<'_>) -> Option<Defect> {
     let advice = "Correct it, or put a `#` before a comment.";
     (!keyword.quoted && !knows(keyword.text))
-        .then(|| refused(format!("dhcpd knows no `{}`", keyword.text), keyword.span, advice))
+        .then(|| refused("dhcpd/unknown-keyword", format!("dhcpd knows no `{}`", keyword.text), keyword.span, advice))
 }
 
 fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
     let text = value.text.to_ascii_lowercase();
     if FLAGS.split(' ').any(|flag| flag == keyword) && matches!(&*text, "yes" | "no") {
         let meant = if text == "yes" { "on" } else { "off" };
-        let defect = refused(format!("`{keyword}` takes `on` or `off`, not `{text}`"), value.span, "Correct it.");
+        let defect = refused(
+            "dhcpd/invalid-flag",
+            format!("`{keyword}` takes `on` or `off`, not `{text}`"),
+            value.span,
+            "Correct it.",
+        );
         return Some(defect.repair(Repair::Replace { span: value.outer_span(), text: meant.to_owned() }));
     }
     let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
@@ -136,8 +142,12 @@ fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
         [("", 1), ("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)].into_iter().find(|(known, _)| *known == unit);
     let seconds = scale.and_then(|(_, scale)| number.parse::<u32>().ok()?.checked_mul(scale));
     let repair = seconds.map(|seconds| Repair::Replace { span: value.outer_span(), text: seconds.to_string() });
-    let defect =
-        refused(format!("`{keyword}` takes a plain number of seconds"), value.span, "Leave out units and quotes.");
+    let defect = refused(
+        "dhcpd/invalid-lease-time",
+        format!("`{keyword}` takes a plain number of seconds"),
+        value.span,
+        "Leave out units and quotes.",
+    );
     Some(Defect { repair: repair.map(Box::new), ..defect })
 }
 
@@ -147,7 +157,12 @@ fn misspelt(word: &Word<'_>, known: &'static str) -> Option<Defect> {
         return None;
     }
     let meant = spelling::nearest(word.text, known.split(' ')).filter(is_typo)?;
-    let defect = refused(format!("dhcpd knows no `{}`", word.text), word.span, &format!("Did you mean `{meant}`?"));
+    let defect = refused(
+        "dhcpd/unknown-keyword",
+        format!("dhcpd knows no `{}`", word.text),
+        word.span,
+        &format!("Did you mean `{meant}`?"),
+    );
     Some(defect.repair(Repair::Replace { span: word.span, text: meant.to_owned() }))
 }
 
@@ -160,7 +175,10 @@ pub fn list<'s, 'a>(file: &File, words: &'s [Word<'a>]) -> (Vec<&'s Word<'a>>, O
         items.push(word);
         match words.get(index + 1) {
             Some(next) if is_comma(next) && index + 2 == words.len() => {
-                return (items, Some(refused("the list ends with a comma".into(), next.span, "Remove it.")));
+                return (
+                    items,
+                    Some(refused("dhcpd/trailing-comma", "the list ends with a comma", next.span, "Remove it.")),
+                );
             }
             Some(next) if is_comma(next) || is_open(word) || is_open(next) => {}
             Some(next) if file.slice(word.span.to(next.span)).contains('\n') => {
@@ -172,7 +190,12 @@ pub fn list<'s, 'a>(file: &File, words: &'s [Word<'a>]) -> (Vec<&'s Word<'a>>, O
             Some(_) => {
                 let (span, message) = (word.outer_span(), format!("a comma is missing after `{}`", word.text));
                 let repair = Repair::Replace { span, text: format!("{},", file.slice(span)) };
-                return (items, Some(refused(message, span, "Put commas between the values.").repair(repair)));
+                return (
+                    items,
+                    Some(
+                        refused("dhcpd/missing-comma", message, span, "Put commas between the values.").repair(repair),
+                    ),
+                );
             }
             None => {}
         }

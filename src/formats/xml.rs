@@ -2,7 +2,7 @@
 
 pub use roxmltree::{Document, Node};
 
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::source::{File, Maybe, Span, limits, placeholder};
 
 pub fn parse(file: &File) -> Result<Document<'_>, Defect> {
@@ -17,15 +17,26 @@ pub fn parse(file: &File) -> Result<Document<'_>, Defect> {
         };
         let place = row.map_or(file.first_line(), |line| line.span);
         let defect = match error {
-            roxmltree::Error::DtdDetected => {
-                Defect::refused("this XML declares a document type", place, "entities are never expanded")
-                    .help("Remove the DOCTYPE and write its entities out.")
-            }
-            roxmltree::Error::InvalidAttributeValue(_) | roxmltree::Error::InvalidChar(_, b'<', _) => {
-                Defect::new(Effect::Suspect, "this XML has a `<` in an attribute", place, "a value left for later?")
-                    .help("The file cannot be loaded, or checked, until the value is filled in.")
-            }
-            _ => Defect::refused(format!("this is not well-formed XML: {error}"), place, "reading stops here"),
+            roxmltree::Error::DtdDetected => Defect::of(
+                "xml/document-type",
+                "this XML declares a document type",
+                place,
+                "entities are never expanded",
+            )
+            .help("Remove the DOCTYPE and write its entities out."),
+            roxmltree::Error::InvalidAttributeValue(_) | roxmltree::Error::InvalidChar(_, b'<', _) => Defect::of(
+                "xml/unfilled-attribute",
+                "this XML has a `<` in an attribute",
+                place,
+                "a value left for later?",
+            )
+            .help("The file cannot be loaded, or checked, until the value is filled in."),
+            _ => Defect::of(
+                "xml/malformed",
+                format!("this is not well-formed XML: {error}"),
+                place,
+                "reading stops here",
+            ),
         };
         defect.naming_lookalikes(file)
     })
@@ -105,6 +116,6 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_stopped() {
-        assert_eq!(defect(&"<a>".repeat(50_000)).effect, Effect::OverLimit);
+        assert_eq!(defect(&"<a>".repeat(50_000)).code, "file/over-limit");
     }
 }

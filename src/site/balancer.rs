@@ -377,7 +377,7 @@ impl MemberState {
 
 impl Condition {
     pub fn flawed(meant: Self, span: Span, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        let flaw = Flaw { reason: reason.into(), remedy: remedy.into(), repair: None };
+        let flaw = Flaw::new(super::flaw::FlawKind::NeverMatches, reason, remedy);
         Self::Flawed(Arc::new((meant, span.holding(flaw))))
     }
 }

@@ -15,6 +15,7 @@ pub struct Gap {
 /// Why an entry does not do what it seems to.
 #[derive(Clone, Debug)]
 pub struct Flaw {
+    pub kind: FlawKind,
     /// A clause for a label, such as "a hosts file has no wildcards".
     pub reason: String,
     /// A sentence on what to write instead.
@@ -22,9 +23,52 @@ pub struct Flaw {
     pub repair: Option<Repair>,
 }
 
+/// Flaws of one kind have one remedy, and so can share a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FlawKind {
+    // Of records.
+    AddressForName,
+    Delegated,
+    DoubledEnding,
+    DoubledUnderscore,
+    DroppedDomain,
+    ExtraFinalDot,
+    LiteralWildcard,
+    MisnamedPointer,
+    MissingDomain,
+    MissingFinalDot,
+    NotIndented,
+    SkippedLine,
+    TrailingSlash,
+    UnfollowedAlias,
+    UnreversedAddress,
+    WrongZone,
+    // Of records and reservations.
+    MalformedAddress,
+    // Of reservations.
+    Denied,
+    MacAsNumber,
+    MisspeltMac,
+    NoMac,
+    NoRange,
+    OutsideSubnet,
+    Overridden,
+    RepeatedAddress,
+    UnresolvedName,
+    // Of a balancer's conditions.
+    NeverMatches,
+}
+
 impl Flaw {
-    /// The same for flaws of one kind: a remedy quotes its own values, but opens with the same words.
-    pub fn kind(&self) -> String {
-        self.remedy.split('`').next().unwrap_or_default().split_whitespace().take(3).collect()
+    pub fn new(kind: FlawKind, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { kind, reason: reason.into(), remedy: remedy.into(), repair: None }
+    }
+
+    pub fn repair(self, repair: impl Into<Option<Repair>>) -> Self {
+        Self { repair: repair.into(), ..self }
+    }
+
+    pub fn kind(&self) -> FlawKind {
+        self.kind
     }
 }

@@ -92,7 +92,7 @@ impl<'a, 's> Lexer<'a, 's> {
                 [b'/', b'*', inside @ ..] if self.syntax.c_comments => match memchr::memmem::find(inside, b"*/") {
                     Some(length) => length + 4,
                     None => {
-                        self.unclosed("comment", 2);
+                        self.unclosed("blocks/unclosed-comment", "comment", 2);
                         rest.len()
                     }
                 },
@@ -138,7 +138,7 @@ impl<'a, 's> Lexer<'a, 's> {
         // A string that runs into a word on a later line has met the opening quote of another.
         let runs_on = line_end.is_some() && bytes.get(end + 1).is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'/');
         if end >= bytes.len() || runs_on {
-            self.unclosed("quote", 1);
+            self.unclosed("blocks/unclosed-quote", "quote", 1);
             let line = &bytes[start..line_end.unwrap_or(bytes.len())];
             self.at = start + line.iter().position(|byte| b";{".contains(byte)).unwrap_or(line.len());
             return self.word(start, self.at, false);
@@ -147,9 +147,9 @@ impl<'a, 's> Lexer<'a, 's> {
         self.word(start, end, true)
     }
 
-    fn unclosed(&mut self, what: &str, length: usize) {
+    fn unclosed(&mut self, code: &'static str, what: &str, length: usize) {
         let span = self.file.span(self.at..self.at + length);
         let help = format!("{} refuses the file and does not start. Close the {what}.", self.syntax.program);
-        self.report(Defect::refused(format!("this {what} is never closed"), span, "it opens here").help(help));
+        self.report(Defect::of(code, format!("this {what} is never closed"), span, "it opens here").help(help));
     }
 }

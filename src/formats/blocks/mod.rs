@@ -110,32 +110,35 @@ impl Word<'_> {
     }
 }
 
-const SHOULD_END: &str = "the statement should end here";
-
 /// The defect of a statement whose `;` should come right after `last`.
 pub fn missing_semicolon(file: &File, program: &str, last: Span) -> Defect {
     let text = file.slice(last);
-    Defect::refused(format!("a `;` is missing after `{text}`"), last, SHOULD_END)
-        .help(format!("{program} refuses the file and does not start. Add the semicolon."))
-        .repair(Repair::Replace { span: last, text: format!("{text};") })
+    Defect::of(
+        "blocks/missing-semicolon",
+        format!("a `;` is missing after `{text}`"),
+        last,
+        "the statement should end here",
+    )
+    .help(format!("{program} refuses the file and does not start. Add the semicolon."))
+    .repair(Repair::Replace { span: last, text: format!("{text};") })
 }
 
 /// The same where the words may be no statement at all, so that a `;` would not mend them.
 pub fn unended(file: &File, program: &str, last: Span) -> Defect {
     let help =
         format!("{program} refuses the file and does not start. End the statement, or put a `#` before a comment.");
-    Defect { repair: None, ..missing_semicolon(file, program, last) }.help(help)
+    Defect { code: "blocks/unended-statement", repair: None, ..missing_semicolon(file, program, last) }.help(help)
 }
 
 /// The defect of a word that follows a complete statement and begins no other.
 pub fn stray_word(file: &File, program: &str, word: &Word<'_>) -> Defect {
-    Defect::refused(format!("`{}` follows a complete statement", word.text), word.span, "unexpected")
+    Defect::of("blocks/stray-word", format!("`{}` follows a complete statement", word.text), word.span, "unexpected")
         .help(format!("{program} refuses the file and does not start. End the statement before it, and put a `#` before a comment."))
         .naming_lookalikes(file)
 }
 
 pub fn is_missing_semicolon(defect: &Defect) -> bool {
-    defect.labels[0].text == SHOULD_END
+    matches!(defect.code, "blocks/missing-semicolon" | "blocks/unended-statement")
 }
 
 /// Keeps the first fault found, but a missing `;` yields to a fault in the words before it.
@@ -174,12 +177,17 @@ impl<'a> Parser<'a, '_> {
                     if depth > 0 {
                         return (statements, Some(span));
                     }
-                    self.refuse("this `}` closes no block", span, "Remove it, or add the `{` that it should match.");
+                    self.refuse(
+                        "blocks/unmatched-brace",
+                        "this `}` closes no block",
+                        span,
+                        "Remove it, or add the `{` that it should match.",
+                    );
                 }
                 Some(Token::Semicolon(span)) => {
                     self.lexer.next();
                     if !statements.last().is_some_and(|last: &Statement| last.is_stand_in) {
-                        self.refuse("this `;` ends no statement", span, "Remove it.");
+                        self.refuse("blocks/stray-semicolon", "this `;` ends no statement", span, "Remove it.");
                     }
                 }
                 Some(Token::Word(Word { span, .. }) | Token::Open(span)) => {
@@ -222,7 +230,7 @@ impl<'a> Parser<'a, '_> {
                     }
                     let (statements, close) = self.statements(depth + 1);
                     if close.is_none() {
-                        self.refuse("this `{` is never closed", open, "Add the missing `}`.");
+                        self.refuse("blocks/unmatched-brace", "this `{` is never closed", open, "Add the missing `}`.");
                     }
                     last = close.or(statements.last().map(|inner| inner.span)).unwrap_or(open);
                     statement.blocks.push(Block {
@@ -266,10 +274,10 @@ impl<'a> Parser<'a, '_> {
         self.file.text[before.end()..after.start()].contains('\n')
     }
 
-    fn refuse(&mut self, message: &str, span: Span, advice: &str) {
+    fn refuse(&mut self, code: &'static str, message: &str, span: Span, advice: &str) {
         if self.lexer.defect.is_none() {
             let help = format!("{} refuses the file and does not start. {advice}", self.syntax.program);
-            self.lexer.report(Defect::refused(message, span, "here").help(help));
+            self.lexer.report(Defect::of(code, message, span, "here").help(help));
         }
     }
 }

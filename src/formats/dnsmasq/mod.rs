@@ -43,11 +43,15 @@ pub fn statement(line: Word<'_>) -> Result<Statement<'_>, Defect> {
     };
     let option = name.value;
     match (usage.takes, value) {
-        (Takes::Nothing, Some(_)) => Err(Defect::refused(format!("`{option}` takes no value"), line.span, "a switch")
-            .help("dnsmasq would stop with `extraneous parameter`. A switch is on when named, and off when left out.")
-            .repair(Repair::Replace { span: line.span, text: option.to_owned() })),
+        (Takes::Nothing, Some(_)) => {
+            Err(Defect::of("dnsmasq/unexpected-value", format!("`{option}` takes no value"), line.span, "a switch")
+                .help(
+                    "dnsmasq would stop with `extraneous parameter`. A switch is on when named, and off when left out.",
+                )
+                .repair(Repair::Replace { span: line.span, text: option.to_owned() }))
+        }
         (Takes::Number | Takes::Value, None) => {
-            Err(Defect::refused(format!("`{option}` needs a value"), line.span, "no `=` follows")
+            Err(Defect::of("dnsmasq/missing-value", format!("`{option}` needs a value"), line.span, "no `=` follows")
                 .help(format!("dnsmasq would stop with `missing parameter`. Write `{option}=VALUE`.")))
         }
         (Takes::Number, Some(value)) if !is_number(unquoted(value).value) && !placeholder::is_unknown(value.value) => {
@@ -74,7 +78,7 @@ pub fn without_comment(line: Word<'_>) -> Result<Word<'_>, Defect> {
         at += 1;
     }
     if quoted {
-        return Err(Defect::refused("a quote is never closed", line.span, "on this line")
+        return Err(Defect::of("dnsmasq/unclosed-quote", "a quote is never closed", line.span, "on this line")
             .help("dnsmasq would stop with `missing \"`. Close the quote, or remove it."));
     }
     Ok(part(line, line.value[..at].trim_ascii()))
@@ -127,7 +131,8 @@ pub fn bad_value(option: &str, value: Word<'_>, needed: &str) -> Defect {
         "Correct the value."
     };
     let message = format!("`{option}` needs {needed}, not `{}`", value.value);
-    Defect::refused(message, value.span, format!("not {needed}")).help(format!("dnsmasq would not start. {advice}"))
+    Defect::of("dnsmasq/invalid-value", message, value.span, format!("not {needed}"))
+        .help(format!("dnsmasq would not start. {advice}"))
 }
 
 fn unknown_option(name: Word<'_>) -> Defect {
@@ -144,6 +149,6 @@ fn unknown_option(name: Word<'_>) -> Defect {
     } else {
         "Remove the line, or begin it with `#`.".to_owned()
     };
-    Defect::refused(format!("dnsmasq has no option `{first_word}`"), name.span, "not an option")
+    Defect::of("dnsmasq/unknown-option", format!("dnsmasq has no option `{first_word}`"), name.span, "not an option")
         .help(format!("dnsmasq would stop with `bad option`. {advice}"))
 }

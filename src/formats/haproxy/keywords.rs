@@ -21,13 +21,15 @@ pub struct Keyword {
 }
 
 pub struct Vocabulary {
+    /// That of the defect which a word outside it is.
+    pub code: &'static str,
     words: FxHashMap<&'static str, Keyword>,
     prefixes: Vec<&'static str>,
 }
 
 impl Vocabulary {
     fn of(list: &'static str) -> Self {
-        let mut vocabulary = Self { words: FxHashMap::default(), prefixes: Vec::new() };
+        let mut vocabulary = Self { code: "haproxy/unknown-value", words: FxHashMap::default(), prefixes: Vec::new() };
         for entry in list.split_ascii_whitespace() {
             let (word, era) = match (entry.split_once('<'), entry.split_once('>')) {
                 (Some((word, version)), _) => (word, Era::RemovedIn(version)),
@@ -41,6 +43,14 @@ impl Vocabulary {
             }
         }
         vocabulary
+    }
+
+    fn of_keywords(list: &'static str) -> Self {
+        Self { code: "haproxy/unknown-keyword", ..Self::of(list) }
+    }
+
+    fn of_options(list: &'static str) -> Self {
+        Self { code: "haproxy/unknown-option", ..Self::of(list) }
     }
 
     pub fn get(&self, word: &str) -> Option<Keyword> {
@@ -63,14 +73,14 @@ impl Vocabulary {
 pub type Words = LazyLock<Vocabulary>;
 
 pub static SECTIONS: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_keywords(
         "global defaults frontend backend listen userlist peers mailers resolvers cache program http-errors ring
          fcgi-app log-forward crt-store>3.0 traces>3.1 log-profile>3.1 acme>3.2 dynamic-update",
     )
 });
 
 pub static GLOBAL: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_keywords(
         "anonkey>2.7 busy-polling ca-base chroot close-spread-time cluster-secret cpu-map cpu-policy>3.2 cpu-set>3.2
          crt-base daemon debug<2.3 default-path description dns-accept-family>3.2 expose-deprecated-directives>3.0
          expose-experimental-directives external-check fd-hard-limit force-cfg-parser-pause>3.1 gid grace group
@@ -88,7 +98,7 @@ pub static GLOBAL: Words = LazyLock::new(|| {
 });
 
 pub static PROXY: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_keywords(
         "acl appsession<1.6 backlog balance bind bind-process<2.7 block<2.1 capture clitcpka-cnt clitcpka-idle
          clitcpka-intvl clitimeout<2.1 compression contimeout<2.1 cookie crt>3.1 declare default-server default_backend
          description disabled dispatch dynamic-cookie-key email-alert enabled error-log-format errorfile errorfiles
@@ -107,7 +117,7 @@ pub static PROXY: Words = LazyLock::new(|| {
 });
 
 pub static OPTIONS: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_options(
         "abortonclose accept-invalid-http-request accept-invalid-http-response
          accept-unsafe-violations-in-http-request>3.1 accept-unsafe-violations-in-http-response>3.1 allbackups
          checkcache clitcpka contstats disable-h2-upgrade dontlog-normal dontlognull external-check forceclose<2.1
@@ -174,7 +184,7 @@ pub static ALGORITHMS: Words = LazyLock::new(|| {
 });
 
 pub static BIND: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_options(
         "accept-netscaler-cip= accept-proxy allow-0rtt alpn= backlog= ca-file= ca-ignore-err= ca-sign-file=
          ca-sign-pass= ca-verify-file= ciphers= ciphersuites= client-sigalgs=>2.8 crl-file= crt= crt-ignore-err=
          crt-list= curves= default-crt=>3.0 defer-accept ecdhe= expose-fd= force-sslv3 force-tlsv10 force-tlsv11
@@ -188,7 +198,7 @@ pub static BIND: Words = LazyLock::new(|| {
 });
 
 pub static SERVER: Words = LazyLock::new(|| {
-    Vocabulary::of(
+    Vocabulary::of_options(
         "addr= agent-addr= agent-check agent-inter= agent-port= agent-send= allow-0rtt alpn= backup ca-file= check
          check-alpn= check-pool-conn-name=>3.2 check-proto= check-reuse-pool>3.2 check-send-proxy check-sni= check-ssl
          check-via-socks4 ciphers= ciphersuites= client-sigalgs=>2.9 cookie= crl-file= crt= curves=>2.9 disabled

@@ -92,7 +92,7 @@ pub fn parse<'a>(file: &'a File, defects: &mut Vec<Defect>) -> Vec<Line<'a>> {
         }
         if let Some(quote) = open_quote.filter(|_| !line.words[0].is_marked()) {
             defects.push(
-                Defect::refused("a quote is never closed", quote, "it opens here").help(
+                Defect::of("haproxy/unclosed-quote", "a quote is never closed", quote, "it opens here").help(
                     "HAProxy would not start, and log `unmatched quote`. Close the quote, or put a `\\` before it.",
                 ),
             );
@@ -103,7 +103,7 @@ pub fn parse<'a>(file: &'a File, defects: &mut Vec<Defect>) -> Vec<Line<'a>> {
         lines.push(line);
     }
     defects.extend(blocks.last().map(|block| {
-        Defect::refused("this `.if` has no `.endif`", block.span, "the block opens here")
+        Defect::of("haproxy/unbalanced-if", "this `.if` has no `.endif`", block.span, "the block opens here")
             .help("HAProxy would not start. End the block with `.endif`.")
     }));
     lines
@@ -123,7 +123,7 @@ fn direct(line: &Line<'_>, blocks: &mut Vec<Block>) -> Option<Defect> {
         [word] => word.text.parse::<i64>().ok().map(|number| number != 0),
         _ => None,
     };
-    let refused = |message: String| Some(Defect::refused(message, span, "HAProxy stops here"));
+    let refused = |code, message: String| Some(Defect::of(code, message, span, "HAProxy stops here"));
     let is_reached = blocks.iter().all(|block| block.is_taken == Some(true));
     match (line.keyword(), blocks.last_mut()) {
         (".if", _) => blocks.push(Block { span, is_taken: condition, earlier_was_taken: Some(false) }),
@@ -140,12 +140,14 @@ fn direct(line: &Line<'_>, blocks: &mut Vec<Block>) -> Option<Defect> {
             };
         }
         (".endif", Some(_)) => drop(blocks.pop()),
-        (keyword @ (".elif" | ".else" | ".endif"), None) => return refused(format!("`{keyword}` has no `.if`")),
+        (keyword @ (".elif" | ".else" | ".endif"), None) => {
+            return refused("haproxy/unbalanced-if", format!("`{keyword}` has no `.if`"));
+        }
         (".alert", _) if is_reached => {
-            return refused("`.alert` keeps HAProxy from starting".to_owned());
+            return refused("haproxy/alert", "`.alert` keeps HAProxy from starting".to_owned());
         }
         (".alert" | ".diag" | ".notice" | ".warning", _) => {}
-        (keyword, _) => return refused(format!("HAProxy has no directive `{keyword}`")),
+        (keyword, _) => return refused("haproxy/unknown-directive", format!("HAProxy has no directive `{keyword}`")),
     }
     None
 }

@@ -52,8 +52,8 @@ pub fn is_top_level(word: &str) -> bool {
     TOP_LEVEL.split(' ').any(|keyword| is(word, keyword))
 }
 
-pub fn refused(message: String, span: Span, label: &str, advice: &str) -> Defect {
-    Defect::refused(message, span, label).help(format!("named refuses its configuration and does not start. {advice}"))
+pub fn refused(code: &'static str, message: String, span: Span, label: &str, advice: &str) -> Defect {
+    Defect::of(code, message, span, label).help(format!("named refuses its configuration and does not start. {advice}"))
 }
 
 /// The fault of a statement that stands outside every block.
@@ -73,7 +73,7 @@ pub fn check_option(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     }
     if REMOVED_OPTIONS.contains(&keyword) {
         let message = format!("`{keyword}` no longer exists in BIND 9.18");
-        let defect = Defect::new(Effect::VersionDependent, message, statement.span, "older versions accept it");
+        let defect = Defect::of("named/removed-option", message, statement.span, "older versions accept it");
         return Some(defect.help("From 9.18 on, named does not start with it. Remove the line; 9.16 ignores it."));
     }
     if statement.words.iter().any(|word| placeholder::is_unknown(word.text)) {
@@ -91,13 +91,18 @@ fn check_value(file: &File, statement: &Statement<'_>) -> Option<Defect> {
         if !choices.clone().any(|choice| is(value.text, choice)) {
             let advice = format!("Write {}.", spelling::or_list(choices.filter(|choice| choice.len() > 1)));
             let message = format!("`{}` is no valid `{keyword}`", value.text);
-            return Some(refused(message, value.span, "unknown value", &advice).naming_lookalikes(file));
+            return Some(
+                refused("named/invalid-value", message, value.span, "unknown value", &advice).naming_lookalikes(file),
+            );
         }
     } else if !["file", "directory", "include"].iter().any(|end| keyword.ends_with(end)) {
         return None;
     } else if !value.quoted && !is(value.text, "none") {
         let message = format!("the path after `{keyword}` is not in double quotes");
-        return Some(refused(message, value.span, "a quoted string is expected", "Quote it.").naming_lookalikes(file));
+        return Some(
+            refused("named/unquoted-path", message, value.span, "a quoted string is expected", "Quote it.")
+                .naming_lookalikes(file),
+        );
     }
     overrun(file, value.outer_span(), rest)
 }
@@ -134,7 +139,7 @@ fn unknown_option(file: &File, statement: &Statement<'_>) -> Defect {
         return unknown(file, statement, meant);
     }
     let message = format!("BIND up to 9.20 has no option `{keyword}`");
-    Defect::new(Effect::VersionDependent, message, statement.words[0].span, "unknown option")
+    Defect::of("named/unlisted-option", message, statement.words[0].span, "unknown option")
         .help("Unless a later version adds it, named does not start. Correct it or remove it.")
 }
 
@@ -145,7 +150,13 @@ fn unknown(file: &File, statement: &Statement<'_>, meant: Option<&str>) -> Defec
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => "Look for a comment without its `#` or `//`, or a misplaced `}` above it.".to_owned(),
     };
-    let defect = refused(format!("named knows no `{}` here", file.slice(span)), span, "unknown option", &advice);
+    let defect = refused(
+        "named/unknown-option",
+        format!("named knows no `{}` here", file.slice(span)),
+        span,
+        "unknown option",
+        &advice,
+    );
     match meant {
         Some(meant) => defect.repair(Repair::Replace { span, text: meant.to_owned() }),
         None => defect,

@@ -51,7 +51,12 @@ fn unresolved(install: &Install<'_>, reservation: &Reservation) -> Option<Flaw> 
     let name = reservation.address.as_ref()?.value.as_ref()?.name().filter(|name| name.parent().is_some())?;
     install.dns.addresses(name).absence()?;
     let remedy = "Correct the name, or write the address.".to_owned();
-    Some(Flaw { reason: format!("its address is that of {name}, which does not resolve"), remedy, repair: None })
+    Some(Flaw {
+        kind: crate::site::dns::FlawKind::UnresolvedName,
+        reason: format!("its address is that of {name}, which does not resolve"),
+        remedy,
+        repair: None,
+    })
 }
 
 /// Where the server's files leave the prefix length open, the machine network gives it.
@@ -66,6 +71,7 @@ fn unserved(install: &Install<'_>, server: &DhcpServer, reservation: &Reservatio
             && subnet.ranges.iter().all(|range| !surroundings.contains(range.first))
     };
     let flaw = || Flaw {
+        kind: crate::site::dns::FlawKind::NoRange,
         reason: format!("no range lies in its network, {network}"),
         remedy: format!("Serve a range in {network}; a static one will do."),
         repair: None,

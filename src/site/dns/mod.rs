@@ -6,6 +6,7 @@ pub mod zones;
 use std::fmt::{self, Display};
 use std::net::IpAddr;
 
+pub use super::flaw::FlawKind;
 use super::{Flaw, Gap, Name};
 use crate::source::{Span, Spanned};
 
@@ -145,6 +146,12 @@ impl Record {
 
     pub fn typo_in(&self, part: Part) -> Option<&Typo> {
         self.typo.as_deref().filter(|typo| typo.part == part)
+    }
+}
+
+impl Typo {
+    pub fn of_owner(meant: Name, flaw: Flaw) -> Self {
+        Self { part: Part::Owner, meant, flaw }
     }
 }
 

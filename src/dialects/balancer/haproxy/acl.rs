@@ -56,7 +56,13 @@ impl<'a> Acls<'a> {
         if !matches!(&*first.text, "if" | "unless") {
             if !first.is_marked() {
                 let message = format!("`{}` stands where `if` or `unless` must", first.text);
-                complaints.refuse(message, first.span, "unexpected", "Write `use_backend NAME if CONDITION`.");
+                complaints.refuse(
+                    "haproxy/invalid-condition",
+                    message,
+                    first.span,
+                    "unexpected",
+                    "Write `use_backend NAME if CONDITION`.",
+                );
             }
             return Condition::Unknown;
         }
@@ -77,7 +83,13 @@ impl<'a> Acls<'a> {
                 "{" => {
                     let Some(end) = rest.iter().position(|word| word.text == "}") else {
                         let remedy = "End it with `}`, with a space on each side.";
-                        complaints.refuse("a `{` in a condition is never closed", word.span, "it opens here", remedy);
+                        complaints.refuse(
+                            "haproxy/invalid-condition",
+                            "a `{` in a condition is never closed",
+                            word.span,
+                            "it opens here",
+                            remedy,
+                        );
                         return Condition::Unknown;
                     };
                     let inner = self.expression(&rest[..end], word.span.to(rest[end].span));
@@ -107,7 +119,7 @@ impl<'a> Acls<'a> {
             _ => {
                 let message = format!("the ACL `{name}` is not defined above this line");
                 let remedy = "Define it first, in the same section. Braces need a space on each side.";
-                complaints.refuse(message, word.span, "no such ACL", remedy);
+                complaints.refuse("haproxy/undefined-acl", message, word.span, "no such ACL", remedy);
                 None
             }
         }

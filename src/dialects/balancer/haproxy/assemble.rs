@@ -9,7 +9,7 @@ use super::proxy::{Mode, Proxy};
 use super::sections::Configuration;
 use super::server::Server;
 use super::{ADVICE, PROGRAM};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::haproxy::Word;
 use crate::site::Gap;
 use crate::site::balancer::{Balancer, Frontend, Gate, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target};
@@ -72,7 +72,12 @@ impl<'a> Linker<'a, '_, '_> {
             let sides = [(true, proxy.kind.accepts_clients()), (false, proxy.kind.has_servers())];
             let sides = sides.into_iter().filter(|(_, has)| *has);
             if let Some(first) = sides.filter_map(|(side, _)| seen.insert((proxy.name, side), proxy)).last() {
-                let defect = Defect::refused(format!("two sections are named `{}`", proxy.name), proxy.span, "again");
+                let defect = Defect::of(
+                    "haproxy/duplicate-section",
+                    format!("two sections are named `{}`", proxy.name),
+                    proxy.span,
+                    "again",
+                );
                 self.complaints
                     .add(defect.label(first.span, "first here").help("HAProxy would not start. Rename one."));
             }
@@ -127,7 +132,7 @@ impl<'a> Linker<'a, '_, '_> {
         if !first.options.has_id && !again.options.has_id {
             let (title, name) = (proxy.title(), &again.name.value);
             let message = format!("two servers of `{title}` are named `{name}`, which HAProxy refuses from 2.1 on");
-            let defect = Defect::new(Effect::VersionDependent, message, again.name.span, "again");
+            let defect = Defect::of("haproxy/duplicate-server", message, again.name.span, "again");
             let help = "A newer HAProxy would not start. Give each server a name of its own.";
             self.complaints.add(defect.label(first.name.span, "first here").help(help));
         }
@@ -138,7 +143,13 @@ impl<'a> Linker<'a, '_, '_> {
         let lacks_port = matches!(server.port.value, MemberPort::Offset(_)) && options.check_port.is_none();
         if options.check.is_some() && lacks_port && !checking.has_port() && !options.is_watched_elsewhere {
             let message = format!("a server of `{}` has `check` and no port to check", proxy.title());
-            self.complaints.refuse(message, server.span, "no port", "Add `:PORT` to the address.");
+            self.complaints.refuse(
+                "haproxy/check-without-port",
+                message,
+                server.span,
+                "no port",
+                "Add `:PORT` to the address.",
+            );
         }
         if !self.sees_all() {
             return;
@@ -148,7 +159,13 @@ impl<'a> Linker<'a, '_, '_> {
         if let Some(span) = tls.filter(|_| verifies && !options.has_authority) {
             let message = "TLS to a server needs `verify none` or a `ca-file`";
             let remedy = "It would log `verify is enabled by default but no CA file specified`. Add `verify none`.";
-            self.complaints.refuse(message, span, "HAProxy has nothing to verify the server with", remedy);
+            self.complaints.refuse(
+                "haproxy/nothing-to-verify-with",
+                message,
+                span,
+                "HAProxy has nothing to verify the server with",
+                remedy,
+            );
         }
         if let Some(name) = options.resolvers.filter(|name| self.configuration.is_whole && !name.is_marked())
             // From 2.6 on, `default` is made from resolv.conf.
@@ -156,7 +173,13 @@ impl<'a> Linker<'a, '_, '_> {
             && !self.configuration.resolvers.contains(&&*name.text)
         {
             let message = format!("there is no `resolvers {}` section", name.text);
-            self.complaints.refuse(message, name.span, "not found", "Add the section, or correct the name.");
+            self.complaints.refuse(
+                "haproxy/undefined-resolvers",
+                message,
+                name.span,
+                "not found",
+                "Add the section, or correct the name.",
+            );
         }
     }
 
@@ -205,14 +228,14 @@ impl<'a> Linker<'a, '_, '_> {
         };
         if std::ptr::addr_eq(backend, from) {
             let message = format!("`{}` sends connections to itself", from.title());
-            self.complaints.refuse(message, name.span, "a loop", "Remove the line.");
+            self.complaints.refuse("haproxy/backend-loop", message, name.span, "a loop", "Remove the line.");
         }
         // An excerpt's sections may inherit their mode from a part that we lack.
         let is_tcp = backend.mode() == Mode::Tcp && (backend.settings.mode.is_some() || self.configuration.is_whole);
         if let Some(mode) = from.http_mode().filter(|_| is_tcp) {
             let (frontend, backend_title) = (from.title(), backend.title());
             let message = format!("`{frontend}` is in `mode http` and leads to `{backend_title}`, in `mode tcp`");
-            let defect = Defect::refused(message, from.span, "this reads HTTP")
+            let defect = Defect::of("haproxy/mode-mismatch", message, from.span, "this reads HTTP")
                 .label(mode.span, "the mode comes from here")
                 .label(backend.span, "this passes TCP");
             let help = "HAProxy would not start. Give both the same mode: `mode tcp` to pass TLS through.";
@@ -233,7 +256,12 @@ impl<'a> Linker<'a, '_, '_> {
             return;
         }
         let related = || names.iter().copied().find(|other| other.contains(&*name.text) || name.text.contains(other));
-        let mut defect = Defect::refused(format!("there is no backend named `{}`", name.text), name.span, "not found");
+        let mut defect = Defect::of(
+            "haproxy/undefined-backend",
+            format!("there is no backend named `{}`", name.text),
+            name.span,
+            "not found",
+        );
         if let Some(meant) = spelling::nearest(&name.text, names.iter().copied()).or_else(related) {
             defect = defect.label(self.backends[meant].1.span, format!("did you mean `{meant}`?"));
         }

@@ -53,7 +53,13 @@ pub(super) fn read(line: Span, words: &[Word<'_>], complaints: &mut Complaints<'
     let options = match words.get(1) {
         Some(next) if next.text.contains(':') && !next.is_marked() => {
             let remedy = "Join the addresses with commas and no spaces, or give each a `bind` line.";
-            complaints.refuse("a space splits the list of addresses", next.span, "read as an option", remedy);
+            complaints.refuse(
+                "haproxy/space-in-address-list",
+                "a space splits the list of addresses",
+                next.span,
+                "read as an option",
+                remedy,
+            );
             Options::default()
         }
         _ => options(&words[1..], complaints),
@@ -68,7 +74,13 @@ pub(super) fn read(line: Span, words: &[Word<'_>], complaints: &mut Complaints<'
             (_, port) if placeholder::is_unknown(port.unwrap_or(text)) => None,
             (_, port) => port.and_then(ports).or_else(|| {
                 let remedy = "Write `:PORT` or `ADDRESS:PORT`, with a port from 1 to 65535.";
-                complaints.refuse(format!("`bind {text}` has no valid port"), list.span, "no port", remedy);
+                complaints.refuse(
+                    "haproxy/invalid-port",
+                    format!("`bind {text}` has no valid port"),
+                    list.span,
+                    "no port",
+                    remedy,
+                );
                 None
             }),
         };
@@ -101,7 +113,13 @@ fn bound(endpoint: &Endpoint<'_>, options: Options, span: Span, complaints: &mut
         (host, None) if placeholder::is_unknown(host) => Bound::Unknown,
         (host, None) if could_be_name(host) => Bound::Only(Host::Name(Name::new(host))),
         (host, None) => {
-            complaints.refuse(format!("`{host}` is not an address"), span, "invalid", "Correct it.");
+            complaints.refuse(
+                "haproxy/invalid-address",
+                format!("`{host}` is not an address"),
+                span,
+                "invalid",
+                "Correct it.",
+            );
             Bound::Unknown
         }
     }
@@ -132,6 +150,7 @@ fn options(mut words: &[Word<'_>], complaints: &mut Complaints<'_>) -> Options {
     }
     if let Some(ssl) = options.ssl.filter(|_| !options.has_certificate) {
         complaints.of_some_versions(
+            "haproxy/ssl-without-certificate",
             "`bind` has `ssl` and no certificate, which HAProxy refuses before 3.2",
             ssl,
             "no `crt` follows",

@@ -1,8 +1,10 @@
-//! What HAProxy would say of a configuration, with each kind of fault said once.
+//! What HAProxy would say of a configuration, within bounds.
 
 use std::ops::RangeInclusive;
 
-use crate::finding::{Defect, Effect, Repair};
+use indexmap::IndexMap;
+
+use crate::finding::{Defect, Effect, Merge, Repair};
 use crate::formats::haproxy::keywords::{Era, Keyword, Vocabulary};
 use crate::formats::haproxy::{Word, values};
 use crate::site::balancer::Period;
@@ -11,17 +13,18 @@ use crate::source::{File, Span, limits, placeholder};
 
 pub(super) struct Complaints<'a> {
     files: &'a [&'a File],
-    defects: Vec<Defect>,
+    /// By message.
+    defects: IndexMap<String, Vec<Defect>>,
     /// The first use of each keyword that only some versions know.
     dated: Vec<(String, Era, Span)>,
     generated_servers: usize,
-    /// Counts every refusal, also those that are folded into an earlier one.
+    /// Counts every refusal, also those that are past the bounds.
     pub refusals: usize,
 }
 
 impl<'a> Complaints<'a> {
     pub fn new(files: &'a [&'a File]) -> Self {
-        Self { files, defects: Vec::new(), dated: Vec::new(), generated_servers: 0, refusals: 0 }
+        Self { files, defects: IndexMap::new(), dated: Vec::new(), generated_servers: 0, refusals: 0 }
     }
 
     pub fn file(&self, span: Span) -> &'a File {
@@ -34,12 +37,13 @@ impl<'a> Complaints<'a> {
             let file = self.file(defect.span());
             defect = defect.naming_lookalikes(file);
         }
-        if let Some(same) = self.defects.iter_mut().find(|earlier| earlier.message == defect.message) {
-            if same.labels.len() < limits::DEFECTS_PER_FILE && same.span() != defect.span() {
-                same.labels.push(defect.labels.swap_remove(0));
+        if let Some(alike) = self.defects.get_mut(&defect.message) {
+            if alike.len() < limits::DEFECTS_PER_FILE && alike[0].span() != defect.span() {
+                alike[0].merge = Merge::Repeats;
+                alike.push(defect.merging());
             }
         } else if !self.is_full() {
-            self.defects.push(defect);
+            self.defects.insert(defect.message.clone(), vec![defect]);
         }
     }
 
@@ -47,12 +51,19 @@ impl<'a> Complaints<'a> {
         self.defects.len() >= limits::DEFECTS_PER_FILE
     }
 
-    pub fn refuse(&mut self, message: impl Into<String>, span: Span, label: impl Into<String>, remedy: &str) {
-        self.add(Defect::refused(message, span, label).help(format!("HAProxy would not start. {remedy}")));
+    pub fn refuse(&mut self, code: &'static str, message: impl Into<String>, span: Span, label: &str, remedy: &str) {
+        self.add(Defect::of(code, message, span, label).help(format!("HAProxy would not start. {remedy}")));
     }
 
-    pub fn of_some_versions(&mut self, message: impl Into<String>, span: Span, label: &str, help: &str) {
-        self.add(Defect::new(Effect::VersionDependent, message, span, label).help(help));
+    pub fn of_some_versions(
+        &mut self,
+        code: &'static str,
+        message: impl Into<String>,
+        span: Span,
+        label: &str,
+        help: &str,
+    ) {
+        self.add(Defect::of(code, message, span, label).help(help));
     }
 
     /// Whether templates may make this many more servers.
@@ -90,24 +101,37 @@ impl<'a> Complaints<'a> {
         let message = format!("HAProxy has no {what} `{text}`");
         match vocabulary.nearest(text) {
             Some((_, meant)) => self.add(
-                Defect::refused(message, word.span, format!("did you mean `{meant}`?"))
+                Defect::of(vocabulary.code, message, word.span, format!("did you mean `{meant}`?"))
                     .help("HAProxy would not start.")
                     .repair(Repair::Replace { span: word.span, text: meant.to_owned() }),
             ),
             None if could_be_new => self.of_some_versions(
+                "haproxy/unlisted-keyword",
                 format!("HAProxy up to 3.2 has no {what} `{text}`"),
                 word.span,
                 "unknown",
                 "Unless a later version or a module adds it, HAProxy would not start. Correct it or remove it.",
             ),
-            None => self.refuse(message, word.span, "unknown", "Correct it, or put a `#` before a comment."),
+            None => self.refuse(
+                vocabulary.code,
+                message,
+                word.span,
+                "unknown",
+                "Correct it, or put a `#` before a comment.",
+            ),
         }
     }
 
     /// The value of the keyword at the head of `words`.
     pub fn value<'w, 't>(&mut self, words: &'w [Word<'t>]) -> Option<&'w Word<'t>> {
         if let [keyword] = words {
-            self.refuse(format!("`{}` needs a value", keyword.text), keyword.span, "nothing follows", "Give it one.");
+            self.refuse(
+                "haproxy/missing-value",
+                format!("`{}` needs a value", keyword.text),
+                keyword.span,
+                "nothing follows",
+                "Give it one.",
+            );
         }
         words.get(1)
     }
@@ -115,7 +139,13 @@ impl<'a> Complaints<'a> {
     pub fn no_more(&mut self, keyword: &str, extra: &[Word<'_>]) {
         if let Some(word) = extra.first().filter(|word| !word.is_marked()) {
             let message = format!("`{keyword}` takes one value, and `{}` is a second", word.text);
-            self.refuse(message, word.span, "unexpected", "Remove it, or put a `#` before a comment.");
+            self.refuse(
+                "haproxy/extra-value",
+                message,
+                word.span,
+                "unexpected",
+                "Remove it, or put a `#` before a comment.",
+            );
         }
     }
 
@@ -129,7 +159,13 @@ impl<'a> Complaints<'a> {
         let number = number.filter(|number| allowed.contains(number));
         if number.is_none() {
             let label = format!("it must be from {} to {}", allowed.start(), allowed.end());
-            self.refuse(format!("`{keyword} {}` is out of range", word.text), word.span, label, "Correct the number.");
+            self.refuse(
+                "haproxy/out-of-range",
+                format!("`{keyword} {}` is out of range", word.text),
+                word.span,
+                &label,
+                "Correct the number.",
+            );
         }
         number
     }
@@ -139,10 +175,19 @@ impl<'a> Complaints<'a> {
         if placeholder::is_unknown(&word.text) {
             return None;
         }
-        let refuse = |reason| self.refuse(format!("`{}` is not a time", word.text), word.span, reason, "Correct it.");
+        let refuse = |reason| {
+            self.refuse(
+                "haproxy/invalid-time",
+                format!("`{}` is not a time", word.text),
+                word.span,
+                reason,
+                "Correct it.",
+            )
+        };
         let time = values::time(&word.text).map_err(refuse).ok()?;
         if time.has_excess {
             self.of_some_versions(
+                "haproxy/long-time-unit",
                 "a time has letters after its unit, which newer versions of HAProxy refuse",
                 word.span,
                 "only the first letter of the unit counts",
@@ -152,10 +197,13 @@ impl<'a> Complaints<'a> {
         Some(Period { span: from.to(word.span), length: time.length, is_bare_milliseconds: !time.has_unit })
     }
 
-    pub fn into_defects(mut self) -> Vec<Defect> {
+    pub fn into_defects(self) -> Vec<Defect> {
+        let mut defects: Vec<Defect> = self.defects.into_values().flatten().collect();
         let (removed, added): (Vec<_>, Vec<_>) =
             self.dated.iter().partition(|(_, era, _)| matches!(era, Era::RemovedIn(_)));
-        for (words, age) in [(removed, "newer"), (added, "older")] {
+        for (code, words, age) in
+            [("haproxy/removed-keyword", removed, "newer"), ("haproxy/recent-keyword", added, "older")]
+        {
             let mut labels = words.iter().filter_map(|(_, era, span)| match era {
                 Era::RemovedIn(version) => Some((*span, format!("refused from {version} on"))),
                 Era::AddedIn(version) => Some((*span, format!("new in {version}"))),
@@ -164,10 +212,10 @@ impl<'a> Complaints<'a> {
             let Some((span, label)) = labels.next() else { continue };
             let list = and_list(words.iter().map(|(word, ..)| format!("`{word}`")));
             let message = format!("{age} versions of HAProxy refuse {list}");
-            let defect = Defect::new(Effect::VersionDependent, message, span, label)
+            let defect = Defect::of(code, message, span, label)
                 .help("Such a version would not start. Compare with `haproxy -v` on the load balancer.");
-            self.defects.push(labels.fold(defect, |defect, (span, label)| defect.label(span, label)));
+            defects.push(labels.fold(defect, |defect, (span, label)| defect.label(span, label)));
         }
-        self.defects
+        defects
     }
 }

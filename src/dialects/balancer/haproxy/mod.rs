@@ -18,11 +18,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
-use crate::expand::ansible;
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition};
-use crate::site::Gap;
 use crate::site::balancer::Advice;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
@@ -108,6 +106,7 @@ fn read(files: &[&File]) -> Document {
         defects.into_iter().for_each(|defect| complaints.add(defect));
         if !file.text.is_empty() && !file.text.ends_with('\n') {
             complaints.of_some_versions(
+                "haproxy/no-final-newline",
                 "the last line has no newline, which HAProxy refuses from 2.3 on",
                 file.line_at(file.text.len()).span,
                 "the file ends here",
@@ -116,11 +115,7 @@ fn read(files: &[&File]) -> Document {
         }
     }
     let configuration = sections::read(&lines, &mut complaints);
-    let mut balancer = assemble::balancer(configuration, files[0].first_line(), &mut complaints);
-    if ansible::has_lines_inserted(files[0]) {
-        let gap = |span| Gap { span, reason: "later tasks add lines to the HAProxy configuration".to_owned() };
-        balancer.pools.iter_mut().for_each(|pool| pool.gaps.push(gap(pool.span)));
-    }
+    let balancer = assemble::balancer(configuration, files[0].first_line(), &mut complaints);
     document.facts.balancers.push(balancer);
     document.facts.defects = complaints.into_defects();
     document

@@ -109,6 +109,7 @@ impl<'a> Proxy<'a> {
                 proxy.binds = bind::read(head.span(), &head.after(1)[..1], complaints);
                 if !address.is_marked() || address.text.contains(':') {
                     complaints.of_some_versions(
+                        "haproxy/address-after-name",
                         "an address follows a section's name, which HAProxy refuses from 1.6 on",
                         address.span,
                         "only 1.5 binds this",
@@ -270,13 +271,19 @@ impl<'a> Proxy<'a> {
                 if matches!(&*option.text, "httpchk" | "ssl-hello-chk" | "tcp-check" | "httplog" | "tcplog") {
                     let message = format!("`option {}` cannot be negated", option.text);
                     let remedy = "Move the option from `defaults` to the sections that want it.";
-                    complaints.refuse(message, line.span(), "not supported", remedy);
+                    complaints.refuse("haproxy/cannot-be-negated", message, line.span(), "not supported", remedy);
                 }
             }
             ("log", _) => {}
             (keyword, _) => {
                 let message = format!("`{keyword}` cannot be negated");
-                complaints.refuse(message, line.span(), "only options and `log` can", "Remove the line.");
+                complaints.refuse(
+                    "haproxy/cannot-be-negated",
+                    message,
+                    line.span(),
+                    "only options and `log` can",
+                    "Remove the line.",
+                );
             }
         }
     }
@@ -294,7 +301,7 @@ impl<'a> Proxy<'a> {
             _ => return true,
         };
         let message = format!("`{}` is not allowed in `{}`", line.keyword(), self.title().trim_end());
-        complaints.refuse(message, line.words[0].span, "misplaced", remedy);
+        complaints.refuse("haproxy/wrong-section", message, line.words[0].span, "misplaced", remedy);
         false
     }
 }

@@ -102,17 +102,23 @@ impl<'a> Reader<'a, '_, '_> {
             Section::None => {
                 let message = format!("`{keyword}` stands before the first section");
                 let remedy = "Remove the line, or move it into a section.";
-                self.complaints.refuse(message, word.span, "outside any section", remedy);
+                self.complaints.refuse("haproxy/outside-section", message, word.span, "outside any section", remedy);
             }
             Section::Global if is_known => {
                 let message = format!("`{}` is not allowed in the `global` section", word.text);
                 if !after_foreign_line {
-                    self.complaints.refuse(message, word.span, "misplaced", "Move it to `defaults` or to a proxy.");
+                    self.complaints.refuse(
+                        "haproxy/wrong-section",
+                        message,
+                        word.span,
+                        "misplaced",
+                        "Move it to `defaults` or to a proxy.",
+                    );
                 }
             }
             Section::Proxy(_) if is_known => {
                 let message = format!("`{}` is allowed only in the `global` section", word.text);
-                self.complaints.refuse(message, word.span, "misplaced", "Move it there.");
+                self.complaints.refuse("haproxy/wrong-section", message, word.span, "misplaced", "Move it there.");
             }
             _ => drop(self.complaints.look_up(own, word, "keyword")),
         }
@@ -186,7 +192,13 @@ impl<'a> Reader<'a, '_, '_> {
             Some(name) => self.named_defaults.get(&*name.text).cloned().unwrap_or_else(|| {
                 if self.configuration.is_whole && self.configuration.gaps.is_empty() && !name.is_marked() {
                     let message = format!("there is no `defaults {}` above this section", name.text);
-                    self.complaints.refuse(message, name.span, "not found", "Define it first, or correct the name.");
+                    self.complaints.refuse(
+                        "haproxy/undefined-defaults",
+                        message,
+                        name.span,
+                        "not found",
+                        "Define it first, or correct the name.",
+                    );
                 }
                 let reason = format!("`defaults {}` was not found", name.text);
                 Settings { gap: Some(Gap { span: name.span, reason }), ..Settings::default() }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::bind::could_be_name;
 use super::complaints::Complaints;
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::haproxy::values::{self, Endpoint, Family};
 use crate::formats::haproxy::{Line, Word, keywords};
 use crate::site::balancer::{MemberPort, Period};
@@ -99,7 +99,13 @@ impl<'a> Options<'a> {
             "inter" | "fastinter" | "downinter" => {
                 let period = complaints.period(word.span, value);
                 if period.is_some_and(|period| period.length.is_zero()) {
-                    complaints.refuse(format!("`{name}` cannot be 0"), value.span, "zero", "Write a time such as 5s.");
+                    complaints.refuse(
+                        "haproxy/out-of-range",
+                        format!("`{name}` cannot be 0"),
+                        value.span,
+                        "zero",
+                        "Write a time such as 5s.",
+                    );
                 } else if name == "inter" {
                     self.interval = period;
                 }
@@ -108,7 +114,7 @@ impl<'a> Options<'a> {
                 self.verifies = Some(value.text == "required");
                 if !matches!(&*value.text, "none" | "required") && !placeholder::is_unknown(&value.text) {
                     let message = format!("`verify {}` is neither `none` nor `required`", value.text);
-                    complaints.refuse(message, value.span, "unknown", "Write one of the two.");
+                    complaints.refuse("haproxy/unknown-value", message, value.span, "unknown", "Write one of the two.");
                 }
             }
             "ca-file" => self.has_authority = true,
@@ -135,12 +141,24 @@ pub(super) fn read<'a>(
         (_, [.., last]) if last.is_marked() => return servers.push(unknown(line)),
         (keyword, _) => {
             let message = format!("`{keyword}` needs a name and then an address");
-            return complaints.refuse(message, line.span(), "too short", "Write `server NAME ADDRESS:PORT`.");
+            return complaints.refuse(
+                "haproxy/incomplete-server",
+                message,
+                line.span(),
+                "too short",
+                "Write `server NAME ADDRESS:PORT`.",
+            );
         }
     };
     if keywords::SERVER.get(&address.text).is_some() && name.text.contains([':', '.']) {
         let message = format!("the server at {} has no name", name.text);
-        return complaints.refuse(message, name.span, "read as the name", "Write `server NAME ADDRESS:PORT`.");
+        return complaints.refuse(
+            "haproxy/incomplete-server",
+            message,
+            name.span,
+            "read as the name",
+            "Write `server NAME ADDRESS:PORT`.",
+        );
     }
     check_name(name, complaints);
     let mut options = *defaults;
@@ -202,7 +220,13 @@ pub(super) fn check_name(name: &Word<'_>, complaints: &mut Complaints<'_>) {
         && !name.is_marked()
     {
         let message = format!("the name `{}` holds `{character}`", name.text);
-        complaints.refuse(message, name.span, "not allowed", "Use letters, digits, `-`, `_`, `.` and `:`.");
+        complaints.refuse(
+            "haproxy/invalid-name",
+            message,
+            name.span,
+            "not allowed",
+            "Use letters, digits, `-`, `_`, `.` and `:`.",
+        );
     }
 }
 
@@ -225,7 +249,13 @@ fn template_range(word: &Word<'_>, complaints: &mut Complaints<'_>) -> Option<Ra
     let range = range.filter(|range| !range.is_empty());
     if range.is_none() && !placeholder::is_unknown(&word.text) {
         let message = format!("`{}` is not a count or a range of servers", word.text);
-        complaints.refuse(message, word.span, "invalid", "Write a count such as `3`, or a range such as `1-3`.");
+        complaints.refuse(
+            "haproxy/invalid-template-range",
+            message,
+            word.span,
+            "invalid",
+            "Write a count such as `3`, or a range such as `1-3`.",
+        );
     }
     range
 }
@@ -243,7 +273,7 @@ fn host(endpoint: &Endpoint<'_>, word: &Word<'_>, complaints: &mut Complaints<'_
         Some(address) => {
             if address.is_ipv4() && text.parse::<std::net::Ipv4Addr>().is_err() && !is_padded(text, address) {
                 let message = format!("HAProxy reads `{text}` as {address}");
-                let defect = Defect::new(Effect::Misread, message, span, "not four plain numbers");
+                let defect = Defect::of("haproxy/misread-address", message, span, "not four plain numbers");
                 complaints.add(defect.help("A leading zero makes a number octal. Write all four, without zeros."));
             }
             Some(Host::Address(address))
@@ -252,7 +282,13 @@ fn host(endpoint: &Endpoint<'_>, word: &Word<'_>, complaints: &mut Complaints<'_
         None if matches!(text, "" | "*") || text.starts_with('_') || placeholder::is_unknown(text) => None,
         None if could_be_name(text) => Some(Host::Name(Name::new(text))),
         None => {
-            complaints.refuse(format!("`{text}` is neither an address nor a name"), span, "invalid", "Correct it.");
+            complaints.refuse(
+                "haproxy/invalid-address",
+                format!("`{text}` is neither an address nor a name"),
+                span,
+                "invalid",
+                "Correct it.",
+            );
             None
         }
     };
@@ -275,7 +311,13 @@ fn port(endpoint: &Endpoint<'_>, word: &Word<'_>, complaints: &mut Complaints<'_
         (_, Some(port @ 1..=65535)) => MemberPort::Fixed(port as u16),
         (Some(text), _) => {
             if !placeholder::is_unknown(text) {
-                complaints.refuse(format!("`{text}` is not a port"), span, "invalid", "Write one from 1 to 65535.");
+                complaints.refuse(
+                    "haproxy/invalid-port",
+                    format!("`{text}` is not a port"),
+                    span,
+                    "invalid",
+                    "Write one from 1 to 65535.",
+                );
             }
             MemberPort::Unknown
         }

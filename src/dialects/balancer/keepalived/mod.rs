@@ -107,7 +107,7 @@ impl<'a> Peer<'a> {
             }
         }
         if let Some(head) = open.first().and_then(|head| head.first()).map(|head| file.span_of(head)) {
-            let defect = Defect::new(Effect::Suspect, "a block is never closed", head, "it opens here");
+            let defect = Defect::of("keepalived/unclosed-block", "a block is never closed", head, "it opens here");
             peer.defects.push(defect.help("keepalived would misread or skip what follows. Add the missing `}`."));
             peer.hidden = Some(head);
         }
@@ -120,8 +120,8 @@ impl<'a> Peer<'a> {
         let span = file.span_of(keyword).to(file.span_of(value));
         let number = span.holding(value.parse::<i32>().ok());
         let block = open.last().map_or(&[][..], Vec::as_slice);
-        let mut complain = |effect, message: String, label: String, help: &str| {
-            self.defects.push(Defect::new(effect, message, span, label).help(help));
+        let mut complain = |code, message: String, label: String, help: &str| {
+            self.defects.push(Defect::of(code, message, span, label).help(help));
         };
         if keyword == "auth_pass" {
             file.mark_secret(file.span_of(value).to(file.span_of(words[words.len() - 1])));
@@ -143,7 +143,12 @@ impl<'a> Peer<'a> {
                 if address.is_none() && text.starts_with(|c: char| c.is_ascii_digit()) && !placeholder::is_unknown(text)
                 {
                     let help = "keepalived would run without it. Correct it.";
-                    complain(Effect::Misread, format!("`{text}` is not an address"), "invalid".to_owned(), help);
+                    complain(
+                        "keepalived/invalid-address",
+                        format!("`{text}` is not an address"),
+                        "invalid".to_owned(),
+                        help,
+                    );
                 }
                 instance.addresses.push(file.span_of(text).holding(address));
             }
@@ -158,7 +163,12 @@ impl<'a> Peer<'a> {
                 if number.value.is_some_and(|id| !(1..=255).contains(&id)) {
                     let (label, help) =
                         ("it must be from 1 to 255".to_owned(), "keepalived would exit. Choose another.");
-                    complain(Effect::Refused, format!("`virtual_router_id {value}` is out of range"), label, help);
+                    complain(
+                        "keepalived/invalid-router-id",
+                        format!("`virtual_router_id {value}` is out of range"),
+                        label,
+                        help,
+                    );
                 }
                 instance.router_id = Some(number);
             }
@@ -171,7 +181,7 @@ impl<'a> Peer<'a> {
                 if let Some(meant) = VITAL_KEYWORDS.iter().find(|vital| strsim::osa_distance(keyword, vital) <= 2) {
                     let (message, help) =
                         (format!("keepalived has no keyword `{keyword}`"), "It would run without the setting.");
-                    complain(Effect::Suspect, message, format!("did you mean `{meant}`?"), help);
+                    complain("keepalived/unknown-keyword", message, format!("did you mean `{meant}`?"), help);
                 }
             }
             _ => {}
@@ -212,25 +222,25 @@ fn disagreement(own: &Peer<'_>, other: &Peer<'_>, is_one_site: bool) -> Option<D
         let (ours, theirs) = (a.known_addresses()?, b.known_addresses()?);
         let ids = a.router_id?.into_known().zip(b.router_id?.into_known());
         let shared = ours.iter().find(|address| theirs.binary_search(address).is_ok());
-        let differ = |effect, what: &str, here: Span, there: Span, help: String| {
-            let defect = Defect::new(effect, format!("the keepalived peers differ in {what}"), here, "here");
+        let differ = |code, what: &str, here: Span, there: Span, help: String| {
+            let defect = Defect::of(code, format!("the keepalived peers differ in {what}"), here, "here");
             Some(defect.label(there, "and here").help(help))
         };
         let both_hold =
             |address| format!("Neither would hear the other, and both would hold {address}. Make them the same.");
         match (shared, ids) {
             (Some(address), Some((x, y))) if x.value != y.value => {
-                differ(Effect::Misread, "`virtual_router_id`", x.span, y.span, both_hold(address))
+                differ("keepalived/router-ids-differ", "`virtual_router_id`", x.span, y.span, both_hold(address))
             }
             (Some(address), _) if passwords_differ(a, b) => {
                 let [here, there] = [a, b].map(|instance| instance.password.map_or(instance.span, |it| it.span));
-                differ(Effect::Misread, "`auth_pass`", here, there, both_hold(address))
+                differ("keepalived/passwords-differ", "`auth_pass`", here, there, both_hold(address))
             }
             (_, Some((x, y))) if x.value == y.value && ours != theirs && (shared.is_some() || is_one_site) => {
                 let what =
                     format!("their addresses: {} against {}", spelling::and_list(&ours), spelling::and_list(&theirs));
                 let help = "Both would become master, each with its own list. Give them the same list.".to_owned();
-                differ(Effect::Suspect, &what, a.addresses[0].span, b.addresses[0].span, help)
+                differ("keepalived/addresses-differ", &what, a.addresses[0].span, b.addresses[0].span, help)
             }
             (Some(_), _) => election(own, a, b).or_else(|| election(other, b, a)),
             (None, _) => None,
@@ -250,8 +260,8 @@ fn passwords_differ<'a>(a: &Instance<'a>, b: &Instance<'a>) -> bool {
 fn election(peer: &Peer<'_>, instance: &Instance<'_>, rival: &Instance<'_>) -> Option<Defect> {
     let lead = instance.priority.value?.checked_sub(rival.priority.value?)?;
     if let Some(state) = instance.master.filter(|_| lead <= 0 && rival.master.is_none()) {
-        let defect = Defect::new(
-            Effect::Ignored,
+        let defect = Defect::of(
+            "keepalived/master-without-priority",
             "`state MASTER` does not make this peer the master",
             state,
             "priority decides",
@@ -266,7 +276,7 @@ fn election(peer: &Peer<'_>, instance: &Instance<'_>, rival: &Instance<'_>) -> O
     let swing: i64 = weights.iter().map(|weight| i64::from(weight.value).abs()).sum();
     let first = weights.first().filter(|_| swing < i64::from(lead))?;
     let message = format!("a failing `track_script` costs {swing} in priority, and this peer leads by {lead}");
-    let defect = Defect::new(Effect::Suspect, message, first.span, "too small to matter")
+    let defect = Defect::of("keepalived/weight-too-small", message, first.span, "too small to matter")
         .label(instance.priority.span, "this peer")
         .label(rival.priority.span, "the other");
     Some(

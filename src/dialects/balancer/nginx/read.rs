@@ -78,9 +78,9 @@ impl Configuration<'_> {
             || (of("upstream").next().is_some() && listens.any(|listen| !listen.word(1).is_none_or(is_web_port)))
     }
 
-    pub fn refuse(&mut self, message: impl Into<String>, span: Span, remedy: &str) {
+    pub fn refuse(&mut self, code: &'static str, message: impl Into<String>, span: Span, remedy: &str) {
         let defect =
-            Defect::refused(message, span, "nginx stops here").help(format!("nginx would not start. {remedy}"));
+            Defect::of(code, message, span, "nginx stops here").help(format!("nginx would not start. {remedy}"));
         self.complain(defect);
     }
 
@@ -162,18 +162,29 @@ impl<'a> Reader<'a, '_> {
                     let is_second = self.configuration.stream.replace(head).is_some();
                     if context != Context::Main {
                         self.refuse(
+                            "nginx/wrong-block",
                             "`stream` stands inside another block",
                             head,
                             "Move it, or its `include`, to the top level.",
                         );
                     } else if is_second {
-                        self.refuse("there is a second `stream` block", head, "Join the two.");
+                        self.refuse(
+                            "nginx/duplicate-stream",
+                            "there is a second `stream` block",
+                            head,
+                            "Join the two.",
+                        );
                     }
                     self.walk(body, Context::Stream);
                 }
                 ("http", Context::Main, Some(body)) => self.walk(body, Context::Http(head)),
                 (keyword @ ("server" | "upstream"), Context::Main, Some(_)) => {
-                    self.refuse(format!("`{keyword}` stands outside `stream`"), head, "Move it into that block.");
+                    self.refuse(
+                        "nginx/wrong-block",
+                        format!("`{keyword}` stands outside `stream`"),
+                        head,
+                        "Move it into that block.",
+                    );
                 }
                 (keyword @ ("server" | "upstream" | "map"), _, Some(body)) => {
                     let mut gap = None;
@@ -199,9 +210,9 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn refuse(&mut self, message: impl Into<String>, span: Span, remedy: &str) {
+    fn refuse(&mut self, code: &'static str, message: impl Into<String>, span: Span, remedy: &str) {
         if !self.is_damaged {
-            self.configuration.refuse(message, span, remedy);
+            self.configuration.refuse(code, message, span, remedy);
         }
     }
 
@@ -226,7 +237,12 @@ impl<'a> Reader<'a, '_> {
         } else if known().any(|word| word == keyword) || keyword.starts_with("proxy_ssl_") {
             return None;
         } else if HTTP_DIRECTIVES.contains(&keyword) {
-            self.refuse(format!("`{keyword}` belongs to `http`, not to `stream`"), span, "Remove it.");
+            self.refuse(
+                "nginx/wrong-block",
+                format!("`{keyword}` belongs to `http`, not to `stream`"),
+                span,
+                "Remove it.",
+            );
         } else {
             let meant = spelling::nearest(keyword, known()).filter(|meant| strsim::osa_distance(keyword, meant) <= 2);
             let Some(meant) = meant else {
@@ -235,11 +251,16 @@ impl<'a> Reader<'a, '_> {
                     let help =
                         "Unless a module adds it, nginx would not start. Correct it, or put a `#` before a comment.";
                     self.configuration
-                        .complain(Defect::new(Effect::VersionDependent, message, span, "unknown").help(help));
+                        .complain(Defect::of("nginx/unlisted-directive", message, span, "unknown").help(help));
                 }
                 return None;
             };
-            self.refuse(format!("nginx has no directive `{keyword}`"), span, &format!("Did you mean `{meant}`?"));
+            self.refuse(
+                "nginx/unknown-directive",
+                format!("nginx has no directive `{keyword}`"),
+                span,
+                &format!("Did you mean `{meant}`?"),
+            );
         }
         Some(Gap { span, reason: "nginx refuses its configuration".to_owned() })
     }
@@ -251,7 +272,12 @@ impl<'a> Reader<'a, '_> {
         defects.retain(|defect| !(blocks::is_missing_semicolon(defect) && defect.span().overlaps(statement.span)));
         if defects.len() < before || !self.is_damaged {
             let message = format!("nginx has no directive `{}`", statement.keyword());
-            self.configuration.refuse(message, statement.words[0].span, "Correct it, or put a `#` before a comment.");
+            self.configuration.refuse(
+                "nginx/unknown-directive",
+                message,
+                statement.words[0].span,
+                "Correct it, or put a `#` before a comment.",
+            );
         }
     }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::read::{Block, Configuration, Context};
 use super::{ADVICE, KIND};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::blocks::Statement;
 use crate::site::Host;
 use crate::site::balancer::{
@@ -57,7 +57,12 @@ impl<'a> Router<'_, 'a> {
         if self.upstreams.insert((name, is_stream), self.balancer.pools.len()).is_some()
             && !placeholder::is_marked(name)
         {
-            self.configuration.refuse(format!("two upstreams are named `{name}`"), head, "Rename one.");
+            self.configuration.refuse(
+                "nginx/duplicate-upstream",
+                format!("two upstreams are named `{name}`"),
+                head,
+                "Rename one.",
+            );
         }
         let mut pool = Pool { tries_next_member: true, ..Pool::new(format!("upstream {name}"), head) };
         let mut method = None;
@@ -74,7 +79,7 @@ impl<'a> Router<'_, 'a> {
         }
         if block.gap.is_none() && pool.members.iter().all(|member| member.state == MemberState::Backup) {
             let message = format!("`{}` has no server that is not a backup", pool.title);
-            self.configuration.refuse(message, head, "Add one.");
+            self.configuration.refuse("nginx/no-primary-server", message, head, "Add one.");
         }
         pool.gaps = block.gap.iter().chain(self.configuration.gaps.get(gaps)).cloned().collect();
         pool.members.extend(block.comments.iter().filter_map(|&(file, span)| commented_out(file, span)));
@@ -103,15 +108,25 @@ impl<'a> Router<'_, 'a> {
         let is_known = |text: &str| SERVER_PARAMETERS.contains(&text.split('=').next().unwrap_or(text));
         if let Some(word) = parameters.iter().find(|word| !is_known(word.text) && !placeholder::is_unknown(word.text)) {
             let message = format!("an upstream `server` has no parameter `{}`", word.text);
-            self.configuration.refuse(message, word.span, "Remove it; `max_fails` and `fail_timeout` watch a server.");
+            self.configuration.refuse(
+                "nginx/unknown-parameter",
+                message,
+                word.span,
+                "Remove it; `max_fails` and `fail_timeout` watch a server.",
+            );
         } else if let Some(method) = method.filter(|_| has("backup")) {
-            self.configuration.refuse(format!("`backup` does not go with `{method}`"), line.span, "Remove one.");
+            self.configuration.refuse(
+                "nginx/backup-not-allowed",
+                format!("`backup` does not go with `{method}`"),
+                line.span,
+                "Remove one.",
+            );
         } else if is_stream && member.host.value.is_some() && !address.text.contains(':') && !has("resolve") {
             let message = format!("the upstream server {} has no port", address.text);
-            self.configuration.refuse(message, address.span, "Add `:PORT`.");
+            self.configuration.refuse("nginx/server-without-port", message, address.span, "Add `:PORT`.");
         } else if member.host.value.as_ref().and_then(Host::name).is_some_and(|name| is_malformed(name)) {
             let message = format!("`{}` is not an address and a port", address.text);
-            self.configuration.refuse(message, address.span, "Correct it.");
+            self.configuration.refuse("nginx/invalid-address", message, address.span, "Correct it.");
         }
         Some(member)
     }
@@ -150,14 +165,18 @@ impl<'a> Router<'_, 'a> {
                 frontend.default = Some(head.holding(Target::Unknown))
             }
             None if is_stream && own("return").is_none() => {
-                self.configuration.refuse(format!("the {} has no `proxy_pass`", frontend.title), head, "Add one.");
+                self.configuration.refuse(
+                    "nginx/no-proxy-pass",
+                    format!("the {} has no `proxy_pass`", frontend.title),
+                    head,
+                    "Add one.",
+                );
                 frontend.default = Some(head.holding(Target::Unknown));
             }
             None => frontend.default = Some(head.holding(Target::Itself)),
         }
         if let Some(check) = own("health_check") {
-            let defect =
-                Defect::new(Effect::VersionDependent, "only NGINX Plus has `health_check`", check.span, "unknown");
+            let defect = Defect::of("nginx/plus-only", "only NGINX Plus has `health_check`", check.span, "unknown");
             self.configuration.complain(defect.help("The open source nginx would not start. Remove the line."));
         }
 
@@ -197,7 +216,12 @@ impl<'a> Router<'_, 'a> {
         if ports.is_none() && !placeholder::is_unknown(port) {
             if is_stream {
                 let message = format!("`listen {}` has no valid port", address.text);
-                self.configuration.refuse(message, address.span, "Write `PORT` or `ADDRESS:PORT`.");
+                self.configuration.refuse(
+                    "nginx/invalid-port",
+                    message,
+                    address.span,
+                    "Write `PORT` or `ADDRESS:PORT`.",
+                );
             }
             return;
         }
@@ -236,7 +260,12 @@ impl<'a> Router<'_, 'a> {
         };
         let after_scheme = word.text.split_once("://").map(|(_, rest)| rest.split('/').next().unwrap_or(rest));
         if is_stream && after_scheme.is_some() {
-            self.configuration.refuse("`proxy_pass` in `stream` takes no URL", word.span, "Remove the scheme.");
+            self.configuration.refuse(
+                "nginx/url-in-stream",
+                "`proxy_pass` in `stream` takes no URL",
+                word.span,
+                "Remove the scheme.",
+            );
             return Target::Unknown;
         }
         let name = after_scheme.unwrap_or(word.text);
@@ -249,7 +278,12 @@ impl<'a> Router<'_, 'a> {
         if !name.contains(':') {
             if self.configuration.gaps.is_empty() && statement.keyword() == "proxy_pass" {
                 let remedy = "It would log `no port in upstream`. Correct the name, or add the upstream.";
-                self.configuration.refuse(format!("there is no upstream named `{name}`"), word.span, remedy);
+                self.configuration.refuse(
+                    "nginx/undefined-upstream",
+                    format!("there is no upstream named `{name}`"),
+                    word.span,
+                    remedy,
+                );
             }
             return Target::Unknown;
         }

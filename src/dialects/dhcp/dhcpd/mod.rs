@@ -12,6 +12,7 @@ use crate::finding::Defect;
 use crate::formats::dhcpd::refused;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dhcp::{DhcpServer, Range, Reservation, Subnet};
+use crate::site::dns::FlawKind;
 use crate::site::{Flaw, Gap, Host};
 use crate::source::{File, Maybe, placeholder};
 use walk::{Declarations, HostBlock};
@@ -89,7 +90,12 @@ fn overlap(found: &Declarations) -> Option<Defect> {
     let mut ranges: Vec<&Range> = found.ranges.iter().map(|(range, _)| range).collect();
     ranges.sort_by_key(|range| range.first);
     let pair = ranges.windows(2).find(|pair| pair[1].first <= pair[0].last && pair[0].first.is_ipv4())?;
-    let defect = refused(format!("{} lies in two ranges", pair[1].first), pair[1].span, "Keep the ranges apart.");
+    let defect = refused(
+        "dhcpd/overlapping-ranges",
+        format!("{} lies in two ranges", pair[1].first),
+        pair[1].span,
+        "Keep the ranges apart.",
+    );
     Some(defect.label(pair[0].span, "the other range")).filter(|_| found.gaps.is_empty())
 }
 
@@ -122,10 +128,12 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
         host.label.clone().filter(|_| uses_label).map(|label| scope::text(label.as_ref().map(|l| &**l)));
     let can_tell = is_whole && found.subnets.iter().all(|subnet| subnet.network.is_some());
     let is_outside = fitting.is_none() && can_tell && host.addresses.iter().all(|address| known(address).is_some());
-    let outside = address.and_then(known).filter(|_| is_outside).map(|address| Flaw {
-        reason: format!("{address} lies in no declared subnet, so dhcpd ignores the whole host block"),
-        remedy: "Give the host an address of the subnet that it is attached to.".to_owned(),
-        repair: None,
+    let outside = address.and_then(known).filter(|_| is_outside).map(|address| {
+        Flaw::new(
+            FlawKind::OutsideSubnet,
+            format!("{address} lies in no declared subnet, so dhcpd ignores the whole host block"),
+            "Give the host an address of the subnet that it is attached to.",
+        )
     });
     Reservation {
         span: host.span,
@@ -144,12 +152,20 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
 
 /// Why no client is ever served from a host block.
 fn unanswered(found: &Declarations, host: &HostBlock, scopes: &[&scope::Scope]) -> Option<Flaw> {
-    let (reason, remedy) = if host.mac.is_none() && !host.has_identifier && !host.addresses.is_empty() {
-        ("it has no `hardware ethernet` line, so no client matches it", "Add `hardware ethernet MAC;`.")
+    let (kind, reason, remedy) = if host.mac.is_none() && !host.has_identifier && !host.addresses.is_empty() {
+        (
+            FlawKind::NoMac,
+            "it has no `hardware ethernet` line, so no client matches it",
+            "Add `hardware ethernet MAC;`.",
+        )
     } else if scopes.iter().find_map(|scope| scope.answers) == Some(false) && !found.may_allow_booting {
-        ("`deny booting` keeps this machine from any lease", "Remove it, or write `allow booting;` in the host.")
+        (
+            FlawKind::Denied,
+            "`deny booting` keeps this machine from any lease",
+            "Remove it, or write `allow booting;` in the host.",
+        )
     } else {
         return None;
     };
-    Some(Flaw { reason: reason.to_owned(), remedy: remedy.to_owned(), repair: None })
+    Some(Flaw::new(kind, reason, remedy))
 }

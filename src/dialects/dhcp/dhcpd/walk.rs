@@ -12,6 +12,7 @@ use crate::finding::{Defect, Repair};
 use crate::formats::blocks::{self, Statement, Word};
 use crate::formats::dhcpd::{self, refused};
 use crate::site::dhcp::Range;
+use crate::site::dns::FlawKind;
 use crate::site::{Flaw, Gap, Host, Mac, Name};
 use crate::source::placeholder::is_unknown;
 use crate::source::{File, Maybe, Span, Spanned};
@@ -86,8 +87,8 @@ impl<'a> Declarations<'a> {
         defect.into_iter().for_each(|defect| blocks::keep_first(&mut self.defect, defect));
     }
 
-    fn refuse(&mut self, message: String, span: Span, advice: &str) {
-        self.report(Some(refused(message, span, advice)));
+    fn refuse(&mut self, code: &'static str, message: impl Into<String>, span: Span, advice: &str) {
+        self.report(Some(refused(code, message, span, advice)));
     }
 
     /// For a fault that template lines which we could not render may explain.
@@ -120,7 +121,12 @@ impl<'a> Declarations<'a> {
             }
             ("include", _) => self.include(statement, place),
             ("subnet" | "subnet6" | "host", Some(_)) => {
-                self.refuse(format!("a `{keyword}` stands inside a host"), statement.head(), "Look for a lost `}`.");
+                self.refuse(
+                    "dhcpd/wrong-block",
+                    format!("a `{keyword}` stands inside a host"),
+                    statement.head(),
+                    "Look for a lost `}`.",
+                );
             }
             ("subnet" | "subnet6", None) => self.subnet(statement, place),
             ("host", None) => self.host(statement, place),
@@ -138,7 +144,8 @@ impl<'a> Declarations<'a> {
                 if !std::mem::replace(&mut self.hosts[host].addresses, addresses).is_empty() && keyword.ends_with('s') {
                     let advice = "Keep one, or list both with a comma.";
                     self.refuse_if_whole(refused(
-                        "the host has two `fixed-address` lines".into(),
+                        "dhcpd/repeated-statement",
+                        "the host has two `fixed-address` lines",
                         statement.span,
                         advice,
                     ));
@@ -146,7 +153,12 @@ impl<'a> Declarations<'a> {
             }
             ("fixed-address", None) => {
                 let message = "`fixed-address` stands outside a host".to_owned();
-                self.refuse_if_whole(refused(message, statement.span, "Move it into a `host` block."));
+                self.refuse_if_whole(refused(
+                    "dhcpd/wrong-block",
+                    message,
+                    statement.span,
+                    "Move it into a `host` block.",
+                ));
             }
             ("host-identifier" | "uid", Some(host)) => self.hosts[host].has_identifier = true,
             ("option", Some(host))
@@ -203,14 +215,24 @@ impl<'a> Declarations<'a> {
         };
         match network {
             _ if place.subnet.is_some() => {
-                self.refuse("a subnet stands inside another".into(), span, "Look for a lost `}`.")
+                self.refuse("dhcpd/wrong-block", "a subnet stands inside another", span, "Look for a lost `}`.")
             }
             None if !words.iter().any(|word| is_unknown(word)) => {
-                self.refuse("the subnet is malformed".into(), span, "Write `subnet 10.0.0.0 netmask 255.255.255.0`.");
+                self.refuse(
+                    "dhcpd/invalid-subnet",
+                    "the subnet is malformed",
+                    span,
+                    "Write `subnet 10.0.0.0 netmask 255.255.255.0`.",
+                );
             }
             Some(network) if network.ip() != network.network() && network.is_ipv4() => {
                 let message = format!("subnet {} has bits set outside its netmask", network.ip());
-                self.refuse(message, span, &format!("The network's own address is {}.", network.network()));
+                self.refuse(
+                    "dhcpd/host-bits-set",
+                    message,
+                    span,
+                    &format!("The network's own address is {}.", network.network()),
+                );
             }
             _ => {}
         }
@@ -229,7 +251,8 @@ impl<'a> Declarations<'a> {
         let ends: Option<Vec<IpAddr>> = words.iter().take(2).map(|word| dhcpd::address(word.text)).collect();
         let Some((&first, &last)) = ends.as_ref().and_then(|ends| ends.iter().min().zip(ends.iter().max())) else {
             return self.refuse(
-                "the range is malformed".into(),
+                "dhcpd/invalid-range",
+                "the range is malformed",
                 span,
                 "Write `range FIRST LAST;`, with a space between.",
             );
@@ -241,11 +264,17 @@ impl<'a> Declarations<'a> {
             Some((Some(network), subnet)) if !network.contains(first) || !network.contains(last) => {
                 let message = format!("the range {first} to {last} is not within its subnet {network}");
                 self.report(Some(
-                    refused(message, span, "Correct the range or the subnet.").label(subnet, "the subnet"),
+                    refused("dhcpd/range-outside-subnet", message, span, "Correct the range or the subnet.")
+                        .label(subnet, "the subnet"),
                 ));
             }
             None if !place.in_pool => {
-                self.refuse_if_whole(refused("the range stands outside a subnet".into(), span, "Move it into one."));
+                self.refuse_if_whole(refused(
+                    "dhcpd/wrong-block",
+                    "the range stands outside a subnet",
+                    span,
+                    "Move it into one.",
+                ));
             }
             _ => {}
         }
@@ -257,8 +286,12 @@ impl<'a> Declarations<'a> {
         if let Some(name) = name.filter(|name| !is_unknown(name.text))
             && let Some(first) = self.labels.insert(name.text, span)
         {
-            let defect =
-                refused(format!("host {} is declared twice", name.text), span, "Give each host its own label.");
+            let defect = refused(
+                "dhcpd/duplicate-host",
+                format!("host {} is declared twice", name.text),
+                span,
+                "Give each host its own label.",
+            );
             self.refuse_if_whole(defect.label(first, "first declared here"));
         }
         let (label, scope) = (name.map(|name| name.span.holding(name.text.to_owned())), self.scopes.open(place.scope));
@@ -285,20 +318,27 @@ impl<'a> Declarations<'a> {
         if is_unknown(word.text) {
         } else if statement.words.len() < 3 {
             self.refuse(
-                "`hardware` lacks its type or its address".into(),
+                "dhcpd/incomplete-hardware",
+                "`hardware` lacks its type or its address",
                 statement.span,
                 "Write `hardware ethernet MAC;`.",
             );
         } else if word.quoted || !word.text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':') {
-            let defect = refused(format!("dhcpd cannot read the MAC {}", word.text), word.span, remedy);
+            let defect =
+                refused("dhcpd/invalid-mac", format!("dhcpd cannot read the MAC {}", word.text), word.span, remedy);
             self.report(Some(Defect { repair: repair.filter(|_| !word.quoted).map(Box::new), ..defect }));
         } else if word.text.parse::<Mac>().is_err() {
             let reason = format!("{} is not six bytes between colons, so no client matches it", word.text);
-            self.hosts[host].flaw = Some(Flaw { reason, remedy: remedy.to_owned(), repair });
+            self.hosts[host].flaw = Some(Flaw::new(FlawKind::MisspeltMac, reason, remedy).repair(repair));
         }
         if self.hosts[host].mac.replace(word.span.holding(meant.filter(|mac| !mac.is_blank()))).is_some() {
             let advice = "Declare one host for each interface.";
-            self.refuse_if_whole(refused("the host has two `hardware` lines".into(), statement.span, advice));
+            self.refuse_if_whole(refused(
+                "dhcpd/repeated-statement",
+                "the host has two `hardware` lines",
+                statement.span,
+                advice,
+            ));
         }
     }
 
@@ -310,7 +350,12 @@ impl<'a> Declarations<'a> {
             let address = dhcpd::address(word.text);
             if !is_unknown(word.text) && (word.quoted || (is_numeric && address.is_none())) {
                 let message = format!("{} is neither an address nor a host name", file.slice(word.outer_span()));
-                self.refuse(message, word.span, "Write a plain address, without quotes or a prefix length.");
+                self.refuse(
+                    "dhcpd/invalid-address",
+                    message,
+                    word.span,
+                    "Write a plain address, without quotes or a prefix length.",
+                );
             }
             let name = || (!is_numeric && !is_unknown(word.text)).then(|| Host::Name(Name::new(word.text)));
             word.span.holding(address.map(Host::Address).or_else(name))
@@ -323,7 +368,12 @@ impl<'a> Declarations<'a> {
         self.report(defect);
         if let Some(word) = items.iter().find(|word| !word.quoted && word.text.contains('.') && !is_unknown(word.text))
         {
-            let defect = refused(format!("{} is not in double quotes", word.text), word.span, "Quote it.");
+            let defect = refused(
+                "dhcpd/unquoted-text",
+                format!("{} is not in double quotes", word.text),
+                word.span,
+                "Quote it.",
+            );
             self.report(Some(defect.repair(Repair::Replace { span: word.span, text: format!("\"{}\"", word.text) })));
         }
         items

@@ -10,6 +10,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::{self, Node};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
+use crate::site::dns::FlawKind;
 use crate::site::{Flaw, Gap, Host, Mac, Name};
 use crate::source::{File, Origin, Segment, Span, placeholder};
 
@@ -33,8 +34,8 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     Document::of_each(files, |file| Some(read(file, inputs)))
 }
 
-fn refused(message: String, span: Span, advice: &str) -> Defect {
-    Defect::refused(message, span, "Kea stops here").help(format!("Kea refuses the file and does not start. {advice}"))
+fn refused(code: &'static str, message: String, span: Span, advice: &str) -> Defect {
+    Defect::of(code, message, span, "Kea stops here").help(format!("Kea refuses the file and does not start. {advice}"))
 }
 
 /// The text with spaces for its comments and its `<?include?>`s, and a gap for each of the latter.
@@ -98,7 +99,12 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     };
     let not_json = |defect: Defect| match defect.effect {
         Effect::OverLimit => defect,
-        _ => refused("the file is not valid JSON".into(), defect.span(), "Check commas and brackets."),
+        _ => refused(
+            "kea/invalid-json",
+            "the file is not valid JSON".into(),
+            defect.span(),
+            "Check commas and brackets.",
+        ),
     };
     let mut defect = parsed.defect.filter(|_| server.gaps.is_empty()).map(not_json);
     let root = parsed.documents.first().inspect(|root| mark_secrets(file, root));
@@ -137,7 +143,12 @@ fn misspelt_key(map: &Node, list: &str) -> Option<Defect> {
         }
         let plain = key.to_ascii_lowercase().replace('_', "-");
         let meant = keys.split(' ').find(|known| strsim::damerau_levenshtein(&plain, known) <= 1)?;
-        Some(refused(format!("Kea knows no `{key}` here"), entry.key.span, &format!("Did you mean `{meant}`?")))
+        Some(refused(
+            "kea/unknown-key",
+            format!("Kea knows no `{key}` here"),
+            entry.key.span,
+            &format!("Did you mean `{meant}`?"),
+        ))
     })
 }
 
@@ -164,10 +175,12 @@ fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defect> {
         let address = host.get("ip-address").and_then(|node| node.parsed::<IpAddr>().value);
         let holds = |network: &Option<IpNetwork>| network.zip(address).is_some_and(|(n, address)| n.contains(address));
         let user = uses_global.iter().find(|(network, _)| holds(network)).or(uses_global.first());
-        let flaw = user.is_none().then(|| Flaw {
-            reason: "Kea ignores reservations outside a subnet".to_owned(),
-            remedy: "Move it into its subnet, or set `\"reservations-global\": true`.".to_owned(),
-            repair: None,
+        let flaw = user.is_none().then(|| {
+            Flaw::new(
+                FlawKind::OutsideSubnet,
+                "Kea ignores reservations outside a subnet",
+                "Move it into its subnet, or set `\"reservations-global\": true`.",
+            )
         });
         server.reservations.push(Reservation { flaw, ..reservation(host, &user.map_or([global; 3], |user| user.1)) });
     }
@@ -193,7 +206,8 @@ fn subnet(scopes: [&Node; 3], defects: &mut Vec<Defect>) -> Subnet {
         let outside = ranges.iter().filter(|range| !network.contains(range.first) || !network.contains(range.last));
         defects.extend(outside.map(|range| {
             let message = format!("the pool {} to {} is not within its subnet {network}", range.first, range.last);
-            refused(message, range.span, "Correct the pool or the subnet.").label(prefix.span, "the subnet")
+            refused("kea/pool-outside-subnet", message, range.span, "Correct the pool or the subnet.")
+                .label(prefix.span, "the subnet")
         }));
     }
     Subnet { span: prefix.span, network: prefix.value, prefix_assumed: false, ranges, options: options(&scopes) }
@@ -226,7 +240,8 @@ fn reservation(host: &Node, around: &[&Node; 3]) -> Reservation {
 fn check_reservations(reservations: &[Reservation], subnet: &Subnet, ips_are_unique: bool) -> Option<Defect> {
     let (mut macs, mut addresses) = (FxHashMap::default(), FxHashMap::default());
     let twice = |what: &dyn std::fmt::Display, again: Span, first: Span| {
-        refused(format!("{what} is reserved twice"), again, "Give each machine its own.").label(first, "first here")
+        refused("kea/duplicate-reservation", format!("{what} is reserved twice"), again, "Give each machine its own.")
+            .label(first, "first here")
     };
     reservations.iter().find_map(|reservation| {
         if let Some(mac) = reservation.macs.first().and_then(|mac| mac.into_known())
@@ -238,7 +253,10 @@ fn check_reservations(reservations: &[Reservation], subnet: &Subnet, ips_are_uni
         let address = written.value.as_ref()?.address()?;
         if let Some(network) = subnet.network.filter(|network| !network.contains(address)) {
             let message = format!("the reserved address {address} is outside its subnet {network}");
-            return Some(refused(message, written.span, "Correct the address.").label(subnet.span, "the subnet"));
+            return Some(
+                refused("kea/reservation-outside-subnet", message, written.span, "Correct the address.")
+                    .label(subnet.span, "the subnet"),
+            );
         }
         addresses
             .insert(address, written.span)

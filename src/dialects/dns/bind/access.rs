@@ -34,7 +34,13 @@ impl<'s, 'a> Lists<'s, 'a> {
             lists.is_complete &= !placeholder::is_marked(&name);
             if built_in(&name).is_some() || lists.declared.contains_key(&name) {
                 let message = format!("the ACL `{name}` is already defined");
-                lists.report(refused(message, acl.head(), "defined again here", "Give it another name."));
+                lists.report(refused(
+                    "named/duplicate-acl",
+                    message,
+                    acl.head(),
+                    "defined again here",
+                    "Give it another name.",
+                ));
             }
             // Only the addresses of an ACL that nothing uses are checked.
             let words = acl.body().iter().filter_map(|entry| entry.words.last());
@@ -48,7 +54,13 @@ impl<'s, 'a> Lists<'s, 'a> {
         let Some(block) = statement.blocks.first() else {
             if !statement.arguments().iter().any(|word| placeholder::is_unknown(word.text)) {
                 let message = format!("`{setting}` lacks the braces around its list");
-                self.report(refused(message, statement.span, "here", &format!("Write `{setting} {{ ...; }};`.")));
+                self.report(refused(
+                    "named/list-without-braces",
+                    message,
+                    statement.span,
+                    "here",
+                    &format!("Write `{setting} {{ ...; }};`."),
+                ));
             }
             let list = Arc::new([ListEntry { denies: false, pattern: Pattern::Unknown }]);
             return Access { setting, written: "".into(), span: statement.span, list };
@@ -99,9 +111,9 @@ impl<'s, 'a> Lists<'s, 'a> {
 
     fn named(&mut self, word: &Word<'a>, depth: usize) -> Option<(AddressList, usize)> {
         let name = word.text.to_ascii_lowercase();
-        let (message, advice) = match (self.resolved.get(&name), self.declared.get(&name).copied()) {
+        let (code, message, advice) = match (self.resolved.get(&name), self.declared.get(&name).copied()) {
             (Some(Some(known)), _) => return Some(known.clone()),
-            (Some(None), _) => (format!("the ACL `{name}` contains itself"), "Remove this entry."),
+            (Some(None), _) => ("named/acl-loop", format!("the ACL `{name}` contains itself"), "Remove this entry."),
             (None, Some(acl)) => {
                 self.resolved.insert(name.clone(), None);
                 let list = self.list(acl.body(), depth + 1);
@@ -109,11 +121,13 @@ impl<'s, 'a> Lists<'s, 'a> {
                 return Some(list);
             }
             (None, None) if !self.is_complete => return None,
-            (None, None) => {
-                (format!("`{}` is neither an address nor an ACL", word.text), "Correct it, or define it with `acl`.")
-            }
+            (None, None) => (
+                "named/undefined-acl",
+                format!("`{}` is neither an address nor an ACL", word.text),
+                "Correct it, or define it with `acl`.",
+            ),
         };
-        self.report(refused(message, word.span, "used here", advice));
+        self.report(refused(code, message, word.span, "used here", advice));
         None
     }
 
@@ -130,7 +144,13 @@ impl<'s, 'a> Lists<'s, 'a> {
         if network.ip() != network.network() {
             let text = format!("{}/{}", network.network(), network.prefix());
             let message = format!("{} has bits set beyond its prefix length", word.text);
-            let defect = refused(message, word.span, "address/prefix length mismatch", &format!("Write {text}."));
+            let defect = refused(
+                "named/host-bits-set",
+                message,
+                word.span,
+                "address/prefix length mismatch",
+                &format!("Write {text}."),
+            );
             self.report(defect.repair(Repair::Replace { span: word.span, text }));
         }
         Some(Pattern::Network(network))

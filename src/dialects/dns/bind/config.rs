@@ -10,13 +10,13 @@ use super::zone::{self, Reading};
 use super::{NAMED, ZONE, name_server, typos};
 use crate::dialects::includes::Includes;
 use crate::dialects::{Document, Inputs};
-use crate::finding::{Defect, Effect};
+use crate::finding::{Defect, Effect, Merge};
 use crate::formats::blocks::{self, Statement};
 use crate::formats::named::{self, is, refused};
 use crate::site::dns::zones::{Access, Listener, Pattern, Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
 use crate::site::{Gap, Name};
-use crate::source::{File, FileId, Span, Spanned, placeholder};
+use crate::source::{File, FileId, Span, Spanned, limits, placeholder};
 
 /// The zone files that distributions ship, for localhost and the like.
 const STOCK_ZONES: &str =
@@ -79,15 +79,19 @@ impl<'s, 'a> Config<'s, 'a> {
     fn report(&mut self, defect: Defect) {
         if defect.effect == Effect::Refused {
             blocks::keep_first(&mut self.fatal, defect);
-        } else if let Some(first) = self.document.facts.defects.iter_mut().find(|first| first.effect == defect.effect) {
-            first.labels.extend(defect.labels);
-        } else {
-            self.document.facts.defects.push(defect);
+        } else if self.document.facts.defects.len() < limits::DEFECTS_PER_FILE {
+            self.document.facts.defects.push(Defect { merge: Merge::Cause(defect.code), ..defect });
         }
     }
 
     fn repeated(&mut self, what: &str, again: Span, first: Span) {
-        let defect = refused(format!("{what} is declared twice"), again, "again here", "Keep one of them.");
+        let defect = refused(
+            "named/declared-twice",
+            format!("{what} is declared twice"),
+            again,
+            "again here",
+            "Keep one of them.",
+        );
         self.report(defect.label(first, "first here"));
     }
 
@@ -111,7 +115,10 @@ impl<'s, 'a> Config<'s, 'a> {
         if let (Some(zone), Some(view)) = (find(&main.statements, "zone"), find(&main.statements, "view")) {
             let message = format!("zone {} lies outside the views", zone.word(1).unwrap_or_default());
             let advice = "Once there is a view, all zones must be in views: move it into one.";
-            self.report(refused(message, zone.head(), "in no view", advice).label(view.head(), "a view"));
+            self.report(
+                refused("named/zone-outside-view", message, zone.head(), "in no view", advice)
+                    .label(view.head(), "a view"),
+            );
         }
         self.check_options(self.options);
     }
@@ -215,7 +222,13 @@ impl<'s, 'a> Config<'s, 'a> {
         };
         if let Some(lack) = lack.filter(|_| self.fatal.is_none() && self.gap.is_none() && value("template").is_none()) {
             let advice = "A zone of your own needs `type primary;` and `file \"...\";`.";
-            self.report(refused(format!("zone {origin} has no {lack}"), head, "declared here", advice));
+            self.report(refused(
+                "named/incomplete-zone",
+                format!("zone {origin} has no {lack}"),
+                head,
+                "declared here",
+                advice,
+            ));
         }
         let reason = format!("the data of zone {origin} is not among the files");
         self.unseen(origin, head, reason)
@@ -307,7 +320,7 @@ impl<'s, 'a> Config<'s, 'a> {
             if has_more || entry.keyword().split('%').next().is_none_or(|text| text.parse::<IpAddr>().is_err()) {
                 let message = format!("`{}` is not one IP address", self.inputs.sources.text(entry.head()));
                 let advice = "List forwarders by address, with a `;` after each.";
-                self.report(refused(message, entry.head(), "a forwarder", advice));
+                self.report(refused("named/invalid-forwarder", message, entry.head(), "a forwarder", advice));
             }
         }
     }

@@ -103,7 +103,13 @@ impl<'a> Expanded<'a> {
         };
         let defect = if open.contains(&found.id) {
             self.is_circular |= found.id == self.file.id;
-            named::refused(format!("{path} includes itself"), span, "the circle closes here", "Remove this include.")
+            named::refused(
+                "named/include-loop",
+                format!("{path} includes itself"),
+                span,
+                "the circle closes here",
+                "Remove this include.",
+            )
         } else if let Err(defect) = self.includes.follow(found, open.len() - 1, span) {
             defect
         } else {

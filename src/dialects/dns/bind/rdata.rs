@@ -8,21 +8,10 @@ use crate::site::dns::{RecordData, RecordType};
 
 /// Why named does not load a line.
 pub(super) struct BadData<'t> {
-    /// Faults of one cause in one zone are reported together.
-    pub cause: Cause,
+    pub code: &'static str,
     pub word: &'t str,
     pub message: String,
     pub advice: &'static str,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cause {
-    Comment,
-    Shape,
-    Data,
-    HostName,
-    Conflict,
-    NameServer,
 }
 
 pub(super) struct Parsed<'t> {
@@ -32,23 +21,18 @@ pub(super) struct Parsed<'t> {
 }
 
 impl<'t> BadData<'t> {
-    pub fn new(cause: Cause, word: &'t str, message: String, advice: &'static str) -> Self {
-        Self { cause, word, message, advice }
+    pub fn new(code: &'static str, word: &'t str, message: String, advice: &'static str) -> Self {
+        Self { code, word, message, advice }
     }
 
-    pub fn shape(word: &'t str, message: String) -> Self {
-        Self::new(
-            Cause::Shape,
-            word,
-            message,
-            "A record is `name [TTL] [IN] type data`, and a comment begins with `;`.",
-        )
+    pub fn shape(code: &'static str, word: &'t str, message: String) -> Self {
+        Self::new(code, word, message, "A record is `name [TTL] [IN] type data`, and a comment begins with `;`.")
     }
 
     pub fn host_name(word: &'t str, name: &str) -> Self {
         let message = format!("`{name}` is not a valid host name (check-names)");
         let advice = "`named-checkzone` lets it pass, but named does not. Use only letters, digits and inner hyphens.";
-        Self::new(Cause::HostName, word, message, advice)
+        Self::new("zone/invalid-host-name", word, message, advice)
     }
 }
 
@@ -69,7 +53,7 @@ pub(super) fn name<'t>(word: &'t str, origin: Option<&Name>) -> Result<Option<Na
         || name.as_ref().is_some_and(|name| name.len() > LONGEST_NAME);
     if is_malformed && !text.contains('\\') {
         let advice = "Each label has 1 to 63 characters, and the name at most 253.";
-        return Err(BadData::new(Cause::Data, word, format!("`{text}` is not a valid name"), advice));
+        return Err(BadData::new("zone/invalid-name", word, format!("`{text}` is not a valid name"), advice));
     }
     Ok(name)
 }
@@ -105,9 +89,17 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
         return Ok(unknown());
     }
     if let Some(extra) = data.get(wanted) {
-        return Err(BadData::shape(extra, format!("`{extra}` is one word too many for this {record_type} record")));
+        return Err(BadData::shape(
+            "zone/extra-data",
+            extra,
+            format!("`{extra}` is one word too many for this {record_type} record"),
+        ));
     } else if data.len() < wanted {
-        return Err(BadData::shape(type_word, format!("this {record_type} record lacks part of its data")));
+        return Err(BadData::shape(
+            "zone/missing-data",
+            type_word,
+            format!("this {record_type} record lacks part of its data"),
+        ));
     }
     let target = match target_at.map(|at| (data[at], name(data[at], origin))) {
         Some((word, name)) => match name? {
@@ -117,18 +109,30 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
         None => None,
     };
     let bad =
-        |word: &'t str, what: &str, advice| BadData::new(Cause::Data, word, format!("`{word}` is not {what}"), advice);
-    let number = |word: &'t str| word.parse().map_err(|_| bad(word, "a number from 0 to 65535", "Correct the number."));
+        |code, word: &'t str, what: &str, advice| BadData::new(code, word, format!("`{word}` is not {what}"), advice);
+    let number = |word: &'t str| {
+        word.parse().map_err(|_| bad("zone/invalid-number", word, "a number from 0 to 65535", "Correct the number."))
+    };
     let data = match (record_type, &target) {
         ("A", _) => {
             let advice = "Write four numbers up to 255, with no leading zeros and no final dot; for a name, use CNAME.";
             RecordData::Address(
-                data[0].parse::<Ipv4Addr>().map_err(|_| bad(data[0], "an IPv4 address", advice))?.into(),
+                data[0]
+                    .parse::<Ipv4Addr>()
+                    .map_err(|_| bad("zone/invalid-address", data[0], "an IPv4 address", advice))?
+                    .into(),
             )
         }
         ("AAAA", _) => {
-            let fault = |_| bad(data[0], "an IPv6 address", "Correct it; an IPv4 address takes an A record.");
-            RecordData::Address(data[0].parse::<Ipv6Addr>().map_err(fault)?.into())
+            let invalid = |_| {
+                bad(
+                    "zone/invalid-address",
+                    data[0],
+                    "an IPv6 address",
+                    "Correct it; an IPv4 address takes an A record.",
+                )
+            };
+            RecordData::Address(data[0].parse::<Ipv6Addr>().map_err(invalid)?.into())
         }
         ("CNAME", Some((_, target))) => RecordData::Alias(target.clone()),
         ("PTR", Some((_, target))) => RecordData::Pointer(target.clone()),
@@ -140,10 +144,17 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
         },
         ("MX", _) => number(data[0]).map(|_: u16| RecordData::Other)?,
         ("SOA", _) if !is_number::<u32>(data[2]) => {
-            return Err(bad(data[2], "a valid serial", "A serial is a number up to 4294967295, such as YYYYMMDDnn."));
+            return Err(bad(
+                "zone/invalid-serial",
+                data[2],
+                "a valid serial",
+                "A serial is a number up to 4294967295, such as YYYYMMDDnn.",
+            ));
         }
         ("SOA", _) => match data[3..].iter().find(|word| !is_duration(word)) {
-            Some(word) => return Err(bad(word, "a time", "Write seconds, or a time such as `1h`.")),
+            Some(word) => {
+                return Err(bad("zone/invalid-time", word, "a time", "Write seconds, or a time such as `1h`."));
+            }
             None => RecordData::Other,
         },
         _ => RecordData::Other,

@@ -5,22 +5,22 @@ use std::net::IpAddr;
 use super::rdata::is_reverse;
 use crate::finding::Repair;
 use crate::site::dns::zones::{View, Views, Zone};
-use crate::site::dns::{Part, Record, RecordData, Typo};
+use crate::site::dns::{FlawKind, Part, Record, RecordData, Typo};
 use crate::site::{Flaw, Name};
 use crate::source::{Span, Spanned};
 
 /// Endings that show a name to be complete, whatever the zone.
 const TOP_DOMAINS: [&str; 10] = ["com", "net", "org", "io", "edu", "gov", "arpa", "local", "example", "internal"];
 
-fn typo(part: Part, meant: Name, reason: String, remedy: String, repair: Option<Repair>) -> Typo {
-    Typo { part, meant, flaw: Flaw { reason, remedy, repair } }
-}
-
 fn undotted(part: Part, written: Spanned<&str>, meant: Name, read_as: &Name) -> Typo {
     let text = format!("{}.", written.value);
     let reason = format!("`{}` has no final dot, so the name is read as {read_as}", written.value);
     let remedy = format!("Write `{text}` with the final dot.");
-    typo(part, meant, reason, remedy, Some(Repair::Replace { span: written.span, text }))
+    Typo {
+        part,
+        meant,
+        flaw: Flaw::new(FlawKind::MissingFinalDot, reason, remedy).repair(Repair::Replace { span: written.span, text }),
+    }
 }
 
 /// Whether a relative name already ends in the zone's own.
@@ -52,7 +52,10 @@ pub(super) fn of_owner(
 pub(super) fn of_unindented(written: Spanned<&str>, previous: Name) -> Option<Typo> {
     written.value.eq_ignore_ascii_case("IN").then(|| {
         let reason = "the line is not indented, so `IN` is taken for its name".to_owned();
-        typo(Part::Owner, previous, reason, "Begin the line with its name, or with white space.".to_owned(), None)
+        Typo::of_owner(
+            previous,
+            Flaw::new(FlawKind::NotIndented, reason, "Begin the line with its name, or with white space."),
+        )
     })
 }
 
@@ -60,7 +63,11 @@ pub(super) fn of_target(written: Spanned<&str>, name: &Name, origin: &Name) -> O
     let text = written.value;
     if text.trim_end_matches('.').parse::<IpAddr>().is_ok() {
         let reason = format!("a name is expected here, so the address is read as the name {name}");
-        return Some(typo(Part::Target, Name::new(text), reason, "Use an A record for an address.".to_owned(), None));
+        return Some(Typo {
+            part: Part::Target,
+            meant: Name::new(text),
+            flaw: Flaw::new(FlawKind::AddressForName, reason, "Use an A record for an address."),
+        });
     }
     let last_label = text.rsplit_once('.').map(|(_, last)| last);
     let is_complete = match last_label {
@@ -96,10 +103,16 @@ pub(super) fn of_outsider(owner: &Name, record: &Record, origin: &Name) -> Typo 
         && is_reverse(origin) == matches!(record.data, RecordData::Pointer(_));
     if is_relative {
         let reason = format!("the final dot puts `{owner}.` outside zone {origin}, so the record is dropped");
-        typo(Part::Owner, origin.child(owner), reason, format!("Write `{owner}` without the final dot."), None)
+        Typo::of_owner(
+            origin.child(owner),
+            Flaw::new(FlawKind::ExtraFinalDot, reason, format!("Write `{owner}` without the final dot.")),
+        )
     } else {
         let reason = format!("{owner} lies outside zone {origin}, so the record is dropped");
-        typo(Part::Owner, owner.clone(), reason, "Move it to the zone that holds the name.".to_owned(), None)
+        Typo::of_owner(
+            owner.clone(),
+            Flaw::new(FlawKind::WrongZone, reason, "Move it to the zone that holds the name."),
+        )
     }
 }
 
@@ -119,7 +132,8 @@ pub(super) fn note_within_zone(zone: &mut Zone) {
         {
             let reason = "an NS record hands this name to another server, so the record is not served".to_owned();
             let remedy = "Put the record on that server, or remove the delegation.".to_owned();
-            zone.records[index].typo = Some(Box::new(typo(Part::Owner, owner_of(record), reason, remedy, None)));
+            zone.records[index].typo =
+                Some(Box::new(Typo::of_owner(owner_of(record), Flaw::new(FlawKind::Delegated, reason, remedy))));
         }
     }
 }
@@ -145,7 +159,10 @@ pub(super) fn note_unreversed_name(zone: &mut Zone, declared: Span) {
 fn unreversed(meant: Name, origin: &Name, right: &Name, declared: Option<Span>) -> Typo {
     let reason = format!("the octets in the name of the reverse zone {origin} are not reversed");
     let repair = declared.map(|span| Repair::Replace { span, text: right.to_string() });
-    typo(Part::Owner, meant, reason, format!("Name the zone {right}."), repair)
+    Typo::of_owner(
+        meant,
+        Flaw::new(FlawKind::UnreversedAddress, reason, format!("Name the zone {right}.")).repair(repair),
+    )
 }
 
 /// Notes the records that a more specific zone hides, and the PTRs whose targets show them to be misnamed.
@@ -179,7 +196,10 @@ fn is_served(view: &View, zone: &Zone, index: usize) -> bool {
 
 fn shadowed(record: &Record, nearer: &Name) -> Typo {
     let reason = format!("only the more specific zone {nearer} is asked for this name");
-    typo(Part::Owner, owner_of(record), reason, format!("Move the record to zone {nearer}."), None)
+    Typo::of_owner(
+        owner_of(record),
+        Flaw::new(FlawKind::WrongZone, reason, format!("Move the record to zone {nearer}.")),
+    )
 }
 
 fn misnamed_pointer(
@@ -202,6 +222,7 @@ fn misnamed_pointer(
         let is_meant =
             [address.to_string(), flipped(&address.to_string()), flipped(&wanted)].contains(&relative.into());
         let reason = format!("`{relative}` in this zone is {}, which is not the name of {address}", record.name);
-        is_meant.then(|| typo(Part::Owner, meant, reason, format!("Write `{wanted}`."), None))
+        is_meant
+            .then(|| Typo::of_owner(meant, Flaw::new(FlawKind::MisnamedPointer, reason, format!("Write `{wanted}`."))))
     })
 }

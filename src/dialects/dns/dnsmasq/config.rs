@@ -58,9 +58,14 @@ impl<'a> Config<'a> {
             Ok(Statement::Setting(setting)) if setting.may_repeat => return Some(setting),
             Ok(Statement::Setting(setting)) => match self.given_once.insert(setting.name.value, setting.span) {
                 Some(first) => self.clash(
-                    Defect::refused(format!("`{}` is given twice", setting.name.value), setting.span, "again here")
-                        .label(first, "first here")
-                        .help("dnsmasq would stop with `illegal repeated keyword`. Keep one of the two."),
+                    Defect::of(
+                        "dnsmasq/repeated-option",
+                        format!("`{}` is given twice", setting.name.value),
+                        setting.span,
+                        "again here",
+                    )
+                    .label(first, "first here")
+                    .help("dnsmasq would stop with `illegal repeated keyword`. Keep one of the two."),
                 ),
                 None => return Some(setting),
             },
@@ -91,7 +96,8 @@ impl<'a> Config<'a> {
                 // 0 is the usual way to serve DHCP alone.
                 if let Some(port) = port.filter(|&port| port != 0) {
                     let message = format!("dnsmasq answers on port {port}, and nodes ask only on 53");
-                    let defect = Defect::new(Effect::Suspect, message, fields[0].span, "its names are not checked");
+                    let defect =
+                        Defect::of("dnsmasq/unusual-port", message, fields[0].span, "its names are not checked");
                     self.defects
                         .push(defect.help("Remove the line, unless another server on port 53 forwards to this one."));
                 }
@@ -113,7 +119,12 @@ impl<'a> Config<'a> {
                 }
                 Ok(Statement::Setting(Setting { name, .. })) => {
                     let message = format!("`{}` does not count in a `servers-file`", name.value);
-                    self.pass_over(Defect::refused(message, name.span, "only `server` and `rev-server` do"));
+                    self.pass_over(Defect::of(
+                        "dnsmasq/not-a-server-line",
+                        message,
+                        name.span,
+                        "only `server` and `rev-server` do",
+                    ));
                 }
                 Ok(Statement::Unknown(span)) => self.dns.gaps.push(hosts::left_for_later(span)),
                 Ok(Statement::Blank) => {}
@@ -179,7 +190,7 @@ impl<'a> Config<'a> {
     fn pass_over(&mut self, defect: Defect) {
         if self.defects.len() < limits::DEFECTS_PER_FILE {
             let help = "dnsmasq would log the line and go on without it. Correct it, or remove it.";
-            self.defects.push(Defect { effect: Effect::Suspect, ..defect }.help(help));
+            self.defects.push(defect.with_effect(Effect::Suspect).help(help));
         }
     }
 

@@ -15,7 +15,7 @@ use crate::dialects::dns::hosts::left_for_later;
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{Setting, Word, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
-use crate::site::dns::Provenance;
+use crate::site::dns::{FlawKind, Provenance};
 use crate::site::{Flaw, Gap, Host, Name};
 use crate::source::{Span, placeholder};
 
@@ -77,12 +77,20 @@ impl<'a> Dhcp<'a> {
                 Entry::Vacant(free) => drop(free.insert(address.span)),
                 Entry::Occupied(_) if self.forgives_repeats => {
                     let reason = format!("{} is already reserved, so dnsmasq passes over this line", address.value);
-                    line.flaw = Some(Flaw { reason, remedy: "Give each machine its own address.".to_owned(), repair: None });
+                    line.flaw =
+                        Some(Flaw::new(FlawKind::RepeatedAddress, reason, "Give each machine its own address."));
                 }
                 Entry::Occupied(first) => self.repeats.push(
-                    Defect::refused(format!("{} is reserved twice", address.value), address.span, "again here")
-                        .label(*first.get(), "first here")
-                        .help("dnsmasq would stop with `duplicate dhcp-host IP address`. Give each machine its own address."),
+                    Defect::of(
+                        "dnsmasq/duplicate-reservation",
+                        format!("{} is reserved twice", address.value),
+                        address.span,
+                        "again here",
+                    )
+                    .label(*first.get(), "first here")
+                    .help(
+                        "dnsmasq would stop with `duplicate dhcp-host IP address`. Give each machine its own address.",
+                    ),
                 ),
             }
         }
@@ -144,7 +152,13 @@ impl<'a> Dhcp<'a> {
         {
             let message = format!("the range ends at {last}, outside its own network {network}");
             let help = "dnsmasq would stop with `inconsistent DHCP range`. Correct the addresses or the netmask.";
-            return Err(Defect::refused(message, setting.value.span, "the ends lie in two networks").help(help));
+            return Err(Defect::of(
+                "dnsmasq/inconsistent-range",
+                message,
+                setting.value.span,
+                "the ends lie in two networks",
+            )
+            .help(help));
         }
         self.ranges.push(line);
         Ok(())
@@ -247,19 +261,23 @@ impl<'a> Dhcp<'a> {
             None => networks.first(),
         };
         let flaw = host.flaw.take().or_else(|| {
-            let (reason, remedy) = match known {
-                _ if host.is_ignored => ("`ignore` keeps this machine from any lease".to_owned(), "Remove `ignore`."),
+            let (kind, reason, remedy) = match known {
+                _ if host.is_ignored => {
+                    (FlawKind::Denied, "`ignore` keeps this machine from any lease".to_owned(), "Remove `ignore`.")
+                }
                 _ if range.is_some() || !self.gaps.is_empty() => return None,
                 Some(address) if !networks.is_empty() => (
+                    FlawKind::OutsideSubnet,
                     format!("no `dhcp-range` covers the subnet of {}, so the line is passed over", address.value),
                     "Correct the address, or add a `dhcp-range` for its subnet.",
                 ),
                 _ => (
+                    FlawKind::NoRange,
                     "without a `dhcp-range` dnsmasq offers no lease at all".to_owned(),
                     "Add `dhcp-range=NETWORK,static` to serve reservations alone.",
                 ),
             };
-            Some(Flaw { reason, remedy: remedy.to_owned(), repair: None })
+            Some(Flaw::new(kind, reason, remedy))
         });
         if flaw.is_none() && !host.is_conditional {
             match (host.name, name.zip(known)) {

@@ -7,11 +7,11 @@ use ipnetwork::IpNetwork;
 
 use super::config::{address, number};
 use crate::dialects::dns::hosts::{left_for_later, mistyped, single_name};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::dnsmasq::{self as syntax, Setting, Word, bad_value};
 use crate::site::dns::table::{Generated, Rule, Scope, Table};
-use crate::site::dns::{Provenance, Record, RecordData, RecordType};
-use crate::site::{Gap, Name};
+use crate::site::dns::{FlawKind, Provenance, Record, RecordData, RecordType};
+use crate::site::{Flaw, Gap, Name};
 use crate::source::{Maybe, Span, Spanned, placeholder, words};
 
 #[derive(Default)]
@@ -162,7 +162,8 @@ impl Dns {
         for meant in [bare, &format!("*.{bare}")] {
             let record = single_name(domain.span.holding(meant), address.span.holding(RecordData::Other), "");
             let reason = format!("the final `/` makes {} a domain, so the line gives no address", address.value);
-            self.table.add(mistyped(record, reason, "Remove the `/` after the address.".to_owned()));
+            self.table
+                .add(mistyped(record, Flaw::new(FlawKind::TrailingSlash, reason, "Remove the `/` after the address.")));
         }
     }
 
@@ -250,7 +251,7 @@ impl Dns {
             let slot = if data.record_type() == Some(RecordType::Aaaa) { &mut ipv6 } else { &mut ipv4 };
             if let Some(lost) = slot.replace(field.span.holding(data)).filter(|_| is_known) {
                 let message = format!("`host-record` keeps one address of a family, so {} is dropped", lost.value);
-                let lost = Defect::new(Effect::Suspect, message, lost.span, "never served")
+                let lost = Defect::of("dnsmasq/dropped-address", message, lost.span, "never served")
                     .label(field.span, "this replaces it");
                 defect = Some(lost.help("Write one `host-record` line for each address."));
             }
@@ -266,7 +267,10 @@ impl Dns {
                     .map(|character| format!(" (it holds {character})"))
                     .unwrap_or_default();
                 let reason = format!("`{}` is not an address{cause}, so the line gives none", last.value);
-                self.host_records.push(mistyped(record, reason, "End the line with a valid address.".to_owned()));
+                self.host_records.push(mistyped(
+                    record,
+                    Flaw::new(FlawKind::MalformedAddress, reason, "End the line with a valid address."),
+                ));
             }
         }
         Ok(defect)

@@ -161,8 +161,12 @@ impl<'a, 'i> Reader<'a, 'i> {
         let (mut wanted, unwanted): (Vec<&str>, Vec<&str>) = endings.partition(|ending| ending.starts_with('*'));
         let pattern = path.value.rsplit_once('/').filter(|(_, last)| last.starts_with('*') && !last.contains("***"));
         if let Some((folder, pattern)) = pattern {
-            let defect =
-                Defect::refused("`conf-dir` takes a folder, not a pattern", path.span, "no folder has this name");
+            let defect = Defect::of(
+                "dnsmasq/pattern-as-folder",
+                "`conf-dir` takes a folder, not a pattern",
+                path.span,
+                "no folder has this name",
+            );
             self.config.reject(
                 defect.help(format!(
                     "dnsmasq stops with `cannot access directory`. Write `conf-dir={folder},{pattern}`."
@@ -188,9 +192,13 @@ impl<'a, 'i> Reader<'a, 'i> {
                 self.include(file, depth);
             } else if self.inputs.kind_of(file) == Some(KIND) && self.claim(file, KIND) {
                 let effect = if is_copy(file) || wanted.is_empty() { Effect::Ignored } else { Effect::Suspect };
-                let defect =
-                    Defect::new(effect, format!("dnsmasq does not read {name}"), file.first_line(), "never read");
-                let defect = defect.label(setting.span, "this passes over a file of that name");
+                let defect = Defect::of(
+                    "dnsmasq/file-not-read",
+                    format!("dnsmasq does not read {name}"),
+                    file.first_line(),
+                    "never read",
+                );
+                let defect = defect.with_effect(effect).label(setting.span, "this passes over a file of that name");
                 self.config.defects.push(defect.help("If the file is meant to count, rename it."));
             }
         }

@@ -108,8 +108,13 @@ impl<'a> Offers<'a> {
             self.lines.entry(topic).or_default().entry(key).or_default().push(line);
             return Ok(true);
         }
-        Err(Defect::refused(format!("`{}` names no DHCP option", fields[0].value), fields[0].span, "read as a tag")
-            .help("dnsmasq would stop with `bad dhcp-option`. Begin with the option's number, or with `option:NAME`."))
+        Err(Defect::of(
+            "dnsmasq/unknown-dhcp-option",
+            format!("`{}` names no DHCP option", fields[0].value),
+            fields[0].span,
+            "read as a tag",
+        )
+        .help("dnsmasq would stop with `bad dhcp-option`. Begin with the option's number, or with `option:NAME`."))
     }
 
     pub fn has(&self, topic: Topic) -> bool {
@@ -201,7 +206,12 @@ fn named_code(name: Word<'_>, ipv6: bool) -> Result<u32, Defect> {
         };
         let advice =
             meant.map_or("`dnsmasq --help dhcp` lists the names.".to_owned(), |it| format!("Did you mean `{it}`?"));
-        Defect::refused(format!("dnsmasq knows no DHCP option `{}`", name.value), name.span, "not an option's name")
-            .help(format!("dnsmasq would stop with `bad dhcp-option`. {advice}"))
+        Defect::of(
+            "dnsmasq/unknown-dhcp-option",
+            format!("dnsmasq knows no DHCP option `{}`", name.value),
+            name.span,
+            "not an option's name",
+        )
+        .help(format!("dnsmasq would stop with `bad dhcp-option`. {advice}"))
     })
 }

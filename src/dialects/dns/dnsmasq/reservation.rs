@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{self as syntax, Word, bad_value};
+use crate::site::dns::FlawKind;
 use crate::site::{Flaw, Mac};
 use crate::source::{Maybe, Span, placeholder};
 
@@ -101,14 +102,19 @@ impl<'a> HostLine<'a> {
             (Ok(mac), _) => self.macs.push(field.span.holding(Some(mac))),
             (_, Ok(address)) if count < 8 || text.len() > 23 => {
                 self.ipv6 = Some(field.span.holding(Some(address.into())));
-                self.rewrite(field, "an IPv6 address without brackets is read as a MAC", format!("[{text}]"));
+                self.rewrite(
+                    FlawKind::MalformedAddress,
+                    field,
+                    "an IPv6 address without brackets is read as a MAC",
+                    format!("[{text}]"),
+                );
             }
             _ => {
                 self.macs.push(field.span.holding(None));
                 // Other kinds of hardware have longer addresses.
                 if count < 8 && !text.contains(['*', '-']) {
                     let reason = format!("`{text}` is not six bytes long, so no machine matches it");
-                    self.flaw = Some(Flaw { reason, remedy: "Write the whole MAC.".to_owned(), repair: None });
+                    self.flaw = Some(Flaw::new(FlawKind::MisspeltMac, reason, "Write the whole MAC."));
                 }
             }
         }
@@ -128,14 +134,13 @@ impl<'a> HostLine<'a> {
             self.ipv4 = Some(field.span.holding(None));
             let reason = format!("`{text}` is not an address, so dnsmasq takes it for a host name");
             let remedy = "Write four numbers up to 255, without leading zeros or a prefix length.".to_owned();
-            self.flaw = Some(Flaw { reason, remedy, repair: None });
+            self.flaw = Some(Flaw::new(FlawKind::MalformedAddress, reason, remedy));
             return true;
         }
         if let Some(mac) = from_base_sixty(text).filter(|_| lacks_mac()) {
             self.macs.push(field.span.holding(mac.parse().ok()));
             let reason = format!("`{text}` is what YAML makes of the unquoted MAC {mac}, a number in base 60");
-            self.flaw =
-                Some(Flaw { reason, remedy: "Put the MAC in quotes where it is set.".to_owned(), repair: None });
+            self.flaw = Some(Flaw::new(FlawKind::MacAsNumber, reason, "Put the MAC in quotes where it is set."));
             return true;
         }
         if digits().count() != 12 || !digits().all(|c| c.is_ascii_hexdigit()) || !lacks_mac() {
@@ -144,13 +149,13 @@ impl<'a> HostLine<'a> {
         let Ok(bits) = u64::from_str_radix(&digits().collect::<String>(), 16) else { return false };
         let [_, _, bytes @ ..] = bits.to_be_bytes();
         self.macs.push(field.span.holding(Some(Mac(bytes))));
-        self.rewrite(field, "dnsmasq knows a MAC only by its colons", Mac(bytes).to_string());
+        self.rewrite(FlawKind::MisspeltMac, field, "dnsmasq knows a MAC only by its colons", Mac(bytes).to_string());
         true
     }
 
-    fn rewrite(&mut self, field: Word<'_>, cause: &str, text: String) {
+    fn rewrite(&mut self, kind: FlawKind, field: Word<'_>, cause: &str, text: String) {
         let (reason, remedy) = (format!("{cause}, so `{}` never matches", field.value), format!("Write `{text}`."));
-        self.flaw = Some(Flaw { reason, remedy, repair: Some(Repair::Replace { span: field.span, text }) });
+        self.flaw = Some(Flaw::new(kind, reason, remedy).repair(Repair::Replace { span: field.span, text }));
     }
 
     fn host_name(&mut self, field: Word<'a>) -> Result<(), Defect> {
@@ -187,7 +192,7 @@ pub fn settle_overrides(lines: &mut Vec<HostLine<'_>>, is_in_order: bool, has_ad
         let effect = if later.is_ignored { "says `ignore`" } else { "has no address" };
         let reason = format!("only the last line for {mac} counts, and this one {effect}");
         let remedy = "Keep one line for the MAC; dnsmasq does not merge them.".to_owned();
-        (lines[index].span, lines[index].flaw) = (later.span, Some(Flaw { reason, remedy, repair: None }));
+        (lines[index].span, lines[index].flaw) = (later.span, Some(Flaw::new(FlawKind::Overridden, reason, remedy)));
         overriding.insert(winner);
     }
     let mut indexes = 0..;

@@ -9,7 +9,7 @@ use super::dns::Dns;
 use crate::dialects::dns::hosts::left_for_later;
 use crate::finding::Defect;
 use crate::site::dns::table::Table;
-use crate::site::dns::{Part, Provenance, Record, RecordData, RecordType, Typo};
+use crate::site::dns::{FlawKind, Part, Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, Name};
 use crate::source::Spanned;
 
@@ -19,7 +19,12 @@ pub fn alias_clashes(dns: &Dns) -> Vec<Defect> {
     let mut by_name = FxHashMap::<&Name, &Record>::default();
     for alias in &dns.aliases {
         if let Some(first) = by_name.insert(&alias.name, alias) {
-            let defect = Defect::refused(format!("{} is an alias twice", alias.name), alias.span, "again here");
+            let defect = Defect::of(
+                "dnsmasq/duplicate-cname",
+                format!("{} is an alias twice", alias.name),
+                alias.span,
+                "again here",
+            );
             let help = "dnsmasq would stop with `duplicate CNAME`. Keep one of the two.";
             defects.push(defect.label(first.span, "first here").help(help));
         }
@@ -29,8 +34,12 @@ pub fn alias_clashes(dns: &Dns) -> Vec<Defect> {
         for step in std::iter::successors(Some(alias), |alias| by_name.get(alias.target()?).copied()) {
             let Some(earlier) = reached_from.insert(&step.name, start) else { continue };
             if earlier == start {
-                let defect =
-                    Defect::refused(format!("the alias {} leads back to itself", step.name), step.span, "a loop");
+                let defect = Defect::of(
+                    "dnsmasq/cname-loop",
+                    format!("the alias {} leads back to itself", step.name),
+                    step.span,
+                    "a loop",
+                );
                 defects.push(defect.help("dnsmasq would stop with `CNAME loop`. Point it at a `host-record`."));
             }
             break;
@@ -85,11 +94,11 @@ pub fn add_lease(dns: &mut Dns, written: Spanned<&str>, address: Spanned<IpAddr>
     };
     let mut records: Vec<Record> = qualified(dns, &plain).into_iter().chain([plain]).collect();
     if let Some(domain) = written.value.parent().filter(|_| records[0].name != written.value) {
-        let flaw = Flaw {
-            reason: format!("dnsmasq drops {domain} from a leased name, since `domain=` does not name it"),
-            remedy: format!("Write `domain={domain}`, or give the name a `host-record`."),
-            repair: None,
-        };
+        let flaw = Flaw::new(
+            FlawKind::DroppedDomain,
+            format!("dnsmasq drops {domain} from a leased name, since `domain=` does not name it"),
+            format!("Write `domain={domain}`, or give the name a `host-record`."),
+        );
         let is_served = dns.table.named(&written.value).next().is_some();
         records[0].typo =
             (!is_served).then(|| Box::new(Typo { part: Part::Owner, meant: written.value.clone(), flaw }));

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use super::dns::Dns;
 use crate::finding::Repair;
 use crate::site::dns::table::{Rule, Table};
-use crate::site::dns::{Part, Provenance, Record, RecordData, Typo};
+use crate::site::dns::{FlawKind, Part, Provenance, Record, RecordData, Typo};
 use crate::site::{Flaw, Name};
 use crate::source::Span;
 
@@ -24,9 +24,9 @@ pub fn mark(dns: &mut Dns, clusters: &[&Name]) {
     }
 }
 
-fn rewritten(part: Part, span: Span, meant: Name, reason: String) -> Typo {
+fn rewritten(kind: FlawKind, part: Part, span: Span, meant: Name, reason: String) -> Typo {
     let repair = Some(Repair::Replace { span, text: meant.to_string() });
-    Typo { part, flaw: Flaw { reason, remedy: format!("Write `{meant}`."), repair }, meant }
+    Typo { part, flaw: Flaw::new(kind, reason, format!("Write `{meant}`.")).repair(repair), meant }
 }
 
 /// The address records that the domain-wide rules hold for a name.
@@ -54,7 +54,7 @@ fn unreversed(table: &Table, record: &Record) -> Option<Typo> {
             (written.into(), format!("the octets are not reversed, so this answers for {served}"))
         }
     };
-    Some(rewritten(Part::Owner, record.span, Name::reverse(meant), reason))
+    Some(rewritten(FlawKind::UnreversedAddress, Part::Owner, record.span, Name::reverse(meant), reason))
 }
 
 /// `api.lab.example.com.com`, where the cluster is `lab.example.com`.
@@ -64,7 +64,7 @@ fn doubled_ending(record: &Record, clusters: &[&Name]) -> Option<Typo> {
         endings.find_map(|(cluster, ending)| {
             let meant = name.strip_suffix(ending)?.strip_suffix('.').filter(|rest| rest.ends_with(&***cluster))?;
             let reason = format!("the name ends in `.{ending}` twice");
-            let mut typo = rewritten(part, span.part(0..name.len()), Name::new(meant), reason);
+            let mut typo = rewritten(FlawKind::DoubledEnding, part, span.part(0..name.len()), Name::new(meant), reason);
             // The name may be put together from parts, of which the span holds only one.
             typo.flaw.repair.take_if(|_| record.wildcard || span.range().len() < name.len());
             if record.wildcard {
@@ -83,16 +83,16 @@ fn unfollowed_alias(table: &Table, record: &Record) -> Option<Typo> {
         return None;
     }
     let flaw = match by_rule(table, target).find_map(Record::address) {
-        Some(address) => Flaw {
-            reason: format!("`cname` is not followed to {target}, which only `address=` gives"),
-            remedy: format!("Write `host-record={},{address}` instead.", record.name),
-            repair: None,
-        },
-        None => Flaw {
-            reason: format!("`cname` is followed only to dnsmasq's own hosts, and {target} is not one"),
-            remedy: format!("Give {target} a `host-record`, or write one for {} instead.", record.name),
-            repair: None,
-        },
+        Some(address) => Flaw::new(
+            FlawKind::UnfollowedAlias,
+            format!("`cname` is not followed to {target}, which only `address=` gives"),
+            format!("Write `host-record={},{address}` instead.", record.name),
+        ),
+        None => Flaw::new(
+            FlawKind::UnfollowedAlias,
+            format!("`cname` is followed only to dnsmasq's own hosts, and {target} is not one"),
+            format!("Give {target} a `host-record`, or write one for {} instead.", record.name),
+        ),
     };
     Some(Typo { part: Part::Target, meant: target.clone(), flaw })
 }
@@ -112,5 +112,5 @@ fn unqualified(dns: &Dns, record: &Record, clusters: &[&Name]) -> Option<Typo> {
     } else {
         format!("{domain} is never appended to a name that holds a dot")
     };
-    Some(rewritten(Part::Owner, record.span, meant, reason))
+    Some(rewritten(FlawKind::MissingDomain, Part::Owner, record.span, meant, reason))
 }

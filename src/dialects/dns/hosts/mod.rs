@@ -8,7 +8,7 @@ use crate::dialects::{Dialect, Document, Inputs};
 use crate::finding::{Defect, Effect, Repair};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::hosts::{self, Address, Entry};
-use crate::site::dns::{Part, PrivateHosts, Provenance, Record, RecordData, RecordType, Typo};
+use crate::site::dns::{FlawKind, Part, PrivateHosts, Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::folders::machine_folder;
 use crate::source::{Encoding, File, Span, Spanned, limits, placeholder, words};
@@ -72,21 +72,25 @@ pub(super) fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) 
             Address::Placeholder => (RecordData::Unknown(RecordType::A), None),
             Address::Malformed => {
                 let reason = format!("`{}` is not an address, so the line is passed over", file.slice(span));
-                (RecordData::Other, Some((Effect::Ignored, reason, "Begin the line with an address.")))
+                (RecordData::Other, Some(("hosts/invalid-address", reason, "Begin the line with an address.")))
             }
             Address::Last => {
                 let reason = "the address comes after the name, so the line is passed over".to_owned();
-                (RecordData::Other, Some((Effect::Suspect, reason, "Begin the line with the address.")))
+                (RecordData::Other, Some(("hosts/address-last", reason, "Begin the line with the address.")))
             }
             Address::Spoilt(cause) => {
-                let is_needless = file.slice(span).parse().is_ok_and(|address: IpAddr| address.is_loopback());
-                let effect = if is_needless { Effect::Ignored } else { Effect::Suspect };
                 let reason = format!("the line holds {cause}, so it is passed over");
-                (RecordData::Other, Some((effect, reason, "Retype the line, and save the file as plain UTF-8.")))
+                (
+                    RecordData::Other,
+                    Some(("hosts/lookalike-in-address", reason, "Retype the line, and save the file as plain UTF-8.")),
+                )
             }
         };
-        if let Some((effect, reason, remedy)) = &flaw {
-            let defect = Defect::new(*effect, reason, span, "not read as an address").help(*remedy);
+        if let Some((code, reason, remedy)) = &flaw {
+            let defect = Defect::of(code, reason, span, "not read as an address").help(*remedy);
+            let is_needless =
+                address != Address::Last && file.slice(span).parse().is_ok_and(|it: IpAddr| it.is_loopback());
+            let defect = if is_needless { defect.with_effect(Effect::Ignored) } else { defect };
             found.push(Defect { repair: turned_round(file, &entry).map(Box::new), ..defect });
         }
         if address == Address::Placeholder && entry.names.is_empty() {
@@ -98,12 +102,13 @@ pub(super) fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) 
                 continue;
             }
             if words::lookalike(name.value).is_some() {
-                let defect = Defect::new(Effect::Suspect, "a name is not read as it looks", name.span, "in this name");
+                let defect =
+                    Defect::of("hosts/lookalike-in-name", "a name is not read as it looks", name.span, "in this name");
                 found.push(defect.naming_lookalikes(file));
             }
             let record = single_name(name, span.holding(data.clone()), "a hosts file");
             records.push(match &flaw {
-                Some((_, reason, remedy)) => mistyped(record, reason.clone(), (*remedy).to_owned()),
+                Some((_, reason, remedy)) => mistyped(record, Flaw::new(FlawKind::SkippedLine, reason, *remedy)),
                 None => record,
             });
         }
@@ -133,12 +138,15 @@ pub(super) fn single_name(name: Spanned<&str>, data: Spanned<RecordData>, place:
     let Some(domain) = record.name.strip_prefix("*.") else { return record };
     let address = record.address().map_or("ADDRESS".to_owned(), |address| address.to_string());
     let remedy = format!("Write `address=/{domain}/{address}` in dnsmasq's configuration instead.");
-    mistyped(record, format!("{place} has no wildcards: `*` is taken literally"), remedy)
+    mistyped(
+        record,
+        Flaw::new(FlawKind::LiteralWildcard, format!("{place} has no wildcards: `*` is taken literally"), remedy),
+    )
 }
 
 /// Marks a record whose name is the one that was meant, and that still does not answer for it.
-pub(super) fn mistyped(record: Record, reason: String, remedy: String) -> Record {
-    let typo = Typo { part: Part::Owner, meant: record.name.clone(), flaw: Flaw { reason, remedy, repair: None } };
+pub(super) fn mistyped(record: Record, flaw: Flaw) -> Record {
+    let typo = Typo { part: Part::Owner, meant: record.name.clone(), flaw };
     Record { typo: Some(Box::new(typo)), ..record }
 }
 

@@ -14,7 +14,7 @@ use crate::formats::dnsmasq::{Setting, Word};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, children};
 use crate::site::dns::table::{Listening, Rule, Scope, Table};
-use crate::site::dns::{Data, NameServer, Part, RecordData, RecordType, Typo};
+use crate::site::dns::{Data, FlawKind, NameServer, Part, RecordData, RecordType, Typo};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::{File, Maybe, Span, placeholder};
 
@@ -119,7 +119,9 @@ impl<'a> Network<'a, '_> {
             let (message, span) = ("DNS is turned off, and still has entries", xml::tag_span(self.file, dns));
             let help = "`virsh net-define` would refuse the network with `Extra data in disabled network`. \
                         Remove `enable='no'`, or the entries.";
-            self.reader.config.reject(Defect::refused(message, span, "turned off here").help(help));
+            self.reader
+                .config
+                .reject(Defect::of("libvirt/entries-without-dns", message, span, "turned off here").help(help));
         }
         if dns.attribute("forwardPlainNames") == Some("no") {
             self.reader.config.dns.table.add_rule(Scope::PlainNames, Rule::Local(xml::tag_span(self.file, dns)));
@@ -170,11 +172,12 @@ impl<'a> Network<'a, '_> {
         dns.name(span.holding(&name))?;
         let mut record = hosts::single_name(service.span.holding(&name), data_span.holding(data), "`<srv>`");
         if let Some(bare) = service.value.strip_prefix('_') {
-            let flaw = Flaw {
-                reason: "libvirt adds the underscore itself, so this name begins with two".to_owned(),
-                remedy: format!("Write `service='{bare}'`."),
-                repair: Some(Repair::Replace { span: service.span, text: bare.to_owned() }),
-            };
+            let flaw = Flaw::new(
+                FlawKind::DoubledUnderscore,
+                "libvirt adds the underscore itself, so this name begins with two",
+                format!("Write `service='{bare}'`."),
+            )
+            .repair(Repair::Replace { span: service.span, text: bare.to_owned() });
             record.typo = Some(Box::new(Typo { part: Part::Owner, meant: Name::new(&name[1..]), flaw }));
         }
         dns.services.push(record);
@@ -195,9 +198,19 @@ impl<'a> Network<'a, '_> {
                 let span = xml::tag_span(self.file, range);
                 let [first, last] = ["start", "end"].map(|key| self.address(range, key).and_then(|it| it.value));
                 if let Some(network) = network.filter(|it| first.into_iter().chain(last).any(|end| !it.contains(end))) {
-                    self.refuse(format!("the range is not entirely within {network}"), span, "this range");
+                    self.refuse(
+                        "libvirt/range-outside-network",
+                        format!("the range is not entirely within {network}"),
+                        span,
+                        "this range",
+                    );
                 } else if first.zip(last).is_some_and(|(first, last)| first > last) {
-                    self.refuse("the range ends before it starts".to_owned(), span, "this range");
+                    self.refuse(
+                        "libvirt/reversed-range",
+                        "the range ends before it starts".to_owned(),
+                        span,
+                        "this range",
+                    );
                 } else {
                     self.reader.config.dhcp.ranges.push(RangeLine { span, first, last, prefix, tag: None });
                 }
@@ -222,7 +235,12 @@ impl<'a> Network<'a, '_> {
         if let Some(mac) = self.word(host, "mac").or_else(|| Some(self.word(host, "id")?.span.holding("..."))) {
             let parsed = mac.value.parse().ok().filter(|_| mac.value.contains(':'));
             if parsed.is_none() && !placeholder::is_unknown(mac.value) {
-                self.refuse(format!("`{}` is not a MAC", mac.value), mac.span, "six bytes between colons are needed");
+                self.refuse(
+                    "libvirt/invalid-mac",
+                    format!("`{}` is not a MAC", mac.value),
+                    mac.span,
+                    "six bytes between colons are needed",
+                );
             }
             line.macs.push(mac.span.holding(parsed));
         }
@@ -249,14 +267,19 @@ impl<'a> Network<'a, '_> {
         let word = self.word(element, key)?;
         let address = word.value.parse().ok();
         if address.is_none() && !placeholder::is_unknown(word.value) {
-            self.refuse(format!("`{}` is not an address", word.value), word.span, "an address is needed");
+            self.refuse(
+                "libvirt/invalid-address",
+                format!("`{}` is not an address", word.value),
+                word.span,
+                "an address is needed",
+            );
         }
         Some(word.span.holding(address))
     }
 
-    fn refuse(&mut self, message: String, span: Span, label: &str) {
+    fn refuse(&mut self, code: &'static str, message: String, span: Span, label: &str) {
         let help = "`virsh net-define` would refuse the network. Correct the value.";
-        self.reader.config.reject(Defect::refused(message, span, label).help(help));
+        self.reader.config.reject(Defect::of(code, message, span, label).help(help));
     }
 
     fn set(&mut self, option: &'static str, value: Word<'a>) {

@@ -1,7 +1,7 @@
 //! `$TTL`, `$ORIGIN`, `$INCLUDE` and `$GENERATE`.
 
 use super::{Reader, Scope, conflict_fault, find, record};
-use crate::dialects::dns::bind::rdata::{self, BadData, Cause};
+use crate::dialects::dns::bind::rdata::{self, BadData};
 use crate::dialects::dns::bind::typos;
 use crate::finding::Defect;
 use crate::formats::zone::{self, Entry, Fields, generate, is_stand_in};
@@ -21,12 +21,22 @@ impl<'a> Reader<'_, 'a> {
             ("$INCLUDE", &[path, ref origin @ ..]) if origin.len() < 2 => self.include(path, origin.first(), scope),
             ("$GENERATE", &[.., last]) if scope.file.span_of(last).end() == scope.file.text.len() => {
                 let message = "the file ends in a `$GENERATE` line without a newline".to_owned();
-                Err(BadData::new(Cause::Shape, directive, message, "It logs `extra input text`. Add a final newline."))
+                Err(BadData::new(
+                    "zone/no-final-newline",
+                    directive,
+                    message,
+                    "It logs `extra input text`. Add a final newline.",
+                ))
             }
             ("$GENERATE", &[range, ref template @ ..]) => self.generate(range, template, scope),
             (_, arguments) if zone::is_directive(directive) => {
                 let (word, message) = (arguments.last().unwrap_or(&directive), format!("`{directive}` is malformed"));
-                Err(BadData::new(Cause::Shape, word, message, "It takes one value, and only `;` begins a comment."))
+                Err(BadData::new(
+                    "zone/invalid-directive",
+                    word,
+                    message,
+                    "It takes one value, and only `;` begins a comment.",
+                ))
             }
             _ => return None,
         })
@@ -67,7 +77,7 @@ impl<'a> Reader<'_, 'a> {
         let file = scope.file;
         let malformed = |word: &'a str| {
             let advice = "Write `$GENERATE 1-3 name-$ A 10.0.0.${10}`, and quote data that holds spaces.";
-            BadData::new(Cause::Data, word, format!("`$GENERATE` cannot use `{word}`"), advice)
+            BadData::new("zone/invalid-generate", word, format!("`$GENERATE` cannot use `{word}`"), advice)
         };
         let is_open = |word: &&str| is_stand_in(&word.replace("${", "").replace('$', "0"));
         let (values, fields) = (generate::range(range), Fields::of(template, true));
@@ -94,7 +104,7 @@ impl<'a> Reader<'_, 'a> {
             let data = generate::substitute(right.trim_matches('"'), value).ok_or_else(|| malformed(right))?;
             let words: Vec<&str> = data.split_ascii_whitespace().collect();
             let at =
-                |word: &'a str| move |fault: BadData<'_>| BadData::new(fault.cause, word, fault.message, fault.advice);
+                |word: &'a str| move |fault: BadData<'_>| BadData::new(fault.code, word, fault.message, fault.advice);
             let parsed = rdata::parse(&Fields { data: &words, ..fields }, scope.origin.as_ref()).map_err(at(right))?;
             let Some(name) = rdata::name(&owner, scope.origin.as_ref()).map_err(at(left))? else {
                 self.hide(span, || format!("a name in {} is a placeholder", file.path));

@@ -4,7 +4,7 @@ mod directives;
 
 use std::ops::Range;
 
-use super::rdata::{self, BadData, Cause};
+use super::rdata::{self, BadData};
 use super::typos;
 use crate::dialects::Inputs;
 use crate::dialects::includes::Includes;
@@ -16,6 +16,16 @@ use crate::site::{Gap, Name};
 use crate::source::{File, Span, Spanned, limits, words};
 
 const CONSEQUENCE: &str = "named starts, does not load the zone, and answers SERVFAIL for every name in it.";
+
+/// One line of the wrong shape brings these to the lines after it, so they count as one cause.
+const MISSHAPEN: [&str; 6] = [
+    "zone/unbalanced",
+    "zone/indented-line",
+    "zone/unknown-type",
+    "zone/extra-data",
+    "zone/missing-data",
+    "zone/named-conf-statement",
+];
 
 pub(super) struct Reading<'r, 'a> {
     pub inputs: &'r Inputs<'a>,
@@ -59,7 +69,8 @@ struct Reader<'r, 'a> {
     reading: &'r Reading<'r, 'a>,
     zone: Zone,
     files: Vec<&'a File>,
-    faults: Vec<(Cause, Defect)>,
+    /// Why named does not load the zone, one for each cause.
+    faults: Vec<Defect>,
     other_defects: Vec<Defect>,
     /// The data of the SOA record.
     authority: Option<Vec<&'a str>>,
@@ -95,16 +106,11 @@ pub(super) fn read_part<'a>(file: &'a File, part: Range<usize>, origin: &str, re
         reader.check_apex();
     }
     let Reader { mut zone, files, faults, other_defects, generated, .. } = reader;
-    if let Some((_, first)) = faults.first() {
+    if let Some(first) = faults.first() {
         zone.gap = Some(Gap { span: first.span(), reason: format!("zone {} does not load", zone.origin) });
     }
     typos::note_within_zone(&mut zone);
-    Read {
-        zone,
-        files,
-        generated,
-        defects: faults.into_iter().map(|(_, defect)| defect).chain(other_defects).collect(),
-    }
+    Read { zone, files, generated, defects: faults.into_iter().chain(other_defects).collect() }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -112,7 +118,7 @@ impl<'a> Reader<'_, 'a> {
         let file = scope.file;
         self.files.push(file);
         if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused).filter(|_| self.reading.is_loaded) {
-            self.report(Cause::Shape, defect);
+            self.report(defect);
         }
         for entry in zone::entries(text) {
             if let Err(fault) = self.read_entry(&entry, &mut scope) {
@@ -125,21 +131,24 @@ impl<'a> Reader<'_, 'a> {
         self.zone.gap.get_or_insert_with(|| Gap { span, reason: reason() });
     }
 
-    fn report(&mut self, cause: Cause, defect: Defect) {
-        match self.faults.iter_mut().find(|(known, _)| *known == cause) {
-            Some((_, first)) if first.labels.len() >= limits::DEFECTS_PER_FILE => {}
-            Some((_, first)) => {
+    fn report(&mut self, defect: Defect) {
+        let is_misshapen = |defect: &Defect| MISSHAPEN.contains(&defect.code);
+        let has_same_cause =
+            |first: &&mut Defect| first.code == defect.code || (is_misshapen(first) && is_misshapen(&defect));
+        match self.faults.iter_mut().find(has_same_cause) {
+            Some(first) if first.labels.len() >= limits::DEFECTS_PER_FILE => {}
+            Some(first) => {
                 first.labels.push(Label { span: defect.span(), text: defect.message });
                 // One repair would leave the others standing.
                 first.repair = None;
             }
-            None => self.faults.push((cause, defect)),
+            None => self.faults.push(defect),
         }
     }
 
-    fn defect(&self, message: String, span: Span, advice: &str) -> Defect {
+    fn defect(&self, code: &'static str, message: String, span: Span, advice: &str) -> Defect {
         let label = format!("zone {} fails to load here", self.zone.origin);
-        Defect::refused(message, span, label).help(format!("{CONSEQUENCE} {advice}"))
+        Defect::of(code, message, span, label).help(format!("{CONSEQUENCE} {advice}"))
     }
 
     fn refuse_entry(&mut self, file: &'a File, entry: &Entry<'a>, fault: BadData<'a>) {
@@ -149,25 +158,25 @@ impl<'a> Reader<'_, 'a> {
         let mut values =
             entry.words.iter().filter(|word| !word.split(words::is_pasted_space).take(1).all(zone::is_directive));
         let has_stand_in = !entry.is_directive("$GENERATE") && values.any(|word| is_stand_in(word));
-        let is_about_a_name = matches!(fault.cause, Cause::HostName | Cause::Conflict);
+        let is_about_a_name = matches!(fault.code, "zone/invalid-host-name" | "zone/cname-conflict");
         if comment.is_none() && !is_about_a_name && has_stand_in {
             self.hide(file.span_of(entry.words[0]), || format!("{} has a placeholder in place of records", file.path));
         } else if let Some((word, mark)) = comment.and_then(|at| Some((entry.words[at], marker(entry.words[at])?))) {
             let span = file.span_of(&word[..mark.len()]);
             let message = format!("`{mark}` does not begin a comment in a zone file");
-            let defect = self.defect(message, span, "Only `;` begins a comment.");
+            let defect = self.defect("zone/wrong-comment-mark", message, span, "Only `;` begins a comment.");
             let repair = Repair::Replace { span, text: ";".to_owned() };
-            self.report(Cause::Comment, if mark == "/*" { defect } else { defect.repair(repair) });
+            self.report(if mark == "/*" { defect } else { defect.repair(repair) });
         } else {
-            let defect = self.defect(fault.message, file.span_of(fault.word), fault.advice);
-            self.report(fault.cause, defect.naming_lookalikes(file));
+            let defect = self.defect(fault.code, fault.message, file.span_of(fault.word), fault.advice);
+            self.report(defect.naming_lookalikes(file));
         }
     }
 
     fn read_entry(&mut self, entry: &Entry<'a>, scope: &mut Scope<'a>) -> Result<(), BadData<'a>> {
         if let Some(mark) = entry.unbalanced {
             let message = format!("this `{mark}` has no partner");
-            return Err(BadData::new(Cause::Shape, mark, message, "Close it; a `;` before a `)` hides that."));
+            return Err(BadData::new("zone/unbalanced", mark, message, "Close it; a `;` before a `)` hides that."));
         }
         if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, scope)) {
             return outcome;
@@ -183,10 +192,10 @@ impl<'a> Reader<'_, 'a> {
         let Some(owner) = scope.owner.clone() else {
             let message = "the first record is indented, and so has no name".to_owned();
             scope.owner = Some(Owner { name: scope.origin.clone(), span: scope.file.span_of(entry.words[0]) });
-            return Err(BadData::new(Cause::Shape, entry.words[0], message, "Begin the line with `@`."));
+            return Err(BadData::new("zone/indented-line", entry.words[0], message, "Begin the line with `@`."));
         };
         if let Some(class) = fields.class.filter(|class| !class.eq_ignore_ascii_case("IN")) {
-            return Err(BadData::shape(class, format!("class {class} is not that of the zone")));
+            return Err(BadData::shape("zone/wrong-class", class, format!("class {class} is not that of the zone")));
         }
         let parsed = rdata::parse(&fields, scope.origin.as_ref())?;
         let Some(name) = &owner.name else {
@@ -220,12 +229,14 @@ impl<'a> Reader<'_, 'a> {
         record: &Record,
     ) -> Result<(), BadData<'a>> {
         let is_apex = *owner == self.zone.origin;
-        let fault = |message: &str| Err(BadData::shape(fields.type_word, message.to_owned()));
+        let refuse = |code, message: &str| Err(BadData::shape(code, fields.type_word, message.to_owned()));
         match fields.record_type {
             _ if !owner.is_within(&self.zone.origin) => {}
-            "SOA" if !is_apex && self.reading.must_be_whole => return fault("the SOA record is not at the zone's top"),
+            "SOA" if !is_apex && self.reading.must_be_whole => {
+                return refuse("zone/misplaced-soa", "the SOA record is not at the zone's top");
+            }
             "SOA" if self.authority.as_ref().is_some_and(|first| first != fields.data) && self.zone.gap.is_none() => {
-                return fault("the zone has a second SOA record");
+                return refuse("zone/second-soa", "the zone has a second SOA record");
             }
             "SOA" if self.authority.is_none() => {
                 self.authority = Some(fields.data.to_vec());
@@ -233,7 +244,7 @@ impl<'a> Reader<'_, 'a> {
                     record.span.to(self.reading.inputs.sources.file(record.data_span.file).span_of(fields.type_word));
             }
             "NS" if is_apex => self.name_servers.push(record.data_span.holding(target)),
-            "NS" if record.wildcard => return fault("a wildcard cannot have an NS record"),
+            "NS" if record.wildcard => return refuse("zone/wildcard-ns", "a wildcard cannot have an NS record"),
             "NS" => self.zone.delegate(owner, record.span.to(record.data_span)),
             "DNAME" => self.hide(record.span, || format!("the DNAME record of {owner} is not followed")),
             _ => {}
@@ -281,21 +292,27 @@ impl<'a> Reader<'_, 'a> {
         let mut servers = self.name_servers.iter().filter_map(Spanned::known);
         let defect = if self.authority.is_none() {
             let advice = "Its owner must be `@` or the zone's own name, which named.conf gives.";
-            self.defect(format!("zone {origin} has no SOA record of its own"), span, advice)
+            self.defect("zone/no-soa", format!("zone {origin} has no SOA record of its own"), span, advice)
         } else if self.name_servers.is_empty() {
-            self.defect(format!("zone {origin} has no NS record"), span, "Add `@ IN NS` with the server's name.")
+            self.defect(
+                "zone/no-ns",
+                format!("zone {origin} has no NS record"),
+                span,
+                "Add `@ IN NS` with the server's name.",
+            )
         } else if let Some(server) = servers.find(|server| !is_reachable(server.value)) {
             let message = format!("the name server {} has no address record in its zone", server.value);
             let written = self.reading.inputs.sources.text(server.span);
+            let defect = |advice| self.defect("zone/ns-without-address", message, server.span, advice);
             match typos::of_target(server.span.holding(written), server.value, origin).and_then(|typo| typo.flaw.repair)
             {
-                Some(repair) => self.defect(message, server.span, "The name lacks its final dot.").repair(repair),
-                None => self.defect(message, server.span, "Add an A record for it; a CNAME does not count."),
+                Some(repair) => defect("The name lacks its final dot.").repair(repair),
+                None => defect("Add an A record for it; a CNAME does not count."),
             }
         } else {
             return;
         };
-        self.report(Cause::NameServer, defect);
+        self.report(defect);
     }
 }
 
@@ -306,7 +323,12 @@ pub(super) fn record(owner: &Name, data: RecordData, span: Span, data_span: Span
 }
 
 fn conflict_fault(word: &str, message: String) -> BadData<'_> {
-    BadData::new(Cause::Conflict, word, message, "A name with a CNAME can have no other record: keep one of them.")
+    BadData::new(
+        "zone/cname-conflict",
+        word,
+        message,
+        "A name with a CNAME can have no other record: keep one of them.",
+    )
 }
 
 /// `word` stands where the type should.
@@ -315,15 +337,15 @@ fn misshapen<'a>(entry: &Entry<'a>, word: Option<&'a str>) -> BadData<'a> {
     match word {
         _ if entry.is_indented && (first.starts_with('$') || Fields::of(&entry.words, true).is_ok()) => {
             let message = format!("`{first}` is read as a record type, because its line is indented");
-            BadData::new(Cause::Shape, first, message, "Remove the white space before it.")
+            BadData::new("zone/indented-line", first, message, "Remove the white space before it.")
         }
         _ if first == "zone" => BadData::new(
-            Cause::Shape,
+            "zone/named-conf-statement",
             first,
             "a `zone` statement of named.conf stands in the zone file".to_owned(),
             "Move it to named.conf.",
         ),
-        Some(word) => BadData::shape(word, format!("`{word}` is not a record type")),
-        None => BadData::shape(first, format!("`{first}` is followed by no record type")),
+        Some(word) => BadData::shape("zone/unknown-type", word, format!("`{word}` is not a record type")),
+        None => BadData::shape("zone/unknown-type", first, format!("`{first}` is followed by no record type")),
     }
 }
