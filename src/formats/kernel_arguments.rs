@@ -63,12 +63,12 @@ pub struct Ip<'a> {
     pub name_servers: Vec<&'a str>,
     /// The interface configures itself, by DHCP or otherwise.
     pub automatic: bool,
-    /// With a fault, the other fields hold what was probably meant.
-    pub fault: Option<IpFault<'a>>,
+    /// With a mistake, the other fields hold what was probably meant.
+    pub mistake: Option<IpMistake<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IpFault<'a> {
+pub enum IpMistake<'a> {
     /// The colons before the method are this many too few.
     TooFewFields(usize),
     TooManyFields(usize),
@@ -95,7 +95,7 @@ pub fn ip(value: &str) -> Ip<'_> {
         }
         _ => {}
     }
-    let Some(fault) = misshapen(&fields, method_at) else {
+    let Some(mistake) = misshapen(&fields, method_at) else {
         let mut ip = Ip {
             address: field(0),
             gateway: field(2),
@@ -103,7 +103,9 @@ pub fn ip(value: &str) -> Ip<'_> {
             hostname: field(4),
             interface: field(5),
             automatic: automatic || (method_at.is_none() && field(0).is_none()),
-            fault: field(METHOD_FIELD).filter(|text| !is_method(text) && !is_open(text)).map(IpFault::UnknownMethod),
+            mistake: field(METHOD_FIELD)
+                .filter(|text| !is_method(text) && !is_unresolved(text))
+                .map(IpMistake::UnknownMethod),
             ..Ip::default()
         };
         // The tail is either name servers, or an MTU and a MAC.
@@ -120,30 +122,30 @@ pub fn ip(value: &str) -> Ip<'_> {
         netmask: mask_at.and_then(field),
         hostname: mask_at.and_then(|at| field(at + 1)).filter(|name| name.contains('.') && address(name).is_none()),
         automatic,
-        fault: Some(fault),
+        mistake: Some(mistake),
         ..Ip::default()
     }
 }
 
-fn misshapen<'a>(fields: &[&'a str], method_at: Option<usize>) -> Option<IpFault<'a>> {
+fn misshapen<'a>(fields: &[&'a str], method_at: Option<usize>) -> Option<IpMistake<'a>> {
     let field = |index: usize| fields.get(index).copied().unwrap_or_default();
     let is_mask = |text: &str| text.starts_with("255.") && prefix_length(text).is_some();
     let invalid = |index: usize, name: &'static str, fits: &dyn Fn(&str) -> bool| {
         let text = field(index);
-        (!text.is_empty() && !is_open(text) && !fits(text)).then_some(IpFault::Invalid { field: name, text })
+        (!text.is_empty() && !is_unresolved(text) && !fits(text)).then_some(IpMistake::Invalid { field: name, text })
     };
     let is_hex_group = (1..=4).contains(&field(0).len()) && field(0).bytes().all(|byte| byte.is_ascii_hexdigit());
-    // Without a method, the netmask shows how far the fields have mistyped.
-    let mistyped_to = method_at.or_else(|| Some(fields.iter().position(|field| is_mask(field))? + 3));
-    let has_unknown = fields.iter().any(|field| is_open(field));
-    match mistyped_to {
-        None if has_unknown && fields.len() < METHOD_FIELD => Some(IpFault::Unknown),
-        Some(..METHOD_FIELD) if has_unknown => Some(IpFault::Unknown),
-        _ if is_hex_group && fields.len() > METHOD_FIELD + 1 => Some(IpFault::UnbracketedIpv6),
-        Some(at @ ..METHOD_FIELD) => Some(IpFault::TooFewFields(METHOD_FIELD - at)),
-        Some(at) if at > METHOD_FIELD => Some(IpFault::TooManyFields(at - METHOD_FIELD)),
-        None if fields.len() == 2 && address(field(0)).is_none() => Some(IpFault::UnknownMethod(field(1))),
-        _ if field(2).is_empty() && address(field(1)).is_some() => Some(IpFault::GatewayAsPeer(field(1))),
+    // Without a method, the netmask shows how far the fields have shifted.
+    let shifted_to = method_at.or_else(|| Some(fields.iter().position(|field| is_mask(field))? + 3));
+    let has_unknown = fields.iter().any(|field| is_unresolved(field));
+    match shifted_to {
+        None if has_unknown && fields.len() < METHOD_FIELD => Some(IpMistake::Unknown),
+        Some(..METHOD_FIELD) if has_unknown => Some(IpMistake::Unknown),
+        _ if is_hex_group && fields.len() > METHOD_FIELD + 1 => Some(IpMistake::UnbracketedIpv6),
+        Some(at @ ..METHOD_FIELD) => Some(IpMistake::TooFewFields(METHOD_FIELD - at)),
+        Some(at) if at > METHOD_FIELD => Some(IpMistake::TooManyFields(at - METHOD_FIELD)),
+        None if fields.len() == 2 && address(field(0)).is_none() => Some(IpMistake::UnknownMethod(field(1))),
+        _ if field(2).is_empty() && address(field(1)).is_some() => Some(IpMistake::GatewayAsPeer(field(1))),
         _ => invalid(0, "address", &|text| address(text.split('/').next().unwrap_or(text)).is_some())
             .or_else(|| invalid(2, "gateway", &|text| address(text).is_some() && !is_mask(text)))
             .or_else(|| {
@@ -176,7 +178,7 @@ fn is_method(field: &str) -> bool {
 }
 
 /// Whether a value is, or holds, a variable or a stand-in.
-pub fn is_open(text: &str) -> bool {
+pub fn is_unresolved(text: &str) -> bool {
     text.contains(['$', '`']) || placeholder::is_unknown(text)
 }
 
@@ -215,13 +217,13 @@ mod tests {
     fn every_dracut_form_is_read() {
         for value in ["dhcp", "dhcp,dhcp6", "eno1:dhcp", "eno1:auto6:9000:52:54:00:00:00:01", "::::n1:eno1:dhcp"] {
             let ip = ip(value);
-            assert!(ip.automatic && ip.address.is_none() && ip.fault.is_none(), "{value}: {ip:?}");
+            assert!(ip.automatic && ip.address.is_none() && ip.mistake.is_none(), "{value}: {ip:?}");
         }
         for value in ["eno2:none", "::::n1:eno2:off"] {
-            assert!(!ip(value).automatic && ip(value).fault.is_none(), "{value}");
+            assert!(!ip(value).automatic && ip(value).mistake.is_none(), "{value}");
         }
         for value in ["10.0.0.5::10.0.0.1:24:n1:eno1", "10.0.0.5::10.0.0.1:255.255.255.0:n1::none"] {
-            assert_eq!((ip(value).gateway, ip(value).fault), (Some("10.0.0.1"), None), "{value}");
+            assert_eq!((ip(value).gateway, ip(value).mistake), (Some("10.0.0.1"), None), "{value}");
         }
         let six = ip("[fd00::5]::[fd00::1]:64:n1:eno1:none:[fd00::53]:[fd00::54]");
         assert_eq!((six.hostname, six.name_servers), (Some("n1"), vec!["[fd00::53]", "[fd00::54]"]));
@@ -230,29 +232,29 @@ mod tests {
     }
 
     #[test]
-    fn each_typo_is_told_apart() {
-        let invalid = |field, text| IpFault::Invalid { field, text };
-        for (value, fault) in [
-            ("10.0.0.5:10.0.0.1:255.255.255.0:n1:eno1:none", IpFault::TooFewFields(1)),
-            ("10.0.0.5:10.0.0.1:255.255.255.0:n1:eno1", IpFault::TooFewFields(1)),
-            ("10.0.0.5::10.0.0.1:255.255.255.0:eno1:none", IpFault::TooFewFields(1)),
-            ("10.0.0.5:::10.0.0.1:255.255.255.0:n1:eno1:none", IpFault::TooManyFields(1)),
-            ("10.0.0.5:10.0.0.1::255.255.255.0:n1:eno1:none", IpFault::GatewayAsPeer("10.0.0.1")),
+    fn each_mistake_is_told_apart() {
+        let invalid = |field, text| IpMistake::Invalid { field, text };
+        for (value, mistake) in [
+            ("10.0.0.5:10.0.0.1:255.255.255.0:n1:eno1:none", IpMistake::TooFewFields(1)),
+            ("10.0.0.5:10.0.0.1:255.255.255.0:n1:eno1", IpMistake::TooFewFields(1)),
+            ("10.0.0.5::10.0.0.1:255.255.255.0:eno1:none", IpMistake::TooFewFields(1)),
+            ("10.0.0.5:::10.0.0.1:255.255.255.0:n1:eno1:none", IpMistake::TooManyFields(1)),
+            ("10.0.0.5:10.0.0.1::255.255.255.0:n1:eno1:none", IpMistake::GatewayAsPeer("10.0.0.1")),
             ("10.0.0.5::255.255.255.0:10.0.0.1:n1:eno1:none", invalid("gateway", "255.255.255.0")),
             ("10.0.0.5::10.0.0.1:255.0.255.0:n1:eno1:none", invalid("netmask", "255.0.255.0")),
             ("10.0.0.500::10.0.0.1:24:n1:eno1:none", invalid("address", "10.0.0.500")),
-            ("fd00::5::fd00::1:64:n1:eno1:none", IpFault::UnbracketedIpv6),
-            ("10.0.0.5::10.0.0.1:24:n1:eno1:static", IpFault::UnknownMethod("static")),
-            ("eno1:dchp", IpFault::UnknownMethod("dchp")),
-            ("${network}:eno1:none", IpFault::Unknown),
+            ("fd00::5::fd00::1:64:n1:eno1:none", IpMistake::UnbracketedIpv6),
+            ("10.0.0.5::10.0.0.1:24:n1:eno1:static", IpMistake::UnknownMethod("static")),
+            ("eno1:dchp", IpMistake::UnknownMethod("dchp")),
+            ("${network}:eno1:none", IpMistake::Unknown),
         ] {
-            assert_eq!(ip(value).fault, Some(fault), "{value}");
+            assert_eq!(ip(value).mistake, Some(mistake), "{value}");
         }
     }
 
     #[test]
     fn a_colon_inside_a_stand_in_separates_nothing() {
         let ip = ip("${ip}::${gw}:${mask}:n-${mac:hexhyp}:eno1:none");
-        assert_eq!((ip.interface, ip.fault), (Some("eno1"), None));
+        assert_eq!((ip.interface, ip.mistake), (Some("eno1"), None));
     }
 }

@@ -22,13 +22,14 @@ pub fn read(file: &File) -> ResolvConf<'_> {
         let mut words = words::split(line.text).take_while(|word| !word.starts_with(['#', ';']));
         let Some(keyword) = words.next() else { continue };
         let values: Vec<Spanned<&str>> = words.map(|word| file.span_of(word).holding(word)).collect();
-        let suspect = |message: &str, label, help| Defect::new(Effect::Suspect, message, line.span, label).help(help);
+        let of_line = |code, message: &str, label, help| Defect::of(code, message, line.span, label).help(help);
         match keyword {
             "nameserver" => read.add_server(file, &values),
             "search" => read.replace_search(&values),
             "domain" => read.replace_search(&values[..values.len().min(1)]),
             _ if keyword.starts_with("nameserver") => {
-                let defect = suspect("a name server is passed over", "not read", "Write `nameserver ADDRESS`.");
+                let help = "Write `nameserver ADDRESS`.";
+                let defect = of_line("resolv-conf/malformed-keyword", "a name server is passed over", "not read", help);
                 read.defects.push(defect.naming_lookalikes(file));
                 continue;
             }
@@ -36,11 +37,13 @@ pub fn read(file: &File) -> ResolvConf<'_> {
         }
         if line.text.starts_with([' ', '\t']) {
             let help = "Only Go programs would use it. Remove the indentation.";
-            read.defects.push(suspect("glibc passes over an indented line", "indented", help));
+            let message = "glibc passes over an indented line";
+            read.defects.push(of_line("resolv-conf/indented-line", message, "indented", help));
         } else if !has_told_of_returns && file.text[line.span.end()..].starts_with('\r') {
             has_told_of_returns = true;
             let help = "Only Go programs would resolve names. Save the file with LF line ends.";
-            read.defects.push(suspect("the file has CRLF line ends, which glibc cannot use", "ends in a return", help));
+            let message = "the file has CRLF line ends, which glibc cannot use";
+            read.defects.push(of_line("resolv-conf/crlf-line-ends", message, "ends in a return", help));
         }
     }
     read.defects.truncate(limits::DEFECTS_PER_FILE);
@@ -54,16 +57,18 @@ impl<'a> ResolvConf<'a> {
         let address = word.split('%').next().and_then(|address| address.parse().ok());
         if address.is_none() && !placeholder::is_unknown(word) {
             let message = format!("`{word}` is not one address, so the line is passed over");
-            let defect = Defect::new(Effect::Suspect, message, span, "never asked").help(ONE_A_LINE);
+            let defect = Defect::of("resolv-conf/invalid-nameserver", message, span, "never asked").help(ONE_A_LINE);
             return self.defects.push(defect.naming_lookalikes(file));
         } else if self.servers.len() == MOST_SERVERS {
             let message = format!("{word} is never asked: only the first three name servers count");
-            return self.defects.push(Defect::new(Effect::Suspect, message, span, "one too many").help("Keep three."));
+            let defect = Defect::of("resolv-conf/too-many-nameservers", message, span, "one too many");
+            return self.defects.push(defect.help("Keep three."));
         }
         self.servers.push(span.holding(address));
         if let Some(second) = values.get(1) {
             let message = format!("{} is never asked: a `nameserver` line holds one address", second.value);
-            self.defects.push(Defect::new(Effect::Suspect, message, second.span, "passed over").help(ONE_A_LINE));
+            let defect = Defect::of("resolv-conf/two-addresses-on-a-line", message, second.span, "passed over");
+            self.defects.push(defect.help(ONE_A_LINE));
         }
     }
 
@@ -71,12 +76,12 @@ impl<'a> ResolvConf<'a> {
         let is_lost = |earlier: &&Spanned<&str>| values.iter().all(|later| later.value != earlier.value);
         if let Some((lost, later)) = self.search.first().filter(is_lost).zip(values.first()) {
             let message = format!("{} is not searched: only the last `search` or `domain` line counts", lost.value);
-            self.defects
-                .push(Defect::new(Effect::Ignored, message, lost.span, "replaced").label(later.span, "by this"));
+            let defect = Defect::of("resolv-conf/replaced-search", message, lost.span, "replaced");
+            self.defects.push(defect.label(later.span, "by this"));
         }
         if let Some(joined) = values.iter().find(|domain| domain.value.contains(',')) {
             let message = format!("`{}` is searched as one domain, comma and all", joined.value);
-            let defect = Defect::new(Effect::Suspect, message, joined.span, "no name lies under this");
+            let defect = Defect::of("resolv-conf/comma-in-search", message, joined.span, "no name lies under this");
             self.defects.push(defect.help("Separate the domains with spaces."));
         }
         self.search = values.to_vec();

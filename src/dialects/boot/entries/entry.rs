@@ -1,6 +1,7 @@
 //! From the words of one entry to what it installs and fetches.
 
-use crate::formats::kernel_arguments::{Argument, is_open};
+use crate::formats::kernel_arguments::{Argument, is_unresolved};
+use crate::formats::url::Url;
 use crate::site::Host;
 use crate::site::boot::{
     self, BootEntry, Download, IGNITION_URL, IMAGE_URL, Image, LIVE_IGNITION_URL, Launch, ROOTFS_URL,
@@ -101,16 +102,16 @@ fn is_of_coreos(key: &str) -> bool {
 
 /// None unless `url` is a URL whose host is known.
 pub fn download(span: Span, url: &str) -> Option<Download> {
-    let (scheme, rest) = url.split_once("://")?;
-    let authority = rest.split('/').next().filter(|authority| !authority.is_empty() && !is_open(authority))?;
-    let (host, port) = Host::of_url(authority);
-    let port = match scheme {
-        "http" => port.or(Some(80)),
-        "https" => port.or(Some(443)),
+    let parts = Url::standard(url);
+    if parts.authority.is_empty() || is_unresolved(parts.authority) {
+        return None;
+    }
+    let port = match parts.scheme? {
+        "http" | "https" => parts.port_or_default(),
         "tftp" | "ftp" => None,
         _ => return None,
     };
-    Some(Download { span, host, port, file: file_name(url).to_owned() })
+    Some(Download { span, host: Host::new(parts.host()), port, file: file_name(url).to_owned() })
 }
 
 /// The query is left out, since it may hold a token.

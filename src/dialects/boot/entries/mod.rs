@@ -10,7 +10,7 @@ mod wiring;
 use std::net::Ipv4Addr;
 
 use crate::dialects::{Dialect, Document};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::boot_menu;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::kernel_arguments::Argument;
@@ -21,9 +21,6 @@ use crate::site::{Facts, Host, Mac};
 use crate::source::File;
 use entry::Draft;
 pub(super) use entry::download;
-
-/// No command line has room for more, and searches must stay short.
-const MOST_INTERFACES: usize = 64;
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect {
@@ -103,7 +100,7 @@ fn document(file: &File, kind: &'static str, drafts: Vec<Draft<'_>>) -> Option<D
 
 fn stray(file: &File, line: &str) -> Defect {
     let message = "these kernel arguments stand on a line of their own, so the kernel never gets them";
-    Defect::new(Effect::Misread, message, file.span_of(line), "not joined to the line before").help(
+    Defect::of("boot-menu/detached-arguments", message, file.span_of(line), "not joined to the line before").help(
         "Put all arguments on one line. GRUB and iPXE also join lines that end in a backslash; PXELINUX does not.",
     )
 }

@@ -4,9 +4,9 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::{MOST_INTERFACES, wiring};
-use crate::finding::{Defect, Effect};
-use crate::formats::kernel_arguments::{self as syntax, Argument, Ip, IpFault, is_open};
+use super::wiring::{self, MOST_INTERFACES};
+use crate::finding::Defect;
+use crate::formats::kernel_arguments::{self as syntax, Argument, Ip, IpMistake, is_unresolved};
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver};
 use crate::source::spelling::count;
 use crate::source::{File, Maybe, Span, words};
@@ -28,7 +28,8 @@ pub(super) fn read(
     for argument in arguments {
         let span = file.span_of(argument.text);
         if words::lookalike(argument.text).is_some() {
-            let defect = Defect::new(Effect::Misread, "a kernel argument is not read as it looks", span, "here");
+            let message = "a kernel argument is not read as it looks";
+            let defect = Defect::of("kernel-arguments/lookalike-character", message, span, "here");
             reader.fail(defect.naming_lookalikes(file));
             continue;
         }
@@ -89,14 +90,16 @@ impl Reader<'_> {
         if self.networking.interfaces.iter().all(|interface| interface.addresses.is_empty()) {
             self.networking.span = span;
         }
-        if let Some(fault) = ip.fault {
+        if let Some(mistake) = ip.mistake {
             self.networking.complete = false;
-            self.defects.extend(defect(fault, span));
+            self.defects.extend(defect(mistake, span));
         }
         self.defects.extend(two_lengths(&ip, span));
         match ip.hostname {
-            Some(name) => self.hostname = Some(file.span_of(name).holding((!is_open(name)).then(|| name.to_owned()))),
-            None if ip.fault.is_some() => drop(self.hostname.get_or_insert(span.holding(None))),
+            Some(name) => {
+                self.hostname = Some(file.span_of(name).holding((!is_unresolved(name)).then(|| name.to_owned())))
+            }
+            None if ip.mistake.is_some() => drop(self.hostname.get_or_insert(span.holding(None))),
             None => {}
         }
         self.networking.gateways.extend(ip.gateway.map(|gateway| Gateway {
@@ -112,12 +115,11 @@ impl Reader<'_> {
 
     fn name_server(&mut self, text: &str) {
         let server = self.file.span_of(text).holding(syntax::address(text));
-        if server.value.is_none() && !is_open(text) {
+        if server.value.is_none() && !is_unresolved(text) {
             let message = format!("the name server `{text}` is not one address");
-            let defect = Defect::new(Effect::Suspect, message, server.span, "this is passed over at boot");
-            let defect = defect.help("Give each server a `nameserver=<address>` of its own.");
-            self.defects.push(defect);
-            return;
+            let defect =
+                Defect::of("kernel-arguments/invalid-nameserver", message, server.span, "this is passed over at boot");
+            return self.defects.push(defect.help("Give each server a `nameserver=<address>` of its own."));
         }
         self.servers.push(server);
     }
@@ -137,16 +139,12 @@ impl Reader<'_> {
                 let parent = self.file.span_of(parent).holding(parent.to_owned());
                 self.interface(Some(name), span).kind = InterfaceKind::Vlan { parent };
             }
-            None if is_open(value) => {}
-            None => self.fail(
-                Defect::new(
-                    Effect::Misread,
-                    format!("`vlan={value}` names no parent interface"),
-                    span,
-                    "no VLAN is made",
-                )
-                .help("Write `vlan=<interface>.<id>:<interface>`, as in `vlan=eno1.100:eno1`."),
-            ),
+            None if is_unresolved(value) => {}
+            None => {
+                let message = format!("`vlan={value}` names no parent interface");
+                let defect = Defect::of("kernel-arguments/vlan-without-parent", message, span, "no VLAN is made");
+                self.fail(defect.help("Write `vlan=<interface>.<id>:<interface>`, as in `vlan=eno1.100:eno1`."));
+            }
         }
     }
 }
@@ -160,41 +158,43 @@ fn network(ip: &Ip<'_>) -> Option<IpNetwork> {
 /// NetworkManager takes `<address>/<length>`, but only where the netmask field is empty.
 fn two_lengths(ip: &Ip<'_>, span: Span) -> Option<Defect> {
     let suffix: u8 = ip.address?.split_once('/')?.1.trim_end_matches(']').parse().ok()?;
-    let length = syntax::prefix_length(ip.netmask?).filter(|&length| length != suffix && ip.fault.is_none())?;
+    let length = syntax::prefix_length(ip.netmask?).filter(|&length| length != suffix && ip.mistake.is_none())?;
     let message = format!("`ip=` has /{suffix} after the address, and a netmask of /{length}");
-    let defect = Defect::new(Effect::Suspect, message, span, "only the netmask counts");
+    let defect = Defect::of("kernel-arguments/two-prefix-lengths", message, span, "only the netmask counts");
     Some(defect.help(format!("Remove `/{suffix}`, and put the subnet's netmask in the fourth field.")))
 }
 
-fn defect(fault: IpFault<'_>, span: Span) -> Option<Defect> {
+fn defect(mistake: IpMistake<'_>, span: Span) -> Option<Defect> {
     let shifted = "every later value lands in the wrong field";
-    let (effect, message, label) = match fault {
-        IpFault::Unknown => return None,
-        IpFault::TooFewFields(missing) => {
-            (Effect::Misread, format!("`ip=` has {} too few", count(missing, "field")), shifted)
+    let (code, message, label) = match mistake {
+        IpMistake::Unknown => return None,
+        IpMistake::TooFewFields(missing) => {
+            ("kernel-arguments/ip-field-count", format!("`ip=` has {} too few", count(missing, "field")), shifted)
         }
-        IpFault::TooManyFields(extra) => {
-            (Effect::Misread, format!("`ip=` has {} too many", count(extra, "field")), shifted)
+        IpMistake::TooManyFields(extra) => {
+            ("kernel-arguments/ip-field-count", format!("`ip=` has {} too many", count(extra, "field")), shifted)
         }
-        IpFault::UnbracketedIpv6 => (
-            Effect::Misread,
+        IpMistake::UnbracketedIpv6 => (
+            "kernel-arguments/ipv6-without-brackets",
             "`ip=` has an IPv6 address without brackets".to_owned(),
             "its colons are read as the ends of fields; write [fd00::10]",
         ),
-        IpFault::GatewayAsPeer(peer) => (
-            Effect::Suspect,
+        IpMistake::GatewayAsPeer(peer) => (
+            "kernel-arguments/gateway-in-peer-field",
             format!("`ip=` has {peer} in the peer field, and no gateway"),
             "the gateway belongs in the third field",
         ),
-        IpFault::Invalid { field, text } => {
-            (Effect::Misread, format!("`ip=` has `{text}` in the {field} field"), "the interface is not set up")
-        }
-        IpFault::UnknownMethod(method) => (
-            Effect::VersionDependent,
+        IpMistake::Invalid { field, text } => (
+            "kernel-arguments/invalid-ip-field",
+            format!("`ip=` has `{text}` in the {field} field"),
+            "the interface is not set up",
+        ),
+        IpMistake::UnknownMethod(method) => (
+            "kernel-arguments/unknown-ip-method",
             format!("`ip=` ends in `{method}`, which is neither `none` nor `dhcp`"),
             "older images stop here, and newer ones guess",
         ),
     };
     let help = format!("Without its network the machine cannot fetch its Ignition file. {FORM}");
-    Some(Defect::new(effect, message, span, label).help(help))
+    Some(Defect::of(code, message, span, label).help(help))
 }

@@ -72,14 +72,27 @@ fn a_variable_may_hold_the_name_server() {
 }
 
 #[test]
-fn typos_in_the_arguments_are_named() {
+fn each_mistake_in_the_arguments_is_named() {
     let lab = |arguments: &str| Lab::empty().write("default", menu(arguments));
-    lab(&STATIC.replace("::", ":")).errs("syntax/misread", &["1 field too few"]);
-    lab(&STATIC.replace("::", ":::")).errs("syntax/misread", &["1 field too many"]);
-    lab(&STATIC.replace(" name", "\u{a0}name")).errs("syntax/misread", &["non-breaking space"]);
+    for (old, new, rule, code, words) in [
+        ("::", ":", "misread", "ip-field-count", "1 field too few"),
+        ("::", ":::", "misread", "ip-field-count", "1 field too many"),
+        ("10.0.0.5", "fd00::5", "misread", "ipv6-without-brackets", "without brackets"),
+        ("::10.0.0.1:", ":10.0.0.1::", "suspect", "gateway-in-peer-field", "in the peer field"),
+        ("255.255.255.0", "255.0.255.0", "misread", "invalid-ip-field", "in the netmask field"),
+        (":none", ":static", "version-dependent", "unknown-ip-method", "ends in `static`"),
+        (" name", "\u{a0}name", "misread", "lookalike-character", "non-breaking space"),
+        ("rd.neednet=1", "vlan=eno1.7", "misread", "vlan-without-parent", "no parent"),
+        ("=10.0.0.2", "=10.0.0.2,10.0.0.3", "suspect", "invalid-nameserver", "not one address"),
+    ] {
+        let findings = lab(&STATIC.replace(old, new)).check().findings;
+        let found = findings.iter().find(|finding| finding.message.contains(words)).expect(words);
+        assert_eq!(found.rule, format!("syntax/{rule}"));
+        assert_eq!(found.code.unwrap(), format!("kernel-arguments/{code}"));
+    }
     lab(&format!("\n  {STATIC}")).errs("syntax/misread", &["line of their own"]);
-    lab("vlan=eno1.7").errs("syntax/misread", &["no parent"]);
-    lab("nameserver=10.0.0.2,10.0.0.3").warns("syntax/suspect", &["not one address"]);
+    lab(STATIC).is_clean();
+    lab("ip=[fd00::5]::[fd00::1]:64:n1.lab.test:eno1:none nameserver=[fd00::2]").is_quiet("syntax/misread");
 }
 
 #[test]

@@ -2,24 +2,14 @@
 
 use std::net::IpAddr;
 
-use super::{Folder, Part, Settings};
+use super::folder::{ETCD_CACHE, Folder, MASTERS_CLIENT, Part};
+use super::settings::Settings;
 use crate::dialects::Inputs;
 use crate::site::Host;
 use crate::site::certificate::Reference;
 use crate::site::machine::Machine;
 use crate::site::system::{Etcd, System, is_stock_hostname};
 use crate::source::{File, Spanned, placeholder};
-
-/// Followed by a host's name. The playbook issues a certificate only if none is here.
-const CACHE: &str = "etc/etcd/generated_certs/etcd-";
-const MASTERS_CLIENT: &str = "master.etcd-client.crt";
-
-pub(super) fn is_certificate(folder: &str, name: &str) -> bool {
-    match name {
-        "server.crt" | "peer.crt" => folder == "etc/etcd" || folder.starts_with(CACHE),
-        _ => name == MASTERS_CLIENT && folder == "etc/origin/master",
-    }
-}
 
 pub(super) fn read(settings: &Settings) -> Etcd {
     let list = |name| settings.known(name).filter(|list| !list.value.split(',').any(placeholder::is_unknown));
@@ -80,7 +70,7 @@ pub(super) fn references<'a>(
         references.push(reference);
     }
     for file in folder.all(Part::EtcdCertificate) {
-        let cached_for = file.folder().split_once(CACHE).map(|(_, host)| host);
+        let cached_for = file.folder().split_once(ETCD_CACHE).map(|(_, host)| host);
         // What was cached under an address is not handed to a host that has a name.
         if let Some(host) = cached_for.filter(|host| host.parse::<IpAddr>().is_err()) {
             let stem = file.name().trim_end_matches(".crt");

@@ -1,21 +1,23 @@
 //! The URLs of one etcd.conf, held against each other.
 
-use super::Settings;
-use crate::finding::{Defect, Effect};
+use super::settings::Settings;
+use crate::finding::Defect;
+use crate::formats::url::Url;
 use crate::site::Host;
 use crate::source::{Span, placeholder};
 
-struct Url {
+struct Endpoint {
     span: Span,
     is_secure: bool,
     host: Host,
     port: Option<u16>,
 }
 
-impl Url {
+impl Endpoint {
     fn new(text: &str, span: Span) -> Option<Self> {
-        let (host, port) = Host::of_url(text);
-        text.starts_with("http").then(|| Self { span, is_secure: text.starts_with("https:"), host, port })
+        let url = Url::new(text);
+        let (is_secure, host) = (url.scheme_is("https"), Host::new(url.host()));
+        (is_secure || url.scheme_is("http")).then_some(Self { span, is_secure, host, port: url.port() })
     }
 
     fn is_local(&self) -> bool {
@@ -32,9 +34,9 @@ impl Url {
     }
 }
 
-fn urls(settings: &Settings, name: &str) -> Vec<Url> {
+fn urls(settings: &Settings, name: &str) -> Vec<Endpoint> {
     let Some(list) = settings.known(name) else { return Vec::new() };
-    let url = |text: &str| Url::new(text.trim(), list.span).filter(|_| !placeholder::is_unknown(text));
+    let url = |text: &str| Endpoint::new(text.trim(), list.span).filter(|_| !placeholder::is_unknown(text));
     list.value.split(',').map(url).collect::<Option<_>>().unwrap_or_default()
 }
 
@@ -46,60 +48,54 @@ pub(super) fn first_defect(settings: &Settings) -> Option<Defect> {
         .or_else(|| own_entry(settings, &peers))
 }
 
-fn suspect(message: String, span: Span, label: &str, help: &str) -> Defect {
-    Defect::new(Effect::Suspect, message, span, label).help(help)
-}
-
-fn side(settings: &Settings, whom: &str, prefix: &str, bound: &[Url], advertised: &[Url]) -> Option<Defect> {
+fn side(settings: &Settings, whom: &str, prefix: &str, bound: &[Endpoint], advertised: &[Endpoint]) -> Option<Defect> {
     let first = bound.first()?;
     if let Some(url) = bound.iter().find(|url| url.host.name().is_some() && !url.is_local()) {
         let help = "From 3.2 etcd exits with `expected IP in URL for binding`. Use the host's address.";
-        return Some(suspect(format!("etcd cannot listen on the name {}", url.host), url.span, "not an address", help));
+        let message = format!("etcd cannot listen on the name {}", url.host);
+        return Some(Defect::of("etcd/listens-on-name", message, url.span, "not an address").help(help));
     }
     if let Some(url) = advertised.iter().find(|url| !bound.iter().any(|own| own.serves(url))) {
         let help =
             "Connections would be refused, or fail in the handshake. Give both the same scheme, address and port.";
-        let defect =
-            suspect(format!("etcd does not listen where it sends its {whom}"), first.span, "it listens here", help);
+        let message = format!("etcd does not listen where it sends its {whom}");
+        let defect = Defect::of("etcd/advertised-url-not-served", message, first.span, "it listens here").help(help);
         return Some(defect.label(url.span, "and advertises this"));
     }
     let outward = bound.iter().find(|url| !url.is_local())?;
-    if let Some(url) = advertised.first().filter(|_| advertised.iter().all(Url::is_local)) {
+    if let Some(url) = advertised.first().filter(|_| advertised.iter().all(Endpoint::is_local)) {
         let help = "Those on other hosts would connect to themselves. Advertise the host's address.";
-        return Some(suspect(
-            format!("etcd sends its {whom} to {}", url.host),
-            url.span,
-            "only this host reaches it",
-            help,
-        ));
+        let message = format!("etcd sends its {whom} to {}", url.host);
+        return Some(Defect::of("etcd/advertises-loopback", message, url.span, "only this host reaches it").help(help));
     }
     let (certificate, key) = (format!("{prefix}_CERT_FILE"), format!("{prefix}_KEY_FILE"));
     let is_secure = bound.iter().any(|url| url.is_secure);
     match (settings.get(&certificate), settings.get(&key)) {
         (Some(set), _) if !is_secure => {
-            let (message, help) = (
-                format!("etcd serves its {whom} without TLS"),
-                "Those that use TLS would fail in the handshake. Write `https://`.",
-            );
-            Some(suspect(message, outward.span, "plain HTTP", help).label(set.span, "so this certificate is not used"))
+            let message = format!("etcd serves its {whom} without TLS");
+            let help = "Those that use TLS would fail in the handshake. Write `https://`.";
+            let defect = Defect::of("etcd/unused-certificate", message, outward.span, "plain HTTP").help(help);
+            Some(defect.label(set.span, "so this certificate is not used"))
         }
         (None, Some(set)) if is_secure && settings.is_whole => {
             let help = "etcd would exit with `KeyFile and CertFile must both be present`. Name the certificate too.";
-            Some(suspect(format!("{key} is set without {certificate}"), set.span, "a key alone", help))
+            let message = format!("{key} is set without {certificate}");
+            Some(Defect::of("etcd/key-without-certificate", message, set.span, "a key alone").help(help))
         }
         _ => None,
     }
 }
 
-fn own_entry(settings: &Settings, advertised: &[Url]) -> Option<Defect> {
+fn own_entry(settings: &Settings, advertised: &[Endpoint]) -> Option<Defect> {
     let (name, members) = (settings.known("ETCD_NAME")?, settings.known("ETCD_INITIAL_CLUSTER")?);
     let entry = members.value.split(',').find_map(|entry| entry.strip_prefix(&name.value)?.strip_prefix('='))?;
-    let listed = Url::new(entry, members.span).filter(|_| !placeholder::is_unknown(entry))?;
-    let differs = |own: &Url| (own.is_secure, own.port) != (listed.is_secure, listed.port);
+    let listed = Endpoint::new(entry, members.span).filter(|_| !placeholder::is_unknown(entry))?;
+    let differs = |own: &Endpoint| (own.is_secure, own.port) != (listed.is_secure, listed.port);
     let own = advertised.first().filter(|_| advertised.iter().all(differs))?;
     let message = format!("etcd lists {} with another scheme or port than it advertises", name.value);
     let help = "On its first start etcd exits, since the two must be the same URL.";
-    Some(suspect(message, members.span, "listed here", help).label(own.span, "advertised here"))
+    let defect = Defect::of("etcd/member-url-differs", message, members.span, "listed here").help(help);
+    Some(defect.label(own.span, "advertised here"))
 }
 
 #[cfg(test)]

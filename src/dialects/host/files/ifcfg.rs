@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::Settings;
-use super::connections::{Profile, Values};
+use super::profile::{Profile, Values};
+use super::settings::Settings;
 use crate::finding::{Defect, Effect};
 use crate::formats::shell::Syntax;
 use crate::site::machine::InterfaceKind;
@@ -30,7 +30,11 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         })
     };
     if let Some(line) = file.lines().find(|line| !settings.is_whole && is_stray(line.text)) {
-        values.report(Effect::Suspect, "a space beside `=`, or an open quote, spoils a setting".to_owned(), line.span);
+        values.report(
+            "ifcfg/malformed-assignment",
+            "a space beside `=`, or an open quote, spoils a setting".to_owned(),
+            line.span,
+        );
     }
 
     let device = settings.known("DEVICE");
@@ -77,8 +81,8 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     if let Some(gateway) =
         profile.gateways.first().filter(|_| has_no_address && profile.is_whole && profile.controller.is_none())
     {
-        let defect =
-            Defect::new(Effect::Suspect, format!("{name} has a gateway and no address"), gateway.span, "out of reach");
+        let message = format!("{name} has a gateway and no address");
+        let defect = Defect::of("ifcfg/gateway-without-address", message, gateway.span, "out of reach");
         values
             .defects
             .push(defect.help("The interface would come up without IPv4. Add `IPADDR=`, or set `BOOTPROTO=dhcp`."));
@@ -89,7 +93,8 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
 /// For a machine none of whose interfaces comes up.
 pub(super) fn stays_down(file: &File) -> Option<Defect> {
     let span = turned_off(&Settings::read(file, Syntax::Script), "ONBOOT")?;
-    let defect = Defect::new(Effect::Suspect, "no interface of this host comes up at boot", span, "ONBOOT is off");
+    let defect =
+        Defect::of("ifcfg/nothing-on-boot", "no interface of this host comes up at boot", span, "ONBOOT is off");
     Some(defect.help("After a reboot the host would have no network. Set `ONBOOT=yes`."))
 }
 

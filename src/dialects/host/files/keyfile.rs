@@ -1,6 +1,6 @@
 //! NetworkManager's keyfiles.
 
-use super::connections::{Profile, Values};
+use super::profile::{Profile, Values};
 use crate::finding::{Defect, Effect};
 use crate::formats::ini;
 use crate::site::machine::InterfaceKind;
@@ -21,7 +21,11 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         // A pasted character in the heading hides the whole section.
         let stray = *ini.strays.first().filter(|&&stray| words::lookalike(file.slice(stray)).is_some())?;
         if file.slice(stray).contains("[connection]") {
-            values.report(Effect::Refused, "the heading `[connection]` cannot be read".to_owned(), stray);
+            values.report(
+                "networkmanager/malformed-line",
+                "the heading `[connection]` cannot be read".to_owned(),
+                stray,
+            );
         }
         return None;
     };
@@ -31,7 +35,11 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     values.defects.extend(Defect::of_encoding(file, "NetworkManager", Effect::Refused));
     if let Some(&stray) = ini.strays.iter().find(|&&stray| !placeholder::is_marked(file.slice(stray))) {
         file.mark_secret(stray);
-        values.report(Effect::Refused, "a line is neither a `[section]` nor `key=value`".to_owned(), stray);
+        values.report(
+            "networkmanager/malformed-line",
+            "a line is neither a `[section]` nor `key=value`".to_owned(),
+            stray,
+        );
     }
 
     let name = connection("interface-name");

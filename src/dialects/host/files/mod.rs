@@ -3,8 +3,11 @@
 mod connections;
 mod etcd;
 mod etcd_urls;
+mod folder;
 mod ifcfg;
 mod keyfile;
+mod profile;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -12,78 +15,20 @@ use std::collections::BTreeMap;
 
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::finding::{Defect, Effect};
-use crate::formats::head::{FileHead, Recognition, plain_name};
+use crate::formats::head::{FileHead, Recognition};
 use crate::formats::resolv_conf;
-use crate::formats::shell::{self, Syntax};
+use crate::formats::shell::Syntax;
 use crate::formats::sysctl::{self, Reader};
-use crate::policy::system::POLICY;
 use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
 use crate::source::folders::machine_folder;
-use crate::source::{Encoding, File, Maybe, Spanned, placeholder};
+use crate::source::{Encoding, File, Maybe, placeholder};
+use folder::{Folder, Part};
+use settings::Settings;
 
 pub const DIALECTS: &[Dialect] =
     &[Dialect { kind: "host-files", recognise, load, needs_line_feeds: &["resolv-conf", "ifcfg"], ..Dialect::DEFAULT }];
-
-/// In the order in which one is chosen to stand for its machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    Hostname,
-    Ifcfg,
-    Keyfile,
-    /// Routes, and the gateway of all interfaces.
-    Routing,
-    ResolvConf,
-    Etcd,
-    Sysctl,
-    Selinux,
-    Unit,
-    /// Read as a certificate too.
-    EtcdCertificate,
-}
-
-impl Part {
-    /// `path` begins at the machine's folder. A file that lies right in it goes by its name.
-    fn of(path: &str) -> Option<Self> {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let is_script = matches!(folder, "" | "etc/sysconfig/network-scripts");
-        let is_copy = || !plain_name(name).eq_ignore_ascii_case(name);
-        Some(match (folder, name) {
-            ("" | "etc", "hostname") => Self::Hostname,
-            ("" | "etc", "resolv.conf") => Self::ResolvConf,
-            ("" | "etc", sysctl::MAIN) => Self::Sysctl,
-            ("" | "etc/etcd", "etcd.conf") => Self::Etcd,
-            ("etc/selinux", "config") => Self::Selinux,
-            ("etc/sysconfig", "network") => Self::Routing,
-            _ if is_copy() || name == "ifcfg-lo" => return None,
-            _ if folder.ends_with("sysctl.d") && name.ends_with(".conf") => Self::Sysctl,
-            _ if is_script && name.starts_with("ifcfg-") => Self::Ifcfg,
-            _ if is_script && name.starts_with("route-") => Self::Routing,
-            _ if folder.ends_with("NetworkManager/system-connections") && !name.starts_with('.') => Self::Keyfile,
-            ("", _) if name.ends_with(".nmconnection") => Self::Keyfile,
-            _ if folder.ends_with(".wants") && POLICY.conflicts.iter().any(|conflict| conflict.unit == name) => {
-                Self::Unit
-            }
-            _ if etcd::is_certificate(folder, name) => Self::EtcdCertificate,
-            _ => return None,
-        })
-    }
-
-    fn kind(self) -> &'static str {
-        match self {
-            Self::Hostname => "hostname",
-            Self::Ifcfg | Self::Routing => "ifcfg",
-            Self::Keyfile => "networkmanager",
-            Self::ResolvConf => "resolv-conf",
-            Self::Etcd => "etcd",
-            Self::Sysctl => "sysctl",
-            Self::Selinux => "selinux",
-            Self::Unit => "systemd-unit",
-            Self::EtcdCertificate => "etcd-certificate",
-        }
-    }
-}
 
 /// The path of a file's machine folder, and what the file is there.
 fn place(file: &File) -> Option<(&str, Part)> {
@@ -102,27 +47,6 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         None => Recognition::No,
         Some((_, Part::EtcdCertificate)) => Recognition::InPart,
         Some(_) => Recognition::Certain,
-    }
-}
-
-/// The files of one machine.
-struct Folder<'a> {
-    path: &'a str,
-    /// Never empty, and in the order of the parts.
-    files: Vec<(Part, &'a File)>,
-}
-
-impl<'a> Folder<'a> {
-    fn name(&self) -> &'a str {
-        self.path.rsplit('/').next().unwrap_or(self.path)
-    }
-
-    fn all(&self, part: Part) -> impl Iterator<Item = &'a File> {
-        self.files.iter().filter(move |(own, _)| *own == part).map(|&(_, file)| file)
-    }
-
-    fn first(&self, part: Part) -> Option<&'a File> {
-        self.all(part).next()
     }
 }
 
@@ -202,15 +126,13 @@ fn forwarding(files: &[&File], defects: &mut Vec<Defect>) -> [Option<KernelSwitc
         // A byte order mark costs the first line, which may be only a comment.
         let first = file.line_at(0).text;
         let loses_setting = first.contains('=') && !first.starts_with(['#', ';']);
-        defects.extend(Defect::of_encoding(
-            file,
-            "sysctl",
-            if loses_setting { Effect::Suspect } else { Effect::Ignored },
-        ));
+        let effect = if loses_setting { Effect::Suspect } else { Effect::Ignored };
+        defects.extend(Defect::of_encoding(file, "sysctl", effect));
         let refused =
             settings(file).find(|value| number(value.value).is_none() && !placeholder::is_marked(value.value));
         defects.extend(refused.map(|value| {
-            Defect::new(Effect::Suspect, "the kernel refuses this value of ip_forward", value.span, "written verbatim")
+            let message = "the kernel refuses this value of ip_forward";
+            Defect::of("sysctl/invalid-value", message, value.span, "written verbatim")
                 .help("Write a bare 0 or 1.")
                 .naming_lookalikes(file)
         }));
@@ -222,34 +144,4 @@ fn forwarding(files: &[&File], defects: &mut Vec<Defect>) -> [Option<KernelSwitc
             applied.filter(|(_, value)| number(value.value).is_some() || placeholder::is_marked(value.value)).last()?;
         Some(KernelSwitch { is_on: value.span.holding(number(value.value)? != 0), file: file.name().to_owned() })
     })
-}
-
-/// The variables that a file leaves set, and not empty.
-struct Settings {
-    values: BTreeMap<String, Maybe<String>>,
-    /// Every line was an assignment.
-    is_whole: bool,
-}
-
-impl Settings {
-    fn read(file: &File, syntax: Syntax) -> Self {
-        let variables = shell::read(file, syntax);
-        let is_secret = |name: &str| {
-            ["PASSWORD", "PSK", "SECRET", "TOKEN"].iter().any(|word| name.contains(word)) || name.starts_with("KEY")
-        };
-        variables.assignments.iter().filter(|set| is_secret(&set.name)).for_each(|set| file.mark_secret(set.text.span));
-        let set = variables.in_force().into_iter().filter(|set| !set.text.value.is_empty());
-        Self {
-            values: set.map(|set| (set.name.clone(), set.value())).collect(),
-            is_whole: variables.commands.is_empty() && variables.unclosed.is_none(),
-        }
-    }
-
-    fn get(&self, name: &str) -> Option<Maybe<&str>> {
-        self.values.get(name).map(|value| value.span.holding(value.value.as_deref()))
-    }
-
-    fn known(&self, name: &str) -> Option<Spanned<String>> {
-        self.values.get(name)?.clone().into_known()
-    }
 }

@@ -4,6 +4,7 @@ use crate::dialects::{Dialect, Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::shell::{self, Assignment, Syntax, Variables};
+use crate::formats::url::Url;
 use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
 use crate::source::folders::machine_folder;
 use crate::source::{File, placeholder};
@@ -75,7 +76,8 @@ fn read(file: &File) -> Option<Document> {
         _ => Syntax::Script,
     };
     let variables = shell::read(file, syntax);
-    variables.assignments.iter().for_each(|assignment| mark_password(file, assignment));
+    let passwords = variables.assignments.iter().filter_map(|set| Url::new(file.slice(set.text.span)).password());
+    passwords.for_each(|password| file.mark_secret(file.span_of(password)));
     // A file without a single `export` is meant for a program that exports all of it.
     let exports_all =
         !is_profile(file) && !is_script(file) && !variables.assignments.iter().any(|assignment| assignment.is_exported);
@@ -121,10 +123,10 @@ fn scope(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignm
 fn variable(assignment: &Assignment) -> Option<Variable> {
     let purpose = Purpose::of_variable(&assignment.name)?;
     let mut value = assignment.value();
-    let text = &assignment.text.value;
+    let url = Url::new(&assignment.text.value);
     // The proxy is known even where the login is not.
-    if let Some((login, proxy)) = text.rsplit_once('@').filter(|_| value.value.is_none()) {
-        value.value = Some([login.find("://").map_or("", |at| &login[..at + 3]), proxy].concat());
+    if value.value.is_none() && url.login.is_some() {
+        value.value = Some(url.without_login());
     }
     // Braces are a shell's ranges, as in 10.0.0.{1..9}.
     value.value.take_if(|text| placeholder::is_unknown(text.rsplit('@').next().unwrap_or(text)) || text.contains('{'));
@@ -132,40 +134,31 @@ fn variable(assignment: &Assignment) -> Option<Variable> {
     Some(Variable { name: assignment.name.clone(), purpose, value })
 }
 
-fn mark_password(file: &File, assignment: &Assignment) {
-    let span = assignment.text.span;
-    if let Some((login, _)) = file.slice(span).rsplit_once('@') {
-        let user = login.find("://").map_or(0, |at| at + 3);
-        if let Some(colon) = login[user..].find(':') {
-            file.mark_secret(span.part(user + colon + 1..login.len()));
-        }
-    }
-}
-
 fn defect(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignment]) -> Option<Defect> {
-    let suspect = |message: String, span, label| Defect::new(Effect::Suspect, message, span, label);
     if let Some(quote) = variables.unclosed {
         // Our reading of a long script is too rough to prove it wrong.
         let effect = if variables.commands.is_empty() { Effect::Refused } else { Effect::Ignored };
-        let defect = Defect::new(effect, "a quote is never closed", quote, "it opens here");
+        let defect =
+            Defect::of("shell/unclosed-quote", "a quote is never closed", quote, "it opens here").with_effect(effect);
         return Some(defect.help("The shell stops with `unexpected EOF`. Close the quote.").naming_lookalikes(file));
     }
     if let Some(set) = set.iter().find(|set| set.has_smart_quotes()) {
         let label =
             if syntax == Syntax::Unit { "systemd knows no such quotes" } else { "the marks become part of the value" };
         let message = format!("{} is not quoted as it seems to be", set.name);
-        return Some(Defect::new(Effect::Misread, message, set.text.span, label).naming_lookalikes(file));
+        return Some(Defect::of("environment/smart-quotes", message, set.text.span, label).naming_lookalikes(file));
     }
     let written = |set: &&&Assignment| file.slice(set.text.span).contains('$') && !set.text.value.contains('@');
     let before_return = |set: &&&Assignment| file.text[set.text.span.end()..].starts_with('\r');
     match syntax {
         Syntax::Environment => set.iter().find(written).map(|set| {
-            suspect(format!("{} keeps its `$`, as no shell reads this file", set.name), set.text.span, "not expanded")
+            let message = format!("{} keeps its `$`, as no shell reads this file", set.name);
+            Defect::of("environment/unexpanded-variable", message, set.text.span, "not expanded")
                 .help("Programs would get the text as it stands. Write the value out.")
         }),
         Syntax::Script if is_profile(file) || is_script(file) => set.iter().find(before_return).map(|set| {
             let message = format!("the file has CRLF line ends, so {} ends in a carriage return", set.name);
-            suspect(message, set.text.span, "a shell keeps the return as part of this value")
+            Defect::of("shell/crlf-line-ends", message, set.text.span, "a shell keeps the return as part of this value")
                 .help("Clients would not recognise the port or the last entry. Save the file with LF line ends.")
         }),
         Syntax::Script | Syntax::Unit => None,

@@ -37,20 +37,14 @@ fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
 /// The facts, and the tree that says where each is written.
 fn parse(file: &File) -> Result<(Snapshot, Node), Defect> {
     let damaged = |reason: &str, span| {
-        Defect::refused(format!("the snapshot is damaged: {reason}"), span, "reading stops here")
+        Defect::of("snapshot/damaged", format!("the snapshot is damaged: {reason}"), span, "reading stops here")
             .help("Take it again with `preshift host --snapshot`.")
     };
     let located = |error: serde_json::Error| {
         let line = file.lines().take(error.line().max(1)).last().map_or(file.first_line(), |line| line.span);
         let reason = error.to_string();
-        damaged(
-            reason
-                .split(", expected one of")
-                .next()
-                .and_then(|reason| reason.split(" at line ").next())
-                .unwrap_or(&reason),
-            line,
-        )
+        let end = reason.find(", expected one of").or(reason.find(" at line "));
+        damaged(&reason[..end.unwrap_or(reason.len())], line)
     };
     let value: serde_json::Value = serde_json::from_str(&file.text).map_err(located)?;
     let tree = yaml::parse(file).documents.pop().ok_or_else(|| damaged("it cannot be read", file.first_line()))?;
@@ -58,7 +52,8 @@ fn parse(file: &File) -> Result<(Snapshot, Node), Defect> {
         Some(VERSION) => Ok((serde_json::from_str(&file.text).map_err(located)?, tree)),
         Some(newer) if newer > VERSION => {
             let message = format!("the snapshot is of version {newer}, and this preshift reads only version {VERSION}");
-            let defect = Defect::refused(message, place(&tree, VERSION_KEY), "written by a newer preshift");
+            let defect =
+                Defect::of("snapshot/newer-version", message, place(&tree, VERSION_KEY), "written by a newer preshift");
             Err(defect.help("Upgrade preshift, or take the snapshot again with this one."))
         }
         _ => Err(damaged("it has no valid version", place(&tree, VERSION_KEY))),
@@ -171,5 +166,25 @@ fn add_link(link: &Link, node: &Node, networking: &mut Networking) -> Connection
         unmanaged: (link.nm_controlled == Some(false)).then(|| place(node, "nm_controlled")),
         refuses_name_servers: None,
         lacks_name_servers: false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_snapshot_that_cannot_be_used_says_why() {
+        let lab = |rest: &str| Lab::empty().write("a.json", format!("{{\"preshift_snapshot\": {rest}}}"));
+        let nested = format!("1, \"a\": {}{}", "[".repeat(110), "]".repeat(110));
+        for (rest, code, words) in [
+            ("\"1\"", "snapshot/damaged", "no valid version"),
+            ("1,", "snapshot/damaged", "trailing comma"),
+            (&nested, "snapshot/damaged", "cannot be read"),
+            ("99", "snapshot/newer-version", "version 99"),
+        ] {
+            assert_eq!(lab(rest).errs("syntax/refused", &[words]).code, Some(code));
+        }
+        lab("1, \"role\": \"node\"").is_quiet("syntax/refused");
     }
 }

@@ -1,6 +1,6 @@
 //! A libvirt domain. It does not give the sizes of its disks.
 
-use super::unit_bytes;
+use super::units::unit_bytes;
 use crate::dialects::Document;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, attribute, children, tag_span, text};

@@ -2,6 +2,7 @@
 
 mod libvirt;
 mod proxmox;
+mod units;
 
 use crate::dialects::{Dialect, Document};
 
@@ -19,18 +20,3 @@ pub const DIALECTS: &[Dialect] = &[
         ..Dialect::DEFAULT
     },
 ];
-
-/// The bytes in a unit: `G` and `GiB` are binary, `GB` is decimal.
-fn unit_bytes(unit: &str) -> Option<u64> {
-    let unit = unit.to_ascii_lowercase();
-    if matches!(&*unit, "" | "b" | "bytes") {
-        return Some(1);
-    }
-    let (letter, ending) = unit.split_at_checked(1)?;
-    let power = u32::try_from("kmgt".find(letter)?).ok()? + 1;
-    match ending {
-        "" | "ib" => Some(1024_u64.pow(power)),
-        "b" => Some(1000_u64.pow(power)),
-        _ => None,
-    }
-}

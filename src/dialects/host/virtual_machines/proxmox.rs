@@ -1,6 +1,6 @@
 //! A Proxmox `qemu-server/<id>.conf`.
 
-use super::unit_bytes;
+use super::units::unit_bytes;
 use crate::dialects::Document;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::proxmox::{self, Setting};
