@@ -5,6 +5,7 @@ mod boot;
 mod cert;
 mod config;
 mod dns;
+pub mod example;
 mod grouped;
 mod host;
 mod inventory;
