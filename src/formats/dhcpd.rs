@@ -1,4 +1,4 @@
-//! The grammar of ISC dhcpd.conf, as far as its faults keep dhcpd from starting.
+//! The grammar of ISC dhcpd.conf, as far as its mistakes keep dhcpd from starting.
 
 use std::net::{IpAddr, Ipv4Addr};
 
@@ -47,7 +47,7 @@ fn knows(word: &str) -> bool {
         || PLAIN_KEYWORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known))
 }
 
-/// The fault of a word that follows a statement which is complete at `last`.
+/// The mistake of a word that follows a statement which is complete at `last`.
 pub fn overrun(file: &File, last: &Word<'_>, next: &Word<'_>) -> Defect {
     if !next.quoted && next.text.starts_with(char::is_alphabetic) && knows(next.text) {
         blocks::missing_semicolon(file, "dhcpd", last.outer_span())
@@ -76,7 +76,7 @@ pub fn address(text: &str) -> Option<IpAddr> {
     }
 }
 
-/// The fault of a statement that shows without knowing where it stands.
+/// The mistake of a statement that shows without knowing where it stands.
 pub fn check(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     let first = statement.words.first()?;
     if statement.words.iter().any(|word| !word.quoted && placeholder::is_unknown(word.text)) {
@@ -125,12 +125,8 @@ fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
     let text = value.text.to_ascii_lowercase();
     if FLAGS.split(' ').any(|flag| flag == keyword) && matches!(&*text, "yes" | "no") {
         let meant = if text == "yes" { "on" } else { "off" };
-        let defect = refused(
-            "dhcpd/invalid-flag",
-            format!("`{keyword}` takes `on` or `off`, not `{text}`"),
-            value.span,
-            "Correct it.",
-        );
+        let message = format!("`{keyword}` takes `on` or `off`, not `{text}`");
+        let defect = refused("dhcpd/invalid-flag", message, value.span, "Correct it.");
         return Some(defect.repair(Repair::Replace { span: value.outer_span(), text: meant.to_owned() }));
     }
     let (number, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
@@ -142,12 +138,8 @@ fn bad_value(keyword: &str, value: &Word<'_>) -> Option<Defect> {
         [("", 1), ("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)].into_iter().find(|(known, _)| *known == unit);
     let seconds = scale.and_then(|(_, scale)| number.parse::<u32>().ok()?.checked_mul(scale));
     let repair = seconds.map(|seconds| Repair::Replace { span: value.outer_span(), text: seconds.to_string() });
-    let defect = refused(
-        "dhcpd/invalid-lease-time",
-        format!("`{keyword}` takes a plain number of seconds"),
-        value.span,
-        "Leave out units and quotes.",
-    );
+    let message = format!("`{keyword}` takes a plain number of seconds");
+    let defect = refused("dhcpd/invalid-lease-time", message, value.span, "Leave out units and quotes.");
     Some(Defect { repair: repair.map(Box::new), ..defect })
 }
 
@@ -157,16 +149,12 @@ fn misspelt(word: &Word<'_>, known: &'static str) -> Option<Defect> {
         return None;
     }
     let meant = spelling::nearest(word.text, known.split(' ')).filter(is_typo)?;
-    let defect = refused(
-        "dhcpd/unknown-keyword",
-        format!("dhcpd knows no `{}`", word.text),
-        word.span,
-        &format!("Did you mean `{meant}`?"),
-    );
+    let message = format!("dhcpd knows no `{}`", word.text);
+    let defect = refused("dhcpd/unknown-keyword", message, word.span, &format!("Did you mean `{meant}`?"));
     Some(defect.repair(Repair::Replace { span: word.span, text: meant.to_owned() }))
 }
 
-/// The items of a list between commas, and its fault if it has one.
+/// The items of a list between commas, and its mistake if it has one.
 pub fn list<'s, 'a>(file: &File, words: &'s [Word<'a>]) -> (Vec<&'s Word<'a>>, Option<Defect>) {
     let is_comma = |word: &Word| word.text == "," && !word.quoted;
     let is_open = |word: &Word| placeholder::is_unknown(word.text);
@@ -190,12 +178,8 @@ pub fn list<'s, 'a>(file: &File, words: &'s [Word<'a>]) -> (Vec<&'s Word<'a>>, O
             Some(_) => {
                 let (span, message) = (word.outer_span(), format!("a comma is missing after `{}`", word.text));
                 let repair = Repair::Replace { span, text: format!("{},", file.slice(span)) };
-                return (
-                    items,
-                    Some(
-                        refused("dhcpd/missing-comma", message, span, "Put commas between the values.").repair(repair),
-                    ),
-                );
+                let defect = refused("dhcpd/missing-comma", message, span, "Put commas between the values.");
+                return (items, Some(defect.repair(repair)));
             }
             None => {}
         }

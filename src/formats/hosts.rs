@@ -19,7 +19,7 @@ pub enum Address {
     /// The line is passed over: its address stands last.
     Last,
     /// The line is passed over because of something that the eye cannot find, named here.
-    Spoilt(&'static str),
+    HiddenCharacter(&'static str),
 }
 
 pub fn entries(file: &File) -> impl Iterator<Item = Entry<'_>> {
@@ -28,10 +28,10 @@ pub fn entries(file: &File) -> impl Iterator<Item = Entry<'_>> {
         let first = words.next()?;
         let mut pasted = first.split(char::is_whitespace).filter(|word| !word.is_empty());
         let address = match (first.parse(), words::lookalike(first)) {
-            (Ok(_), _) if is_after_mark(file, line.span) => Address::Spoilt("a byte order mark (BOM)"),
+            (Ok(_), _) if is_after_mark(file, line.span) => Address::HiddenCharacter("a byte order mark (BOM)"),
             (Ok(address), _) => Address::Known(address),
             _ if placeholder::is_unknown(first) => Address::Placeholder,
-            (_, Some(character)) => Address::Spoilt(character),
+            (_, Some(character)) => Address::HiddenCharacter(character),
             (_, None) => Address::Malformed,
         };
         let first = if address == Address::Placeholder { first } else { pasted.next()? };

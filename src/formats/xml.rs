@@ -1,5 +1,6 @@
 //! XML with spans. A document type is refused, so no entity is ever expanded.
 
+use roxmltree::Error;
 pub use roxmltree::{Document, Node};
 
 use crate::finding::Defect;
@@ -11,32 +12,26 @@ pub fn parse(file: &File) -> Result<Document<'_>, Defect> {
     }
     Document::parse(&file.text).map_err(|error| {
         let row = match error {
-            roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream => file.lines().last(),
-            roxmltree::Error::DtdDetected => file.lines().find(|line| line.text.contains("<!DOCTYPE")),
+            Error::UnclosedRootNode | Error::UnexpectedEndOfStream => file.lines().last(),
+            Error::DtdDetected => file.lines().find(|line| line.text.contains("<!DOCTYPE")),
             _ => file.lines().nth((error.pos().row as usize).saturating_sub(1)),
         };
         let place = row.map_or(file.first_line(), |line| line.span);
         let defect = match error {
-            roxmltree::Error::DtdDetected => Defect::of(
-                "xml/document-type",
-                "this XML declares a document type",
-                place,
-                "entities are never expanded",
-            )
-            .help("Remove the DOCTYPE and write its entities out."),
-            roxmltree::Error::InvalidAttributeValue(_) | roxmltree::Error::InvalidChar(_, b'<', _) => Defect::of(
-                "xml/unfilled-attribute",
-                "this XML has a `<` in an attribute",
-                place,
-                "a value left for later?",
-            )
-            .help("The file cannot be loaded, or checked, until the value is filled in."),
-            _ => Defect::of(
-                "xml/malformed",
-                format!("this is not well-formed XML: {error}"),
-                place,
-                "reading stops here",
-            ),
+            Error::DtdDetected => {
+                let message = "this XML declares a document type";
+                Defect::of("xml/document-type", message, place, "entities are never expanded")
+                    .help("Remove the DOCTYPE and write its entities out.")
+            }
+            Error::InvalidAttributeValue(_) | Error::InvalidChar(_, b'<', _) => {
+                let message = "this XML has a `<` in an attribute";
+                Defect::of("xml/unfilled-attribute", message, place, "a value left for later?")
+                    .help("The file cannot be loaded, or checked, until the value is filled in.")
+            }
+            _ => {
+                let message = format!("this is not well-formed XML: {error}");
+                Defect::of("xml/malformed", message, place, "reading stops here")
+            }
         };
         defect.naming_lookalikes(file)
     })
@@ -110,7 +105,7 @@ mod tests {
     #[test]
     fn an_outside_entity_is_refused_and_the_file_still_recognised() {
         let text = "<?xml version='1.0'?>\n<!DOCTYPE n [<!ENTITY e SYSTEM 'other.txt'>]>\n<network>&e;</network>";
-        assert!(defect(text).message.contains("document type"));
+        assert_eq!(defect(text).code, "xml/document-type");
         assert_eq!(root_name(text), Some("network"));
     }
 

@@ -1,8 +1,41 @@
 //! Words, braces and semicolons.
 
-use super::{Syntax, Word};
 use crate::finding::Defect;
 use crate::source::{File, Span, limits, placeholder};
+
+/// What sets one such language apart. `#` begins a comment in all of them.
+#[derive(Clone, Copy, Debug)]
+pub struct Syntax {
+    /// Who reads the file, for messages.
+    pub program: &'static str,
+    /// `//` and `/* */` are comments too.
+    pub c_comments: bool,
+    /// A statement goes on after a block, to its `;`. Otherwise a block ends it.
+    pub semicolon_after_block: bool,
+    /// Single quotes quote too, and `#`, `}` and quotes are plain characters within a word.
+    pub shell_words: bool,
+    /// Characters that are words by themselves.
+    pub punctuation: &'static [u8],
+    /// Whether a statement may begin with this word. Only then is a `;` all that it lacks.
+    pub knows: fn(&str) -> bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'a> {
+    /// Without its quotes; escapes are left as written.
+    pub text: &'a str,
+    /// Of `text`.
+    pub span: Span,
+    pub quoted: bool,
+}
+
+impl Word<'_> {
+    /// With its quotes.
+    pub fn outer_span(&self) -> Span {
+        let quote = usize::from(self.quoted);
+        Span::new(self.span.file, self.span.start() - quote..self.span.end() + quote)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Token<'a> {

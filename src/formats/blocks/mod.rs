@@ -5,35 +5,10 @@ mod lexer;
 mod tests;
 
 use lexer::{Lexer, Token};
+pub use lexer::{Syntax, Word};
 
 use crate::finding::{Defect, Repair};
 use crate::source::{File, Span, limits, placeholder};
-
-/// What sets one such language apart. `#` begins a comment in all of them.
-#[derive(Clone, Copy, Debug)]
-pub struct Syntax {
-    /// Who reads the file, for messages.
-    pub program: &'static str,
-    /// `//` and `/* */` are comments too.
-    pub c_comments: bool,
-    /// A statement goes on after a block, to its `;`. Otherwise a block ends it.
-    pub semicolon_after_block: bool,
-    /// Single quotes quote too, and `#`, `}` and quotes are plain characters within a word.
-    pub shell_words: bool,
-    /// Characters that are words by themselves.
-    pub punctuation: &'static [u8],
-    /// Whether a statement may begin with this word. Only then is a `;` all that it lacks.
-    pub knows: fn(&str) -> bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Word<'a> {
-    /// Without its quotes; escapes are left as written.
-    pub text: &'a str,
-    /// Of `text`.
-    pub span: Span,
-    pub quoted: bool,
-}
 
 #[derive(Debug)]
 pub struct Statement<'a> {
@@ -60,7 +35,7 @@ pub struct Parsed<'a> {
     pub statements: Vec<Statement<'a>>,
     /// Each with its marker, in order.
     pub comments: Vec<Span>,
-    /// The first fault only, since later ones mostly follow from it.
+    /// The first mistake only, since later ones mostly follow from it.
     pub defect: Option<Defect>,
 }
 
@@ -102,25 +77,13 @@ impl<'a> Statement<'a> {
     }
 }
 
-impl Word<'_> {
-    /// With its quotes.
-    pub fn outer_span(&self) -> Span {
-        let quote = usize::from(self.quoted);
-        Span::new(self.span.file, self.span.start() - quote..self.span.end() + quote)
-    }
-}
-
 /// The defect of a statement whose `;` should come right after `last`.
 pub fn missing_semicolon(file: &File, program: &str, last: Span) -> Defect {
     let text = file.slice(last);
-    Defect::of(
-        "blocks/missing-semicolon",
-        format!("a `;` is missing after `{text}`"),
-        last,
-        "the statement should end here",
-    )
-    .help(format!("{program} refuses the file and does not start. Add the semicolon."))
-    .repair(Repair::Replace { span: last, text: format!("{text};") })
+    let message = format!("a `;` is missing after `{text}`");
+    Defect::of("blocks/missing-semicolon", message, last, "the statement should end here")
+        .help(format!("{program} refuses the file and does not start. Add the semicolon."))
+        .repair(Repair::Replace { span: last, text: format!("{text};") })
 }
 
 /// The same where the words may be no statement at all, so that a `;` would not mend them.
@@ -141,11 +104,11 @@ pub fn is_missing_semicolon(defect: &Defect) -> bool {
     matches!(defect.code, "blocks/missing-semicolon" | "blocks/unended-statement")
 }
 
-/// Keeps the first fault found, but a missing `;` yields to a fault in the words before it.
+/// Keeps the first mistake found, but a missing `;` yields to a mistake in the words before it.
 pub fn keep_first(kept: &mut Option<Defect>, found: Defect) {
     let yields = |kept: &Defect| {
-        let (end, fault) = (kept.span(), found.span());
-        is_missing_semicolon(kept) && fault.file == end.file && fault.start() < end.end()
+        let (end, mistake) = (kept.span(), found.span());
+        is_missing_semicolon(kept) && mistake.file == end.file && mistake.start() < end.end()
     };
     if kept.as_ref().is_none_or(yields) {
         *kept = Some(found);
@@ -177,12 +140,8 @@ impl<'a> Parser<'a, '_> {
                     if depth > 0 {
                         return (statements, Some(span));
                     }
-                    self.refuse(
-                        "blocks/unmatched-brace",
-                        "this `}` closes no block",
-                        span,
-                        "Remove it, or add the `{` that it should match.",
-                    );
+                    let advice = "Remove it, or add the `{` that it should match.";
+                    self.refuse("blocks/unmatched-brace", "this `}` closes no block", span, advice);
                 }
                 Some(Token::Semicolon(span)) => {
                     self.lexer.next();

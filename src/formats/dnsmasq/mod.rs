@@ -2,10 +2,12 @@
 
 pub mod options;
 
+use std::net::IpAddr;
+
 use options::Takes;
 
 use crate::finding::{Defect, Repair};
-use crate::source::{Span, Spanned, placeholder, spelling};
+use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
 
 /// A piece of a line, with its place.
 pub type Word<'a> = Spanned<&'a str>;
@@ -119,6 +121,24 @@ pub fn part<'a>(whole: Word<'_>, text: &'a str) -> Word<'a> {
 /// As dnsmasq sees it, so the empty text is one.
 pub fn is_number(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub fn address(option: &str, word: Word<'_>) -> Result<Maybe<IpAddr>, Defect> {
+    match word.value.parse() {
+        Ok(address) => Ok(word.span.holding(Some(address))),
+        Err(_) if placeholder::is_unknown(word.value) => Ok(word.span.holding(None)),
+        Err(_) => Err(bad_value(option, word, "an address")),
+    }
+}
+
+/// None for a placeholder.
+pub fn number(option: &str, word: Word<'_>) -> Result<Option<u16>, Defect> {
+    match word.value.parse() {
+        Ok(number) if is_number(word.value) => Ok(Some(number)),
+        _ if word.value.is_empty() => Ok(Some(0)),
+        _ if placeholder::is_unknown(word.value) => Ok(None),
+        _ => Err(bad_value(option, word, "a number up to 65535")),
+    }
 }
 
 /// The refusal of a value that is not what `option` needs, such as "an address".

@@ -91,10 +91,9 @@ pub fn parse<'a>(file: &'a File, defects: &mut Vec<Defect>) -> Vec<Line<'a>> {
             continue;
         }
         if let Some(quote) = open_quote.filter(|_| !line.words[0].is_marked()) {
+            let help = "HAProxy would not start, and log `unmatched quote`. Close the quote, or put a `\\` before it.";
             defects.push(
-                Defect::of("haproxy/unclosed-quote", "a quote is never closed", quote, "it opens here").help(
-                    "HAProxy would not start, and log `unmatched quote`. Close the quote, or put a `\\` before it.",
-                ),
+                Defect::of("haproxy/unclosed-quote", "a quote is never closed", quote, "it opens here").help(help),
             );
         }
         if open_quote.is_some() || blocks.iter().any(|block| block.is_taken.is_none()) {

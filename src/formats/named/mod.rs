@@ -1,4 +1,4 @@
-//! The grammar of named.conf, as far as its faults keep named from starting.
+//! The grammar of named.conf, as far as its mistakes keep named from starting.
 
 mod options;
 
@@ -56,7 +56,7 @@ pub fn refused(code: &'static str, message: String, span: Span, label: &str, adv
     Defect::of(code, message, span, label).help(format!("named refuses its configuration and does not start. {advice}"))
 }
 
-/// The fault of a statement that stands outside every block.
+/// The mistake of a statement that stands outside every block.
 pub fn check_top_level(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     let is_known = is_top_level(statement.keyword()) || placeholder::is_unknown(statement.keyword());
     if is_known {
@@ -65,7 +65,7 @@ pub fn check_top_level(file: &File, statement: &Statement<'_>) -> Option<Defect>
     Some(unknown(file, statement, spelling::nearest(statement.keyword(), TOP_LEVEL.split(' '))))
 }
 
-/// The fault of a statement within `options`, a view or a zone.
+/// The mistake of a statement within `options`, a view or a zone.
 pub fn check_option(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     let keyword = statement.keyword();
     if words::lookalike(keyword).is_some() {
@@ -107,7 +107,7 @@ fn check_value(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     overrun(file, value.outer_span(), rest)
 }
 
-/// The fault of words after the block of a statement that ends with it.
+/// The mistake of words after the block of a statement that ends with it.
 fn after_block(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     const ENDING_IN_BLOCK: [&str; 8] =
         ["allow-", "listen-on", "match-", "forwarders", "options", "view", "zone", "acl"];
@@ -118,7 +118,7 @@ fn after_block(file: &File, statement: &Statement<'_>) -> Option<Defect> {
     overrun(file, brace, rest).filter(|_| rest.iter().all(|word| !placeholder::is_unknown(word.text)))
 }
 
-/// The fault of `rest`, which follows a statement that is complete at `last`.
+/// The mistake of `rest`, which follows a statement that is complete at `last`.
 fn overrun(file: &File, last: Span, rest: &[Word<'_>]) -> Option<Defect> {
     let next = rest.first()?;
     Some(if options::is_known(next.text) || is_top_level(next.text) {
@@ -150,13 +150,8 @@ fn unknown(file: &File, statement: &Statement<'_>, meant: Option<&str>) -> Defec
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => "Look for a comment without its `#` or `//`, or a misplaced `}` above it.".to_owned(),
     };
-    let defect = refused(
-        "named/unknown-option",
-        format!("named knows no `{}` here", file.slice(span)),
-        span,
-        "unknown option",
-        &advice,
-    );
+    let message = format!("named knows no `{}` here", file.slice(span));
+    let defect = refused("named/unknown-option", message, span, "unknown option", &advice);
     match meant {
         Some(meant) => defect.repair(Repair::Replace { span, text: meant.to_owned() }),
         None => defect,

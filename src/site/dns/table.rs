@@ -32,7 +32,7 @@ pub struct Table {
 
 /// The names that a rule covers.
 #[derive(Clone, Debug)]
-pub enum Scope {
+pub enum CoveredNames {
     /// The domain and all below it.
     Domain(Name),
     /// Whatever ends in this text, even in the middle of a label.
@@ -85,22 +85,21 @@ impl Table {
     }
 
     pub fn add(&mut self, record: Record) {
-        let key = if record.wildcard { record.name.child("*") } else { record.name.clone() };
-        self.by_name.entry(key).or_default().push(self.records.len());
+        self.by_name.entry(record.owner()).or_default().push(self.records.len());
         self.records.push(record);
     }
 
     /// Adds a record that answers for every name in a scope.
-    pub fn add_wildcard(&mut self, scope: Scope, record: Record) {
+    pub fn add_wildcard(&mut self, scope: CoveredNames, record: Record) {
         self.add_rule(scope, Rule::Answer(self.records.len()));
         self.records.push(record);
     }
 
-    pub fn add_rule(&mut self, scope: Scope, rule: Rule) {
+    pub fn add_rule(&mut self, scope: CoveredNames, rule: Rule) {
         match scope {
-            Scope::Domain(domain) => self.by_domain.entry(domain).or_default().push(rule),
-            Scope::Ending(ending) => self.by_ending.entry(ending).or_default().push(rule),
-            Scope::PlainNames => self.for_plain_names.push(rule),
+            CoveredNames::Domain(domain) => self.by_domain.entry(domain).or_default().push(rule),
+            CoveredNames::Ending(ending) => self.by_ending.entry(ending).or_default().push(rule),
+            CoveredNames::PlainNames => self.for_plain_names.push(rule),
         }
     }
 

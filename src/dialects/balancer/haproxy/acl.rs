@@ -56,13 +56,8 @@ impl<'a> Acls<'a> {
         if !matches!(&*first.text, "if" | "unless") {
             if !first.is_marked() {
                 let message = format!("`{}` stands where `if` or `unless` must", first.text);
-                complaints.refuse(
-                    "haproxy/invalid-condition",
-                    message,
-                    first.span,
-                    "unexpected",
-                    "Write `use_backend NAME if CONDITION`.",
-                );
+                let remedy = "Write `use_backend NAME if CONDITION`.";
+                complaints.refuse("haproxy/invalid-condition", message, first.span, "unexpected", remedy);
             }
             return Condition::Unknown;
         }
@@ -83,13 +78,8 @@ impl<'a> Acls<'a> {
                 "{" => {
                     let Some(end) = rest.iter().position(|word| word.text == "}") else {
                         let remedy = "End it with `}`, with a space on each side.";
-                        complaints.refuse(
-                            "haproxy/invalid-condition",
-                            "a `{` in a condition is never closed",
-                            word.span,
-                            "it opens here",
-                            remedy,
-                        );
+                        let message = "a `{` in a condition is never closed";
+                        complaints.refuse("haproxy/invalid-condition", message, word.span, "it opens here", remedy);
                         return Condition::Unknown;
                     };
                     let inner = self.expression(&rest[..end], word.span.to(rest[end].span));

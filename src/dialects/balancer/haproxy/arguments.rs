@@ -20,12 +20,8 @@ pub(super) fn check(line: &Line<'_>, stats: &Vocabulary, complaints: &mut Compla
     match (line.keyword(), line.after(0)) {
         ("http-check", [expect, status]) if expect.text == "expect" && status.text.parse::<u16>().is_ok() => {
             let repair = Repair::Replace { span: status.span, text: format!("status {}", status.text) };
-            let defect = Defect::of(
-                "haproxy/expect-without-status",
-                "`http-check expect` lacks the word `status`",
-                status.span,
-                "only a number",
-            );
+            let message = "`http-check expect` lacks the word `status`";
+            let defect = Defect::of("haproxy/expect-without-status", message, status.span, "only a number");
             complaints.add(defect.help("HAProxy would not start.").repair(repair));
         }
         (_, words @ [expect, _, ..]) if is_known && expect.text == "expect" => {
@@ -58,13 +54,8 @@ fn log(line: &Line<'_>, complaints: &mut Complaints<'_>) {
     }
     let Some((facility, levels)) = rest.split_first() else {
         let remedy = "Write `log ADDRESS local0`, or `log global`.";
-        return complaints.refuse(
-            "haproxy/missing-value",
-            "`log` needs a target and a facility",
-            line.span(),
-            "incomplete",
-            remedy,
-        );
+        let message = "`log` needs a target and a facility";
+        return complaints.refuse("haproxy/missing-value", message, line.span(), "incomplete", remedy);
     };
     if complaints.look_up(&keywords::FACILITIES, facility, "log facility").is_some() {
         for level in levels.iter().take(2) {

@@ -8,12 +8,27 @@ use super::complaints::Complaints;
 use super::proxy::{Mode, Proxy};
 use super::sections::Configuration;
 use super::server::Server;
-use super::{ADVICE, PROGRAM};
 use crate::finding::Defect;
 use crate::formats::haproxy::Word;
 use crate::site::Gap;
-use crate::site::balancer::{Balancer, Frontend, Gate, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target};
+use crate::site::balancer::{
+    Advice, Balancer, Frontend, Gate, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target,
+};
 use crate::source::{Span, placeholder, spelling};
+
+pub(super) const PROGRAM: &str = "HAProxy";
+
+const ADVICE: Advice = Advice {
+    listen: "Add a `bind` for it, in a `listen` section or a `frontend`.",
+    choose_pool: "Name the pool with `default_backend`; a `backend` of the same name is not linked by itself.",
+    pass_through: "Write `mode tcp` in the frontend and in its backend.",
+    check_members: "Add `check` to each `server` line.",
+    check_over_tls: "Add `check-ssl verify none` to each `server` line.",
+    check_path: "Write `option httpchk GET {path}`.",
+    spread_evenly: "Write `balance roundrobin`.",
+    bound_twice: "HAProxy would start without a word and split the connections between them.",
+    unresolved: "could not resolve address",
+};
 
 pub(super) fn balancer(configuration: Configuration<'_>, span: Span, complaints: &mut Complaints<'_>) -> Balancer {
     let mut balancer = Balancer::new(PROGRAM, &ADVICE, span);
@@ -72,12 +87,8 @@ impl<'a> Linker<'a, '_, '_> {
             let sides = [(true, proxy.kind.accepts_clients()), (false, proxy.kind.has_servers())];
             let sides = sides.into_iter().filter(|(_, has)| *has);
             if let Some(first) = sides.filter_map(|(side, _)| seen.insert((proxy.name, side), proxy)).last() {
-                let defect = Defect::of(
-                    "haproxy/duplicate-section",
-                    format!("two sections are named `{}`", proxy.name),
-                    proxy.span,
-                    "again",
-                );
+                let message = format!("two sections are named `{}`", proxy.name);
+                let defect = Defect::of("haproxy/duplicate-section", message, proxy.span, "again");
                 self.complaints
                     .add(defect.label(first.span, "first here").help("HAProxy would not start. Rename one."));
             }
@@ -98,8 +109,8 @@ impl<'a> Linker<'a, '_, '_> {
                 () => MemberState::Active,
             };
             let label = Some(&*server.name.value).filter(|name| !name.is_empty() && !placeholder::is_marked(name));
-            let is_judged = !server.is_commented_out && settings.gap.is_none() && settings.disabled.is_none();
-            if is_judged && !options.is_partial {
+            let is_checked = !server.is_commented_out && settings.gap.is_none() && settings.disabled.is_none();
+            if is_checked && !options.is_partial {
                 self.check_server(server, proxy);
                 if let Some(first) = label.and_then(|label| names.insert(label, server)) {
                     self.repeated_name(first, server, proxy);
@@ -109,7 +120,7 @@ impl<'a> Linker<'a, '_, '_> {
                 label: label.map(str::to_owned),
                 wraps_in_tls: options.ssl,
                 sends_proxy_header: options.send_proxy,
-                monitor: if is_judged { settings.checking.monitor(probe.as_ref(), options) } else { Monitor::Unknown },
+                monitor: if is_checked { settings.checking.monitor(probe.as_ref(), options) } else { Monitor::Unknown },
                 may_be_unresolved: options.may_be_unresolved() || settings.disabled.is_some(),
                 ..Member::new(server.span, server.host.clone(), server.port, state)
             });
@@ -143,13 +154,8 @@ impl<'a> Linker<'a, '_, '_> {
         let lacks_port = matches!(server.port.value, MemberPort::Offset(_)) && options.check_port.is_none();
         if options.check.is_some() && lacks_port && !checking.has_port() && !options.is_watched_elsewhere {
             let message = format!("a server of `{}` has `check` and no port to check", proxy.title());
-            self.complaints.refuse(
-                "haproxy/check-without-port",
-                message,
-                server.span,
-                "no port",
-                "Add `:PORT` to the address.",
-            );
+            let remedy = "Add `:PORT` to the address.";
+            self.complaints.refuse("haproxy/check-without-port", message, server.span, "no port", remedy);
         }
         if !self.sees_all() {
             return;
@@ -159,13 +165,8 @@ impl<'a> Linker<'a, '_, '_> {
         if let Some(span) = tls.filter(|_| verifies && !options.has_authority) {
             let message = "TLS to a server needs `verify none` or a `ca-file`";
             let remedy = "It would log `verify is enabled by default but no CA file specified`. Add `verify none`.";
-            self.complaints.refuse(
-                "haproxy/nothing-to-verify-with",
-                message,
-                span,
-                "HAProxy has nothing to verify the server with",
-                remedy,
-            );
+            let label = "HAProxy has nothing to verify the server with";
+            self.complaints.refuse("haproxy/nothing-to-verify-with", message, span, label, remedy);
         }
         if let Some(name) = options.resolvers.filter(|name| self.configuration.is_whole && !name.is_marked())
             // From 2.6 on, `default` is made from resolv.conf.
@@ -173,13 +174,8 @@ impl<'a> Linker<'a, '_, '_> {
             && !self.configuration.resolvers.contains(&&*name.text)
         {
             let message = format!("there is no `resolvers {}` section", name.text);
-            self.complaints.refuse(
-                "haproxy/undefined-resolvers",
-                message,
-                name.span,
-                "not found",
-                "Add the section, or correct the name.",
-            );
+            let remedy = "Add the section, or correct the name.";
+            self.complaints.refuse("haproxy/undefined-resolvers", message, name.span, "not found", remedy);
         }
     }
 
@@ -256,12 +252,8 @@ impl<'a> Linker<'a, '_, '_> {
             return;
         }
         let related = || names.iter().copied().find(|other| other.contains(&*name.text) || name.text.contains(other));
-        let mut defect = Defect::of(
-            "haproxy/undefined-backend",
-            format!("there is no backend named `{}`", name.text),
-            name.span,
-            "not found",
-        );
+        let message = format!("there is no backend named `{}`", name.text);
+        let mut defect = Defect::of("haproxy/undefined-backend", message, name.span, "not found");
         if let Some(meant) = spelling::nearest(&name.text, names.iter().copied()).or_else(related) {
             defect = defect.label(self.backends[meant].1.span, format!("did you mean `{meant}`?"));
         }

@@ -4,6 +4,8 @@ use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use super::complaints::Complaints;
+use crate::dialects::balancer::port_range;
+use crate::finding::Defect;
 use crate::formats::haproxy::values::{self, Endpoint, Family};
 use crate::formats::haproxy::{Line, Word, keywords};
 use crate::site::balancer::{Bound, ClosedPort, Frontend, Listener};
@@ -53,13 +55,8 @@ pub(super) fn read(line: Span, words: &[Word<'_>], complaints: &mut Complaints<'
     let options = match words.get(1) {
         Some(next) if next.text.contains(':') && !next.is_marked() => {
             let remedy = "Join the addresses with commas and no spaces, or give each a `bind` line.";
-            complaints.refuse(
-                "haproxy/space-in-address-list",
-                "a space splits the list of addresses",
-                next.span,
-                "read as an option",
-                remedy,
-            );
+            let message = "a space splits the list of addresses";
+            complaints.refuse("haproxy/space-in-address-list", message, next.span, "read as an option", remedy);
             Options::default()
         }
         _ => options(&words[1..], complaints),
@@ -72,15 +69,10 @@ pub(super) fn read(line: Span, words: &[Word<'_>], complaints: &mut Complaints<'
             (Family::NotTcp, _) => continue,
             (Family::Inherited, _) => None,
             (_, port) if placeholder::is_unknown(port.unwrap_or(text)) => None,
-            (_, port) => port.and_then(ports).or_else(|| {
+            (_, port) => port.and_then(port_range).or_else(|| {
                 let remedy = "Write `:PORT` or `ADDRESS:PORT`, with a port from 1 to 65535.";
-                complaints.refuse(
-                    "haproxy/invalid-port",
-                    format!("`bind {text}` has no valid port"),
-                    list.span,
-                    "no port",
-                    remedy,
-                );
+                let message = format!("`bind {text}` has no valid port");
+                complaints.refuse("haproxy/invalid-port", message, list.span, "no port", remedy);
                 None
             }),
         };
@@ -92,14 +84,8 @@ pub(super) fn read(line: Span, words: &[Word<'_>], complaints: &mut Complaints<'
 
 /// The ports of a line that has no effect.
 pub(super) fn closed(line: &Line<'_>, reason: &'static str) -> impl Iterator<Item = ClosedPort> {
-    let listed = line.text(1).split(',').filter_map(|text| ports(Endpoint::split(text).port?));
+    let listed = line.text(1).split(',').filter_map(|text| port_range(Endpoint::split(text).port?));
     listed.map(move |ports| ClosedPort { span: line.span(), ports, reason })
-}
-
-fn ports(text: &str) -> Option<RangeInclusive<u16>> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let (first, last) = (first.parse().ok()?, last.parse().ok()?);
-    (0 < first && first <= last).then_some(first..=last)
 }
 
 fn bound(endpoint: &Endpoint<'_>, options: Options, span: Span, complaints: &mut Complaints<'_>) -> Bound {
@@ -113,13 +99,8 @@ fn bound(endpoint: &Endpoint<'_>, options: Options, span: Span, complaints: &mut
         (host, None) if placeholder::is_unknown(host) => Bound::Unknown,
         (host, None) if could_be_name(host) => Bound::Only(Host::Name(Name::new(host))),
         (host, None) => {
-            complaints.refuse(
-                "haproxy/invalid-address",
-                format!("`{host}` is not an address"),
-                span,
-                "invalid",
-                "Correct it.",
-            );
+            let message = format!("`{host}` is not an address");
+            complaints.refuse("haproxy/invalid-address", message, span, "invalid", "Correct it.");
             Bound::Unknown
         }
     }
@@ -149,13 +130,9 @@ fn options(mut words: &[Word<'_>], complaints: &mut Complaints<'_>) -> Options {
         words = &words[1 + usize::from(keyword.takes_value)..];
     }
     if let Some(ssl) = options.ssl.filter(|_| !options.has_certificate) {
-        complaints.of_some_versions(
-            "haproxy/ssl-without-certificate",
-            "`bind` has `ssl` and no certificate, which HAProxy refuses before 3.2",
-            ssl,
-            "no `crt` follows",
-            "To pass TLS through, remove `ssl`. To end TLS here, add `crt` and a file.",
-        );
+        let message = "`bind` has `ssl` and no certificate, which HAProxy refuses before 3.2";
+        let help = "To pass TLS through, remove `ssl`. To end TLS here, add `crt` and a file.";
+        complaints.add(Defect::of("haproxy/ssl-without-certificate", message, ssl, "no `crt` follows").help(help));
     }
     options
 }

@@ -15,7 +15,7 @@ const DEFAULT_FAILURES: u32 = 3;
 pub(super) struct Checking {
     protocol: Protocol,
     /// From `http-check send`.
-    request: Option<(Span, Option<String>, Option<String>)>,
+    request: Option<Request>,
     refuses_ok: Option<Span>,
     accepts_errors: bool,
     /// From `http-check connect`, which takes the place of the server's own options.
@@ -36,6 +36,13 @@ enum Protocol {
     },
     /// A script, or a protocol that no node speaks to a balancer.
     Other,
+}
+
+#[derive(Clone)]
+struct Request {
+    span: Span,
+    method: Option<String>,
+    path: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +88,7 @@ impl Checking {
             "send" => {
                 let text_of = |name| value_of(name).map(|word| word.text.to_string());
                 self.is_intricate |= value_of("uri-lf").is_some();
-                self.request = Some((line.span(), text_of("meth"), text_of("uri")));
+                self.request = Some(Request { span: line.span(), method: text_of("meth"), path: text_of("uri") });
             }
             "expect" => match statuses(words) {
                 Some(ranges) => {
@@ -114,11 +121,11 @@ impl Checking {
             Protocol::Connect => Some(Probe::Connect),
             Protocol::TlsHello(span) => Some(Probe::TlsHello(*span)),
             Protocol::Http { span, method, path } => {
-                let (span, sent_method, sent_path) = self.request.clone().unwrap_or((*span, None, None));
+                let sent = self.request.clone().unwrap_or(Request { span: *span, method: None, path: None });
                 Some(Probe::Http(Arc::new(HttpProbe {
-                    span,
-                    method: sent_method.unwrap_or_else(|| method.clone()),
-                    path: sent_path.unwrap_or_else(|| path.clone()),
+                    span: sent.span,
+                    method: sent.method.unwrap_or_else(|| method.clone()),
+                    path: sent.path.unwrap_or_else(|| path.clone()),
                     refuses_ok: self.refuses_ok,
                     accepts_errors: self.accepts_errors,
                 })))

@@ -55,17 +55,6 @@ impl<'a> Complaints<'a> {
         self.add(Defect::of(code, message, span, label).help(format!("HAProxy would not start. {remedy}")));
     }
 
-    pub fn of_some_versions(
-        &mut self,
-        code: &'static str,
-        message: impl Into<String>,
-        span: Span,
-        label: &str,
-        help: &str,
-    ) {
-        self.add(Defect::of(code, message, span, label).help(help));
-    }
-
     /// Whether templates may make this many more servers.
     pub fn may_generate(&mut self, servers: usize, span: Span) -> bool {
         self.generated_servers = self.generated_servers.saturating_add(servers);
@@ -105,33 +94,24 @@ impl<'a> Complaints<'a> {
                     .help("HAProxy would not start.")
                     .repair(Repair::Replace { span: word.span, text: meant.to_owned() }),
             ),
-            None if could_be_new => self.of_some_versions(
-                "haproxy/unlisted-keyword",
-                format!("HAProxy up to 3.2 has no {what} `{text}`"),
-                word.span,
-                "unknown",
-                "Unless a later version or a module adds it, HAProxy would not start. Correct it or remove it.",
-            ),
-            None => self.refuse(
-                vocabulary.code,
-                message,
-                word.span,
-                "unknown",
-                "Correct it, or put a `#` before a comment.",
-            ),
+            None if could_be_new => {
+                let message = format!("HAProxy up to 3.2 has no {what} `{text}`");
+                let help =
+                    "Unless a later version or a module adds it, HAProxy would not start. Correct it or remove it.";
+                self.add(Defect::of("haproxy/unlisted-keyword", message, word.span, "unknown").help(help));
+            }
+            None => {
+                let remedy = "Correct it, or put a `#` before a comment.";
+                self.refuse(vocabulary.code, message, word.span, "unknown", remedy)
+            }
         }
     }
 
     /// The value of the keyword at the head of `words`.
     pub fn value<'w, 't>(&mut self, words: &'w [Word<'t>]) -> Option<&'w Word<'t>> {
         if let [keyword] = words {
-            self.refuse(
-                "haproxy/missing-value",
-                format!("`{}` needs a value", keyword.text),
-                keyword.span,
-                "nothing follows",
-                "Give it one.",
-            );
+            let message = format!("`{}` needs a value", keyword.text);
+            self.refuse("haproxy/missing-value", message, keyword.span, "nothing follows", "Give it one.");
         }
         words.get(1)
     }
@@ -139,13 +119,8 @@ impl<'a> Complaints<'a> {
     pub fn no_more(&mut self, keyword: &str, extra: &[Word<'_>]) {
         if let Some(word) = extra.first().filter(|word| !word.is_marked()) {
             let message = format!("`{keyword}` takes one value, and `{}` is a second", word.text);
-            self.refuse(
-                "haproxy/extra-value",
-                message,
-                word.span,
-                "unexpected",
-                "Remove it, or put a `#` before a comment.",
-            );
+            let remedy = "Remove it, or put a `#` before a comment.";
+            self.refuse("haproxy/extra-value", message, word.span, "unexpected", remedy);
         }
     }
 
@@ -159,13 +134,8 @@ impl<'a> Complaints<'a> {
         let number = number.filter(|number| allowed.contains(number));
         if number.is_none() {
             let label = format!("it must be from {} to {}", allowed.start(), allowed.end());
-            self.refuse(
-                "haproxy/out-of-range",
-                format!("`{keyword} {}` is out of range", word.text),
-                word.span,
-                &label,
-                "Correct the number.",
-            );
+            let message = format!("`{keyword} {}` is out of range", word.text);
+            self.refuse("haproxy/out-of-range", message, word.span, &label, "Correct the number.");
         }
         number
     }
@@ -175,23 +145,15 @@ impl<'a> Complaints<'a> {
         if placeholder::is_unknown(&word.text) {
             return None;
         }
-        let refuse = |reason| {
-            self.refuse(
-                "haproxy/invalid-time",
-                format!("`{}` is not a time", word.text),
-                word.span,
-                reason,
-                "Correct it.",
-            )
-        };
+        let message = || format!("`{}` is not a time", word.text);
+        let refuse = |reason| self.refuse("haproxy/invalid-time", message(), word.span, reason, "Correct it.");
         let time = values::time(&word.text).map_err(refuse).ok()?;
         if time.has_excess {
-            self.of_some_versions(
-                "haproxy/long-time-unit",
-                "a time has letters after its unit, which newer versions of HAProxy refuse",
-                word.span,
-                "only the first letter of the unit counts",
-                "The units are us, ms, s, m, h and d.",
+            let message = "a time has letters after its unit, which newer versions of HAProxy refuse";
+            let help = "The units are us, ms, s, m, h and d.";
+            self.add(
+                Defect::of("haproxy/long-time-unit", message, word.span, "only the first letter of the unit counts")
+                    .help(help),
             );
         }
         Some(Period { span: from.to(word.span), length: time.length, is_bare_milliseconds: !time.has_unit })

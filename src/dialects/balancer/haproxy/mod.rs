@@ -21,12 +21,11 @@ use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition};
-use crate::site::balancer::Advice;
+use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
 
 const KIND: &str = "haproxy";
-const PROGRAM: &str = "HAProxy";
 
 pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
@@ -39,18 +38,6 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     name_words: &["haproxy"],
     ..Dialect::DEFAULT
 }];
-
-const ADVICE: Advice = Advice {
-    listen: "Add a `bind` for it, in a `listen` section or a `frontend`.",
-    choose_pool: "Name the pool with `default_backend`; a `backend` of the same name is not linked by itself.",
-    pass_through: "Write `mode tcp` in the frontend and in its backend.",
-    check_members: "Add `check` to each `server` line.",
-    check_over_tls: "Add `check-ssl verify none` to each `server` line.",
-    check_path: "Write `option httpchk GET {path}`.",
-    spread_evenly: "Write `balance roundrobin`.",
-    bound_twice: "HAProxy would start without a word and split the connections between them.",
-    unresolved: "could not resolve address",
-};
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let opens_proxy = |line: &str| {
@@ -85,7 +72,7 @@ fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
     let mains = whole.iter().enumerate().filter(|(_, file)| file.name() == "haproxy.cfg");
     let mut by_folder: FxHashMap<&str, usize> = mains.map(|(index, file)| (file.folder(), index)).collect();
     for part in parts {
-        let parent = part.folder().rsplit_once('/').map_or("", |(parent, _)| parent);
+        let parent = ancestors(part.folder()).nth(1).unwrap_or_default();
         let index = *by_folder.entry(parent).or_insert_with(|| {
             configurations.push(Vec::new());
             configurations.len() - 1
@@ -101,17 +88,14 @@ fn read(files: &[&File]) -> Document {
     let mut lines = Vec::new();
     for file in files {
         document.include(file, KIND);
-        let mut defects = Vec::from_iter(Defect::of_encoding(file, PROGRAM, Effect::Refused));
+        let mut defects = Vec::from_iter(Defect::of_encoding(file, assemble::PROGRAM, Effect::Refused));
         lines.extend(haproxy::parse(file, &mut defects));
         defects.into_iter().for_each(|defect| complaints.add(defect));
         if !file.text.is_empty() && !file.text.ends_with('\n') {
-            complaints.of_some_versions(
-                "haproxy/no-final-newline",
-                "the last line has no newline, which HAProxy refuses from 2.3 on",
-                file.line_at(file.text.len()).span,
-                "the file ends here",
-                "HAProxy would not start, and log `Missing LF on last line`. End the file with a newline.",
-            );
+            let last_line = file.line_at(file.text.len()).span;
+            let message = "the last line has no newline, which HAProxy refuses from 2.3 on";
+            let help = "HAProxy would not start, and log `Missing LF on last line`. End the file with a newline.";
+            complaints.add(Defect::of("haproxy/no-final-newline", message, last_line, "the file ends here").help(help));
         }
     }
     let configuration = sections::read(&lines, &mut complaints);

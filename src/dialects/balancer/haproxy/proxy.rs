@@ -5,6 +5,7 @@ use super::bind::{self, Bind};
 use super::check::Checking;
 use super::complaints::Complaints;
 use super::server::{self, Options, Server};
+use crate::finding::Defect;
 use crate::formats::haproxy::{Line, Word, keywords};
 use crate::site::Gap;
 use crate::site::balancer::{ClosedPort, HttpMode, Period};
@@ -108,12 +109,11 @@ impl<'a> Proxy<'a> {
             [address, ..] if kind.accepts_clients() && address.text != "from" => {
                 proxy.binds = bind::read(head.span(), &head.after(1)[..1], complaints);
                 if !address.is_marked() || address.text.contains(':') {
-                    complaints.of_some_versions(
-                        "haproxy/address-after-name",
-                        "an address follows a section's name, which HAProxy refuses from 1.6 on",
-                        address.span,
-                        "only 1.5 binds this",
-                        "A newer HAProxy would not start. Move the address to a `bind` line of its own.",
+                    let message = "an address follows a section's name, which HAProxy refuses from 1.6 on";
+                    let help = "A newer HAProxy would not start. Move the address to a `bind` line of its own.";
+                    complaints.add(
+                        Defect::of("haproxy/address-after-name", message, address.span, "only 1.5 binds this")
+                            .help(help),
                     );
                 }
             }
@@ -167,7 +167,7 @@ impl<'a> Proxy<'a> {
         setting.file == self.span.file && setting > self.span
     }
 
-    pub fn lose(&mut self, span: Span, reason: &str) {
+    pub fn add_gap(&mut self, span: Span, reason: &str) {
         self.settings.gap.get_or_insert_with(|| Gap { span, reason: reason.to_owned() });
     }
 
@@ -277,13 +277,8 @@ impl<'a> Proxy<'a> {
             ("log", _) => {}
             (keyword, _) => {
                 let message = format!("`{keyword}` cannot be negated");
-                complaints.refuse(
-                    "haproxy/cannot-be-negated",
-                    message,
-                    line.span(),
-                    "only options and `log` can",
-                    "Remove the line.",
-                );
+                let label = "only options and `log` can";
+                complaints.refuse("haproxy/cannot-be-negated", message, line.span(), label, "Remove the line.");
             }
         }
     }

@@ -39,7 +39,7 @@ struct Reader<'a, 'c, 'f> {
     named_defaults: FxHashMap<&'a str, Settings<'a>>,
     /// The comments that follow belong to a section that is itself commented out.
     in_commented_section: bool,
-    /// A run of foreign lines is one fault.
+    /// A run of foreign lines is one mistake.
     after_foreign_line: bool,
 }
 
@@ -85,7 +85,7 @@ impl<'a> Reader<'a, '_, '_> {
             return self.setting(line);
         }
         if placeholder::is_unknown(keyword) {
-            return self.lose(line.span(), "part of the HAProxy configuration is a placeholder");
+            return self.add_gap(line.span(), "part of the HAProxy configuration is a placeholder");
         }
         let is_known = own.get(&word.text).or(other.get(&word.text)).is_some();
         let meant_section = keywords::SECTIONS.nearest(keyword).filter(|(distance, _)| {
@@ -107,13 +107,8 @@ impl<'a> Reader<'a, '_, '_> {
             Section::Global if is_known => {
                 let message = format!("`{}` is not allowed in the `global` section", word.text);
                 if !after_foreign_line {
-                    self.complaints.refuse(
-                        "haproxy/wrong-section",
-                        message,
-                        word.span,
-                        "misplaced",
-                        "Move it to `defaults` or to a proxy.",
-                    );
+                    let remedy = "Move it to `defaults` or to a proxy.";
+                    self.complaints.refuse("haproxy/wrong-section", message, word.span, "misplaced", remedy);
                 }
             }
             Section::Proxy(_) if is_known => {
@@ -123,7 +118,7 @@ impl<'a> Reader<'a, '_, '_> {
             _ => drop(self.complaints.look_up(own, word, "keyword")),
         }
         self.after_foreign_line = true;
-        self.lose(line.span(), "a line of the HAProxy configuration could not be read");
+        self.add_gap(line.span(), "a line of the HAProxy configuration could not be read");
     }
 
     fn setting(&mut self, line: &'a Line<'a>) {
@@ -139,7 +134,7 @@ impl<'a> Reader<'a, '_, '_> {
                 let refusals = self.complaints.refusals;
                 proxy.read(line, self.complaints);
                 if self.complaints.refusals > refusals {
-                    proxy.lose(line.span(), "HAProxy refuses its configuration");
+                    proxy.add_gap(line.span(), "HAProxy refuses its configuration");
                 }
             }
             _ => {}
@@ -149,14 +144,14 @@ impl<'a> Reader<'a, '_, '_> {
     fn uncertain(&mut self, line: &Line<'_>) {
         if keywords::SECTIONS.get(line.keyword()).is_some() {
             // What follows may belong to either section.
-            self.lose(line.span(), "a section of the HAProxy configuration is conditional");
+            self.add_gap(line.span(), "a section of the HAProxy configuration is conditional");
             self.close_section();
             if line.keyword() == "defaults" {
                 self.latest_defaults = Settings::default();
                 self.latest_defaults.gap = self.configuration.gaps.last().cloned();
             }
         } else if Proxy::is_shaped_by(line.keyword()) || matches!(line.keyword(), "ssl-server-verify" | ".if") {
-            self.lose(line.span(), "a line of the HAProxy configuration is conditional");
+            self.add_gap(line.span(), "a line of the HAProxy configuration is conditional");
         }
     }
 
@@ -169,10 +164,10 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    fn lose(&mut self, span: Span, reason: &str) {
+    fn add_gap(&mut self, span: Span, reason: &str) {
         self.configuration.gaps.push(Gap { span, reason: reason.to_owned() });
         if let Section::Proxy(proxy) = &mut self.section {
-            proxy.lose(span, reason);
+            proxy.add_gap(span, reason);
         }
     }
 
@@ -192,13 +187,8 @@ impl<'a> Reader<'a, '_, '_> {
             Some(name) => self.named_defaults.get(&*name.text).cloned().unwrap_or_else(|| {
                 if self.configuration.is_whole && self.configuration.gaps.is_empty() && !name.is_marked() {
                     let message = format!("there is no `defaults {}` above this section", name.text);
-                    self.complaints.refuse(
-                        "haproxy/undefined-defaults",
-                        message,
-                        name.span,
-                        "not found",
-                        "Define it first, or correct the name.",
-                    );
+                    let remedy = "Define it first, or correct the name.";
+                    self.complaints.refuse("haproxy/undefined-defaults", message, name.span, "not found", remedy);
                 }
                 let reason = format!("`defaults {}` was not found", name.text);
                 Settings { gap: Some(Gap { span: name.span, reason }), ..Settings::default() }

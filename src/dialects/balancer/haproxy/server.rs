@@ -37,7 +37,7 @@ pub(super) struct Options<'a> {
     pub check_ssl: Option<Span>,
     pub no_check_ssl: bool,
     pub check_port: Option<Spanned<u16>>,
-    /// Its health is judged by another address, server or agent.
+    /// Its health is decided by another address, server or agent.
     pub is_watched_elsewhere: bool,
     pub interval: Option<Period>,
     pub failures: Option<u32>,
@@ -99,13 +99,8 @@ impl<'a> Options<'a> {
             "inter" | "fastinter" | "downinter" => {
                 let period = complaints.period(word.span, value);
                 if period.is_some_and(|period| period.length.is_zero()) {
-                    complaints.refuse(
-                        "haproxy/out-of-range",
-                        format!("`{name}` cannot be 0"),
-                        value.span,
-                        "zero",
-                        "Write a time such as 5s.",
-                    );
+                    let message = format!("`{name}` cannot be 0");
+                    complaints.refuse("haproxy/out-of-range", message, value.span, "zero", "Write a time such as 5s.");
                 } else if name == "inter" {
                     self.interval = period;
                 }
@@ -141,24 +136,14 @@ pub(super) fn read<'a>(
         (_, [.., last]) if last.is_marked() => return servers.push(unknown(line)),
         (keyword, _) => {
             let message = format!("`{keyword}` needs a name and then an address");
-            return complaints.refuse(
-                "haproxy/incomplete-server",
-                message,
-                line.span(),
-                "too short",
-                "Write `server NAME ADDRESS:PORT`.",
-            );
+            let remedy = "Write `server NAME ADDRESS:PORT`.";
+            return complaints.refuse("haproxy/incomplete-server", message, line.span(), "too short", remedy);
         }
     };
     if keywords::SERVER.get(&address.text).is_some() && name.text.contains([':', '.']) {
         let message = format!("the server at {} has no name", name.text);
-        return complaints.refuse(
-            "haproxy/incomplete-server",
-            message,
-            name.span,
-            "read as the name",
-            "Write `server NAME ADDRESS:PORT`.",
-        );
+        let remedy = "Write `server NAME ADDRESS:PORT`.";
+        return complaints.refuse("haproxy/incomplete-server", message, name.span, "read as the name", remedy);
     }
     check_name(name, complaints);
     let mut options = *defaults;
@@ -220,13 +205,8 @@ pub(super) fn check_name(name: &Word<'_>, complaints: &mut Complaints<'_>) {
         && !name.is_marked()
     {
         let message = format!("the name `{}` holds `{character}`", name.text);
-        complaints.refuse(
-            "haproxy/invalid-name",
-            message,
-            name.span,
-            "not allowed",
-            "Use letters, digits, `-`, `_`, `.` and `:`.",
-        );
+        let remedy = "Use letters, digits, `-`, `_`, `.` and `:`.";
+        complaints.refuse("haproxy/invalid-name", message, name.span, "not allowed", remedy);
     }
 }
 
@@ -249,13 +229,8 @@ fn template_range(word: &Word<'_>, complaints: &mut Complaints<'_>) -> Option<Ra
     let range = range.filter(|range| !range.is_empty());
     if range.is_none() && !placeholder::is_unknown(&word.text) {
         let message = format!("`{}` is not a count or a range of servers", word.text);
-        complaints.refuse(
-            "haproxy/invalid-template-range",
-            message,
-            word.span,
-            "invalid",
-            "Write a count such as `3`, or a range such as `1-3`.",
-        );
+        let remedy = "Write a count such as `3`, or a range such as `1-3`.";
+        complaints.refuse("haproxy/invalid-template-range", message, word.span, "invalid", remedy);
     }
     range
 }
@@ -282,13 +257,8 @@ fn host(endpoint: &Endpoint<'_>, word: &Word<'_>, complaints: &mut Complaints<'_
         None if matches!(text, "" | "*") || text.starts_with('_') || placeholder::is_unknown(text) => None,
         None if could_be_name(text) => Some(Host::Name(Name::new(text))),
         None => {
-            complaints.refuse(
-                "haproxy/invalid-address",
-                format!("`{text}` is neither an address nor a name"),
-                span,
-                "invalid",
-                "Correct it.",
-            );
+            let message = format!("`{text}` is neither an address nor a name");
+            complaints.refuse("haproxy/invalid-address", message, span, "invalid", "Correct it.");
             None
         }
     };
@@ -311,13 +281,8 @@ fn port(endpoint: &Endpoint<'_>, word: &Word<'_>, complaints: &mut Complaints<'_
         (_, Some(port @ 1..=65535)) => MemberPort::Fixed(port as u16),
         (Some(text), _) => {
             if !placeholder::is_unknown(text) {
-                complaints.refuse(
-                    "haproxy/invalid-port",
-                    format!("`{text}` is not a port"),
-                    span,
-                    "invalid",
-                    "Write one from 1 to 65535.",
-                );
+                let message = format!("`{text}` is not a port");
+                complaints.refuse("haproxy/invalid-port", message, span, "invalid", "Write one from 1 to 65535.");
             }
             MemberPort::Unknown
         }

@@ -1,3 +1,4 @@
+use crate::dialects::dns::fixtures::each_mistake;
 use crate::site::balancer::{Balancer, Bound, MemberState};
 use crate::testing::Lab;
 
@@ -144,4 +145,105 @@ fn the_words_after_a_keyword_are_checked() {
     ] {
         with(line).is_quiet("syntax/refused");
     }
+}
+
+#[test]
+fn each_mistake_has_its_code() {
+    let rows = [
+        ("haproxy/address-after-name", "listen b« |\n bind »:81"),
+        ("haproxy/alert", ".if «1|0»\n.alert stop\n.endif"),
+        ("haproxy/backend-loop", "default_backend «a|pool»"),
+        ("haproxy/cannot-be-negated", "no option «httpchk|redispatch»"),
+        ("haproxy/cannot-be-negated", "no «maxconn|log»"),
+        ("haproxy/check-without-port", "server s 10.0.0.1«|:80» check"),
+        ("haproxy/duplicate-section", "backend «pool|other»"),
+        ("haproxy/duplicate-server", "server s 10.0.0.1:80\n server «s|t» 10.0.0.2:80"),
+        ("haproxy/expect-without-status", "option httpchk\n http-check expect «|status »200"),
+        ("haproxy/extra-value", "mode tcp «|# »only"),
+        ("haproxy/incomplete-server", "server s« | 10.0.0.1:80»"),
+        ("haproxy/incomplete-server", "server «|s »10.0.0.1:80 check"),
+        ("haproxy/invalid-address", "bind 10.0.0.«300|30»:81"),
+        ("haproxy/invalid-address", "server s 10.0.0.«300|30»:80"),
+        ("haproxy/invalid-condition", "use_backend pool «when|if» TRUE"),
+        ("haproxy/invalid-condition", "use_backend pool if { dst_port 80«| »}"),
+        ("haproxy/invalid-name", "server s«/|-»1 10.0.0.1:80"),
+        ("haproxy/invalid-port", "bind «|:»81"),
+        ("haproxy/invalid-port", "server s 10.0.0.1:«65536|65535»"),
+        ("haproxy/invalid-template-range", "server-template s «3-1|1-3» 10.0.0.1:80"),
+        ("haproxy/invalid-time", "timeout client «5x|5s»"),
+        ("haproxy/long-time-unit", "timeout client «5sec|5s»"),
+        ("haproxy/misread-address", "server s 10.0.0.«020|20»:80"),
+        ("haproxy/missing-value", "default_backend« | pool»"),
+        ("haproxy/missing-value", "log 127.0.0.1« | local0»"),
+        ("haproxy/mode-mismatch", "mode «http|tcp»\n default_backend pool"),
+        ("haproxy/nothing-to-verify-with", "server s 10.0.0.1:80 ssl«| verify none»"),
+        ("haproxy/out-of-range", "server s 10.0.0.1:80 weight «257|256»"),
+        ("haproxy/out-of-range", "server s 10.0.0.1:80 inter «0|1s»"),
+        ("haproxy/recent-keyword", "«traces|backend b»"),
+        ("haproxy/removed-keyword", "«clitimeout|timeout client» 5s"),
+        ("haproxy/space-in-address-list", "bind :81,« |»:82"),
+        ("haproxy/ssl-without-certificate", "bind :81 ssl«| crt /etc/a.pem»"),
+        ("haproxy/unbalanced-if", ".if 1«|\n.endif»"),
+        ("haproxy/unbalanced-if", "«|.if 1\n».endif"),
+        ("haproxy/unclosed-quote", "description 'a«|'»"),
+        ("haproxy/undefined-acl", "acl web dst_port 80\n use_backend pool if «wbe|web»"),
+        ("haproxy/undefined-backend", "default_backend «poll|pool»"),
+        ("haproxy/undefined-defaults", "defaults base\nbackend b from «bass|base»"),
+        (
+            "haproxy/undefined-resolvers",
+            "server s 10.0.0.1:80 resolvers «dsn|dns»\nresolvers dns\n nameserver n 10.0.0.2:53",
+        ),
+        ("haproxy/unknown-directive", "«.note|.notice» hello"),
+        ("haproxy/unknown-keyword", "«balnce|balance» source"),
+        ("haproxy/unknown-option", "server s 10.0.0.1:80 «chek|check»"),
+        ("haproxy/unknown-value", "balance «sorce|source»"),
+        ("haproxy/unknown-value", "server s 10.0.0.1:80 ssl verify «no|none»"),
+        ("haproxy/unlisted-keyword", "«|# »some-future-keyword on"),
+        ("haproxy/wrong-section", "«|global\n »daemon"),
+        ("haproxy/wrong-section", "«global|defaults»\n mode tcp"),
+        ("haproxy/wrong-section", "«defaults|frontend f»\n bind :81"),
+        ("haproxy/wrong-section", "«defaults|frontend f\n bind :81»\n acl web dst_port 80"),
+        ("haproxy/wrong-section", "«frontend|backend» b\n server s 10.0.0.1:80"),
+    ];
+    each_mistake(
+        |text| Lab::empty().write(FILE, format!("global\nbackend pool\nlisten a\n bind :80\n {text}\n")),
+        &rows,
+    );
+}
+
+#[test]
+fn so_has_each_mistake_of_the_whole_file() {
+    let rows = [
+        ("haproxy/no-final-newline", "listen a\n bind :80«|\n»"),
+        ("haproxy/outside-section", "«|# »vi haproxy.cfg\nglobal\nlisten a\n bind :80\n"),
+        ("file/over-limit", "backend b\n server-template s «2000000000|2» 10.0.0.1:80\n"),
+    ];
+    each_mistake(|text| Lab::empty().write(FILE, text), &rows);
+}
+
+#[test]
+fn conditions_nest_only_so_deep() {
+    let nested = |depth| Lab::dnsmasq().append(FILE, &(".if 1\n".repeat(depth) + &".endif\n".repeat(depth)));
+    nested(1000).errs("syntax/over-limit", &["nested `.if` blocks"]);
+    nested(3).is_clean();
+}
+
+#[test]
+fn a_repeated_mistake_is_one_finding_and_is_repaired_everywhere() {
+    let lab = Lab::dnsmasq().replace_all(FILE, ":443 check", ":443 chek");
+    lab.finds_only(&["syntax/refused"]);
+    assert_eq!(lab.errs("syntax/refused", &["`check`"]).labels.len(), 2);
+    lab.repaired().is_clean();
+}
+
+#[test]
+fn a_bind_in_a_backend_opens_no_port() {
+    changed("listen https", "backend https").errs("lb/port-not-bound", &["serves nobody"]);
+}
+
+#[test]
+fn a_rule_that_picks_the_server_hides_the_pool() {
+    read("backend a\n use-server s if TRUE\n server s 10.0.0.1:80\nbackend b\n", |balancer| {
+        assert_eq!(balancer.pools.iter().map(|pool| pool.gaps.len()).collect::<Vec<_>>(), [1, 0]);
+    });
 }

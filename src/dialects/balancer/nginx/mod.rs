@@ -8,10 +8,8 @@ mod tests;
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
-use crate::site::balancer::Advice;
 use crate::source::File;
-
-const KIND: &str = "nginx";
+use read::KIND;
 
 pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
@@ -22,18 +20,6 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     template_signs: &["6443", "22623", "server "],
     ..Dialect::DEFAULT
 }];
-
-const ADVICE: Advice = Advice {
-    listen: "Add a `server` with a `listen` for it to the `stream` block.",
-    choose_pool: "Name an `upstream` with `proxy_pass`.",
-    pass_through: "Move the `server` and its `upstream` from `http` to a `stream` block, which passes TCP.",
-    check_members: "Give each `server` a `max_fails` above 0.",
-    check_over_tls: "",
-    check_path: "Only NGINX Plus can ask for {path}, with `health_check`.",
-    spread_evenly: "Remove the `hash`.",
-    bound_twice: "nginx would not start, and log `Address already in use` or a duplicate address and port.",
-    unresolved: "host not found in upstream",
-};
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let opens = |line: &str, block: &str| {

@@ -1,12 +1,14 @@
 //! Gathers the `server`, `upstream` and `map` blocks, through every include.
 
-use super::KIND;
 use crate::dialects::includes::Includes;
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::blocks::{self, Statement, Syntax};
+use crate::formats::url;
 use crate::site::Gap;
 use crate::source::{File, Span, limits, placeholder, spelling};
+
+pub(super) const KIND: &str = "nginx";
 
 const SYNTAX: Syntax = Syntax {
     program: KIND,
@@ -117,7 +119,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     let mut inner = statements.iter().flat_map(Statement::body);
     let context = match inner.find(|statement| HTTP_DIRECTIVES.contains(&statement.keyword())) {
         _ if !is_excerpt => Context::Main,
-        Some(statement) if file.text.contains("://") || !file.text.contains("proxy_pass") => {
+        Some(statement) if url::has_scheme(&file.text) || !file.text.contains("proxy_pass") => {
             Context::Http(statement.head())
         }
         _ => {
@@ -161,30 +163,18 @@ impl<'a> Reader<'a, '_> {
                 ("stream", _, Some(body)) => {
                     let is_second = self.configuration.stream.replace(head).is_some();
                     if context != Context::Main {
-                        self.refuse(
-                            "nginx/wrong-block",
-                            "`stream` stands inside another block",
-                            head,
-                            "Move it, or its `include`, to the top level.",
-                        );
+                        let message = "`stream` stands inside another block";
+                        self.refuse("nginx/wrong-block", message, head, "Move it, or its `include`, to the top level.");
                     } else if is_second {
-                        self.refuse(
-                            "nginx/duplicate-stream",
-                            "there is a second `stream` block",
-                            head,
-                            "Join the two.",
-                        );
+                        let message = "there is a second `stream` block";
+                        self.refuse("nginx/duplicate-stream", message, head, "Join the two.");
                     }
                     self.walk(body, Context::Stream);
                 }
                 ("http", Context::Main, Some(body)) => self.walk(body, Context::Http(head)),
                 (keyword @ ("server" | "upstream"), Context::Main, Some(_)) => {
-                    self.refuse(
-                        "nginx/wrong-block",
-                        format!("`{keyword}` stands outside `stream`"),
-                        head,
-                        "Move it into that block.",
-                    );
+                    let message = format!("`{keyword}` stands outside `stream`");
+                    self.refuse("nginx/wrong-block", message, head, "Move it into that block.");
                 }
                 (keyword @ ("server" | "upstream" | "map"), _, Some(body)) => {
                     let mut gap = None;
@@ -237,12 +227,8 @@ impl<'a> Reader<'a, '_> {
         } else if known().any(|word| word == keyword) || keyword.starts_with("proxy_ssl_") {
             return None;
         } else if HTTP_DIRECTIVES.contains(&keyword) {
-            self.refuse(
-                "nginx/wrong-block",
-                format!("`{keyword}` belongs to `http`, not to `stream`"),
-                span,
-                "Remove it.",
-            );
+            let message = format!("`{keyword}` belongs to `http`, not to `stream`");
+            self.refuse("nginx/wrong-block", message, span, "Remove it.");
         } else {
             let meant = spelling::nearest(keyword, known()).filter(|meant| strsim::osa_distance(keyword, meant) <= 2);
             let Some(meant) = meant else {
@@ -255,12 +241,8 @@ impl<'a> Reader<'a, '_> {
                 }
                 return None;
             };
-            self.refuse(
-                "nginx/unknown-directive",
-                format!("nginx has no directive `{keyword}`"),
-                span,
-                &format!("Did you mean `{meant}`?"),
-            );
+            let message = format!("nginx has no directive `{keyword}`");
+            self.refuse("nginx/unknown-directive", message, span, &format!("Did you mean `{meant}`?"));
         }
         Some(Gap { span, reason: "nginx refuses its configuration".to_owned() })
     }
@@ -272,12 +254,8 @@ impl<'a> Reader<'a, '_> {
         defects.retain(|defect| !(blocks::is_missing_semicolon(defect) && defect.span().overlaps(statement.span)));
         if defects.len() < before || !self.is_damaged {
             let message = format!("nginx has no directive `{}`", statement.keyword());
-            self.configuration.refuse(
-                "nginx/unknown-directive",
-                message,
-                statement.words[0].span,
-                "Correct it, or put a `#` before a comment.",
-            );
+            let remedy = "Correct it, or put a `#` before a comment.";
+            self.configuration.refuse("nginx/unknown-directive", message, statement.words[0].span, remedy);
         }
     }
 
@@ -286,7 +264,7 @@ impl<'a> Reader<'a, '_> {
         let mut expanded = Vec::with_capacity(statements.len());
         for statement in statements {
             let span = statement.span;
-            let mut lose = |reason: String| {
+            let mut add_gap = |reason: String| {
                 gap.get_or_insert(Gap { span, reason });
             };
             let (Some(path), "include") = (statement.word(1), statement.keyword()) else {
@@ -294,14 +272,14 @@ impl<'a> Reader<'a, '_> {
                     || statement.keyword().starts_with('<')
                     || placeholder::opens_with_hole(statement.keyword())
                 {
-                    lose("part of the nginx configuration is a placeholder".to_owned());
+                    add_gap("part of the nginx configuration is a placeholder".to_owned());
                 } else {
                     expanded.push(statement);
                 }
                 continue;
             };
             let Some(files) = self.find(path, self.inputs.sources.file(span.file)) else {
-                lose(format!("{path} is not among the files"));
+                add_gap(format!("{path} is not among the files"));
                 continue;
             };
             for file in files {

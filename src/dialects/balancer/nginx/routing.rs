@@ -1,21 +1,33 @@
 //! From `server`, `upstream` and `map` blocks to listeners and pools.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::read::{Block, Configuration, Context};
-use super::{ADVICE, KIND};
+use super::read::{Block, Configuration, Context, KIND};
+use crate::dialects::balancer::port_range;
 use crate::finding::Defect;
 use crate::formats::blocks::Statement;
+use crate::formats::url::{self, Url};
 use crate::site::Host;
 use crate::site::balancer::{
-    Balancer, Bound, Condition, Frontend, Gate, HttpMode, Listener, Member, MemberPort, MemberState, Monitor,
+    Advice, Balancer, Bound, Condition, Frontend, Gate, HttpMode, Listener, Member, MemberPort, MemberState, Monitor,
     NamePattern, Period, Pool, Switch, Target,
 };
 use crate::source::{File, Span, Spanned, placeholder, words};
+
+const ADVICE: Advice = Advice {
+    listen: "Add a `server` with a `listen` for it to the `stream` block.",
+    choose_pool: "Name an `upstream` with `proxy_pass`.",
+    pass_through: "Move the `server` and its `upstream` from `http` to a `stream` block, which passes TCP.",
+    check_members: "Give each `server` a `max_fails` above 0.",
+    check_over_tls: "",
+    check_path: "Only NGINX Plus can ask for {path}, with `health_check`.",
+    spread_evenly: "Remove the `hash`.",
+    bound_twice: "nginx would not start, and log `Address already in use` or a duplicate address and port.",
+    unresolved: "host not found in upstream",
+};
 
 const SERVER_PARAMETERS: [&str; 11] = [
     "backup",
@@ -57,12 +69,8 @@ impl<'a> Router<'_, 'a> {
         if self.upstreams.insert((name, is_stream), self.balancer.pools.len()).is_some()
             && !placeholder::is_marked(name)
         {
-            self.configuration.refuse(
-                "nginx/duplicate-upstream",
-                format!("two upstreams are named `{name}`"),
-                head,
-                "Rename one.",
-            );
+            let message = format!("two upstreams are named `{name}`");
+            self.configuration.refuse("nginx/duplicate-upstream", message, head, "Rename one.");
         }
         let mut pool = Pool { tries_next_member: true, ..Pool::new(format!("upstream {name}"), head) };
         let mut method = None;
@@ -108,19 +116,11 @@ impl<'a> Router<'_, 'a> {
         let is_known = |text: &str| SERVER_PARAMETERS.contains(&text.split('=').next().unwrap_or(text));
         if let Some(word) = parameters.iter().find(|word| !is_known(word.text) && !placeholder::is_unknown(word.text)) {
             let message = format!("an upstream `server` has no parameter `{}`", word.text);
-            self.configuration.refuse(
-                "nginx/unknown-parameter",
-                message,
-                word.span,
-                "Remove it; `max_fails` and `fail_timeout` watch a server.",
-            );
+            let remedy = "Remove it; `max_fails` and `fail_timeout` watch a server.";
+            self.configuration.refuse("nginx/unknown-parameter", message, word.span, remedy);
         } else if let Some(method) = method.filter(|_| has("backup")) {
-            self.configuration.refuse(
-                "nginx/backup-not-allowed",
-                format!("`backup` does not go with `{method}`"),
-                line.span,
-                "Remove one.",
-            );
+            let message = format!("`backup` does not go with `{method}`");
+            self.configuration.refuse("nginx/backup-not-allowed", message, line.span, "Remove one.");
         } else if is_stream && member.host.value.is_some() && !address.text.contains(':') && !has("resolve") {
             let message = format!("the upstream server {} has no port", address.text);
             self.configuration.refuse("nginx/server-without-port", message, address.span, "Add `:PORT`.");
@@ -165,12 +165,8 @@ impl<'a> Router<'_, 'a> {
                 frontend.default = Some(head.holding(Target::Unknown))
             }
             None if is_stream && own("return").is_none() => {
-                self.configuration.refuse(
-                    "nginx/no-proxy-pass",
-                    format!("the {} has no `proxy_pass`", frontend.title),
-                    head,
-                    "Add one.",
-                );
+                let message = format!("the {} has no `proxy_pass`", frontend.title);
+                self.configuration.refuse("nginx/no-proxy-pass", message, head, "Add one.");
                 frontend.default = Some(head.holding(Target::Unknown));
             }
             None => frontend.default = Some(head.holding(Target::Itself)),
@@ -212,16 +208,12 @@ impl<'a> Router<'_, 'a> {
             return;
         }
         let (host, port) = address.text.rsplit_once(':').unwrap_or(("*", address.text));
-        let ports = ports(port);
+        let ports = port_range(port);
         if ports.is_none() && !placeholder::is_unknown(port) {
             if is_stream {
                 let message = format!("`listen {}` has no valid port", address.text);
-                self.configuration.refuse(
-                    "nginx/invalid-port",
-                    message,
-                    address.span,
-                    "Write `PORT` or `ADDRESS:PORT`.",
-                );
+                let remedy = "Write `PORT` or `ADDRESS:PORT`.";
+                self.configuration.refuse("nginx/invalid-port", message, address.span, remedy);
             }
             return;
         }
@@ -258,14 +250,10 @@ impl<'a> Router<'_, 'a> {
         let Some(word) = statement.words.get(position).filter(|word| !word.text.is_empty()) else {
             return Target::Unknown;
         };
-        let after_scheme = word.text.split_once("://").map(|(_, rest)| rest.split('/').next().unwrap_or(rest));
+        let after_scheme = url::has_scheme(word.text).then(|| Url::standard(word.text).authority);
         if is_stream && after_scheme.is_some() {
-            self.configuration.refuse(
-                "nginx/url-in-stream",
-                "`proxy_pass` in `stream` takes no URL",
-                word.span,
-                "Remove the scheme.",
-            );
+            let message = "`proxy_pass` in `stream` takes no URL";
+            self.configuration.refuse("nginx/url-in-stream", message, word.span, "Remove the scheme.");
             return Target::Unknown;
         }
         let name = after_scheme.unwrap_or(word.text);
@@ -278,12 +266,8 @@ impl<'a> Router<'_, 'a> {
         if !name.contains(':') {
             if self.configuration.gaps.is_empty() && statement.keyword() == "proxy_pass" {
                 let remedy = "It would log `no port in upstream`. Correct the name, or add the upstream.";
-                self.configuration.refuse(
-                    "nginx/undefined-upstream",
-                    format!("there is no upstream named `{name}`"),
-                    word.span,
-                    remedy,
-                );
+                let message = format!("there is no upstream named `{name}`");
+                self.configuration.refuse("nginx/undefined-upstream", message, word.span, remedy);
             }
             return Target::Unknown;
         }
@@ -305,17 +289,13 @@ impl<'a> Router<'_, 'a> {
             let (rank, condition) = match source {
                 _ if placeholder::is_marked(key) => ((0, 0), Condition::Unknown),
                 "$ssl_preread_server_name" => name_condition(key, has_hostnames, entry.span),
-                "$server_port" => ((0, 0), ports(key).map_or(Condition::Unknown, Condition::Port)),
+                "$server_port" => ((0, 0), port_range(key).map_or(Condition::Unknown, Condition::Port)),
                 "$server_addr" => ((0, 0), key.parse().map_or(Condition::Unknown, Condition::Address)),
                 _ => ((0, 0), Condition::Unknown),
             };
             let condition = if source == "$ssl_preread_server_name" && !prereads {
-                Condition::flawed(
-                    condition,
-                    entry.span,
-                    "nginx does not read the name",
-                    "Add `ssl_preread on;` to the server.",
-                )
+                let remedy = "Add `ssl_preread on;` to the server.";
+                Condition::flawed(condition, entry.span, "nginx does not read the name", remedy)
             } else {
                 condition
             };
@@ -386,11 +366,6 @@ fn commented_out(file: &File, comment: Span) -> Option<Member> {
 
 fn is_malformed(name: &str) -> bool {
     name.contains(':') || name.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
-}
-
-fn ports(text: &str) -> Option<RangeInclusive<u16>> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    Some(first.parse().ok()?..=last.parse().ok()?).filter(|ports| *ports.start() > 0 && !ports.is_empty())
 }
 
 /// A time with one unit, or in seconds.

@@ -1,3 +1,4 @@
+use crate::dialects::dns::fixtures::each_mistake;
 use crate::testing::Lab;
 
 const FILE: &str = "nginx.conf";
@@ -109,4 +110,37 @@ fn allow_and_deny_must_admit_the_nodes() {
     with("allow 10.10.0.0/24; deny all;").is_clean();
     with("allow 10.9.0.0/16;").is_clean();
     with("allow all;").replace(FILE, "stream {", "stream { deny all;").errs("lb/refuses-nodes", &["port 6443"]);
+}
+
+#[test]
+fn each_mistake_has_its_code() {
+    let rows = [
+        ("nginx/backup-not-allowed", "upstream v { «random;|» server 10.0.0.1:80; server 10.0.0.2:80 backup; }"),
+        ("nginx/duplicate-stream", "} «stream|http» {"),
+        ("nginx/duplicate-upstream", "upstream «u|v» { server 10.0.0.1:80; }"),
+        ("nginx/invalid-address", "upstream v { server 10.0.0.«300|30»:80; }"),
+        ("nginx/invalid-port", "server { listen «65536|65535»; proxy_pass u; }"),
+        ("nginx/no-primary-server", "upstream v { server 10.0.0.1:80« backup|»; }"),
+        ("nginx/no-proxy-pass", "server { listen 80; «|proxy_pass u;» }"),
+        ("nginx/plus-only", "server { listen 80; proxy_pass u; «health_check;|» }"),
+        ("nginx/server-without-port", "upstream v { server 10.0.0.1«|:80»; }"),
+        ("nginx/undefined-upstream", "server { listen 80; proxy_pass «v|u»; }"),
+        ("nginx/unknown-directive", "«proxy_timout|proxy_timeout» 1m;"),
+        ("nginx/unknown-directive", "server { listen 80; «|# »the api\n proxy_pass u; }"),
+        ("nginx/unknown-parameter", "upstream v { server 10.0.0.1:80 «check|max_fails=2»; }"),
+        ("nginx/unlisted-directive", "«|# »bogus words;"),
+        ("nginx/url-in-stream", "server { listen 80; proxy_pass «https://|»u; }"),
+        ("nginx/wrong-block", "upstream v { «ip_hash|least_conn»; server 10.0.0.1:80; }"),
+        ("nginx/wrong-block", "«} upstream v { server 10.0.0.1:80;|upstream v { server 10.0.0.1:80; }»"),
+        ("blocks/missing-semicolon", "server { listen 80«|;»\n proxy_pass u; }"),
+    ];
+    each_mistake(
+        |text| Lab::empty().write(FILE, format!("stream {{ upstream u {{ server 10.0.0.1:80; }}\n{text}\n}}\n")),
+        &rows,
+    );
+}
+
+#[test]
+fn a_placeholder_among_the_members_hides_the_pool() {
+    changed("server 10.10.0.9:22623 max_fails=2;", "{{ members }}").abstains("lb/missing-member", "placeholder");
 }

@@ -87,15 +87,11 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
 }
 
 fn overlap(found: &Declarations) -> Option<Defect> {
-    let mut ranges: Vec<&Range> = found.ranges.iter().map(|(range, _)| range).collect();
+    let mut ranges: Vec<&Range> = found.ranges.iter().map(|each| &each.range).collect();
     ranges.sort_by_key(|range| range.first);
     let pair = ranges.windows(2).find(|pair| pair[1].first <= pair[0].last && pair[0].first.is_ipv4())?;
-    let defect = refused(
-        "dhcpd/overlapping-ranges",
-        format!("{} lies in two ranges", pair[1].first),
-        pair[1].span,
-        "Keep the ranges apart.",
-    );
+    let message = format!("{} lies in two ranges", pair[1].first);
+    let defect = refused("dhcpd/overlapping-ranges", message, pair[1].span, "Keep the ranges apart.");
     Some(defect.label(pair[0].span, "the other range")).filter(|_| found.gaps.is_empty())
 }
 
@@ -103,13 +99,13 @@ fn subnet(found: &Declarations, index: usize) -> Subnet {
     let declared = &found.subnets[index];
     let is_inside = |range: &Range| declared.network.is_some_and(|network| network.contains(range.first));
     let is_open = |scope: usize| found.scopes.chain(scope).find_map(|scope| scope.serves_strangers) != Some(false);
-    let own = found.ranges.iter().filter(|(range, scope)| is_inside(range) && is_open(*scope));
-    let scope = own.clone().next().map_or(declared.scope, |&(_, scope)| scope);
+    let own = found.ranges.iter().filter(|each| is_inside(&each.range) && is_open(each.scope));
+    let scope = own.clone().next().map_or(declared.scope, |first| first.scope);
     Subnet {
         span: declared.span,
         network: declared.network,
         prefix_assumed: false,
-        ranges: own.map(|&(range, _)| range).collect(),
+        ranges: own.map(|each| each.range).collect(),
         options: scope::options(&found.scopes.effective(scope, Some(declared.scope))),
     }
 }
@@ -129,11 +125,8 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
     let can_tell = is_whole && found.subnets.iter().all(|subnet| subnet.network.is_some());
     let is_outside = fitting.is_none() && can_tell && host.addresses.iter().all(|address| known(address).is_some());
     let outside = address.and_then(known).filter(|_| is_outside).map(|address| {
-        Flaw::new(
-            FlawKind::OutsideSubnet,
-            format!("{address} lies in no declared subnet, so dhcpd ignores the whole host block"),
-            "Give the host an address of the subnet that it is attached to.",
-        )
+        let reason = format!("{address} lies in no declared subnet, so dhcpd ignores the whole host block");
+        Flaw::new(FlawKind::OutsideSubnet, reason, "Give the host an address of the subnet that it is attached to.")
     });
     Reservation {
         span: host.span,
@@ -151,21 +144,12 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
 }
 
 /// Why no client is ever served from a host block.
-fn unanswered(found: &Declarations, host: &HostBlock, scopes: &[&scope::Scope]) -> Option<Flaw> {
-    let (kind, reason, remedy) = if host.mac.is_none() && !host.has_identifier && !host.addresses.is_empty() {
-        (
-            FlawKind::NoMac,
-            "it has no `hardware ethernet` line, so no client matches it",
-            "Add `hardware ethernet MAC;`.",
-        )
-    } else if scopes.iter().find_map(|scope| scope.answers) == Some(false) && !found.may_allow_booting {
-        (
-            FlawKind::Denied,
-            "`deny booting` keeps this machine from any lease",
-            "Remove it, or write `allow booting;` in the host.",
-        )
-    } else {
-        return None;
-    };
-    Some(Flaw::new(kind, reason, remedy))
+fn unanswered(found: &Declarations, host: &HostBlock, scopes: &[&scope::BlockSettings]) -> Option<Flaw> {
+    if host.mac.is_none() && !host.has_identifier && !host.addresses.is_empty() {
+        let reason = "it has no `hardware ethernet` line, so no client matches it";
+        return Some(Flaw::new(FlawKind::NoMac, reason, "Add `hardware ethernet MAC;`."));
+    }
+    let is_denied = scopes.iter().find_map(|scope| scope.answers) == Some(false) && !found.may_allow_booting;
+    let reason = "`deny booting` keeps this machine from any lease";
+    is_denied.then(|| Flaw::new(FlawKind::Denied, reason, "Remove it, or write `allow booting;` in the host."))
 }

@@ -5,7 +5,7 @@ use crate::site::{Host, Name};
 use crate::source::{Maybe, Spanned, placeholder};
 
 #[derive(Default)]
-pub(super) struct Scope {
+pub(super) struct BlockSettings {
     pub parent: Option<usize>,
     pub routers: Option<Vec<Maybe<Host>>>,
     pub name_servers: Option<Vec<Maybe<Host>>>,
@@ -24,11 +24,11 @@ pub(super) struct Scope {
 }
 
 /// The first is the file's own.
-pub(super) struct Scopes(pub Vec<Scope>);
+pub(super) struct Scopes(pub Vec<BlockSettings>);
 
 impl Scopes {
     pub fn open(&mut self, parent: usize) -> usize {
-        self.0.push(Scope { parent: Some(parent), ..Scope::default() });
+        self.0.push(BlockSettings { parent: Some(parent), ..BlockSettings::default() });
         self.0.len() - 1
     }
 
@@ -36,20 +36,20 @@ impl Scopes {
         std::iter::successors(Some(innermost), |&index| self.0[index].parent)
     }
 
-    pub fn chain(&self, innermost: usize) -> impl Iterator<Item = &Scope> {
+    pub fn chain(&self, innermost: usize) -> impl Iterator<Item = &BlockSettings> {
         self.indexes(innermost).map(|index| &self.0[index])
     }
 
     /// Strongest first: the blocks around a client's own, then those around the subnet of its address.
-    pub fn effective(&self, own: usize, subnet: Option<usize>) -> Vec<&Scope> {
+    pub fn effective(&self, own: usize, subnet: Option<usize>) -> Vec<&BlockSettings> {
         let of_subnet: Vec<usize> = self.indexes(subnet.unwrap_or(0)).collect();
         let only_own = self.indexes(own).take_while(|index| !of_subnet.contains(index));
         only_own.chain(of_subnet.iter().copied()).map(|index| &self.0[index]).collect()
     }
 }
 
-pub(super) fn options(scopes: &[&Scope]) -> Options {
-    let offer = |field: fn(&Scope) -> &Option<Vec<Maybe<Host>>>| {
+pub(super) fn options(scopes: &[&BlockSettings]) -> Options {
+    let offer = |field: fn(&BlockSettings) -> &Option<Vec<Maybe<Host>>>| {
         scopes.iter().find_map(|scope| field(scope).clone()).map_or(Offer::Nothing, Offer::Listed)
     };
     let domain = scopes.iter().find_map(|scope| scope.domain.as_ref());

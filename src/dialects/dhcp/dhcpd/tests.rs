@@ -1,3 +1,4 @@
+use crate::dialects::dns::fixtures::each_mistake;
 use crate::site::dhcp::DhcpServer;
 use crate::testing::Lab;
 
@@ -117,4 +118,46 @@ fn values_are_written_as_dhcpd_reads_them() {
         repaired.is_quiet("syntax/refused");
     }
     lab("default-lease-time -1; max-lease-time infinite; min-lease-time 0x10; SUBNET { }").is_quiet("syntax/refused");
+}
+
+#[test]
+fn each_mistake_has_its_code() {
+    let rows = [
+        ("dhcpd/duplicate-host", "HOST host «m0|m1» { }"),
+        ("dhcpd/host-bits-set", "subnet 10.0.0.«1|0» netmask 255.255.255.0 { }"),
+        ("dhcpd/incomplete-hardware", "host a { hardware «|ethernet »52:54:00:00:00:01; }"),
+        ("dhcpd/invalid-address", "option routers 10.0.0.1«/24|»;"),
+        ("dhcpd/invalid-flag", "ping-check «yes|on»;"),
+        ("dhcpd/invalid-lease-time", "max-lease-time «4h|14400»;"),
+        ("dhcpd/invalid-mac", "host a { hardware ethernet 52«-|:»54:00:00:00:01; }"),
+        ("dhcpd/invalid-range", "SUBNET { range 10.0.0.5«-| »10.0.0.9; }"),
+        ("dhcpd/invalid-subnet", "subnet 10.0.0.0«/24| netmask 255.255.255.0» { }"),
+        ("dhcpd/missing-comma", "option routers 10.0.0.1«|,» 10.0.0.2;"),
+        ("dhcpd/non-ascii-word", "option routers«\u{A0}| »10.0.0.1;"),
+        ("dhcpd/overlapping-ranges", "SUBNET { range 10.0.0.2 10.0.0.9; range 10.0.0.«9|10» 10.0.0.20; }"),
+        ("dhcpd/range-outside-subnet", "SUBNET { range 10.0.0.9 10.0.«1|0».19; }"),
+        ("dhcpd/repeated-statement", "host a { fixed-address 10.0.0.5«; fixed-address|,» 10.0.0.6; }"),
+        (
+            "dhcpd/repeated-statement",
+            "host a { hardware ethernet 2:0:0:0:0:1; «|} host b {» hardware ethernet 2:0:0:0:0:2; }",
+        ),
+        ("dhcpd/trailing-comma", "option routers 10.0.0.1«,|»;"),
+        ("dhcpd/unknown-keyword", "option «router|routers» 10.0.0.1;"),
+        ("dhcpd/unknown-keyword", "«|# »bogus words;"),
+        ("dhcpd/unquoted-text", "option domain-name «a.test|\"a.test\"»;"),
+        ("dhcpd/wrong-block", "«group|host a» { fixed-address 10.0.0.5; }"),
+        ("dhcpd/wrong-block", "«group|SUBNET» { range 10.0.0.5 10.0.0.9; }"),
+        ("dhcpd/wrong-block", "«host a|group» { HOST }"),
+        ("dhcpd/wrong-block", "«subnet 10.0.0.0 netmask 255.0.0.0|shared-network a» { SUBNET { } }"),
+        ("dhcpd/wrong-comment-mark", "«//|#» a note\nSUBNET { }"),
+        ("blocks/stray-word", "filename \"a\"«|; #» the loader;"),
+    ];
+    each_mistake(lab, &rows);
+}
+
+#[test]
+fn a_missing_include_is_a_gap() {
+    let lacking = lab("SUBNET { include \"/etc/dhcp/nodes\"; }");
+    assert!(server(&lacking, |server| server.gaps[0].reason.contains("/etc/dhcp/nodes")));
+    assert!(server(&lacking.write("nodes", HOST), |server| server.gaps.is_empty()));
 }

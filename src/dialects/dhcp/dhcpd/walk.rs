@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
-use super::scope::{self, Scope, Scopes};
+use super::scope::{self, BlockSettings, Scopes};
 use crate::dialects::Inputs;
 use crate::dialects::includes::Includes;
 use crate::finding::{Defect, Repair};
@@ -21,13 +21,12 @@ pub(super) struct Declarations<'a> {
     pub files: Vec<&'a File>,
     pub scopes: Scopes,
     pub subnets: Vec<SubnetBlock>,
-    /// Each with its scope.
-    pub ranges: Vec<(Range, usize)>,
+    pub ranges: Vec<RangeStatement>,
     pub hosts: Vec<HostBlock>,
     pub gaps: Vec<Gap>,
     /// An `allow booting` holds for clients that we cannot tell.
     pub may_allow_booting: bool,
-    /// The first fault; later ones often follow from it.
+    /// The first mistake; later ones often follow from it.
     pub defect: Option<Defect>,
     labels: FxHashMap<&'a str, Span>,
     includes: Includes,
@@ -36,6 +35,11 @@ pub(super) struct Declarations<'a> {
 pub(super) struct SubnetBlock {
     pub span: Span,
     pub network: Option<IpNetwork>,
+    pub scope: usize,
+}
+
+pub(super) struct RangeStatement {
+    pub range: Range,
     pub scope: usize,
 }
 
@@ -67,7 +71,7 @@ struct Place<'p, 'a> {
 pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarations<'a> {
     let mut found = Declarations {
         files: Vec::new(),
-        scopes: Scopes(vec![Scope::default()]),
+        scopes: Scopes(vec![BlockSettings::default()]),
         subnets: Vec::new(),
         ranges: Vec::new(),
         hosts: Vec::new(),
@@ -91,7 +95,7 @@ impl<'a> Declarations<'a> {
         self.report(Some(refused(code, message, span, advice)));
     }
 
-    /// For a fault that template lines which we could not render may explain.
+    /// For a mistake that template lines which we could not render may explain.
     fn refuse_if_whole(&mut self, defect: Defect) {
         self.report(self.gaps.is_empty().then_some(defect));
     }
@@ -121,12 +125,8 @@ impl<'a> Declarations<'a> {
             }
             ("include", _) => self.include(statement, place),
             ("subnet" | "subnet6" | "host", Some(_)) => {
-                self.refuse(
-                    "dhcpd/wrong-block",
-                    format!("a `{keyword}` stands inside a host"),
-                    statement.head(),
-                    "Look for a lost `}`.",
-                );
+                let message = format!("a `{keyword}` stands inside a host");
+                self.refuse("dhcpd/wrong-block", message, statement.head(), "Look for a lost `}`.");
             }
             ("subnet" | "subnet6", None) => self.subnet(statement, place),
             ("host", None) => self.host(statement, place),
@@ -143,22 +143,14 @@ impl<'a> Declarations<'a> {
                 let addresses = self.hosts_in(arguments, place.file);
                 if !std::mem::replace(&mut self.hosts[host].addresses, addresses).is_empty() && keyword.ends_with('s') {
                     let advice = "Keep one, or list both with a comma.";
-                    self.refuse_if_whole(refused(
-                        "dhcpd/repeated-statement",
-                        "the host has two `fixed-address` lines",
-                        statement.span,
-                        advice,
-                    ));
+                    let message = "the host has two `fixed-address` lines";
+                    self.refuse_if_whole(refused("dhcpd/repeated-statement", message, statement.span, advice));
                 }
             }
             ("fixed-address", None) => {
                 let message = "`fixed-address` stands outside a host".to_owned();
-                self.refuse_if_whole(refused(
-                    "dhcpd/wrong-block",
-                    message,
-                    statement.span,
-                    "Move it into a `host` block.",
-                ));
+                let advice = "Move it into a `host` block.";
+                self.refuse_if_whole(refused("dhcpd/wrong-block", message, statement.span, advice));
             }
             ("host-identifier" | "uid", Some(host)) => self.hosts[host].has_identifier = true,
             ("option", Some(host))
@@ -218,21 +210,13 @@ impl<'a> Declarations<'a> {
                 self.refuse("dhcpd/wrong-block", "a subnet stands inside another", span, "Look for a lost `}`.")
             }
             None if !words.iter().any(|word| is_unknown(word)) => {
-                self.refuse(
-                    "dhcpd/invalid-subnet",
-                    "the subnet is malformed",
-                    span,
-                    "Write `subnet 10.0.0.0 netmask 255.255.255.0`.",
-                );
+                let message = "the subnet is malformed";
+                self.refuse("dhcpd/invalid-subnet", message, span, "Write `subnet 10.0.0.0 netmask 255.255.255.0`.");
             }
             Some(network) if network.ip() != network.network() && network.is_ipv4() => {
                 let message = format!("subnet {} has bits set outside its netmask", network.ip());
-                self.refuse(
-                    "dhcpd/host-bits-set",
-                    message,
-                    span,
-                    &format!("The network's own address is {}.", network.network()),
-                );
+                let advice = format!("The network's own address is {}.", network.network());
+                self.refuse("dhcpd/host-bits-set", message, span, &advice);
             }
             _ => {}
         }
@@ -250,12 +234,8 @@ impl<'a> Declarations<'a> {
         }
         let ends: Option<Vec<IpAddr>> = words.iter().take(2).map(|word| dhcpd::address(word.text)).collect();
         let Some((&first, &last)) = ends.as_ref().and_then(|ends| ends.iter().min().zip(ends.iter().max())) else {
-            return self.refuse(
-                "dhcpd/invalid-range",
-                "the range is malformed",
-                span,
-                "Write `range FIRST LAST;`, with a space between.",
-            );
+            let advice = "Write `range FIRST LAST;`, with a space between.";
+            return self.refuse("dhcpd/invalid-range", "the range is malformed", span, advice);
         };
         if words.len() > 2 {
             self.report(Some(dhcpd::overrun(place.file, words[1], words[2])));
@@ -269,16 +249,12 @@ impl<'a> Declarations<'a> {
                 ));
             }
             None if !place.in_pool => {
-                self.refuse_if_whole(refused(
-                    "dhcpd/wrong-block",
-                    "the range stands outside a subnet",
-                    span,
-                    "Move it into one.",
-                ));
+                let message = "the range stands outside a subnet";
+                self.refuse_if_whole(refused("dhcpd/wrong-block", message, span, "Move it into one."));
             }
             _ => {}
         }
-        self.ranges.push((Range { span, first, last }, place.scope));
+        self.ranges.push(RangeStatement { range: Range { span, first, last }, scope: place.scope });
     }
 
     fn host(&mut self, statement: &Statement<'a>, place: Place<'_, 'a>) {
@@ -286,12 +262,8 @@ impl<'a> Declarations<'a> {
         if let Some(name) = name.filter(|name| !is_unknown(name.text))
             && let Some(first) = self.labels.insert(name.text, span)
         {
-            let defect = refused(
-                "dhcpd/duplicate-host",
-                format!("host {} is declared twice", name.text),
-                span,
-                "Give each host its own label.",
-            );
+            let message = format!("host {} is declared twice", name.text);
+            let defect = refused("dhcpd/duplicate-host", message, span, "Give each host its own label.");
             self.refuse_if_whole(defect.label(first, "first declared here"));
         }
         let (label, scope) = (name.map(|name| name.span.holding(name.text.to_owned())), self.scopes.open(place.scope));
@@ -317,12 +289,8 @@ impl<'a> Declarations<'a> {
         let remedy = "Write six bytes with colons between them.";
         if is_unknown(word.text) {
         } else if statement.words.len() < 3 {
-            self.refuse(
-                "dhcpd/incomplete-hardware",
-                "`hardware` lacks its type or its address",
-                statement.span,
-                "Write `hardware ethernet MAC;`.",
-            );
+            let message = "`hardware` lacks its type or its address";
+            self.refuse("dhcpd/incomplete-hardware", message, statement.span, "Write `hardware ethernet MAC;`.");
         } else if word.quoted || !word.text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b':') {
             let defect =
                 refused("dhcpd/invalid-mac", format!("dhcpd cannot read the MAC {}", word.text), word.span, remedy);
@@ -333,12 +301,8 @@ impl<'a> Declarations<'a> {
         }
         if self.hosts[host].mac.replace(word.span.holding(meant.filter(|mac| !mac.is_blank()))).is_some() {
             let advice = "Declare one host for each interface.";
-            self.refuse_if_whole(refused(
-                "dhcpd/repeated-statement",
-                "the host has two `hardware` lines",
-                statement.span,
-                advice,
-            ));
+            let message = "the host has two `hardware` lines";
+            self.refuse_if_whole(refused("dhcpd/repeated-statement", message, statement.span, advice));
         }
     }
 
@@ -350,12 +314,8 @@ impl<'a> Declarations<'a> {
             let address = dhcpd::address(word.text);
             if !is_unknown(word.text) && (word.quoted || (is_numeric && address.is_none())) {
                 let message = format!("{} is neither an address nor a host name", file.slice(word.outer_span()));
-                self.refuse(
-                    "dhcpd/invalid-address",
-                    message,
-                    word.span,
-                    "Write a plain address, without quotes or a prefix length.",
-                );
+                let advice = "Write a plain address, without quotes or a prefix length.";
+                self.refuse("dhcpd/invalid-address", message, word.span, advice);
             }
             let name = || (!is_numeric && !is_unknown(word.text)).then(|| Host::Name(Name::new(word.text)));
             word.span.holding(address.map(Host::Address).or_else(name))
@@ -368,12 +328,8 @@ impl<'a> Declarations<'a> {
         self.report(defect);
         if let Some(word) = items.iter().find(|word| !word.quoted && word.text.contains('.') && !is_unknown(word.text))
         {
-            let defect = refused(
-                "dhcpd/unquoted-text",
-                format!("{} is not in double quotes", word.text),
-                word.span,
-                "Quote it.",
-            );
+            let message = format!("{} is not in double quotes", word.text);
+            let defect = refused("dhcpd/unquoted-text", message, word.span, "Quote it.");
             self.report(Some(defect.repair(Repair::Replace { span: word.span, text: format!("\"{}\"", word.text) })));
         }
         items

@@ -34,13 +34,8 @@ impl<'s, 'a> Lists<'s, 'a> {
             lists.is_complete &= !placeholder::is_marked(&name);
             if built_in(&name).is_some() || lists.declared.contains_key(&name) {
                 let message = format!("the ACL `{name}` is already defined");
-                lists.report(refused(
-                    "named/duplicate-acl",
-                    message,
-                    acl.head(),
-                    "defined again here",
-                    "Give it another name.",
-                ));
+                let advice = "Give it another name.";
+                lists.report(refused("named/duplicate-acl", message, acl.head(), "defined again here", advice));
             }
             // Only the addresses of an ACL that nothing uses are checked.
             let words = acl.body().iter().filter_map(|entry| entry.words.last());
@@ -54,13 +49,8 @@ impl<'s, 'a> Lists<'s, 'a> {
         let Some(block) = statement.blocks.first() else {
             if !statement.arguments().iter().any(|word| placeholder::is_unknown(word.text)) {
                 let message = format!("`{setting}` lacks the braces around its list");
-                self.report(refused(
-                    "named/list-without-braces",
-                    message,
-                    statement.span,
-                    "here",
-                    &format!("Write `{setting} {{ ...; }};`."),
-                ));
+                let advice = format!("Write `{setting} {{ ...; }};`.");
+                self.report(refused("named/list-without-braces", message, statement.span, "here", &advice));
             }
             let list = Arc::new([ListEntry { denies: false, pattern: Pattern::Unknown }]);
             return Access { setting, written: "".into(), span: statement.span, list };
@@ -121,11 +111,10 @@ impl<'s, 'a> Lists<'s, 'a> {
                 return Some(list);
             }
             (None, None) if !self.is_complete => return None,
-            (None, None) => (
-                "named/undefined-acl",
-                format!("`{}` is neither an address nor an ACL", word.text),
-                "Correct it, or define it with `acl`.",
-            ),
+            (None, None) => {
+                let message = format!("`{}` is neither an address nor an ACL", word.text);
+                ("named/undefined-acl", message, "Correct it, or define it with `acl`.")
+            }
         };
         self.report(refused(code, message, word.span, "used here", advice));
         None
@@ -144,13 +133,8 @@ impl<'s, 'a> Lists<'s, 'a> {
         if network.ip() != network.network() {
             let text = format!("{}/{}", network.network(), network.prefix());
             let message = format!("{} has bits set beyond its prefix length", word.text);
-            let defect = refused(
-                "named/host-bits-set",
-                message,
-                word.span,
-                "address/prefix length mismatch",
-                &format!("Write {text}."),
-            );
+            let advice = format!("Write {text}.");
+            let defect = refused("named/host-bits-set", message, word.span, "address/prefix length mismatch", &advice);
             self.report(defect.repair(Repair::Replace { span: word.span, text }));
         }
         Some(Pattern::Network(network))

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::access::Lists;
 use super::includes::Expanded;
-use super::zone::{self, Reading};
-use super::{NAMED, ZONE, name_server, typos};
+use super::server::{NAMED, ZONE, name_server};
+use super::typos;
+use super::zone::{self, ZoneOptions};
 use crate::dialects::includes::Includes;
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect, Merge};
@@ -34,7 +35,7 @@ struct Config<'s, 'a> {
     zone_files: Includes,
     /// How many records `$GENERATE` has made from each zone file.
     generated: FxHashMap<FileId, usize>,
-    /// The first fault that keeps named from starting; later ones often follow from it.
+    /// The first mistake that keeps named from starting; later ones often follow from it.
     fatal: Option<Defect>,
     /// Why there may be statements that we do not see.
     gap: Option<Gap>,
@@ -85,13 +86,8 @@ impl<'s, 'a> Config<'s, 'a> {
     }
 
     fn repeated(&mut self, what: &str, again: Span, first: Span) {
-        let defect = refused(
-            "named/declared-twice",
-            format!("{what} is declared twice"),
-            again,
-            "again here",
-            "Keep one of them.",
-        );
+        let message = format!("{what} is declared twice");
+        let defect = refused("named/declared-twice", message, again, "again here", "Keep one of them.");
         self.report(defect.label(first, "first here"));
     }
 
@@ -222,13 +218,8 @@ impl<'s, 'a> Config<'s, 'a> {
         };
         if let Some(lack) = lack.filter(|_| self.fatal.is_none() && self.gap.is_none() && value("template").is_none()) {
             let advice = "A zone of your own needs `type primary;` and `file \"...\";`.";
-            self.report(refused(
-                "named/incomplete-zone",
-                format!("zone {origin} has no {lack}"),
-                head,
-                "declared here",
-                advice,
-            ));
+            let message = format!("zone {origin} has no {lack}");
+            self.report(refused("named/incomplete-zone", message, head, "declared here", advice));
         }
         let reason = format!("the data of zone {origin} is not among the files");
         self.unseen(origin, head, reason)
@@ -262,21 +253,14 @@ impl<'s, 'a> Config<'s, 'a> {
         let policy = [zone.body(), view_body, self.options].into_iter().flatten().find(is_for_primaries);
         let checks_names = policy.and_then(|setting| setting.words.last()).is_none_or(|word| is(word.text, "fail"));
         let generated = self.generated.entry(file.id).or_default();
-        let reading = Reading {
-            inputs: self.inputs,
-            directory,
-            checks_names,
-            must_be_whole: true,
-            is_loaded: true,
-            generated: *generated,
-        };
-        let mut read = zone::read(file, name.value, &reading);
+        let options = ZoneOptions { directory, checks_names, generated: *generated, ..ZoneOptions::new(self.inputs) };
+        let mut read = zone::read(file, name.value, &options);
         *generated = read.generated;
         typos::note_unreversed_name(&mut read.zone, name.span);
         for file in read.files {
             self.document.include(file, ZONE);
         }
-        // One file may serve several zones, and its faults are then the same.
+        // One file may serve several zones, and its mistakes are then the same.
         let defects = &mut self.document.facts.defects;
         read.defects.retain(|new| defects.iter().all(|old| old.span() != new.span()));
         defects.extend(read.defects);

@@ -3,8 +3,9 @@
 use std::net::IpAddr;
 use std::ops::Range;
 
-use super::zone::{self, Reading};
-use super::{DIG, name_server, rdata, serving, stray};
+use super::server::{DIG, name_server, serving};
+use super::zone::{self, ZoneOptions};
+use super::{rdata, stray};
 use crate::dialects::{Document, Inputs};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::zone::entries;
@@ -75,15 +76,9 @@ impl Output {
             let last = authorities.next();
             let start = file.span_of(first.words[0]).start();
             let end = last.as_ref().map_or(run.end, |last| file.span_of(last.words[0]).start());
-            let reading = Reading {
-                inputs,
-                directory: "",
-                checks_names: false,
-                must_be_whole: false,
-                is_loaded: false,
-                generated: 0,
-            };
-            let mut zone = zone::read_part(file, start..end, first.words[0], &reading).zone;
+            let options =
+                ZoneOptions { checks_names: false, must_be_whole: false, is_loaded: false, ..ZoneOptions::new(inputs) };
+            let mut zone = zone::read_part(file, start..end, first.words[0], &options).zone;
             if last.is_none() {
                 let reason = format!("the transfer of {} lacks its closing SOA record", zone.origin);
                 zone.gap = Some(Gap { span: zone.span, reason });
@@ -134,8 +129,7 @@ impl Output {
     }
 
     fn keep(&mut self, record: Record) {
-        let owner = if record.wildcard { record.name.child("*") } else { record.name.clone() };
-        self.saved.by_name.entry(owner).or_default().push(self.saved.records.len());
+        self.saved.by_name.entry(record.owner()).or_default().push(self.saved.records.len());
         self.saved.records.push(record);
     }
 

@@ -16,7 +16,7 @@ pub(super) struct Expanded<'a> {
     pub file: &'a File,
     pub statements: Vec<Statement<'a>>,
     pub included: Vec<&'a File>,
-    /// The first fault of syntax.
+    /// The first mistake of syntax.
     pub defect: Option<Defect>,
     /// The first part that we cannot see.
     pub gap: Option<Gap>,
@@ -103,13 +103,8 @@ impl<'a> Expanded<'a> {
         };
         let defect = if open.contains(&found.id) {
             self.is_circular |= found.id == self.file.id;
-            named::refused(
-                "named/include-loop",
-                format!("{path} includes itself"),
-                span,
-                "the circle closes here",
-                "Remove this include.",
-            )
+            let message = format!("{path} includes itself");
+            named::refused("named/include-loop", message, span, "the circle closes here", "Remove this include.")
         } else if let Err(defect) = self.includes.follow(found, open.len() - 1, span) {
             defect
         } else {

@@ -7,6 +7,7 @@ mod includes;
 mod origin;
 mod rdata;
 mod repair;
+mod server;
 mod stray;
 #[cfg(test)]
 mod tests;
@@ -20,16 +21,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::{named, zone as zone_file};
-use crate::site::Gap;
-use crate::site::dns::zones::{Basis, Served, View, Views, Zone};
-use crate::site::dns::{Data, NameServer};
 use crate::source::folders::ancestors;
-use crate::source::{File, Span, placeholder};
+use crate::source::{File, placeholder};
 use includes::Expanded;
-
-const NAMED: &str = "named";
-const ZONE: &str = "zone";
-const DIG: &str = "dig";
+use server::{DIG, NAMED, ZONE};
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect {
@@ -123,16 +118,4 @@ fn load_named<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         }
     }
     servers.par_iter().map(|parts| config::read(parts, inputs)).collect()
-}
-
-/// A server of which only the zones are known. `gap` says why it may have others.
-fn serving(basis: Basis, zones: Vec<Zone>, gap: Option<Gap>) -> Views {
-    let served = zones.iter().enumerate().map(|(zone, each)| (each.origin.clone(), Served { zone, queries: None }));
-    Views { basis, views: vec![View { zones: served.collect(), gap, ..View::default() }], zones, ..Views::default() }
-}
-
-fn name_server(program: &'static str, span: Span, mut views: Views) -> NameServer {
-    typos::note_across_zones(&mut views);
-    let data = Data::Zones(views);
-    NameServer { program, span, data, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
 }

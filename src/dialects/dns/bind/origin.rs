@@ -22,6 +22,17 @@ pub(super) enum Certainty {
     Stated,
 }
 
+pub(super) struct ZoneOrigin {
+    pub name: String,
+    pub certainty: Certainty,
+}
+
+impl Certainty {
+    pub fn of(self, name: impl Into<String>) -> ZoneOrigin {
+        ZoneOrigin { name: name.into(), certainty: self }
+    }
+}
+
 /// What a zone file shows of its origin, up to the first `$ORIGIN` that changes it.
 #[derive(Default)]
 pub(super) struct Clues {
@@ -81,12 +92,12 @@ impl Clues {
             || (self.relative_owners.is_empty() && self.absolute_owners.iter().any(is_reverse))
     }
 
-    pub fn stated(&self) -> Option<(String, Certainty)> {
-        Some((self.stated.clone()?, Certainty::Stated))
+    pub fn stated(&self) -> Option<ZoneOrigin> {
+        Some(Certainty::Stated.of(self.stated.as_ref()?))
     }
 
     /// `pointed_at` is what the reverse zones beside it name; `clusters` are the nearest clusters' domains.
-    pub fn forward_origin(&self, file: &File, pointed_at: &[&Name], clusters: &[&Name]) -> Option<(String, Certainty)> {
+    pub fn forward_origin(&self, file: &File, pointed_at: &[&Name], clusters: &[&Name]) -> Option<ZoneOrigin> {
         /// One kind of evidence that is sound, or two that are weak.
         const CONVINCING: i64 = 2;
         let mut scores = FxHashMap::<&str, i64>::default();
@@ -124,13 +135,13 @@ impl Clues {
         let outsiders = |domain: &str| forward_owners().filter(|owner| !owner.is_within(domain)).take(3).count() as i64;
         let ranked = scores.into_iter().map(|(domain, score)| (score - 2 * outsiders(domain), domain.len(), domain));
         let (score, _, domain) = ranked.max()?;
-        Some((domain.to_owned(), if score >= CONVINCING { Certainty::Deduced } else { Certainty::Guessed }))
+        Some(if score >= CONVINCING { Certainty::Deduced } else { Certainty::Guessed }.of(domain))
     }
 
-    pub fn reverse_origin(&self, file: &File, forward: &[&Zone]) -> Option<(String, Certainty)> {
+    pub fn reverse_origin(&self, file: &File, forward: &[&Zone]) -> Option<ZoneOrigin> {
         let stem = stem(file);
         if stem.ends_with(".arpa") {
-            return Some((stem, Certainty::Deduced));
+            return Some(Certainty::Deduced.of(stem));
         }
         let mut votes = FxHashMap::<String, usize>::default();
         for (owner, target) in &self.pointers {
@@ -142,11 +153,8 @@ impl Clues {
             }
         }
         let elected = votes.into_iter().map(|(origin, votes)| (votes, origin)).max().map(|(_, origin)| origin);
-        let deduced = elected.or_else(|| self.origin_in_name(&stem)).map(|origin| (origin, Certainty::Deduced));
-        deduced.or_else(|| {
-            let shared = shared_domain(self.absolute_owners.iter().filter(|owner| is_reverse(owner)))?;
-            Some((shared.to_owned(), Certainty::Deduced))
-        })
+        let shared = || shared_domain(self.absolute_owners.iter().filter(|owner| is_reverse(owner))).map(str::to_owned);
+        Some(Certainty::Deduced.of(elected.or_else(|| self.origin_in_name(&stem)).or_else(shared)?))
     }
 
     /// From a name such as `db.192.168.1` or `1.168.192.rev`, if only one order gives private addresses.

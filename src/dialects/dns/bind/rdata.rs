@@ -89,17 +89,11 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
         return Ok(unknown());
     }
     if let Some(extra) = data.get(wanted) {
-        return Err(BadData::shape(
-            "zone/extra-data",
-            extra,
-            format!("`{extra}` is one word too many for this {record_type} record"),
-        ));
+        let message = format!("`{extra}` is one word too many for this {record_type} record");
+        return Err(BadData::shape("zone/extra-data", extra, message));
     } else if data.len() < wanted {
-        return Err(BadData::shape(
-            "zone/missing-data",
-            type_word,
-            format!("this {record_type} record lacks part of its data"),
-        ));
+        let message = format!("this {record_type} record lacks part of its data");
+        return Err(BadData::shape("zone/missing-data", type_word, message));
     }
     let target = match target_at.map(|at| (data[at], name(data[at], origin))) {
         Some((word, name)) => match name? {
@@ -116,22 +110,12 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
     let data = match (record_type, &target) {
         ("A", _) => {
             let advice = "Write four numbers up to 255, with no leading zeros and no final dot; for a name, use CNAME.";
-            RecordData::Address(
-                data[0]
-                    .parse::<Ipv4Addr>()
-                    .map_err(|_| bad("zone/invalid-address", data[0], "an IPv4 address", advice))?
-                    .into(),
-            )
+            let invalid = |_| bad("zone/invalid-address", data[0], "an IPv4 address", advice);
+            RecordData::Address(data[0].parse::<Ipv4Addr>().map_err(invalid)?.into())
         }
         ("AAAA", _) => {
-            let invalid = |_| {
-                bad(
-                    "zone/invalid-address",
-                    data[0],
-                    "an IPv6 address",
-                    "Correct it; an IPv4 address takes an A record.",
-                )
-            };
+            let advice = "Correct it; an IPv4 address takes an A record.";
+            let invalid = |_| bad("zone/invalid-address", data[0], "an IPv6 address", advice);
             RecordData::Address(data[0].parse::<Ipv6Addr>().map_err(invalid)?.into())
         }
         ("CNAME", Some((_, target))) => RecordData::Alias(target.clone()),
@@ -144,12 +128,8 @@ pub(super) fn parse<'t>(fields: &Fields<'_, 't>, origin: Option<&Name>) -> Resul
         },
         ("MX", _) => number(data[0]).map(|_: u16| RecordData::Other)?,
         ("SOA", _) if !is_number::<u32>(data[2]) => {
-            return Err(bad(
-                "zone/invalid-serial",
-                data[2],
-                "a valid serial",
-                "A serial is a number up to 4294967295, such as YYYYMMDDnn.",
-            ));
+            let advice = "A serial is a number up to 4294967295, such as YYYYMMDDnn.";
+            return Err(bad("zone/invalid-serial", data[2], "a valid serial", advice));
         }
         ("SOA", _) => match data[3..].iter().find(|word| !is_duration(word)) {
             Some(word) => {

@@ -5,22 +5,19 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::origin::{Certainty, Clues};
-use super::zone::{self, Read, Reading};
-use super::{ZONE, name_server, serving};
+use super::origin::{Certainty, Clues, ZoneOrigin};
+use super::server::{ZONE, name_server, serving};
+use super::zone::{self, LoadedZone, ZoneOptions};
 use crate::dialects::{Document, Inputs};
 use crate::formats::head::FileHead;
 use crate::formats::zone::is_stand_in;
 use crate::site::dns::zones::Basis;
 use crate::site::{Gap, Name};
-use crate::source::File;
+use crate::source::{File, placeholder};
 
 /// Folders that only sort the zones of one server.
 const SORTING_FOLDERS: [&str; 10] =
     ["zones", "zone", "forward", "reverse", "fwd", "rev", "master", "primary", "data", "dynamic"];
-
-/// Stands for an origin that nothing shows.
-const UNKNOWN_ORIGIN: &str = "‹origin›";
 
 pub(super) fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     by_tree(files).into_par_iter().flat_map_iter(|files| load_tree(&files, inputs)).collect()
@@ -42,7 +39,7 @@ fn load_tree<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     // Whole zones before the parts that they may include, forward before reverse, the plainest name first.
     files.sort_by_key(|(file, clues)| (!clues.has_authority, clues.is_reverse(), file.name().len()));
     let pointed_at: Vec<&Name> = files.iter().flat_map(|(_, clues)| &clues.pointers).map(|(_, name)| name).collect();
-    let (mut main, mut variants) = (Vec::<Read<'a>>::new(), Vec::new());
+    let (mut main, mut variants) = (Vec::<LoadedZone<'a>>::new(), Vec::new());
     let (mut taken, mut origins) = (FxHashSet::default(), FxHashSet::default());
     for (file, clues) in &files {
         if taken.contains(&file.id) {
@@ -74,14 +71,11 @@ fn is_copy<'a>(file: &'a File, inputs: &Inputs<'a>) -> bool {
     plain.len() < file.name().len() && inputs.beside(file).any(|other| other.name().eq_ignore_ascii_case(&plain))
 }
 
-fn read<'a>(file: &'a File, clues: &Clues, origin: Option<(String, Certainty)>, inputs: &Inputs<'a>) -> Read<'a> {
-    let (origin, certainty) = origin.unwrap_or((UNKNOWN_ORIGIN.to_owned(), Certainty::Guessed));
+fn read<'a>(file: &'a File, clues: &Clues, origin: Option<ZoneOrigin>, inputs: &Inputs<'a>) -> LoadedZone<'a> {
+    let ZoneOrigin { name, certainty } =
+        origin.unwrap_or_else(|| Certainty::Guessed.of(placeholder::unrendered("origin")));
     let must_be_whole = clues.has_authority && certainty == Certainty::Stated;
-    let mut read = zone::read(
-        file,
-        &origin,
-        &Reading { inputs, directory: "", checks_names: true, must_be_whole, is_loaded: true, generated: 0 },
-    );
+    let mut read = zone::read(file, &name, &ZoneOptions { must_be_whole, ..ZoneOptions::new(inputs) });
     let span = read.zone.span;
     if !clues.has_authority {
         // Without an SOA it may as well be a note as a part of a zone.
@@ -93,11 +87,11 @@ fn read<'a>(file: &'a File, clues: &Clues, origin: Option<(String, Certainty)>, 
     read
 }
 
-fn document(reads: Vec<Read<'_>>) -> Option<Document> {
+fn document(reads: Vec<LoadedZone<'_>>) -> Option<Document> {
     let first = reads.first()?;
     let (mut document, span) = (Document::new(first.files[0], ZONE), first.zone.span);
     // A zone whose name is unknown may stand for any other.
-    let is_unplaced = |read: &&Read<'_>| is_stand_in(&read.zone.origin);
+    let is_unplaced = |read: &&LoadedZone<'_>| is_stand_in(&read.zone.origin);
     let gap = reads.iter().filter(is_unplaced).find_map(|read| read.zone.gap.clone());
     let mut zones = Vec::new();
     for read in reads {

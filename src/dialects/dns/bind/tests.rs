@@ -1,6 +1,7 @@
+use crate::dialects::dns::fixtures::each_mistake;
 use crate::network::resolve::{self, Outcome, Resolver};
 use crate::site::Name;
-use crate::site::dns::RecordType;
+use crate::site::dns::{FlawKind, RecordType};
 use crate::testing::Lab;
 
 const HEAD: &str = "$TTL 1h\n@ IN SOA ns.other.test. root 1 1 1 1 1\n  IN NS ns.other.test.\n";
@@ -191,4 +192,109 @@ fn a_saved_transfer_may_have_a_byte_order_mark() {
 #[test]
 fn a_configuration_of_endless_statements_is_cut_short() {
     Lab::bind().append("named/named.conf", &"a;".repeat(500_000)).errs("syntax/over-limit", &["words and signs"]);
+}
+
+#[test]
+fn each_mistake_in_the_configuration_has_its_code() {
+    let rows = [
+        ("named/acl-loop", "acl a { «a|any»; }; options { allow-query { a; }; };"),
+        ("named/declared-twice", "ZONE «ZONE|»"),
+        ("named/declared-twice", "options { recursion no; «recursion|notify» no; };"),
+        ("named/duplicate-acl", "acl «localnets|nodes» { 10/8; }; ZONE"),
+        ("named/host-bits-set", "options { allow-query { 10.0.0.«1|0»/24; }; };"),
+        ("named/incomplete-zone", "zone x.test { type master; «|file \"fwd\";» };"),
+        ("named/incomplete-zone", "zone x.test { «|type master;» file \"fwd\"; };"),
+        ("named/invalid-forwarder", "options { forwarders { 10.0.0.1«|;» 10.0.0.2; }; };"),
+        ("named/invalid-value", "options { recursion «on|yes»; };"),
+        ("named/list-without-braces", "options { allow-query «any|{ any; }»; };"),
+        ("named/removed-option", "options { «dnssec-enable|dnssec-validation» no; };"),
+        ("named/undefined-acl", "acl nodes { 10/8; }; options { allow-query { «node|nodes»; }; };"),
+        ("named/unknown-option", "options { «recursoin|recursion» no; };"),
+        ("named/unlisted-option", "options { «future-option|auth-nxdomain» yes; };"),
+        ("named/unquoted-path", "zone x.test { type master; file «fwd|\"fwd\"»; };"),
+        ("named/zone-outside-view", "view v { «}; ZONE|ZONE };»"),
+        ("blocks/missing-semicolon", "options { recursion no«|;» };"),
+        ("blocks/stray-semicolon", "options { recursion no;«;|» };"),
+        ("blocks/unclosed-comment", "ZONE /* a note «|*/»"),
+        ("blocks/unclosed-quote", "zone x.test { type master; file \"fwd«|\"»; };"),
+        ("blocks/unended-statement", "options { allow-query { 10.0.0.1«|;» 10.0.0.2; }; };"),
+        ("blocks/unmatched-brace", "options { recursion no; «|};»"),
+        ("blocks/unmatched-brace", "ZONE «};|»"),
+    ];
+    each_mistake(|text| lab(text, API), &rows);
+}
+
+#[test]
+fn each_mistake_in_a_record_has_its_code() {
+    let rows = [
+        ("zone/cname-conflict", "a CNAME b\n«a|c» A 10.0.0.1"),
+        ("zone/cname-conflict", "a CNAME b\n«a|c» CNAME d"),
+        ("zone/extra-data", "a A 10.0.0.1 «|;»note"),
+        ("zone/indented-line", "« |»a1 A 10.0.0.1"),
+        ("zone/invalid-address", "a A 10.0.0.«02|2»"),
+        ("zone/invalid-address", "a AAAA «10.0.0.1|fd00::1»"),
+        ("zone/invalid-directive", "$TTL «soon|1h»"),
+        ("zone/invalid-generate", "$GENERATE «3-1|1-3» a$ A 10.0.0.$"),
+        ("zone/invalid-host-name", "a«_|-»b A 10.0.0.1"),
+        ("zone/invalid-name", "a«..|.»b A 10.0.0.1"),
+        ("zone/invalid-number", "_s._tcp SRV 0 0 «65536|65535» a.other.test."),
+        ("zone/missing-data", "_s._tcp SRV 0 «|0 »80 a.other.test."),
+        ("zone/named-conf-statement", "«|; »zone \"y.test\" IN {"),
+        ("zone/ns-without-address", "@ NS ns\nns «CNAME a|A 10.0.0.1»"),
+        ("zone/ns-without-address", "@ NS ns.x.test«|.»\nns A 10.0.0.1"),
+        ("zone/unbalanced", "a TXT ( \"b\" «|)»"),
+        ("zone/unknown-type", "a «AA|A» 10.0.0.1"),
+        ("zone/unknown-type", "a«| A 10.0.0.1»"),
+        ("zone/wildcard-ns", "«*.|»a NS ns.other.test."),
+        ("zone/wrong-class", "a «CH|IN» A 10.0.0.1"),
+        ("zone/wrong-comment-mark", "«#|;» a note"),
+    ];
+    each_mistake(|text| lab("ZONE", &format!("{text}\n")), &rows);
+}
+
+#[test]
+fn each_mistake_in_a_whole_zone_has_its_code() {
+    let rows = [
+        ("zone/indented-line", "«|@» SOA a.test. b.test. 1 1 1 1 1\n@ NS a.test.\n"),
+        ("zone/invalid-serial", "@ SOA a.test. b.test. «202701150001|2027011501» 1 1 1 1\n@ NS a.test.\n"),
+        ("zone/invalid-time", "@ SOA a.test. b.test. 1 «1y|1w» 1 1 1\n@ NS a.test.\n"),
+        ("zone/misplaced-soa", "«a|@» SOA a.test. b.test. 1 1 1 1 1\n@ NS a.test.\n"),
+        ("zone/no-final-newline", "@ SOA a.test. b.test. 1 1 1 1 1\n@ NS a.test.\n$GENERATE 1-3 a$ A 10.0.0.$«|\n»"),
+        ("zone/no-ns", "@ SOA a.test. b.test. 1 1 1 1 1\n«|@ NS a.test.\n»"),
+        ("zone/no-soa", "«y|x».test. SOA a.test. b.test. 1 1 1 1 1\n@ NS a.test.\n"),
+        ("zone/second-soa", "@ SOA a.test. b.test. 1 1 1 1 1\n@ NS a.test.\n«|; »@ SOA a.test. b.test. 2 1 1 1 1\n"),
+    ];
+    each_mistake(|text| lab("ZONE", "").write("zones/fwd", format!("$TTL 60\n{text}")), &rows);
+}
+
+#[test]
+fn lines_that_follow_from_one_open_parenthesis_are_one_finding() {
+    let zone = "@ SOA a.test. b.test. ( 1\n 1h\n 1h 1h 1h\n@ NS a.test.\n";
+    lab("ZONE", "").write("zones/fwd", zone).finds_only(&["syntax/refused"]);
+}
+
+#[test]
+fn removed_options_are_one_finding() {
+    let lab = lab("options { dnssec-enable yes;\n dnssec-lookaside auto; }; ZONE", API);
+    lab.finds_only(&["syntax/version-dependent"]);
+    lab.warns("syntax/version-dependent", &["named.conf:1", "named.conf:2"]);
+}
+
+#[test]
+fn records_that_load_and_mislead_have_a_kind_of_flaw() {
+    for (records, kind) in [
+        ("a TXT b\nIN A 10.0.0.1\n", Some(FlawKind::NotIndented)),
+        ("a TXT b\n IN A 10.0.0.1\n", None),
+        ("a CNAME 10.0.0.1\n", Some(FlawKind::AddressForName)),
+        ("b NS ns.other.test.\na.b A 10.0.0.1\n", Some(FlawKind::Delegated)),
+        ("b NS ns.other.test.\na.c A 10.0.0.1\n", None),
+    ] {
+        let found = lab("ZONE", records).install(|it| it.site.records().find_map(|r| Some(r.typo.as_ref()?.flaw.kind)));
+        assert_eq!(found, kind, "{records}");
+    }
+}
+
+#[test]
+fn a_zone_whose_name_is_a_placeholder_may_be_any() {
+    assert_eq!(answer(&lab(&ZONE.replace("x.test", "<domain>"), API), "a.y.test"), "hidden");
 }

@@ -116,10 +116,6 @@ pub(super) fn of_outsider(owner: &Name, record: &Record, origin: &Name) -> Typo 
     }
 }
 
-fn owner_of(record: &Record) -> Name {
-    if record.wildcard { record.name.child("*") } else { record.name.clone() }
-}
-
 /// Withdraws the typos of targets that exist after all, and notes the records that a delegation hides.
 pub(super) fn note_within_zone(zone: &mut Zone) {
     for index in 0..zone.records.len() {
@@ -133,7 +129,7 @@ pub(super) fn note_within_zone(zone: &mut Zone) {
             let reason = "an NS record hands this name to another server, so the record is not served".to_owned();
             let remedy = "Put the record on that server, or remove the delegation.".to_owned();
             zone.records[index].typo =
-                Some(Box::new(Typo::of_owner(owner_of(record), Flaw::new(FlawKind::Delegated, reason, remedy))));
+                Some(Box::new(Typo::of_owner(record.owner(), Flaw::new(FlawKind::Delegated, reason, remedy))));
         }
     }
 }
@@ -196,10 +192,7 @@ fn is_served(view: &View, zone: &Zone, index: usize) -> bool {
 
 fn shadowed(record: &Record, nearer: &Name) -> Typo {
     let reason = format!("only the more specific zone {nearer} is asked for this name");
-    Typo::of_owner(
-        owner_of(record),
-        Flaw::new(FlawKind::WrongZone, reason, format!("Move the record to zone {nearer}.")),
-    )
+    Typo::of_owner(record.owner(), Flaw::new(FlawKind::WrongZone, reason, format!("Move the record to zone {nearer}.")))
 }
 
 fn misnamed_pointer(

@@ -56,3 +56,24 @@ pub fn lines(zone: &Name, name_server: Option<&Name>, records: &[Record]) -> Res
     }));
     Ok(lines)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::site::request::{Address, Data};
+
+    #[test]
+    fn a_zone_needs_a_valid_name_a_reachable_server_and_a_record() {
+        let data = Data::Address { address: Address::Known([10, 0, 0, 5].into()), has_pointer: false };
+        let records = [Record { name: "api.x.test".into(), data, purpose: String::new() }];
+        let write = |zone, server| lines(&Name::new(zone), Some(&Name::new(server)), &records);
+        assert!(write("x.test", "api.x.test").unwrap().contains(&"@ IN NS api.x.test.".to_owned()));
+        for (zone, server, words) in [
+            ("x_y.test", "ns.test", "not a valid DNS name"),
+            ("x.test", "ns.x.test", "no address for it"),
+            ("y.test", "ns.test", "none of the records"),
+        ] {
+            assert!(format!("{:?}", write(zone, server).unwrap_err()).contains(words), "{words}");
+        }
+    }
+}

@@ -1,28 +1,18 @@
 //! dnsmasq, as a name server and as a DHCP server.
 
-mod config;
-mod dhcp;
-mod dns;
-mod files;
-mod offers;
-pub mod repair;
-mod reservation;
-mod table;
+mod repair;
 #[cfg(test)]
 mod tests;
-mod typos;
 pub mod write;
-
-pub(super) use self::{dhcp::RangeLine, dns::address_data, files::Reader, reservation::HostLine};
 
 use rustc_hash::FxHashSet;
 
+use super::dnsmasq_server::files::{self, KIND};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::dnsmasq::options::{self, Takes};
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, FileId, placeholder};
 
-const KIND: &str = "dnsmasq";
 pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
     stage: Stage::Servers,

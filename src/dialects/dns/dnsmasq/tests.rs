@@ -1,6 +1,7 @@
+use crate::dialects::dns::fixtures::each_mistake;
 use crate::network::resolve::{self, Outcome, Resolver};
 use crate::site::dhcp::{Offer, Reservation};
-use crate::site::dns::{Provenance, RecordType};
+use crate::site::dns::{FlawKind, Provenance, RecordType};
 use crate::site::{Name, Site};
 use crate::testing::Lab;
 
@@ -282,4 +283,79 @@ fn libvirt_refuses_entries_where_dns_is_off() {
     with("<host ip='10.10.0.2'><hostname>api.lab.example.test</hostname></host>")
         .errs("syntax/refused", &["turned off"]);
     with("").is_clean();
+}
+
+#[test]
+fn each_mistake_has_its_code() {
+    let rows = [
+        ("dnsmasq/cname-loop", "cname=a.test,b.test\ncname=b.test,«a|c».test"),
+        ("dnsmasq/dropped-address", "host-record=a.test,10.0.0.1,«10.0.0.2|fd00::2»"),
+        ("dnsmasq/duplicate-cname", "cname=a.test,c.test\ncname=«a|b».test,d.test"),
+        ("dnsmasq/duplicate-reservation", "dhcp-host=m0,10.0.0.5\ndhcp-host=m1,10.0.0.«5|6»"),
+        ("dnsmasq/inconsistent-range", "dhcp-range=10.0.0.5,10.0.«1|0».9,255.255.255.0"),
+        ("dnsmasq/invalid-value", "cname=a.test«|,b.test»"),
+        ("dnsmasq/invalid-value", "dhcp-host=m0,[fd00::«g|5»]"),
+        ("dnsmasq/invalid-value", "dhcp-host=m«!|»0,10.0.0.5"),
+        ("dnsmasq/invalid-value", "dhcp-option=option6:dns-server,«10.0.0.1|[fd00::1]»"),
+        ("dnsmasq/invalid-value", "dhcp-range=10.0.0.5«|,10.0.0.9»"),
+        ("dnsmasq/invalid-value", "dhcp-range=set:lan«|,10.0.0.5,10.0.0.9»"),
+        ("dnsmasq/invalid-value", "domain=x.test,10.0.0.0/24,«lokal|local»"),
+        ("dnsmasq/invalid-value", "srv-host=_s._tcp.test,a.test,«65536|65535»"),
+        ("dnsmasq/invalid-value", "srv-host=_s._tcp.test,a.test,80,0,0«,0|»"),
+        ("dnsmasq/missing-value", "domain«|=x.test»"),
+        ("dnsmasq/pattern-as-folder", "conf-dir=/opt/parts«/|,»*.conf"),
+        ("dnsmasq/repeated-option", "cache-size=1\n«cache-size|local-ttl»=2"),
+        ("dnsmasq/unclosed-quote", "txt-record=a.test,\"b«|\"»"),
+        ("dnsmasq/unexpected-value", "expand-hosts«=yes|»"),
+        ("dnsmasq/unknown-dhcp-option", "dhcp-option=option:«gateway|router»,10.0.0.1"),
+        ("dnsmasq/unknown-dhcp-option", "dhcp-option=«|option:»router,10.0.0.1"),
+        ("dnsmasq/unknown-option", "«expand-host|expand-hosts»"),
+        ("dnsmasq/unusual-port", "port=«5353|53»"),
+    ];
+    each_mistake(|text| conf(&format!("local=/x.test/\n{text}\n")), &rows);
+}
+
+#[test]
+fn a_file_that_can_be_reloaded_only_loses_the_line() {
+    let rows = [
+        ("dnsmasq/not-a-server-line", "«address|server»=/a.test/10.0.0.1\n"),
+        ("dnsmasq/invalid-value", "server=10.0.0.«300|30»\n"),
+    ];
+    conf("servers-file=/etc/more\n").write("more", "bogus\n").warns("syntax/suspect", &["go on without it"]);
+    each_mistake(|text| conf("servers-file=/etc/more\n").write("more", text), &rows);
+}
+
+#[test]
+fn a_file_with_another_ending_is_not_read() {
+    let with = |name: &str| {
+        conf("conf-dir=/etc/dnsmasq.d,*.conf\n").write(&format!("dnsmasq.d/{name}"), "address=/a.test/10.0.0.1\n")
+    };
+    each_mistake(with, &[("dnsmasq/file-not-read", "a.«cfg|conf»")]);
+}
+
+#[test]
+fn entries_that_are_accepted_and_useless_have_a_kind_of_flaw() {
+    for (text, kind) in [
+        ("dhcp-host=52:54:0:0:0:1,10.0.0.5", Some(FlawKind::NoRange)),
+        ("dhcp-range=10.0.0.0,static\ndhcp-host=52:54:0:0:0:1,10.0.0.5", None),
+        ("dhcp-range=10.0.0.0,static\ndhcp-host=52:54:0:0:0:1,10.0.0.5,ignore", Some(FlawKind::Denied)),
+        ("dhcp-range=fd00::,static\ndhcp-host=m0,fd00::5", Some(FlawKind::MalformedAddress)),
+        ("dhcp-range=fd00::,static\ndhcp-host=m0,[fd00::5]", None),
+        ("address=/a.test/10.0.0.1/", Some(FlawKind::TrailingSlash)),
+        ("address=/a.test/10.0.0.1", None),
+    ] {
+        let found = site(&conf(text), |site| {
+            let of_record = site.records().find_map(|record| Some(record.typo.as_ref()?.flaw.kind));
+            of_record.or(site.reservations().find_map(|it| Some(it.flaw.as_ref()?.kind)))
+        });
+        assert_eq!(found, kind, "{text}");
+    }
+}
+
+#[test]
+fn reservations_may_lie_in_files_that_are_not_here() {
+    let gaps = |lab: Lab| site(&lab, |site| site.dhcp_servers[0].gaps.len());
+    assert_eq!(gaps(conf("dhcp-range=10.0.0.0,static\n")), 0);
+    assert_eq!(gaps(conf("dhcp-range=10.0.0.0,static\nread-ethers\n")), 1);
+    assert_eq!(gaps(Lab::empty().write("dnsmasq.d/a", "dhcp-host=m0,10.0.0.5\n")), 1);
 }

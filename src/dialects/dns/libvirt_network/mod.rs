@@ -6,15 +6,15 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::dnsmasq::{HostLine, RangeLine, Reader, address_data};
-use super::hosts;
+use super::dnsmasq_server::{HostLine, RangeLine, Reader};
+use super::records::{address_data, placeholder_gap, single_name};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{Setting, Word};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, children};
-use crate::site::dns::table::{Listening, Rule, Scope, Table};
-use crate::site::dns::{Data, FlawKind, NameServer, Part, RecordData, RecordType, Typo};
+use crate::site::dns::table::{CoveredNames, Listening, Rule, Table};
+use crate::site::dns::{Data, FlawKind, NameServer, RecordData, RecordType, Typo};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::{File, Maybe, Span, placeholder};
 
@@ -50,8 +50,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
 fn unparsed(file: &File, defect: Defect) -> Document {
     let mut document = Document::new(file, KIND);
     let gaps = vec![Gap { span: defect.span(), reason: format!("{} does not parse", file.path) }];
-    let (span, data) = (file.first_line(), Data::Table(Table::default()));
-    let server = NameServer { program: "libvirt", span, data, addresses: Vec::new(), forwarders: Vec::new(), gaps };
+    let server = NameServer { gaps, ..NameServer::new("libvirt", file.first_line(), Data::Table(Table::default())) };
     document.facts.name_servers.extend(file.text.contains("<dns").then_some(server));
     document.facts.defects.push(defect);
     document
@@ -84,10 +83,8 @@ impl<'a> Network<'a, '_> {
             self.word(option, "value").into_iter().for_each(|line| self.reader.line(line, self.file, 0));
         }
         for text in root.descendants().filter(Node::is_text).filter(|text| !text.parent().is_some_and(is_leaf)) {
-            let gap = text
-                .text()
-                .is_some_and(placeholder::is_marked)
-                .then(|| hosts::left_for_later(self.file.span(text.range())));
+            let gap =
+                text.text().is_some_and(placeholder::is_marked).then(|| placeholder_gap(self.file.span(text.range())));
             self.reader.config.dns.gaps.extend(gap.clone());
             self.reader.config.dhcp.gaps.extend(gap);
         }
@@ -124,7 +121,7 @@ impl<'a> Network<'a, '_> {
                 .reject(Defect::of("libvirt/entries-without-dns", message, span, "turned off here").help(help));
         }
         if dns.attribute("forwardPlainNames") == Some("no") {
-            self.reader.config.dns.table.add_rule(Scope::PlainNames, Rule::Local(xml::tag_span(self.file, dns)));
+            self.reader.config.dns.table.add_rule(CoveredNames::PlainNames, Rule::Local(xml::tag_span(self.file, dns)));
         }
         for forwarder in children(dns, "forwarder") {
             let span = xml::tag_span(self.file, forwarder);
@@ -141,7 +138,7 @@ impl<'a> Network<'a, '_> {
                     (&mut self.reader.config.dns, name.span.holding(name.value.unwrap_or(self.file.slice(name.span))));
                 dns.is_configured = true;
                 if dns.name(name).is_some() {
-                    dns.hosts.push(hosts::single_name(name, address.map(address_data), "`<hostname>`"));
+                    dns.hosts.push(single_name(name, address.map(address_data), "`<hostname>`"));
                 }
             }
         }
@@ -170,15 +167,12 @@ impl<'a> Network<'a, '_> {
         let dns = &mut self.reader.config.dns;
         dns.is_configured = true;
         dns.name(span.holding(&name))?;
-        let mut record = hosts::single_name(service.span.holding(&name), data_span.holding(data), "`<srv>`");
+        let mut record = single_name(service.span.holding(&name), data_span.holding(data), "`<srv>`");
         if let Some(bare) = service.value.strip_prefix('_') {
-            let flaw = Flaw::new(
-                FlawKind::DoubledUnderscore,
-                "libvirt adds the underscore itself, so this name begins with two",
-                format!("Write `service='{bare}'`."),
-            )
-            .repair(Repair::Replace { span: service.span, text: bare.to_owned() });
-            record.typo = Some(Box::new(Typo { part: Part::Owner, meant: Name::new(&name[1..]), flaw }));
+            let reason = "libvirt adds the underscore itself, so this name begins with two";
+            let flaw = Flaw::new(FlawKind::DoubledUnderscore, reason, format!("Write `service='{bare}'`."))
+                .repair(Repair::Replace { span: service.span, text: bare.to_owned() });
+            record.typo = Some(Box::new(Typo::of_owner(Name::new(&name[1..]), flaw)));
         }
         dns.services.push(record);
         Some(())
@@ -198,19 +192,11 @@ impl<'a> Network<'a, '_> {
                 let span = xml::tag_span(self.file, range);
                 let [first, last] = ["start", "end"].map(|key| self.address(range, key).and_then(|it| it.value));
                 if let Some(network) = network.filter(|it| first.into_iter().chain(last).any(|end| !it.contains(end))) {
-                    self.refuse(
-                        "libvirt/range-outside-network",
-                        format!("the range is not entirely within {network}"),
-                        span,
-                        "this range",
-                    );
+                    let message = format!("the range is not entirely within {network}");
+                    self.refuse("libvirt/range-outside-network", message, span, "this range");
                 } else if first.zip(last).is_some_and(|(first, last)| first > last) {
-                    self.refuse(
-                        "libvirt/reversed-range",
-                        "the range ends before it starts".to_owned(),
-                        span,
-                        "this range",
-                    );
+                    let message = "the range ends before it starts".to_owned();
+                    self.refuse("libvirt/reversed-range", message, span, "this range");
                 } else {
                     self.reader.config.dhcp.ranges.push(RangeLine { span, first, last, prefix, tag: None });
                 }
@@ -235,12 +221,8 @@ impl<'a> Network<'a, '_> {
         if let Some(mac) = self.word(host, "mac").or_else(|| Some(self.word(host, "id")?.span.holding("..."))) {
             let parsed = mac.value.parse().ok().filter(|_| mac.value.contains(':'));
             if parsed.is_none() && !placeholder::is_unknown(mac.value) {
-                self.refuse(
-                    "libvirt/invalid-mac",
-                    format!("`{}` is not a MAC", mac.value),
-                    mac.span,
-                    "six bytes between colons are needed",
-                );
+                let message = format!("`{}` is not a MAC", mac.value);
+                self.refuse("libvirt/invalid-mac", message, mac.span, "six bytes between colons are needed");
             }
             line.macs.push(mac.span.holding(parsed));
         }
@@ -267,12 +249,8 @@ impl<'a> Network<'a, '_> {
         let word = self.word(element, key)?;
         let address = word.value.parse().ok();
         if address.is_none() && !placeholder::is_unknown(word.value) {
-            self.refuse(
-                "libvirt/invalid-address",
-                format!("`{}` is not an address", word.value),
-                word.span,
-                "an address is needed",
-            );
+            let message = format!("`{}` is not an address", word.value);
+            self.refuse("libvirt/invalid-address", message, word.span, "an address is needed");
         }
         Some(word.span.holding(address))
     }
@@ -294,7 +272,7 @@ impl<'a> Network<'a, '_> {
     fn rule(&mut self, domain: Word<'_>, rule: Rule) {
         let dns = &mut self.reader.config.dns;
         if let Some(domain) = dns.name(domain) {
-            dns.table.add_rule(Scope::Domain(domain), rule);
+            dns.table.add_rule(CoveredNames::Domain(domain), rule);
         }
     }
 }
@@ -302,4 +280,35 @@ impl<'a> Network<'a, '_> {
 /// An element that holds a value, rather than other elements.
 fn is_leaf(element: Node<'_, '_>) -> bool {
     !matches!(element.tag_name().name(), "network" | "dns" | "host" | "ip" | "dhcp" | "options")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::dialects::dns::fixtures::each_mistake;
+    use crate::testing::Lab;
+
+    #[test]
+    fn each_mistake_in_a_lease_has_its_code() {
+        let rows = [
+            ("libvirt/invalid-address", "<host mac='52:54:00:00:00:01' ip='10.0.0.«300|30»'/>"),
+            ("libvirt/invalid-mac", "<host mac='52:54:00:00:00«|:01»' ip='10.0.0.5'/>"),
+            ("libvirt/range-outside-network", "<range start='10.0.0.5' end='10.0.«1|0».9'/>"),
+            ("libvirt/reversed-range", "<range start='10.0.0.5' end='10.0.0.«4|9»'/>"),
+        ];
+        each_mistake(|text| network(&format!("<ip address='10.0.0.1' prefix='24'><dhcp>{text}</dhcp></ip>")), &rows);
+    }
+
+    #[test]
+    fn so_has_each_mistake_elsewhere() {
+        let rows = [
+            ("libvirt/entries-without-dns", "<dns enable='«no|yes»'><forwarder addr='10.0.0.1'/></dns>"),
+            ("xml/malformed", "<dns«|/»>"),
+            ("xml/unfilled-attribute", "<domain name='«<domain>|x.test»'/>"),
+        ];
+        each_mistake(network, &rows);
+    }
+
+    fn network(inside: &str) -> Lab {
+        Lab::empty().write("net.xml", format!("<network><name>a</name>{inside}</network>"))
+    }
 }

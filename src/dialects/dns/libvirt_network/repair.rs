@@ -1,6 +1,6 @@
 //! New records in libvirt's network XML.
 
-use crate::dialects::dns::dnsmasq;
+use crate::dialects::dns::dnsmasq_server::setting_for;
 use crate::dialects::repair::{Edit, Plan};
 use crate::finding::{NewRecord, Repair};
 use crate::formats::xml::{self, Node, children};
@@ -30,7 +30,7 @@ pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
             ("dns", format!("<srv {owner} target='{target}' port='{port}' priority='{priority}' weight='{weight}'/>"))
         }
         NewRecord::Wildcard { .. } | NewRecord::Pointer { .. } => {
-            ("options", format!("<{prefix}:option value='{}'/>", dnsmasq::repair::setting(record)))
+            ("options", format!("<{prefix}:option value='{}'/>", setting_for(record)))
         }
     };
     match (children(root, section).next(), section, declared) {

@@ -1,6 +1,6 @@
 //! `$TTL`, `$ORIGIN`, `$INCLUDE` and `$GENERATE`.
 
-use super::{Reader, Scope, conflict_fault, find, record};
+use super::{FileState, Reader, cname_conflict, find, record};
 use crate::dialects::dns::bind::rdata::{self, BadData};
 use crate::dialects::dns::bind::typos;
 use crate::finding::Defect;
@@ -12,69 +12,59 @@ impl<'a> Reader<'_, 'a> {
     pub(super) fn read_directive(
         &mut self,
         entry: &Entry<'a>,
-        scope: &mut Scope<'a>,
+        state: &mut FileState<'a>,
     ) -> Option<Result<(), BadData<'a>>> {
         let directive = entry.words[0];
         Some(match (directive.to_ascii_uppercase().as_str(), &entry.words[1..]) {
             ("$TTL", [time]) if zone::is_duration(time) || is_stand_in(time) => Ok(()),
-            ("$ORIGIN", &[word]) => self.set_origin(word, scope),
-            ("$INCLUDE", &[path, ref origin @ ..]) if origin.len() < 2 => self.include(path, origin.first(), scope),
-            ("$GENERATE", &[.., last]) if scope.file.span_of(last).end() == scope.file.text.len() => {
+            ("$ORIGIN", &[word]) => self.set_origin(word, state),
+            ("$INCLUDE", &[path, ref origin @ ..]) if origin.len() < 2 => self.include(path, origin.first(), state),
+            ("$GENERATE", &[.., last]) if state.file.span_of(last).end() == state.file.text.len() => {
                 let message = "the file ends in a `$GENERATE` line without a newline".to_owned();
-                Err(BadData::new(
-                    "zone/no-final-newline",
-                    directive,
-                    message,
-                    "It logs `extra input text`. Add a final newline.",
-                ))
+                let advice = "It logs `extra input text`. Add a final newline.";
+                Err(BadData::new("zone/no-final-newline", directive, message, advice))
             }
-            ("$GENERATE", &[range, ref template @ ..]) => self.generate(range, template, scope),
+            ("$GENERATE", &[range, ref template @ ..]) => self.generate(range, template, state),
             (_, arguments) if zone::is_directive(directive) => {
                 let (word, message) = (arguments.last().unwrap_or(&directive), format!("`{directive}` is malformed"));
-                Err(BadData::new(
-                    "zone/invalid-directive",
-                    word,
-                    message,
-                    "It takes one value, and only `;` begins a comment.",
-                ))
+                let advice = "It takes one value, and only `;` begins a comment.";
+                Err(BadData::new("zone/invalid-directive", word, message, advice))
             }
             _ => return None,
         })
     }
 
-    fn set_origin(&mut self, word: &'a str, scope: &mut Scope<'a>) -> Result<(), BadData<'a>> {
-        scope.origin = rdata::name(word, scope.origin.as_ref())?;
-        scope.undotted_origin =
-            typos::lacks_dot(word, &self.zone.origin).then(|| scope.file.span_of(word).holding(word));
+    fn set_origin(&mut self, word: &'a str, state: &mut FileState<'a>) -> Result<(), BadData<'a>> {
+        state.origin = rdata::name(word, state.origin.as_ref())?;
+        state.undotted_origin =
+            typos::lacks_dot(word, &self.zone.origin).then(|| state.file.span_of(word).holding(word));
         Ok(())
     }
 
-    fn include(&mut self, path: &'a str, origin: Option<&&'a str>, scope: &Scope<'a>) -> Result<(), BadData<'a>> {
-        let (span, path) = (scope.file.span_of(path), path.trim_matches('"'));
-        let Some(file) = find(self.reading.inputs, self.reading.directory, path, scope.file) else {
+    fn include(&mut self, path: &'a str, origin: Option<&&'a str>, state: &FileState<'a>) -> Result<(), BadData<'a>> {
+        let (span, path) = (state.file.span_of(path), path.trim_matches('"'));
+        let Some(file) = find(self.options.inputs, self.options.directory, path, state.file) else {
             self.hide(span, || format!("{path} is not among the files"));
             return Ok(());
         };
-        if let Err(defect) = self.includes.follow(file, scope.depth, span) {
+        if let Err(defect) = self.includes.follow(file, state.depth, span) {
             self.pass_limit(defect);
-        } else if self.other_defects.is_empty() {
-            let mut inner = scope.clone();
+        } else if self.over_limit.is_none() {
+            let mut inner = state.clone();
             origin.map_or(Ok(()), |word| self.set_origin(word, &mut inner))?;
-            self.read_text(&file.text, Scope { file, depth: scope.depth + 1, ..inner });
+            self.read_text(&file.text, FileState { file, depth: state.depth + 1, ..inner });
         }
         Ok(())
     }
 
     fn pass_limit(&mut self, defect: Defect) {
         self.hide(defect.span(), || format!("the zone has {}", defect.message));
-        if self.other_defects.is_empty() {
-            self.other_defects.push(defect);
-        }
+        self.over_limit.get_or_insert(defect);
     }
 
     /// named does not apply check-names to these records.
-    fn generate(&mut self, range: &'a str, template: &[&'a str], scope: &Scope<'a>) -> Result<(), BadData<'a>> {
-        let file = scope.file;
+    fn generate(&mut self, range: &'a str, template: &[&'a str], state: &FileState<'a>) -> Result<(), BadData<'a>> {
+        let file = state.file;
         let malformed = |word: &'a str| {
             let advice = "Write `$GENERATE 1-3 name-$ A 10.0.0.${10}`, and quote data that holds spaces.";
             BadData::new("zone/invalid-generate", word, format!("`$GENERATE` cannot use `{word}`"), advice)
@@ -103,16 +93,15 @@ impl<'a> Reader<'_, 'a> {
             let owner = generate::substitute(left, value).ok_or_else(|| malformed(left))?;
             let data = generate::substitute(right.trim_matches('"'), value).ok_or_else(|| malformed(right))?;
             let words: Vec<&str> = data.split_ascii_whitespace().collect();
-            let at =
-                |word: &'a str| move |fault: BadData<'_>| BadData::new(fault.code, word, fault.message, fault.advice);
-            let parsed = rdata::parse(&Fields { data: &words, ..fields }, scope.origin.as_ref()).map_err(at(right))?;
-            let Some(name) = rdata::name(&owner, scope.origin.as_ref()).map_err(at(left))? else {
+            let at = |word: &'a str| move |bad: BadData<'_>| BadData::new(bad.code, word, bad.message, bad.advice);
+            let parsed = rdata::parse(&Fields { data: &words, ..fields }, state.origin.as_ref()).map_err(at(right))?;
+            let Some(name) = rdata::name(&owner, state.origin.as_ref()).map_err(at(left))? else {
                 self.hide(span, || format!("a name in {} is a placeholder", file.path));
                 return Ok(());
             };
             let mut record = record(&name, parsed.data, span, data_span);
             let origin = &self.zone.origin;
-            let typo = typos::of_owner(span.holding(&owner), &name, origin, scope.undotted_origin).or_else(|| {
+            let typo = typos::of_owner(span.holding(&owner), &name, origin, state.undotted_origin).or_else(|| {
                 let (word, target) = parsed.target.as_ref()?;
                 typos::of_target(data_span.holding(word), target, origin)
             });
@@ -120,7 +109,7 @@ impl<'a> Reader<'_, 'a> {
                 typo.map(|typo| Box::new(typos::in_pattern(typo, [span.holding(left), data_span.holding(right)])));
             self.place_special(&fields, &name, parsed.target.map(|(_, target)| target), &record)?;
             self.insert(&name, record, fields.record_type)
-                .map_or(Ok(()), |message| Err(conflict_fault(left, message)))?;
+                .map_or(Ok(()), |message| Err(cname_conflict(left, message)))?;
         }
         Ok(())
     }

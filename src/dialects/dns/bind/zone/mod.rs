@@ -4,6 +4,8 @@ mod directives;
 
 use std::ops::Range;
 
+use relative_path::RelativePath;
+
 use super::rdata::{self, BadData};
 use super::typos;
 use crate::dialects::Inputs;
@@ -11,7 +13,7 @@ use crate::dialects::includes::Includes;
 use crate::finding::{Defect, Effect, Label, Repair};
 use crate::formats::zone::{self, Entry, Fields, is_stand_in};
 use crate::site::dns::zones::Zone;
-use crate::site::dns::{Provenance, Record, RecordData, RecordType};
+use crate::site::dns::{Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
 use crate::source::{File, Span, Spanned, limits, words};
 
@@ -27,12 +29,12 @@ const MISSHAPEN: [&str; 6] = [
     "zone/named-conf-statement",
 ];
 
-pub(super) struct Reading<'r, 'a> {
+pub(super) struct ZoneOptions<'r, 'a> {
     pub inputs: &'r Inputs<'a>,
     /// The server's working directory.
     pub directory: &'r str,
     pub checks_names: bool,
-    /// The origin is certain and the text is the whole zone, so what it lacks is a fault.
+    /// The origin is certain and the text is the whole zone, so what it lacks is a mistake.
     pub must_be_whole: bool,
     /// named reads these very bytes, so their encoding matters.
     pub is_loaded: bool,
@@ -40,7 +42,7 @@ pub(super) struct Reading<'r, 'a> {
     pub generated: usize,
 }
 
-pub(super) struct Read<'a> {
+pub(super) struct LoadedZone<'a> {
     pub zone: Zone,
     /// The zone's file, then those that it includes.
     pub files: Vec<&'a File>,
@@ -50,7 +52,7 @@ pub(super) struct Read<'a> {
 
 /// What `$INCLUDE` saves and restores. None is a placeholder.
 #[derive(Clone)]
-struct Scope<'a> {
+struct FileState<'a> {
     file: &'a File,
     depth: usize,
     origin: Option<Name>,
@@ -66,12 +68,12 @@ struct Owner {
 }
 
 struct Reader<'r, 'a> {
-    reading: &'r Reading<'r, 'a>,
+    options: &'r ZoneOptions<'r, 'a>,
     zone: Zone,
     files: Vec<&'a File>,
     /// Why named does not load the zone, one for each cause.
-    faults: Vec<Defect>,
-    other_defects: Vec<Defect>,
+    refusals: Vec<Defect>,
+    over_limit: Option<Defect>,
     /// The data of the SOA record.
     authority: Option<Vec<&'a str>>,
     name_servers: Vec<Spanned<Option<Name>>>,
@@ -79,50 +81,65 @@ struct Reader<'r, 'a> {
     includes: Includes,
 }
 
+impl<'r, 'a> ZoneOptions<'r, 'a> {
+    pub fn new(inputs: &'r Inputs<'a>) -> Self {
+        Self { inputs, directory: "", checks_names: true, must_be_whole: true, is_loaded: true, generated: 0 }
+    }
+}
+
 /// The input that a path in named's configuration means.
 pub(super) fn find<'a>(inputs: &Inputs<'a>, directory: &str, path: &str, from: &File) -> Option<&'a File> {
-    if path.starts_with('/') { inputs.find(path, from) } else { inputs.find(&format!("{directory}/{path}"), from) }
+    if path.starts_with('/') {
+        inputs.find(path, from)
+    } else {
+        inputs.find(RelativePath::new(directory).join(path).as_str(), from)
+    }
 }
 
-pub(super) fn read<'a>(file: &'a File, origin: &str, reading: &Reading<'_, 'a>) -> Read<'a> {
-    read_part(file, 0..file.text.len(), origin, reading)
+pub(super) fn read<'a>(file: &'a File, origin: &str, options: &ZoneOptions<'_, 'a>) -> LoadedZone<'a> {
+    read_part(file, 0..file.text.len(), origin, options)
 }
 
-pub(super) fn read_part<'a>(file: &'a File, part: Range<usize>, origin: &str, reading: &Reading<'_, 'a>) -> Read<'a> {
+pub(super) fn read_part<'a>(
+    file: &'a File,
+    part: Range<usize>,
+    origin: &str,
+    options: &ZoneOptions<'_, 'a>,
+) -> LoadedZone<'a> {
     let mut reader = Reader {
-        reading,
+        options,
         zone: Zone::new(Name::new(origin), file.first_line()),
         files: Vec::new(),
-        faults: Vec::new(),
-        other_defects: Vec::new(),
+        refusals: Vec::new(),
+        over_limit: None,
         authority: None,
         name_servers: Vec::new(),
-        generated: reading.generated,
+        generated: options.generated,
         includes: Includes::default(),
     };
     let origin = (!is_stand_in(origin)).then(|| Name::new(origin));
-    reader.read_text(&file.text[part], Scope { file, depth: 0, origin, undotted_origin: None, owner: None });
-    if reading.must_be_whole && reader.faults.is_empty() && reader.zone.gap.is_none() {
+    reader.read_text(&file.text[part], FileState { file, depth: 0, origin, undotted_origin: None, owner: None });
+    if options.must_be_whole && reader.refusals.is_empty() && reader.zone.gap.is_none() {
         reader.check_apex();
     }
-    let Reader { mut zone, files, faults, other_defects, generated, .. } = reader;
-    if let Some(first) = faults.first() {
+    let Reader { mut zone, files, refusals, over_limit, generated, .. } = reader;
+    if let Some(first) = refusals.first() {
         zone.gap = Some(Gap { span: first.span(), reason: format!("zone {} does not load", zone.origin) });
     }
     typos::note_within_zone(&mut zone);
-    Read { zone, files, generated, defects: faults.into_iter().chain(other_defects).collect() }
+    LoadedZone { zone, files, generated, defects: refusals.into_iter().chain(over_limit).collect() }
 }
 
 impl<'a> Reader<'_, 'a> {
-    fn read_text(&mut self, text: &'a str, mut scope: Scope<'a>) {
-        let file = scope.file;
+    fn read_text(&mut self, text: &'a str, mut state: FileState<'a>) {
+        let file = state.file;
         self.files.push(file);
-        if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused).filter(|_| self.reading.is_loaded) {
+        if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused).filter(|_| self.options.is_loaded) {
             self.report(defect);
         }
         for entry in zone::entries(text) {
-            if let Err(fault) = self.read_entry(&entry, &mut scope) {
-                self.refuse_entry(file, &entry, fault);
+            if let Err(bad) = self.read_entry(&entry, &mut state) {
+                self.refuse_entry(file, &entry, bad);
             }
         }
     }
@@ -135,14 +152,14 @@ impl<'a> Reader<'_, 'a> {
         let is_misshapen = |defect: &Defect| MISSHAPEN.contains(&defect.code);
         let has_same_cause =
             |first: &&mut Defect| first.code == defect.code || (is_misshapen(first) && is_misshapen(&defect));
-        match self.faults.iter_mut().find(has_same_cause) {
+        match self.refusals.iter_mut().find(has_same_cause) {
             Some(first) if first.labels.len() >= limits::DEFECTS_PER_FILE => {}
             Some(first) => {
                 first.labels.push(Label { span: defect.span(), text: defect.message });
                 // One repair would leave the others standing.
                 first.repair = None;
             }
-            None => self.faults.push(defect),
+            None => self.refusals.push(defect),
         }
     }
 
@@ -151,14 +168,14 @@ impl<'a> Reader<'_, 'a> {
         Defect::of(code, message, span, label).help(format!("{CONSEQUENCE} {advice}"))
     }
 
-    fn refuse_entry(&mut self, file: &'a File, entry: &Entry<'a>, fault: BadData<'a>) {
+    fn refuse_entry(&mut self, file: &'a File, entry: &Entry<'a>, bad: BadData<'a>) {
         let marker = |word: &str| ["#", "//", "/*"].into_iter().find(|mark| word.starts_with(mark));
         let comment = entry.words.iter().position(|word| marker(word).is_some() && !is_stand_in(word));
         // A directive's own `$`, and those of a `$GENERATE` pattern, are no variables.
         let mut values =
             entry.words.iter().filter(|word| !word.split(words::is_pasted_space).take(1).all(zone::is_directive));
         let has_stand_in = !entry.is_directive("$GENERATE") && values.any(|word| is_stand_in(word));
-        let is_about_a_name = matches!(fault.code, "zone/invalid-host-name" | "zone/cname-conflict");
+        let is_about_a_name = matches!(bad.code, "zone/invalid-host-name" | "zone/cname-conflict");
         if comment.is_none() && !is_about_a_name && has_stand_in {
             self.hide(file.span_of(entry.words[0]), || format!("{} has a placeholder in place of records", file.path));
         } else if let Some((word, mark)) = comment.and_then(|at| Some((entry.words[at], marker(entry.words[at])?))) {
@@ -168,55 +185,55 @@ impl<'a> Reader<'_, 'a> {
             let repair = Repair::Replace { span, text: ";".to_owned() };
             self.report(if mark == "/*" { defect } else { defect.repair(repair) });
         } else {
-            let defect = self.defect(fault.code, fault.message, file.span_of(fault.word), fault.advice);
+            let defect = self.defect(bad.code, bad.message, file.span_of(bad.word), bad.advice);
             self.report(defect.naming_lookalikes(file));
         }
     }
 
-    fn read_entry(&mut self, entry: &Entry<'a>, scope: &mut Scope<'a>) -> Result<(), BadData<'a>> {
+    fn read_entry(&mut self, entry: &Entry<'a>, state: &mut FileState<'a>) -> Result<(), BadData<'a>> {
         if let Some(mark) = entry.unbalanced {
             let message = format!("this `{mark}` has no partner");
             return Err(BadData::new("zone/unbalanced", mark, message, "Close it; a `;` before a `)` hides that."));
         }
-        if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, scope)) {
+        if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, state)) {
             return outcome;
         }
         let fields = entry.fields().map_err(|word| misshapen(entry, word))?;
         let previous = match fields.owner {
             Some(word) => {
-                let name = rdata::name(word, scope.origin.as_ref())?;
-                scope.owner.replace(Owner { name, span: scope.file.span_of(word) })
+                let name = rdata::name(word, state.origin.as_ref())?;
+                state.owner.replace(Owner { name, span: state.file.span_of(word) })
             }
             None => None,
         };
-        let Some(owner) = scope.owner.clone() else {
+        let Some(owner) = state.owner.clone() else {
             let message = "the first record is indented, and so has no name".to_owned();
-            scope.owner = Some(Owner { name: scope.origin.clone(), span: scope.file.span_of(entry.words[0]) });
+            state.owner = Some(Owner { name: state.origin.clone(), span: state.file.span_of(entry.words[0]) });
             return Err(BadData::new("zone/indented-line", entry.words[0], message, "Begin the line with `@`."));
         };
         if let Some(class) = fields.class.filter(|class| !class.eq_ignore_ascii_case("IN")) {
             return Err(BadData::shape("zone/wrong-class", class, format!("class {class} is not that of the zone")));
         }
-        let parsed = rdata::parse(&fields, scope.origin.as_ref())?;
+        let parsed = rdata::parse(&fields, state.origin.as_ref())?;
         let Some(name) = &owner.name else {
-            self.hide(owner.span, || format!("a name in {} is a placeholder", scope.file.path));
+            self.hide(owner.span, || format!("a name in {} is a placeholder", state.file.path));
             return Ok(());
         };
-        let data_span = fields.data.iter().map(|word| scope.file.span_of(word)).reduce(Span::to).unwrap_or(owner.span);
-        let bad_name = self.reading.checks_names.then(|| rdata::check_names(&fields, name, &parsed)).flatten();
+        let data_span = fields.data.iter().map(|word| state.file.span_of(word)).reduce(Span::to).unwrap_or(owner.span);
+        let bad_name = self.options.checks_names.then(|| rdata::check_names(&fields, name, &parsed)).flatten();
         let mut record = record(name, parsed.data, owner.span, data_span);
-        let written = self.reading.inputs.sources.text(owner.span);
+        let written = self.options.inputs.sources.text(owner.span);
         let origin = &self.zone.origin;
-        record.typo = typos::of_owner(owner.span.holding(written), name, origin, scope.undotted_origin)
+        record.typo = typos::of_owner(owner.span.holding(written), name, origin, state.undotted_origin)
             .or_else(|| typos::of_unindented(owner.span.holding(fields.owner?), previous?.name?))
             .or_else(|| {
                 let (word, target) = parsed.target.as_ref()?;
-                typos::of_target(scope.file.span_of(word).holding(word), target, origin)
+                typos::of_target(state.file.span_of(word).holding(word), target, origin)
             })
             .map(Box::new);
         let placed = self.place_special(&fields, name, parsed.target.map(|(_, target)| target), &record);
         let conflict = self.insert(name, record, fields.record_type);
-        let conflict = conflict.map(|message| conflict_fault(fields.owner.unwrap_or(fields.type_word), message));
+        let conflict = conflict.map(|message| cname_conflict(fields.owner.unwrap_or(fields.type_word), message));
         bad_name.or(placed.err()).or(conflict).map_or(Ok(()), Err)
     }
 
@@ -232,7 +249,7 @@ impl<'a> Reader<'_, 'a> {
         let refuse = |code, message: &str| Err(BadData::shape(code, fields.type_word, message.to_owned()));
         match fields.record_type {
             _ if !owner.is_within(&self.zone.origin) => {}
-            "SOA" if !is_apex && self.reading.must_be_whole => {
+            "SOA" if !is_apex && self.options.must_be_whole => {
                 return refuse("zone/misplaced-soa", "the SOA record is not at the zone's top");
             }
             "SOA" if self.authority.as_ref().is_some_and(|first| first != fields.data) && self.zone.gap.is_none() => {
@@ -241,7 +258,7 @@ impl<'a> Reader<'_, 'a> {
             "SOA" if self.authority.is_none() => {
                 self.authority = Some(fields.data.to_vec());
                 self.zone.span =
-                    record.span.to(self.reading.inputs.sources.file(record.data_span.file).span_of(fields.type_word));
+                    record.span.to(self.options.inputs.sources.file(record.data_span.file).span_of(fields.type_word));
             }
             "NS" if is_apex => self.name_servers.push(record.data_span.holding(target)),
             "NS" if record.wildcard => return refuse("zone/wildcard-ns", "a wildcard cannot have an NS record"),
@@ -294,15 +311,11 @@ impl<'a> Reader<'_, 'a> {
             let advice = "Its owner must be `@` or the zone's own name, which named.conf gives.";
             self.defect("zone/no-soa", format!("zone {origin} has no SOA record of its own"), span, advice)
         } else if self.name_servers.is_empty() {
-            self.defect(
-                "zone/no-ns",
-                format!("zone {origin} has no NS record"),
-                span,
-                "Add `@ IN NS` with the server's name.",
-            )
+            let message = format!("zone {origin} has no NS record");
+            self.defect("zone/no-ns", message, span, "Add `@ IN NS` with the server's name.")
         } else if let Some(server) = servers.find(|server| !is_reachable(server.value)) {
             let message = format!("the name server {} has no address record in its zone", server.value);
-            let written = self.reading.inputs.sources.text(server.span);
+            let written = self.options.inputs.sources.text(server.span);
             let defect = |advice| self.defect("zone/ns-without-address", message, server.span, advice);
             match typos::of_target(server.span.holding(written), server.value, origin).and_then(|typo| typo.flaw.repair)
             {
@@ -319,16 +332,12 @@ impl<'a> Reader<'_, 'a> {
 pub(super) fn record(owner: &Name, data: RecordData, span: Span, data_span: Span) -> Record {
     let domain = owner.strip_prefix("*.");
     let name = domain.map_or_else(|| owner.clone(), Name::new);
-    Record { name, wildcard: domain.is_some(), data, span, data_span, provenance: Provenance::Written, typo: None }
+    Record { wildcard: domain.is_some(), ..Record::written(name, data, span, data_span) }
 }
 
-fn conflict_fault(word: &str, message: String) -> BadData<'_> {
-    BadData::new(
-        "zone/cname-conflict",
-        word,
-        message,
-        "A name with a CNAME can have no other record: keep one of them.",
-    )
+fn cname_conflict(word: &str, message: String) -> BadData<'_> {
+    let advice = "A name with a CNAME can have no other record: keep one of them.";
+    BadData::new("zone/cname-conflict", word, message, advice)
 }
 
 /// `word` stands where the type should.
@@ -339,12 +348,10 @@ fn misshapen<'a>(entry: &Entry<'a>, word: Option<&'a str>) -> BadData<'a> {
             let message = format!("`{first}` is read as a record type, because its line is indented");
             BadData::new("zone/indented-line", first, message, "Remove the white space before it.")
         }
-        _ if first == "zone" => BadData::new(
-            "zone/named-conf-statement",
-            first,
-            "a `zone` statement of named.conf stands in the zone file".to_owned(),
-            "Move it to named.conf.",
-        ),
+        _ if first == "zone" => {
+            let message = "a `zone` statement of named.conf stands in the zone file".to_owned();
+            BadData::new("zone/named-conf-statement", first, message, "Move it to named.conf.")
+        }
         Some(word) => BadData::shape("zone/unknown-type", word, format!("`{word}` is not a record type")),
         None => BadData::shape("zone/unknown-type", first, format!("`{first}` is followed by no record type")),
     }

@@ -6,14 +6,13 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
-use super::config::address;
 use super::dns::Dns;
-use super::offers::{Client, Offers, Told, Topic};
+use super::offers::{Client, Offered, Offers, Topic};
 use super::reservation::{HostLine, is_lease_time};
 use super::table;
-use crate::dialects::dns::hosts::left_for_later;
+use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::Defect;
-use crate::formats::dnsmasq::{Setting, Word, bad_value};
+use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::dns::{FlawKind, Provenance};
 use crate::site::{Flaw, Gap, Host, Name};
@@ -48,18 +47,24 @@ pub struct RangeLine<'a> {
     pub tag: Option<&'a str>,
 }
 
+/// A range, with the network that it states or most likely has.
+struct ServedRange<'r> {
+    line: &'r RangeLine<'r>,
+    network: Option<IpNetwork>,
+}
+
 impl<'a> Dhcp<'a> {
     pub fn apply(&mut self, setting: Setting<'a>, fields: &[Word<'a>]) -> Result<(), Defect> {
         let span = setting.span;
         match setting.name.value {
             "dhcp-range" => self.range(setting, fields)?,
             "dhcp-host" if fields.len() == 1 && placeholder::is_unknown(fields[0].value) => {
-                self.gaps.push(left_for_later(span))
+                self.gaps.push(placeholder_gap(span))
             }
             "dhcp-host" => self.reserve(HostLine::read(span, fields)?),
             "dhcp-option" | "dhcp-option-force" => {
                 let is_known = self.offers.read(span, fields)?;
-                self.gaps.extend((!is_known).then(|| left_for_later(span)));
+                self.gaps.extend((!is_known).then(|| placeholder_gap(span)));
             }
             "read-ethers" => self.gaps.push(Gap { span, reason: "/etc/ethers is not read".to_owned() }),
             _ => self.matched_tags.extend(fields.iter().filter_map(|field| field.value.strip_prefix("set:"))),
@@ -80,18 +85,13 @@ impl<'a> Dhcp<'a> {
                     line.flaw =
                         Some(Flaw::new(FlawKind::RepeatedAddress, reason, "Give each machine its own address."));
                 }
-                Entry::Occupied(first) => self.repeats.push(
-                    Defect::of(
-                        "dnsmasq/duplicate-reservation",
-                        format!("{} is reserved twice", address.value),
-                        address.span,
-                        "again here",
-                    )
-                    .label(*first.get(), "first here")
-                    .help(
-                        "dnsmasq would stop with `duplicate dhcp-host IP address`. Give each machine its own address.",
-                    ),
-                ),
+                Entry::Occupied(first) => {
+                    let message = format!("{} is reserved twice", address.value);
+                    let help =
+                        "dnsmasq would stop with `duplicate dhcp-host IP address`. Give each machine its own address.";
+                    let defect = Defect::of("dnsmasq/duplicate-reservation", message, address.span, "again here");
+                    self.repeats.push(defect.label(*first.get(), "first here").help(help));
+                }
             }
         }
         self.hosts.push(line);
@@ -152,13 +152,8 @@ impl<'a> Dhcp<'a> {
         {
             let message = format!("the range ends at {last}, outside its own network {network}");
             let help = "dnsmasq would stop with `inconsistent DHCP range`. Correct the addresses or the netmask.";
-            return Err(Defect::of(
-                "dnsmasq/inconsistent-range",
-                message,
-                setting.value.span,
-                "the ends lie in two networks",
-            )
-            .help(help));
+            let label = "the ends lie in two networks";
+            return Err(Defect::of("dnsmasq/inconsistent-range", message, setting.value.span, label).help(help));
         }
         self.ranges.push(line);
         Ok(())
@@ -196,7 +191,7 @@ impl<'a> Dhcp<'a> {
             let network = line.stated_network().or_else(|| self.likeliest_network(line, client));
             let range =
                 line.first.zip(line.last).map(|(a, b)| Range { span: line.span, first: a.min(b), last: a.max(b) });
-            networks.push((line, network));
+            networks.push(ServedRange { line, network });
             match subnets.iter_mut().find(|subnet| network.is_some() && subnet.network == network) {
                 Some(subnet) => subnet.ranges.extend(range),
                 None => subnets.push(Subnet {
@@ -231,7 +226,9 @@ impl<'a> Dhcp<'a> {
     fn likeliest_network(&self, line: &RangeLine<'_>, client: Client<'_>) -> Option<IpNetwork> {
         let first = line.first?;
         let told = match self.offers.told(Topic::Netmask, client) {
-            Told::Values([mask]) => mask.value.parse().ok().and_then(|mask| ipnetwork::ipv4_mask_to_prefix(mask).ok()),
+            Offered::Values([mask]) => {
+                mask.value.parse().ok().and_then(|mask| ipnetwork::ipv4_mask_to_prefix(mask).ok())
+            }
             _ => None,
         };
         let mut wider = (0..=told.unwrap_or(24)).rev().filter_map(|prefix| network_of(first, prefix));
@@ -241,7 +238,7 @@ impl<'a> Dhcp<'a> {
     fn reservation(
         &self,
         mut host: HostLine<'a>,
-        networks: &[(&RangeLine<'a>, Option<IpNetwork>)],
+        networks: &[ServedRange<'_>],
         interface: Option<&'a str>,
         dns: &mut Dns,
     ) -> Reservation {
@@ -255,8 +252,8 @@ impl<'a> Dhcp<'a> {
         let known = address.and_then(|address| address.into_known());
         let range = match known {
             Some(address) => {
-                let holding = networks.iter().find(|(_, network)| network.is_some_and(|it| it.contains(address.value)));
-                holding.or_else(|| networks.iter().find(|(line, _)| line.may_serve(address.value)))
+                let holding = networks.iter().find(|range| range.network.is_some_and(|it| it.contains(address.value)));
+                holding.or_else(|| networks.iter().find(|range| range.line.may_serve(address.value)))
             }
             None => networks.first(),
         };
@@ -266,23 +263,22 @@ impl<'a> Dhcp<'a> {
                     (FlawKind::Denied, "`ignore` keeps this machine from any lease".to_owned(), "Remove `ignore`.")
                 }
                 _ if range.is_some() || !self.gaps.is_empty() => return None,
-                Some(address) if !networks.is_empty() => (
-                    FlawKind::OutsideSubnet,
-                    format!("no `dhcp-range` covers the subnet of {}, so the line is passed over", address.value),
-                    "Correct the address, or add a `dhcp-range` for its subnet.",
-                ),
-                _ => (
-                    FlawKind::NoRange,
-                    "without a `dhcp-range` dnsmasq offers no lease at all".to_owned(),
-                    "Add `dhcp-range=NETWORK,static` to serve reservations alone.",
-                ),
+                Some(address) if !networks.is_empty() => {
+                    let reason =
+                        format!("no `dhcp-range` covers the subnet of {}, so the line is passed over", address.value);
+                    (FlawKind::OutsideSubnet, reason, "Correct the address, or add a `dhcp-range` for its subnet.")
+                }
+                _ => {
+                    let reason = "without a `dhcp-range` dnsmasq offers no lease at all".to_owned();
+                    (FlawKind::NoRange, reason, "Add `dhcp-range=NETWORK,static` to serve reservations alone.")
+                }
             };
             Some(Flaw::new(kind, reason, remedy))
         });
         if flaw.is_none() && !host.is_conditional {
             match (host.name, name.zip(known)) {
                 (_, Some((name, address))) => table::add_lease(dns, name, address),
-                (Some(name), _) if name.value.is_none() => dns.gaps.push(left_for_later(name.span)),
+                (Some(name), _) if name.value.is_none() => dns.gaps.push(placeholder_gap(name.span)),
                 _ => {}
             }
         }
@@ -292,7 +288,7 @@ impl<'a> Dhcp<'a> {
             table::add_lease(dns, name, v6);
         }
         host.tags.extend(interface.into_iter().chain(["known"]));
-        let client = Client { own: &host.tags, of_range: range.map_or(&[], |(line, _)| line.tag.as_slice()) };
+        let client = Client { own: &host.tags, of_range: range.map_or(&[], |range| range.line.tag.as_slice()) };
         let first_label = |name: &str| name.split('.').next().unwrap_or(name).to_owned();
         let own_name = host.name.map(|name| name.map(|name| name.map(first_label)));
         Reservation {

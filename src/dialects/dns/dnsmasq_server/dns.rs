@@ -5,12 +5,11 @@ use std::ops::RangeInclusive;
 
 use ipnetwork::IpNetwork;
 
-use super::config::{address, number};
-use crate::dialects::dns::hosts::{left_for_later, mistyped, single_name};
+use crate::dialects::dns::records::{address_data, flawed, placeholder_gap, single_name};
 use crate::finding::Defect;
-use crate::formats::dnsmasq::{self as syntax, Setting, Word, bad_value};
-use crate::site::dns::table::{Generated, Rule, Scope, Table};
-use crate::site::dns::{FlawKind, Provenance, Record, RecordData, RecordType};
+use crate::formats::dnsmasq::{self as syntax, Setting, Word, address, bad_value, number};
+use crate::site::dns::table::{CoveredNames, Generated, Rule, Table};
+use crate::site::dns::{FlawKind, Record, RecordData, RecordType};
 use crate::site::{Flaw, Gap, Name};
 use crate::source::{Maybe, Span, Spanned, placeholder, words};
 
@@ -92,7 +91,7 @@ impl Dns {
     /// None, and a gap, for a placeholder.
     pub fn name(&mut self, word: Word<'_>) -> Option<Name> {
         if placeholder::is_unknown(word.value) {
-            self.gaps.push(left_for_later(word.span));
+            self.gaps.push(placeholder_gap(word.span));
             return None;
         }
         Some(Name::new(word.value))
@@ -112,7 +111,7 @@ impl Dns {
         let everything = [value.span.holding("#")];
         let domains = if parts.len() > 2 { &parts[1..parts.len() - 1] } else { &everything[..] };
         if parts.len() == 1 && placeholder::is_unknown(value.value) && setting.name.value != "server" {
-            self.gaps.push(left_for_later(span));
+            self.gaps.push(placeholder_gap(span));
             return Ok(());
         }
         let (rule, answers) = match (setting.name.value, target.value) {
@@ -133,18 +132,12 @@ impl Dns {
         };
         for &domain in domains {
             let Some(scope) = self.name(domain).map(|name| scope(&name, domain.value)) else { continue };
-            let wildcard = |data: RecordData| Record {
-                name: Name::new(domain.value.trim_start_matches(['*', '.', '#'])),
-                wildcard: true,
-                data,
-                span: domain.span,
-                data_span: target.span,
-                provenance: Provenance::Written,
-                typo: None,
-            };
+            let name = Name::new(domain.value.trim_start_matches(['*', '.', '#']));
+            let wildcard =
+                |data| Record { wildcard: true, ..Record::written(name.clone(), data, domain.span, target.span) };
             answers.iter().for_each(|data| self.table.add_wildcard(scope.clone(), wildcard(data.clone())));
             match (rule, &scope) {
-                (Some(Rule::Forward(_)), Scope::Domain(domain)) if domain.is_empty() => {}
+                (Some(Rule::Forward(_)), CoveredNames::Domain(domain)) if domain.is_empty() => {}
                 (Some(rule), _) => self.table.add_rule(scope, rule),
                 (None, _) => {}
             }
@@ -163,7 +156,7 @@ impl Dns {
             let record = single_name(domain.span.holding(meant), address.span.holding(RecordData::Other), "");
             let reason = format!("the final `/` makes {} a domain, so the line gives no address", address.value);
             self.table
-                .add(mistyped(record, Flaw::new(FlawKind::TrailingSlash, reason, "Remove the `/` after the address.")));
+                .add(flawed(record, Flaw::new(FlawKind::TrailingSlash, reason, "Remove the `/` after the address.")));
         }
     }
 
@@ -192,7 +185,7 @@ impl Dns {
                 IpAddr::V6(first) => IpAddr::V6((first.to_bits() | offset).into()),
             };
             if let Some(zone) = Name::reverse(address).ancestry().nth(dropped.into()) {
-                self.table.add_rule(Scope::Domain(Name::new(zone)), rule);
+                self.table.add_rule(CoveredNames::Domain(Name::new(zone)), rule);
             }
         }
     }
@@ -207,7 +200,10 @@ impl Dns {
                 return Err(bad_value("domain", *last, "`local` after a network"));
             }
             self.is_configured = true;
-            domain.value.iter().for_each(|name| self.table.add_rule(Scope::Domain(name.clone()), Rule::Local(span)));
+            domain
+                .value
+                .iter()
+                .for_each(|name| self.table.add_rule(CoveredNames::Domain(name.clone()), Rule::Local(span)));
             network.value.parse().into_iter().for_each(|network| self.add_reverse_rule(network, Rule::Local(span)));
         }
         match address_range(&fields[1..]) {
@@ -267,7 +263,7 @@ impl Dns {
                     .map(|character| format!(" (it holds {character})"))
                     .unwrap_or_default();
                 let reason = format!("`{}` is not an address{cause}, so the line gives none", last.value);
-                self.host_records.push(mistyped(
+                self.host_records.push(flawed(
                     record,
                     Flaw::new(FlawKind::MalformedAddress, reason, "End the line with a valid address."),
                 ));
@@ -313,22 +309,18 @@ impl Dns {
     }
 }
 
-pub fn address_data(address: Option<IpAddr>) -> RecordData {
-    address.map_or(RecordData::Unknown(RecordType::A), RecordData::Address)
-}
-
 fn pointing(target: Word<'_>, record_type: RecordType, data: impl FnOnce(Name) -> RecordData) -> Spanned<RecordData> {
     target.map(
         |text| if placeholder::is_unknown(text) { RecordData::Unknown(record_type) } else { data(Name::new(text)) },
     )
 }
 
-fn scope(name: &Name, written: &str) -> Scope {
+fn scope(name: &Name, written: &str) -> CoveredNames {
     match (written, name.strip_prefix('*')) {
-        ("", _) => Scope::PlainNames,
-        ("#" | "*", _) => Scope::Domain(Name::new("")),
-        (_, Some(ending)) => Scope::Ending(Name::new(ending)),
-        (_, None) => Scope::Domain(Name::new(name.trim_start_matches('.'))),
+        ("", _) => CoveredNames::PlainNames,
+        ("#" | "*", _) => CoveredNames::Domain(Name::new("")),
+        (_, Some(ending)) => CoveredNames::Ending(Name::new(ending)),
+        (_, None) => CoveredNames::Domain(Name::new(name.trim_start_matches('.'))),
     }
 }
 

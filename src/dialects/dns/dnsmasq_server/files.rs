@@ -1,24 +1,26 @@
 //! Which files make up one server, and in which order it reads them.
 
+use relative_path::RelativePath;
 use rustc_hash::FxHashSet;
 
-use super::KIND;
 use super::config::Config;
-use crate::dialects::dns::hosts;
+use crate::dialects::dns::hosts_file;
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::dnsmasq::{self as syntax, Setting, Word};
 use crate::formats::head::FileHead;
 use crate::site::Name;
+use crate::source::folders::ancestors;
 use crate::source::{File, FileId, limits};
 
+pub const KIND: &str = "dnsmasq";
 const FRAGMENT_FOLDER: &str = "dnsmasq.d";
 
-pub(super) fn is_in_fragment_folder(file: &File) -> bool {
+pub fn is_in_fragment_folder(file: &File) -> bool {
     file.deployed_path().rsplit('/').nth(1) == Some(FRAGMENT_FOLDER)
 }
 
-pub(super) fn is_copy(file: &File) -> bool {
+pub fn is_copy(file: &File) -> bool {
     FileHead::at(file).name.len() != file.name().len() && !file.name().ends_with(".j2")
 }
 
@@ -26,14 +28,14 @@ fn is_main(file: &File) -> bool {
     matches!(file.name().split('.').next(), Some("dnsmasq")) && !is_in_fragment_folder(file)
 }
 
-pub(super) fn read_server<'a>(root: &'a File, fragments: &[&'a File], inputs: &Inputs<'a>) -> Document {
+pub fn read_server<'a>(root: &'a File, fragments: &[&'a File], inputs: &Inputs<'a>) -> Document {
     let mut reader = Reader::new(root, KIND, inputs);
     reader.config.is_whole = is_main(root);
     reader.lines(root, 0);
     fragments.iter().for_each(|fragment| reader.include(fragment, 1));
     // Debian names the folder on the command line, so a main file need not.
     if is_main(root) && !reader.names_fragment_folder {
-        let folder = inputs.under(&sibling(root.folder(), FRAGMENT_FOLDER)).to_vec();
+        let folder = inputs.under(RelativePath::new(root.folder()).join(FRAGMENT_FOLDER).as_str()).to_vec();
         let has_own_folder = root.folder().rsplit('/').next().is_some_and(|name| name.contains("dnsmasq"));
         reader.guess_fragments(folder.into_iter().chain(inputs.beside(root).filter(|_| has_own_folder)));
     }
@@ -102,7 +104,7 @@ impl<'a, 'i> Reader<'a, 'i> {
             };
             for file in files.into_iter().filter(|file| !is_passed_over(file.name())) {
                 match option {
-                    "addn-hosts" | "hostsdir" if self.claim(file, hosts::KIND) => added_hosts.push((option, file)),
+                    "addn-hosts" | "hostsdir" if self.claim(file, hosts_file::KIND) => added_hosts.push((option, file)),
                     "addn-hosts" | "hostsdir" => {}
                     "servers-file" if self.claim(file, KIND) => self.config.read_servers(file),
                     "dhcp-hostsfile" | "dhcp-hostsdir" if self.claim(file, "dnsmasq-dhcp") => {
@@ -116,7 +118,7 @@ impl<'a, 'i> Reader<'a, 'i> {
         let is_wanted = names_system_hosts.is_some() || (has_system_hosts && !self.config.dns.skips_system_hosts);
         let system = (is_wanted && self.config.may_serve_names()).then(|| self.system_hosts()).flatten();
         match (system, names_system_hosts) {
-            (Some(file), _) => drop(self.claim(file, hosts::KIND)),
+            (Some(file), _) => drop(self.claim(file, hosts_file::KIND)),
             (None, Some(path)) => self.config.lacks(path, true, false),
             (None, None) => {}
         }
@@ -161,17 +163,10 @@ impl<'a, 'i> Reader<'a, 'i> {
         let (mut wanted, unwanted): (Vec<&str>, Vec<&str>) = endings.partition(|ending| ending.starts_with('*'));
         let pattern = path.value.rsplit_once('/').filter(|(_, last)| last.starts_with('*') && !last.contains("***"));
         if let Some((folder, pattern)) = pattern {
-            let defect = Defect::of(
-                "dnsmasq/pattern-as-folder",
-                "`conf-dir` takes a folder, not a pattern",
-                path.span,
-                "no folder has this name",
-            );
-            self.config.reject(
-                defect.help(format!(
-                    "dnsmasq stops with `cannot access directory`. Write `conf-dir={folder},{pattern}`."
-                )),
-            );
+            let message = "`conf-dir` takes a folder, not a pattern";
+            let defect = Defect::of("dnsmasq/pattern-as-folder", message, path.span, "no folder has this name");
+            let help = format!("dnsmasq stops with `cannot access directory`. Write `conf-dir={folder},{pattern}`.");
+            self.config.reject(defect.help(help));
             path.value = folder;
             wanted.push(pattern);
         }
@@ -192,12 +187,8 @@ impl<'a, 'i> Reader<'a, 'i> {
                 self.include(file, depth);
             } else if self.inputs.kind_of(file) == Some(KIND) && self.claim(file, KIND) {
                 let effect = if is_copy(file) || wanted.is_empty() { Effect::Ignored } else { Effect::Suspect };
-                let defect = Defect::of(
-                    "dnsmasq/file-not-read",
-                    format!("dnsmasq does not read {name}"),
-                    file.first_line(),
-                    "never read",
-                );
+                let message = format!("dnsmasq does not read {name}");
+                let defect = Defect::of("dnsmasq/file-not-read", message, file.first_line(), "never read");
                 let defect = defect.with_effect(effect).label(setting.span, "this passes over a file of that name");
                 self.config.defects.push(defect.help("If the file is meant to count, rename it."));
             }
@@ -226,14 +217,13 @@ impl<'a, 'i> Reader<'a, 'i> {
     /// The file that stands for `/etc/hosts`.
     fn system_hosts(&self) -> Option<&'a File> {
         let folder = self.root.folder();
-        let above = is_in_fragment_folder(self.root).then(|| folder.rsplit_once('/').map_or("", |(parent, _)| parent));
-        let etc = format!("/{folder}/").rfind("/etc/").map(|at| folder[..at + "etc".len()].to_owned());
-        let folders =
-            [Some(folder), above, etc.as_deref(), Some(&sibling(folder, "etc"))].map(|it| it.map(str::to_owned));
-        folders.into_iter().flatten().find_map(|folder| {
-            let inside = self.inputs.under(&folder).iter().copied().filter(|file| file.folder() == folder);
-            let free =
-                inside.filter(|file| self.inputs.kind_of(file) == Some(hosts::KIND) && !self.seen.contains(&file.id));
+        let above = ancestors(folder).nth(1).filter(|_| is_in_fragment_folder(self.root));
+        let etc = format!("/{folder}/").rfind("/etc/").map(|at| &folder[..at + "etc".len()]);
+        let below = RelativePath::new(folder).join("etc");
+        [Some(folder), above, etc, Some(below.as_str())].into_iter().flatten().find_map(|folder| {
+            let inside = self.inputs.under(folder).iter().copied().filter(|file| file.folder() == folder);
+            let free = inside
+                .filter(|file| self.inputs.kind_of(file) == Some(hosts_file::KIND) && !self.seen.contains(&file.id));
             let free: Vec<&File> = free.filter(|file| !is_copy(file)).collect();
             free.iter().copied().find(|file| file.name() == "hosts").or_else(|| (free.len() == 1).then(|| free[0]))
         })
@@ -242,10 +232,6 @@ impl<'a, 'i> Reader<'a, 'i> {
 
 /// A server among more clusters than this is not compared with the domain of each.
 const NEAR_CLUSTERS: usize = 8;
-
-fn sibling(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
 
 /// Hidden files and editors' leftovers, which dnsmasq skips in any folder.
 fn is_passed_over(name: &str) -> bool {

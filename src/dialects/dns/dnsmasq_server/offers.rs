@@ -48,7 +48,7 @@ pub struct Offers<'a> {
 }
 
 /// What a client is told on one topic.
-pub enum Told<'t> {
+pub enum Offered<'t> {
     Default,
     Values(&'t [Word<'t>]),
     Unknown(Span),
@@ -95,11 +95,8 @@ impl<'a> Offers<'a> {
                     address(value.value).is_none_or(|it| it.is_ipv6() != ipv6) && !placeholder::is_unknown(value.value)
                 };
                 if let Some(&bad) = values.iter().find(is_bad) {
-                    return Err(bad_value(
-                        "dhcp-option",
-                        bad,
-                        if ipv6 { "an IPv6 address" } else { "an IPv4 address" },
-                    ));
+                    let needed = if ipv6 { "an IPv6 address" } else { "an IPv4 address" };
+                    return Err(bad_value("dhcp-option", bad, needed));
                 }
             }
             let key = conditions.iter().copied().find(|tag| !tag.starts_with(['!', '#'])).unwrap_or_default();
@@ -108,13 +105,9 @@ impl<'a> Offers<'a> {
             self.lines.entry(topic).or_default().entry(key).or_default().push(line);
             return Ok(true);
         }
-        Err(Defect::of(
-            "dnsmasq/unknown-dhcp-option",
-            format!("`{}` names no DHCP option", fields[0].value),
-            fields[0].span,
-            "read as a tag",
-        )
-        .help("dnsmasq would stop with `bad dhcp-option`. Begin with the option's number, or with `option:NAME`."))
+        let message = format!("`{}` names no DHCP option", fields[0].value);
+        Err(Defect::of("dnsmasq/unknown-dhcp-option", message, fields[0].span, "read as a tag")
+            .help("dnsmasq would stop with `bad dhcp-option`. Begin with the option's number, or with `option:NAME`."))
     }
 
     pub fn has(&self, topic: Topic) -> bool {
@@ -130,8 +123,8 @@ impl<'a> Offers<'a> {
         }
     }
 
-    pub fn told(&self, topic: Topic, client: Client<'_>) -> Told<'_> {
-        let Some(by_tag) = self.lines.get(&topic) else { return Told::Default };
+    pub fn told(&self, topic: Topic, client: Client<'_>) -> Offered<'_> {
+        let Some(by_tag) = self.lines.get(&topic) else { return Offered::Default };
         let holds = |condition: &&str| {
             let tag = condition.trim_start_matches(['!', '#']);
             let is_set = client.own.contains(&tag) || client.of_range.contains(&tag);
@@ -145,16 +138,16 @@ impl<'a> Offers<'a> {
             (!line.conditions.is_empty(), !line.conditions.iter().any(|tag| client.of_range.contains(tag)), line.order)
         };
         match possible.max_by_key(rank) {
-            None => Told::Default,
+            None => Offered::Default,
             Some(line) if line.conditions.iter().all(|condition| holds(condition).is_some()) => {
-                Told::Values(&line.values)
+                Offered::Values(&line.values)
             }
-            Some(line) => Told::Unknown(line.span),
+            Some(line) => Offered::Unknown(line.span),
         }
     }
 }
 
-impl Told<'_> {
+impl Offered<'_> {
     pub fn offer(self, default: Offer) -> Offer {
         match self {
             Self::Default => default,
@@ -206,12 +199,8 @@ fn named_code(name: Word<'_>, ipv6: bool) -> Result<u32, Defect> {
         };
         let advice =
             meant.map_or("`dnsmasq --help dhcp` lists the names.".to_owned(), |it| format!("Did you mean `{it}`?"));
-        Defect::of(
-            "dnsmasq/unknown-dhcp-option",
-            format!("dnsmasq knows no DHCP option `{}`", name.value),
-            name.span,
-            "not an option's name",
-        )
-        .help(format!("dnsmasq would stop with `bad dhcp-option`. {advice}"))
+        let message = format!("dnsmasq knows no DHCP option `{}`", name.value);
+        Defect::of("dnsmasq/unknown-dhcp-option", message, name.span, "not an option's name")
+            .help(format!("dnsmasq would stop with `bad dhcp-option`. {advice}"))
     })
 }

@@ -102,12 +102,8 @@ impl<'a> HostLine<'a> {
             (Ok(mac), _) => self.macs.push(field.span.holding(Some(mac))),
             (_, Ok(address)) if count < 8 || text.len() > 23 => {
                 self.ipv6 = Some(field.span.holding(Some(address.into())));
-                self.rewrite(
-                    FlawKind::MalformedAddress,
-                    field,
-                    "an IPv6 address without brackets is read as a MAC",
-                    format!("[{text}]"),
-                );
+                let reason = "an IPv6 address without brackets is read as a MAC";
+                self.rewrite(FlawKind::MalformedAddress, field, reason, format!("[{text}]"));
             }
             _ => {
                 self.macs.push(field.span.holding(None));

@@ -6,10 +6,10 @@ use std::net::IpAddr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dns::Dns;
-use crate::dialects::dns::hosts::left_for_later;
+use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::Defect;
 use crate::site::dns::table::Table;
-use crate::site::dns::{FlawKind, Part, Provenance, Record, RecordData, RecordType, Typo};
+use crate::site::dns::{FlawKind, Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, Name};
 use crate::source::Spanned;
 
@@ -19,12 +19,8 @@ pub fn alias_clashes(dns: &Dns) -> Vec<Defect> {
     let mut by_name = FxHashMap::<&Name, &Record>::default();
     for alias in &dns.aliases {
         if let Some(first) = by_name.insert(&alias.name, alias) {
-            let defect = Defect::of(
-                "dnsmasq/duplicate-cname",
-                format!("{} is an alias twice", alias.name),
-                alias.span,
-                "again here",
-            );
+            let message = format!("{} is an alias twice", alias.name);
+            let defect = Defect::of("dnsmasq/duplicate-cname", message, alias.span, "again here");
             let help = "dnsmasq would stop with `duplicate CNAME`. Keep one of the two.";
             defects.push(defect.label(first.span, "first here").help(help));
         }
@@ -34,12 +30,8 @@ pub fn alias_clashes(dns: &Dns) -> Vec<Defect> {
         for step in std::iter::successors(Some(alias), |alias| by_name.get(alias.target()?).copied()) {
             let Some(earlier) = reached_from.insert(&step.name, start) else { continue };
             if earlier == start {
-                let defect = Defect::of(
-                    "dnsmasq/cname-loop",
-                    format!("the alias {} leads back to itself", step.name),
-                    step.span,
-                    "a loop",
-                );
+                let message = format!("the alias {} leads back to itself", step.name);
+                let defect = Defect::of("dnsmasq/cname-loop", message, step.span, "a loop");
                 defects.push(defect.help("dnsmasq would stop with `CNAME loop`. Point it at a `host-record`."));
             }
             break;
@@ -83,25 +75,15 @@ pub fn add_hosts(dns: &mut Dns) {
 /// Adds the names that a client has while it holds its lease. Those of hosts files come first.
 pub fn add_lease(dns: &mut Dns, written: Spanned<&str>, address: Spanned<IpAddr>) {
     let written = written.map(Name::new);
-    let plain = Record {
-        name: Name::new(written.value.first_label()),
-        wildcard: false,
-        data: RecordData::Address(address.value),
-        span: written.span,
-        data_span: address.span,
-        provenance: Provenance::Leased,
-        typo: None,
-    };
+    let (name, data) = (Name::new(written.value.first_label()), RecordData::Address(address.value));
+    let plain = Record { provenance: Provenance::Leased, ..Record::written(name, data, written.span, address.span) };
     let mut records: Vec<Record> = qualified(dns, &plain).into_iter().chain([plain]).collect();
     if let Some(domain) = written.value.parent().filter(|_| records[0].name != written.value) {
-        let flaw = Flaw::new(
-            FlawKind::DroppedDomain,
-            format!("dnsmasq drops {domain} from a leased name, since `domain=` does not name it"),
-            format!("Write `domain={domain}`, or give the name a `host-record`."),
-        );
+        let reason = format!("dnsmasq drops {domain} from a leased name, since `domain=` does not name it");
+        let remedy = format!("Write `domain={domain}`, or give the name a `host-record`.");
+        let flaw = Flaw::new(FlawKind::DroppedDomain, reason, remedy);
         let is_served = dns.table.named(&written.value).next().is_some();
-        records[0].typo =
-            (!is_served).then(|| Box::new(Typo { part: Part::Owner, meant: written.value.clone(), flaw }));
+        records[0].typo = (!is_served).then(|| Box::new(Typo::of_owner(written.value.clone(), flaw)));
     }
     let family = Some(RecordType::of_address(address.value));
     for record in records {
@@ -118,7 +100,7 @@ pub fn add_lease(dns: &mut Dns, written: Spanned<&str>, address: Spanned<IpAddr>
 fn qualified(dns: &mut Dns, record: &Record) -> Option<Record> {
     let domain = dns.domain_of(record.address())?.clone();
     let Some(suffix) = domain.value else {
-        dns.gaps.push(left_for_later(domain.span));
+        dns.gaps.push(placeholder_gap(domain.span));
         return None;
     };
     let typo = record.typo.clone().map(|typo| Box::new(Typo { meant: suffix.child(&typo.meant), ..*typo }));
@@ -129,13 +111,6 @@ fn qualified(dns: &mut Dns, record: &Record) -> Option<Record> {
 fn pointer(table: &Table, record: &Record, provenance: Provenance) -> Option<Record> {
     let name = Name::reverse(record.address()?);
     let is_free = table.named(&name).all(|other| other.data.record_type() != Some(RecordType::Ptr));
-    is_free.then(|| Record {
-        name,
-        wildcard: false,
-        data: RecordData::Pointer(record.name.clone()),
-        span: record.data_span,
-        data_span: record.span,
-        provenance,
-        typo: None,
-    })
+    let data = RecordData::Pointer(record.name.clone());
+    is_free.then(|| Record { provenance, ..Record::written(name, data, record.data_span, record.span) })
 }

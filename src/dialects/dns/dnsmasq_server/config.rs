@@ -7,14 +7,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dhcp::Dhcp;
 use super::dns::Dns;
 use super::{table, typos};
-use crate::dialects::dns::hosts;
+use crate::dialects::dns::hosts_file;
+use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::{Defect, Effect};
-use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word};
+use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word, address, number};
 use crate::site::dhcp::{DhcpServer, Offer, SilencedNames};
 use crate::site::dns::table::Listening;
 use crate::site::dns::{Data, NameServer, Provenance};
 use crate::site::{Facts, Gap, Name};
-use crate::source::{File, FileId, Maybe, Sources, Span, Spanned, limits, placeholder};
+use crate::source::{File, FileId, Maybe, Sources, Span, Spanned, limits};
 
 pub struct Config<'a> {
     pub span: Span,
@@ -54,19 +55,15 @@ impl<'a> Config<'a> {
     pub fn statement(&mut self, line: Word<'a>) -> Option<Setting<'a>> {
         match syntax::statement(line) {
             Ok(Statement::Blank) => {}
-            Ok(Statement::Unknown(span)) => self.hide(hosts::left_for_later(span)),
+            Ok(Statement::Unknown(span)) => self.hide(placeholder_gap(span)),
             Ok(Statement::Setting(setting)) if setting.may_repeat => return Some(setting),
             Ok(Statement::Setting(setting)) => match self.given_once.insert(setting.name.value, setting.span) {
-                Some(first) => self.clash(
-                    Defect::of(
-                        "dnsmasq/repeated-option",
-                        format!("`{}` is given twice", setting.name.value),
-                        setting.span,
-                        "again here",
-                    )
-                    .label(first, "first here")
-                    .help("dnsmasq would stop with `illegal repeated keyword`. Keep one of the two."),
-                ),
+                Some(first) => {
+                    let message = format!("`{}` is given twice", setting.name.value);
+                    let help = "dnsmasq would stop with `illegal repeated keyword`. Keep one of the two.";
+                    let defect = Defect::of("dnsmasq/repeated-option", message, setting.span, "again here");
+                    self.clash(defect.label(first, "first here").help(help));
+                }
                 None => return Some(setting),
             },
             Err(defect) => self.reject(defect),
@@ -119,14 +116,10 @@ impl<'a> Config<'a> {
                 }
                 Ok(Statement::Setting(Setting { name, .. })) => {
                     let message = format!("`{}` does not count in a `servers-file`", name.value);
-                    self.pass_over(Defect::of(
-                        "dnsmasq/not-a-server-line",
-                        message,
-                        name.span,
-                        "only `server` and `rev-server` do",
-                    ));
+                    let label = "only `server` and `rev-server` do";
+                    self.pass_over(Defect::of("dnsmasq/not-a-server-line", message, name.span, label));
                 }
-                Ok(Statement::Unknown(span)) => self.dns.gaps.push(hosts::left_for_later(span)),
+                Ok(Statement::Unknown(span)) => self.dns.gaps.push(placeholder_gap(span)),
                 Ok(Statement::Blank) => {}
                 Err(defect) => self.pass_over(defect),
             }
@@ -147,7 +140,7 @@ impl<'a> Config<'a> {
     }
 
     pub fn read_hosts(&mut self, file: &File) {
-        let records = hosts::read(file, &mut self.defects, &mut self.dns.gaps);
+        let records = hosts_file::read(file, &mut self.defects, &mut self.dns.gaps);
         self.dns.is_configured |= records.iter().any(|record| record.address().is_some_and(|it| !it.is_loopback()));
         self.dns.hosts.extend(records);
     }
@@ -225,15 +218,8 @@ impl<'a> Config<'a> {
                 table.listening = setting.map(|setting| Listening { setting, addresses });
             }
             table.isolated = table.isolated.filter(|_| !has_forwarder);
-            let data = Data::Table(table);
-            facts.name_servers.push(NameServer {
-                program: "dnsmasq",
-                span: self.span,
-                data,
-                addresses,
-                forwarders,
-                gaps,
-            });
+            let server = NameServer::new("dnsmasq", self.span, Data::Table(table));
+            facts.name_servers.push(NameServer { addresses, forwarders, gaps, ..server });
         }
         facts.defects = self.defects;
         facts
@@ -245,22 +231,4 @@ fn may_hand_out_itself(server: &DhcpServer, own: &[Maybe<IpAddr>]) -> bool {
         Offer::Itself => true,
         offer => offer.addresses().any(|told| own.is_empty() || own.iter().any(|own| own.value == Some(told.value))),
     })
-}
-
-pub fn address(option: &str, word: Word<'_>) -> Result<Maybe<IpAddr>, Defect> {
-    match word.value.parse() {
-        Ok(address) => Ok(word.span.holding(Some(address))),
-        Err(_) if placeholder::is_unknown(word.value) => Ok(word.span.holding(None)),
-        Err(_) => Err(syntax::bad_value(option, word, "an address")),
-    }
-}
-
-/// None for a placeholder.
-pub fn number(option: &str, word: Word<'_>) -> Result<Option<u16>, Defect> {
-    match word.value.parse() {
-        Ok(number) if syntax::is_number(word.value) => Ok(Some(number)),
-        _ if word.value.is_empty() => Ok(Some(0)),
-        _ if placeholder::is_unknown(word.value) => Ok(None),
-        _ => Err(syntax::bad_value(option, word, "a number up to 65535")),
-    }
 }
