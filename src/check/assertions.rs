@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{NotCheckedRule, Raised, Workspace};
 use crate::infer::Install;
-use crate::rules::NotChecked;
 use crate::rules::policy::assertions::{Model, Verdict};
+use crate::rules::{self, NotChecked};
 
 /// An assertion that breaks is not tried on later batches, so a runaway costs little in a fleet.
 const BATCH: usize = 8;
@@ -17,7 +17,8 @@ pub(super) fn run(
     not_checked: &mut Vec<NotCheckedRule>,
 ) {
     let all = workspace.team_rules.iter().copied().zip(&workspace.options.policies.assertions);
-    let chosen: Vec<_> = all.filter(|(rule, _)| workspace.options.settings.rules.is_selected(rule.id)).collect();
+    let chosen: Vec<_> =
+        all.filter(|(rule, _)| workspace.options.settings.rules.is_selected(&rules::names(rule.id, None))).collect();
     if chosen.is_empty() {
         return;
     }

@@ -1,13 +1,14 @@
 //! Findings that a repository had when it adopted the gate, so that only new ones fail it.
 
-use std::fmt::Write;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Report, ReportedFinding};
 use crate::finding::Severity;
-use crate::source::{File, Span, paths};
+use crate::source::paths::WorkingFolder;
+use crate::source::{Error, File, Span};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -34,30 +35,43 @@ struct Entry {
 #[derive(Debug)]
 pub struct Baseline {
     pub span: Span,
-    folder: std::path::PathBuf,
+    folder: Folder,
     entries: Vec<Entry>,
 }
 
+/// Where a baseline lies.
+#[derive(Debug)]
+struct Folder {
+    here: WorkingFolder,
+    path: std::path::PathBuf,
+}
+
 impl Baseline {
-    /// The error is a sentence for the user.
-    pub fn read(file: &File) -> Result<Self, String> {
+    pub fn read(file: &File, here: &WorkingFolder) -> Result<Self, Error> {
         let fault = |error: serde_json::Error| {
-            format!("{}:{}:{}: this is not a baseline: {error}", file.path, error.line(), error.column())
+            let line = file.lines().nth(error.line().saturating_sub(1)).map_or(file.first_line(), |line| line.span);
+            Error::at(
+                file,
+                line.part(error.column().saturating_sub(1)..error.column()),
+                format!("this is not a baseline: {error}"),
+            )
         };
         let value: serde_json::Value = serde_json::from_str(&file.text).map_err(fault)?;
         if let Some(found) = value["version"].as_u64().filter(|&found| found > FORMAT_VERSION) {
-            return Err(format!(
-                "{}: format version {found} is newer than this preshift, which reads {FORMAT_VERSION}",
-                file.path
-            ));
+            let message = format!("format version {found} is newer than this preshift, which reads {FORMAT_VERSION}");
+            return Err(Error::at(file, file.first_line(), message));
         }
         let stored: Stored = serde_json::from_str(&file.text).map_err(fault)?;
-        Ok(Self { span: file.first_line(), folder: paths::absolute(file.folder()), entries: stored.findings })
+        Ok(Self {
+            span: file.first_line(),
+            folder: Folder { here: here.clone(), path: file.folder().into() },
+            entries: stored.findings,
+        })
     }
 
     /// The text of a baseline at `path` that accepts the report's errors and warnings.
-    pub fn text_for(report: &Report, path: &std::path::Path) -> String {
-        let folder = paths::absolute(path.parent().unwrap_or(path));
+    pub fn text_for(report: &Report, path: &Path, here: &WorkingFolder) -> String {
+        let folder = Folder { here: here.clone(), path: path.parent().unwrap_or(path).to_owned() };
         let loud = report.findings.iter().filter(|finding| finding.severity > Severity::Note);
         let mut findings: Vec<Entry> = loud.map(|finding| Entry::of(finding, &folder)).collect();
         findings.sort();
@@ -97,13 +111,13 @@ impl Entry {
         (self.path.clone(), self.rule.clone())
     }
 
-    fn of(finding: &ReportedFinding, folder: &std::path::Path) -> Self {
+    fn of(finding: &ReportedFinding, folder: &Folder) -> Self {
         Self {
-            path: paths::relative_to(folder, &finding.primary().path),
+            path: folder.here.rooted(&folder.path).relative(folder.here.rooted(&finding.primary().path)).into_string(),
             rule: finding.rule.to_owned(),
             severity: finding.severity,
             message: finding.message.clone(),
-            text: folded_line(finding),
+            text: finding.folded_line(),
         }
     }
 }
@@ -113,20 +127,5 @@ fn names(message: &str) -> impl Iterator<Item = &str> {
     let words = message.split(|c: char| c.is_whitespace() || matches!(c, ',' | '(' | ')' | '`'));
     words.filter(|word| {
         word.contains('.') || (word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic))
-    })
-}
-
-fn folded_line(finding: &ReportedFinding) -> String {
-    const LONGEST: usize = 200;
-    finding.primary().excerpt.line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect()
-}
-
-/// Identifies a finding to a code host, wherever its line moves. `repeat` tells twins apart.
-pub(super) fn fingerprint(finding: &ReportedFinding, repeat: usize) -> String {
-    let identity = format!("{}\0{}\0{}\0{repeat}", finding.rule, finding.primary().path, folded_line(finding));
-    let digest = ring::digest::digest(&ring::digest::SHA256, identity.as_bytes());
-    digest.as_ref()[..16].iter().fold(String::new(), |mut hex, byte| {
-        let _ = write!(hex, "{byte:02x}");
-        hex
     })
 }

@@ -2,20 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
+use super::report::LONGEST_SENTENCE;
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::dialects;
 use crate::dialects::repair::Plan;
 use crate::finding::{Finding, Label, Repair, Severity};
 use crate::infer::{self, Install};
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
 use crate::source::{FileId, Sources, words};
 
 const MOST_LABELS: usize = 10;
 const MOST_REPAIR_LINES: usize = 10;
-/// In characters; only text quoted from a damaged file comes near it.
-pub const LONGEST_SENTENCE: usize = 1200;
 
 pub struct Locator<'l, 'a> {
     sources: &'a Sources,
@@ -62,7 +61,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         ReportedFinding {
             rule: rule.id,
             code: finding.code,
-            severity: self.rules.severity_of(rule.id).unwrap_or(finding.severity),
+            severity: self.rules.severity_of(&rules::names(rule.id, finding.code)).unwrap_or(finding.severity),
             site: self.installs[site_index].name.clone(),
             message: clean(&finding.message),
             help: with_repairs(help, &plans).map(|help| clean(&help)),

@@ -1,75 +1,23 @@
-//! The pipeline from paths to a report.
+//! A session over a file system, and the pipeline from its inputs to a report.
 
+mod assemble;
 mod assertions;
 pub mod baseline;
 pub mod fix;
 mod fold;
 pub mod locate;
 pub mod merge;
+mod pipeline;
+mod raised;
 mod report;
+mod session;
 mod suppressions;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
-use rayon::prelude::*;
-
+pub use pipeline::{check, run_rules};
+pub use raised::Raised;
 pub use report::{Excerpt, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
-pub use workspace::{Options, Workspace};
-
-use crate::finding::Finding;
-use crate::infer::Install;
-use crate::rules::{self, Check, NotChecked, Rule};
-use locate::Locator;
-
-/// A finding, with the rule and the site that it came from.
-#[derive(Debug)]
-pub struct Raised {
-    pub rule: &'static Rule,
-    pub site: usize,
-    pub finding: Finding,
-}
-
-pub fn check(workspace: &Workspace<'_>) -> Report {
-    let grouping = workspace.grouping();
-    let installs = workspace.installs(&grouping);
-    let (mut raised, mut not_checked) = run_rules(&installs);
-    assertions::run(workspace, &installs, &mut raised, &mut not_checked);
-    // Causes are folded first, so that ignoring one does not bring back its consequences.
-    let mut raised = fold::into_causes(workspace.sources, raised);
-    let rules = &workspace.options.settings.rules;
-    raised.retain(|raised| rules.is_selected(raised.rule.id));
-    not_checked.retain(|skipped| rules.is_selected(skipped.rule));
-
-    let mut locator = Locator::new(workspace, &installs);
-    let mut findings: Vec<ReportedFinding> = raised.into_iter().map(|raised| locator.locate(raised)).collect();
-    report::sort(&mut findings);
-    let excused = suppressions::apply(workspace, &mut locator, &mut findings);
-    report::sort(&mut findings);
-    Report::new(workspace, &grouping, &installs, findings, excused, not_checked)
-}
-
-pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>) {
-    let (raised, not_checked): (Vec<_>, Vec<_>) =
-        installs.par_iter().enumerate().map(|(site, install)| check_site(site, install)).unzip();
-    let mut raised: Vec<Raised> = raised.into_iter().flatten().collect();
-    for rule in rules::all() {
-        if let Check::BetweenSites(check) = rule.check {
-            let mut findings = Vec::new();
-            check(installs, &mut findings);
-            raised.extend(findings.into_iter().map(|(site, finding)| Raised { rule, site, finding }));
-        }
-    }
-    (raised, not_checked.into_iter().flatten().collect())
-}
-
-fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised>, Vec<NotCheckedRule>) {
-    let (mut raised, mut not_checked) = (Vec::new(), Vec::new());
-    let mut findings = Vec::new();
-    for rule in rules::all() {
-        let Check::Site(check) = rule.check else { continue };
-        if let Err(NotChecked(reason)) = check(install, &mut findings) {
-            not_checked.push(NotCheckedRule::new(rule.id, site, &install.name, &reason));
-        }
-        raised.extend(findings.drain(..).map(|finding| Raised { rule, site, finding }));
-    }
-    (raised, not_checked)
-}
+pub use session::{Request, Session};
+pub use workspace::Workspace;

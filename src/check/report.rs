@@ -1,24 +1,22 @@
 //! The result of a run, with secrets already masked. `schemas/report.schema.json` describes its JSON.
 
+use std::fmt::Write;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::locate::LONGEST_SENTENCE;
-use super::{Workspace, baseline};
 use crate::dialects::repair::Edit;
 use crate::finding::{Severity, Subject};
-use crate::group::Grouping;
-use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
-use crate::rules::Rule;
+use crate::rules::{self, Rule};
 use crate::site::cluster::Method;
 use crate::source::{secrets, words};
 
-const SCHEMA_VERSION: u32 = 1;
 /// In characters; no name in DNS is longer.
 pub(super) const LONGEST_NAME: usize = 253;
+/// In characters; only text quoted from a damaged file comes near it.
+pub const LONGEST_SENTENCE: usize = 1200;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -152,46 +150,6 @@ impl NotCheckedRule {
 }
 
 impl Report {
-    pub(super) fn new(
-        workspace: &Workspace<'_>,
-        grouping: &Grouping<'_>,
-        installs: &[Install<'_>],
-        findings: Vec<ReportedFinding>,
-        excused: Vec<Excused>,
-        not_checked: Vec<NotCheckedRule>,
-    ) -> Self {
-        let path = |id| workspace.sources.file(id).path.clone();
-        let documents = grouping.groups.iter().flat_map(|group| &group.documents);
-        let files =
-            documents.flat_map(|document| &document.files).map(|&(id, kind)| ReportedFile { path: path(id), kind });
-        let sites = grouping.groups.iter().zip(installs).map(|(group, install)| ReportedSite {
-            name: install.name.clone(),
-            release: install.releases.to_string(),
-            release_inferred: install.releases.named.is_none() || !install.release_evidence.is_empty(),
-            method: install.method,
-            files: sorted(group.documents.iter().flat_map(|document| &document.files).map(|&(id, _)| path(id))),
-        });
-        let passed_over = grouping.passed_over.iter();
-        Self {
-            schema_version: SCHEMA_VERSION,
-            files: sorted(files),
-            sites: sites.collect(),
-            findings,
-            excused,
-            not_checked,
-            passed_over: passed_over
-                .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
-                .collect(),
-            overviews: installs.iter().filter(|_| workspace.options.wants_overviews).map(SiteOverview::of).collect(),
-            missing_variables: workspace
-                .loaded
-                .missing_variables
-                .iter()
-                .map(|name| words::clipped(name.clone(), LONGEST_NAME))
-                .collect(),
-        }
-    }
-
     pub fn fails(&self, threshold: Severity) -> bool {
         self.findings.iter().any(|finding| finding.severity >= threshold)
     }
@@ -200,6 +158,27 @@ impl Report {
 impl ReportedFinding {
     pub fn primary(&self) -> &ReportedLabel {
         &self.labels[0]
+    }
+
+    /// All that selects it.
+    pub(super) fn names(&self) -> Vec<&str> {
+        rules::names(self.rule, self.code)
+    }
+
+    /// The primary line, masked, with its white space folded.
+    pub(super) fn folded_line(&self) -> String {
+        const LONGEST: usize = 200;
+        self.primary().excerpt.line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect()
+    }
+
+    /// Identifies a finding to a code host, wherever its line moves. `repeat` tells twins apart.
+    fn identity(&self, repeat: usize) -> String {
+        let identity = format!("{}\0{}\0{}\0{repeat}", self.rule, self.primary().path, self.folded_line());
+        let digest = ring::digest::digest(&ring::digest::SHA256, identity.as_bytes());
+        digest.as_ref()[..16].iter().fold(String::new(), |mut hex, byte| {
+            let _ = write!(hex, "{byte:02x}");
+            hex
+        })
     }
 
     fn order(&self) -> impl Ord {
@@ -213,15 +192,8 @@ pub(super) fn sort(findings: &mut [ReportedFinding]) {
     findings.sort_by(|a, b| a.order().cmp(&b.order()));
     let mut repeats = FxHashMap::<String, usize>::default();
     for finding in findings {
-        let repeat = repeats.entry(baseline::fingerprint(finding, 0)).or_default();
-        finding.fingerprint = baseline::fingerprint(finding, *repeat);
+        let repeat = repeats.entry(finding.identity(0)).or_default();
+        finding.fingerprint = finding.identity(*repeat);
         *repeat += 1;
     }
-}
-
-fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<T> = items.collect();
-    items.sort_unstable();
-    items.dedup();
-    items
 }

@@ -24,7 +24,9 @@ pub(super) fn apply(
     workspace.options.settings.waivers.iter().for_each(|waiver| suppressions.apply_waiver(waiver));
     suppressions.apply_baseline();
     let Suppressions { excused, complaints, .. } = suppressions;
-    let selected = complaints.into_iter().filter(|(rule, _)| workspace.options.settings.rules.is_selected(rule.id));
+    let selected = complaints
+        .into_iter()
+        .filter(|(rule, _)| workspace.options.settings.rules.is_selected(&rules::names(rule.id, None)));
     findings.extend(selected.map(|(rule, finding)| locator.locate_near(rule, finding)));
     excused
 }
@@ -76,7 +78,7 @@ impl Suppressions<'_, '_> {
             let near =
                 finding.labels.iter().filter_map(|label| by_line.get(label.path.as_str())?.get(&label.line)).flatten();
             let fitting: Vec<_> =
-                near.filter(|comment| comment.rules.iter().any(|rule| rule.selects(finding.rule))).collect();
+                near.filter(|comment| comment.rules.iter().any(|rule| rule.selects(&finding.names()))).collect();
             used.extend(fitting.iter().map(|comment| comment.span));
             fitting.first().map(|comment| comment.reason)
         });
@@ -85,13 +87,13 @@ impl Suppressions<'_, '_> {
         for comment in unused {
             // The policy that a comment speaks of may be given only on some runs.
             let is_known = |selector: &&Selector| {
-                self.workspace.rule_ids().any(|id| selector.selects(id))
+                self.workspace.selectable().any(|names| selector.selects(&names))
                     || (selector.text.starts_with("policy/") && self.workspace.team_rules.is_empty())
             };
             let help = match comment.rules.iter().find(|selector| !is_known(selector)) {
                 _ if comment.rules.is_empty() => "Name the rule: `preshift: ignore family/rule -- reason`.".to_owned(),
                 Some(unknown) => {
-                    format!("Note that {}", rules::unknown(&unknown.text, self.workspace.rule_ids()))
+                    format!("Note that {}", rules::unknown(&unknown.text, self.workspace.selectable().flatten()))
                 }
                 None if !self.workspace.options.is_whole || !comment.rules.iter().any(|rule| self.ran(rule)) => {
                     continue;
@@ -120,7 +122,7 @@ impl Suppressions<'_, '_> {
         }
         let before = self.excused.len();
         self.excuse(|finding| {
-            let fits = waiver.rule.selects(finding.rule)
+            let fits = waiver.rule.selects(&finding.names())
                 && waiver.site.as_ref().is_none_or(|site| site.eq_ignore_ascii_case(&finding.site))
                 && waiver.message.as_ref().is_none_or(|text| finding.message.contains(text))
                 && waiver
@@ -160,7 +162,7 @@ impl Suppressions<'_, '_> {
     /// Whether a finding of this rule or family could have been reported.
     fn ran(&self, selector: &Selector) -> bool {
         let chosen = &self.workspace.options.settings.rules;
-        self.workspace.rule_ids().any(|id| selector.selects(id) && chosen.is_selected(id))
+        self.workspace.selectable().any(|names| selector.selects(&names) && chosen.is_selected(&names))
     }
 }
 
@@ -175,7 +177,7 @@ fn comments(file: &File) -> impl Iterator<Item = (usize, Comment<'_>)> {
         let rest = ["-->", "*/", "#}"].iter().fold(rest.trim_end(), |rest, closer| rest.trim_end_matches(closer));
         let (ids, reason) = rest.split_once("--").unwrap_or((rest, "an inline comment"));
         let ids = ids.split([',', ' ', '\t', '[', ']']).filter(|id| !id.is_empty());
-        let rules = ids.map(|id| Selector { text: id.to_owned(), span: None }).collect();
+        let rules = ids.map(Selector::given).collect();
         let stands_alone = code.trim_matches(|c: char| c.is_whitespace() || matches!(c, '{' | '#' | ';')).is_empty();
         let following =
             file.text[line.span.end()..].lines().skip(1).take_while(|next| next.contains(MARKER)).take(8).count();

@@ -1,12 +1,14 @@
 //! The loaded inputs of a run, and the installs that they describe.
 
+use std::path::PathBuf;
+
 use rayon::prelude::*;
 use time::OffsetDateTime;
 
 use super::baseline::Baseline;
-use crate::dialects::Document;
-use crate::expand::ansible::ExtraVariables;
-use crate::formats::toml::fault;
+use crate::dialects::{self, Document};
+use crate::expand::Variables;
+use crate::finding::codes::CODES;
 use crate::group::{Group, Grouping};
 use crate::infer::{Install, RecordPartition, Terms};
 use crate::load::{self, Loaded};
@@ -15,7 +17,7 @@ use crate::policy::team::Policies;
 use crate::rules::{self, Rule};
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
-use crate::source::{File, Sources, spelling, words};
+use crate::source::{Error, File, Sources, spelling, words};
 
 #[derive(Debug)]
 pub struct Options {
@@ -28,24 +30,8 @@ pub struct Options {
     /// The report is to show each site, as well as its findings.
     pub wants_overviews: bool,
     pub now: OffsetDateTime,
-    pub variables: ExtraVariables,
+    pub variables: Variables,
     pub policies: Policies,
-}
-
-impl Options {
-    /// No settings, and nothing stated.
-    pub fn at(now: OffsetDateTime) -> Self {
-        Self {
-            stated: Stated::default(),
-            settings: Settings::default(),
-            is_whole: true,
-            baseline: None,
-            wants_overviews: false,
-            now,
-            variables: ExtraVariables::default(),
-            policies: Policies::default(),
-        }
-    }
 }
 
 pub struct Workspace<'a> {
@@ -59,8 +45,8 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    /// The error, a sentence for the user, is about settings that name something that is not there.
-    pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, String> {
+    /// The error is about settings that name something that is not there.
+    pub(super) fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
         let team_rules = rules::policy::assertions::rules_of(sources, &options.policies.assertions)?;
         let workspace = Self {
             sources,
@@ -74,9 +60,22 @@ impl<'a> Workspace<'a> {
         Ok(workspace)
     }
 
-    /// Those of the built-in rules, and of the team's.
-    pub fn rule_ids(&self) -> impl Iterator<Item = &'static str> {
-        rules::all().chain(self.team_rules.iter().copied()).map(|rule| rule.id)
+    /// The names of each built-in rule, of each of the team's, and of each defect code.
+    pub fn selectable(&self) -> impl Iterator<Item = Vec<&str>> {
+        let own = rules::all().chain(self.team_rules.iter().copied()).map(|rule| rules::names(rule.id, None));
+        // The codes are parsed only if the search gets so far.
+        let codes = std::iter::once(()).flat_map(|()| CODES.iter());
+        own.chain(codes.map(|(code, known)| rules::names(known.effect.rule(), Some(code))))
+    }
+
+    /// Finding nothing to check is an error for most commands.
+    pub fn unless_empty(self, paths: &[PathBuf]) -> Result<Self, Error> {
+        if !self.loaded.documents.is_empty() {
+            return Ok(self);
+        }
+        let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let kinds: Vec<_> = dialects::all().map(|dialect| dialect.kind).collect();
+        Err(format!("nothing to check in {}\nLooked, by content, for: {}.", places.join(", "), kinds.join(", ")).into())
     }
 
     pub fn grouping(&self) -> Grouping<'_> {
@@ -133,7 +132,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    fn require_known_rules(&self) -> Result<(), String> {
+    fn require_known_rules(&self) -> Result<(), Error> {
         let Settings { rules: chosen, waivers, .. } = &self.options.settings;
         let severities = chosen.severity.iter().map(|(selector, _)| selector);
         let mut selectors = chosen
@@ -142,15 +141,17 @@ impl<'a> Workspace<'a> {
             .chain(&chosen.ignore)
             .chain(severities)
             .chain(waivers.iter().map(|waiver| &waiver.rule));
-        let ids = || self.rule_ids();
-        let Some(Selector { text, span }) = selectors.find(|selector| !ids().any(|id| selector.selects(id))) else {
+
+        let Some(Selector { text, span }) =
+            selectors.find(|selector| !self.selectable().any(|names| selector.selects(&names)))
+        else {
             return Ok(());
         };
-        let message = rules::unknown(text, ids());
-        Err(span.map_or(message.clone(), |span| fault(self.sources.file(span.file), span, &message)))
+        let message = rules::unknown(text, self.selectable().flatten());
+        Err(span.map_or(message.as_str().into(), |span| self.sources.error(span, message)))
     }
 
-    fn require_known_sites(&self) -> Result<(), String> {
+    fn require_known_sites(&self) -> Result<(), Error> {
         let sites = &self.options.settings.sites;
         if !self.options.is_whole || sites.is_empty() {
             return Ok(());
@@ -165,6 +166,6 @@ impl<'a> Workspace<'a> {
             }
             _ => "no recognised file fits this site's `files`".to_owned(),
         };
-        Err(fault(self.sources.file(lost.span.file), lost.span, &message))
+        Err(self.sources.error(lost.span, message))
     }
 }

@@ -1,23 +1,18 @@
 //! `preshift check`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
 use super::live::LiveArguments;
 use super::report_arguments::ReportArguments;
-use super::site_arguments::{self, SiteArguments};
-use super::{Outcome, Verdict, print, save, tell};
+use super::site_arguments::SiteArguments;
+use super::{Outcome, Verdict, print, tell};
 use crate::check::baseline::Baseline;
-use crate::check::{self, Report, Workspace, fix};
-use crate::load::discover;
+use crate::check::{self, Report, Request, Session, fix};
 use crate::report::{self, Format};
-use crate::settings::Selector;
-use crate::source::{Sources, spelling};
-
-/// One repair can uncover another, as a record that makes a member's name resolve does.
-const MOST_FIX_PASSES: usize = 5;
+use crate::source::{Error, spelling};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -29,10 +24,10 @@ pub struct Arguments {
     /// Also write the report to a file, in any format: sarif=preshift.sarif
     #[arg(short, long, value_name = "FORMAT=FILE", value_parser = parse_output)]
     output: Vec<(Format, PathBuf)>,
-    /// Report only these rules or families
+    /// Report only these rules, families, topics or defect codes
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     select: Vec<String>,
-    /// Do not report these rules or families
+    /// Do not report these rules, families, topics or defect codes
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     ignore: Vec<String>,
     /// Accept the findings that this file holds
@@ -53,72 +48,47 @@ pub struct Arguments {
     live: LiveArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
-    for _ in 0..if arguments.fix { MOST_FIX_PASSES } else { 0 } {
-        if !arguments.repair()? {
-            break;
-        }
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
+    let request = arguments.request();
+    if arguments.fix {
+        fix::apply(session.files, &request, |rewrite| {
+            tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
+        })?;
     }
-    let sources = Sources::default();
-    let mut workspace = arguments.load(&sources)?;
+    let mut workspace = session.load(&request)?;
     if arguments.live.observe(&mut workspace)?.is_break() {
         return Ok(Verdict::Passed);
     }
     let report = check::check(&workspace);
     if let Some(path) = &arguments.write_baseline {
-        save::replace(path, Baseline::text_for(&report, path).as_bytes())?;
+        session.write(path, Baseline::text_for(&report, path, session.files.working_folder()).as_bytes())?;
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
-    arguments.publish(&sources, &report)?;
-    let verdict = arguments.report.verdict(&report, &workspace.options.settings);
-    // The process is about to end, and freeing a large repository piece by piece takes a while.
-    std::mem::forget((report, workspace));
-    std::mem::forget(sources);
-    Ok(verdict)
+    arguments.publish(session, &report)?;
+    Ok(arguments.report.verdict(&report, &workspace.options.settings))
 }
 
 impl Arguments {
-    fn load<'a>(&self, sources: &'a Sources) -> Result<Workspace<'a>, String> {
-        let mut options = self.site.options(sources, &self.paths)?;
-        let selectors =
-            |texts: &[String]| texts.iter().map(|text| Selector { text: text.clone(), span: None }).collect::<Vec<_>>();
-        if !self.select.is_empty() {
-            options.settings.rules.select = selectors(&self.select);
+    fn request(&self) -> Request {
+        let mut formats = self.output.iter().map(|&(format, _)| format).chain([self.report.format]);
+        Request {
+            select: self.select.clone(),
+            ignore: self.ignore.clone(),
+            uses_baseline: self.write_baseline.is_none(),
+            baseline: self.baseline.clone(),
+            wants_overviews: formats.any(|format| format == Format::Html),
+            ..self.site.request(&self.paths)
         }
-        options.settings.rules.ignore.extend(selectors(&self.ignore));
-        let baseline =
-            self.baseline.as_ref().or(options.settings.baseline.as_ref()).filter(|_| self.write_baseline.is_none());
-        options.baseline = baseline.map(|path| Baseline::read(discover::read_named(sources, path)?)).transpose()?;
-        options.wants_overviews = self
-            .output
-            .iter()
-            .map(|&(format, _)| format)
-            .chain([self.report.format])
-            .any(|format| format == Format::Html);
-        site_arguments::load(sources, &self.paths, options)
     }
 
-    /// Makes one pass of repairs; false if there was none to make.
-    fn repair(&self) -> Result<bool, String> {
-        let sources = Sources::default();
-        let report = check::check(&self.load(&sources)?);
-        let mut has_written = false;
-        for rewrite in fix::rewrites(&sources, &report) {
-            let Some(bytes) = rewrite.bytes() else { continue };
-            save::replace(Path::new(&rewrite.file.path), &bytes)?;
-            tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
-            has_written = true;
-        }
-        Ok(has_written)
-    }
-
-    fn publish(&self, sources: &Sources, report: &Report) -> Result<(), String> {
+    fn publish(&self, session: &Session<'_>, report: &Report) -> Result<(), Error> {
+        let sources = &session.sources;
         for (format, path) in &self.output {
             let mut bytes = Vec::new();
             report::write(report, *format, self.report.style_for_files(), &mut bytes)
                 .map_err(|error| error.to_string())?;
-            save::replace(path, &bytes)?;
+            session.write(path, &bytes)?;
         }
         let rewrites = if self.diff || self.fix { fix::rewrites(sources, report) } else { Vec::new() };
         let write_diffs =

@@ -1,7 +1,5 @@
 //! `preshift completions` and `preshift man`, both made from the arguments' own definitions.
 
-use clap::CommandFactory;
-
 use super::{Outcome, Verdict, print};
 
 #[derive(Debug, clap::Args)]
@@ -9,17 +7,17 @@ pub struct Arguments {
     shell: clap_complete::Shell,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(mut command: clap::Command, arguments: &Arguments) -> Outcome {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "preshift", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "preshift", &mut script);
     print(|out| out.write_all(&script))?;
     Ok(Verdict::Passed)
 }
 
 /// One page, with a section for each command.
-pub(super) fn man() -> Outcome {
-    let mut command = super::Arguments::command().disable_help_subcommand(true);
+pub(super) fn man(command: clap::Command) -> Outcome {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     print(|out| {
         let page = clap_mangen::Man::new(command.clone());

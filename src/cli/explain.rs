@@ -1,17 +1,15 @@
 //! `preshift explain`.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print, terminal};
-use crate::check::Workspace;
-use crate::load::discover;
+use crate::check::{Request, Session};
 use crate::query::diagnose::{Diagnosis, Scan};
 use crate::report::{self, reference};
 use crate::rules;
-use crate::source::{self, Sources};
+use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -31,10 +29,10 @@ pub struct Arguments {
     site: SiteArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let width = terminal::width().min(100);
     if let Some(log) = &arguments.log {
-        let diagnosis = diagnose(log, arguments)?;
+        let diagnosis = diagnose(session, log, arguments)?;
         print(|out| match arguments.format {
             PlainFormat::Human => report::diagnosis::write(&diagnosis, width, out),
             PlainFormat::Json => report::write_json(&diagnosis, out),
@@ -46,14 +44,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     Ok(Verdict::Passed)
 }
 
-fn diagnose(log: &Path, arguments: &Arguments) -> Result<Diagnosis, String> {
-    let scan = if log == Path::new("-") { Scan::of(io::stdin().lock()) } else { File::open(log).and_then(Scan::of) };
-    let scan = scan.map_err(|error| format!("cannot read {}: {}", log.display(), error.kind()))?;
-    let (sources, paths) = (Sources::default(), std::slice::from_ref(&arguments.path));
-    let options = arguments.site.options(&sources, paths)?;
-    let mut files = discover::read_all(&sources, paths, &options.settings.exclude)?;
-    // A log quotes configuration without being any.
-    let own_path = source::paths::relative(log);
-    files.retain(|file| file.path != own_path);
-    Ok(Diagnosis::new(scan, &Workspace::load(&sources, files, options)?))
+fn diagnose(session: &Session<'_>, log: &Path, arguments: &Arguments) -> Result<Diagnosis, Error> {
+    let scan = match log == Path::new("-") {
+        true => Scan::of(io::stdin().lock()),
+        false => session.files.open(log).and_then(|(_, content)| Scan::of(content)),
+    };
+    let scan = scan.map_err(|error| Error::cannot("read", log, error.kind()))?;
+    let request =
+        Request { except: Some(log.to_owned()), ..arguments.site.request(std::slice::from_ref(&arguments.path)) };
+    Ok(Diagnosis::new(scan, &session.load_any(&request)?))
 }

@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::report_arguments::ReportArguments;
 use super::site_arguments::SiteArguments;
-use super::{Outcome, Verdict, print, save, tell};
-use crate::check::{self, Workspace};
-use crate::load::discover;
+use super::{Outcome, Verdict, print, tell};
+use crate::check::{self, Session};
 use crate::probe::machine;
 use crate::report::{self, Format};
-use crate::settings::Selector;
 use crate::site::cluster::Method;
 use crate::site::system::snapshot::Purpose;
-use crate::source::Sources;
+use crate::source::files::Overlay;
 
 /// What findings call the snapshot, which is not on disk.
 const SNAPSHOT: &str = "this-machine.json";
@@ -51,7 +49,7 @@ enum Role {
     Node,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let purpose = match arguments.role {
         Role::Hypervisor => Purpose::Hypervisor,
         Role::LoadBalancer => Purpose::LoadBalancer,
@@ -61,10 +59,10 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
     let mut json = Vec::new();
     report::write_json(&machine::snapshot(&arguments.root, purpose)?, &mut json).map_err(|error| error.to_string())?;
     match arguments.snapshot.as_deref() {
-        None => return arguments.check(json, purpose),
+        None => return arguments.check(session, json, purpose),
         Some(path) if path == Path::new("-") => print(|out| out.write_all(&json))?,
         Some(path) => {
-            save::replace(path, &json)?;
+            session.write(path, &json)?;
             tell(&format!("wrote {}; `preshift check` reads it with the site's other files", path.display()));
         }
     }
@@ -72,19 +70,17 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
 }
 
 impl Arguments {
-    fn check(&self, snapshot: Vec<u8>, purpose: Purpose) -> Outcome {
-        let sources = Sources::default();
-        let mut options = self.site.options(&sources, &self.paths)?;
-        let mut files = discover::read_all(&sources, &self.paths, &options.settings.exclude)?;
-        files.push(sources.add(SNAPSHOT.to_owned(), snapshot));
-        files.sort_by(|a, b| a.path.cmp(&b.path));
+    fn check(&self, session: &Session<'_>, snapshot: Vec<u8>, purpose: Purpose) -> Outcome {
+        let files = Overlay::on(session.files).with(SNAPSHOT, snapshot);
+        let mut request = self.site.request(&self.paths);
         if self.paths.is_empty() {
-            options.settings.rules.select =
-                FAMILIES.map(|family| Selector { text: family.to_owned(), span: None }).into();
-            options.stated.method = (purpose == Purpose::Node).then_some(Method::OpenshiftAnsible);
+            request.select = FAMILIES.map(str::to_owned).into();
+            request.stated.method = (purpose == Purpose::Node).then_some(Method::OpenshiftAnsible);
         }
-        options.wants_overviews = self.report.format == Format::Html;
-        let workspace = Workspace::load(&sources, files, options)?;
+        request.paths.push(SNAPSHOT.into());
+        request.wants_overviews = self.report.format == Format::Html;
+        let session = Session::new(&files);
+        let workspace = session.load_any(&request)?;
         let report = check::check(&workspace);
         self.report.print(&report)?;
         Ok(self.report.verdict(&report, &workspace.options.settings))

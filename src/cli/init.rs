@@ -1,14 +1,14 @@
 //! `preshift init`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, tell};
+use crate::check::Session;
 use crate::query::starter;
 use crate::settings::FILE_NAME;
-use crate::source::{Sources, paths};
+use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -19,15 +19,12 @@ pub struct Arguments {
     site: SiteArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
-    let sources = Sources::default();
-    let text = starter::text(&arguments.site.load(&sources, std::slice::from_ref(&arguments.folder))?);
-    let path = paths::relative(arguments.folder.join(FILE_NAME));
-    File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-        match error.kind() {
-            ErrorKind::AlreadyExists => format!("{path} exists already, and is left as it is"),
-            other => format!("cannot write {path}: {other}"),
-        }
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
+    let text = starter::text(&session.load(&arguments.site.request(std::slice::from_ref(&arguments.folder)))?);
+    let path = session.files.working_folder().relative(arguments.folder.join(FILE_NAME));
+    session.files.create(path.as_ref(), text.as_bytes()).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => format!("{path} exists already, and is left as it is").into(),
+        other => Error::cannot("write", &path, other),
     })?;
     tell(&format!("wrote {path}"));
     Ok(Verdict::Passed)

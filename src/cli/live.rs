@@ -11,6 +11,7 @@ use crate::infer::Install;
 use crate::probe::network::{self, Plan};
 use crate::report::text::inert;
 use crate::site::observed::DNS_PORT;
+use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Asking the real network")]
@@ -31,7 +32,7 @@ pub struct LiveArguments {
 
 impl LiveArguments {
     /// Fills `workspace.observed`. A dry run prints the probes instead, and ends the command.
-    pub fn observe(&self, workspace: &mut Workspace<'_>) -> Result<ControlFlow<()>, String> {
+    pub fn observe(&self, workspace: &mut Workspace<'_>) -> Result<ControlFlow<()>, Error> {
         self.run(workspace, |_, install| Plan::of(install))
     }
 
@@ -40,7 +41,7 @@ impl LiveArguments {
         &self,
         workspace: &mut Workspace<'_>,
         plan: impl Fn(usize, &Install<'_>) -> Plan,
-    ) -> Result<ControlFlow<()>, String> {
+    ) -> Result<ControlFlow<()>, Error> {
         if !self.live {
             return Ok(ControlFlow::Continue(()));
         }

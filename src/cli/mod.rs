@@ -8,24 +8,24 @@ mod init;
 mod inventory;
 mod live;
 mod needs;
+mod outcome;
 mod render;
 mod report_arguments;
 mod resolve;
 mod rules;
-mod save;
 mod show;
 mod site_arguments;
 mod terminal;
 mod trace;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::report::text::inert_lines;
-use crate::source::secrets;
+use crate::check::Session;
+use crate::source::files::Disk;
+use outcome::{Outcome, PlainFormat, Verdict, print, tell};
 
 /// Finds where the files of an OpenShift or OKD install disagree, before anything boots
 #[derive(Debug, Parser)]
@@ -65,22 +65,6 @@ enum Command {
     Man,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Verdict {
-    Passed,
-    Failed,
-}
-
-/// The error says why the command could not run.
-type Outcome = Result<Verdict, String>;
-
-/// The formats of every command but `check`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum PlainFormat {
-    Human,
-    Json,
-}
-
 /// Runs the `preshift` command. `arguments` begins with the program's name.
 ///
 /// The status is 0 for a pass, 1 for findings, and 2 if it could not run.
@@ -92,46 +76,33 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             return if error.use_stderr() { ExitCode::from(2) } else { ExitCode::SUCCESS };
         }
     };
-    match arguments.command.run() {
+    let disk = Disk::here();
+    match arguments.command.run(&Session::new(&disk)) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(trouble) => {
-            tell(&trouble);
+            tell(&trouble.to_string());
             ExitCode::from(2)
         }
     }
 }
 
 impl Command {
-    fn run(self) -> Outcome {
+    fn run(self, session: &Session<'_>) -> Outcome {
         match self {
-            Self::Check(arguments) => check::run(&arguments),
-            Self::Show(arguments) => show::run(&arguments),
-            Self::Init(arguments) => init::run(&arguments),
+            Self::Check(arguments) => check::run(session, &arguments),
+            Self::Show(arguments) => show::run(session, &arguments),
+            Self::Init(arguments) => init::run(session, &arguments),
             Self::Rules(arguments) => rules::run(&arguments),
-            Self::Explain(arguments) => explain::run(&arguments),
-            Self::Needs(arguments) => needs::run(&arguments),
-            Self::Host(arguments) => host::run(&arguments),
-            Self::Completions(arguments) => completions::run(&arguments),
-            Self::Man => completions::man(),
-            Self::Resolve(arguments) => resolve::run(&arguments),
-            Self::Trace(arguments) => trace::run(&arguments),
-            Self::Inventory(arguments) => inventory::run(&arguments),
-            Self::Render(arguments) => render::run(&arguments),
+            Self::Explain(arguments) => explain::run(session, &arguments),
+            Self::Needs(arguments) => needs::run(session, &arguments),
+            Self::Host(arguments) => host::run(session, &arguments),
+            Self::Completions(arguments) => completions::run(Arguments::command(), &arguments),
+            Self::Man => completions::man(Arguments::command()),
+            Self::Resolve(arguments) => resolve::run(session, &arguments),
+            Self::Trace(arguments) => trace::run(session, &arguments),
+            Self::Inventory(arguments) => inventory::run(session, &arguments),
+            Self::Render(arguments) => render::run(session, &arguments),
         }
     }
-}
-
-/// Writes to standard output. A reader that has gone away, as `head` does, changes no verdict.
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
-        _ => Ok(()),
-    }
-}
-
-/// Says something on standard error, which leaves standard output to the chosen format.
-fn tell(sentence: &str) {
-    let _ = writeln!(io::stderr(), "preshift: {}", inert_lines(&secrets::scrub(sentence)));
 }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
+use crate::check::Session;
 use crate::dialects::balancer::haproxy;
 use crate::dialects::dns::{bind, dnsmasq};
 use crate::query::needs::{GivenNode, Requirements, Supplied};
 use crate::report;
 use crate::site::Name;
-use crate::source::{Sources, spelling};
+use crate::source::{Error, spelling};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -56,12 +57,11 @@ enum Format {
     Haproxy,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     if arguments.format != Format::Bind && (arguments.zone.is_some() || arguments.name_server.is_some()) {
-        return Err("--zone and --name-server go with --format bind".to_owned());
+        return Err("--zone and --name-server go with --format bind".into());
     }
-    let sources = Sources::default();
-    let workspace = arguments.site.load(&sources, &arguments.paths)?;
+    let workspace = session.load(&arguments.site.request(&arguments.paths))?;
     let supplied = Supplied {
         api: arguments.api_address.clone(),
         ingress: arguments.ingress_address.clone(),
@@ -73,13 +73,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
         (Format::Markdown, _) => print(|out| report::needs::markdown(&sites, out)),
         (Format::Csv, _) => print(|out| report::needs::csv(&sites, out)),
         (Format::Haproxy, [needs]) if needs.pools.is_empty() => {
-            Err(format!("{} needs no load balancer of yours ({})", needs.site, needs.install))
+            Err(format!("{} needs no load balancer of yours ({})", needs.site, needs.install).into())
         }
         (Format::Haproxy, [needs]) => {
             print(|out| report::needs::file(needs, '#', &[], &haproxy::write::lines(&needs.pools), out))
         }
         (_, [needs]) if needs.records.is_empty() => {
-            Err(format!("there are no records to write for {}. {}", needs.site, needs.remarks.join(" ")))
+            Err(format!("there are no records to write for {}. {}", needs.site, needs.remarks.join(" ")).into())
         }
         (Format::Dnsmasq, [needs]) => {
             print(|out| report::needs::file(needs, '#', &[], &dnsmasq::write::lines(&needs.records), out))
@@ -87,13 +87,13 @@ pub(super) fn run(arguments: &Arguments) -> Outcome {
         (Format::Bind, [needs]) => print_zone(needs, arguments),
         _ => {
             let names = spelling::and_list(sites.iter().map(|needs| &needs.site));
-            Err(format!("this format holds one site; choose among {names} with --site, or give its folder"))
+            Err(format!("this format holds one site; choose among {names} with --site, or give its folder").into())
         }
     }?;
     Ok(Verdict::Passed)
 }
 
-fn print_zone(needs: &Requirements, arguments: &Arguments) -> Result<(), String> {
+fn print_zone(needs: &Requirements, arguments: &Arguments) -> Result<(), Error> {
     let zones = bind::write::zones(needs.domain.as_ref(), &needs.records);
     let chosen = arguments.zone.as_deref().map(Name::new).or_else(|| zones.first().cloned());
     let chosen = chosen.ok_or("the names have no domain; give one with --zone")?;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
+use crate::check::Session;
+use crate::query::rendered;
 use crate::report::text::inert_lines;
 use crate::source::secrets::Hidden;
-use crate::source::{Sources, paths};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -20,24 +21,12 @@ pub struct Arguments {
     site: SiteArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let within = arguments.path.join(&arguments.file);
-    let file = if !arguments.file.exists() && within.exists() { within } else { arguments.file.clone() };
-    let path = paths::relative(&file);
-    let sources = Sources::default();
-    let workspace = arguments.site.load(&sources, &[arguments.path.clone(), file])?;
-    let documents = &workspace.loaded.documents;
-    let is_template = |id| sources.file(id).origin.as_ref().is_some_and(|origin| origin.deployed_as.is_some());
-    let outputs: Vec<_> = sources.iter().filter(|file| file.path == path && is_template(file.id)).collect();
-    if outputs.is_empty() {
-        let mut defects = documents.iter().flat_map(|document| &document.facts.defects);
-        return Err(match defects.find(|defect| sources.file(defect.span().file).path == path) {
-            Some(defect) => format!("{}: {}", sources.place(defect.span()), defect.message),
-            None => format!(
-                "{path} is not rendered: it is no template, its task is skipped, or it gives nothing that is checked"
-            ),
-        });
-    }
+    let exists = |path| session.files.kind(path).is_ok();
+    let file = if !exists(&arguments.file) && exists(&within) { &within } else { &arguments.file };
+    let workspace = session.load(&arguments.site.request(&[arguments.path.clone(), file.clone()]))?;
+    let outputs = rendered::outputs(&workspace, &session.files.working_folder().relative(file))?;
     print(|out| {
         outputs.iter().try_for_each(|output| {
             if outputs.len() > 1 {

@@ -6,6 +6,7 @@ use crate::check::Report;
 use crate::finding::Severity;
 use crate::report::{self, Format, Style};
 use crate::settings::Settings;
+use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct ReportArguments {
@@ -37,7 +38,7 @@ impl ReportArguments {
         Style { colour: false, width: terminal::USUAL_WIDTH, notes: self.notes, verbose: self.verbose }
     }
 
-    pub fn print(&self, report: &Report) -> Result<(), String> {
+    pub fn print(&self, report: &Report) -> Result<(), Error> {
         let style = Style { colour: self.colour.is_on(), width: terminal::width(), ..self.style_for_files() };
         print(|out| report::write(report, self.format, style, out))
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
+use crate::check::Session;
 use crate::query::lookup::Lookup;
 use crate::report;
 use crate::site::dns::RecordType;
-use crate::source::Sources;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -40,15 +40,14 @@ enum Type {
     Srv,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let record_type = match arguments.record_type {
         Type::A => RecordType::A,
         Type::Aaaa => RecordType::Aaaa,
         Type::Ptr => RecordType::Ptr,
         Type::Srv => RecordType::Srv,
     };
-    let sources = Sources::default();
-    let workspace = arguments.site.load(&sources, std::slice::from_ref(&arguments.path))?;
+    let workspace = session.load(&arguments.site.request(std::slice::from_ref(&arguments.path)))?;
     let lookups = Lookup::all(&workspace, &arguments.names, record_type, arguments.client)?;
     print(|out| match arguments.format {
         PlainFormat::Human => report::lookups::write(&lookups, out),

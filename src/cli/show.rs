@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
+use crate::check::Session;
 use crate::infer::overview::SiteOverview;
 use crate::report;
-use crate::source::Sources;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -20,9 +20,8 @@ pub struct Arguments {
     site: SiteArguments,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Outcome {
-    let sources = Sources::default();
-    let workspace = arguments.site.load(&sources, &arguments.paths)?;
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
+    let workspace = session.load(&arguments.site.request(&arguments.paths))?;
     let sites: Vec<SiteOverview> = workspace.installs(&workspace.grouping()).iter().map(SiteOverview::of).collect();
     print(|out| match arguments.format {
         PlainFormat::Human => report::overview::write(&sites, out),

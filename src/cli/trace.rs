@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use super::live::LiveArguments;
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print};
-use crate::check::Workspace;
+use crate::check::{Session, Workspace};
 use crate::query::trace::{Destination, Status, Trace};
 use crate::report;
 use crate::site::Host;
-use crate::source::Sources;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -42,9 +41,8 @@ fn destination(text: &str) -> Result<Destination, &'static str> {
 }
 
 /// Fails if the files, or with `--live` the network, show that the connection does not get through.
-pub(super) fn run(arguments: &Arguments) -> Outcome {
-    let sources = Sources::default();
-    let mut workspace = arguments.site.load(&sources, std::slice::from_ref(&arguments.path))?;
+pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
+    let mut workspace = session.load(&arguments.site.request(std::slice::from_ref(&arguments.path)))?;
     let destination = Destination { address: arguments.address, ..arguments.destination.clone() };
     let follow = |workspace: &Workspace<'_>| Trace::of(workspace, &destination).ok_or("the files describe no site");
     let declared = follow(&workspace)?;

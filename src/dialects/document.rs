@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::finding::Defect;
 use crate::site::Facts;
 use crate::source::{File, FileId};
 
@@ -16,6 +17,11 @@ pub struct Document {
 impl Document {
     pub fn new(root: &File, kind: &'static str) -> Self {
         Self { files: vec![(root.id, kind)], facts: Facts::default() }
+    }
+
+    /// A file of which nothing is known but its defects.
+    pub fn faulty(root: &File, kind: &'static str, defects: Vec<Defect>) -> Self {
+        Self { facts: Facts { defects, ..Facts::default() }, ..Self::new(root, kind) }
     }
 
     /// Loads files that stand alone, side by side. None drops a file that turns out to be unrelated.

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 
 use super::Document;
-use crate::expand::ansible::ExtraVariables;
+use crate::expand::Variables;
 use crate::site::Name;
 use crate::source::folders::{ancestors, nearest, under};
 use crate::source::{File, FileId, Sources};
 
 pub struct Inputs<'a> {
     pub sources: &'a Sources,
-    pub variables: &'a ExtraVariables,
+    pub variables: &'a Variables,
     /// Like every list here, in the order of the paths.
     files: Vec<&'a File>,
     by_name: FxHashMap<&'a str, Vec<&'a File>>,
@@ -23,7 +23,7 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     pub fn new(
         sources: &'a Sources,
-        variables: &'a ExtraVariables,
+        variables: &'a Variables,
         files: &[&'a File],
         kinds: FxHashMap<FileId, &'static str>,
     ) -> Self {

@@ -14,12 +14,23 @@ pub struct Defect {
     pub help: Option<String>,
     pub repair: Option<Box<Repair>>,
     pub merge: Merge,
+    /// The pasted character that it names as its cause.
+    pub lookalike: Option<&'static str>,
 }
 
 impl Defect {
     pub fn new(effect: Effect, message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
         let labels = vec![Label { span, text: label.into() }];
-        Self { code: "", effect, message: message.into(), labels, help: None, repair: None, merge: Merge::Copies }
+        Self {
+            code: "",
+            effect,
+            message: message.into(),
+            labels,
+            help: None,
+            repair: None,
+            merge: Merge::Copies,
+            lookalike: None,
+        }
     }
 
     /// It has the effect that its code states.
@@ -38,7 +49,7 @@ impl Defect {
     }
 
     pub fn to_finding(&self) -> Finding {
-        let Self { code, effect, message, labels, help, repair, merge } = self.clone();
+        let Self { code, effect, message, labels, help, repair, merge, .. } = self.clone();
         let (code, repairs) = (Some(code), repair.into_iter().map(|repair| *repair).collect());
         Finding { labels, help, repairs, code, merge, ..Finding::new(effect.severity(), message, self.span(), "") }
     }
@@ -87,7 +98,9 @@ impl Defect {
 
     /// Names a pasted lookalike character on the defect's line, since the eye cannot find it.
     pub fn naming_lookalikes(mut self, file: &File) -> Self {
-        if let Some(character) = words::lookalike(file.slice(file.vicinity(self.span().start()))) {
+        let found = words::lookalike(file.slice(file.vicinity(self.span().start())));
+        if let Some(character) = found.filter(|_| self.lookalike.is_none()) {
+            self.lookalike = Some(character);
             self.message = format!("{}: the line holds {character}", self.message);
             self.help = Some("Retype the line; such characters come from web pages and word processors.".to_owned());
         }

@@ -6,24 +6,22 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
-use crate::source::{File, Span, spelling, words};
+use crate::source::{Error, File, spelling, words};
 
 /// Reads a file whose `version` is `version` and which `schema` describes.
-///
-/// The error is a sentence for the user that begins with `path:line:column`.
-pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Result<T, String> {
+pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Result<T, Error> {
     let of_toml = |error: toml::de::Error| {
         let span = file.span(error.span().unwrap_or(0..0));
         let pasted = file.line_at(span.start()).text.split('#').next().and_then(words::lookalike);
         let cause = pasted.map(|character| format!(": the line holds {character}")).unwrap_or_default();
-        fault(file, span, &format!("{}{cause}", error.message()))
+        Error::at(file, span, format!("{}{cause}", error.message()))
     };
     let table = DeTable::parse(&file.text).map_err(of_toml)?;
     let root = toml::Spanned::new(0..0, DeValue::Table(table.into_inner()));
     let value = to_json(root.get_ref());
     if let Some(found) = value["version"].as_u64().filter(|&found| found > version) {
         let message = format!("format version {found} is newer than this preshift, which reads {version}");
-        return Err(fault(file, file.span(locate(&root, "/version").span()), &message));
+        return Err(Error::at(file, file.span(locate(&root, "/version").span()), message));
     }
     let schema: Value = serde_json::from_str(schema).expect("an embedded schema is JSON");
     let validator = jsonschema::validator_for(&schema).expect("an embedded schema is valid");
@@ -36,18 +34,15 @@ pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Res
     }
 }
 
-/// `path:line:column: message`.
-pub fn fault(file: &File, span: Span, message: &str) -> String {
-    let position = file.position(span.start());
-    format!("{}:{}:{}: {message}", file.path, position.line, position.column)
-}
-
-fn explain(file: &File, root: &toml::Spanned<DeValue<'_>>, schema: &Value, error: &ValidationError<'_>) -> String {
-    let node = locate(root, error.instance_path().as_str());
-    let suggest = |word: &str, known: Vec<&str>| match spelling::nearest(word, known.iter().copied()) {
+pub fn suggest(word: &str, known: &[&str]) -> String {
+    match spelling::nearest(word, known.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("expected {}", spelling::or_list(known.iter().map(|word| format!("`{word}`")))),
-    };
+    }
+}
+
+fn explain(file: &File, root: &toml::Spanned<DeValue<'_>>, schema: &Value, error: &ValidationError<'_>) -> Error {
+    let node = locate(root, error.instance_path().as_str());
     let (range, message) = match error.kind() {
         ValidationErrorKind::AdditionalProperties { unexpected } => {
             let key = &unexpected[0];
@@ -56,19 +51,20 @@ fn explain(file: &File, root: &toml::Spanned<DeValue<'_>>, schema: &Value, error
                 .as_str()
                 .rsplit_once('/')
                 .and_then(|(parent, _)| schema.pointer(parent)?["properties"].as_object());
-            let known = properties.into_iter().flat_map(|properties| properties.keys()).map(String::as_str).collect();
+            let known: Vec<&str> =
+                properties.into_iter().flat_map(|properties| properties.keys()).map(String::as_str).collect();
             let written =
                 node.get_ref().as_table().and_then(|table| table.keys().find(|written| written.get_ref() == key));
-            (written.map_or(node.span(), toml::Spanned::span), format!("unknown key `{key}`; {}", suggest(key, known)))
+            (written.map_or(node.span(), toml::Spanned::span), format!("unknown key `{key}`; {}", suggest(key, &known)))
         }
         ValidationErrorKind::Enum { options } => {
-            let known = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let known: Vec<&str> = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
             (
                 node.span(),
                 format!(
                     "{} is not a value of this key; {}",
                     error.instance(),
-                    suggest(error.instance().as_str().unwrap_or_default(), known)
+                    suggest(error.instance().as_str().unwrap_or_default(), &known)
                 ),
             )
         }
@@ -77,7 +73,7 @@ fn explain(file: &File, root: &toml::Spanned<DeValue<'_>>, schema: &Value, error
         }
         _ => (node.span(), error.masked_with("this value").to_string()),
     };
-    fault(file, file.span(range), &message)
+    Error::at(file, file.span(range), message)
 }
 
 /// The value at a JSON pointer, or the nearest one above it.

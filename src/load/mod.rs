@@ -1,9 +1,9 @@
-//! From paths to facts: finds files, recognises them by content, renders templates, follows
-//! includes, converts each dialect into the model, and groups the results into sites.
+//! From files to facts: discover, expand, recognise, convert.
 
 pub mod discover;
+mod gaps;
 mod pasted;
-pub mod recognise;
+mod recognise;
 mod saved;
 mod tracked;
 
@@ -11,11 +11,19 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::{self, Dialect, Document, Inputs, Stage};
-use crate::expand::ansible;
+use crate::expand::{self, Faulty, Readers, Variables};
 
 use crate::finding::Effect;
 use crate::source::{Encoding, File, FileId, Sources};
-use recognise::{Recognised, recognise};
+use recognise::{Recognised, is_recognised, recognise};
+
+const READERS: Readers = Readers {
+    take: is_recognised,
+    may_want: |file| {
+        let mut signs = dialects::all().flat_map(|dialect| dialect.template_signs);
+        signs.any(|sign| file.text.contains(sign) || file.name().contains(sign)) || is_recognised(file)
+    },
+};
 
 #[derive(Debug)]
 pub struct Loaded {
@@ -26,11 +34,11 @@ pub struct Loaded {
 }
 
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
-pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible::ExtraVariables) -> Loaded {
-    let rendered = ansible::render_templates(sources, files, variables);
-    let recognised: Vec<Recognised> = rendered.files.par_iter().map(|file| recognise(file)).collect();
+pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables) -> Loaded {
+    let expanded = expand::run(expand::EXPANDERS, sources, files, variables, READERS);
+    let recognised: Vec<Recognised> = expanded.files.par_iter().map(|file| recognise(file)).collect();
     let (mut readable, mut unreadable) = (Vec::new(), Vec::new());
-    for (&file, recognised) in rendered.files.iter().zip(recognised) {
+    for (&file, recognised) in expanded.files.iter().zip(recognised) {
         match recognised {
             Recognised::For(dialects) => readable.extend(dialects.into_iter().map(|dialect| (file, dialect))),
             Recognised::Unreadable(documents) => unreadable.extend(documents),
@@ -38,7 +46,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
     }
 
     let kinds = readable.iter().map(|(file, dialect)| (file.id, dialect.kind)).collect();
-    let mut inputs = Inputs::new(sources, variables, &rendered.files, kinds);
+    let mut inputs = Inputs::new(sources, variables, &expanded.files, kinds);
     let mut documents = Vec::new();
     let mut included = FxHashSet::<FileId>::default();
     for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {
@@ -58,7 +66,9 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
     }
     for document in &mut documents {
         saved::add_defects(sources, document);
-        pasted::fold(sources, &mut document.facts.defects);
+        gaps::add(sources, document);
+        let defects = std::mem::take(&mut document.facts.defects);
+        document.facts.defects = defects.into_iter().map(|defect| pasted::blame(sources, defect)).collect();
     }
     // A warning about a file that was not read must not turn finding nothing into a pass.
     if documents.is_empty() {
@@ -68,9 +78,10 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &ansible:
     let is_unread = |file: &File| file.unread.is_some() || file.encoding == Encoding::Binary;
     let is_news = |own: &Document| is_unread(sources.file(own.root())) || !included.contains(&own.root());
     documents.extend(unreadable.into_iter().filter(is_news));
-    documents.extend(rendered.documents);
+    let faulty = |Faulty { file, kind, defects }| Document::faulty(file, kind, defects);
+    documents.extend(expanded.faulty.into_iter().map(faulty));
     documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));
-    Loaded { documents, missing_variables: rendered.missing_variables }
+    Loaded { documents, missing_variables: expanded.missing_variables }
 }
 
 /// A file that another includes is read as part of that one. Of two that include each other,

@@ -1,13 +1,12 @@
 //! Which dialects a file belongs to.
 
+use super::saved::NOT_CHECKED;
 use super::{pasted, saved};
 use crate::dialects;
 use crate::dialects::{Dialect, Document};
-use crate::finding::{Defect, Effect};
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, Sources, Unread, limits};
-
-pub(super) const NOT_CHECKED: &str = "nothing in this file was checked";
 
 pub(super) enum Recognised {
     /// Empty for an unrelated file.
@@ -26,22 +25,17 @@ pub(super) fn recognise(file: &File) -> Recognised {
         found = dialects_of_copy(file, text);
         defect = Some(pasted::illegible(file));
     }
-    if let Some(text) = found.is_empty().then(|| saved::without_nuls(file)).flatten() {
-        found = dialects_of_copy(file, text);
-        defect = Some(saved::nul_bytes(file, Effect::Suspect));
+    if found.is_empty() && saved::is_spoilt(file) {
+        return Recognised::Unreadable(vec![Document::faulty(file, "damaged", vec![saved::nul_bytes(file)])]);
     }
     let Some(defect) = file.unread.as_ref().map(|unread| unread_defect(file, unread)).or(defect) else {
         return Recognised::For(found);
     };
-    let document = |dialect: &Dialect| {
-        let mut document = Document::new(file, dialect.kind);
-        document.facts.defects.push(defect.clone());
-        document
-    };
+    let document = |dialect: &Dialect| Document::faulty(file, dialect.kind, vec![defect.clone()]);
     Recognised::Unreadable(found.into_iter().map(document).collect())
 }
 
-pub fn is_recognised(file: &File) -> bool {
+pub(super) fn is_recognised(file: &File) -> bool {
     match recognise(file) {
         Recognised::For(dialects) => !dialects.is_empty(),
         Recognised::Unreadable(documents) => !documents.is_empty(),
@@ -81,12 +75,12 @@ fn unread_defect(file: &File, unread: &Unread) -> Defect {
         }
         Unread::LinkedOutside => {
             let message = format!("{} is a link to a file outside the given paths, and is not read", file.name());
-            Defect::new(Effect::Suspect, message, file.first_line(), NOT_CHECKED)
+            Defect::of("file/linked-outside", message, file.first_line(), NOT_CHECKED)
                 .help("Name the link or its target as a path too, or check a folder that holds both.")
         }
         Unread::Failed(error) => {
             let message = format!("{} cannot be read: {}", file.path, error.kind());
-            Defect::new(Effect::Unreadable, message, file.first_line(), NOT_CHECKED)
+            Defect::of("file/unreadable", message, file.first_line(), NOT_CHECKED)
                 .help("Make the file readable, or exclude it in preshift.toml.")
         }
     }

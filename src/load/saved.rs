@@ -1,11 +1,12 @@
 //! Faults in how a whole file was saved, which its reader cannot see in the decoded text.
 
-use super::recognise::NOT_CHECKED;
 use crate::dialects;
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::{Encoding, File, Sources};
+
+pub(super) const NOT_CHECKED: &str = "nothing in this file was checked";
 
 pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
     let root = sources.file(document.root());
@@ -22,10 +23,9 @@ pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
 
 /// Whether a file has a usual name and no text, and is neither encrypted nor of a binary format.
 fn is_only_a_name(file: &File) -> bool {
-    let is_opaque = file.bytes.starts_with(b"\0GITCRYPT") || !file.bytes.iter().take(4).all(u8::is_ascii);
     file.text.trim_start().is_empty()
         && file.origin.is_none()
-        && !is_opaque
+        && !is_opaque(file)
         && dialects::all().any(|dialect| (dialect.recognise)(&FileHead::at(file)) == Recognition::ByName)
 }
 
@@ -33,31 +33,35 @@ fn is_only_a_name(file: &File) -> bool {
 fn without_text(file: &File, defects: &mut Vec<Defect>) {
     let effect = defects.first().map_or(Effect::Suspect, |defect| defect.effect);
     if file.encoding == Encoding::Binary {
-        *defects = vec![nul_bytes(file, effect)];
+        *defects = vec![nul_bytes(file).with_effect(effect)];
     } else if defects.is_empty() {
-        let defect = Defect::new(effect, format!("{} is empty", file.name()), file.first_line(), NOT_CHECKED);
+        let defect = Defect::of("file/empty", format!("{} is empty", file.name()), file.first_line(), NOT_CHECKED);
         defects.push(defect.help("Fill it, remove it, or exclude it in preshift.toml."));
     }
 }
 
-/// The text of a configuration file that NUL bytes have spoilt. Programs and swap files hold such text too.
-pub(super) fn without_nuls(file: &File) -> Option<String> {
-    let is_named = || {
-        file.name() == "hosts"
-            || [".conf", ".cfg", ".zone", ".yaml", ".yml"].iter().any(|ending| file.name().ends_with(ending))
-    };
-    (file.encoding == Encoding::Binary && is_named()).then(|| String::from_utf8_lossy(&file.bytes).replace('\0', ""))
+/// Whether a file is named like configuration, and holds NUL bytes.
+pub(super) fn is_spoilt(file: &File) -> bool {
+    let is_named = [".conf", ".cfg", ".zone", ".yaml", ".yml"].iter().any(|ending| file.name().ends_with(ending));
+    file.encoding == Encoding::Binary && (is_named || file.name() == "hosts") && !is_opaque(file)
 }
 
-pub(super) fn nul_bytes(file: &File, effect: Effect) -> Defect {
-    Defect::new(effect, format!("{} holds NUL bytes", file.name()), file.first_line(), NOT_CHECKED)
-        .help("A crash or a broken copy leaves them. Restore the file.")
+/// Whether it is encrypted, or of a binary format.
+fn is_opaque(file: &File) -> bool {
+    let is_binary = file.encoding == Encoding::Binary;
+    is_binary && (file.bytes.starts_with(b"\0GITCRYPT") || !file.bytes.iter().take(4).all(u8::is_ascii))
+}
+
+pub(super) fn nul_bytes(file: &File) -> Defect {
+    Defect::of("file/nul-bytes", format!("{} holds NUL bytes", file.name()), file.first_line(), NOT_CHECKED).help(
+        "A crash or a broken copy leaves them, and so does saving as UTF-16. Restore the file, or save it as UTF-8.",
+    )
 }
 
 fn bare_returns(file: &File) -> Option<Defect> {
     file.has_bare_returns.then(|| {
         let message = "the file's lines end in a carriage return (CR) alone, so it is read as one line";
-        Defect::new(Effect::Misread, message, file.first_line(), "this line never ends")
+        Defect::of("file/carriage-returns", message, file.first_line(), "this line never ends")
             .help("Save the file with LF line ends.")
     })
 }

@@ -1,25 +1,25 @@
 //! Which inputs git tracks.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
 use crate::formats::git_index;
-use crate::source::paths;
+use crate::source::files::{FileSystem, Kind};
 
 /// The tracked files of the repositories that hold `given`, as reports name them.
-pub(super) fn files(given: &[PathBuf]) -> FxHashSet<String> {
-    let repository = |path: &PathBuf| {
-        paths::absolute(path).ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
-    };
-    let repositories: FxHashSet<PathBuf> = given.iter().filter_map(repository).collect();
-    repositories.iter().filter_map(|root| of_repository(root)).flatten().collect()
+pub(super) fn files(files: &dyn FileSystem, given: &[PathBuf]) -> FxHashSet<String> {
+    let repositories: FxHashSet<String> = given.iter().filter_map(|path| files.repository(path)).collect();
+    repositories.iter().filter_map(|root| of_repository(files, Path::new(root))).flatten().collect()
 }
 
-fn of_repository(root: &Path) -> Option<Vec<String>> {
+fn of_repository(files: &dyn FileSystem, root: &Path) -> Option<Vec<String>> {
     // Reading a pipe that stands in a file's place would never end.
-    let read = |path: PathBuf| path.is_file().then(|| fs::read(path).ok())?;
+    let read = |path: PathBuf| {
+        let mut bytes = Vec::new();
+        files.is(&path, Kind::File).then(|| files.open(&path).ok()?.1.read_to_end(&mut bytes).ok())??;
+        Some(bytes)
+    };
     let read_text = |path| String::from_utf8(read(path)?).ok();
     let folder = match read_text(root.join(".git")) {
         Some(link) => root.join(link.strip_prefix("gitdir:")?.trim()),
@@ -28,6 +28,6 @@ fn of_repository(root: &Path) -> Option<Vec<String>> {
     let is_sha256 = read_text(folder.join("config"))
         .is_some_and(|config| config.to_ascii_lowercase().contains("objectformat = sha256"));
     let tracked = git_index::paths(&read(folder.join("index"))?, if is_sha256 { 32 } else { 20 });
-    let is_here = paths::relative(root).is_empty();
-    Some(if is_here { tracked } else { tracked.iter().map(|path| paths::relative(root.join(path))).collect() })
+    let from_here = |path: &String| files.working_folder().relative(root.join(path));
+    Some(if root.as_os_str().is_empty() { tracked } else { tracked.iter().map(from_here).collect() })
 }

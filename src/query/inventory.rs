@@ -1,10 +1,25 @@
 //! An inventory in the shape of `ansible-inventory --list`.
 
+use std::path::Path;
+
 use serde_json::{Map, Value as Json, json};
 
+use crate::check::Session;
+use crate::expand::ansible::inventory;
 use crate::formats::inventory::is_secret_name;
+use crate::load::discover;
 use crate::site::inventory::{Data, Inventory, TextKind, Value};
-use crate::source::{placeholder, secrets};
+use crate::source::files::Kind;
+use crate::source::{Error, placeholder, secrets};
+
+/// One inventory with the variable files beside it, or why Ansible refuses it.
+pub fn read(session: &Session<'_>, path: &Path) -> Result<Inventory, Error> {
+    let file = session.read(path)?;
+    let beside = ["group_vars", "host_vars"].map(|name| Path::new(file.folder()).join(name));
+    let folders: Vec<_> = beside.into_iter().filter(|folder| session.files.is(folder, Kind::Folder)).collect();
+    let variable_files = discover::read_all(session.files, &session.sources, &folders, &Default::default())?;
+    inventory::read_alone(file, &variable_files).map_err(|defect| session.sources.error(defect.span(), defect.message))
+}
 
 impl Inventory {
     /// `{{ }}` is left as written, and secrets are masked.

@@ -8,7 +8,7 @@ use crate::check::Workspace;
 use crate::network::resolve::{Outcome, Resolver};
 use crate::site::dns::{Provenance, RecordType};
 use crate::site::{Name, Site};
-use crate::source::{Sources, Span};
+use crate::source::{Error, Sources, Span};
 
 #[derive(Debug, Serialize)]
 pub struct Lookup {
@@ -37,7 +37,7 @@ impl Lookup {
         asked: &[String],
         record_type: RecordType,
         client: Option<IpAddr>,
-    ) -> Result<Vec<Self>, String> {
+    ) -> Result<Vec<Self>, Error> {
         let grouping = workspace.grouping();
         let resolvers = grouping.groups.iter().map(|group| {
             let site: Site<'_> = group.site();

@@ -1,8 +1,9 @@
 //! The other questions: what an install needs, where a name or a connection leads, and what a log shows.
 
 pub mod diagnose;
-mod inventory;
+pub mod inventory;
 pub mod lookup;
 pub mod needs;
+pub mod rendered;
 pub mod starter;
 pub mod trace;

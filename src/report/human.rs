@@ -69,7 +69,8 @@ impl std::error::Error for Drawn<'_> {}
 
 impl Diagnostic for Drawn<'_> {
     fn code(&self) -> Option<Box<dyn Display + '_>> {
-        Some(Box::new(format!("{}[{}]", self.finding.severity.name(), self.finding.rule)))
+        let code = self.finding.code.map(|code| format!(" {code}")).unwrap_or_default();
+        Some(Box::new(format!("{}[{}]{code}", self.finding.severity.name(), self.finding.rule)))
     }
 
     fn severity(&self) -> Option<miette::Severity> {

@@ -8,12 +8,14 @@ mod github;
 mod gitlab;
 mod html;
 mod human;
+mod json;
 mod junit;
 pub mod lookups;
 pub mod needs;
 pub mod overview;
 pub mod reference;
 mod sarif;
+mod style;
 mod summary;
 mod table;
 pub mod text;
@@ -21,10 +23,10 @@ pub mod trace;
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+pub use json::write_json;
+pub use style::Style;
 
-use crate::check::{Report, ReportedFinding};
-use crate::finding::Severity;
+use crate::check::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -46,23 +48,6 @@ pub enum Format {
     Html,
 }
 
-/// How much to show, and for what kind of screen.
-#[derive(Clone, Copy, Debug)]
-pub struct Style {
-    pub colour: bool,
-    pub width: usize,
-    /// Show notes too. JSON always has them.
-    pub notes: bool,
-    /// List each file, and each rule that was not checked.
-    pub verbose: bool,
-}
-
-impl Style {
-    fn shown<'r>(&self, report: &'r Report) -> impl Iterator<Item = &'r ReportedFinding> {
-        report.findings.iter().filter(|finding| self.notes || finding.severity > Severity::Note)
-    }
-}
-
 pub fn write(report: &Report, format: Format, style: Style, out: &mut dyn Write) -> io::Result<()> {
     match format {
         Format::Human => human::write(report, style, out),
@@ -74,9 +59,4 @@ pub fn write(report: &Report, format: Format, style: Style, out: &mut dyn Write)
         Format::Junit => junit::write(report, style, out),
         Format::Html => html::write(report, style, out),
     }
-}
-
-pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
 }

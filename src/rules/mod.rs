@@ -48,6 +48,15 @@ pub fn find(id: &str) -> Option<&'static Rule> {
     all().find(|rule| rule.id == id)
 }
 
+/// All that selects a finding of this rule and code, the narrowest first.
+pub fn names<'n>(rule: &'n str, code: Option<&'n str>) -> Vec<&'n str> {
+    let prefix = |id: &'n str| id.split_once('/').map(|(prefix, _)| prefix);
+    let mut names: Vec<&str> = [code, Some(rule), code.and_then(prefix)].into_iter().flatten().collect();
+    topics::of(rule).for_each(|topic| names.push(topic));
+    names.extend(prefix(rule));
+    names
+}
+
 /// Says that no rule has this id, and which one may have been meant.
 pub fn unknown<'i>(id: &str, known: impl Iterator<Item = &'i str>) -> String {
     match spelling::nearest(id, known) {

@@ -10,10 +10,11 @@ use toml::Spanned;
 
 use super::{Patterns, Phase, RuleSettings, Selector, Settings, SiteSettings, Stated, Waiver};
 use crate::finding::Severity;
-use crate::formats::toml::{fault, read};
+use crate::formats::toml::read;
 use crate::site::cluster::{Method, Role};
 use crate::site::release::Release;
-use crate::source::{File, paths};
+use crate::source::paths::WorkingFolder;
+use crate::source::{Error, File};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -67,12 +68,11 @@ struct WrittenWaiver {
 }
 
 impl Settings {
-    /// The error is a sentence for the user that begins with `path:line:column`.
-    pub fn read(file: &File) -> Result<Self, String> {
+    pub fn read(file: &File, here: &WorkingFolder) -> Result<Self, Error> {
         let written: Written = read(file, include_str!("../../schemas/settings.schema.json"), FORMAT_VERSION)?;
-        let reader = Reader { file, folder: Path::new(file.folder()) };
+        let reader = Reader { file, here, folder: Path::new(file.folder()) };
         let from_here = |argument: String| match argument.strip_prefix('@') {
-            Some(path) => format!("@{}", paths::relative(reader.folder.join(path))),
+            Some(path) => format!("@{}", here.relative(reader.folder.join(path))),
             None => argument,
         };
         let selectors = |texts: Vec<Spanned<String>>| texts.into_iter().map(|text| reader.selector(text)).collect();
@@ -101,6 +101,7 @@ impl Settings {
 
 struct Reader<'a> {
     file: &'a File,
+    here: &'a WorkingFolder,
     folder: &'a Path,
 }
 
@@ -115,16 +116,16 @@ impl Reader<'_> {
         Selector { span: Some(self.file.span(text.span())), text: text.into_inner() }
     }
 
-    fn patterns(&self, list: &Spanned<Vec<String>>) -> Result<Patterns, String> {
-        let patterns = Patterns::new(self.folder, list.get_ref().iter().map(String::as_str));
-        patterns.map_err(|error| fault(self.file, self.file.span(list.span()), &error.to_string()))
+    fn patterns(&self, list: &Spanned<Vec<String>>) -> Result<Patterns, Error> {
+        let patterns = Patterns::new(self.here, self.folder, list.get_ref().iter().map(String::as_str));
+        patterns.map_err(|error| Error::at(self.file, self.file.span(list.span()), error.to_string()))
     }
 
-    fn site(&self, site: Spanned<WrittenSite>) -> Result<SiteSettings, String> {
+    fn site(&self, site: Spanned<WrittenSite>) -> Result<SiteSettings, Error> {
         let span = self.file.line_at(site.span().start).span;
         let site = site.into_inner();
         if site.name.is_none() && site.files.is_none() {
-            return Err(fault(self.file, span, "a site needs `name` or `files`"));
+            return Err(Error::at(self.file, span, "a site needs `name` or `files`"));
         }
         let files = site.files.map(|list| self.patterns(&list)).transpose()?;
         Ok(SiteSettings {
@@ -135,7 +136,7 @@ impl Reader<'_> {
         })
     }
 
-    fn waiver(&self, waiver: Spanned<WrittenWaiver>) -> Result<Waiver, String> {
+    fn waiver(&self, waiver: Spanned<WrittenWaiver>) -> Result<Waiver, Error> {
         let span = self.file.line_at(waiver.span().start).span;
         let WrittenWaiver { rule, reason, path, site, message, expires } = waiver.into_inner();
         let date = |date: Spanned<toml::Value>| {
@@ -144,7 +145,7 @@ impl Reader<'_> {
                 self.file.slice(span).trim_matches(['"', '\'']),
                 format_description!("[year]-[month]-[day]"),
             );
-            parsed.map(|date| span.holding(date)).map_err(|_| fault(self.file, span, "there is no such day"))
+            parsed.map(|date| span.holding(date)).map_err(|_| Error::at(self.file, span, "there is no such day"))
         };
         let path = path.map(|path| self.patterns(&Spanned::new(path.span(), vec![path.into_inner()]))).transpose()?;
         Ok(Waiver {
@@ -165,7 +166,9 @@ mod tests {
     use crate::source::Sources;
 
     fn read(text: &str) -> Result<Settings, String> {
-        Settings::read(Sources::default().add("conf/preshift.toml".into(), text.into()))
+        let sources = Sources::default();
+        Settings::read(sources.add("conf/preshift.toml".into(), text.into()), &WorkingFolder::default())
+            .map_err(|error| error.to_string())
     }
 
     #[test]

@@ -1,44 +1,43 @@
 //! Bytes to text, remembering how they were saved, since the real programs care.
 
+use std::ops::Range;
+
+use encoding_rs::UTF_8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
     /// UTF-8 after a byte order mark, which is not part of the decoded text.
     Utf8WithMark,
     Utf16,
-    /// Not valid UTF-8, so each byte is taken as one character.
+    /// Some bytes are not UTF-8. The text has a replacement character for each run of them.
     Latin1,
     /// Not text at all, such as a DER certificate.
     Binary,
 }
 
-/// How much of a file is searched for the NUL byte that marks it as binary.
+/// How much of a text is searched for the NUL that marks it as binary.
 const SNIFFED_BYTES: usize = 8192;
+const MARK: &str = "\u{FEFF}";
 
-pub(super) enum Decoded {
-    Text(String, Encoding),
-    Binary(Vec<u8>),
+pub(super) struct Decoded {
+    pub text: String,
+    pub encoding: Encoding,
+    /// As saved, if the text does not stand for them all; otherwise empty.
+    pub bytes: Vec<u8>,
 }
 
-pub(super) fn decode(mut bytes: Vec<u8>) -> Decoded {
-    if let Some(text) = utf16(&bytes) {
-        return Decoded::Text(text, Encoding::Utf16);
-    }
-    if Encoding::is_binary(&bytes) {
-        return Decoded::Binary(bytes);
-    }
-    let marked = bytes.starts_with(b"\xEF\xBB\xBF");
-    if marked {
-        bytes.drain(..3);
-    }
-    let encoding = |plain| if marked { Encoding::Utf8WithMark } else { plain };
-    match String::from_utf8(bytes) {
-        Ok(text) => Decoded::Text(text, encoding(Encoding::Utf8)),
-        Err(error) => {
-            let text = error.as_bytes().iter().copied().map(char::from).collect();
-            Decoded::Text(text, encoding(Encoding::Latin1))
-        }
-    }
+pub(super) fn decode(bytes: Vec<u8>) -> Decoded {
+    let (text, used, is_lossy) = UTF_8.decode(&bytes);
+    let encoding = match used == UTF_8 {
+        _ if memchr::memchr(0, &text.as_bytes()[..text.len().min(SNIFFED_BYTES)]).is_some() => Encoding::Binary,
+        false => Encoding::Utf16,
+        true if bytes.starts_with(MARK.as_bytes()) => Encoding::Utf8WithMark,
+        true if is_lossy => Encoding::Latin1,
+        true => Encoding::Utf8,
+    };
+    let text = if encoding == Encoding::Binary { String::new() } else { text.into_owned() };
+    Decoded { text, encoding, bytes: if is_lossy || encoding == Encoding::Binary { bytes } else { Vec::new() } }
 }
 
 /// Turns line ends that are a carriage return alone into line feeds, if the text has no others.
@@ -54,62 +53,82 @@ pub(super) fn mend_returns(text: &mut String) -> bool {
 impl Encoding {
     /// Whether a file that opens with these bytes is something other than text.
     pub fn is_binary(opening: &[u8]) -> bool {
-        let opening = &opening[..opening.len().min(SNIFFED_BYTES)];
-        let is_der = matches!(opening, [0x30, 0x81..=0x83, ..]);
-        is_der || (utf16_order(opening).is_none() && memchr::memchr(0, opening).is_some())
+        decode(opening[..opening.len().min(SNIFFED_BYTES)].to_vec()).encoding == Self::Binary
     }
-}
 
-type UnitReader = fn([u8; 2]) -> u16;
-
-/// The byte order and the length of its mark. Without a mark, ASCII text shows as alternate NULs.
-fn utf16_order(bytes: &[u8]) -> Option<(UnitReader, usize)> {
-    let alternates = |nul: usize| {
-        bytes.len() >= 16 && bytes.chunks_exact(2).take(32).all(|pair| pair[nul] == 0 && pair[1 - nul] >= b'\t')
-    };
-    match bytes {
-        [0xFF, 0xFE, ..] => Some((u16::from_le_bytes, 2)),
-        [0xFE, 0xFF, ..] => Some((u16::from_be_bytes, 2)),
-        _ if alternates(1) => Some((u16::from_le_bytes, 0)),
-        _ if alternates(0) => Some((u16::from_be_bytes, 0)),
-        _ => None,
+    /// The saved form of a decoded `text` once the edits, which are in order, are made. Every other byte stays.
+    /// None for an encoding that no program reads, and for an edit that copies what could not be decoded.
+    pub(super) fn splice(self, text: &str, saved: &[u8], edits: &[(Range<usize>, &str)]) -> Option<Vec<u8>> {
+        let mark = match self {
+            _ if edits.iter().any(|(_, new)| new.contains(char::REPLACEMENT_CHARACTER)) => return None,
+            Self::Utf16 | Self::Binary => return None,
+            Self::Utf8WithMark => MARK.as_bytes(),
+            Self::Utf8 | Self::Latin1 => &[],
+        };
+        let saved = saved.strip_prefix(mark).filter(|saved| !saved.is_empty()).unwrap_or(text.as_bytes());
+        // Where each replacement character ends in the text, and its bytes in the file.
+        let mut ends = vec![(0, 0)];
+        for chunk in saved.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()) {
+            let ((in_text, in_file), valid) = (ends[ends.len() - 1], chunk.valid().len());
+            ends.push((
+                in_text + valid + char::REPLACEMENT_CHARACTER.len_utf8(),
+                in_file + valid + chunk.invalid().len(),
+            ));
+        }
+        let offset = |at: usize| {
+            let (in_text, in_file) = ends[ends.partition_point(|&(in_text, _)| in_text <= at) - 1];
+            in_file + at - in_text
+        };
+        let (mut bytes, mut at) = (mark.to_vec(), 0);
+        for (range, new) in edits {
+            bytes.extend([&saved[at..offset(range.start)], new.as_bytes()].concat());
+            at = offset(range.end);
+        }
+        Some([&bytes, &saved[at..]].concat())
     }
-}
-
-fn utf16(bytes: &[u8]) -> Option<String> {
-    let (unit, mark) = utf16_order(bytes)?;
-    let units = bytes[mark..].chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-    Some(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
-    fn text(bytes: &[u8]) -> Option<(String, Encoding)> {
-        match decode(bytes.to_vec()) {
-            Decoded::Text(text, encoding) => Some((text, encoding)),
-            Decoded::Binary(_) => None,
-        }
-    }
-
     #[test]
-    fn each_way_of_saving_gives_the_same_text() {
+    fn each_way_of_saving_is_told_apart() {
         let wanted = "port=53 # café";
         let wide: Vec<u8> = wanted.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for (bytes, encoding) in [
-            (wanted.as_bytes().to_vec(), Encoding::Utf8),
-            ([b"\xEF\xBB\xBF", wanted.as_bytes()].concat(), Encoding::Utf8WithMark),
-            ([&[0xFF, 0xFE], wide.as_slice()].concat(), Encoding::Utf16),
-            (wide.clone(), Encoding::Utf16),
-            (b"port=53 # caf\xE9".to_vec(), Encoding::Latin1),
+        for (bytes, text, encoding) in [
+            (wanted.as_bytes().to_vec(), wanted, Encoding::Utf8),
+            ([b"\xEF\xBB\xBF", wanted.as_bytes()].concat(), wanted, Encoding::Utf8WithMark),
+            ([&[0xFF, 0xFE], wide.as_slice()].concat(), wanted, Encoding::Utf16),
+            (b"port=53 # caf\xE9".to_vec(), "port=53 # caf\u{FFFD}", Encoding::Latin1),
+            (wide, "", Encoding::Binary),
+            (b"\x7fELF\x02\x01\x01\0\0\0".to_vec(), "", Encoding::Binary),
         ] {
-            assert_eq!(text(&bytes), Some((wanted.to_owned(), encoding)));
+            let decoded = decode(bytes);
+            assert_eq!((decoded.text.as_str(), decoded.encoding), (text, encoding));
         }
     }
 
     #[test]
-    fn a_nul_byte_marks_a_binary_file() {
-        assert_eq!(text(b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\0"), None);
+    fn an_edit_that_copies_an_undecoded_byte_is_declined() {
+        let Decoded { text, encoding, bytes } = decode(b"caf\xE9".to_vec());
+        assert_eq!(encoding.splice(&text, &bytes, &[(0..0, &text)]), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn an_edit_leaves_every_other_byte(
+            is_marked: bool,
+            before in prop::collection::vec(0x41..=0xFD_u8, 0..12),
+            after in prop::collection::vec(0x41..=0xFD_u8, 0..12),
+        ) {
+            let saved = |word: &str| [if is_marked { MARK } else { "" }.as_bytes(), &before, word.as_bytes(), &after].concat();
+            let Decoded { text, encoding, bytes } = decode(saved("80"));
+            let at = text.find("80").unwrap();
+            prop_assert_eq!(encoding.splice(&text, &bytes, &[(at..at + 2, "443")]), Some(saved("443")));
+        }
     }
 }

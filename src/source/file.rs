@@ -12,7 +12,7 @@ pub struct File {
     pub path: String,
     /// Empty for a binary file.
     pub text: String,
-    /// The content of a binary file; otherwise empty.
+    /// As saved, for a binary file and one with bytes that could not be decoded; otherwise empty.
     pub bytes: Vec<u8>,
     pub encoding: Encoding,
     /// On disk its lines end in a carriage return alone. In `text` they end in a line feed.
@@ -122,6 +122,11 @@ impl File {
         let index = self.line_index(offset);
         let before = &self.text[self.clamp(self.line_starts()[index]..offset)];
         Position { line: index + 1, column: before.chars().count() + 1 }
+    }
+
+    /// The bytes to save once these edits, which are in order, are made. None if that cannot be done faithfully.
+    pub fn spliced(&self, edits: &[(Range<usize>, &str)]) -> Option<Vec<u8>> {
+        self.encoding.splice(&self.text, &self.bytes, edits).filter(|_| self.origin.is_none())
     }
 
     /// Keeps this part of the file out of every output.

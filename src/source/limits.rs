@@ -24,5 +24,7 @@ pub const INVENTORY_ENTRIES: usize = 100_000;
 pub const ALIAS_NODES: usize = 250_000;
 /// Entries that ranges (`$GENERATE`, host ranges, `server-template`) may expand to in one file.
 pub const GENERATED_ENTRIES: usize = 131_072;
+/// Times that each templating engine may be given what the others wrote.
+pub const EXPANSION_ROUNDS: usize = 8;
 /// Defects reported for one file; a file with more is not of the format at all.
 pub const DEFECTS_PER_FILE: usize = 20;

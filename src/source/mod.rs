@@ -1,8 +1,10 @@
-//! Files as text: decoding, spans and their origins, limits, and the masking of secrets.
+//! Files as text: file systems, decoding, spans and their origins, limits, and the masking of secrets.
 
 pub mod credentials;
 mod decode;
+mod error;
 mod file;
+pub mod files;
 pub mod folders;
 pub mod limits;
 mod origin;
@@ -15,6 +17,7 @@ mod store;
 pub mod words;
 
 pub use decode::Encoding;
+pub use error::Error;
 pub use file::{File, Unread};
 pub use origin::{Hole, Origin, Segment, Variant};
 pub use span::{FileId, Maybe, Span, Spanned};

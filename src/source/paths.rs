@@ -1,35 +1,34 @@
-//! Paths as reports give them: from the working directory, with `/` between folders.
+//! Paths as reports give them: from the working folder, with `/` between folders.
 
-use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-static WORKING_DIRECTORY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+use relative_path::{RelativePath, RelativePathBuf};
 
-/// Without `.` and `..`; links are not followed.
-pub fn absolute(path: impl AsRef<Path>) -> PathBuf {
-    let mut absolute = PathBuf::new();
-    for component in WORKING_DIRECTORY.join(path).components() {
-        match component {
-            Component::ParentDir => drop(absolute.pop()),
-            Component::CurDir => {}
-            other => absolute.push(other),
-        }
+/// The folder from which a run takes relative paths.
+#[derive(Clone, Debug, Default)]
+pub struct WorkingFolder(pub PathBuf);
+
+impl WorkingFolder {
+    /// From the root, without `.` and `..`; links are not followed.
+    pub fn rooted(&self, path: impl AsRef<Path>) -> RelativePathBuf {
+        RelativePath::new(&self.0.join(path).to_string_lossy().replace(MAIN_SEPARATOR, "/")).normalize()
     }
-    absolute
+
+    /// Empty for the working folder itself.
+    pub fn relative(&self, path: impl AsRef<Path>) -> String {
+        self.rooted("").relative(self.rooted(path)).into_string()
+    }
+
+    /// A path, and then each folder above it up to the root.
+    pub fn ancestors(&self, path: impl AsRef<Path>) -> impl Iterator<Item = String> {
+        let rooted = std::iter::successors(Some(self.rooted(path)), |path| path.parent().map(RelativePath::to_owned));
+        rooted.map(|path| self.rooted("").relative(path).into_string())
+    }
 }
 
-/// Empty for the working directory itself.
-pub fn relative(path: impl AsRef<Path>) -> String {
-    relative_to(&WORKING_DIRECTORY, path)
-}
-
-/// `folder` is absolute.
-pub fn relative_to(folder: &Path, path: impl AsRef<Path>) -> String {
-    let path = absolute(path);
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| "..".into());
-    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    up.chain(down).collect::<Vec<_>>().join("/")
+/// A path within a folder, without `.` and needless `..`.
+pub fn join(folder: &str, path: &str) -> String {
+    RelativePath::new(folder).join_normalized(path).into_string()
 }
 
 #[cfg(test)]
@@ -38,8 +37,11 @@ mod tests {
 
     #[test]
     fn paths_are_relative_and_plain() {
-        assert_eq!(relative("./a/../b/c"), "b/c");
-        assert_eq!(relative(absolute(".")), "");
-        assert_eq!(relative_to(Path::new("/srv/a"), "/srv/b/c"), "../b/c");
+        let here = WorkingFolder("/srv/a".into());
+        for (path, relative) in [("./a/../b/c", "b/c"), (".", ""), ("/srv/a/b", "b"), ("/srv/b/c", "../b/c")] {
+            assert_eq!(here.relative(path), relative);
+        }
+        assert_eq!(here.ancestors("b").collect::<Vec<_>>(), ["b", "", "..", "../.."]);
+        assert_eq!([join("a/b", "../c"), join("", "/etc/c"), join("..", "../c")], ["a/c", "etc/c", "../../c"]);
     }
 }

@@ -24,6 +24,11 @@ pub fn hole(text: &str) -> Option<&str> {
     text.strip_prefix('‹')?.strip_suffix('›').filter(|name| !is_unrendered(name))
 }
 
+/// Each hole in the text, as a slice of it.
+pub fn holes(text: &str) -> impl Iterator<Item = &str> {
+    text.split_inclusive('›').filter_map(|part| Some(&part[part.rfind('‹')?..]).filter(|hole| hole.ends_with('›')))
+}
+
 /// Whether a word that should be a name, an address, a MAC or a number is, or holds, a stand-in.
 ///
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.

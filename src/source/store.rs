@@ -3,7 +3,7 @@
 use std::sync::{Mutex, OnceLock};
 
 use super::decode::{Decoded, decode, mend_returns};
-use super::{Encoding, File, FileId, Origin, Span, Unread};
+use super::{Encoding, Error, File, FileId, Origin, Span, Unread};
 
 /// Grows through a shared reference, so that readers can add texts while they run side by side.
 #[derive(Debug, Default)]
@@ -17,10 +17,7 @@ impl Sources {
     }
 
     pub fn add_from_disk(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>, is_tracked: bool) -> &File {
-        let (mut text, bytes, encoding) = match decode(bytes) {
-            Decoded::Text(text, encoding) => (text, Vec::new(), encoding),
-            Decoded::Binary(bytes) => (String::new(), bytes, Encoding::Binary),
-        };
+        let Decoded { mut text, encoding, bytes } = decode(bytes);
         let has_bare_returns = mend_returns(&mut text);
         self.push(|id| File { bytes, encoding, has_bare_returns, unread, is_tracked, ..plain(id, path, text) })
     }
@@ -61,6 +58,12 @@ impl Sources {
         let span = self.written_at(span);
         let file = self.file(span.file);
         format!("{}:{}", file.path, file.position(span.start()).line)
+    }
+
+    /// An error at the place on disk that a span came from.
+    pub fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        let span = self.written_at(span);
+        Error::at(self.file(span.file), span, message)
     }
 
     /// The definitions on disk of the variables that supplied the text under a span.

@@ -40,6 +40,7 @@ pub fn lookalike(text: &str) -> Option<&'static str> {
         '\u{A0}' | '\u{2007}' | '\u{202F}' => Some("a non-breaking space"),
         '\u{2000}'..='\u{200A}' | '\u{3000}' => Some("a typographic space"),
         '\u{200B}'..='\u{200D}' | '\u{2060}' | '\u{FEFF}' | '\u{AD}' => Some("an invisible character"),
+        char::REPLACEMENT_CHARACTER => Some("a byte that is not UTF-8"),
         _ if is_smart_quote(c) => Some("a typographic (smart) quote"),
         '\u{2010}'..='\u{2015}' | '−' => Some("a typographic dash"),
         _ => None,

@@ -12,14 +12,12 @@ use std::rc::Rc;
 use time::OffsetDateTime;
 use time::macros::datetime;
 
-use crate::check::{self, Options, Report, ReportedFinding, Workspace};
-use crate::expand::ansible::ExtraVariables;
+use crate::check::{self, Report, ReportedFinding, Request, Session, Workspace};
 use crate::finding::Severity;
 use crate::infer::Install;
-use crate::policy::team::Policies;
-use crate::settings::{self, Phase, Settings, Stated};
+use crate::settings::{Phase, Stated};
 use crate::site::Facts;
-use crate::source::Sources;
+use crate::source::files::Overlay;
 
 /// The clock of every test.
 pub const NOW: OffsetDateTime = datetime!(2027-01-15 12:00 UTC);
@@ -158,28 +156,30 @@ impl Lab {
     }
 
     #[track_caller]
+    pub fn bytes(&self, path: &str) -> &[u8] {
+        self.files.get(path).unwrap_or_else(|| panic!("there is no {path}"))
+    }
+
+    #[track_caller]
     pub fn read(&self, path: &str) -> String {
-        String::from_utf8(self.files.get(path).unwrap_or_else(|| panic!("there is no {path}")).clone()).unwrap()
+        String::from_utf8(self.bytes(path).to_vec()).unwrap()
     }
 
     pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
-        let sources = Sources::default();
-        let files: Vec<_> = self
-            .files
-            .iter()
-            .map(|(path, bytes)| sources.add_from_disk(path.clone(), bytes.clone(), None, self.tracked.contains(path)))
-            .collect();
-        let settings =
-            files.iter().find(|file| file.path == settings::FILE_NAME).map(|file| Settings::read(file).unwrap());
-        let policies: Vec<_> = files.iter().copied().filter(|file| file.path == POLICY).collect();
-        let options = Options {
-            policies: Policies::read(&policies).unwrap(),
+        let mut files = Overlay::default().with(".git/index", git_index(&self.tracked));
+        for (path, bytes) in &self.files {
+            files = files.with(path, bytes.clone());
+        }
+        let request = Request {
+            paths: vec![".".into()],
+            policies: self.files.contains_key(POLICY).then(|| POLICY.into()).into_iter().collect(),
             stated: self.stated.clone(),
-            settings: settings.unwrap_or_default(),
-            variables: ExtraVariables::read(&sources, &self.variables).unwrap(),
-            ..Options::at(NOW + time::Duration::hours(self.hours_later))
+            variables: self.variables.clone(),
+            now: Some(NOW + time::Duration::hours(self.hours_later)),
+            ..Request::default()
         };
-        let mut workspace = Workspace::load(&sources, files, options).unwrap();
+        let session = Session::new(&files);
+        let mut workspace = session.load_any(&request).unwrap();
         if let Some(Observer(observe)) = &self.observed {
             workspace.observed =
                 workspace.installs(&workspace.grouping()).iter().map(|install| observe(install)).collect();
@@ -204,7 +204,8 @@ impl Lab {
     /// The lab after every proposed repair is made.
     pub fn repaired(&self) -> Self {
         self.workspace(|workspace| {
-            let rewrites = check::fix::rewrites(workspace.sources, &check::check(workspace));
+            let report = check::check(workspace);
+            let rewrites = check::fix::rewrites(workspace.sources, &report);
             rewrites
                 .into_iter()
                 .fold(self.clone(), |lab, rewrite| lab.write(&rewrite.file.path, rewrite.bytes().unwrap()))
@@ -231,7 +232,8 @@ impl Lab {
     #[track_caller]
     pub fn is_quiet(&self, rule: &str) {
         assert!(
-            crate::rules::find(rule).is_some() || self.workspace(|workspace| workspace.rule_ids().any(|id| id == rule)),
+            crate::rules::find(rule).is_some()
+                || self.workspace(|workspace| workspace.selectable().any(|names| names[0] == rule)),
             "there is no rule {rule}"
         );
         let report = self.check();
@@ -239,7 +241,7 @@ impl Lab {
         let skipped = report.not_checked.iter().find(|skipped| skipped.rule == rule);
         assert!(skipped.is_none(), "{rule} did not run: {skipped:?}");
         assert!(
-            report.findings.iter().all(|finding| finding.rule != rule),
+            report.findings.iter().all(|finding| finding.rule != rule && finding.code != Some(rule)),
             "{rule} should be quiet:\n{}",
             describe(&report)
         );
@@ -283,7 +285,7 @@ impl Lab {
     fn reports(&self, severity: Severity, rule: &str, words: &[&str]) -> ReportedFinding {
         let mut report = self.check();
         let found = report.findings.iter().position(|finding| {
-            finding.rule == rule
+            (finding.rule == rule || finding.code == Some(rule))
                 && finding.severity == severity
                 && words.iter().all(|word| spell_out(finding).contains(word))
         });
@@ -299,6 +301,16 @@ impl Lab {
         assert!(content.contains(text), "{path} has no {text:?}");
         content
     }
+}
+
+/// Version 2, with nothing but the paths filled in.
+fn git_index(paths: &[String]) -> Vec<u8> {
+    let mut index = [b"DIRC\0\0\0\x02".as_slice(), &(paths.len() as u32).to_be_bytes()].concat();
+    for path in paths {
+        let entry = [[0; 60].as_slice(), &(path.len() as u16).to_be_bytes(), path.as_bytes()].concat();
+        index.extend(entry.iter().chain(&[0; 8][entry.len() % 8..]));
+    }
+    index
 }
 
 /// The message, the help, and each label as `path:line: text`.

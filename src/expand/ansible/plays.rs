@@ -3,49 +3,18 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::extra::bindings;
-use super::jinja::{Binding, Bindings, Scope, Style, Traced};
-use super::repository::{Repository, module};
-use super::tree::join;
+use super::jinja::{Binding, Bindings, Scope, Style, Traced, bindings};
+use super::plan::{Edit, Job, Plan};
+use super::repository::Repository;
+use super::tasks::{argument, arguments, module, one_or_more};
 use crate::finding::{Defect, Effect};
-use crate::formats::inventory::{Assignment, Data, Value, is_secret_name, shell_words};
+use crate::formats::inventory::{Assignment, Data, Value, is_secret_name};
 use crate::source::folders::ancestors;
-use crate::source::{File, FileId, Span, limits};
+use crate::source::paths::join;
+use crate::source::{File, Span, limits, placeholder};
 
 /// Tasks followed from one playbook.
 const TASKS: usize = 20_000;
-
-/// One template to fill.
-pub(super) struct Job<'a> {
-    pub template: &'a File,
-    pub destination: Option<String>,
-    pub scope: Scope,
-    pub style: Style,
-    /// Every `when` on the way to it is known to hold.
-    pub is_certain: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Plan<'a> {
-    pub jobs: Vec<Job<'a>>,
-    /// Templates that a task names, whether or not it runs.
-    pub named: FxHashSet<FileId>,
-    /// The names of files that tasks edit in place.
-    pub edited: FxHashMap<String, Edit>,
-    /// Playbooks and task files.
-    pub followed: FxHashSet<FileId>,
-    /// What kept tasks from being followed.
-    pub defects: Vec<Defect>,
-}
-
-/// Where a task may put lines.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edit {
-    AtTheEnd,
-    Anywhere,
-}
 
 /// Where a task stands.
 #[derive(Clone)]
@@ -71,40 +40,6 @@ pub(super) struct Walk<'w, 't, 'a> {
     budget: Option<usize>,
     /// Some play has been followed for more than one host.
     repeats: bool,
-}
-
-/// A module's arguments, given as a mapping or as `key=value` words.
-pub(super) fn arguments(data: &Data) -> Vec<Assignment> {
-    let Some(text) = data.as_str() else { return data.entries().to_vec() };
-    let mut is_inside = false;
-    let protect = |c: char| {
-        is_inside = c == '{' || (is_inside && c != '}');
-        match c {
-            ' ' if is_inside => "\\ ".to_owned(),
-            '\'' | '"' if is_inside => format!("\\{c}"),
-            _ => c.to_string(),
-        }
-    };
-    let words = shell_words(&text.chars().map(protect).collect::<String>()).unwrap_or_default();
-    let pair = |word: &str| {
-        word.split_once('=').map(|(key, value)| {
-            (data.span.holding(key.to_owned()), Data::text_at(value.replace("\\ ", " ").replace("\\'", "'"), data.span))
-        })
-    };
-    words.iter().filter_map(|(word, _)| pair(word)).collect()
-}
-
-fn argument(data: &Data, names: &[&str]) -> Option<Data> {
-    arguments(data).into_iter().find(|(key, _)| names.contains(&&*key.value)).map(|(_, value)| value)
-}
-
-/// A list's items, or a lone value.
-fn one_or_more(data: Option<&Data>) -> &[Data] {
-    match data {
-        Some(Data { value: Value::List(items), .. }) => items,
-        Some(Data { value: Value::Null, .. }) | None => &[],
-        Some(one) => std::slice::from_ref(one),
-    }
 }
 
 /// Adds a role's `defaults` and `vars`.
@@ -194,10 +129,8 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
 
     fn find(&self, path: &Data, usual_folder: &str, place: &Place) -> Option<&'a File> {
         let path = self.text(path, place)?;
-        let path = ["‹playbook_dir›/", "‹role_path›/", "‹inventory_dir›/"]
-            .iter()
-            .find_map(|root| path.strip_prefix(root))
-            .unwrap_or(&path);
+        let is_root = |first| matches!(placeholder::hole(first), Some("playbook_dir" | "role_path" | "inventory_dir"));
+        let path = path.split_once('/').filter(|(first, _)| is_root(first)).map_or(path.as_str(), |(_, rest)| rest);
         let within = |folder: &String| [join(&join(folder, usual_folder), path), join(folder, path)];
         place.folders.iter().rev().flat_map(within).find_map(|path| self.repository.tree.file(&path))
     }
@@ -260,7 +193,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         if self.budget.is_none() {
             let defect = Defect::over_limit("tasks in one playbook", TASKS, span);
             // A sound playbook may get here by the size of its inventory alone.
-            self.plan.defects.push(if self.repeats { Defect { effect: Effect::Suspect, ..defect } } else { defect });
+            self.plan.defects.push(if self.repeats { defect.with_effect(Effect::Suspect) } else { defect });
         }
         self.budget.is_some()
     }
@@ -442,6 +375,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                     has_own_marks: arguments(given).iter().any(|(key, _)| key.value.ends_with("_string")),
                 },
                 is_certain: place.runs.is_some(),
+                variant: None,
             });
         }
     }

@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::extra::{ExtraVariables, bindings};
 use super::inventory;
-use super::jinja::{Bindings, Scope, World};
-use super::tree::{Tree, is_yaml};
+use super::jinja::{Bindings, Scope, World, bindings};
+use super::tasks::{arguments, module};
+use super::tree::{Tree, is_named_as_template, is_yaml};
+use crate::expand::Variables;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::inventory::{self as syntax, Data, HostLine, Parsed, Section, VariableFile};
 use crate::formats::yaml;
 use crate::site::inventory::Inventory;
 use crate::source::folders::{ancestors, under};
+use crate::source::paths::join;
 use crate::source::{Encoding, File, FileId};
 
 /// The hosts of one play that its tasks are followed for.
@@ -23,7 +25,9 @@ const HOSTS: usize = 32;
 pub(super) struct Repository<'t, 'a> {
     pub tree: Tree<'t, 'a>,
     pub defects: Vec<Defect>,
-    extra: &'t ExtraVariables,
+    extra: Arc<Bindings>,
+    /// A file of `-e` is encrypted.
+    is_open: bool,
     inventories: Vec<&'a File>,
     set_later: Arc<FxHashSet<String>>,
     adds_hosts: bool,
@@ -35,22 +39,15 @@ pub(super) struct Repository<'t, 'a> {
     worlds: FxHashMap<(String, Option<String>), Arc<World>>,
 }
 
-/// The arguments of a task if it runs this module.
-pub(super) fn module<'d>(task: &'d Data, name: &str) -> Option<&'d Data> {
-    let is_it =
-        |key: &str| key.strip_prefix("ansible.builtin.").or(key.strip_prefix("ansible.legacy.")).unwrap_or(key) == name;
-    task.entries().iter().find(|(key, _)| is_it(&key.value)).map(|(_, arguments)| arguments)
-}
-
 impl<'t, 'a> Repository<'t, 'a> {
-    pub fn new(tree: Tree<'t, 'a>, extra: &'t ExtraVariables) -> Self {
-        let is_inventory = |file: &&File| {
-            !super::is_named_as_template(file) && inventory::recognise(&FileHead::at(file)) != Recognition::No
-        };
+    pub fn new(tree: Tree<'t, 'a>, extra: &Variables) -> Self {
+        let is_inventory =
+            |file: &&File| !is_named_as_template(file) && inventory::recognise(&FileHead::at(file)) != Recognition::No;
         let mut repository = Self {
             tree,
             defects: Vec::new(),
-            extra,
+            extra: bindings(extra.assignments.clone()),
+            is_open: extra.is_partly_hidden,
             inventories: tree.files.iter().copied().filter(is_inventory).collect(),
             set_later: Arc::default(),
             adds_hosts: false,
@@ -74,8 +71,7 @@ impl<'t, 'a> Repository<'t, 'a> {
     }
 
     fn survey(&mut self, data: &Data, set_later: &mut FxHashSet<String>) {
-        let facts =
-            module(data, "set_fact").or(module(data, "add_host")).map(super::plays::arguments).unwrap_or_default();
+        let facts = module(data, "set_fact").or(module(data, "add_host")).map(arguments).unwrap_or_default();
         set_later.extend(facts.into_iter().map(|(name, _)| name.value));
         let prompts = data.get("vars_prompt").into_iter().flat_map(Data::items).filter_map(|prompt| prompt.get("name"));
         set_later.extend(prompts.chain(data.get("register")).filter_map(Data::as_str).map(str::to_owned));
@@ -126,7 +122,7 @@ impl<'t, 'a> Repository<'t, 'a> {
             if hosts.is_empty() { vec![None] } else { hosts.into_iter().take(HOSTS).map(Some).collect() };
         let scope = |host| {
             let mut scope = Scope::new(world.clone(), host);
-            scope.is_open |= self.extra.is_partly_hidden;
+            scope.is_open |= self.is_open;
             scope
         };
         hosts.into_iter().map(scope).collect()
@@ -144,7 +140,7 @@ impl<'t, 'a> Repository<'t, 'a> {
             parts.insert(0, (parts.first().map_or(near, |part| part.0), one_host_in(group, near)));
         }
         parts.first()?;
-        let with_variables = |folder: &&str| !self.tree.under(&super::tree::join(folder, "group_vars")).is_empty();
+        let with_variables = |folder: &&str| !self.tree.under(&join(folder, "group_vars")).is_empty();
         let home = if listed.is_empty() {
             ancestors(folder).find(with_variables).unwrap_or(folder)
         } else {
@@ -156,20 +152,26 @@ impl<'t, 'a> Repository<'t, 'a> {
             self.defects.extend(built.defects);
         }
         let knows_hosts = lacking.is_none() && !self.adds_hosts && built.inventory.gaps.is_empty();
-        let (set_later, extra) = (self.set_later.clone(), self.extra.bindings.clone());
-        let world = Arc::new(World { inventory: built.inventory, knows_hosts, set_later, extra });
+        let (set_later, extra) = (self.set_later.clone(), self.extra.clone());
+        let world = Arc::new(World {
+            source: listed.first().map(|file| file.id),
+            inventory: built.inventory,
+            knows_hosts,
+            set_later,
+            extra,
+        });
         Some(self.worlds.entry(key).or_insert(world).clone())
     }
 
     /// The inventory files of one folder: the one that ansible.cfg names, else the nearest.
     fn inventories_for(&self, folder: &str) -> Vec<&'a File> {
         let configured = ancestors(folder).find_map(|folder| {
-            let settings = self.tree.file(&super::tree::join(folder, "ansible.cfg"))?;
+            let settings = self.tree.file(&join(folder, "ansible.cfg"))?;
             let path = settings
                 .text
                 .lines()
                 .find_map(|line| line.strip_prefix("inventory")?.trim_start().strip_prefix('='))?;
-            let path = super::tree::join(folder, path.trim());
+            let path = join(folder, path.trim());
             let inside = under(&self.inventories, &path, |file| &file.path);
             self.tree.file(&path).map(|file| vec![file]).or((!inside.is_empty()).then(|| inside.to_vec()))
         });

@@ -198,6 +198,62 @@ fn members_that_later_tasks_insert_are_not_missing() {
     lab.append("roles/gateway/tasks/main.yml", task).is_clean();
 }
 
+#[test]
+fn inserted_lines_are_a_gap_in_any_dialect() {
+    let pool = |port: u16| {
+        let members = ["9", "10", "11", "12"].map(|host| format!("server 10.10.0.{host}:{port}; ")).concat();
+        format!("upstream p{port} {{ {members}}}\nserver {{ listen {port}; proxy_pass p{port}; }}\n")
+    };
+    let nginx =
+        format!("events {{}}\nstream {{\n{}{}}}\n", pool(6443).replace("server 10.10.0.9:6443; ", ""), pool(22623));
+    let play = "- hosts: all\n  tasks:\n  - template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}\n";
+    let lab = Lab::dnsmasq().remove("haproxy.cfg").write("nginx.conf.j2", nginx).write("site.yml", play);
+    lab.errs("lb/missing-member", &["bootstrap", "6443"]);
+    let task = "  - lineinfile: {path: /etc/nginx/nginx.conf, insertafter: p6443, line: 'server 10.10.0.9:6443;'}\n";
+    lab.append("site.yml", task).abstains("lb/missing-member", "nginx.conf is edited after it is written");
+}
+
+#[test]
+fn a_template_that_is_filled_for_two_inventories_gives_two_variants() {
+    let project = |name: &str| {
+        Lab::empty()
+            .write("site.yml", "- hosts: all\n  roles: [names]\n")
+            .write("inventory", format!("[dns]\nserver\n[dns:vars]\nzone={name}.test\n"))
+    };
+    let one = Lab::empty()
+        .write("roles/names/tasks/main.yml", "- template: {src: hosts.j2, dest: /etc/hosts}\n")
+        .write("roles/names/templates/hosts.j2", "10.0.0.1 api.{{ zone }}\n")
+        .with("a", project("a"));
+    let variants = |lab: &Lab| {
+        lab.workspace(|workspace| {
+            let outputs = workspace.sources.iter().filter(|file| file.origin.is_some());
+            outputs.map(|file| format!("{:?} {}", file.variant(), file.text.trim())).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(variants(&one), ["None 10.0.0.1 api.a.test"]);
+    assert_eq!(
+        variants(&one.with("b", project("b"))),
+        [r#"Some("a/inventory") 10.0.0.1 api.a.test"#, r#"Some("b/inventory") 10.0.0.1 api.b.test"#]
+    );
+}
+
+#[test]
+fn a_chain_of_variables_is_bounded() {
+    let chain = |links: usize| {
+        let variables: String = (0..links).map(|link| format!("v{link}: '{{{{ v{} }}}}'\n", link + 1)).collect();
+        lab("{{ v0 }}").append("group_vars/all.yml", &format!("{variables}v{links}: end\n"))
+    };
+    assert_eq!(output(&chain(24)), "end");
+    chain(25).errs("syntax/over-limit", &["24 variables defined by one another"]);
+}
+
+#[test]
+fn an_encrypted_file_of_variables_may_define_anything() {
+    let lab = Lab::example("okd-3.11").write("vault", "$ANSIBLE_VAULT;1.1;AES256\n00\n").variable("@vault");
+    let report = lab.check();
+    assert!(report.not_checked.iter().any(|skipped| skipped.reason.contains("given with -e is encrypted")));
+}
+
 const DNSMASQ: &str = "roles/gateway/templates/dnsmasq.conf.j2";
 
 #[test]
@@ -298,6 +354,9 @@ fn a_tag_that_jinja_cannot_compile_is_refused() {
         ("{{ domain | default(‘a’) }}", "smart"),
         ("{{ domain | }}", "nothing follows"),
         ("{% if domain = 'a' %}{% endif %}", "`==`"),
+        ("{% if domain %}{% elsif 1 %}{% endif %}", "`elsif` is spelt"),
+        ("{% if !domain %}{% endif %}", "`not`"),
+        ("{% if domain || 1 %}{% endif %}", "`or`"),
         ("{% if domain && 1 %}{% endif %}", "`&`"),
         ("{% if domain %}{% else if 1 %}{% endif %}", "`elif`"),
     ] {

@@ -2,6 +2,7 @@
 
 use crate::source::File;
 use crate::source::folders::under;
+use crate::source::paths::join;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tree<'t, 'a> {
@@ -44,19 +45,6 @@ impl<'t, 'a> Tree<'t, 'a> {
     }
 }
 
-/// A path within a folder, without `.` and needless `..`.
-pub(super) fn join(folder: &str, path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
 /// Whether a file is a list of plays, judged without parsing it.
 pub(super) fn is_playbook(file: &File) -> bool {
     let names_hosts = |line: &str| {
@@ -71,4 +59,22 @@ pub(super) fn is_playbook(file: &File) -> bool {
 
 pub(super) fn is_yaml(file: &File) -> bool {
     file.path.ends_with(".yml") || file.path.ends_with(".yaml")
+}
+
+pub(super) fn without_template_ending(path: &str) -> &str {
+    [".j2", ".jinja", ".jinja2"].iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path)
+}
+
+pub(super) fn is_named_as_template(file: &File) -> bool {
+    without_template_ending(&file.path).len() < file.path.len()
+}
+
+/// The role in whose `templates` folder a file lies.
+pub(super) fn role_of<'a>(file: &'a File, tree: Tree<'_, '_>) -> Option<&'a str> {
+    let role = file
+        .path
+        .rsplit_once("/templates/")
+        .map(|(role, _)| role)
+        .or(file.path.starts_with("templates/").then_some(""))?;
+    (!tree.under(&join(role, "tasks")).is_empty()).then_some(role)
 }

@@ -136,30 +136,47 @@ impl Reader<'_> {
         } else {
             return Ok(true);
         };
-        let defect =
-            Defect::refused(format!("Ansible cannot read the header `[{inside}]`"), self.file.span_of(line), why);
+        let defect = Defect::of(
+            "ansible/bad-header",
+            format!("Ansible cannot read the header `[{inside}]`"),
+            self.file.span_of(line),
+            why,
+        );
         Err(defect.help(format!("{DISCARDED} Write `[group]`, `[group:vars]` or `[group:children]`.")))
     }
 
     fn host(&mut self, line: &str, span: Span) -> Result<(), Defect> {
-        let refused = |message: String, span, label: &str, remedy: &str| {
-            Defect::refused(message, span, label).help(format!("{DISCARDED} {remedy}"))
+        let refused = |code, message: String, span, label: &str, remedy: &str| {
+            Defect::of(code, message, span, label).help(format!("{DISCARDED} {remedy}"))
         };
         let words = shell_words(line).ok_or_else(|| {
             let message = "a quote on this host line is never closed".to_owned();
-            refused(message, span, "the line is split as a shell would split it", "Close the quote on the same line.")
+            refused(
+                "ansible/unclosed-quote",
+                message,
+                span,
+                "the line is split as a shell would split it",
+                "Close the quote on the same line.",
+            )
         })?;
         let Some(((pattern, place), assignments)) = words.split_first() else { return Ok(()) };
         let place = span.part(place.clone());
         if pattern == "---" || (pattern.ends_with(':') && !pattern.ends_with("::")) {
             let message = format!("`{pattern}` is not a host name");
-            return Err(refused(message, place, "this is YAML", "Keep the whole inventory in one of INI and YAML."));
+            return Err(refused(
+                "ansible/yaml-in-ini",
+                message,
+                place,
+                "this is YAML",
+                "Keep the whole inventory in one of INI and YAML.",
+            ));
         }
         let mut variables = Vec::new();
         for (word, range) in assignments {
             let variable = assignment(word, &line[range.clone()], span.part(range.clone()));
             variables.push(variable.ok_or_else(|| {
                 refused(
+                    "ansible/bad-host-variable",
                     format!("a word on the line of {pattern} is not `key=value`"),
                     span.part(range.clone()),
                     "Ansible expects a host variable here",
@@ -169,7 +186,7 @@ impl Reader<'_> {
         }
         if let Some((key, _)) = pattern.split_once('=') {
             let message = format!("Ansible takes the line that sets `{key}` for a host's name");
-            let defect = Defect::new(Effect::Misread, message, span.part(0..key.len()), "this section lists hosts")
+            let defect = Defect::of("ansible/variable-as-host",  message, span.part(0..key.len()), "this section lists hosts")
                 .help("The variable is not set, and the host is unreachable. Move the line under `[group:vars]`, or put a plain space between it and its host's name.");
             self.parsed.defects.push(defect.naming_lookalikes(self.file));
             self.parsed.unknown_lines.push(span);
@@ -185,8 +202,12 @@ impl Reader<'_> {
         let name = line.split(char::is_whitespace).next().unwrap_or(line);
         let rest = line[name.len()..].trim_start();
         if name.contains([':', ']']) || !(rest.is_empty() || rest.starts_with('#')) {
-            let defect =
-                Defect::refused("a line under `:children` is not a group's name", span, "one name belongs here");
+            let defect = Defect::of(
+                "ansible/bad-child",
+                "a line under `:children` is not a group's name",
+                span,
+                "one name belongs here",
+            );
             return Err(defect.help(format!("{DISCARDED} List one group on each line, and hosts under their group.")));
         }
         self.section().children.push(span.part(0..name.len()).holding(name.to_owned()));
@@ -197,7 +218,7 @@ impl Reader<'_> {
         let Some((key, value)) = line.split_once('=') else {
             let Section { group, variables, .. } = self.section();
             let message = format!("a line under `[{}:vars]` is not `key=value`", group.value);
-            let defect = Defect::refused(message, span, "there is no `=` on this line")
+            let defect = Defect::of("ansible/bad-variable-line", message, span, "there is no `=` on this line")
                 .help(format!("{DISCARDED} Write `key=value`, with the whole value on one line."));
             let is_open = |text: &str| text.matches(['[', '{']).count() > text.matches([']', '}']).count();
             return Err(match variables.last().filter(|(_, value)| value.as_str().is_some_and(is_open)) {
@@ -210,7 +231,8 @@ impl Reader<'_> {
             (self.file.span_of(key).holding(key.to_owned()), literal_or_text(value, self.file.span_of(value)));
         if key.contains(char::is_whitespace) && !key.contains(['\'', '"']) && !placeholder::is_marked(key) {
             let message = format!("Ansible reads `{key}` as the name of one variable");
-            let defect = Defect::new(Effect::Suspect, message, variable.0.span, "this section holds variables");
+            let defect =
+                Defect::of("ansible/host-as-variable", message, variable.0.span, "this section holds variables");
             self.parsed.defects.push(defect.help("If this is a host, move the line under its group's own header."));
         }
         self.look_for_pasted_quotes(&variable);
@@ -222,7 +244,7 @@ impl Reader<'_> {
         let opening = value.as_str().and_then(|text| text.get(..text.ceil_char_boundary(1)));
         if opening.and_then(words::lookalike).is_some() {
             let message = format!("the value of {} is not quoted as it seems to be", key.value);
-            let defect = Defect::new(Effect::Suspect, message, value.span, "the marks become part of the value");
+            let defect = Defect::of("ansible/pasted-quotes", message, value.span, "the marks become part of the value");
             self.parsed.defects.push(defect.naming_lookalikes(self.file));
         }
     }

@@ -1,6 +1,7 @@
 //! How each form of value, line and range is read.
 
 use super::*;
+use crate::finding::Effect;
 use crate::source::Sources;
 
 fn parsed(text: &str) -> Parsed {
@@ -69,25 +70,40 @@ fn ranges_expand_and_ports_come_off() {
 
 #[test]
 fn each_fault_is_one_defect() {
-    for (text, effect) in [
-        ("[ g ]\nh", Effect::Refused),
-        ("[g:var]\na=1", Effect::Refused),
-        ("[g] ; c", Effect::Refused),
-        ("[g\nh", Effect::Refused),
-        ("[g]\nh k = 1", Effect::Refused),
-        ("[g]\nh k=it's", Effect::Refused),
-        ("[g]\na[1-3]", Effect::Refused),
-        ("[g]\na[01:3]", Effect::Refused),
-        ("[g:vars]\nk=[1,\n 2,\n 3]", Effect::Refused),
-        ("\u{feff}[g]\nh", Effect::Refused),
-        ("all:\n  hosts:\n    - h\n", Effect::Refused),
-        ("[g]\na[3:1]", Effect::Misread),
-        ("[g]\nh\u{a0}k=1", Effect::Misread),
-        ("[g:vars]\nh k=1", Effect::Suspect),
-        ("[g]\na[0:99999999999]", Effect::OverLimit),
-        ("[g]\na[1:999][1:999]", Effect::OverLimit),
+    let long = format!("[g]\n{}[1:2]", "a".repeat(300));
+    for (text, code) in [
+        ("[ g ]\nh", "ansible/bad-header"),
+        ("[g:var]\na=1", "ansible/bad-header"),
+        ("[g] ; c", "ansible/bad-header"),
+        ("[g\nh", "ansible/bad-header"),
+        ("[g]\nh k = 1", "ansible/bad-host-variable"),
+        ("[g]\nh k=it's", "ansible/unclosed-quote"),
+        ("[g]\nhosts:", "ansible/yaml-in-ini"),
+        ("[g:children]\na b", "ansible/bad-child"),
+        ("[g]\na[1-3]", "ansible/bad-range"),
+        ("[g]\na[01:3]", "ansible/bad-range"),
+        ("[g]\na[1:]b", "ansible/bad-range"),
+        ("[g]\na[c:a]", "ansible/bad-range"),
+        ("[g]\na[1:c]", "ansible/bad-range"),
+        (&long, "ansible/bad-range"),
+        ("[g:vars]\nk=[1,\n 2,\n 3]", "ansible/bad-variable-line"),
+        ("[g:vars]\nk=“a”", "ansible/pasted-quotes"),
+        ("\u{feff}[g]\nh", "file/byte-order-mark"),
+        ("all:\n  hosts:\n    - h\n", "ansible/list-in-group"),
+        ("all:\n  hosts:\n    h: 1\n", "ansible/not-a-mapping"),
+        ("all:\n  hosts:\n---\nb:\n", "ansible/several-documents"),
+        ("[g]\na[3:1]", "ansible/empty-range"),
+        ("[g]\nh\u{a0}k=1", "ansible/variable-as-host"),
+        ("[g:vars]\nh k=1", "ansible/host-as-variable"),
+        ("[g]\na[0:99999999999]", "file/over-limit"),
+        ("[g]\na[1:999][1:999]", "file/over-limit"),
     ] {
-        assert_eq!(parsed(text).defects.iter().map(|defect| defect.effect).collect::<Vec<_>>(), [effect], "{text}");
+        assert_eq!(parsed(text).defects.iter().map(|defect| defect.code).collect::<Vec<_>>(), [code], "{text}");
+    }
+    for text in
+        ["[g] # c\nh k=\"it's\"\na[01:03]\nb[a:c]\n[p:children]\ng\n[g:vars]\nk='a'", "---\nall:\n  hosts:\n    h:\n"]
+    {
+        assert!(parsed(text).defects.is_empty(), "{text}");
     }
 }
 

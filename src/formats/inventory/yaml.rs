@@ -41,7 +41,8 @@ fn first_pasted(node: &Node) -> Option<Defect> {
     let pasted = |text: &str, span, part: &str| {
         let message = format!("YAML takes {} for part of this {part}", words::lookalike(text)?);
         let help = "Retype such spaces and quotes throughout the file; they come from web pages and word processors.";
-        Some(Defect::new(Effect::Misread, message, span, "it begins with one").help(help))
+        let defect = Defect::of("ansible/pasted-character", message, span, "it begins with one").help(help);
+        Some(Defect { lookalike: words::lookalike(text), ..defect })
     };
     match &node.value {
         yaml::Value::Scalar(scalar) if scalar.plain => {
@@ -79,8 +80,12 @@ fn mapping(file: &File) -> Result<Option<Node>, Defect> {
     let mut documents = parsed.documents.into_iter();
     let root = documents.next().filter(|root| !root.is_null());
     if let Some(second) = documents.next() {
-        let defect =
-            Defect::refused("Ansible reads one YAML document from a file", second.span, "a second begins here");
+        let defect = Defect::of(
+            "ansible/several-documents",
+            "Ansible reads one YAML document from a file",
+            second.span,
+            "a second begins here",
+        );
         return Err(
             defect.help("It stops with `expected a single document in the stream`. Remove the `---` before it.")
         );
@@ -91,15 +96,25 @@ fn mapping(file: &File) -> Result<Option<Node>, Defect> {
     }
     if !matches!(root.value, yaml::Value::Map(_)) {
         let place = file.line_at(root.span.start()).span;
-        let defect = Defect::refused("this file is not a YAML mapping", place, "Ansible expects `name: value` here");
+        let defect = Defect::of(
+            "ansible/not-a-mapping",
+            "this file is not a YAML mapping",
+            place,
+            "Ansible expects `name: value` here",
+        );
         return Err(defect.help("Ansible stops when it loads the file. Write each variable as `name: value`."));
     }
     Ok(Some(root))
 }
 
 fn unquoted(span: Span) -> Defect {
-    Defect::refused("a YAML value that begins with `{{` is not quoted", span, "YAML reads this as a mapping")
-        .help("Ansible stops with `Syntax Error while loading YAML`. Put the whole value in quotes.")
+    Defect::of(
+        "ansible/unquoted-jinja",
+        "a YAML value that begins with `{{` is not quoted",
+        span,
+        "YAML reads this as a mapping",
+    )
+    .help("Ansible stops with `Syntax Error while loading YAML`. Put the whole value in quotes.")
 }
 
 fn first_unquoted(node: &Node) -> Option<Span> {
@@ -140,8 +155,12 @@ fn group(entry: &Entry, parsed: &mut Parsed) {
         let members = match &value.value {
             _ if !matches!(key.value.as_str(), "hosts" | "children" | "vars") => {
                 let message = format!("Ansible skips `{}` in the group {}", key.value, entry.key.value);
-                let defect =
-                    Defect::new(Effect::Suspect, message, key.span, "a group takes `hosts`, `children` and `vars`");
+                let defect = Defect::of(
+                    "ansible/unknown-group-key",
+                    message,
+                    key.span,
+                    "a group takes `hosts`, `children` and `vars`",
+                );
                 parsed
                     .defects
                     .push(defect.help("Ansible warns `Skipping unexpected key`. Move it under one of the three."));
@@ -157,7 +176,7 @@ fn group(entry: &Entry, parsed: &mut Parsed) {
             }
             yaml::Value::List(_) | yaml::Value::Unknown => {
                 let message = format!("`{}` of the group {} is a list", key.value, entry.key.value);
-                let defect = Defect::refused(message, key.span, "Ansible expects a mapping");
+                let defect = Defect::of("ansible/list-in-group", message, key.span, "Ansible expects a mapping");
                 parsed.defects.push(defect.help(format!("{DISCARDED} Write `name:` in place of each `- name`.")));
                 continue;
             }
@@ -176,7 +195,8 @@ fn group(entry: &Entry, parsed: &mut Parsed) {
 fn host(Entry { key, value, .. }: &Entry, section: usize, parsed: &mut Parsed) {
     if !value.items().is_empty() || (!value.is_null() && value.raw().is_some_and(|text| !text.is_empty())) {
         let message = format!("the variables of {} are not a mapping", key.value);
-        let defect = Defect::refused(message, value.span, "Ansible expects `name: value` lines here");
+        let defect =
+            Defect::of("ansible/not-a-mapping", message, value.span, "Ansible expects `name: value` lines here");
         parsed.defects.push(defect.help(format!("{DISCARDED} Indent each variable under its host.")));
     }
     match parsed.host_line(key.span.holding(&key.value), assignments(value)) {

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use super::expression::{Compiler, Evaluator, Expression, Mistake};
-use super::{Text, fault_in};
+use super::text::{Text, fault_in};
 use crate::finding::Severity;
 use crate::policy::When;
-use crate::source::{File, Span, Spanned};
+use crate::source::{Error, File, Span, Spanned};
 
 #[derive(Debug)]
 pub struct Assertion {
@@ -63,7 +63,7 @@ impl Each {
 }
 
 impl Written {
-    pub(super) fn compile(self, file: &File) -> Result<Assertion, String> {
+    pub(super) fn compile(self, file: &File) -> Result<Assertion, Error> {
         let item = self.for_each.map(Each::variable);
         let located = |text: &Text, mistake: Mistake| fault_in(file, text, mistake.offset, &mistake.message);
         let condition = |text: &Text| match Compiler::new(text.get_ref(), item).condition() {

@@ -4,19 +4,19 @@ mod assertion;
 pub mod expression;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use serde::Deserialize;
 
 pub use assertion::{Assertion, Each};
 
 use super::needs::{BUILT_IN, Needs};
-use crate::formats::toml::{fault, read};
-use crate::source::{File, spelling};
+use crate::formats::toml::{read, suggest};
+use crate::source::{Error, File};
+use text::{Text, fault_in};
 
 const FORMAT_VERSION: u64 = 1;
 const SCHEMA: &str = include_str!("../../../schemas/policy.schema.json");
-
-type Text = toml::Spanned<String>;
 
 #[derive(Debug, Default)]
 pub struct Policies {
@@ -47,8 +47,7 @@ struct Patterns {
 }
 
 impl Policies {
-    /// The error is a sentence for the user that begins with `path:line:column`.
-    pub fn read(files: &[&File]) -> Result<Self, String> {
+    pub fn read(files: &[&File]) -> Result<Self, Error> {
         let mut policies = Self::default();
         for file in files {
             let written: Written = read(file, SCHEMA, FORMAT_VERSION)?;
@@ -62,7 +61,7 @@ impl Policies {
 }
 
 impl Written {
-    fn needs(&self, file: &File) -> Result<Needs, String> {
+    fn needs(&self, file: &File) -> Result<Needs, Error> {
         let names = self.name.iter().map(toml::Spanned::get_ref).chain(&self.certificate);
         for need in names {
             need.name
@@ -100,7 +99,7 @@ impl Written {
 }
 
 /// A pattern that cannot be filled would be passed over without a word.
-fn require_name(file: &File, pattern: &Text, required: Option<&str>) -> Result<(), String> {
+fn require_name(file: &File, pattern: &Text, required: Option<&str>) -> Result<(), Error> {
     let built_in = BUILT_IN.iter().flat_map(|needs| &needs.names).flat_map(|need| placeholders(&need.name));
     let known: indexmap::IndexSet<&str> =
         ["domain", "base-domain"].into_iter().chain(required).chain(built_in).collect();
@@ -124,18 +123,4 @@ fn require_name(file: &File, pattern: &Text, required: Option<&str>) -> Result<(
 
 fn placeholders(pattern: &str) -> impl Iterator<Item = &str> {
     pattern.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
-}
-
-fn suggest(word: &str, known: &[&str]) -> String {
-    match spelling::nearest(word, known.iter().copied()) {
-        Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("expected {}", spelling::or_list(known.iter().map(|word| format!("`{word}`")))),
-    }
-}
-
-/// A fault at an offset into a string's value; at the string's start if escapes have moved it.
-fn fault_in(file: &File, text: &Text, offset: usize, message: &str) -> String {
-    let span = file.span(text.span());
-    let start = file.slice(span).find(text.get_ref().as_str()).map_or(0, |start| start + offset);
-    fault(file, span.part(start..start), message)
 }

@@ -16,7 +16,7 @@ fn lab(that: &str) -> Lab {
 }
 
 fn read(text: &str) -> Result<Policies, String> {
-    Policies::read(&[Sources::default().add("p.toml".into(), text.into())])
+    Policies::read(&[Sources::default().add("p.toml".into(), text.into())]).map_err(|error| error.to_string())
 }
 
 #[track_caller]

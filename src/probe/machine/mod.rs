@@ -7,13 +7,13 @@ mod root;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::expand::ansible::ExtraVariables;
+use crate::expand::Variables;
 use crate::load;
 use crate::policy::system::POLICY;
 use crate::site::Site;
 use crate::site::proxy::{self, Scope};
 use crate::site::system::snapshot::{Configured, Cpu, Kvm, Purpose, Snapshot, VERSION};
-use crate::source::Sources;
+use crate::source::{Error, Sources};
 use root::Root;
 
 /// Read as if they had been copied from the machine, as is everything right in the folders.
@@ -29,11 +29,12 @@ const FOLDERS: [&str; 7] = [
     "usr/local/lib/sysctl.d",
 ];
 
-/// The error is a sentence for the user.
-pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, String> {
+pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, Error> {
     let root = Root(folder);
     if !["proc", "sys", "etc"].iter().any(|folder| root.has(folder)) {
-        return Err(format!("{} is not the root of a Linux system: it has no proc, sys or etc", folder.display()));
+        return Err(
+            format!("{} is not the root of a Linux system: it has no proc, sys or etc", folder.display()).into()
+        );
     }
     let sources = Sources::default();
     let mut paths: BTreeSet<String> = FILES.map(str::to_owned).into();
@@ -42,7 +43,7 @@ pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, String> {
     }
     let files =
         paths.iter().filter_map(|path| Some(sources.add(format!("nodes/this/{path}"), root.bytes(path)?))).collect();
-    let loaded = load::load(&sources, files, &ExtraVariables::read(&sources, &[])?);
+    let loaded = load::load(&sources, files, &Variables::default());
     let mut configured = Site::default();
     loaded.documents.iter().for_each(|document| configured.add(&document.facts));
 

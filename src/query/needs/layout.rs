@@ -12,6 +12,7 @@ use crate::site::balancer::Bound;
 use crate::site::cluster::{Method, Role, Setting};
 use crate::site::request::{Address, Family, is_host_name};
 use crate::site::{Host, Name};
+use crate::source::Error;
 
 /// More placeholders than this help nobody, and `replicas` may be any number.
 const MOST_OF_A_ROLE: usize = 500;
@@ -57,18 +58,18 @@ impl Supplied {
 }
 
 impl FromStr for GivenNode {
-    type Err = String;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let [role, name, addresses] = text.split('=').collect::<Vec<_>>()[..] else {
-            return Err("write ROLE=NAME=ADDRESS, such as worker=app1=10.0.0.21".to_owned());
+            return Err("write ROLE=NAME=ADDRESS, such as worker=app1=10.0.0.21".into());
         };
         let role = toml::Value::from(role)
             .try_into()
             .map_err(|_| "the role is bootstrap, control-plane (or master), arbiter, worker, infra or etcd")?;
         let name = Name::new(name);
         if !is_host_name(&name) {
-            return Err("a host name has only letters, digits, hyphens and dots".to_owned());
+            return Err("a host name has only letters, digits, hyphens and dots".into());
         }
         let address = |text: &str| text.parse().map_err(|_| format!("`{}` is not an address", text.escape_debug()));
         Ok(Self { role, name, addresses: addresses.split(',').map(address).collect::<Result<_, _>>()? })
@@ -76,7 +77,7 @@ impl FromStr for GivenNode {
 }
 
 impl<'l, 'a> Layout<'l, 'a> {
-    pub fn of(install: &'l Install<'a>, supplied: &'l Supplied) -> Result<Self, String> {
+    pub fn of(install: &'l Install<'a>, supplied: &'l Supplied) -> Result<Self, Error> {
         let mut layout = Self { install, supplied, families: families(install, supplied), machines: Vec::new() };
         layout.machines = install.present_nodes().map(|node| layout.known_machine(node)).collect();
         for given in &supplied.nodes {
@@ -88,7 +89,7 @@ impl<'l, 'a> Layout<'l, 'a> {
             for address in &given.addresses {
                 let mut holders = layout.machines.iter().filter(|machine| machine.addresses.contains(address));
                 if let (Some(one), Some(other)) = (holders.next(), holders.next()) {
-                    return Err(format!("{} and {} would both have {address}", one.name, other.name));
+                    return Err(format!("{} and {} would both have {address}", one.name, other.name).into());
                 }
             }
         }

@@ -13,7 +13,7 @@ use crate::policy::flows::FLOWS;
 use crate::site::Name;
 use crate::site::cluster::Method;
 use crate::site::request::{Address, Pool, Record};
-use crate::source::spelling;
+use crate::source::{Error, spelling};
 use layout::Layout;
 
 #[derive(Debug)]
@@ -32,25 +32,25 @@ pub struct Requirements {
 
 impl Requirements {
     /// Of every site that declares a cluster, or of the one that is named. The error is a sentence for the user.
-    pub fn of_sites(installs: &[Install<'_>], site: Option<&str>, supplied: &Supplied) -> Result<Vec<Self>, String> {
+    pub fn of_sites(installs: &[Install<'_>], site: Option<&str>, supplied: &Supplied) -> Result<Vec<Self>, Error> {
         let declared: Vec<&Install<'_>> =
             installs.iter().filter(|install| install.cluster.is_some() || !install.names.is_empty()).collect();
         if declared.is_empty() {
-            return Err("no file declares a cluster; give the folder of its install-config or inventory".to_owned());
+            return Err("no file declares a cluster; give the folder of its install-config or inventory".into());
         }
         let names = || spelling::and_list(declared.iter().map(|install| &install.name));
         let is_chosen = |install: &&&Install<'_>| site.is_none_or(|site| site.eq_ignore_ascii_case(&install.name));
         let chosen: Vec<_> = declared.iter().filter(is_chosen).collect();
         match (chosen.len(), site) {
-            (0, Some(site)) => Err(format!("no site is called {site}; there is {}", names())),
+            (0, Some(site)) => Err(format!("no site is called {site}; there is {}", names()).into()),
             (2.., _) if !supplied.is_empty() => {
-                Err(format!("addresses and nodes belong to one site; choose among {} with --site", names()))
+                Err(format!("addresses and nodes belong to one site; choose among {} with --site", names()).into())
             }
             _ => chosen.into_iter().map(|install| Self::of(install, supplied)).collect(),
         }
     }
 
-    fn of(install: &Install<'_>, supplied: &Supplied) -> Result<Self, String> {
+    fn of(install: &Install<'_>, supplied: &Supplied) -> Result<Self, Error> {
         let layout = Layout::of(install, supplied)?;
         let mut remarks = Vec::new();
         if install.names.is_empty() && install.method != Method::Cloud {

@@ -5,24 +5,23 @@ use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use crate::finding::Finding;
-use crate::formats::toml::fault;
 use crate::infer::Install;
 use crate::infer::overview::{SiteOverview, place_of};
 use crate::policy::releases::Holds;
 use crate::policy::team::expression::{Evaluator, Halt, Read, Value};
 use crate::policy::team::{Assertion, Each};
 use crate::rules::{self, Check, Checked, Rule};
-use crate::source::{Sources, Span};
+use crate::source::{Error, Sources, Span};
 
 const MOST_LABELS: usize = 6;
 
 /// One rule for each assertion. They are leaked, to be like the built-in rules in every way.
-pub fn rules_of(sources: &Sources, assertions: &[Assertion]) -> Result<Vec<&'static Rule>, String> {
+pub fn rules_of(sources: &Sources, assertions: &[Assertion]) -> Result<Vec<&'static Rule>, Error> {
     let mut made: Vec<&'static Rule> = Vec::new();
     for assertion in assertions {
         let (id, span) = (format!("policy/{}", assertion.id.value), assertion.id.span);
         if rules::all().chain(made.iter().copied()).any(|rule| rule.id == id) {
-            return Err(fault(sources.file(span.file), span, &format!("there is a rule `{id}` already")));
+            return Err(sources.error(span, format!("there is a rule `{id}` already")));
         }
         let summary = assertion
             .description

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expand::ansible::tree::{Tree, join};
+use crate::expand::ansible::tree::Tree;
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, DISCARDED, HostLine, Parsed, Section, VariableFile};
 use crate::site::Gap;
 use crate::site::inventory::{ByName, Data, Group, Host, Inventory, Layer, Membership, Scope, Value};
+use crate::source::paths::join;
 use crate::source::{File, Span, Spanned, limits, placeholder};
 
 const ALL: usize = 0;
@@ -149,8 +150,13 @@ impl<'a> Builder<'a> {
                 Some(&parent) => format!("{} includes the undefined group {name}", inventory.groups[parent].name.value),
                 None => format!("`[{name}:vars]` is for a group that is not defined"),
             };
-            let mut defect = Defect::refused(message, group.name.span, format!("there is no `[{name}]` section"))
-                .help(format!("{DISCARDED} Add a `[{name}]` section, even an empty one, or remove this."));
+            let mut defect = Defect::of(
+                "ansible/undefined-group",
+                message,
+                group.name.span,
+                format!("there is no `[{name}]` section"),
+            )
+            .help(format!("{DISCARDED} Add a `[{name}]` section, even an empty one, or remove this."));
             let is_alike =
                 |other: &Group| strsim::osa_distance(&other.name.value.to_lowercase(), &name.to_lowercase()) <= 1;
             if let Some((alike, _)) = groups().find(|(other, details)| details.is_declared && is_alike(other)) {
@@ -206,7 +212,8 @@ impl<'a> Builder<'a> {
         let label = |&(span, parent, child): &_| (span, format!("{} is a child of {} here", name(child), name(parent)));
         let mut labels = listings.iter().take(limits::DEFECTS_PER_FILE).map(label);
         let (span, text) = labels.next().unwrap_or((groups[group].name.span, "this group".to_owned()));
-        let defect = Defect::refused(
+        let defect = Defect::of(
+            "ansible/group-cycle",
             format!("the group {} contains itself through a cycle of children", name(group)),
             span,
             text,
@@ -240,9 +247,10 @@ impl<'a> Builder<'a> {
         let files = places.next().unwrap_or_default();
         if let Some((read, hidden)) = files.first().zip(places.flatten().find(|file| !file.text.trim().is_empty())) {
             let message = format!("Ansible never reads {}", hidden.path);
-            let defect = Defect::new(Effect::Suspect, message, hidden.first_line(), "these variables are not set")
-                .label(read.first_line(), "this is found first")
-                .help("Only the first file or folder of a name is read. Merge them, or put both in one folder.");
+            let defect =
+                Defect::of("ansible/hidden-variable-file", message, hidden.first_line(), "these variables are not set")
+                    .label(read.first_line(), "this is found first")
+                    .help("Only the first file or folder of a name is read. Merge them, or put both in one folder.");
             self.built.defects.push(defect);
         }
         let mut layers = Vec::new();

@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 pub use build::Built;
 pub(super) use build::build;
 
-use super::ExtraVariables;
 use super::tree::{Tree, is_playbook};
+use crate::expand::Variables;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::inventory::{self as syntax, Parsed};
@@ -67,7 +67,7 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 /// With its `{{ }}` filled in. What `-e` gives beats every other definition.
-pub fn resolved(mut inventory: Inventory, extra: &ExtraVariables, defects: &mut Vec<Defect>) -> Inventory {
+pub fn resolved(mut inventory: Inventory, extra: &Variables, defects: &mut Vec<Defect>) -> Inventory {
     if extra.is_partly_hidden {
         inventory
             .variable_gaps

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::expand::ansible::jinja::{self, Scope, World};
+use crate::expand::budget::Budget;
 use crate::finding::{Defect, Effect};
 use crate::site::inventory::{Data, Inventory, Membership};
 use crate::source::limits;
@@ -21,11 +22,12 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
         return inventory;
     }
     let knows_hosts = inventory.gaps.is_empty();
-    let world = Arc::new(World { inventory, knows_hosts, set_later: Arc::default(), extra: Arc::default() });
-    let mut budget = jinja::Budget::of(world.inventory.hosts.len().min(HOSTS));
+    let world =
+        Arc::new(World { source: None, inventory, knows_hosts, set_later: Arc::default(), extra: Arc::default() });
+    let mut budget = Budget::of(world.inventory.hosts.len().min(HOSTS));
     let ((shared, own), mut notes) = jinja::noting(&mut budget, || work_out(&world));
     if notes.defects.iter().all(|defect| defect.effect != Effect::OverLimit) {
-        notes.defects.extend(budget.defect(world.inventory.span));
+        notes.defects.extend(budget.defect("Jinja", world.inventory.span));
     }
     let mut seen = FxHashSet::default();
     defects

@@ -8,7 +8,8 @@ use minijinja::value::{Kwargs, Rest, ValueKind};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 use regex::{Regex, RegexBuilder};
 
-use super::trace::{OUTPUT_BYTES, Traced, adopted};
+use super::failure::{BYTES_PER_STEP, OUTPUT_BYTES};
+use super::trace::{Traced, adopted};
 use crate::formats::inventory::spells_true;
 use crate::source::limits;
 
@@ -111,7 +112,7 @@ pub fn python_method(state: &mut State<'_, '_>, value: &Value, method: &str, arg
         let numbers = fields.flat_map(|field| field.split(|c: char| !c.is_ascii_digit()));
         let bytes = numbers.map(|number| number.parse().unwrap_or(0)).fold(0, usize::saturating_add);
         let bytes = bytes.saturating_add(longest.saturating_mul(format.matches('{').count()));
-        state.consume_fuel((bytes / super::BYTES_PER_STEP) as u64)?;
+        state.consume_fuel((bytes / BYTES_PER_STEP) as u64)?;
     }
     minijinja_contrib::pycompat::unknown_method_callback(state, value, method, arguments)
 }

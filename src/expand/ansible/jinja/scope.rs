@@ -6,12 +6,14 @@ use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Failure;
+use super::render::{Style, render};
 use super::trace::{self, Sought, Traced, record};
-use super::{Failure, Style};
+use super::typos::Defined;
 use crate::finding::Defect;
-use crate::formats::inventory::{self as syntax, Data, TextKind, is_secret_name};
+use crate::formats::inventory::{self as syntax, Assignment, Data, TextKind, is_secret_name};
 use crate::site::inventory::{self, Inventory};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// Variables that hold `{{ }}` with other such variables in it.
 const DEPTH: usize = 24;
@@ -25,9 +27,15 @@ pub enum Binding {
 
 pub type Bindings = FxHashMap<String, Binding>;
 
+pub fn bindings(variables: impl IntoIterator<Item = Assignment>) -> Arc<Bindings> {
+    Arc::new(variables.into_iter().map(|(name, value)| (name.value, Binding::Written(value))).collect())
+}
+
 /// What is the same for every task of a playbook.
 #[derive(Debug)]
 pub struct World {
+    /// The file that the inventory was read from, unless it only stands in for one.
+    pub source: Option<FileId>,
     pub inventory: Inventory,
     /// False if there is no inventory file, or if a task adds hosts.
     pub knows_hosts: bool,
@@ -160,13 +168,6 @@ impl Variables {
         self.values().keys().cloned().collect()
     }
 
-    /// The names that the user's files define. Some may be for other hosts.
-    pub(super) fn names_defined(&self) -> impl Iterator<Item = &str> {
-        let Scope { world, defaults, layers, .. } = &self.scope;
-        let bound = defaults.iter().chain(layers).chain([&world.extra]).flat_map(|layer| layer.keys());
-        bound.map(String::as_str).chain(world.inventory.definitions().map(|set| set.name.value))
-    }
-
     pub fn get(self: &Arc<Self>, name: &str) -> Option<Traced> {
         let cached = self.values().get(name).cloned();
         if let Some(Some(value)) = cached {
@@ -176,7 +177,7 @@ impl Variables {
             (Some(None), Some(Found::Written(data))) => {
                 // Newer releases of Ansible let one key of a mapping use another.
                 if data.as_str().is_some() {
-                    let defect = Defect::refused(format!("the variable {name} is recursive"), data.span, "working this out needs its own value")
+                    let defect = Defect::of("ansible/recursive-variable", format!("the variable {name} is recursive"), data.span, "working this out needs its own value")
                         .help("Ansible stops with `recursive loop detected in template string`. Give one of the variables another name.");
                     record(|record| record.defects.push(defect));
                 }
@@ -224,7 +225,7 @@ impl Variables {
         let Some(text) = condition.as_str() else { return condition.as_bool() };
         let text = text.trim().strip_prefix("{{").and_then(|text| text.strip_suffix("}}")).unwrap_or(text);
         let source = format!("{{% if {text} %}}yes{{% else %}}no{{% endif %}}");
-        match super::render(&source, self, Style::default()).ok()?.text.as_str() {
+        match render(&source, self, Style::default()).ok()?.text.as_str() {
             "yes" => Some(true),
             "no" => Some(false),
             _ => None,
@@ -237,7 +238,7 @@ impl Variables {
             return Traced::unknown(name);
         }
         record(|record| record.depth += 1);
-        let output = super::render(text, self, Style::default());
+        let output = render(text, self, Style::default());
         record(|record| record.depth -= 1);
         let output = match output {
             Ok(output) => output,
@@ -304,6 +305,14 @@ impl Traced {
             }
         };
         Data { value, span }
+    }
+}
+
+impl Defined for Variables {
+    fn names_defined(&self) -> impl Iterator<Item = &str> {
+        let Scope { world, defaults, layers, .. } = &self.scope;
+        let bound = defaults.iter().chain(layers).chain([&world.extra]).flat_map(|layer| layer.keys());
+        bound.map(String::as_str).chain(world.inventory.definitions().map(|set| set.name.value))
     }
 }
 

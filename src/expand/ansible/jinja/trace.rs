@@ -6,16 +6,14 @@ use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
-use minijinja::value::{Enumerator, Object, ObjectRepr, Rest, ValueKind};
-use minijinja::{Environment, Error, ErrorKind, State, Value};
+use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
+use minijinja::{Error, ErrorKind, State, Value};
 use rustc_hash::FxHashMap;
 
-use super::Budget;
-use super::filters::plain;
+use crate::expand::budget::Budget;
 use crate::finding::Defect;
 use crate::source::{Span, limits, placeholder};
 
-pub const OUTPUT_BYTES: usize = 8 << 20;
 /// Definitions that one value is traced to; a finding has room for few labels.
 const MOST_SOURCES: usize = 4;
 
@@ -29,12 +27,12 @@ pub struct Traced {
 
 /// What the expression under way has read.
 #[derive(Default)]
-struct Reading {
-    tag: usize,
-    guards: usize,
-    sources: Traced,
-    unknown: Option<String>,
-    undefined: Vec<(String, Sought)>,
+pub struct Reading {
+    pub tag: usize,
+    pub guards: usize,
+    pub sources: Traced,
+    pub unknown: Option<String>,
+    pub undefined: Vec<(String, Sought)>,
 }
 
 /// What a name that was not found should have been.
@@ -64,16 +62,16 @@ impl Reading {
 /// What one pass over one template did.
 #[derive(Default)]
 pub struct Pass {
-    reading: Reading,
+    pub reading: Reading,
     /// For each `{{ }}` in turn, its tag and its value.
     pub shown: Vec<(usize, Traced)>,
     /// Tags that needed something unknown in order to decide, each with its name.
     pub undecided: FxHashMap<usize, String>,
     /// The first of each tag.
     pub lacks: Vec<Lack>,
-    bytes: usize,
+    pub bytes: usize,
     /// Those that the budget has been charged for.
-    steps: u64,
+    pub steps: u64,
 }
 
 /// What a template and all the variables behind it did.
@@ -183,7 +181,9 @@ impl Traced {
             record.pass.reading.sources.draw_on(self);
             if let Some(text) = self.value.as_str() {
                 record.strings.entry(text.as_ptr() as usize).or_insert_with(|| self.clone());
-                let name = text.split_once('‹').map(|(_, rest)| rest.split('›').next().unwrap_or(rest));
+                // A filter may have cut the marker short.
+                let name =
+                    placeholder::holes(text).find_map(placeholder::hole).or(self.is_unknown().then_some("expression"));
                 let unknown = &mut record.pass.reading.unknown;
                 *unknown = unknown.take().or(name.map(str::to_owned));
             }
@@ -192,16 +192,16 @@ impl Traced {
     }
 }
 
-fn recalled(value: &Value) -> Option<Traced> {
+pub fn recalled(value: &Value) -> Option<Traced> {
     record(|record| record.strings.get(&(value.as_str()?.as_ptr() as usize)).cloned())
 }
 
 /// Makes a value that an expression built into one that is traced and can be changed in place.
-fn adopt(value: &Value, sources: &Traced, room: &mut usize, depth: usize) -> Result<Traced, Error> {
+pub fn adopt(value: &Value, sources: &Traced, room: &mut usize, depth: usize) -> Result<Traced, Error> {
     *room = room.checked_sub(1).filter(|_| depth < limits::NESTING).ok_or(ErrorKind::OutOfFuel)?;
     let is_ours = value.downcast_object_ref::<List>().is_some()
         || value.downcast_object_ref::<Map>().is_some()
-        || value.downcast_object_ref::<super::scope::Variables>().is_some();
+        || value.as_object().is_some_and(|object| object.type_name().ends_with("::Variables"));
     let mut inner = |value: &Value| adopt(value, sources, room, depth + 1);
     Ok(match value.kind() {
         _ if is_ours => Traced::of(value.clone()),
@@ -307,83 +307,4 @@ impl Object for Map {
         locked(&self.0).extend(added);
         changed()
     }
-}
-
-/// Ends an expression: gives its tag, its sources, and the name of what makes it unknown.
-fn finish(value: &Value) -> (usize, Traced, Option<String>) {
-    if let Some(traced) = recalled(value) {
-        traced.read();
-    }
-    record(|record| {
-        record.pass.note_lack();
-        let Reading { tag, guards, sources, unknown, undefined } = std::mem::take(&mut record.pass.reading);
-        let lacks = undefined.len() > guards || value.is_undefined();
-        let lacking = undefined.into_iter().last().filter(|_| lacks && unknown.is_none());
-        record.missing.extend(
-            lacking.iter().filter(|(_, sought)| matches!(sought, Sought::Variable)).map(|(name, _)| name.clone()),
-        );
-        (tag, sources, unknown.or(lacking.map(|(name, _)| name)))
-    })
-}
-
-/// The value, or else nothing, with the tag noted so that the next pass leaves it out.
-fn decided(value: Value) -> Option<(Value, Traced)> {
-    let (tag, sources, unknown) = finish(&value);
-    let Some(name) = unknown.or(value.is_undefined().then(|| "expression".to_owned())) else {
-        return Some((value, sources));
-    };
-    record(|record| record.pass.undecided.insert(tag, name));
-    None
-}
-
-/// A finished render does not tell what it used, so that is read as each expression begins.
-fn pay_for_steps(state: &State<'_, '_>) {
-    let steps = state.fuel_levels().map_or(0, |(consumed, _)| consumed);
-    record(|record| {
-        record.budget.spend(steps.saturating_sub(record.pass.steps) as usize);
-        record.pass.steps = steps;
-    });
-}
-
-/// Adds the functions that a rewritten template calls.
-pub fn install(environment: &mut Environment<'_>) {
-    environment.add_function("_begin", |state: &State<'_, '_>, tag: usize, guards: usize, locals: Rest<Value>| {
-        pay_for_steps(state);
-        record(|record| record.pass.reading = Reading { tag, guards, ..Reading::default() });
-        for local in locals.iter().filter_map(recalled) {
-            local.read();
-        }
-    });
-    environment
-        .add_function("_decide", |_: Value, value: Value| decided(value).is_some_and(|(value, _)| value.is_true()));
-    environment.add_function("_keep", |_: Value, value: Value| -> Result<Value, Error> {
-        // A loop may hold no expression at which its rounds would be counted.
-        record(|record| record.budget.spend(value.as_object().and(value.len()).unwrap_or(0)));
-        let is_adopted = value.as_object().is_some_and(|object| !object.type_name().ends_with("Namespace"));
-        let value = if is_adopted { adopted(&value)?.value } else { value };
-        let Some((value, sources)) = decided(value) else { return Ok(Traced::list([]).value) };
-        Ok(if value.as_str().is_some() { adopt(&value, &sources, &mut 1, 0)?.read() } else { value })
-    });
-    environment.add_function("_show", |_: Value, value: Value| -> Result<String, Error> {
-        let is_as_written = recalled(&value).is_some();
-        let value = if value.as_object().is_some() { adopted(&value)?.value } else { value };
-        let is_known = record(|record| record.pass.reading.unknown.is_none());
-        let mut text = plain(&value)?;
-        let (tag, sources, unknown) = finish(&value);
-        let mut shown = Traced { value, ..sources };
-        // A string that passed through untouched keeps its known parts; so does a collection, as a value.
-        if let Some(name) = unknown.as_ref().filter(|_| !(is_as_written && shown.is_unknown())) {
-            text = placeholder::unrendered(name);
-            if !is_known || shown.value.as_object().is_none() {
-                shown.value = Traced::text(&text).value;
-            }
-        }
-        record(|record| {
-            record.pass.bytes += text.len();
-            if !text.is_empty() {
-                record.pass.shown.push((tag, shown));
-            }
-            if record.pass.bytes > OUTPUT_BYTES { Err(ErrorKind::OutOfFuel.into()) } else { Ok(text) }
-        })
-    });
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::tags::{Tag, Tags};
 use super::trace::{Lack, Pass, Sought, Traced};
-use super::{Variables, grammar, words};
+use super::{grammar, words};
 use crate::finding::{Defect, Effect};
 use crate::source::Span;
 
@@ -19,6 +19,11 @@ const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitali
     striptags subelements sum ternary title to_datetime to_json to_nice_json to_nice_yaml to_uuid to_yaml tojson \
     trim truncate union unique unvault upper urldecode urlencode urlize urlsplit vault wordcount wordwrap zip";
 
+pub trait Defined {
+    /// The names that the user's files define. Some may be for other hosts.
+    fn names_defined(&self) -> impl Iterator<Item = &str>;
+}
+
 pub struct Typo {
     /// Bytes of the template.
     pub range: Range<usize>,
@@ -31,7 +36,7 @@ pub struct Typo {
 }
 
 impl Typo {
-    pub(super) fn of_name(lack: &Lack, tags: &Tags<'_>, pass: &Pass, variables: &Variables) -> Option<Self> {
+    pub(super) fn of_name(lack: &Lack, tags: &Tags<'_>, pass: &Pass, variables: &impl Defined) -> Option<Self> {
         // Jinja lets an undefined value be assigned.
         let tag = tags.list.get(lack.tag).filter(|tag| !matches!(tag.keyword, "set" | "with"))?;
         let (name, range) = (lack.name.as_str(), tag.range.clone());
@@ -90,9 +95,9 @@ impl Typo {
 
     pub fn defect(&self, span: Span) -> Defect {
         if self.is_syntax {
-            return Defect { effect: Effect::Suspect, ..super::invalid(&self.message, span, "Correct the tag.") };
+            return super::invalid(&self.message, span, "Correct the tag.").with_effect(Effect::Suspect);
         }
-        let defect = Defect::new(Effect::Suspect, self.message.clone(), span, self.label.clone())
+        let defect = Defect::of("jinja/unknown-name", self.message.clone(), span, self.label.clone())
             .help("The task would fail, unless something out of sight supplies the name. Correct it, or define it.");
         self.mapping.into_iter().fold(defect, |defect, span| defect.label(span, "this is the mapping"))
     }

@@ -4,8 +4,9 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, Expr, LiteralValue, SelectExpr, operators};
 
 use super::functions::{self, FUNCTIONS};
+use super::term::{Expression, Loop, Mistake, Term};
 use super::types::{TEXT, Type};
-use super::{Expression, Loop, Mistake, Term, Value, parse};
+use super::{Value, parse};
 use crate::policy::team;
 use crate::source::spelling;
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Value;
+use super::term::{Expression, Loop, Term};
 use super::value::Object;
-use super::{Expression, Loop, Term, Value};
 use crate::policy::releases::{Holds, Releases};
 
 /// For one assertion on one site: enough to compare every pair of 400 nodes.

@@ -27,7 +27,7 @@ impl Budget {
         self.spent > self.allowed
     }
 
-    pub fn defect(&self, span: Span) -> Option<Defect> {
-        self.is_spent().then(|| Defect::over_limit("steps of Jinja in all", self.allowed as usize, span))
+    pub fn defect(&self, language: &str, span: Span) -> Option<Defect> {
+        self.is_spent().then(|| Defect::over_limit(&format!("steps of {language} in all"), self.allowed as usize, span))
     }
 }

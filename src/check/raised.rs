@@ -1,0 +1,17 @@
+use crate::finding::Finding;
+use crate::rules::{self, Rule};
+
+/// A finding, with the rule and the site that it came from.
+#[derive(Debug)]
+pub struct Raised {
+    pub rule: &'static Rule,
+    pub site: usize,
+    pub finding: Finding,
+}
+
+impl Raised {
+    /// All that selects it.
+    pub fn names(&self) -> Vec<&str> {
+        rules::names(self.rule.id, self.finding.code)
+    }
+}

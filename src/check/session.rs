@@ -1,0 +1,125 @@
+//! One run over a file system. It owns every text that is read, so nothing lasts from run to run.
+
+use std::path::{Path, PathBuf};
+
+use time::OffsetDateTime;
+
+use super::baseline::Baseline;
+use super::workspace::{Options, Workspace};
+use crate::expand::Variables;
+use crate::load::discover;
+use crate::policy::team::Policies;
+use crate::settings::{self, Selector, Settings, Stated};
+use crate::source::files::{FileSystem, Kind};
+use crate::source::{Error, File, Sources};
+
+/// What the user asks for. It adds to the settings, or overrides them.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// None for the nearest.
+    pub settings: Option<PathBuf>,
+    pub stated: Stated,
+    /// None for the system's clock.
+    pub now: Option<OffsetDateTime>,
+    /// As for `-e`.
+    pub variables: Vec<String>,
+    /// Files, or folders of them.
+    pub policies: Vec<PathBuf>,
+    pub select: Vec<String>,
+    pub ignore: Vec<String>,
+    /// Findings are to be held against a baseline: this one, or else that of the settings.
+    pub uses_baseline: bool,
+    pub baseline: Option<PathBuf>,
+    pub wants_overviews: bool,
+    /// A file among the paths that is no input, as a log that quotes configuration is not.
+    pub except: Option<PathBuf>,
+}
+
+pub struct Session<'f> {
+    pub files: &'f dyn FileSystem,
+    pub sources: Sources,
+}
+
+impl<'f> Session<'f> {
+    pub fn new(files: &'f dyn FileSystem) -> Self {
+        Self { files, sources: Sources::default() }
+    }
+
+    /// Reads and loads everything that the request names. Finding nothing to check is an error.
+    pub fn load(&self, request: &Request) -> Result<Workspace<'_>, Error> {
+        self.load_any(request)?.unless_empty(&request.paths)
+    }
+
+    pub fn load_any(&self, request: &Request) -> Result<Workspace<'_>, Error> {
+        let options = self.options(request)?;
+        let mut files = discover::read_all(self.files, &self.sources, &request.paths, &options.settings.exclude)?;
+        let except = request.except.as_ref().map(|path| self.files.working_folder().relative(path));
+        files.retain(|file| Some(&file.path) != except.as_ref());
+        Workspace::load(&self.sources, files, options)
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> Result<&File, Error> {
+        discover::read_named(self.files, &self.sources, path.as_ref())
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
+        self.files.replace(path.as_ref(), bytes).map_err(|error| Error::cannot("write", path, error.kind()))
+    }
+
+    fn options(&self, request: &Request) -> Result<Options, Error> {
+        let here = self.files.working_folder();
+        let path = request.settings.clone().or_else(|| settings::find(self.files, request.paths.first()?));
+        let mut settings =
+            path.as_ref().map(|path| Settings::read(self.read(path)?, here)).transpose()?.unwrap_or_default();
+        if !request.select.is_empty() {
+            settings.rules.select = request.select.iter().map(|text| Selector::given(text)).collect();
+        }
+        settings.rules.ignore.extend(request.ignore.iter().map(|text| Selector::given(text)));
+        let covers = |given: &PathBuf| match &path {
+            Some(path) => here.rooted(path).starts_with(here.rooted(given)),
+            None => self.files.is(given, Kind::Folder),
+        };
+        let variables = [settings.variables.as_slice(), &request.variables].concat();
+        let baseline = request.baseline.as_ref().or(settings.baseline.as_ref()).filter(|_| request.uses_baseline);
+        Ok(Options {
+            stated: request.stated.clone(),
+            is_whole: request.paths.iter().any(covers),
+            variables: Variables::read(&self.sources, &variables, |path| self.read(path))?,
+            policies: self.policies(settings.policies.iter().chain(&request.policies))?,
+            baseline: baseline.map(|path| Baseline::read(self.read(path)?, here)).transpose()?,
+            wants_overviews: request.wants_overviews,
+            now: request.now.unwrap_or_else(OffsetDateTime::now_utc),
+            settings,
+        })
+    }
+
+    fn policies<'p>(&self, named: impl Iterator<Item = &'p PathBuf>) -> Result<Policies, Error> {
+        let mut found = indexmap::IndexSet::new();
+        for path in named {
+            let files = if self.files.is(path, Kind::Folder) { self.policies_in(path)? } else { vec![path.clone()] };
+            found.extend(files.iter().map(|path| self.files.working_folder().relative(path)));
+        }
+        Policies::read(&found.iter().map(|path| self.read(path)).collect::<Result<Vec<_>, _>>()?)
+    }
+
+    fn policies_in(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let is_visible = |path: &Path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".");
+        let entries =
+            self.files.walk(folder, Box::new(is_visible)).map_err(|error| Error::cannot("read", folder, error))?;
+        // A folder that could not be entered is kept, so that reading it says why.
+        let is_policy = |path: &PathBuf| path.extension() == Some("toml".as_ref()) || self.files.is(path, Kind::Folder);
+        let mut files: Vec<PathBuf> = entries
+            .into_iter()
+            .filter(|entry| !entry.is_link || self.files.is(&entry.path, Kind::File))
+            .map(|entry| entry.path)
+            .collect();
+        files.retain(|path| is_policy(path) && is_visible(path) && !path.ends_with(settings::FILE_NAME));
+        files.sort();
+        if files.is_empty() {
+            Err(format!("there is no policy (*.toml) in {}", folder.display()).into())
+        } else {
+            Ok(files)
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Selecting, merging and repairing, over whole sites.
+
+use crate::finding::Severity;
+use crate::source::limits;
+use crate::testing::Lab;
+
+const NO_NEWLINE: &str = "haproxy/no-final-newline";
+
+/// One defect with a code, and one with another.
+fn defective(settings: &str) -> Lab {
+    let haproxy = Lab::dnsmasq().read("haproxy.cfg");
+    Lab::dnsmasq()
+        .write("haproxy.cfg", haproxy.trim_end())
+        .write("lab.zone", "\0")
+        .write("preshift.toml", format!("version = 1\n{settings}"))
+}
+
+fn codes(lab: &Lab) -> Vec<(&'static str, Severity)> {
+    lab.check().findings.iter().filter_map(|finding| Some((finding.code?, finding.severity))).collect()
+}
+
+#[test]
+fn a_code_works_wherever_a_rule_id_does() {
+    let (newline, nuls) = ((NO_NEWLINE, Severity::Warning), ("file/nul-bytes", Severity::Warning));
+    assert_eq!(codes(&defective("")), [newline, nuls]);
+    for (settings, left) in [
+        (format!("[rules]\nignore = ['{NO_NEWLINE}']"), vec![nuls]),
+        ("[rules]\nignore = ['haproxy']".to_owned(), vec![nuls]),
+        (format!("[rules]\nselect = ['{NO_NEWLINE}']"), vec![newline]),
+        (format!("[[waiver]]\nrule = '{NO_NEWLINE}'\nreason = 'old'"), vec![nuls]),
+        (
+            format!("[rules.severity]\nsyntax = 'note'\n'{NO_NEWLINE}' = 'error'"),
+            vec![(NO_NEWLINE, Severity::Error), ("file/nul-bytes", Severity::Note)],
+        ),
+    ] {
+        assert_eq!(codes(&defective(&settings)), left, "{settings}");
+    }
+    let commented = defective("").append("haproxy.cfg", &format!(" # preshift: ignore {NO_NEWLINE}"));
+    assert_eq!(codes(&commented), [nuls]);
+    commented.is_quiet("policy/stale-waiver");
+}
+
+#[test]
+fn a_topic_selects_its_rules_and_no_others() {
+    let lab = Lab::example("disconnected").release("4.17");
+    let ignoring =
+        |topic: &str| lab.clone().write("preshift.toml", format!("version = 1\n[rules]\nignore = ['{topic}']"));
+    let is_found = |lab: Lab| lab.check().findings.iter().any(|finding| finding.rule == "boot/release-not-mirrored");
+    assert_eq!(["mirror", "time", "boot"].map(|topic| is_found(ignoring(topic))), [false, true, false]);
+}
+
+#[test]
+fn a_latin_1_file_survives_a_repair() {
+    let saved = |lab: &Lab| [b"# caf\xE9 \xA9\n", lab.read("haproxy.cfg").as_bytes()].concat();
+    let broken = Lab::dnsmasq().drop_lines("haproxy.cfg", "10.10.0.9:6443");
+    let repaired = broken.clone().write("haproxy.cfg", saved(&broken)).repaired();
+    repaired.is_clean();
+    assert_eq!(repaired.bytes("haproxy.cfg"), saved(&broken.repaired()));
+}
+
+#[test]
+fn a_file_that_is_not_read_says_why() {
+    let hosts = "10.0.0.1 a.test\n";
+    let huge = hosts.repeat(limits::FILE_BYTES as usize / hosts.len() + 1);
+    Lab::dnsmasq().write("lab/hosts", huge).errs("syntax/over-limit", &["32 MiB in one file"]);
+    Lab::dnsmasq().write("lab.zone", "a A 10.0.0.1\n\0\0").warns("file/nul-bytes", &["lab.zone holds NUL bytes"]);
+    Lab::dnsmasq().write("lab.conf", "\0GITCRYPT\0").is_clean();
+}

@@ -1,0 +1,76 @@
+//! What the playbooks of a repository would write.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::jinja::{Scope, Style};
+use super::tree::without_template_ending;
+use crate::finding::Defect;
+use crate::source::{File, FileId, Sources, Variant, placeholder};
+
+/// One template to fill.
+pub(super) struct Job<'a> {
+    pub template: &'a File,
+    pub destination: Option<String>,
+    pub scope: Scope,
+    pub style: Style,
+    /// Every `when` on the way to it is known to hold.
+    pub is_certain: bool,
+    /// Its inventory, where the same file is written for others too.
+    pub variant: Option<Variant>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub jobs: Vec<Job<'a>>,
+    /// Templates that a task names, whether or not it runs.
+    pub named: FxHashSet<FileId>,
+    /// The names of files that tasks edit in place.
+    pub edited: FxHashMap<String, Edit>,
+    /// Playbooks and task files.
+    pub followed: FxHashSet<FileId>,
+    /// What kept tasks from being followed.
+    pub defects: Vec<Defect>,
+}
+
+/// Where a task may put lines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Edit {
+    AtTheEnd,
+    Anywhere,
+}
+
+impl Job<'_> {
+    /// Where the output goes; failing that, the template's own path without its ending.
+    pub fn deployed_as(&self) -> String {
+        let own = without_template_ending(&self.template.path);
+        let own_name = own.rsplit('/').next().unwrap_or(own);
+        match &self.destination {
+            Some(folder) if folder.ends_with('/') => format!("{folder}{own_name}"),
+            Some(path) if path.rsplit('/').next().is_some_and(|name| placeholder::hole(name).is_none()) => path.clone(),
+            _ => own.to_owned(),
+        }
+    }
+}
+
+impl Plan<'_> {
+    /// Of the jobs that write one file in one project, keeps for each inventory the first that is sure to run, else the first.
+    pub fn settle_jobs(&mut self, sources: &Sources) {
+        self.jobs.sort_by_key(|job| !job.is_certain);
+        let mut inventories = FxHashMap::<_, Vec<Option<FileId>>>::default();
+        self.jobs.retain(|job| {
+            let (own, others) =
+                (job.scope.world.source, inventories.entry((job.template.folder(), job.deployed_as())).or_default());
+            let is_new = others.iter().all(|other| own.is_some() && other.is_some() && *other != own);
+            others.extend(is_new.then_some(own));
+            is_new
+        });
+        for job in self.jobs.iter_mut().filter(|job| inventories[&(job.template.folder(), job.deployed_as())].len() > 1)
+        {
+            job.variant = job.scope.world.source.map(|inventory| sources.file(inventory).path.as_str().into());
+        }
+    }
+
+    pub fn edit_of(&self, job: &Job<'_>) -> Option<Edit> {
+        self.edited.get(job.deployed_as().rsplit('/').next()?).copied()
+    }
+}

@@ -1,0 +1,50 @@
+//! An output while an engine writes it.
+
+use std::ops::Range;
+
+use crate::source::{Encoding, File, Hole, Origin, Segment, Sources, Span, Variant, placeholder};
+
+pub struct Draft {
+    /// With a [`placeholder::unrendered`] for whatever could not be worked out.
+    pub text: String,
+    /// As its program gets it.
+    pub encoding: Encoding,
+    origin: Origin,
+    secrets: Vec<Range<usize>>,
+}
+
+impl Draft {
+    pub fn new(source: &File, text: String, deployed_as: String, variant: Option<Variant>) -> Self {
+        let origin = Origin { deployed_as: Some(deployed_as), variant, ..Origin::embedded(source.first_line()) };
+        Self { text, encoding: Encoding::Utf8, origin, secrets: Vec::new() }
+    }
+
+    /// These bytes are those at `from`. Like the next, it is called in the order of the text.
+    pub fn copied(&mut self, range: Range<usize>, from: Span) {
+        self.origin.segments.push(Segment { range, from, verbatim: true, variables: Vec::new() });
+    }
+
+    /// The expression at `from` gave these bytes, out of the variables that are defined at those places.
+    pub fn computed(&mut self, range: Range<usize>, from: Span, variables: Vec<Span>, is_secret: bool) {
+        self.secrets.extend(is_secret.then(|| range.clone()));
+        self.origin.segments.push(Segment { range, from, verbatim: false, variables });
+    }
+
+    /// Something later may put lines into any part of it.
+    pub fn edited_anywhere(&mut self) {
+        self.origin.holes.push(Hole::Anywhere);
+    }
+
+    pub fn finish(mut self, sources: &Sources) -> &File {
+        for line in self.text.lines() {
+            for hole in placeholder::holes(line) {
+                let start = hole.as_ptr() as usize - self.text.as_ptr() as usize;
+                let kind = if line.trim() == hole { Hole::Lines } else { Hole::Value };
+                self.origin.holes.push(kind(start..start + hole.len()));
+            }
+        }
+        let file = sources.derive_as(self.text, self.origin, self.encoding);
+        self.secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
+        file
+    }
+}

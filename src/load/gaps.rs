@@ -1,0 +1,36 @@
+//! Turns the holes of an expanded file into gaps, for whichever dialect read it.
+
+use crate::dialects::Document;
+use crate::site::{Facts, Gap};
+use crate::source::{Hole, Sources, Span};
+
+pub(super) fn add(sources: &Sources, document: &mut Document) {
+    for file in document.files.iter().map(|&(id, _)| sources.file(id)) {
+        let Some(origin) = file.origin.as_ref().filter(|origin| !origin.holes.is_empty()) else { continue };
+        let mut lists = lists(&mut document.facts);
+        // A reader that noticed the lines has put its gap where they stand, which leaves the rest known.
+        let is_noticed = lists.iter().any(|(_, gaps)| !gaps.is_empty());
+        let gap = |hole: &Hole| match hole {
+            Hole::Anywhere => Some((file.first_line(), "is edited after it is written")),
+            Hole::Lines(range) if !is_noticed => Some((file.span(range.clone()), "has lines that are not known")),
+            Hole::Lines(_) | Hole::Value(_) => None,
+        };
+        let Some((span, reason)) = origin.holes.iter().find_map(gap) else { continue };
+        for (_, gaps) in lists.iter_mut().filter(|(owner, _)| owner.file == file.id) {
+            gaps.push(Gap { span, reason: format!("{} {reason}", file.name()) });
+        }
+    }
+}
+
+/// The gaps of everything from which a rule may prove an entry absent, each with its owner's place.
+fn lists(facts: &mut Facts) -> Vec<(Span, &mut Vec<Gap>)> {
+    let mut lists = Vec::new();
+    for balancer in &mut facts.balancers {
+        lists.push((balancer.span, &mut balancer.gaps));
+        lists.extend(balancer.pools.iter_mut().map(|pool| (pool.span, &mut pool.gaps)));
+    }
+    lists.extend(facts.name_servers.iter_mut().map(|server| (server.span, &mut server.gaps)));
+    lists.extend(facts.dhcp_servers.iter_mut().map(|server| (server.span, &mut server.gaps)));
+    lists.extend(facts.inventories.iter_mut().map(|inventory| (inventory.span, &mut inventory.gaps)));
+    lists
+}

@@ -1,0 +1,80 @@
+//! What the settings can state.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use time::Date;
+
+use super::{Patterns, RuleSettings, Selector};
+use crate::finding::Severity;
+use crate::site::cluster::{Method, Role};
+use crate::site::release::Release;
+use crate::source::{Span, Spanned};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    /// Before or during the install: bootstrap must be in the pools, and Ignition fresh
+    Install,
+    /// After it: bootstrap should be gone
+    Running,
+}
+
+/// What the user has stated about a site.
+#[derive(Clone, Debug, Default)]
+pub struct Stated {
+    pub release: Option<Release>,
+    pub phase: Option<Phase>,
+    pub method: Option<Method>,
+    /// Each with a node's name or address.
+    pub roles: Vec<(String, Spanned<Role>)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Settings {
+    /// For every site.
+    pub stated: Stated,
+    pub sites: Vec<SiteSettings>,
+    pub fail_on: Option<Severity>,
+    pub exclude: Patterns,
+    /// As for `-e`, with paths from the working directory.
+    pub variables: Vec<String>,
+    pub policies: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub rules: RuleSettings,
+    pub waivers: Vec<Waiver>,
+}
+
+#[derive(Debug)]
+pub struct SiteSettings {
+    pub span: Span,
+    pub name: Option<String>,
+    /// If given, the site consists of these files, and they join no other.
+    pub files: Option<Patterns>,
+    pub stated: Stated,
+}
+
+#[derive(Debug)]
+pub struct Waiver {
+    pub span: Span,
+    pub rule: Selector,
+    pub reason: String,
+    pub path: Option<Patterns>,
+    pub site: Option<String>,
+    pub message: Option<String>,
+    /// The last day on which it holds.
+    pub expires: Option<Spanned<Date>>,
+}
+
+impl Stated {
+    /// Fills in from `other` what this leaves unsaid.
+    pub fn or(mut self, other: &Self) -> Self {
+        self.roles.extend(other.roles.iter().cloned());
+        Self {
+            release: self.release.or(other.release),
+            phase: self.phase.or(other.phase),
+            method: self.method.or(other.method),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! File systems. A run reads and writes its inputs through one, and through nothing else.
+
+mod disk;
+mod overlay;
+mod system;
+
+pub use disk::Disk;
+pub use overlay::Overlay;
+pub use system::{Entry, FileSystem, Kind};
