@@ -20,4 +20,6 @@ pub use pipeline::{check, run_rules};
 pub use raised::Raised;
 pub use report::{Excerpt, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
 pub use session::{Request, Session};
+#[cfg(test)]
+pub use workspace::Options;
 pub use workspace::Workspace;

@@ -34,6 +34,14 @@ pub struct Options {
     pub policies: Policies,
 }
 
+#[cfg(test)]
+impl Options {
+    pub fn at(now: OffsetDateTime) -> Self {
+        let (stated, settings, variables, policies) = Default::default();
+        Self { stated, settings, is_whole: true, baseline: None, wants_overviews: false, now, variables, policies }
+    }
+}
+
 pub struct Workspace<'a> {
     pub sources: &'a Sources,
     pub loaded: Loaded,
@@ -46,7 +54,7 @@ pub struct Workspace<'a> {
 
 impl<'a> Workspace<'a> {
     /// The error is about settings that name something that is not there.
-    pub(super) fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
+    pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
         let team_rules = rules::policy::assertions::rules_of(sources, &options.policies.assertions)?;
         let workspace = Self {
             sources,
