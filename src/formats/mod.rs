@@ -15,6 +15,7 @@ pub mod named;
 pub mod pem;
 pub mod proxmox;
 pub mod resolv_conf;
+pub mod schema;
 pub mod shell;
 pub mod sysctl;
 pub mod toml;

@@ -6,6 +6,7 @@ pub mod certificates;
 pub mod fleet;
 pub mod ignition_config;
 pub mod install_config;
+mod installer;
 pub mod inventory;
 mod kubernetes;
 pub mod manifests;

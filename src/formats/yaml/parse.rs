@@ -132,12 +132,8 @@ impl Builder<'_> {
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Defect> {
         let Some(node) = self.anchors.get(&anchor).cloned() else {
-            return Err(Defect::of(
-                "yaml/recursive-alias",
-                "a YAML alias refers to the collection that holds it",
-                span,
-                "this would never end",
-            ));
+            let message = "a YAML alias refers to the collection that holds it";
+            return Err(Defect::of("yaml/recursive-alias", message, span, "this would never end"));
         };
         self.charge(&node, span)?;
         self.finish(node, 0)
@@ -260,6 +256,15 @@ mod tests {
         let (file, parsed) = read(&sources, "a:\n  b:\u{A0}x\n  c: y\n");
         let defect = parsed.defect.unwrap();
         assert!(defect.message.contains("non-breaking") && file.position(defect.span().start()).line == 2);
+    }
+
+    #[test]
+    fn an_alias_may_neither_hold_itself_nor_nest_too_deep() {
+        let code = |text: &str| read(&Sources::default(), text).1.defect.map(|defect| defect.code);
+        assert_eq!((code("a: &a [*a]"), code("a: &a [1]\nb: [*a]")), (Some("yaml/recursive-alias"), None));
+        let nested = |inner: &str| "[".repeat(limits::NESTING / 2) + inner + &"]".repeat(limits::NESTING / 2);
+        assert_eq!(code(&format!("a: &a {}\nb: *a", nested("1"))), None);
+        assert_eq!(code(&format!("a: &a {}\nb: {}", nested("1"), nested("*a"))), Some("file/over-limit"));
     }
 
     #[test]

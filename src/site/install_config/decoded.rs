@@ -1,9 +1,16 @@
 //! A YAML document as the installer's Go types receive it, and what did not fit them.
 
 use super::syntax::Format;
+use crate::formats::schema::{self, Mismatch};
 use crate::formats::yaml::Node;
 use crate::site::release::{ReleaseHint, ReleaseRange};
 use crate::source::{Span, Spanned};
+
+pub use schema::Meant;
+
+/// Something that the schema does not allow. Rules decide what it means for a release.
+pub type Remark = Mismatch<Format>;
+pub type Violation = schema::Violation<Format>;
 
 #[derive(Clone, Debug)]
 pub struct Decoded {
@@ -17,71 +24,6 @@ pub struct Decoded {
     pub placeholders: Vec<Spanned<&'static str>>,
     /// A template left out whole lines, so no key is provably absent.
     pub is_partial: bool,
-}
-
-/// Something that the schema does not allow. Rules decide what it means for a release.
-#[derive(Clone, Debug)]
-pub struct Remark {
-    /// The dotted keys that lead to the value, or to the map for a fault of one of its keys.
-    pub path: String,
-    pub span: Span,
-    pub fault: Violation,
-}
-
-#[derive(Clone, Debug)]
-pub enum Violation {
-    UnknownKey {
-        key: String,
-        meant: Option<Meant>,
-    },
-    DuplicateKey {
-        key: String,
-        first: Span,
-        /// The two differ in letter case, which the installer lets pass.
-        differs_in_case: bool,
-    },
-    /// A required key is absent or empty.
-    Missing {
-        key: &'static str,
-        /// The unknown key that was meant for it, at which the remark then points.
-        misspelt: Option<String>,
-    },
-    /// Both are phrases: "a list", "a quoted string".
-    WrongType {
-        expected: &'static str,
-        found: &'static str,
-    },
-    NotListed {
-        value: String,
-        allowed: Vec<String>,
-        /// Whether the installer compares the value with the list.
-        is_checked: bool,
-    },
-    Malformed {
-        value: String,
-        format: Format,
-    },
-    OutOfRange {
-        value: i64,
-        minimum: Option<i64>,
-        maximum: Option<i64>,
-    },
-    TooMany {
-        count: usize,
-        most: usize,
-    },
-    Repeated {
-        value: String,
-        first: Span,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub enum Meant {
-    /// Another key of the same map.
-    Key(&'static str),
-    /// The key is right, and belongs under this dotted path; empty for the top level.
-    Under(String),
 }
 
 #[derive(Clone, Debug)]

@@ -29,12 +29,8 @@ pub(super) fn parse(file: &File, program: &str, defects: &mut Vec<Defect>) -> Op
         let reason = error.to_string();
         let reason =
             if error.is_eof() { "it ends too early" } else { reason.split(" at line ").next().unwrap_or(&reason) };
-        let defect = Defect::of(
-            "ignition/invalid-json",
-            format!("{} is not valid JSON: {reason}", file.name()),
-            file.span(at),
-            "reading stops here",
-        );
+        let message = format!("{} is not valid JSON: {reason}", file.name());
+        let defect = Defect::of("ignition/invalid-json", message, file.span(at), "reading stops here");
         let help = format!("{program} refuses the file. If a copy was cut short or edited by hand, make it again.");
         defects.push(defect.help(help).naming_lookalikes(file));
     }

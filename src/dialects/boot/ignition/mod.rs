@@ -9,6 +9,7 @@ use crate::dialects::cluster::certificates;
 use crate::dialects::cluster::ignition_config::{Decoder, spec};
 use crate::dialects::{Dialect, Document};
 use crate::formats::head::{FileHead, Recognition};
+use crate::formats::url::Url;
 use crate::formats::yaml::Node;
 use crate::site::boot::Download;
 use crate::site::certificate::Certificate;
@@ -98,11 +99,12 @@ fn config(file: &File) -> Document {
 
 fn pointer(url: &str, download: &Download) -> Option<Pointer> {
     let Download { span, host, port, file } = download.clone();
+    let url = Url::standard(url);
     // The load balancer's machine often serves files too, under any of its names.
     let is_to_a_pool = host.name().is_some_and(|name| name.first_label() == "api-int")
-        && matches!(url.splitn(4, '/').nth(3), Some("config/master" | "config/worker" | "config/arbiter"));
-    let port = port.filter(|&port| is_to_a_pool || (port == CONFIG_PORT && url.contains("/config/")))?;
-    Some(Pointer { span, host, port, tls: url.starts_with("https:"), pool: file })
+        && matches!(url.path, "/config/master" | "/config/worker" | "/config/arbiter");
+    let port = port.filter(|&port| is_to_a_pool || (port == CONFIG_PORT && url.path.contains("/config/")))?;
+    Some(Pointer { span, host, port, tls: url.scheme_is("https"), pool: file })
 }
 
 fn foreign_key(root: &Node, spec: Version) -> Option<Span> {

@@ -6,19 +6,20 @@ mod tests;
 use std::sync::LazyLock;
 
 use super::assisted_service::role_named;
-use super::install_config::decode::{Schema, decode};
+use super::installer::{self, Keywords};
 use crate::dialects::host::nmstate;
 use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
-use crate::formats::yaml::{self, Node, Value};
+use crate::formats::schema::Schema;
+use crate::formats::yaml::Node;
 use crate::policy::agent::AGENT;
 use crate::site::Facts;
 use crate::site::agent::{AgentConfig, Card, Wiring, parse_mac};
-use crate::site::install_config::{Decoded, Field};
+use crate::site::install_config::Field;
 use crate::site::machine::{Machine, Witness};
 use crate::site::release::ReleaseHint;
-use crate::source::{File, placeholder};
+use crate::source::{File, Spanned, placeholder};
 
 const KIND: &str = "agent-config";
 
@@ -32,7 +33,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     ..Dialect::DEFAULT
 }];
 
-static SCHEMA: LazyLock<Schema> =
+static SCHEMA: LazyLock<Schema<Keywords>> =
     LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/agent-config.schema.json")));
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
@@ -84,21 +85,10 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 fn load(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
     let facts = &mut document.facts;
-    let parsed = yaml::parse(file);
-    // The installer reads the first document and never looks at the rest.
-    let config = match (parsed.documents.into_iter().next(), parsed.defect) {
-        (Some(root), _) if !root.is_null() => convert(file, root, facts),
-        (None, Some(defect)) => unread(file, defect, facts),
-        _ => {
-            let defect = Defect::of(
-                "openshift-install/empty-file",
-                "the agent-config is empty",
-                file.first_line(),
-                "nothing is declared here",
-            )
-            .help("openshift-install stops at its missing `apiVersion`. Fill the file in, or remove it.");
-            unread(file, defect, facts)
-        }
+    let help = "openshift-install stops at its missing `apiVersion`. Fill the file in, or remove it.";
+    let config = match installer::first_document(file, KIND, help) {
+        Ok(root) => convert(file, root, facts),
+        Err(defect) => unread(file, defect, facts),
     };
     let evidence = "the agent-based installer".to_owned();
     facts.release_hints.push(ReleaseHint { span: config.span, range: AGENT.releases, named: None, evidence });
@@ -109,22 +99,16 @@ fn load(file: &File) -> Document {
 
 /// A file that does not parse still shows how the cluster is installed.
 fn unread(file: &File, defect: Defect, facts: &mut Facts) -> AgentConfig {
-    let line = file.line_at(defect.span().start());
-    let mut placeholders = Vec::new();
-    if ["{{", "{%", "<%", "***"].iter().any(|mark| line.text.contains(mark)) {
-        placeholders.push(line.span.holding("a line"));
-    } else if !placeholder::is_unrendered(&file.text) {
+    let (span, line) = (file.first_line(), installer::stand_in_line(file, &defect));
+    if line.is_none() && !placeholder::is_unrendered(&file.text) {
         facts.defects.push(defect);
     }
-    let span = file.first_line();
-    let root = Node { value: Value::Unknown, span, tag: None };
-    let decoded = Decoded { root, remarks: Vec::new(), dated: Vec::new(), placeholders, is_partial: true };
-    AgentConfig { span, decoded, wirings: Vec::new() }
+    AgentConfig { span, decoded: installer::unread(span, line), wirings: Vec::new() }
 }
 
 fn convert(file: &File, root: Node, facts: &mut Facts) -> AgentConfig {
-    let span = root.entries().first().map_or_else(|| file.first_line(), |entry| entry.key.span);
-    let mut config = AgentConfig { span, decoded: decode(file, root, &SCHEMA), wirings: Vec::new() };
+    let Spanned { span, value: decoded } = installer::decode(file, root, &SCHEMA);
+    let mut config = AgentConfig { span, decoded, wirings: Vec::new() };
     let mut wirings = Vec::new();
     for (index, host) in config.hosts().enumerate().filter(|(_, host)| !host.is_unknown()) {
         let cards = cards(host.at("interfaces"));

@@ -71,3 +71,13 @@ fn a_der_file_is_judged_like_pem_and_refused_if_it_is_cut() {
     Lab::dnsmasq().write("api.cer", der("www.example.test")).errs("cert/name-mismatch", &["api.lab.example.test"]);
     Lab::dnsmasq().write("api.cer", &whole[..whole.len() - 9]).errs("syntax/refused", &["no certificate"]);
 }
+
+#[test]
+fn a_damaged_key_and_utf_16_are_refused() {
+    let root = ca("Root").self_signed();
+    Lab::empty().write("a.key", root.key_pem()).is_quiet("syntax/refused");
+    let finding = Lab::empty().write("a.key", root.key_pem().replace('\n', " ")).errs("syntax/refused", &["one line"]);
+    assert_eq!(finding.code, Some("pem/damaged-key"));
+    let wide: Vec<u8> = format!("\u{FEFF}{}", root.pem()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    Lab::empty().write("ca.crt", wide).errs("syntax/refused", &["UTF-16", "a PEM reader"]);
+}

@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
 use super::hosts::macs;
-use super::link::{Family, Index, Member, affinity};
+use super::index::Index;
+use super::link::{Family, Member};
+use super::nearest::affinity;
 use super::resource::{Kind, Resource, is_plain_list};
 use super::{selector, validate};
 use crate::finding::Defect;
@@ -26,7 +28,7 @@ pub(super) fn declared<'a>(resource: &Resource<'a>, index: &Index<'_, 'a>) -> Ve
         _ => return Vec::new(),
     };
     let mut defects = Vec::new();
-    let keys_fit = validate::shape(resource, &mut defects);
+    let keys_fit = validate::keys(resource, &mut defects);
     let draft = |entry| {
         let mut draft = Draft::new(resource);
         (draft.keys_fit, draft.facts.defects) = (keys_fit, std::mem::take(&mut defects));
@@ -92,7 +94,7 @@ fn count_nodes(draft: &mut Draft<'_>, span: Span) {
 }
 
 pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> Option<Draft<'a>> {
-    let members = family.hosts.iter().chain(&family.networks).map(|&(member, _)| member);
+    let members = family.hosts.iter().chain(&family.networks).map(|member| member.resource);
     let root = family
         .install
         .into_iter()
@@ -101,20 +103,19 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         .chain(members)
         .next()?;
     without_variants(&mut family.infra_envs, root, |infra_env| infra_env);
-    without_variants(&mut family.hosts, root, |(host, _)| host);
-    without_variants(&mut family.networks, root, |(network, _)| network);
+    without_variants(&mut family.hosts, root, |host| host.resource);
+    without_variants(&mut family.networks, root, |network| network.resource);
+    let is_listed = |member: &Member<'_, '_>| member.resource.is_listed();
     // A host that the kustomization leaves out is one that is not wanted yet.
-    if family.hosts.iter().any(|(host, _)| !host.hubs.is_empty()) {
-        family.hosts.retain(|(host, _)| !host.hubs.is_empty());
+    if family.hosts.iter().any(is_listed) {
+        family.hosts.retain(is_listed);
     }
-    let is_any_listed = family.networks.iter().any(|(network, _)| !network.hubs.is_empty());
+    let is_any_listed = family.networks.iter().any(is_listed);
     let mut pairs = pair_up(&family.hosts, &family.networks);
-    pairs.retain(|(host, network)| {
-        host.is_some() || !is_any_listed || network.is_some_and(|(network, _)| !network.hubs.is_empty())
-    });
+    pairs.retain(|pair| pair.host.is_some() || !is_any_listed || pair.network.as_ref().is_some_and(is_listed));
 
     let mut draft = Draft::new(root);
-    let members = pairs.iter().flat_map(|&(host, network)| host.into_iter().chain(network)).map(|(member, _)| member);
+    let members = pairs.iter().flat_map(|pair| pair.host.into_iter().chain(pair.network)).map(|member| member.resource);
     let all: Vec<_> = family
         .install
         .into_iter()
@@ -138,13 +139,13 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         draft.check_proxy_urls(infra_env.spec());
         draft.check_ignition(infra_env.file, infra_env.spec());
     }
-    for (host, network) in pairs {
-        draft.add_host(host.map(|(host, _)| host), network.map(|(network, _)| network));
-        if let Some((network, infra_env)) = network {
-            if network.hubs.is_empty() && (is_any_listed || host.is_some_and(|(host, _)| !host.hubs.is_empty())) {
+    for Pair { host, network } in pairs {
+        draft.add_host(host.map(|host| host.resource), network.map(|network| network.resource));
+        if let Some(Member { resource: network, infra_env }) = network {
+            if !network.is_listed() && (is_any_listed || host.as_ref().is_some_and(is_listed)) {
                 draft.fleet.loose_ends.push(LooseEnd::Unlisted { config: network.title() });
             }
-            host.and_then(|(_, own)| own)
+            host.and_then(|host| host.infra_env)
                 .or(infra_env)
                 .inspect(|infra_env| check_selection(&mut draft, infra_env, network));
         }
@@ -225,12 +226,15 @@ fn without_variants<'r, 'a: 'r, T: Copy>(
     });
 }
 
+/// One machine, of which either half may be missing.
+struct Pair<'r, 'a> {
+    host: Option<Member<'r, 'a>>,
+    network: Option<Member<'r, 'a>>,
+}
+
 /// Gives each host its NMStateConfig: by MAC, else by name, else because one of each is left.
-fn pair_up<'r, 'a>(
-    hosts: &[Member<'r, 'a>],
-    networks: &[Member<'r, 'a>],
-) -> Vec<(Option<Member<'r, 'a>>, Option<Member<'r, 'a>>)> {
-    let mut pairs: Vec<_> = hosts.iter().map(|&host| (Some(host), None)).collect();
+fn pair_up<'r, 'a>(hosts: &[Member<'r, 'a>], networks: &[Member<'r, 'a>]) -> Vec<Pair<'r, 'a>> {
+    let mut pairs: Vec<_> = hosts.iter().map(|&host| Pair { host: Some(host), network: None }).collect();
     let mut left = networks.to_vec();
     for (by_mac, by_name) in [(true, true), (true, false), (false, true), (false, false)] {
         let keys = |resource: &'r Resource<'a>| {
@@ -238,17 +242,17 @@ fn pair_up<'r, 'a>(
             let macs: Vec<_> = if by_mac { macs(resource).map(Some).collect() } else { vec![None] };
             macs.into_iter().map(move |mac| (mac, name))
         };
-        let free: Vec<usize> = (0..hosts.len()).filter(|&place| pairs[place].1.is_none()).collect();
+        let free: Vec<usize> = (0..hosts.len()).filter(|&place| pairs[place].network.is_none()).collect();
         if left.is_empty() || (!by_mac && !by_name && (free.len(), left.len()) != (1, 1)) {
             break;
         }
         let mut free: FxHashMap<_, usize> =
-            free.into_iter().flat_map(|place| keys(hosts[place].0).map(move |key| (key, place))).collect();
+            free.into_iter().flat_map(|place| keys(hosts[place].resource).map(move |key| (key, place))).collect();
         left.retain(|&network| {
-            let place = keys(network.0).find_map(|key| free.remove(&key));
-            place.inspect(|&place| pairs[place].1 = Some(network)).is_none()
+            let place = keys(network.resource).find_map(|key| free.remove(&key));
+            place.inspect(|&place| pairs[place].network = Some(network)).is_none()
         });
     }
-    pairs.extend(left.into_iter().map(|network| (None, Some(network))));
+    pairs.extend(left.into_iter().map(|network| Pair { host: None, network: Some(network) }));
     pairs
 }

@@ -25,7 +25,7 @@ pub(super) struct Draft<'a> {
     /// No key is misspelt, so what seems absent is absent.
     pub keys_fit: bool,
     /// The keys in its hosts' NMState documents that nmstate does not know.
-    pub strange_network_keys: FxHashSet<Span>,
+    pub unknown_network_keys: FxHashSet<Span>,
     /// What the name of its image set suggests, which proves nothing.
     pub likely_release: Option<Release>,
 }
@@ -53,7 +53,7 @@ impl<'a> Draft<'a> {
             fleet,
             facts: Facts::default(),
             keys_fit: true,
-            strange_network_keys: FxHashSet::default(),
+            unknown_network_keys: FxHashSet::default(),
             likely_release: None,
         }
     }
@@ -85,7 +85,7 @@ impl<'a> Draft<'a> {
     /// Reads a resource as part of the cluster.
     pub fn admit(&mut self, resource: &Resource<'a>) {
         self.include(resource.file);
-        self.keys_fit &= validate::shape(resource, &mut self.facts.defects);
+        self.keys_fit &= validate::keys(resource, &mut self.facts.defects);
     }
 
     pub fn mark_secret(&self, span: Span) {
@@ -100,7 +100,7 @@ impl<'a> Draft<'a> {
 
     /// A file that is the root of some document cannot be part of another.
     pub fn finish(mut self, roots: &FxHashSet<FileId>) -> Document {
-        self.excuse_strange_keys();
+        self.allow_for_an_old_hub();
         let Self { files, cluster, fleet, mut facts, .. } = self;
         let mut document = Document::new(files[0], KIND);
         for file in files.into_iter().filter(|file| !roots.contains(&file.id)) {
@@ -121,11 +121,11 @@ impl<'a> Draft<'a> {
     }
 
     /// The hub's nmstate decides, and only an old release can have a hub that passes over unknown keys.
-    fn excuse_strange_keys(&mut self) {
+    fn allow_for_an_old_hub(&mut self) {
         let mut named = self.facts.release_hints.iter().filter_map(|hint| hint.named).chain(self.likely_release);
         if named.any(|release| release.version <= AGENT.fleet.lenient_nmstate.last) {
-            let is_strange = |defect: &&mut Defect| self.strange_network_keys.contains(&defect.span());
-            for defect in self.facts.defects.iter_mut().filter(is_strange) {
+            let is_unknown_key = |defect: &&mut Defect| self.unknown_network_keys.contains(&defect.span());
+            for defect in self.facts.defects.iter_mut().filter(is_unknown_key) {
                 defect.effect = Effect::VersionDependent;
                 defect.message.push_str(", which only an old hub passes over");
             }

@@ -17,12 +17,12 @@ const HOSTNAME: &str = "bmac.agent-install.openshift.io/hostname";
 const ROLE: &str = "bmac.agent-install.openshift.io/role";
 
 /// A host as both the fleet's rules and the general ones see it.
-struct Pair {
+struct HostViews {
     host: FleetHost,
     machine: Machine,
 }
 
-impl Pair {
+impl HostViews {
     fn new(name: Spanned<String>, hostname: Option<&Node>, role: Option<&Node>) -> Self {
         let role = role.and_then(Node::word).and_then(|name| Some(name.span.holding(role_named(name.value)?)));
         let hostname = hostname.map(|node| node.span.holding(node.word().map(|name| name.value.to_owned())));
@@ -44,37 +44,37 @@ impl Pair {
 impl Draft<'_> {
     pub fn add_node(&mut self, file: &File, node: &Node) {
         let name = node.word_at("hostName").unwrap_or(node.head().holding("a node")).map(str::to_owned);
-        let mut pair = Pair::new(name, node.get("hostName"), node.get("role"));
+        let mut views = HostViews::new(name, node.get("hostName"), node.get("role"));
         if node.get("role").is_none_or(|role| role.raw() == Some("")) && self.keys_fit {
-            pair.host.role = Some(pair.host.span.holding(Role::ControlPlane));
-            pair.host.role_is_default = true;
+            views.host.role = Some(views.host.span.holding(Role::ControlPlane));
+            views.host.role_is_default = true;
         }
         // The standard templates switch the check of the BMC's certificate off.
-        self.read_boot(&mut pair, node, "bmcAddress", false);
+        self.read_boot(&mut views, node, "bmcAddress", false);
         self.check_ignition(file, node);
         validate::json(node, "installerArgs", &mut self.facts.defects);
         if let Some(network) = node.get("nodeNetwork") {
-            self.read_network(&mut pair, file, network);
+            self.read_network(&mut views, file, network);
         }
-        self.add(pair);
+        self.add(views);
     }
 
     pub fn add_host(&mut self, host: Option<&Resource<'_>>, network: Option<&Resource<'_>>) {
         let Some(named) = host.or(network) else { return };
-        let mut pair = Pair::new(named.title(), named.annotation(HOSTNAME), named.annotation(ROLE));
-        pair.machine.label = named.name().map(|name| name.map(str::to_owned));
+        let mut views = HostViews::new(named.title(), named.annotation(HOSTNAME), named.annotation(ROLE));
+        views.machine.label = named.name().map(|name| name.map(str::to_owned));
         if let Some(host) = host {
             let verifies =
                 host.spec().at("bmc.disableCertificateVerification").is_none_or(|off| off.flag() == Some(false));
-            self.read_boot(&mut pair, host.spec(), "bmc.address", verifies);
+            self.read_boot(&mut views, host.spec(), "bmc.address", verifies);
         }
         if let Some(network) = network {
-            self.read_network(&mut pair, network.file, network.spec());
+            self.read_network(&mut views, network.file, network.spec());
         }
-        self.add(pair);
+        self.add(views);
     }
 
-    fn add(&mut self, Pair { host, mut machine }: Pair) {
+    fn add(&mut self, HostViews { host, mut machine }: HostViews) {
         machine.roles.extend(host.role);
         let cards = host.wiring.iter().flat_map(|wiring| &wiring.cards).filter_map(|card| card.mac.into_known());
         machine.macs.extend(
@@ -86,16 +86,16 @@ impl Draft<'_> {
         self.fleet.hosts.push(host);
     }
 
-    fn read_boot(&mut self, pair: &mut Pair, spec: &Node, bmc_path: &str, verifies: bool) {
+    fn read_boot(&mut self, views: &mut HostViews, spec: &Node, bmc_path: &str, verifies: bool) {
         let bmc = spec.word_at(bmc_path);
         self.cluster.endpoints.extend(bmc.map(|address| Endpoint::of_bmc(address, verifies)));
-        pair.host.bmc = bmc.map(|address| address.map(str::to_owned));
-        pair.host.boot_mac = self.mac(spec.get("bootMACAddress"), pair.host.span).into_known();
-        pair.host.secure_boot =
+        views.host.bmc = bmc.map(|address| address.map(str::to_owned));
+        views.host.boot_mac = self.mac(spec.get("bootMACAddress"), views.host.span).into_known();
+        views.host.secure_boot =
             spec.word_at("bootMode").filter(|mode| mode.value == "UEFISecureBoot").map(|mode| mode.span);
     }
 
-    fn read_network(&mut self, pair: &mut Pair, file: &File, network: &Node) {
+    fn read_network(&mut self, views: &mut HostViews, file: &File, network: &Node) {
         let card = |card: &Node| Card {
             name: card.word_at("name").map_or(card.span.holding(None), |name| name.map(|name| Some(name.to_owned()))),
             mac: self.mac(card.get("macAddress"), card.span),
@@ -104,10 +104,10 @@ impl Draft<'_> {
         let Some(config) = network.get("config").or(Some(network).filter(|network| network.is_unknown())) else {
             return;
         };
-        let outcome = nmstate::read(file, config, &mut pair.machine, &mut self.facts.defects);
-        self.strange_network_keys.extend(outcome.strange_keys);
-        pair.host.wiring =
-            Some(Wiring { host: pair.host.name.clone(), cards, ports: outcome.ports, is_whole: outcome.is_whole });
+        let outcome = nmstate::read(file, config, &mut views.machine, &mut self.facts.defects);
+        self.unknown_network_keys.extend(outcome.unknown_keys);
+        views.host.wiring =
+            Some(Wiring { host: views.host.name.clone(), cards, ports: outcome.ports, is_whole: outcome.is_whole });
     }
 
     fn mac(&mut self, node: Option<&Node>, otherwise: Span) -> Maybe<Mac> {
@@ -117,13 +117,8 @@ impl Draft<'_> {
         let mac = parse_mac(text.value);
         if mac.is_none() || !text.value.contains(':') {
             let message = format!("`{}` is not a MAC address with colons", text.value);
-            self.refuse(
-                "hub/invalid-mac",
-                message,
-                text.span,
-                "this does not match the pattern",
-                "Write six pairs of hexadecimal digits between colons.",
-            );
+            let advice = "Write six pairs of hexadecimal digits between colons.";
+            self.refuse("hub/invalid-mac", message, text.span, "this does not match the pattern", advice);
         }
         text.span.holding(mac.filter(|mac| !mac.is_blank()))
     }

@@ -3,34 +3,19 @@
 //! A repository may hold several variants of a cluster, so each resource picks the nearest of the
 //! resources that it could mean.
 
-use std::hash::Hash;
-
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::hosts::macs;
+use super::index::{Index, Namespace, Scope, are_neighbours};
+use super::nearest::{Candidates, Ref};
 use super::resource::{Kind, Resource};
 use super::selector::{own_labels, selects, wanted_labels};
-use crate::formats::yaml::Node;
+use crate::formats::yaml::{Entry, Node};
 use crate::site::fleet::LooseEnd;
-use crate::source::folders::{nearest, under};
-use crate::source::{File, Span, Spanned};
+use crate::source::{Span, Spanned};
 
 const INFRA_ENV_LABEL: &str = "infraenvs.agent-install.openshift.io";
-/// Among more candidates than this, only those of the nearest folder are compared.
-const FEW: usize = 16;
-
-type Ref<'r, 'a> = &'r Resource<'a>;
-/// Each list is in the order of the paths.
-type Lists<'r, 'a, K> = FxHashMap<K, Vec<Ref<'r, 'a>>>;
-
-pub(super) struct Index<'r, 'a> {
-    resources: &'r [Resource<'a>],
-    by_name: Lists<'r, 'a, (Kind, &'r str)>,
-    by_namespace: Lists<'r, 'a, (Kind, Option<&'r str>)>,
-    /// Files that may hold a resource of any name.
-    opaque: Vec<&'a File>,
-}
 
 /// The resources of one cluster, or of a pool of hosts that has none yet.
 #[derive(Default)]
@@ -38,97 +23,17 @@ pub(super) struct Family<'r, 'a> {
     pub install: Option<Ref<'r, 'a>>,
     pub deployment: Option<Ref<'r, 'a>>,
     pub infra_envs: Vec<Ref<'r, 'a>>,
-    /// Each with its InfraEnv.
     pub hosts: Vec<Member<'r, 'a>>,
     pub networks: Vec<Member<'r, 'a>>,
     /// Each with the resource that it hangs from.
     pub loose_ends: Vec<(Span, LooseEnd)>,
 }
 
-pub(super) type Member<'r, 'a> = (Ref<'r, 'a>, Option<Ref<'r, 'a>>);
-
-fn lists<'r, 'a, K: Hash + Eq>(pairs: impl Iterator<Item = (K, Ref<'r, 'a>)>) -> Lists<'r, 'a, K> {
-    let mut lists = Lists::default();
-    pairs.for_each(|(key, resource)| lists.entry(key).or_default().push(resource));
-    lists
-}
-
-/// How surely two resources are applied together.
-pub(super) fn affinity(a: &Resource<'_>, b: &Resource<'_>) -> impl Ord + use<> {
-    let shared = a.file.folder().split('/').zip(b.file.folder().split('/')).take_while(|(a, b)| a == b).count();
-    (
-        a.file.id == b.file.id,
-        shares_hub(a, b),
-        a.hubs.is_empty() == b.hubs.is_empty(),
-        shared,
-        a.file.folder() == b.file.folder(),
-    )
-}
-
-fn shares_hub(a: &Resource<'_>, b: &Resource<'_>) -> bool {
-    a.hubs.iter().any(|hub| b.hubs.binary_search(hub).is_ok())
-}
-
-fn may_be_in(resource: &Resource<'_>, namespace: Option<&str>) -> bool {
-    resource.namespace().zip(namespace).is_none_or(|(own, wanted)| own == wanted)
-}
-
-fn close_to<'l, 'r, 'a>(list: Option<&'l Vec<Ref<'r, 'a>>>, from: &Resource<'_>) -> &'l [Ref<'r, 'a>] {
-    match list.map_or(&[][..], Vec::as_slice) {
-        many if many.len() > FEW => nearest(many, from.file.folder(), |resource| &resource.file.path),
-        few => few,
-    }
-}
-
-impl<'r, 'a> Index<'r, 'a> {
-    pub fn new(resources: &'r [Resource<'a>], unread: impl Iterator<Item = &'a File>) -> Self {
-        let nameless = resources.iter().filter(|resource| resource.name().is_none());
-        let mut opaque: Vec<&File> = unread.chain(nameless.map(|resource| resource.file)).collect();
-        opaque.sort_by_key(|file| &file.path);
-        Self {
-            resources,
-            by_name: lists(
-                resources.iter().filter_map(|resource| Some(((resource.kind, resource.name()?.value), resource))),
-            ),
-            by_namespace: lists(resources.iter().map(|resource| ((resource.kind, resource.namespace()), resource))),
-            opaque,
-        }
-    }
-
-    pub fn find(&self, kind: Kind, name: &str, namespace: Option<&str>, from: &Resource<'_>) -> Option<Ref<'r, 'a>> {
-        let by_name: &Lists<'r, 'a, (Kind, &str)> = &self.by_name;
-        let fitting =
-            close_to(by_name.get(&(kind, name)), from).iter().copied().filter(|found| may_be_in(found, namespace));
-        fitting.rev().max_by_key(|found| affinity(from, found))
-    }
-
-    /// Whether something that we could not read lies beside a resource.
-    pub fn is_open_around(&self, resource: &Resource<'_>) -> bool {
-        !under(&self.opaque, resource.file.folder(), |file| &file.path).is_empty()
-    }
-
-    fn all(&self, kind: Kind) -> impl Iterator<Item = Ref<'r, 'a>> + use<'r, 'a> {
-        self.resources.iter().filter(move |resource| resource.kind == kind)
-    }
-
-    /// Those in the same namespace; where none is written, in the same folder.
-    fn neighbours(&self, kind: Kind, from: Ref<'r, 'a>) -> impl Iterator<Item = Ref<'r, 'a>> {
-        let close = close_to(self.by_namespace.get(&(kind, from.namespace())), from).iter().copied();
-        close.filter(move |other| {
-            other.file.folder() == from.file.folder()
-                || (from.namespace().is_some() && from.hubs.is_empty() == other.hubs.is_empty())
-        })
-    }
-
-    fn only_neighbour(&self, kind: Kind, from: Ref<'r, 'a>) -> Option<Ref<'r, 'a>> {
-        let mut neighbours = self.neighbours(kind, from);
-        neighbours.next().filter(|_| neighbours.next().is_none())
-    }
-
-    /// A ClusterInstance or SiteConfig makes resources under its cluster's name.
-    fn is_generated(&self, name: &str, from: &Resource<'_>) -> bool {
-        [Kind::ClusterInstance, Kind::SiteConfig].into_iter().any(|kind| self.find(kind, name, None, from).is_some())
-    }
+/// A BareMetalHost or an NMStateConfig.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'r, 'a> {
+    pub resource: Ref<'r, 'a>,
+    pub infra_env: Option<Ref<'r, 'a>>,
 }
 
 struct Linker<'i, 'r, 'a> {
@@ -152,7 +57,7 @@ pub(super) fn families<'r, 'a>(index: &Index<'r, 'a>) -> Vec<Family<'r, 'a>> {
 }
 
 impl<'r, 'a> Linker<'_, 'r, 'a> {
-    fn found(&mut self, head: Ref<'r, 'a>, family: Family<'r, 'a>) {
+    fn start_family(&mut self, head: Ref<'r, 'a>, family: Family<'r, 'a>) {
         self.placed.entry(head.span).or_default().push(self.families.len());
         self.families.push(family);
     }
@@ -188,14 +93,14 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
         let install_of = |deployment: Ref<'r, 'a>| {
             index.find(Kind::Install, deployment.word(TO_INSTALL)?.value, deployment.namespace(), deployment)
         };
+        let mut claimants = FxHashMap::<Span, Vec<Ref<'r, 'a>>>::default();
+        for deployment in index.all(Kind::Deployment) {
+            install_of(deployment).inspect(|install| claimants.entry(install.span).or_default().push(deployment));
+        }
         for install in index.all(Kind::Install) {
             let name = install.word("spec.clusterDeploymentRef.name");
             let named = name.and_then(|name| index.find(Kind::Deployment, name.value, install.namespace(), install));
-            let naming = || {
-                index
-                    .neighbours(Kind::Deployment, install)
-                    .find(|other| install_of(other).is_some_and(|own| own.span == install.span))
-            };
+            let naming = || claimants.get(&install.span)?.iter().copied().find(|other| are_neighbours(install, other));
             let unclaimed =
                 || index.only_neighbour(Kind::Deployment, install).filter(|other| install_of(other).is_none());
             let deployment = named.or_else(naming).or_else(unclaimed);
@@ -215,7 +120,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             {
                 family.loose_ends.extend(self.dangling(deployment, Kind::Install, back, Some(install), true));
             }
-            self.found(deployment.unwrap_or(install), family);
+            self.start_family(deployment.unwrap_or(install), family);
         }
         let paired: FxHashSet<Span> = self.placed.keys().copied().collect();
         let is_agent_based = |deployment: &Ref<'r, 'a>| {
@@ -229,7 +134,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
                 .and_then(|name| self.dangling(deployment, Kind::Install, name, None, false))
                 .into_iter()
                 .collect();
-            self.found(deployment, Family { deployment: Some(deployment), loose_ends, ..Family::default() });
+            self.start_family(deployment, Family { deployment: Some(deployment), loose_ends, ..Family::default() });
         }
     }
 
@@ -244,7 +149,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             .filter(|_| named.is_none())
             .and_then(|name| self.dangling(infra_env, Kind::Deployment, name, deployment, false));
         let parent = deployment.filter(|deployment| self.placed.contains_key(&deployment.span)).unwrap_or_else(|| {
-            self.found(infra_env, Family::default());
+            self.start_family(infra_env, Family::default());
             infra_env
         });
         self.join(infra_env, Some(parent), |family| {
@@ -275,42 +180,65 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             }
         };
         self.join(host, infra_env, |family| {
-            family.hosts.push((host, infra_env));
+            family.hosts.push(Member { resource: host, infra_env });
             family.loose_ends.extend(loose_end.clone());
         });
         Some(infra_env)
     }
 
+    /// `infra_envs` has that of each host.
     fn place_networks(&mut self, infra_envs: &FxHashMap<Span, Option<Ref<'r, 'a>>>) {
         let index = self.index;
         let hosts = index.all(Kind::Host).filter(|host| infra_envs.contains_key(&host.span));
-        let by_mac = lists(hosts.flat_map(|host| macs(host).map(move |mac| (mac, host))));
-        let first_label = |infra_env: Ref<'r, 'a>| {
-            wanted_labels(infra_env).first().map(|label| ((label.key.value.as_str(), label.value.raw()), infra_env))
-        };
-        let by_label = lists(index.all(Kind::InfraEnv).filter_map(first_label));
+        let by_mac = Candidates::new(hosts.flat_map(|host| {
+            macs(host).flat_map(move |mac| Namespace::of(host).map(|namespace| ((mac, namespace), host)))
+        }));
+        let by_scope = Candidates::new(index.all(Kind::InfraEnv).map(|infra_env| (Scope::of(infra_env), infra_env)));
+        let by_label = by_rarest_label(index);
         for network in index.all(Kind::Network) {
             let takes = |infra_env: Ref<'r, 'a>| selects(infra_env, network) == Some(true);
-            let is_local = |host: Ref<'r, 'a>| may_be_in(host, network.namespace());
-            let hosts = macs(network).flat_map(|mac| close_to(by_mac.get(&mac), network)).copied();
-            let host = hosts
-                .filter(|host| is_local(host) || infra_envs[&host.span].is_some_and(takes))
-                .max_by_key(|host| (is_local(host), affinity(network, host)));
-            let neighbour = index
-                .neighbours(Kind::InfraEnv, network)
-                .max_by_key(|infra_env| (takes(infra_env), affinity(network, infra_env)));
-            let selecting = || {
-                let labels = own_labels(network).iter().map(|label| (label.key.value.as_str(), label.value.raw()));
-                let candidates = labels.flat_map(|label| close_to(by_label.get(&label), network)).copied();
-                candidates.filter(|infra_env| takes(infra_env)).max_by_key(|infra_env| affinity(network, infra_env))
+            let is_neighbour = |infra_env: Ref<'r, 'a>| are_neighbours(network, infra_env);
+            let in_namespaces = |namespaces: &[Namespace<'r>]| -> Vec<_> {
+                macs(network).flat_map(|mac| namespaces.iter().map(move |&namespace| (mac, namespace))).collect()
             };
+            let local =
+                by_mac.nearest(&in_namespaces(&Namespace::matching(network.namespace())), network, |_| true).pop();
+            let is_taken = |host: Ref<'r, 'a>| infra_envs[&host.span].is_some_and(takes);
+            let host = local.or_else(|| by_mac.nearest(&in_namespaces(&[Namespace::Any]), network, is_taken).pop());
+
+            let (scope, labels) = (Scope::of(network), || own_labels(network).iter().map(label).map(Some));
+            let selecting_neighbour = || {
+                let keys: Vec<_> = labels().chain([None]).map(|label| (label, Some(scope))).collect();
+                by_label.nearest(&keys, network, |infra_env| is_neighbour(infra_env) && takes(infra_env)).pop()
+            };
+            let selecting =
+                || by_label.nearest(&Vec::from_iter(labels().map(|label| (label, None))), network, takes).pop();
+            let neighbour = || by_scope.nearest(&[scope], network, is_neighbour).pop();
             let infra_env = match host {
                 Some(host) => infra_envs[&host.span],
-                None => neighbour.filter(|infra_env| takes(infra_env)).or_else(selecting).or(neighbour),
+                None => selecting_neighbour().or_else(selecting).or_else(neighbour),
             };
             self.join(host.filter(|_| infra_env.is_none()).unwrap_or(network), infra_env, |family| {
-                family.networks.push((network, infra_env))
+                family.networks.push(Member { resource: network, infra_env })
             });
         }
     }
+}
+
+/// A key and its value.
+type Label<'r> = (&'r str, Option<&'r str>);
+
+fn label(entry: &Entry) -> Label<'_> {
+    (&entry.key.value, entry.value.raw())
+}
+
+/// Whatever an InfraEnv selects has all its `matchLabels`, so any one finds it; the rarest finds the fewest others.
+/// Each is filed with its scope and without.
+fn by_rarest_label<'r, 'a>(index: &Index<'r, 'a>) -> Candidates<'r, 'a, (Option<Label<'r>>, Option<Scope<'r>>)> {
+    let mut counts = FxHashMap::<Label<'r>, usize>::default();
+    index.all(Kind::InfraEnv).flat_map(wanted_labels).for_each(|entry| *counts.entry(label(entry)).or_default() += 1);
+    Candidates::new(index.all(Kind::InfraEnv).flat_map(|infra_env| {
+        let rarest = wanted_labels(infra_env).iter().map(label).min_by_key(|label| counts[label]);
+        [Some(Scope::of(infra_env)), None].map(|scope| ((rarest, scope), infra_env))
+    }))
 }

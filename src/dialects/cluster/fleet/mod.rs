@@ -4,8 +4,10 @@
 mod assemble;
 mod draft;
 mod hosts;
+mod index;
 mod kustomize;
 mod link;
+mod nearest;
 mod resource;
 mod selector;
 mod settings;
@@ -20,8 +22,8 @@ use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, FileId};
 use draft::{Draft, KIND};
+use index::Index;
 use kustomize::Kustomizations;
-use link::Index;
 use resource::Resource;
 
 pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load, ..Dialect::DEFAULT }];

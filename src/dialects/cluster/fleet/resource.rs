@@ -153,6 +153,11 @@ impl<'a> Resource<'a> {
         self.word("metadata.namespace").map(|namespace| namespace.value)
     }
 
+    /// Whether a kustomization reaches it.
+    pub fn is_listed(&self) -> bool {
+        !self.hubs.is_empty()
+    }
+
     pub fn label(&self, key: &str) -> Option<&Node> {
         self.node.at("metadata.labels")?.get(key)
     }

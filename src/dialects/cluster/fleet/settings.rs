@@ -6,7 +6,7 @@ use ipnetwork::IpNetwork;
 use serde_json::Value as Json;
 
 use super::draft::Draft;
-use super::link::Index;
+use super::index::Index;
 use super::resource::{Kind, Resource};
 use crate::formats::yaml::Node;
 use crate::site::cluster::{Method, PodNetwork, Setting};
@@ -64,13 +64,8 @@ impl<'a> Draft<'a> {
             let network = syntax::cidr(text.value);
             if network.is_none() {
                 let message = format!("`{}` is not a network", text.value);
-                self.refuse(
-                    "hub/invalid-network",
-                    message,
-                    text.span,
-                    "invalid CIDR address",
-                    "Write an address and a prefix length.",
-                );
+                let advice = "Write an address and a prefix length.";
+                self.refuse("hub/invalid-network", message, text.span, "invalid CIDR address", advice);
             }
             Some(text.span.holding(network?).into())
         };
@@ -96,7 +91,7 @@ impl<'a> Draft<'a> {
     pub fn check_proxy_urls(&mut self, spec: &Node) {
         let Some(proxy) = spec.get("proxy") else { return };
         for key in ["httpProxy", "httpsProxy"] {
-            let Some(url) = proxy.word_at(key).filter(|url| !url.value.is_empty() && !url.value.contains(":/")) else {
+            let Some(url) = proxy.word_at(key).filter(|url| !url.value.contains(":/")) else {
                 continue;
             };
             if url.value.contains('@') {
@@ -197,13 +192,8 @@ impl<'a> Draft<'a> {
                 let address = text.value.parse().ok();
                 if address.is_none() {
                     let message = format!("the VIP `{}` is not an IP address", text.value);
-                    self.refuse(
-                        "hub/invalid-vip",
-                        message,
-                        text.span,
-                        "a plain address is expected",
-                        "Write it without a prefix length.",
-                    );
+                    let advice = "Write it without a prefix length.";
+                    self.refuse("hub/invalid-vip", message, text.span, "a plain address is expected", advice);
                 }
                 address
             });

@@ -109,6 +109,7 @@ fn what_the_hub_refuses_is_one_finding() {
         ("10.51.0.0/24", "10.51.0.0", "not a network"),
         ("52:54:00:51:00:11", "52-54-00-51-00-11", "with colons"),
         ("  nodes:", "  installConfigOverrides: '{\"fips\": true,}'\n  nodes:", "not valid JSON"),
+        ("  nodes:", "  holdInstallation: maybe\n  nodes:", "expects true or false in `holdInstallation`"),
         ("  nodes:", "\tnodes:", "tab"),
         ("prefix-length", "prefix", "nmstate has no key"),
     ] {
@@ -234,4 +235,44 @@ fn a_site_configs_cluster_type_does_not_hide_its_nodes() {
         })
     };
     assert_eq!(methods(&config), [Method::SingleNode, Method::AgentVip]);
+}
+
+#[test]
+fn a_vip_is_a_plain_address() {
+    let finding = lab().replace(CLUSTER, "[10.50.0.35]", "[10.50.0.35/24]").errs(REFUSED, &["not an IP address"]);
+    assert_eq!(finding.code, Some("hub/invalid-vip"));
+}
+
+#[test]
+fn namesakes_are_told_apart_however_many_there_are() {
+    let [cluster, hosts, networks] = [CLUSTER, HOSTS, NETWORKS].map(|path| lab().read(path));
+    for count in [2, 16, 17, 40] {
+        let mut fleet = Lab::empty();
+        for site in 10..10 + count {
+            let own = |text: &str| {
+                let text = text.replace("namespace: yard", &format!("namespace: site{site}"));
+                let text = text.replace("clusterName: yard", &format!("clusterName: site{site}"));
+                text.replace(".yard.", &format!(".site{site}."))
+                    .replace("10.59.0.", &format!("10.59.{site}."))
+                    .replace("10.50.0.", &format!("10.50.{site}."))
+                    .replace(":50:00:", &format!(":50:{site}:"))
+            };
+            // The first site's hosts lie nearer to every other site's InfraEnv than to their own.
+            let folder = if site == 10 { "first" } else { "rest" };
+            fleet = fleet.write(&format!("{folder}/{site}.yaml"), own(&cluster));
+            fleet = fleet.write(&format!("rest/{site}-hosts.yaml"), own(&format!("{hosts}---\n{networks}")));
+        }
+        fleet.is_clean();
+        assert_eq!(sites(&fleet).iter().filter(|site| site.ends_with(" 3")).count(), count);
+    }
+}
+
+#[test]
+fn a_kustomization_is_followed_from_any_folder() {
+    let unlisted = lab().drop_lines("clusters/yard/kustomization.yaml", "networks.yaml");
+    let roundabout = lab().replace("clusters/yard/kustomization.yaml", "networks.yaml", "./../yard//networks.yaml");
+    for folder in ["hub", "../hub", "/srv/hub"] {
+        Lab::empty().with(folder, roundabout.clone()).is_clean();
+        assert!(!Lab::empty().with(folder, unlisted.clone()).check().findings.is_empty(), "{folder}");
+    }
 }

@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use serde_json::Value as Json;
 
 use super::resource::{Kind, Resource};
-use crate::dialects::host::nmstate::shape::{Mismatch, Shape};
 use crate::finding::{Defect, Repair};
+use crate::formats::schema::{Meant, Mismatch, Schema, Violation};
 use crate::formats::yaml::Node;
 use crate::source::{Span, spelling};
 
-static SCHEMA: LazyLock<Shape> =
-    LazyLock::new(|| Shape::built_in(include_str!("../../../../schemas/fleet.schema.json")));
+static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/fleet.schema.json")));
 
 pub(super) fn refused(code: &'static str, message: String, span: Span, label: &str, advice: &str) -> Defect {
     Defect::of(code, message, span, label)
@@ -19,76 +19,54 @@ pub(super) fn refused(code: &'static str, message: String, span: Span, label: &s
 }
 
 /// Returns whether the keys are as they seem: none is misspelt or hidden by a placeholder.
-pub(super) fn shape(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool {
+pub(super) fn keys(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool {
     let Some(spec) = resource.node.entry("spec") else { return false };
-    let kind = resource.kind.name();
-    let fit = SCHEMA.fit(Some(kind), spec.key.span.holding("spec"), &spec.value);
-    let mut keys_fit = !spec.value.is_unknown();
-    for mismatch in fit.mismatches {
-        let defect = match mismatch {
-            // Only for this kind does the schema list every key.
-            Mismatch::UnknownKey { meant: None, advice: None, .. } if resource.kind != Kind::ClusterInstance => {
-                continue;
-            }
-            Mismatch::UnknownKey { key, meant, advice } => {
-                keys_fit &= meant.or(advice).is_none();
-                let label =
-                    meant.map_or_else(|| "unknown field".to_owned(), |meant| format!("did you mean `{meant}`?"));
-                let defect = Defect::of(
-                    "hub/unknown-key",
-                    format!("{kind} has no key `{}` at this place", key.value),
-                    key.span,
-                    label,
-                )
-                .help(format!(
-                    "The setting is dropped, or the resource refused. {}",
-                    advice.unwrap_or("Correct the key, or remove it.")
-                ));
-                meant.into_iter().fold(defect, |defect, meant| {
-                    defect.repair(Repair::Replace { span: key.span, text: meant.to_owned() })
-                })
-            }
-            Mismatch::MissingKey { key, parent } => {
-                let message = format!("{kind} needs `{key}` under `{}`", parent.value);
-                refused(
-                    "hub/missing-key",
-                    message,
-                    parent.span,
-                    &format!("this has no `{key}`"),
-                    &format!("Add `{key}`."),
-                )
-            }
-            Mismatch::WrongKind { key, span, wanted } => {
-                let advice = match (key, resource.kind) {
-                    ("serviceNetwork", Kind::ClusterInstance) => "Write each entry as `- cidr: ...`.",
-                    ("serviceNetwork", _) => "Write each entry as a plain CIDR, without `cidr:`.",
-                    _ => "Check the value and its indentation.",
-                };
-                refused(
-                    "hub/wrong-type",
-                    format!("{kind} expects {wanted} in `{key}`"),
-                    span,
-                    &format!("this is not {wanted}"),
-                    advice,
-                )
-            }
-            Mismatch::NoChoice { key, value, choices } => {
-                let advice = format!("Write {}.", spelling::or_list(choices));
-                refused(
-                    "hub/unknown-value",
-                    format!("{kind} has no {key} `{}`", value.value),
-                    value.span,
-                    "unsupported value",
-                    &advice,
-                )
-            }
-        };
-        defects.push(defect);
-    }
-    keys_fit
+    let name = spec.key.span.holding("spec");
+    let mismatches = SCHEMA.check_strictly(Some(resource.kind.name()), resource.file, name, &spec.value).mismatches;
+    defects.extend(mismatches.iter().filter_map(|mismatch| explain(resource.kind, mismatch)));
+    let stands_for_another = |mismatch: &Mismatch| {
+        matches!(mismatch.fault, Violation::UnknownKey { meant: Some(_), .. } | Violation::MisplacedKey { .. })
+    };
+    !spec.value.is_unknown() && !mismatches.iter().any(stands_for_another)
 }
 
-/// Parses the JSON text under a key. Some(Null) stands for a text that is unknown or faulty.
+fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
+    const CORRECT: &str = "Correct the key, or remove it.";
+    let (kind, name, span) = (of.name(), mismatch.key(), mismatch.span);
+    let unknown = |key: &str, label: &str, advice: &str| {
+        Defect::of("hub/unknown-key", format!("{kind} has no key `{key}` at this place"), span, label)
+            .help(format!("The setting is dropped, or the resource refused. {advice}"))
+    };
+    Some(match &mismatch.fault {
+        Violation::UnknownKey { key, meant: Some(Meant::Key(meant)) } => {
+            let repair = Repair::Replace { span, text: (*meant).to_owned() };
+            unknown(key, &format!("did you mean `{meant}`?"), CORRECT).repair(repair)
+        }
+        // Only for this kind does the schema list every key.
+        Violation::UnknownKey { key, .. } if of == Kind::ClusterInstance => unknown(key, "unknown field", CORRECT),
+        Violation::MisplacedKey { key, advice } => unknown(key, "unknown field", advice),
+        Violation::Missing { key, .. } => {
+            let message = format!("{kind} needs `{key}` under `{name}`");
+            refused("hub/missing-key", message, span, &format!("this has no `{key}`"), &format!("Add `{key}`."))
+        }
+        Violation::WrongType { expected, .. } => {
+            let advice = match (name, of) {
+                ("serviceNetwork", Kind::ClusterInstance) => "Write each entry as `- cidr: ...`.",
+                ("serviceNetwork", _) => "Write each entry as a plain CIDR, without `cidr:`.",
+                _ => "Check the value and its indentation.",
+            };
+            let message = format!("{kind} expects {expected} in `{name}`");
+            refused("hub/wrong-type", message, span, &format!("this is not {expected}"), advice)
+        }
+        Violation::NotListed { value, allowed, .. } => {
+            let advice = format!("Write {}.", spelling::or_list(allowed));
+            refused("hub/unknown-value", format!("{kind} has no {name} `{value}`"), span, "unsupported value", &advice)
+        }
+        _ => return None,
+    })
+}
+
+/// Parses the JSON text under a key. Some(Null) stands for a text that is unknown or invalid.
 pub(super) fn json(holder: &Node, key: &str, defects: &mut Vec<Defect>) -> Option<Json> {
     let entry = holder.entry(key).filter(|entry| !entry.value.is_null() && entry.value.raw() != Some(""))?;
     match entry.value.raw().map(serde_json::from_str) {

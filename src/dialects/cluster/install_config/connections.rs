@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::dialects::cluster::certificates;
+use crate::formats::url::Url;
 use crate::site::cluster::{Cluster, Endpoint, EndpointKind, Mirror};
 use crate::site::install_config::{Field, InstallConfig};
 use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
@@ -13,7 +14,6 @@ use crate::site::release::{Distribution, ReleaseHint, ReleaseRange};
 use crate::site::{Facts, Host};
 use crate::source::File;
 
-const HTTP: u16 = 80;
 const HTTPS: u16 = 443;
 const PRISM: u16 = 9440;
 
@@ -54,19 +54,13 @@ fn proxy(file: &File, proxy: Field<'_>) -> Option<ProxySettings> {
             "httpsProxy" => Purpose::Https,
             _ => Purpose::Exceptions,
         };
-        hide_password(file, field);
+        if let Some(password) = Url::new(file.slice(field.span())).password() {
+            file.mark_secret(file.span_of(password));
+        }
         Variable { name: field.name.to_owned(), purpose, value: field.owned() }
     };
     let variables: Vec<_> = proxy.fields().filter(|field| field.is_set()).map(variable).collect();
     (!variables.is_empty()).then_some(ProxySettings { scope: Scope::Cluster, variables })
-}
-
-fn hide_password(file: &File, url: Field<'_>) {
-    let Some((login, _)) = file.slice(url.span()).rsplit_once('@') else { return };
-    let login = login.split_once("://").map_or(login, |(_, login)| login);
-    if let Some((_, password)) = login.split_once(':') {
-        file.mark_secret(file.span_of(password));
-    }
 }
 
 fn registries(secret: &str) -> Option<Vec<String>> {
@@ -91,6 +85,7 @@ fn endpoints(config: &InstallConfig) -> Vec<Endpoint> {
     }
     let prism = config.at("platform.nutanix.prismCentral.endpoint");
     found.extend(service(EndpointKind::PrismCentral, prism.at("address"), prism.at("port"), PRISM));
+    let bmc = |address: Field<'_>, verifies| Some(Endpoint::of_bmc(address.spanned()?, verifies));
     for host in config.at("platform.baremetal.hosts").items() {
         found.extend(bmc(host.at("bmc.address"), !host.at("bmc.disableCertificateVerification").is_true()));
     }
@@ -98,17 +93,4 @@ fn endpoints(config: &InstallConfig) -> Vec<Endpoint> {
         found.extend(bmc(node.at("address"), !node.at("certificateVerification").is("Disabled")));
     }
     found
-}
-
-fn bmc(address: Field<'_>, verifies: bool) -> Option<Endpoint> {
-    let url = address.text()?;
-    let scheme = url.split_once("://").map_or("ipmi", |(scheme, _)| scheme);
-    let (host, port) = Host::of_url(url);
-    let (port, tls) = match scheme {
-        "ipmi" | "libvirt" => (None, false),
-        _ if scheme.ends_with("+http") => (port.or(Some(HTTP)), false),
-        _ => (port.or(Some(HTTPS)), true),
-    };
-    let host = address.span().holding(host);
-    Some(Endpoint { kind: EndpointKind::Bmc, host, port, tls, verifies_certificate: tls && verifies })
 }

@@ -2,21 +2,20 @@
 
 mod cluster;
 mod connections;
-pub mod decode;
 mod hosts;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
-use decode::Schema;
-
+use super::installer::{self, Keywords};
 use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
-use crate::formats::yaml::{self, Node, Value};
+use crate::formats::schema::Schema;
+use crate::formats::yaml::Node;
 use crate::site::cluster::Cluster;
-use crate::site::install_config::{Decoded, InstallConfig};
+use crate::site::install_config::InstallConfig;
 use crate::site::{Facts, Name};
 use crate::source::{File, Spanned, placeholder};
 
@@ -32,7 +31,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     ..Dialect::DEFAULT
 }];
 
-static SCHEMA: LazyLock<Schema> =
+static SCHEMA: LazyLock<Schema<Keywords>> =
     LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/install-config.schema.json")));
 
 /// Top-level keys, of which no other file has several.
@@ -103,28 +102,17 @@ fn load(file: &File) -> Document {
         salvage(file, defect, &mut document.facts);
         return document;
     }
-    let parsed = yaml::parse(file);
-    // The installer reads the first document and never looks at the rest.
-    match (parsed.documents.into_iter().next(), parsed.defect) {
-        (Some(root), _) if !root.is_null() => convert(file, root, &mut document.facts),
-        (None, Some(defect)) => salvage(file, defect, &mut document.facts),
-        _ => {
-            let defect = Defect::of(
-                "openshift-install/empty-file",
-                "the install-config is empty",
-                file.first_line(),
-                "nothing is declared here",
-            )
-            .help("openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.");
-            salvage(file, defect, &mut document.facts);
-        }
+    let help = "openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.";
+    match installer::first_document(file, KIND, help) {
+        Ok(root) => convert(file, root, &mut document.facts),
+        Err(defect) => salvage(file, defect, &mut document.facts),
     }
     document
 }
 
 fn convert(file: &File, root: Node, facts: &mut Facts) {
-    let span = root.entries().first().map_or_else(|| file.first_line(), |entry| entry.key.span);
-    let config = InstallConfig { span, decoded: decode::decode(file, root, &SCHEMA) };
+    let Spanned { span, value: decoded } = installer::decode(file, root, &SCHEMA);
+    let config = InstallConfig { span, decoded };
     let mut cluster = cluster::read(&config);
     facts.release_hints = config.decoded.release_hints();
     connections::read(file, &config, &mut cluster, facts);
@@ -150,23 +138,11 @@ fn salvage(file: &File, defect: Defect, facts: &mut Facts) {
     cluster.api_vips.extend(vips.map(|line| file.span_of(line).holding(None)));
     facts.clusters.push(cluster);
 
-    let line = file.line_at(defect.span().start());
-    if placeholder::is_unrendered(&file.text) {
-        return;
+    match installer::stand_in_line(file, &defect) {
+        _ if placeholder::is_unrendered(&file.text) => {}
+        Some(span) => facts.install_configs.push(InstallConfig { span, decoded: installer::unread(span, Some(span)) }),
+        None => facts.defects.push(defect),
     }
-    if !["{{", "{%", "<%", "***"].iter().any(|mark| line.text.contains(mark)) {
-        facts.defects.push(defect);
-        return;
-    }
-    // What stopped the parser is a stand-in, which is no defect.
-    let decoded = Decoded {
-        root: Node { value: Value::Unknown, span: line.span, tag: None },
-        remarks: Vec::new(),
-        dated: Vec::new(),
-        placeholders: vec![line.span.holding("a line")],
-        is_partial: true,
-    };
-    facts.install_configs.push(InstallConfig { span: line.span, decoded });
 }
 
 fn value_of<'a>(file: &File, line: &'a str, key: &str) -> Option<Spanned<&'a str>> {

@@ -122,3 +122,25 @@ fn vsphere_names_its_static_hosts() {
     lab.append("dnsmasq.conf", "bogus-priv\n")
         .abstains("dns/no-hostname", "the files do not show what names each node");
 }
+
+#[test]
+fn the_scheme_of_a_bmc_counts_in_any_letter_case() {
+    let text = Lab::example("ipi-baremetal").read(FILE);
+    let written = text.split_whitespace().skip_while(|word| *word != "address:").nth(1).unwrap();
+    for (scheme, port, tls) in
+        [("ipmi", None, false), ("IPMI", None, false), ("Redfish+HTTP", Some(80), false), ("REDFISH", Some(443), true)]
+    {
+        Lab::example("ipi-baremetal").replace(FILE, written, &format!("{scheme}://10.9.0.1")).install(|install| {
+            let bmc = &install.cluster.unwrap().endpoints[0];
+            assert_eq!((bmc.host.value.to_string().as_str(), bmc.port, bmc.tls), ("10.9.0.1", port, tls), "{scheme}");
+        });
+    }
+}
+
+#[test]
+fn an_empty_file_is_refused() {
+    for (example, path) in [("cloud-aws", FILE), ("agent-vip", "agent-config.yaml")] {
+        let finding = Lab::example(example).write(path, "# later\n").errs("syntax/refused", &["is empty"]);
+        assert_eq!(finding.code, Some("openshift-install/empty-file"));
+    }
+}

@@ -56,78 +56,46 @@ fn refusals(file: &File, root: &Node, config: &MachineConfig) -> Vec<Defect> {
             "Give the release, as in `version: 4.18.0`.",
         ),
         Some(version) if version.value.is_some_and(|text| !is_version(text)) => {
-            refuse(
-                "butane/invalid-version",
-                version.span,
-                "this `version`",
-                "Every version has three numbers and ends in `.0`, whatever the release's patch.",
-            );
+            let help = "Every version has three numbers and ends in `.0`, whatever the release's patch.";
+            refuse("butane/invalid-version", version.span, "this `version`", help);
         }
         _ => {}
     }
     if is_whole && root.at("metadata.name").is_none() {
-        refuse(
-            "butane/missing-name",
-            config.span,
-            "a config without `metadata.name`",
-            "Name the MachineConfig, as in `99-worker-custom`.",
-        );
+        let help = "Name the MachineConfig, as in `99-worker-custom`.";
+        refuse("butane/missing-name", config.span, "a config without `metadata.name`", help);
     }
     if config.role.is_none() {
-        refuse(
-            "butane/missing-role",
-            config.span,
-            "a config without a role",
-            &format!("Add the label `{ROLE_LABEL}` under `metadata.labels`."),
-        );
+        let help = format!("Add the label `{ROLE_LABEL}` under `metadata.labels`.");
+        refuse("butane/missing-role", config.span, "a config without a role", &help);
     }
     for key in ["directories", "links"] {
         let entry = root.get("storage").and_then(|storage| storage.entry(key));
         if let Some(entry) = entry.filter(|entry| !entry.value.items().is_empty()) {
-            refuse(
-                "butane/unsupported-field",
-                entry.key.span,
-                &format!("`{key}` in the openshift variant"),
-                "Make them from a systemd unit instead.",
-            );
+            let what = format!("`{key}` in the openshift variant");
+            refuse("butane/unsupported-field", entry.key.span, &what, "Make them from a systemd unit instead.");
         }
     }
     for embedded in root.list_at("storage.files") {
         if let Some(append) = embedded.entry("append") {
-            refuse(
-                "butane/unsupported-field",
-                append.key.span,
-                "`append` in the openshift variant",
-                "Give the whole file under `contents`.",
-            );
+            let help = "Give the whole file under `contents`.";
+            refuse("butane/unsupported-field", append.key.span, "`append` in the openshift variant", help);
         }
         let Some(contents) = embedded.get("contents") else { continue };
         let mut given = ["inline", "local", "source"].into_iter().filter(|key| contents.get(key).is_some());
         let is_remote = contents.text_at("source").is_some_and(|url| !url.value.starts_with("data:"));
         if let Some(second) = given.nth(1).and_then(|key| contents.entry(key)) {
-            refuse(
-                "butane/contents-given-twice",
-                second.key.span,
-                "contents that are given twice",
-                "Keep one of `inline`, `local` and `source`.",
-            );
+            let help = "Keep one of `inline`, `local` and `source`.";
+            refuse("butane/contents-given-twice", second.key.span, "contents that are given twice", help);
         } else if let Some(source) = contents.entry("source").filter(|_| is_remote) {
-            refuse(
-                "butane/remote-source",
-                source.key.span,
-                "a file source other than a `data:` URL",
-                "Embed the file with `inline` or `local`.",
-            );
+            let help = "Embed the file with `inline` or `local`.";
+            refuse("butane/remote-source", source.key.span, "a file source other than a `data:` URL", help);
         }
     }
     let users = root.list_at("passwd.users").iter().filter_map(|user| user.text_at("name"));
     for name in users.filter(|name| name.value != "core") {
-        refuse(
-            "butane/unsupported-user",
-            name.span,
-            &format!("the user `{}`", name.value),
-            "A MachineConfig can set up only the user `core`.",
-        );
+        let help = "A MachineConfig can set up only the user `core`.";
+        refuse("butane/unsupported-user", name.span, &format!("the user `{}`", name.value), help);
     }
     defects
 }

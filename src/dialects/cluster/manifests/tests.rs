@@ -36,6 +36,7 @@ fn a_damaged_manifest_is_an_error() {
 #[test]
 fn butane_refuses_what_a_machine_config_cannot_do() {
     for (old, new, words) in [
+        ("version: 4.18.0\n", "", "without a `version`"),
         ("4.18.0", "4.18.9", "`version`"),
         ("  name: 99-worker-time\n", "", "metadata.name"),
         ("machineconfiguration.openshift.io/role", "role", "without a role"),

@@ -174,12 +174,8 @@ fn repeats<'a>(what: &str, names: impl Iterator<Item = Spanned<&'a str>>) -> Vec
     let mut seen = FxHashMap::default();
     let repeat = |name: Spanned<&'a str>| {
         let earlier = seen.insert(name.value, name.span)?;
-        let defect = Defect::of(
-            "oc-mirror/duplicate-entry",
-            format!("oc-mirror refuses the {what} {} twice", name.value),
-            name.span,
-            "listed again",
-        );
+        let message = format!("oc-mirror refuses the {what} {} twice", name.value);
+        let defect = Defect::of("oc-mirror/duplicate-entry", message, name.span, "listed again");
         Some(defect.label(earlier, "first listed here").help("Join the two entries into one."))
     };
     names.filter_map(repeat).collect()

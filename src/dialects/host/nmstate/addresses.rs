@@ -50,24 +50,15 @@ impl Block {
         let automatic = ["dhcp", "autoconf"].into_iter().filter_map(|key| block.get(key));
         reader.is_whole &= enabled.is_some() && automatic.clone().all(|node| node.flag().is_some());
         if let Some(stray) = block.entry("dhcp-client-id").filter(|_| family == Family::V6) {
-            reader.refuse(
-                "nmstate/client-id-under-ipv6",
-                "nmstate takes no `dhcp-client-id` under `ipv6`",
-                stray.key.span,
-                "this is for DHCPv4",
-                "Write `dhcp-duid`.",
-            );
+            let message = "nmstate takes no `dhcp-client-id` under `ipv6`";
+            let label = "this is for DHCPv4";
+            reader.refuse("nmstate/client-id-under-ipv6", message, stray.key.span, label, "Write `dhcp-duid`.");
         }
         if let Some(stray) = block.entry("dhcp-duid").filter(|_| family == Family::V4) {
-            let defect = Defect::of(
-                "nmstate/duid-under-ipv4",
-                "`dhcp-duid` does not belong under `ipv4`",
-                stray.key.span,
-                "this is for DHCPv6",
-            );
-            reader.record(
-                defect.help("nmstate refuses it or passes over it, depending on its version. Write `dhcp-client-id`."),
-            );
+            let message = "`dhcp-duid` does not belong under `ipv4`";
+            let defect = Defect::of("nmstate/duid-under-ipv4", message, stray.key.span, "this is for DHCPv6");
+            let help = "nmstate refuses it or passes over it, depending on its version. Write `dhcp-client-id`.";
+            reader.record(defect.help(help));
         }
         Self {
             enabled,
@@ -137,37 +128,22 @@ fn network(reader: &mut Reader<'_>, ip: &Node, length: Option<&Node>, family: Fa
             Some((address, length)) => format!("Write `ip: {address}` and `prefix-length: {length}`."),
             None => "Correct the address.".to_owned(),
         };
-        reader.refuse(
-            "nmstate/invalid-address",
-            format!("`{text}` is not a plain IP address, as nmstate needs for `ip`"),
-            ip.span,
-            "invalid IP address syntax",
-            &advice,
-        );
+        let message = format!("`{text}` is not a plain IP address, as nmstate needs for `ip`");
+        reader.refuse("nmstate/invalid-address", message, ip.span, "invalid IP address syntax", &advice);
         return None;
     };
     if Family::of(address) != family {
         let advice = format!("Move it under `{}`.", Family::of(address).key());
-        reader.refuse(
-            "nmstate/address-of-other-family",
-            format!("{address} stands under `{}`", family.key()),
-            ip.span,
-            "this is of the other family",
-            &advice,
-        );
+        let message = format!("{address} stands under `{}`", family.key());
+        reader.refuse("nmstate/address-of-other-family", message, ip.span, "this is of the other family", &advice);
         return None;
     }
     let (span, length) = (length?.span, length?.number()?);
     let network = u8::try_from(length).ok().and_then(|length| IpNetwork::new(address, length).ok());
     if network.is_none() {
         let advice = format!("Write a length of at most {}.", if family == Family::V4 { 32 } else { 128 });
-        reader.refuse(
-            "nmstate/invalid-prefix-length",
-            format!("{length} is no `prefix-length` for `{}`", family.key()),
-            span,
-            "out of range",
-            &advice,
-        );
+        let message = format!("{length} is no `prefix-length` for `{}`", family.key());
+        reader.refuse("nmstate/invalid-prefix-length", message, span, "out of range", &advice);
     }
     network
 }

@@ -3,76 +3,73 @@
 use std::sync::LazyLock;
 
 use super::reader::{REFUSAL, Reader};
-use super::shape::{Mismatch, Shape};
 use crate::finding::{Defect, Repair};
+use crate::formats::schema::{Meant, Mismatch, Schema, Violation};
 use crate::formats::yaml::Node;
 use crate::source::{Span, spelling};
 
-pub(super) static SCHEMA: LazyLock<Shape> =
-    LazyLock::new(|| Shape::built_in(include_str!("../../../../schemas/nmstate.schema.json")));
+pub(super) static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/nmstate.schema.json")));
 
-pub(super) fn explain(reader: &mut Reader<'_>, config: &Node, mismatch: Mismatch<'_>) {
-    match mismatch {
-        Mismatch::UnknownKey { key, .. } if lies_in_absent(config, key.span) => {}
-        Mismatch::UnknownKey { key, meant: Some(meant), .. } => {
-            let message = format!("nmstate has no key `{}`", key.value);
-            let defect =
-                Defect::of("nmstate/misspelt-key", message, key.span, format!("did you mean `{meant}`?")).help(REFUSAL);
-            reader.record(defect.repair(Repair::Replace { span: key.span, text: meant.to_owned() }));
+/// Records what does not fit, and returns the places of the keys that nmstate does not know.
+pub(super) fn check(reader: &mut Reader<'_>, config: &Node) -> Vec<Span> {
+    let walk = SCHEMA.check_strictly(None, reader.file, config.head().holding("the NMState document"), config);
+    reader.is_whole = !walk.has_holes;
+    let mut unknown = Vec::new();
+    for mismatch in &walk.mismatches {
+        if matches!(mismatch.fault, Violation::UnknownKey { .. } | Violation::MisplacedKey { .. }) {
+            unknown.push(mismatch.span);
+            if lies_in_absent(config, mismatch.span) {
+                continue;
+            }
         }
-        Mismatch::UnknownKey { key, advice: Some(advice), .. } => {
-            reader.refuse(
-                "nmstate/misplaced-key",
-                format!("nmstate has no key `{}` at this place", key.value),
-                key.span,
-                "unknown field",
-                advice,
-            );
+        explain(reader, mismatch);
+    }
+    reader.keys_fit = reader.is_whole;
+    unknown
+}
+
+fn explain(reader: &mut Reader<'_>, mismatch: &Mismatch) {
+    let (name, span) = (mismatch.key(), mismatch.span);
+    match &mismatch.fault {
+        Violation::UnknownKey { key, meant: Some(Meant::Key(meant)) } => {
+            let (message, label) = (format!("nmstate has no key `{key}`"), format!("did you mean `{meant}`?"));
+            let defect = Defect::of("nmstate/misspelt-key", message, span, label).help(REFUSAL);
+            reader.record(defect.repair(Repair::Replace { span, text: (*meant).to_owned() }));
         }
-        Mismatch::UnknownKey { key, .. } => {
-            let message = format!("`{}` is not a key that nmstate is known to take here", key.value);
+        Violation::MisplacedKey { key, advice } => {
+            let message = format!("nmstate has no key `{key}` at this place");
+            reader.refuse("nmstate/misplaced-key", message, span, "unknown field", advice);
+        }
+        Violation::UnknownKey { key, .. } => {
+            let message = format!("`{key}` is not a key that nmstate is known to take here");
             let help = format!(
                 "Unless your nmstate is new enough to know it, {REFUSAL} Remove the key, or try the document with that command."
             );
-            reader.record(Defect::of("nmstate/unknown-key", message, key.span, "unknown field").help(help));
+            reader.record(Defect::of("nmstate/unknown-key", message, span, "unknown field").help(help));
         }
-        Mismatch::MissingKey { key, parent } => {
-            // `ip: 10.0.0.5/24` has a defect of its own, which says more.
-            if key != "prefix-length" || !reader.file.line_at(parent.span.start()).text.contains('/') {
-                let message = format!("nmstate needs `{key}` under `{}`", parent.value);
-                reader.refuse(
-                    "nmstate/missing-key",
-                    message,
-                    parent.span,
-                    &format!("this has no `{key}`"),
-                    &format!("Add `{key}`."),
-                );
-            }
+        // `ip: 10.0.0.5/24` has a defect of its own, which says more.
+        Violation::Missing { key: "prefix-length", .. } if reader.file.line_at(span.start()).text.contains('/') => {}
+        Violation::Missing { key, .. } => {
+            let (message, label) = (format!("nmstate needs `{key}` under `{name}`"), format!("this has no `{key}`"));
+            reader.refuse("nmstate/missing-key", message, span, &label, &format!("Add `{key}`."));
         }
-        Mismatch::WrongKind { key, span, wanted } => {
-            let advice = match key {
+        Violation::WrongType { expected, .. } => {
+            let advice = match name {
                 "routes" => "Put the list under `routes.config`.",
                 "address" => "Write each address as `- ip: ...` with a `prefix-length`.",
                 _ => "Check the value and its indentation.",
             };
-            reader.refuse(
-                "nmstate/wrong-type",
-                format!("nmstate expects {wanted} for `{key}`"),
-                span,
-                &format!("this is not {wanted}"),
-                advice,
-            );
+            let message = format!("nmstate expects {expected} for `{name}`");
+            reader.refuse("nmstate/wrong-type", message, span, &format!("this is not {expected}"), advice);
         }
-        Mismatch::NoChoice { key, value, choices } => {
-            let advice = format!("Write {}.", spelling::or_list(choices));
-            reader.refuse(
-                "nmstate/unknown-value",
-                format!("nmstate has no {key} `{}`", value.value),
-                value.span,
-                "unknown variant",
-                &advice,
-            );
+        Violation::NotListed { value, allowed, .. } => {
+            let message = format!("nmstate has no {name} `{value}`");
+            let advice = format!("Write {}.", spelling::or_list(allowed));
+            reader.refuse("nmstate/unknown-value", message, span, "unknown variant", &advice);
         }
+        // The schema sets no bounds.
+        _ => {}
     }
 }
 

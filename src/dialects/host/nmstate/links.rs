@@ -179,12 +179,8 @@ impl<'a> Links<'a> {
                 let message = format!("{} has IP enabled, and is a port of {}", name.value, owner.value);
                 let defect = Defect::of("nmstate/port-with-address", message, span, "a port cannot have addresses")
                     .label(name.span, "it is made a port here");
-                reader.record(
-                    defect.help(format!(
-                        "{REFUSAL} Write `enabled: false` here, and put the addresses on {}.",
-                        owner.value
-                    )),
-                );
+                let help = format!("{REFUSAL} Write `enabled: false` here, and put the addresses on {}.", owner.value);
+                reader.record(defect.help(help));
             }
         }
     }
@@ -194,12 +190,9 @@ impl<'a> Links<'a> {
         let unborn = "nmstate accepts it, and the interface is never created.";
         let Some(vlan) = link.node.get("vlan") else {
             if reader.keys_fit {
-                let defect = Defect::of(
-                    "nmstate/vlan-without-settings",
-                    format!("the VLAN {} has no `vlan` block", name.value),
-                    name.span,
-                    "neither parent nor id is given",
-                );
+                let message = format!("the VLAN {} has no `vlan` block", name.value);
+                let label = "neither parent nor id is given";
+                let defect = Defect::of("nmstate/vlan-without-settings", message, name.span, label);
                 reader.record(defect.help(format!("{unborn} Add `vlan` with `base-iface` and `id`.")));
             }
             return;
@@ -209,12 +202,8 @@ impl<'a> Links<'a> {
             .and_then(|id| Some((id.number()?, id.span)))
             .filter(|(id, _)| !(0..=HIGHEST_VLAN).contains(id))
         {
-            let defect = Defect::of(
-                "nmstate/vlan-id-out-of-range",
-                format!("{id} is not a VLAN id"),
-                span,
-                format!("ids end at {HIGHEST_VLAN}"),
-            );
+            let label = format!("ids end at {HIGHEST_VLAN}");
+            let defect = Defect::of("nmstate/vlan-id-out-of-range", format!("{id} is not a VLAN id"), span, label);
             reader.record(defect.help(format!("{unborn} Correct the id.")));
         }
         // A card exists without being declared; a bond or a bridge does not.
@@ -272,26 +261,17 @@ impl<'a> Link<'a> {
         let kinds = SCHEMA.examples("interface", "type");
         if let Some((key, owner)) = blocks.into_iter().find(is_foreign) {
             let message = format!("an interface of type `{kind}` takes no `{key}`");
-            reader.refuse(
-                "nmstate/settings-of-other-type",
-                message,
-                span,
-                &format!("`{key}` needs `type: {owner}`"),
-                &format!("Write `type: {owner}`, or remove `{key}`."),
-            );
+            let label = format!("`{key}` needs `type: {owner}`");
+            let advice = format!("Write `type: {owner}`, or remove `{key}`.");
+            reader.refuse("nmstate/settings-of-other-type", message, span, &label, &advice);
             self.kind = None;
         } else if !kinds.clone().any(|known| known == kind) {
             let label = spelling::nearest(kind, kinds)
                 .map_or_else(|| "unknown type".to_owned(), |meant| format!("did you mean `{meant}`?"));
-            let defect = Defect::of(
-                "nmstate/unknown-interface-type",
-                format!("nmstate has no interface type `{kind}`"),
-                span,
-                label,
-            );
-            reader.record(
-                defect.help("It takes the interface for an Ethernet card, or passes over it. Correct the type."),
-            );
+            let message = format!("nmstate has no interface type `{kind}`");
+            let defect = Defect::of("nmstate/unknown-interface-type", message, span, label);
+            let help = "It takes the interface for an Ethernet card, or passes over it. Correct the type.";
+            reader.record(defect.help(help));
             self.kind = None;
         }
     }
@@ -301,33 +281,23 @@ impl<'a> Link<'a> {
         if let Some(name) = self.name.filter(|name| is_created && name.value.len() > LONGEST_NAME) {
             let message = format!("the interface name {} is longer than {LONGEST_NAME} bytes", name.value);
             let defect = Defect::of("nmstate/name-too-long", message, name.span, "Linux takes no such name");
-            reader.record(
-                defect.help("nmstate accepts it, and NetworkManager cannot create the interface. Shorten the name."),
-            );
+            let help = "nmstate accepts it, and NetworkManager cannot create the interface. Shorten the name.";
+            reader.record(defect.help(help));
         }
         let mac = self.node.get("mac-address").and_then(Node::word).filter(|_| self.kind != Some("infiniband"));
         if let Some(mac) = mac.filter(|mac| !mac.value.is_empty() && mac.value.parse::<Mac>().is_err()) {
-            let defect = Defect::of(
-                "nmstate/invalid-mac",
-                format!("`{}` is not a MAC address", mac.value),
-                mac.span,
-                "six bytes are expected",
-            );
-            reader.record(
-                defect.help("nmstate copies it into the connection, where NetworkManager cannot use it. Correct it."),
-            );
+            let message = format!("`{}` is not a MAC address", mac.value);
+            let defect = Defect::of("nmstate/invalid-mac", message, mac.span, "six bytes are expected");
+            let help = "nmstate copies it into the connection, where NetworkManager cannot use it. Correct it.";
+            reader.record(defect.help(help));
         }
         if let Some(mtu) =
             self.mtu().filter(|mtu| mtu.value < LOWEST_IPV6_MTU && self.block(Family::V6).enabled == Some(true))
         {
             let advice = format!("Raise it to {LOWEST_IPV6_MTU} or more.");
-            reader.refuse(
-                "nmstate/mtu-too-small-for-ipv6",
-                format!("an MTU of {} is too small for IPv6", mtu.value),
-                mtu.span,
-                "the interface has IPv6 enabled",
-                &advice,
-            );
+            let message = format!("an MTU of {} is too small for IPv6", mtu.value);
+            let label = "the interface has IPv6 enabled";
+            reader.refuse("nmstate/mtu-too-small-for-ipv6", message, mtu.span, label, &advice);
         }
     }
 
@@ -336,26 +306,16 @@ impl<'a> Link<'a> {
         let Some(bond) = self.node.get("link-aggregation") else {
             if reader.keys_fit {
                 let advice = "Add `link-aggregation` with `mode` and `port`.";
-                reader.refuse(
-                    "nmstate/bond-without-mode",
-                    format!("the bond {} has no mode", name.value),
-                    name.span,
-                    "`link-aggregation` is missing",
-                    advice,
-                );
+                let message = format!("the bond {} has no mode", name.value);
+                reader.refuse("nmstate/bond-without-mode", message, name.span, "`link-aggregation` is missing", advice);
             }
             return;
         };
         let positive = |path| bond.at(path).filter(|node| node.number().is_some_and(|interval| interval > 0));
         if let (Some(_), Some(arp)) = (positive("options.miimon"), positive("options.arp_interval")) {
             let message = format!("the bond {} sets both `miimon` and `arp_interval`", name.value);
-            reader.refuse(
-                "nmstate/bond-with-two-monitors",
-                message,
-                arp.span,
-                "a bond has one link monitor",
-                "Remove one of the two.",
-            );
+            let label = "a bond has one link monitor";
+            reader.refuse("nmstate/bond-with-two-monitors", message, arp.span, label, "Remove one of the two.");
         }
         let is = |path, values: [&str; 2]| bond.text_at(path).is_some_and(|text| values.contains(&text.value));
         if is("mode", ["active-backup", "1"])
@@ -363,13 +323,8 @@ impl<'a> Link<'a> {
             && let Some(mac) = self.node.get("mac-address")
         {
             let message = format!("the bond {} has a `mac-address` and `fail_over_mac: active`", name.value);
-            reader.refuse(
-                "nmstate/bond-mac-conflict",
-                message,
-                mac.span,
-                "the bond takes the MAC of its active port",
-                "Remove one of the two.",
-            );
+            let label = "the bond takes the MAC of its active port";
+            reader.refuse("nmstate/bond-mac-conflict", message, mac.span, label, "Remove one of the two.");
         }
     }
 

@@ -5,7 +5,6 @@ mod keys;
 mod links;
 mod reader;
 mod routes;
-pub mod shape;
 #[cfg(test)]
 mod tests;
 
@@ -15,37 +14,25 @@ use crate::site::machine::{Machine, Networking, Port};
 use crate::source::{File, Span};
 use links::Links;
 use reader::Reader;
-use shape::Mismatch;
 
 pub struct Outcome {
     /// The cards that the document names.
     pub ports: Vec<Port>,
     /// Nothing in it is unknown or faulty.
     pub is_whole: bool,
-    pub strange_keys: Vec<Span>,
+    /// The keys that nmstate does not know.
+    pub unknown_keys: Vec<Span>,
 }
 
 /// Sets the machine's `networking` and `resolver`.
 pub fn read(file: &File, config: &Node, machine: &mut Machine, defects: &mut Vec<Defect>) -> Outcome {
     let span = config.head();
-    let fit = keys::SCHEMA.fit(None, span.holding("the NMState document"), config);
-    let mut reader = Reader { file, defects, is_whole: !fit.has_holes, keys_fit: false };
-    let strange = |mismatch: &Mismatch<'_>| match mismatch {
-        Mismatch::UnknownKey { key, .. } => Some(key.span),
-        _ => None,
-    };
-    let strange_keys = fit.mismatches.iter().filter_map(strange).collect();
-    fit.mismatches.into_iter().for_each(|mismatch| keys::explain(&mut reader, config, mismatch));
-    reader.keys_fit = reader.is_whole;
+    let mut reader = Reader { file, defects, is_whole: true, keys_fit: true };
+    let unknown_keys = keys::check(&mut reader, config);
     if reader.is_whole && config.list_at("interfaces").is_empty() {
         let message = "the NMState document declares no interface";
-        reader.refuse(
-            "nmstate/no-interfaces",
-            message,
-            span,
-            "this yields no connection",
-            "List the host's `interfaces`, or remove the document to use DHCP.",
-        );
+        let advice = "List the host's `interfaces`, or remove the document to use DHCP.";
+        reader.refuse("nmstate/no-interfaces", message, span, "this yields no connection", advice);
     }
 
     let links = Links::read(&mut reader, config, &routes::default_interfaces(config).collect());
@@ -56,5 +43,5 @@ pub fn read(file: &File, config: &Node, machine: &mut Machine, defects: &mut Vec
     let complete = reader.is_whole && interfaces.iter().all(|interface| interface.dhcp.is_none());
     machine.networking =
         Some(Networking { span, interfaces, gateways, void_route: routes::void_route(config), complete });
-    Outcome { ports, is_whole: reader.is_whole, strange_keys }
+    Outcome { ports, is_whole: reader.is_whole, unknown_keys }
 }

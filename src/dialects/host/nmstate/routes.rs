@@ -70,26 +70,17 @@ fn gateway(reader: &mut Reader<'_>, route: &Node, links: &Links<'_>) -> Option<G
 fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>, links: &Links<'_>) {
     let Some(interface) = route.get("next-hop-interface") else {
         let advice = "Name the interface that holds the host's address.";
-        return reader.refuse(
-            "nmstate/route-without-interface",
-            "nmstate needs `next-hop-interface` in every route",
-            route.head(),
-            "this route has none",
-            advice,
-        );
+        let message = "nmstate needs `next-hop-interface` in every route";
+        return reader.refuse("nmstate/route-without-interface", message, route.head(), "this route has none", advice);
     };
     let Some(name) = interface.word() else { return };
     match (links.get(name.value), family) {
         (None, _) => {
             let declared = spelling::or_list(links.names().map(|name| name.value));
             let message = format!("a route leaves by {}, which is not among the host's interfaces", name.value);
-            reader.refuse(
-                "nmstate/route-interface-undeclared",
-                message,
-                name.span,
-                "no such interface is declared",
-                &format!("Write {declared}, whichever holds the address."),
-            );
+            let label = "no such interface is declared";
+            let advice = format!("Write {declared}, whichever holds the address.");
+            reader.refuse("nmstate/route-interface-undeclared", message, name.span, label, &advice);
         }
         (Some(link), Some(family)) if link.block(family).enabled == Some(false) => {
             let message = format!("a route leaves by {}, on which `{}` is not enabled", name.value, family.key());
@@ -102,11 +93,8 @@ fn check_interface(reader: &mut Reader<'_>, route: &Node, family: Option<Family>
             if let Some(block) = link.block(family).span {
                 defect = defect.label(block, "it is disabled here");
             }
-            reader.record(
-                defect.help(format!(
-                    "{REFUSAL} Name the interface that holds the address, such as the bond or the VLAN."
-                )),
-            );
+            let help = format!("{REFUSAL} Name the interface that holds the address, such as the bond or the VLAN.");
+            reader.record(defect.help(help));
         }
         _ => {}
     }
@@ -118,13 +106,8 @@ fn destination(reader: &mut Reader<'_>, node: &Node) -> Option<IpNetwork> {
     let is_address = text.split('/').next().is_some_and(|address| address.parse::<IpAddr>().is_ok());
     match text.parse::<IpNetwork>().ok().filter(|_| is_address) {
         Some(IpNetwork::V4(network)) if network.ip().octets()[0] == 0 && network.prefix() >= 8 => {
-            reader.refuse(
-                "nmstate/invalid-destination",
-                format!("nmstate takes no route to {text}"),
-                node.span,
-                "this lies inside 0.0.0.0/8",
-                ADVICE,
-            );
+            let message = format!("nmstate takes no route to {text}");
+            reader.refuse("nmstate/invalid-destination", message, node.span, "this lies inside 0.0.0.0/8", ADVICE);
         }
         Some(network) => return Some(network),
         None => reader.refuse(
@@ -148,13 +131,9 @@ pub(super) fn resolver(reader: &mut Reader<'_>, config: &Node, links: &Links<'_>
         && let Some(server) = known.find(|server| server.value.is_ipv6())
     {
         let message = format!("the name server {} is IPv6, and no interface has `ipv6` enabled", server.value);
-        reader.refuse(
-            "nmstate/name-server-without-ipv6",
-            message,
-            server.span,
-            "no connection can hold this server",
-            "Remove the server, or give the host an IPv6 address.",
-        );
+        let label = "no connection can hold this server";
+        let advice = "Remove the server, or give the host an IPv6 address.";
+        reader.refuse("nmstate/name-server-without-ipv6", message, server.span, label, advice);
     }
     let search = config.list_at("dns-resolver.config.search").iter().filter_map(Node::word);
     Resolver { servers, search: search.map(|domain| domain.map(Name::new)).collect() }
@@ -165,13 +144,8 @@ fn address(reader: &mut Reader<'_>, node: &Node, what: &str) -> Maybe<IpAddr> {
         let address = text.value.split('%').next()?.parse().ok();
         if address.is_none() {
             let message = format!("the {what} `{}` is not an IP address", text.value);
-            reader.refuse(
-                "nmstate/invalid-address",
-                message,
-                text.span,
-                "invalid IP address syntax",
-                "Write one plain address, without a prefix length or a port.",
-            );
+            let advice = "Write one plain address, without a prefix length or a port.";
+            reader.refuse("nmstate/invalid-address", message, text.span, "invalid IP address syntax", advice);
         }
         address
     }))

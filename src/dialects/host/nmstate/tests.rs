@@ -102,6 +102,14 @@ fn each_mistake_is_one_defect() {
         ("type: bond", "type: bnod", Refused, "takes no `link-aggregation`"),
         (", id: 7", "", Refused, "needs `id`"),
         ("mtu: '9000'", "mtu: 1200\n  ipv6: {enabled: true}", Refused, "too small"),
+        ("ip: 10.7.0.11", "ip: 10.7.0.311", Refused, "plain IP address"),
+        ("    - ip: 10.7.0.11\n      prefix-length: 24", "    - 10.7.0.11", Refused, "a mapping for `address`"),
+        ("'yes'", "maybe", Refused, "true or false for `enabled`"),
+        ("mode: active-backup", "mode: [active-backup]", Refused, "a single value for `mode`"),
+        ("  type: bond", "  type: bond\n  ipv6: {dhcp-client-id: ll}", Refused, "no `dhcp-client-id` under"),
+        ("    address:", "    dhcp-duid: ll\n    address:", VersionDependent, "`dhcp-duid` does not belong"),
+        ("routes:", "- {name: bond1, type: bond}\nroutes:", Refused, "bond1 has no mode"),
+        ("routes:", "- {name: sixteen-bytes-br, type: linux-bridge}\nroutes:", Suspect, "longer than 15"),
         ("    enabled: 'yes'\n", "", Misread, "drops its address"),
         ("'yes'", "false", Misread, "drops its address"),
         ("  type: vlan", "  type: vlan\n  state: down", Misread, "`state: down`, and holds the host's address"),
@@ -168,4 +176,30 @@ fn only_a_spare_interface_may_be_down() {
     with("      type: vlan\n", "      type: vlan\n      state: down\n").finds_only(&["syntax/misread"]);
     let spare = "    - {name: eno3, state: down, ipv4: {enabled: true, dhcp: true}}\n    routes: &routes";
     with("    routes: &routes", spare).is_clean();
+}
+
+#[test]
+fn what_is_near_a_mistake_is_none() {
+    for (old, new) in [
+        ("  type: bond", "  type: bond\n  ipv6: {dhcp-duid: ll}"),
+        ("    address:", "    dhcp-client-id: ll\n    address:"),
+        ("routes:", "- {name: fifteen-byte-br, type: linux-bridge}\nroutes:"),
+        ("mtu: '9000'", "mtu: 1280\n  ipv6: {enabled: true}"),
+        ("miimon: 100", "miimon: 100, arp_interval: 0"),
+        ("mode: active-backup", "mode: 1"),
+        ("id: 7", "id: 4094"),
+    ] {
+        let (_, defects) = changed(old, new);
+        assert!(defects.is_empty(), "{new}: {defects:#?}");
+    }
+}
+
+#[test]
+fn a_route_by_a_disabled_family_shows_where_that_is() {
+    let text = BONDED.replace("interface: bond0.7", "interface: bond0");
+    let defects = read_text(&text.replace("  type: bond", "  type: bond\n  ipv4: {enabled: false}")).2;
+    assert_eq!(
+        (defects[0].code, &*defects[0].labels[1].text),
+        ("nmstate/route-interface-disabled", "it is disabled here")
+    );
 }

@@ -1,11 +1,12 @@
 //! Which values were left for later. A `$` in a password, or capitals in a datastore, are not.
 
-use super::schema::{Schema, Type};
+use crate::formats::schema::{Annotations, Schema, Type};
+use crate::formats::url::Url;
 use crate::site::install_config::syntax::Format;
 use crate::source::placeholder::{enclosed_at, is_marked, is_unknown};
 
-pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
-    match schema.format {
+pub(super) fn is_stand_in<A: Annotations>(text: &str, format: Option<Format>, schema: &Schema<A>) -> bool {
+    match format {
         Some(Format::PullSecret) => is_for_pull_secret(text.trim()),
         Some(Format::SshKeys) => is_for_keys(text.trim()),
         Some(Format::Pem) => {
@@ -13,16 +14,18 @@ pub(super) fn is_stand_in(text: &str, schema: &Schema) -> bool {
                 || is_crossed_out_block(text)
                 || is_instruction(text)
         }
-        Some(Format::Url) => match text.rsplit_once('@') {
-            Some((login, host)) => is_unknown(host) || is_enclosed(login),
-            None => is_unknown(text),
+        Some(Format::Url) => match Url::new(text) {
+            Url { scheme, login: Some(login), authority, path } => {
+                is_unknown(&[authority, path].concat()) || is_enclosed(login) || scheme.is_some_and(is_enclosed)
+            }
+            _ => is_unknown(text),
         },
         Some(_) => is_unknown(text),
         None if schema.is_secret => {
             let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
             enclosed_at(text, 0) == Some(0..text.len()) || text.strip_prefix('$').is_some_and(is_variable)
         }
-        None if schema.kind == Some(Type::String) && schema.allowed.is_empty() => is_marked(text),
+        None if schema.wanted_type() == Some(Type::String) && schema.allowed.is_empty() => is_marked(text),
         None => is_unknown(text),
     }
 }
