@@ -1,37 +1,43 @@
 //! Choosing the documents around which sites grow.
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::Group;
 use super::clues::Clues;
+use super::contradiction::serves_another_cluster;
+use super::placement::{Evidence, Group, Placement, Reason};
 use crate::site::Name;
 use crate::source::Spanned;
 use crate::source::folders::nearest;
 
+/// A site in the making.
+#[derive(Clone)]
 pub(super) struct Anchor<'c, 'a> {
     pub domain: Option<Spanned<Name>>,
     /// The anchor's own document comes first.
-    pub members: Vec<&'c Clues<'a>>,
+    pub members: Vec<Member<'c, 'a>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Member<'c, 'a> {
+    pub clues: &'c Clues<'a>,
+    pub reason: Reason<'a>,
 }
 
 /// Picks anchors, in the order of their paths, from the documents that have no site yet.
-type Round = for<'c, 'a> fn(&[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>>;
-
-pub(super) const ROUNDS: [Round; 5] = [
-    clusters,
-    |left| one_a_folder(left, |clues| !clues.facts().balancers.is_empty()),
-    |left| one_a_folder(left, |clues| clues.is_server() || !clues.facts().agent_configs.is_empty()),
-    |left| one_a_folder(left, |_| true),
-    |left| left.iter().map(|clues| Anchor::on(clues, None)).collect(),
-];
+pub(super) type Choice = for<'c, 'a> fn(&[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>>;
 
 impl<'c, 'a> Anchor<'c, 'a> {
-    fn on(clues: &'c Clues<'a>, domain: Option<Spanned<Name>>) -> Self {
-        Self { domain, members: vec![clues] }
+    fn on(clues: &'c Clues<'a>, domain: Option<Spanned<Name>>, evidence: Evidence<'a>) -> Self {
+        Self { domain, members: vec![Member { clues, reason: evidence.into() }] }
     }
 
     pub fn own(&self) -> &'c Clues<'a> {
-        self.members[0]
+        self.members[0].clues
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &'c Clues<'a>> {
+        self.members.iter().map(|member| member.clues)
     }
 
     pub fn domain_name(&self) -> Option<&Name> {
@@ -42,60 +48,76 @@ impl<'c, 'a> Anchor<'c, 'a> {
         &self.own().file.path
     }
 
-    pub fn into_group(self) -> Group<'a> {
-        // A declaration whose domain is unknown takes that of its only name server.
-        let mut served = self.members.iter().flat_map(|member| &member.served);
-        let domain = self
-            .domain
-            .or_else(|| served.next().filter(|first| served.all(|other| other.value == first.value)).cloned());
-        Group {
-            folder: self.members[0].file.folder(),
-            documents: self.members.iter().map(|member| member.document).collect(),
-            domain,
+    /// Two variants are two sites, even around one plain file.
+    pub fn one_for_each_variant(self) -> Vec<Self> {
+        let variants: IndexSet<_> = self.documents().filter_map(Clues::variant).collect();
+        if variants.is_empty() {
+            return vec![self];
         }
+        let site_of = |variant| {
+            let members = self.members.iter().filter(|member| member.clues.variant().is_none_or(|own| own == variant));
+            Self { domain: self.domain.clone(), members: members.cloned().collect() }
+        };
+        variants.into_iter().map(site_of).collect()
+    }
+
+    pub fn into_group(mut self) -> Group<'a> {
+        self.members[1..].sort_by_key(|member| member.clues.id);
+        // A declaration whose domain is unknown takes that of its only name server.
+        let mut served = self.members.iter().flat_map(|member| member.clues.served_domains());
+        let only = || served.next().filter(|first| served.all(|other| other.value == first.value));
+        let domain = self.domain.clone().or_else(only);
+        let placement =
+            |member: &Member<'c, 'a>| Placement { document: member.clues.document, reason: member.reason.clone() };
+        Group::new(self.members.iter().map(placement).collect(), domain, self.own().file.folder())
     }
 }
 
 /// Declared clusters, and those that only DNS shows.
-fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
-    let declared = left.iter().filter_map(|clues| Some(Anchor::on(clues, clues.cluster()?.domain())));
-    let mut anchors: Vec<Anchor<'c, 'a>> = declared.collect();
+pub(super) fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
+    let declare = |clues: &&'c Clues<'a>| Some(Anchor::on(clues, clues.cluster()?.domain(), Evidence::Declaration));
+    let mut anchors: Vec<Anchor<'c, 'a>> = left.iter().filter_map(declare).collect();
     let servers: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| !clues.served.is_empty()).collect();
-    let declared: FxHashSet<&Name> = anchors.iter().filter_map(|anchor| Some(&anchor.domain.as_ref()?.value)).collect();
-    let served: FxHashSet<&Name> =
-        servers.iter().flat_map(|server| &server.served).map(|domain| &domain.value).collect();
+    let declared: FxHashSet<&Name> = anchors.iter().filter_map(Anchor::domain_name).collect();
+    let variants: FxHashSet<_> = anchors.iter().filter_map(|anchor| anchor.own().variant()).collect();
+    let served: FxHashSet<&Name> = servers.iter().flat_map(|server| server.served.keys()).collect();
 
-    let mut seen = FxHashSet::default();
-    let mut implied = Vec::new();
-    for &server in servers.iter().filter(|server| server.served.iter().all(|domain| !declared.contains(&domain.value)))
-    {
-        // A folder's only cluster and only DNS are one site, even if their domains differ.
-        if let [only, variants @ ..] = nearest(&anchors, server.file.folder(), Anchor::path)
-            && variants.iter().all(|variant| variant.domain.is_some() && variant.domain_name() == only.domain_name())
-            && only.domain.as_ref().is_none_or(|domain| !served.contains(&domain.value))
+    // A folder's only cluster and only DNS are one site, even if one of them has the domain wrong.
+    let is_only_dns_of_a_cluster = |server: &Clues<'a>| {
+        let [only, twins @ ..] = nearest(&anchors, server.file.folder(), Anchor::path) else { return false };
+        twins.iter().all(|twin| twin.domain.is_some() && twin.domain_name() == only.domain_name())
+            && only.domain_name().is_none_or(|domain| !served.contains(domain))
+            && (server.lies_under(only.own()) || !serves_another_cluster(server, only.own()))
             && nearest(&servers, only.own().file.folder(), |server| &server.file.path)
                 .iter()
-                .all(|other| same_domains(other, server))
-        {
-            continue;
+                .all(|other| other.served.keys().eq(server.served.keys()))
+    };
+    let is_claimed = |server: &Clues<'a>| {
+        server.variant().is_some_and(|variant| variants.contains(variant))
+            || server.served.keys().any(|domain| declared.contains(domain))
+            || is_only_dns_of_a_cluster(server)
+    };
+    let mut seen = FxHashSet::default();
+    let mut implied = Vec::new();
+    for &server in servers.iter().filter(|server| !is_claimed(server)) {
+        for domain in server.served_domains() {
+            if seen.insert((server.file.folder(), server.variant(), domain.value.clone())) {
+                implied.push(Anchor::on(server, Some(domain.clone()), Evidence::Records(domain.value)));
+            }
         }
-        let new = server.served.iter().filter(|domain| seen.insert((server.file.folder(), &domain.value)));
-        implied.extend(new.map(|domain| Anchor::on(server, Some(domain.clone()))));
     }
     anchors.extend(implied);
     anchors.sort_by(|a, b| a.path().cmp(b.path()));
     anchors
 }
 
-fn same_domains(a: &Clues<'_>, b: &Clues<'_>) -> bool {
-    a.served.iter().map(|domain| &domain.value).eq(b.served.iter().map(|domain| &domain.value))
-}
-
-/// The one with the plainest name, since variants add to it.
-fn one_a_folder<'c, 'a>(left: &[&'c Clues<'a>], fits: fn(&Clues<'_>) -> bool) -> Vec<Anchor<'c, 'a>> {
-    let mut fitting: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| fits(clues)).collect();
-    fitting.sort_by_key(|clues| (clues.file.folder(), clues.file.name().len()));
-    fitting.dedup_by_key(|clues| clues.file.folder());
-    fitting.sort_by_key(|clues| &clues.file.path);
-    fitting.into_iter().map(|clues| Anchor::on(clues, None)).collect()
+/// Of the kind that says most about a site, each folder's one with the shortest name, since copies add to it.
+pub(super) fn one_a_folder<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
+    let rank = |clues: &Clues<'_>| (!clues.facts().balancers.is_empty(), clues.may_have_rivals());
+    let best = left.iter().map(|clues| rank(clues)).max();
+    let mut fitting: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| Some(rank(clues)) == best).collect();
+    fitting.sort_by_key(|clues| (clues.file.folder(), clues.variant(), clues.file.name().len()));
+    fitting.dedup_by_key(|clues| (clues.file.folder(), clues.variant()));
+    fitting.sort_by_key(|clues| clues.id);
+    fitting.into_iter().map(|clues| Anchor::on(clues, None, Evidence::Unclaimed)).collect()
 }

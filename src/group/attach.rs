@@ -1,188 +1,320 @@
-//! Finding the anchors that each document belongs to.
+//! Joins each document to its sites, on the first evidence that there is: variant, name, address, nearness.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::ops::Range;
 
-use ipnetwork::IpNetwork;
+use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::anchors::Anchor;
+use super::anchors::{Anchor, Member};
 use super::clues::Clues;
+use super::contradiction::{is_for_another_method, is_needless, serves_another_cluster};
+use super::index::{Index, Key};
+use super::placement::{Evidence, Guess, Reason};
 use crate::site::Name;
-use crate::source::folders::nearest;
-
-/// Among more anchors than this, a document joins only those that it names or shares an address with.
-const FEW: usize = 32;
+use crate::source::folders::{ancestors, under};
 
 pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Clues<'a>]) {
-    let anchored: FxHashSet<_> = anchors.iter().map(|anchor| anchor.own().key()).collect();
-    let places: Vec<(String, usize)> = anchors.iter().map(|anchor| anchor.path().to_owned()).zip(0..).collect();
-    let mut by_domain = FxHashMap::<Name, Vec<usize>>::default();
-    for (index, anchor) in anchors.iter().enumerate() {
-        anchor.domain.iter().for_each(|domain| by_domain.entry(domain.value.clone()).or_default().push(index));
-    }
+    let anchored: FxHashSet<usize> = anchors.iter().map(|anchor| anchor.own().id).collect();
+    // A name server that shows one cluster may also hold records of another, which is declared.
+    let may_join =
+        |clues: &&Clues<'a>| !anchored.contains(&clues.id) || (clues.cluster().is_none() && !clues.served.is_empty());
+    let (plain, made): (Vec<_>, Vec<_>) =
+        documents.iter().copied().filter(may_join).partition(|clues| clues.variant().is_none());
 
-    let mut undecided = Vec::new();
-    for &document in documents.iter().filter(|document| !anchored.contains(&document.key())) {
-        let near @ [(_, first), ..] = nearest(&places, document.file.folder(), |(path, _)| path) else { continue };
-        let near = *first..first + near.len();
-        if anchors.len() == 1 {
-            join(anchors, document, vec![0]);
-            continue;
-        }
-        let named = named_domains(document, &by_domain);
-        let named_near: Vec<usize> = named.iter().flat_map(|indexes| within(indexes, &near)).copied().collect();
-        // A server that lies beside one cluster may hold the records of another, which has none of its own.
-        let elsewhere = named.iter().filter(|indexes| indexes.len() <= FEW && within(indexes, &near).is_empty());
-        let elsewhere = elsewhere.filter(|indexes| named_near.is_empty() || !is_stray(document, &anchors[indexes[0]]));
-        let elsewhere: Vec<usize> =
-            elsewhere.flat_map(|indexes| indexes.iter().copied()).filter(|_| document.is_server()).collect();
-        match (named_near.is_empty(), near.len()) {
-            (false, _) => join(anchors, document, named_near),
-            (true, 1) if elsewhere.is_empty() || document.file.folder() == anchors[near.start].own().file.folder() => {
-                join(anchors, document, vec![near.start]);
-                continue;
-            }
-            (true, _) if elsewhere.is_empty() => undecided.push((document, near)),
-            (true, _) => {}
-        }
-        join(anchors, document, elsewhere);
+    // A variant's files join that variant's anchors; only if it has none, those that have no variant.
+    let mut pools = IndexMap::<_, (Vec<&mut Anchor<'c, 'a>>, Vec<&Clues<'a>>)>::new();
+    anchors.iter_mut().for_each(|anchor| pools.entry(anchor.own().variant()).or_default().0.push(anchor));
+    for clues in made {
+        let variant = Some(clues.variant()).filter(|variant| pools.contains_key(variant)).flatten();
+        pools.entry(variant).or_default().1.push(clues);
     }
-    if !undecided.is_empty() {
-        let by_address = index_addresses(anchors);
-        for (document, near) in undecided {
-            let chosen = by_addresses(anchors, &by_address, document, &near)
-                .unwrap_or_else(|| by_place(anchors, document, near));
-            join(anchors, document, chosen);
-        }
-    }
+    let (_, without_anchor) = pools.swap_remove(&None).unwrap_or_default();
+    pools.into_values().for_each(|(sites, documents)| place(sites, documents));
+    place(anchors.iter_mut().collect(), plain);
+    place(anchors.iter_mut().filter(|anchor| anchor.own().variant().is_none()).collect(), without_anchor);
     share_name_servers(anchors);
 }
 
-/// A balancer that names only one of a cluster's machines has a line that was copied from there.
-fn is_stray(document: &Clues<'_>, anchor: &Anchor<'_, '_>) -> bool {
-    let is_theirs = |name: &Name| anchor.domain_name().is_some_and(|domain| name.is_within(domain));
-    let mut theirs = document.names().filter(is_theirs);
-    document.facts().name_servers.is_empty()
-        && !document.facts().balancers.is_empty()
-        && theirs.next().is_some_and(|first| theirs.all(|other| other == first))
+fn place<'c, 'a>(sites: Vec<&mut Anchor<'c, 'a>>, documents: Vec<&'c Clues<'a>>) {
+    if sites.is_empty() || documents.is_empty() {
+        return;
+    }
+    let mut placer = Placer::new(sites);
+    let all: Vec<Waiting<'c, 'a>> = documents.into_iter().map(|clues| placer.locate(clues)).collect();
+    let mut left: Vec<_> = all.iter().filter(|&waiting| !placer.by_variant(waiting)).collect();
+    let named: FxHashSet<usize> = left.iter().filter(|waiting| placer.by_name(waiting)).map(|it| it.clues.id).collect();
+    left.retain(|waiting| {
+        let is_named = named.contains(&waiting.clues.id);
+        let has_gone = placer.by_distant_name(waiting, is_named);
+        !(is_named || has_gone || placer.anchored.contains(&waiting.clues.id))
+    });
+    // What has only one site near it goes first, and each document that joins brings more addresses to share.
+    let (lone, contested): (Vec<_>, Vec<_>) = left.into_iter().partition(|waiting| waiting.near.len() == 1);
+    for mut left in [lone, contested] {
+        for step in [Placer::by_address, Placer::by_folder, Placer::by_address, Placer::by_nearness, Placer::by_address]
+        {
+            left.retain(|waiting| !step(&mut placer, waiting));
+        }
+    }
 }
 
-/// A fleet's cluster that no name server mentions still has the one that its hosts ask, if a sibling
-/// whose records are here asks the same address.
+/// A document that has no site yet.
+struct Waiting<'c, 'a> {
+    clues: &'c Clues<'a>,
+    /// The first folder, from its own upwards, that has sites in it or below it.
+    folder: &'a str,
+    /// Those sites.
+    near: Range<usize>,
+}
+
+/// By the site's index.
+type Chosen<'a> = BTreeMap<usize, Reason<'a>>;
+
+/// Each `by_` method joins a document to the sites that one kind of evidence gives, and says whether there were any.
+struct Placer<'s, 'c, 'a> {
+    sites: Vec<&'s mut Anchor<'c, 'a>>,
+    /// The documents that are these sites' anchors.
+    anchored: FxHashSet<usize>,
+    index: Index<'a>,
+    /// The answers of [`Self::likeliest`], by folder and word.
+    guesses: FxHashMap<(&'a str, Option<&'a str>), Vec<usize>>,
+}
+
+impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
+    fn new(sites: Vec<&'s mut Anchor<'c, 'a>>) -> Self {
+        let mut index = Index::default();
+        let mut members = FxHashMap::<usize, (&Clues<'a>, Vec<usize>)>::default();
+        for (at, site) in sites.iter().enumerate() {
+            let networks = site.own().cluster().into_iter().flat_map(|cluster| cluster.stated_machine_networks());
+            networks.for_each(|network| index.add_network(network.value, at));
+            site.domain_name().into_iter().for_each(|domain| index.add_domain(domain, at));
+            index.add(Key::Folder(site.own().file.folder()), at);
+            site.own().words().iter().for_each(|word| index.add(Key::Word(word), at));
+            site.documents().for_each(|clues| members.entry(clues.id).or_insert((clues, Vec::new())).1.push(at));
+        }
+        let anchored = sites.iter().map(|site| site.own().id).collect();
+        let mut placer = Self { sites, anchored, index, guesses: FxHashMap::default() };
+        members.values().for_each(|(clues, sites)| placer.learn(clues, sites));
+        placer
+    }
+
+    fn locate(&self, clues: &'c Clues<'a>) -> Waiting<'c, 'a> {
+        let mut found =
+            ancestors(clues.file.folder()).map(|folder| (folder, under(&self.sites, folder, |it| it.path())));
+        let (folder, near) = found.find(|(_, near)| !near.is_empty()).unwrap_or_default();
+        let first = self.sites.partition_point(|site| near.first().is_some_and(|first| site.path() < first.path()));
+        Waiting { clues, folder, near: first..first + near.len() }
+    }
+
+    fn by_variant(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
+        let [only] = &self.sites[..] else { return false };
+        let Some(variant) = waiting.clues.variant().and(only.own().variant()) else { return false };
+        self.join(waiting.clues, [(0, Evidence::Variant(variant).into())].into())
+    }
+
+    fn by_name(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
+        let mut chosen = Chosen::new();
+        for (domain, evidence) in self.named_domains(waiting.clues) {
+            let sites =
+                self.index.domain_of(&domain).into_iter().flat_map(|(_, sites)| sites.range(waiting.near.clone()));
+            chosen.extend(sites.map(|&site| (site, evidence.clone().into())));
+        }
+        self.join(waiting.clues, chosen)
+    }
+
+    /// A server that lies with one cluster may also serve another, which has none of its own.
+    fn by_distant_name(&mut self, waiting: &Waiting<'c, 'a>, has_site: bool) -> bool {
+        let (clues, mut chosen) = (waiting.clues, Chosen::new());
+        if !clues.is_server() || waiting.near.len() == self.sites.len() {
+            return false;
+        }
+        for (domain, evidence) in self.named_domains(clues) {
+            let Some((_, sites)) = self.index.domain_of(&domain) else { continue };
+            if sites.range(waiting.near.clone()).next().is_none() && !(has_site && clues.has_stray_member_of(&domain)) {
+                let has_own =
+                    |site: usize| self.sites[site].documents().any(|it| it.document.kind() == clues.document.kind());
+                chosen
+                    .extend(sites.iter().filter(|&&site| !has_own(site)).map(|&site| (site, evidence.clone().into())));
+            }
+        }
+        // Beside its only cluster it still belongs there too, and may have that one's domain wrong.
+        let is_beside =
+            waiting.near.len() == 1 && self.sites[waiting.near.start].own().file.folder() == clues.file.folder();
+        self.join(clues, chosen) && !is_beside
+    }
+
+    /// Separate labs reuse addresses, so only the near sites count.
+    fn by_address(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
+        let addresses = || waiting.clues.addresses().iter().copied();
+        let own = addresses().map(|address| (Key::Address(address), Evidence::Address(address)));
+        // Copies of a lab keep their MACs, so those count only where there is no address.
+        let macs = waiting
+            .clues
+            .macs()
+            .filter(|_| addresses().next().is_none())
+            .map(|mac| (Key::Mac(mac), Evidence::Mac(mac)));
+        let mut chosen = self.sharing(waiting, own.chain(macs));
+        if chosen.is_empty() {
+            let networks = addresses().flat_map(|address| self.index.networks_holding(address));
+            chosen = self.sharing(waiting, networks.map(|network| (Key::Network(network), Evidence::Network(network))));
+        }
+        self.join(waiting.clues, chosen)
+    }
+
+    /// In the anchor's folder nothing more is asked, and below it only of a server.
+    fn by_folder(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
+        let (clues, mut chosen) = (waiting.clues, self.nearest(waiting));
+        chosen.retain(|&site, _| {
+            let anchor = self.sites[site].own();
+            clues.file.folder() == anchor.file.folder() || (clues.lies_under(anchor) && !clues.is_server())
+        });
+        self.join(clues, chosen)
+    }
+
+    fn by_nearness(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
+        let (clues, mut chosen) = (waiting.clues, self.nearest(waiting));
+        let ranges = clues.facts().dhcp_servers.iter().flat_map(|server| &server.subnets).flat_map(|it| &it.ranges);
+        let addresses: Vec<IpAddr> =
+            ranges.flat_map(|range| [range.first, range.last]).chain(clues.addresses().iter().copied()).collect();
+        chosen.retain(|&at, _| {
+            let site = &self.sites[at];
+            // A lone address may be mistyped.
+            let is_foreign = addresses.len() > 1 && addresses.iter().all(|&address| self.index.is_foreign(address, at));
+            match clues.lies_under(site.own()) {
+                true => !(is_foreign && is_needless(clues, site.documents())),
+                false => !(is_foreign || serves_another_cluster(clues, site.own())),
+            }
+        });
+        self.join(clues, chosen)
+    }
+
+    fn named_domains(&self, clues: &Clues<'a>) -> IndexMap<Name, Evidence<'a>> {
+        let domain = |name: &Name| self.index.domain_of(name).map(|(domain, _)| domain.clone());
+        let mut named = IndexMap::new();
+        for domain in clues.records().filter_map(|record| domain(&record.name)) {
+            named.entry(domain.clone()).or_insert(Evidence::Records(domain));
+        }
+        for domain in clues.host_names().filter_map(|name| domain(&name)) {
+            named.entry(domain.clone()).or_insert(Evidence::Names(domain));
+        }
+        named
+    }
+
+    fn sharing(&self, waiting: &Waiting<'c, 'a>, clues: impl Iterator<Item = (Key<'a>, Evidence<'a>)>) -> Chosen<'a> {
+        let (mut chosen, mut seen) = (Chosen::new(), FxHashSet::default());
+        // What is one cluster's alone and lies beside an anchor is not drawn away to a folder further down.
+        let (document, folder) = (waiting.clues, waiting.clues.file.folder());
+        let stays = !document.is_server() && self.index.count(Key::Folder(folder)) > 0;
+        for (key, evidence) in clues.filter(|&(key, _)| seen.insert(key)) {
+            let sites = self.index.sites(key, waiting.near.clone());
+            for site in sites.filter(|&site| !stays || self.sites[site].own().file.folder() == folder) {
+                chosen.entry(site).or_insert_with(|| evidence.clone().into());
+            }
+        }
+        chosen
+    }
+
+    /// The only near site, or else a guess: by the rarest word that the files' names share, or by none.
+    fn nearest(&mut self, waiting: &Waiting<'c, 'a>) -> Chosen<'a> {
+        let mut words = waiting.clues.words().to_vec();
+        words.sort_by_key(|word| self.index.count(Key::Word(word)));
+        let mut guesses = words.into_iter().map(Some).chain([None]).map(|word| self.likeliest(waiting, word));
+        let sites = guesses.find(|sites| !sites.is_empty()).unwrap_or_default();
+        let guess = (sites.len() < waiting.near.len()).then_some(Guess::Site);
+        let evidence = |site: usize| {
+            if waiting.clues.lies_under(self.sites[site].own()) { Evidence::OwnFolder } else { Evidence::Nearest }
+        };
+        sites.into_iter().map(|site| (site, Reason { evidence: evidence(site), guess })).collect()
+    }
+
+    /// Of the near anchors with this word in their names, the plainest named, if they are one cluster.
+    /// Those in a folder that holds the document leave the others no chance.
+    fn likeliest(&mut self, waiting: &Waiting<'c, 'a>, word: Option<&'a str>) -> Vec<usize> {
+        if let Some(known) = self.guesses.get(&(waiting.folder, word)) {
+            return known.clone();
+        }
+        let near = || waiting.near.clone();
+        let own = |site: usize| self.sites[site].own();
+        let has_above = self.index.sites(Key::Folder(waiting.folder), near()).next().is_some();
+        let key = word.map(Key::Word).or(has_above.then_some(Key::Folder(waiting.folder)));
+        let mut sites: Vec<usize> = key.map_or_else(|| near().collect(), |key| self.index.sites(key, near()).collect());
+        sites.retain(|&site| !has_above || waiting.clues.lies_under(own(site)));
+        let is_one_cluster = |sites: &[usize]| {
+            sites.windows(2).all(|pair| {
+                let (a, b) = (&self.sites[pair[0]], &self.sites[pair[1]]);
+                let are_variants = a.path() == b.path() && a.own().variant() != b.own().variant();
+                are_variants || (a.domain_name() == b.domain_name() && (has_above || a.domain.is_some()))
+            })
+        };
+        if key.is_some() || is_one_cluster(&sites) {
+            let fewest = sites.iter().map(|&site| own(site).words().len()).min();
+            sites.retain(|&site| Some(own(site).words().len()) == fewest);
+        }
+        let sites = if is_one_cluster(&sites) { sites } else { Vec::new() };
+        self.guesses.insert((waiting.folder, word), sites.clone());
+        sites
+    }
+
+    /// A server joins all the chosen sites; anything else, only those whose paths are most like its own.
+    fn join(&mut self, clues: &'c Clues<'a>, mut chosen: Chosen<'a>) -> bool {
+        chosen.retain(|&site, _| {
+            let anchor = self.sites[site].own();
+            (anchor.cluster().is_some() || !self.anchored.contains(&clues.id)) && !is_for_another_method(clues, anchor)
+        });
+        if !clues.is_server() && chosen.len() > 1 {
+            let nearness = |&site: &usize| clues.nearness(self.sites[site].own());
+            let (tied, best) = (chosen.len(), chosen.keys().map(nearness).max());
+            chosen.retain(|site, _| Some(nearness(site)) == best);
+            if chosen.len() < tied {
+                chosen.values_mut().for_each(|reason| reason.guess = Some(Guess::Site));
+            }
+        }
+        let sites: Vec<usize> = chosen.keys().copied().collect();
+        self.learn(clues, &sites);
+        chosen.into_iter().for_each(|(site, reason)| self.sites[site].members.push(Member { clues, reason }));
+        !sites.is_empty()
+    }
+
+    /// Notes a member's addresses as its sites'. Of what may serve other clusters too, only the
+    /// records under a site's domain are that site's.
+    fn learn(&mut self, clues: &Clues<'a>, sites: &[usize]) {
+        let mut by_domain = FxHashMap::<Option<&str>, Vec<usize>>::default();
+        sites
+            .iter()
+            .for_each(|&at| by_domain.entry(self.sites[at].domain_name().map(|it| &**it)).or_default().push(at));
+        if by_domain.len() == 1 && (by_domain.contains_key(&None) || clues.facts().name_servers.is_empty()) {
+            for &site in sites {
+                clues.addresses().iter().for_each(|&address| self.index.add_address(address, site));
+                clues.macs().for_each(|mac| self.index.add(Key::Mac(mac), site));
+            }
+        } else if !sites.is_empty() {
+            for (record, address) in clues.records().filter_map(|record| Some((record, record.address()?))) {
+                let sites = record.name.ancestry().find_map(|domain| by_domain.get(&Some(domain)));
+                sites.into_iter().flatten().for_each(|&site| self.index.add_address(address, site));
+            }
+        }
+    }
+}
+
+/// A cluster that no name server mentions still has the one that its declared hosts ask, if another
+/// cluster whose records are here asks the same address.
 fn share_name_servers<'c, 'a>(anchors: &mut [Anchor<'c, 'a>]) {
     let asked = |anchor: &Anchor<'c, 'a>| {
-        let facts = anchor.own().facts();
-        let machines = facts.machines.iter().filter(|_| !facts.fleet_clusters.is_empty());
-        let address = machines.filter_map(|machine| machine.resolver.as_ref()?.servers.first()?.value).next()?;
-        anchor.domain.is_some().then_some(address)
+        let machines = anchor.own().facts().machines.iter().filter(|_| anchor.domain.is_some());
+        machines.filter_map(|machine| machine.resolver.as_ref()?.servers.first()?.value).next()
     };
-    let server_of =
-        |anchor: &Anchor<'c, 'a>| anchor.members.iter().copied().find(|member| !member.facts().name_servers.is_empty());
+    let server_of = |anchor: &Anchor<'c, 'a>| anchor.documents().find(|it| !it.facts().name_servers.is_empty());
     // Separate labs may reuse an address, and then it tells nothing.
     let mut servers = FxHashMap::<IpAddr, Option<&'c Clues<'a>>>::default();
     for (address, server) in anchors.iter().filter_map(|anchor| Some((asked(anchor)?, server_of(anchor)?))) {
         let known = servers.entry(address).or_insert(Some(server));
-        *known = known.filter(|known| known.key() == server.key());
+        *known = known.filter(|known| known.id == server.id && known.variant().is_none());
     }
     for anchor in anchors.iter_mut().filter(|anchor| server_of(anchor).is_none()) {
-        let server = asked(anchor).and_then(|address| *servers.get(&address)?);
-        anchor.members.extend(server);
+        let member =
+            |address| Some(Member { clues: (*servers.get(&address)?)?, reason: Evidence::AskedAt(address).into() });
+        anchor.members.extend(asked(anchor).and_then(member));
     }
-}
-
-/// A server joins all the chosen sites; anything else, only the nearest of them.
-fn join<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], document: &'c Clues<'a>, mut chosen: Vec<usize>) {
-    // A hub's resources list their own hosts, so an agent-config beside them is another way to install.
-    if !document.facts().agent_configs.is_empty() {
-        chosen.retain(|&index| anchors[index].own().facts().fleet_clusters.is_empty());
-    }
-    if !document.is_server() && chosen.len() > 1 {
-        let nearness = |&index: &usize| document.nearness(anchors[index].own().file);
-        let best = chosen.iter().map(nearness).max();
-        chosen.retain(|index| Some(nearness(index)) == best);
-    }
-    chosen.into_iter().for_each(|index| anchors[index].members.push(document));
-}
-
-/// For each cluster domain that the document mentions, the anchors that have it.
-fn named_domains<'m>(document: &Clues<'_>, by_domain: &'m FxHashMap<Name, Vec<usize>>) -> Vec<&'m [usize]> {
-    let mut named: Vec<&[usize]> = Vec::new();
-    let mut seen = FxHashSet::default();
-    for name in document.names() {
-        if let Some(indexes) =
-            name.ancestry().find_map(|domain| by_domain.get(domain)).filter(|indexes| seen.insert(indexes[0]))
-        {
-            named.push(indexes);
-        }
-    }
-    named
-}
-
-fn within<'i>(sorted: &'i [usize], range: &Range<usize>) -> &'i [usize] {
-    &sorted[sorted.partition_point(|&index| index < range.start)..sorted.partition_point(|&index| index < range.end)]
-}
-
-/// The addresses that each site is known to use: its own document's, and those under its domain.
-fn index_addresses(anchors: &[Anchor<'_, '_>]) -> FxHashMap<IpAddr, Vec<usize>> {
-    let mut by_address = FxHashMap::<IpAddr, Vec<usize>>::default();
-    let mut by_domain = FxHashMap::<&str, Vec<usize>>::default();
-    let mut servers = FxHashMap::default();
-    for (index, anchor) in anchors.iter().enumerate() {
-        anchor.domain.iter().for_each(|domain| by_domain.entry(&domain.value).or_default().push(index));
-        for member in &anchor.members {
-            if anchor.domain.is_some() && !member.facts().name_servers.is_empty() {
-                servers.insert(member.key(), *member);
-            } else {
-                member.addresses().iter().for_each(|&address| by_address.entry(address).or_default().push(index));
-            }
-        }
-    }
-    for record in servers.values().flat_map(|server| server.records()) {
-        if let (Some(address), Some(indexes)) =
-            (record.address(), record.name.ancestry().find_map(|domain| by_domain.get(domain)))
-        {
-            by_address.entry(address).or_default().extend(indexes.iter().take(FEW));
-        }
-    }
-    by_address
-}
-
-fn by_addresses(
-    anchors: &[Anchor<'_, '_>],
-    by_address: &FxHashMap<IpAddr, Vec<usize>>,
-    document: &Clues<'_>,
-    near: &Range<usize>,
-) -> Option<Vec<usize>> {
-    let sharing = document.addresses().iter().filter_map(|address| by_address.get(address)).flatten();
-    let mut chosen: Vec<usize> = sharing.copied().filter(|index| near.contains(index)).collect();
-    if chosen.is_empty() && near.len() <= FEW {
-        let holds_one = |network: IpNetwork| document.addresses().iter().any(|&address| network.contains(address));
-        let networks = |&index: &usize| {
-            anchors[index].own().cluster().into_iter().flat_map(|cluster| cluster.stated_machine_networks())
-        };
-        chosen.extend(near.clone().filter(|index| networks(index).any(|network| holds_one(network.value))));
-    }
-    chosen.sort_unstable();
-    chosen.dedup();
-    (!chosen.is_empty()).then_some(chosen)
-}
-
-/// With nothing else to go by: the anchors in a folder that holds the document, if they are variants
-/// of one cluster or one of them has the likest name.
-fn by_place(anchors: &[Anchor<'_, '_>], document: &Clues<'_>, near: Range<usize>) -> Vec<usize> {
-    if near.len() > FEW {
-        return Vec::new();
-    }
-    let is_above = |&index: &usize| {
-        let folder = anchors[index].own().file.folder();
-        folder.is_empty() || document.file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
-    };
-    let mut chosen: Vec<usize> =
-        if near.clone().any(|index| is_above(&index)) { near.filter(is_above).collect() } else { near.collect() };
-    let nearness = |&index: &usize| document.nearness(anchors[index].own().file);
-    let best = chosen.iter().map(nearness).max();
-    chosen.retain(|index| Some(nearness(index)) == best);
-    let domain = |index: usize| anchors[index].domain_name();
-    if chosen.iter().all(|&index| domain(index) == domain(chosen[0])) { chosen } else { Vec::new() }
 }

@@ -1,37 +1,55 @@
 //! What a document gives away about the site that it belongs to.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::{self, Document};
 use crate::site::cluster::Cluster;
 use crate::site::dns::{Part, Record};
-use crate::site::{Facts, Host, Name};
-use crate::source::{File, Sources, Spanned};
+use crate::site::{Facts, Host, Mac, Name};
+use crate::source::folders::ancestors;
+use crate::source::{File, FileId, Sources, Span, Spanned, Variant};
 
 pub(super) struct Clues<'a> {
+    /// Its place in the order of the paths; several documents may share a root file.
+    pub id: usize,
     pub document: &'a Document,
     pub file: &'a File,
     /// The domains of the clusters whose records it holds.
-    pub served: Vec<Spanned<Name>>,
-    addresses: OnceCell<FxHashSet<IpAddr>>,
+    pub served: IndexMap<Name, Span>,
+    addresses: OnceCell<BTreeSet<IpAddr>>,
+    words: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Clues<'a> {
-    pub fn of(sources: &'a Sources, document: &'a Document) -> Self {
-        Self {
+    pub fn of_each(sources: &'a Sources, documents: &[&'a Document]) -> Vec<Self> {
+        let clues = |(id, &document): (usize, &&'a Document)| Self {
+            id,
             document,
             file: sources.file(document.root()),
             served: served_domains(&document.facts),
             addresses: OnceCell::new(),
-        }
+            words: OnceCell::new(),
+        };
+        documents.iter().enumerate().map(clues).collect()
     }
 
-    /// Identifies the document; several may share a root file.
-    pub fn key(&self) -> *const Document {
-        self.document
+    pub fn variant(&self) -> Option<&'a Variant> {
+        self.file.variant()
+    }
+
+    pub fn served_domains(&self) -> impl Iterator<Item = Spanned<Name>> {
+        self.served.iter().map(|(domain, span)| span.holding(domain.clone()))
+    }
+
+    /// The files that it names without including them.
+    pub fn references(&self) -> impl Iterator<Item = FileId> {
+        self.facts().certificate_references.iter().flat_map(|named| named.key_file.into_iter().chain([named.file]))
     }
 
     pub fn facts(&self) -> &'a Facts {
@@ -51,12 +69,18 @@ impl<'a> Clues<'a> {
             && facts.floating_addresses.is_empty())
     }
 
-    pub fn records(&self) -> impl Iterator<Item = &'a Record> {
-        records(self.facts())
+    /// Whether it does a job that another document of its site may do too.
+    pub fn may_have_rivals(&self) -> bool {
+        self.is_server() || !self.facts().agent_configs.is_empty()
     }
 
-    /// Every host name that it mentions.
-    pub fn names(&self) -> impl Iterator<Item = Name> {
+    pub fn records(&self) -> impl Iterator<Item = &'a Record> {
+        let private = self.facts().private_hosts.iter().flat_map(|hosts| &hosts.records);
+        self.facts().name_servers.iter().flat_map(|server| server.records()).chain(private)
+    }
+
+    /// The host names that it mentions outside its records.
+    pub fn host_names(&self) -> impl Iterator<Item = Name> {
         let facts = self.facts();
         let reservations = facts.dhcp_servers.iter().flat_map(|server| &server.reservations);
         let search =
@@ -68,11 +92,11 @@ impl<'a> Clues<'a> {
         let subjects = facts.bundles.iter().filter_map(|bundle| bundle.certificates.first()?.common_name.as_deref());
         let written = hostnames.filter_map(|name| name.value.as_deref()).chain(labels).chain(subjects).map(Name::new);
         let members = self.member_hosts().filter_map(Host::name).cloned();
-        self.records().map(|record| record.name.clone()).chain(members).chain(search).chain(written)
+        members.chain(search).chain(written)
     }
 
     /// The addresses of the machines that it mentions.
-    pub fn addresses(&self) -> &FxHashSet<IpAddr> {
+    pub fn addresses(&self) -> &BTreeSet<IpAddr> {
         self.addresses.get_or_init(|| {
             let facts = self.facts();
             let reservations = facts.dhcp_servers.iter().flat_map(|server| &server.reservations);
@@ -89,14 +113,38 @@ impl<'a> Clues<'a> {
         })
     }
 
+    pub fn macs(&self) -> impl Iterator<Item = Mac> {
+        let reservations = self.facts().dhcp_servers.iter().flat_map(|server| &server.reservations);
+        let reserved = reservations.flat_map(|reservation| &reservation.macs).filter_map(|mac| mac.value);
+        let own = self.facts().machines.iter().flat_map(|machine| &machine.macs).map(|mac| mac.value);
+        own.chain(reserved).filter(|mac| !mac.is_blank())
+    }
+
+    /// A balancer that names only one of a cluster's machines has a line that was copied from there.
+    pub fn has_stray_member_of(&self, domain: &Name) -> bool {
+        let mut theirs = self.member_hosts().filter_map(Host::name).filter(|name| name.is_within(domain));
+        theirs.next().is_some_and(|first| theirs.all(|other| other == first))
+    }
+
+    /// Whether it lies in the other's folder, or below it.
+    pub fn lies_under(&self, other: &Self) -> bool {
+        ancestors(self.file.folder()).any(|folder| folder == other.file.folder())
+    }
+
     /// How near two files lie: first by folders, then by the words that their names share.
-    pub fn nearness(&self, other: &File) -> (usize, isize) {
-        let folders = |file: &'a File| file.folder().split('/').filter(|folder| !folder.is_empty());
-        let shared = folders(self.file).zip(other.folder().split('/')).take_while(|(a, b)| a == b).count();
-        let (ours, theirs) = (variant_words(self.file), variant_words(other));
-        let common = ours.iter().filter(|word| theirs.contains(word)).count();
-        let same_folder = usize::from(self.file.folder() == other.folder());
-        (2 * shared + same_folder, 4 * common as isize - (ours.len() + theirs.len()) as isize)
+    pub fn nearness(&self, other: &Self) -> impl Ord + use<> {
+        let folders = self.file.folder().split('/').filter(|folder| !folder.is_empty());
+        let shared = folders.zip(other.file.folder().split('/')).take_while(|(a, b)| a == b).count();
+        let common = self.words().iter().filter(|word| other.words().contains(word)).count();
+        (shared, self.file.folder() == other.file.folder(), common, Reverse(self.words().len() + other.words().len()))
+    }
+
+    /// The words of its name that tell it from others of its kind: `ipv6` in `agent-config-ipv6.yaml`.
+    pub fn words(&self) -> &[&'a str] {
+        const USUAL: [&str; 7] = ["", "cfg", "conf", "config", "txt", "yaml", "yml"];
+        let is_usual =
+            |word: &&str| USUAL.contains(word) || dialects::all().any(|dialect| dialect.name_words.contains(word));
+        self.words.get_or_init(|| self.file.name().split(['-', '_', '.']).filter(|word| !is_usual(word)).collect())
     }
 
     fn member_hosts(&self) -> impl Iterator<Item = &'a Host> {
@@ -105,13 +153,8 @@ impl<'a> Clues<'a> {
     }
 }
 
-fn records(facts: &Facts) -> impl Iterator<Item = &Record> {
-    let private = facts.private_hosts.iter().flat_map(|hosts| &hosts.records);
-    facts.name_servers.iter().flat_map(|server| server.records()).chain(private)
-}
-
 /// `api.x` alone could be anybody's API; `api-int.x`, or `api.x` beside `*.apps.x`, is a cluster's.
-fn served_domains(facts: &Facts) -> Vec<Spanned<Name>> {
+fn served_domains(facts: &Facts) -> IndexMap<Name, Span> {
     let records = || {
         facts
             .name_servers
@@ -123,20 +166,14 @@ fn served_domains(facts: &Facts) -> Vec<Spanned<Name>> {
         .filter(|record| record.name.first_label() == "apps")
         .filter_map(|record| record.name.parent())
         .collect();
-    let mut seen = FxHashSet::default();
+    let mut served = IndexMap::new();
     let domain = |record: &'_ Record| {
         let domain = record.name.parent()?;
         let label = record.name.first_label();
-        (label == "api-int" || (label == "api" && apps.contains(domain)))
-            .then(|| record.span.holding(Name::new(domain)))
+        (label == "api-int" || (label == "api" && apps.contains(domain))).then(|| (Name::new(domain), record.span))
     };
-    records().filter_map(domain).filter(|domain| seen.insert(domain.value.clone())).collect()
-}
-
-/// The words of a file's name that tell it from others of its kind: `ipv6` in `agent-config-ipv6.yaml`.
-fn variant_words(file: &File) -> Vec<&str> {
-    const USUAL: [&str; 7] = ["", "cfg", "conf", "config", "txt", "yaml", "yml"];
-    let is_usual =
-        |word: &&str| USUAL.contains(word) || dialects::all().any(|dialect| dialect.name_words.contains(word));
-    file.name().split(['-', '_', '.']).filter(|word| !is_usual(word)).collect()
+    for (domain, span) in records().filter_map(domain) {
+        served.entry(domain).or_insert(span);
+    }
+    served
 }

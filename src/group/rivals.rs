@@ -1,124 +1,93 @@
-//! Backups, and variants that do the same job in one site. Merging them would invent conflicts.
+//! Documents that do the same job in one site. Merging them would invent conflicts.
 
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::anchors::Anchor;
+use super::anchors::{Anchor, Member};
 use super::clues::Clues;
-use crate::formats::head::plain_name;
+use super::copies::PassedOver;
+use super::placement::Guess;
 use crate::site::balancer::Bound;
-use crate::source::folders::under;
 
-const BACKUP_FOLDERS: [&str; 8] = ["old", "bak", "backup", "backups", "archive", "archived", "tmp", "orig"];
+/// Remembers how servers compare, since the same two may meet in a thousand sites.
+#[derive(Default)]
+pub(super) struct Rivals(FxHashMap<(usize, usize), Comparison>);
 
-/// A document that is not checked, and the one that is used in its place.
-pub(super) type PassedOver<'c, 'a> = (&'c Clues<'a>, &'c Clues<'a>);
-
-/// Sets aside each file that is a copy of another by its name or folder. A copy that is alone stays.
-pub(super) fn without_copies<'c, 'a>(all: &'c [Clues<'a>]) -> (Vec<&'c Clues<'a>>, Vec<PassedOver<'c, 'a>>) {
-    let identity = |clues: &Clues<'a>| {
-        // A standby's configuration often lies in a folder called `backup`.
-        let is_standby = !clues.facts().floating_addresses.is_empty();
-        let folders = clues.file.folder().split('/').filter(|folder| is_standby || !BACKUP_FOLDERS.contains(folder));
-        (
-            folders.filter(|folder| !folder.is_empty()).collect::<Vec<_>>(),
-            plain_name(clues.file.name()),
-            clues.document.kind(),
-        )
-    };
-    let identities: Vec<_> = all.iter().map(identity).collect();
-    let mut originals = FxHashMap::<_, &Clues<'a>>::default();
-    for (identity, clues) in identities.iter().zip(all) {
-        let original = originals.entry(identity).or_insert(clues);
-        if clues.file.path.len() < original.file.path.len() {
-            *original = clues;
-        }
-    }
-    let (kept, mut copies): (Vec<_>, Vec<_>) = all
-        .iter()
-        .zip(&identities)
-        .map(|(clues, identity)| (clues, originals[identity]))
-        .partition(|(clues, original)| clues.file.path == original.file.path);
-    let mut kept: Vec<_> = kept.into_iter().map(|(clues, _)| clues).collect();
-    let shelved = shelved_with(&copies, &kept);
-    let keys: FxHashSet<_> = shelved.iter().map(|(clues, _)| clues.key()).collect();
-    kept.retain(|clues| !keys.contains(&clues.key()));
-    copies.extend(shelved);
-    (kept, copies)
+#[derive(Clone, Copy)]
+struct Comparison {
+    are_rivals: bool,
+    /// Balancers with one name in two folders, and members in common.
+    may_be_a_pair: bool,
+    shared_addresses: usize,
 }
 
-/// What else lies in a backup folder that is known to hold copies, if a file outside it does the same job.
-fn shelved_with<'c, 'a>(copies: &[PassedOver<'c, 'a>], kept: &[&'c Clues<'a>]) -> Vec<PassedOver<'c, 'a>> {
-    let shelf = |(copy, used): &PassedOver<'c, 'a>| {
-        let folder = copy.file.folder();
-        let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
-        (BACKUP_FOLDERS.contains(&name) && used.file.folder() == above).then_some((folder, above))
-    };
-    let mut shelves: Vec<_> = copies.iter().filter_map(shelf).collect();
-    shelves.sort_unstable();
-    shelves.dedup();
-    let mut shelved = Vec::new();
-    for (folder, above) in shelves {
-        let inside = under(kept, folder, |clues| &clues.file.path);
-        let outside = under(kept, above, |clues| &clues.file.path)
-            .iter()
-            .filter(|clues| !clues.file.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/')));
-        let mut by_kind = FxHashMap::default();
-        for &used in outside {
-            for &(_, kind) in &used.document.files {
-                by_kind.entry(kind).or_insert(used);
+impl Rivals {
+    /// Of members that do the same job, keeps the one that fits the site best. A loser from the winner's
+    /// folder is passed over; one from elsewhere is left to form a site of its own.
+    pub fn settle<'c, 'a>(&mut self, anchor: &mut Anchor<'c, 'a>) -> Vec<PassedOver<'c, 'a>> {
+        let (own, all) = (anchor.own(), anchor.documents().collect::<Vec<_>>());
+        let has_failover = all.iter().any(|clues| !clues.facts().floating_addresses.is_empty());
+        let mut compare = |a: &Clues<'a>, b: &Clues<'a>| {
+            let found = match a.is_server() && b.is_server() {
+                true => *self.0.entry((a.id, b.id)).or_insert_with(|| Comparison::of(a, b)),
+                false => Comparison::of(a, b),
+            };
+            Comparison { are_rivals: found.are_rivals && !(has_failover && found.may_be_a_pair), ..found }
+        };
+        let mut contenders: Vec<Member<'c, 'a>> =
+            anchor.members.extract_if(1.., |member| member.clues.may_have_rivals()).collect();
+        let has_rival = |(index, a): (usize, &Member<'c, 'a>)| {
+            contenders[..index].iter().map(|b| b.clues).chain([own]).any(|b| compare(a.clues, b).are_rivals)
+        };
+        if !contenders.iter().enumerate().any(has_rival) {
+            anchor.members.extend(contenders);
+            return Vec::new();
+        }
+        contenders.sort_by_cached_key(|&Member { clues, .. }| {
+            let others = all.iter().filter(|other| other.id != clues.id).map(|other| compare(clues, other));
+            let agreement: usize = others.filter(|it| !it.are_rivals).map(|it| it.shared_addresses).sum();
+            let serves_site = anchor.domain_name().is_some_and(|domain| clues.served.contains_key(domain));
+            (Reverse((serves_site, clues.nearness(own), agreement)), clues.id)
+        });
+
+        let mut winners = vec![anchor.members.remove(0)];
+        let mut passed_over = Vec::new();
+        for contender in contenders {
+            let unused = contender.clues;
+            let Some(winner) = winners.iter_mut().find(|winner| compare(unused, winner.clues).are_rivals) else {
+                winners.push(contender);
+                continue;
+            };
+            winner.reason.guess.get_or_insert(Guess::Over(&unused.file.path));
+            if winner.clues.file.folder() == unused.file.folder() {
+                passed_over.push(PassedOver { unused, used: winner.clues });
             }
         }
-        let unused = inside.iter().filter(|clues| clues.facts().floating_addresses.is_empty());
-        shelved.extend(unused.filter_map(|&clues| Some((clues, *by_kind.get(clues.document.kind())?))));
+        anchor.members.splice(..0, winners);
+        passed_over
     }
-    shelved
 }
 
-/// Of members that do the same job, keeps the one that fits the site best. A loser from the winner's
-/// folder is passed over; one from elsewhere is left to form a site of its own.
-pub(super) fn settle<'c, 'a>(anchor: &mut Anchor<'c, 'a>) -> Vec<PassedOver<'c, 'a>> {
-    let own = anchor.own();
-    let (mut contenders, mut kept): (Vec<&Clues<'a>>, Vec<&Clues<'a>>) =
-        anchor.members[1..].iter().partition(|member| member.is_server() || !member.facts().agent_configs.is_empty());
-    let has_rival =
-        |(index, a): (usize, &&Clues<'a>)| are_rivals(a, own) || contenders[..index].iter().any(|b| are_rivals(a, b));
-    if !contenders.iter().enumerate().any(has_rival) {
-        return Vec::new();
+impl Comparison {
+    /// Twins that agree but for one mistake, such as the two balancers of a failover pair, are not rivals.
+    fn of(a: &Clues<'_>, b: &Clues<'_>) -> Self {
+        let both = |has: fn(&Clues<'_>) -> bool| has(a) && has(b);
+        let shared_addresses = a.addresses().intersection(b.addresses()).count();
+        let most = a.addresses().len().max(b.addresses().len());
+        let are_balancers = both(|clues| !clues.facts().balancers.is_empty());
+        let may_be_a_pair = are_balancers
+            && (shared_addresses > 0 || most == 0)
+            && a.file.folder() != b.file.folder()
+            && a.file.name() == b.file.name();
+        let are_rivals = both(|clues| !clues.facts().agent_configs.is_empty())
+            || (are_balancers && share_a_socket(a, b) && !(may_be_a_pair && most - shared_addresses <= 1))
+            || (both(|clues| !clues.served.is_empty())
+                && a.served.keys().any(|domain| b.served.contains_key(domain))
+                && !agree_on_names(a, b))
+            || (both(|clues| !clues.facts().dhcp_servers.is_empty()) && reserve_the_same(a, b));
+        Self { are_rivals, may_be_a_pair, shared_addresses }
     }
-    let agreement = |member: &Clues<'a>| {
-        let others = anchor.members.iter().filter(|other| other.key() != member.key() && !are_rivals(member, other));
-        others.map(|other| member.addresses().intersection(other.addresses()).count()).sum::<usize>()
-    };
-    let serves_site = |member: &Clues<'a>| {
-        member.served.iter().any(|domain| anchor.domain.as_ref().is_some_and(|own| own.value == domain.value))
-    };
-    contenders
-        .sort_by_cached_key(|member| Reverse((serves_site(member), member.nearness(own.file), agreement(member))));
-
-    let mut winners = vec![own];
-    let mut passed_over = Vec::new();
-    for contender in contenders {
-        match winners.iter().find(|winner| are_rivals(contender, winner)) {
-            Some(&winner) if winner.file.folder() == contender.file.folder() => passed_over.push((contender, winner)),
-            Some(_) => {}
-            None => winners.push(contender),
-        }
-    }
-    kept.extend(&winners[1..]);
-    kept.sort_by_key(|member| &member.file.path);
-    anchor.members.splice(1.., kept);
-    passed_over
-}
-
-/// Twins that agree, such as the two balancers of a failover pair, are not rivals.
-fn are_rivals(a: &Clues<'_>, b: &Clues<'_>) -> bool {
-    let both = |has: fn(&Clues<'_>) -> bool| has(a) && has(b);
-    both(|clues| !clues.facts().agent_configs.is_empty())
-        || (both(|clues| !clues.facts().balancers.is_empty()) && share_a_socket(a, b) && !is_failover_pair(a, b))
-        || (both(|clues| !clues.served.is_empty()) && share_a_domain(a, b) && !agree_on_names(a, b))
-        || (both(|clues| !clues.facts().dhcp_servers.is_empty()) && reserve_for_the_same_network(a, b))
 }
 
 fn share_a_socket(a: &Clues<'_>, b: &Clues<'_>) -> bool {
@@ -144,17 +113,6 @@ fn share_a_socket(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     })
 }
 
-/// Each machine of a pair has a folder of its own, and they balance the same nodes.
-fn is_failover_pair(a: &Clues<'_>, b: &Clues<'_>) -> bool {
-    let shared = a.addresses().intersection(b.addresses()).count();
-    let is_alike = 4 * shared >= 3 * a.addresses().len().max(b.addresses().len());
-    is_alike && a.file.folder() != b.file.folder() && a.file.name() == b.file.name()
-}
-
-fn share_a_domain(a: &Clues<'_>, b: &Clues<'_>) -> bool {
-    a.served.iter().any(|domain| b.served.iter().any(|other| other.value == domain.value))
-}
-
 fn agree_on_names(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     let mut theirs = FxHashMap::<_, Vec<_>>::default();
     b.records().filter_map(|record| Some((record, record.address()?))).for_each(|(record, address)| {
@@ -166,12 +124,13 @@ fn agree_on_names(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     a.records().all(|record| record.address().is_none_or(|address| agrees(&record.name, address)))
 }
 
-/// Fragments of one configuration reserve different addresses; variants reserve the same ones.
-fn reserve_for_the_same_network(a: &Clues<'_>, b: &Clues<'_>) -> bool {
+/// Fragments of one configuration reserve different addresses, but for one mistake; rivals reserve the same ones.
+fn reserve_the_same(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     let reserved = |clues: &Clues<'_>| -> FxHashSet<_> {
         let reservations = clues.facts().dhcp_servers.iter().flat_map(|server| &server.reservations);
         reservations.filter_map(|reservation| reservation.address.as_ref()?.value.clone()).collect()
     };
     let (ours, theirs) = (reserved(a), reserved(b));
-    2 * ours.intersection(&theirs).count() > ours.len().min(theirs.len())
+    let shared = ours.intersection(&theirs).count();
+    shared > 1 || (shared == 1 && ours.len().min(theirs.len()) == 1)
 }

@@ -1,95 +1,266 @@
-//! Deals the records of a fleet's name server out to its clusters, so that none reads them all.
+//! Divides the records and reservations of a shared server among its clusters, so that none takes
+//! another's machines for its own, or reads them all.
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::group::Group;
-use crate::site::dns::{NameServer, Record};
-use crate::site::{Name, Site};
-use crate::source::Span;
+use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::site::dns::{NameServer, Provenance, Record};
+use crate::site::{Host, Mac, Name, Site};
 
-/// Up to this many clusters on one server, each sees the others' records, as a source of near misses.
-const FEW: usize = 16;
-
+/// Holds only the servers that have several clusters, each by its place in memory.
 #[derive(Debug, Default)]
 pub struct RecordPartition<'a> {
-    /// By the place of the server's configuration.
-    by_server: FxHashMap<Span, Dealt<'a>>,
+    records: FxHashMap<usize, Records<'a>>,
+    reservations: FxHashMap<usize, Reservations>,
+}
+
+pub(super) struct Reserved<'a> {
+    pub server: &'a DhcpServer,
+    pub reservation: &'a Reservation,
 }
 
 #[derive(Debug)]
-struct Dealt<'a> {
+struct Records<'a> {
     by_domain: FxHashMap<Name, Vec<&'a Record>>,
+    /// The domains that have both an `api` and an `apps` record.
+    complete: FxHashSet<&'a str>,
     /// Those that lie under no cluster's domain, and point into none.
     common: Arc<[&'a Record]>,
+    /// Those, and the records of clusters that no file declares.
+    unclaimed: Arc<[&'a Record]>,
+}
+
+/// Indexes into a server's reservations.
+#[derive(Debug, Default)]
+struct Reservations {
+    by_domain: FxHashMap<Name, Vec<usize>>,
+    by_mac: FxHashMap<Mac, Vec<usize>>,
+    common: Vec<usize>,
+    /// The common ones, and those of clusters that no file declares.
+    unclaimed: Vec<usize>,
+}
+
+/// The domains of the sites that use one server, and those sites' name servers.
+#[derive(Default)]
+struct Users<'g, 'a> {
+    domains: FxHashSet<&'g str>,
+    name_servers: FxHashMap<usize, &'a NameServer>,
+}
+
+fn key<T>(server: &T) -> usize {
+    std::ptr::from_ref(server).addr()
 }
 
 impl<'a> RecordPartition<'a> {
     pub fn of(groups: &[Group<'a>]) -> Self {
-        let mut clusters = FxHashMap::<_, (&'a NameServer, Vec<&Name>)>::default();
-        for (group, domain) in groups.iter().filter_map(|group| Some((group, group.domain.as_ref()?))) {
-            for server in group.documents.iter().flat_map(|document| &document.facts.name_servers) {
-                clusters.entry(server.span).or_insert((server, Vec::new())).1.push(&domain.value);
+        let (mut dns, mut dhcp) = (FxHashMap::default(), FxHashMap::default());
+        for (group, domain) in groups.iter().filter_map(|group| Some((group, &*group.domain.as_ref()?.value))) {
+            let name_servers = || group.documents.iter().flat_map(|&document| &document.facts.name_servers);
+            for server in name_servers() {
+                dns.entry(key(server)).or_insert((server, FxHashSet::default())).1.insert(domain);
+            }
+            for server in group.documents.iter().flat_map(|&document| &document.facts.dhcp_servers) {
+                let (_, users) = dhcp.entry(key(server)).or_insert((server, Users::default()));
+                users.domains.insert(domain);
+                users.name_servers.extend(name_servers().map(|server| (key(server), server)));
             }
         }
-        let busy = clusters.into_iter().filter(|(_, (_, domains))| domains.len() > FEW);
-        Self { by_server: busy.map(|(key, (server, domains))| (key, deal(server, &domains))).collect() }
+        let records =
+            dns.into_iter().filter_map(|(key, (server, domains))| Some((key, Records::of(server, &domains)?)));
+        let mut partition = Self { records: records.collect(), reservations: FxHashMap::default() };
+        for (key, (server, users)) in dhcp {
+            let divided = partition.divide(server, &users);
+            partition.reservations.extend(divided.map(|divided| (key, divided)));
+        }
+        partition
     }
 
-    /// Keeps the records of the site's neighbours out of [`Site::records`]. Lookups still find them.
-    pub(super) fn narrow(&self, site: &mut Site<'a>, domain: &Name) {
-        if site.name_servers.iter().all(|server| !self.by_server.contains_key(&server.span)) {
-            return;
-        }
-        let share = |server: &&'a NameServer| match self.by_server.get(&server.span) {
-            Some(dealt) => {
-                vec![dealt.by_domain.get(domain).into_iter().flatten().copied().collect(), dealt.common.clone()]
+    /// The site's records without its neighbours'; None if it has no neighbours. Lookups still find them all.
+    pub(super) fn records(&self, site: &Site<'a>, domain: &Name) -> Option<Vec<Arc<[&'a Record]>>> {
+        let part = |&server: &&'a NameServer| match self.records.get(&key(server)) {
+            Some(records) => {
+                // A cluster that lacks its own names may have them under a mistaken domain.
+                let rest = if records.complete.contains(&**domain) { &records.common } else { &records.unclaimed };
+                vec![records.by_domain.get(domain).into_iter().flatten().copied().collect(), rest.clone()]
             }
             None => vec![server.records().collect()],
         };
-        site.own_records = Some(site.name_servers.iter().flat_map(share).collect());
+        let is_shared = site.name_servers.iter().any(|&server| self.records.contains_key(&key(server)));
+        is_shared.then(|| site.name_servers.iter().flat_map(part).collect())
+    }
+
+    /// The site's reservations without its neighbours', in file order.
+    pub(super) fn reservations(&self, site: &Site<'a>, domain: Option<&Name>) -> Vec<Reserved<'a>> {
+        let mut reserved = Vec::new();
+        for &server in &site.dhcp_servers {
+            let mut own: Vec<usize> = match self.reservations.get(&key(server)).zip(domain) {
+                Some((divided, domain)) => {
+                    let named = divided.by_domain.get(domain);
+                    let macs = site.machines.iter().flat_map(|machine| &machine.macs);
+                    let lists = macs.filter_map(|mac| divided.by_mac.get(&mac.value)).chain(named);
+                    lists.flatten().chain(named.map_or(&divided.unclaimed, |_| &divided.common)).copied().collect()
+                }
+                None => (0..server.reservations.len()).collect(),
+            };
+            own.sort_unstable();
+            own.dedup();
+            reserved.extend(own.into_iter().map(|index| Reserved { server, reservation: &server.reservations[index] }));
+        }
+        reserved
+    }
+
+    /// A reservation is of each cluster whose domain holds its name, or has a record with its address.
+    fn divide(&self, server: &DhcpServer, users: &Users<'_, 'a>) -> Option<Reservations> {
+        let shown = users.name_servers.keys().filter_map(|key| self.records.get(key)).flat_map(|it| &it.complete);
+        let domains: FxHashSet<&str> = users.domains.iter().copied().chain(shown.copied()).collect();
+        if domains.len() < 2 {
+            return None;
+        }
+        let domain_of = |name: &Name| name.ancestry().find_map(|domain| domains.get(domain).copied());
+        let mut by_address = FxHashMap::<_, FxHashSet<&str>>::default();
+        for record in users.name_servers.values().flat_map(|server| server.records()) {
+            // A name that comes with the lease would only repeat the reservation.
+            if let (Some(address), Some(domain)) = (record.address(), domain_of(&record.name))
+                && record.provenance != Provenance::Leased
+            {
+                by_address.entry(address).or_default().insert(domain);
+            }
+        }
+        let mut divided = Reservations::default();
+        for (index, reservation) in server.reservations.iter().enumerate() {
+            let host = reservation.address.as_ref().and_then(|host| host.value.as_ref());
+            let hostname = reservation.hostname.as_ref().and_then(|name| name.value.as_deref()).map(Name::new);
+            let named = hostname.iter().chain(host.and_then(Host::name)).filter_map(domain_of);
+            let recorded = host.and_then(|host| by_address.get(&host.address()?)).into_iter().flatten().copied();
+            let owners: Vec<&str> = named.chain(recorded).collect();
+            owners.iter().for_each(|owner| divided.by_domain.entry(Name::new(owner)).or_default().push(index));
+            divided.common.extend(owners.is_empty().then_some(index));
+            divided.unclaimed.extend(owners.iter().all(|owner| !users.domains.contains(owner)).then_some(index));
+            for mac in reservation.macs.iter().filter_map(|mac| mac.value) {
+                divided.by_mac.entry(mac).or_default().push(index);
+            }
+        }
+        Some(divided)
     }
 }
 
-fn deal<'a>(server: &'a NameServer, domains: &[&Name]) -> Dealt<'a> {
-    let mut by_domain: FxHashMap<Name, Vec<&Record>> =
-        domains.iter().map(|&domain| (domain.clone(), Vec::new())).collect();
-    let mut common = Vec::new();
-    for record in server.records() {
-        let mut above = record.name.ancestry().chain(record.target().into_iter().flat_map(Name::ancestry));
-        let owner = above.find(|domain| by_domain.contains_key(*domain));
-        owner.and_then(|domain| by_domain.get_mut(domain)).unwrap_or(&mut common).push(record);
+impl<'a> Records<'a> {
+    fn of(server: &'a NameServer, claimed: &FxHashSet<&str>) -> Option<Self> {
+        let with = |label| {
+            let records =
+                server.records().filter(move |record| record.name.first_label() == label && record.typo.is_none());
+            records.filter_map(|record| record.name.parent())
+        };
+        let with_api: FxHashSet<&str> = with("api").collect();
+        let complete: FxHashSet<&str> = with("apps").filter(|domain| with_api.contains(domain)).collect();
+        if claimed.len() < 2 && complete.len() < 2 {
+            return None;
+        }
+        let (mut by_domain, mut common, mut unclaimed) = (FxHashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
+        for record in server.records() {
+            let names = record.typo.iter().map(|typo| &typo.meant).chain([&record.name]).chain(record.target());
+            match names.flat_map(Name::ancestry).find(|domain| claimed.contains(domain) || complete.contains(domain)) {
+                Some(domain) if claimed.contains(domain) => by_domain.entry(domain).or_default().push(record),
+                other => {
+                    unclaimed.push(record);
+                    common.extend(other.is_none().then_some(record));
+                }
+            }
+        }
+        let by_domain = by_domain.into_iter().map(|(domain, records)| (Name::new(domain), records)).collect();
+        Some(Self { by_domain, complete, common: common.into(), unclaimed: unclaimed.into() })
     }
-    Dealt { by_domain, common: common.into() }
 }
 
 #[cfg(test)]
 mod tests {
     use crate::testing::Lab;
 
-    #[test]
-    fn each_cluster_of_a_fleet_still_finds_its_own_nodes_and_faults() {
+    #[derive(Clone, Copy, Debug)]
+    enum Layout {
+        Separate,
+        Shared,
+        /// Shared, with clusters that no file declares.
+        Undeclared,
+    }
+
+    /// The example as `c0`, which comes last in every shared file, among others that are numbered from 1.
+    fn among(others: usize, layout: Layout) -> Lab {
         let one = Lab::dnsmasq();
-        let own = |file: &str, index: usize| {
-            let text =
-                one.read(file).replace("name: lab", &format!("name: c{index}")).replace("lab.", &format!("c{index}."));
-            text.replace("10.10.0.", &format!("10.10.{index}."))
+        let mut lab = Lab::empty().release("4.18");
+        let (mut hosts, mut dnsmasq) =
+            (String::new(), "local=/example.test/\naddn-hosts=/etc/cluster.hosts\n".to_owned());
+        for index in (0..=others).rev() {
+            let own = |file: &str| {
+                let text = one.read(file).replace("name: lab", &format!("name: c{index}"));
+                let text = text.replace("lab.", &format!("c{index}.")).replace("0a:00:", &format!("0a:{index:02x}:"));
+                text.replace("10.10.0.", &format!("10.10.{index}."))
+            };
+            let files: &[&str] = match layout {
+                Layout::Separate => &["install-config.yaml", "haproxy.cfg", "dnsmasq.conf", "cluster.hosts"],
+                Layout::Undeclared if index > 0 => &[],
+                _ => &["install-config.yaml", "haproxy.cfg"],
+            };
+            lab = files.iter().fold(lab, |lab, file| lab.write(&format!("c{index}/{file}"), own(file)));
+            let is_the_clusters =
+                |line: &&str| ["address=", "dhcp-host=", "dhcp-range="].iter().any(|it| line.starts_with(it));
+            dnsmasq.extend(own("dnsmasq.conf").split_inclusive('\n').filter(is_the_clusters));
+            hosts += &own("cluster.hosts");
+        }
+        match layout {
+            Layout::Separate => lab,
+            _ => lab.write("infra/dnsmasq.conf", dnsmasq).write("infra/cluster.hosts", hosts),
+        }
+    }
+
+    fn findings(lab: &Lab) -> Vec<String> {
+        let loud = lab.check().findings.into_iter().filter(|finding| finding.severity > crate::finding::Severity::Note);
+        loud.map(|finding| format!("{}: {}", finding.rule, finding.message)).collect()
+    }
+
+    fn is_alike_among_any_number(layout: Layout, folder: &str) {
+        let faulty = |lab: Lab| {
+            lab.replace(&format!("{folder}/cluster.hosts"), "api-int.c0.", "api-itn.c0.")
+                .replace(&format!("{folder}/dnsmasq.conf"), "master1,10.10.0.11", "master1,10.10.0.111")
+                .drop_lines("c0/haproxy.cfg", "10.10.0.12:22623")
         };
-        let fleet = (1..=20).fold(
-            Lab::empty().release("4.18").write("dns/hosts", "").write("dns/dnsmasq.conf", "local=/example.test/\n"),
-            |lab, index| {
-                lab.write(&format!("c{index}/install-config.yaml"), own("install-config.yaml", index))
-                    .append("dns/hosts", &own("cluster.hosts", index))
-                    .append("dns/dnsmasq.conf", &format!("address=/apps.c{index}.example.test/10.10.{index}.2\n"))
-            },
-        );
-        fleet.is_clean();
-        fleet.workspace(|workspace| {
-            assert!(workspace.installs(&workspace.grouping()).iter().all(|install| install.nodes.len() == 6))
-        });
-        fleet
-            .replace("dns/hosts", "api-int.c7.", "api-itn.c7.")
-            .errs("dns/missing-name", &["this is api-itn.c7.example.test"]);
+        let alone = findings(&faulty(among(0, layout)));
+        let rules = ["address/dns-mismatch", "dns/missing-name", "lb/missing-member"];
+        assert!(alone.len() == 3 && rules.iter().all(|rule| alone.iter().any(|it| it.starts_with(rule))), "{alone:#?}");
+        for others in [1, 2, 16, 17, 32, 33, 40] {
+            let lab = among(others, layout);
+            assert_eq!(findings(&lab), [""; 0], "among {others}");
+            lab.workspace(|workspace| {
+                assert!(workspace.installs(&workspace.grouping()).iter().all(|install| install.nodes.len() == 6));
+            });
+            assert_eq!(findings(&faulty(lab)), alone, "among {others}");
+        }
+    }
+
+    #[test]
+    fn findings_do_not_depend_on_the_number_of_separate_sites() {
+        is_alike_among_any_number(Layout::Separate, "c0");
+    }
+
+    #[test]
+    fn nor_on_the_number_of_clusters_on_one_server() {
+        is_alike_among_any_number(Layout::Shared, "infra");
+    }
+
+    #[test]
+    fn nor_on_the_number_that_the_server_alone_knows() {
+        is_alike_among_any_number(Layout::Undeclared, "infra");
+    }
+
+    #[test]
+    fn a_shared_balancer_finds_its_clusters_by_their_networks_among_any_number() {
+        for others in [1, 32, 33] {
+            let lab = among(others, Layout::Shared).remove("infra");
+            let lab = lab.clone().remove("c0/haproxy.cfg").write("lb/haproxy.cfg", lab.read("c0/haproxy.cfg"));
+            assert_eq!(lab.check().sites[0].files, ["c0/install-config.yaml", "lb/haproxy.cfg"]);
+        }
     }
 }

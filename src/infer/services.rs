@@ -4,52 +4,11 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 
-use super::Install;
+use super::{Install, PoolMembership, Service};
 use crate::network::route::{Asked, Connection, Route};
 use crate::policy::needs::ServiceNeed;
-use crate::policy::releases::Holds;
-use crate::site::Name;
-use crate::site::balancer::{Balancer, Bound, Member, Pool};
+use crate::site::balancer::{Balancer, Bound, Member};
 use crate::source::Spanned;
-
-#[derive(Debug)]
-pub struct Service<'a> {
-    pub need: &'a ServiceNeed,
-    pub holds: Holds,
-    pub port: u16,
-    /// The name that the nodes, or else outside clients, connect to.
-    pub name: Option<Name>,
-    /// Where that name leads.
-    pub addresses: Vec<Spanned<IpAddr>>,
-    /// On each balancer, the listeners that take those addresses; failing that, all on the port.
-    pub routes: Vec<Route<'a>>,
-    /// The members of every pool that a route leads to, commented-out ones included.
-    pub memberships: Vec<PoolMembership<'a>>,
-}
-
-/// One member's place in a service.
-#[derive(Debug)]
-pub struct PoolMembership<'a> {
-    pub pool: &'a Pool,
-    pub member: &'a Member,
-    /// Empty if the files cannot tell.
-    pub addresses: Vec<IpAddr>,
-    /// An index into the install's nodes. The node may have another address than the member.
-    pub node: Option<usize>,
-}
-
-impl<'a> Service<'a> {
-    /// Each pool once, with the first route to it.
-    pub fn pools(&self) -> Vec<(&Route<'a>, &'a Pool)> {
-        let mut pools: Vec<(&Route<'a>, &'a Pool)> = Vec::new();
-        for route in self.routes.iter().filter(|route| route.missed.is_none()) {
-            if let Some(pool) = route.pool.filter(|pool| pools.iter().all(|(_, seen)| !std::ptr::eq(*seen, *pool))) {
-                pools.push((route, pool));
-            }
-        }
-        pools
-    }
-}
 
 pub(super) fn needed<'a>(install: &Install<'a>) -> Vec<Service<'a>> {
     let needs = install.needs.iter().flat_map(|needs| &needs.services);
@@ -86,12 +45,12 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
     let routes = install.site.balancers.iter().flat_map(on).collect();
     let mut service =
         Service { need, holds: install.holds(&need.when), port, name, addresses, routes, memberships: Vec::new() };
-    let seat = |pool, member: &'a Member| {
+    let membership = |pool, member: &'a Member| {
         let addresses = member.host.value.as_ref().map(|host| install.dns.addresses_of(host)).unwrap_or_default();
         PoolMembership { pool, member, addresses, node: None }
     };
     let pools = service.pools().into_iter();
     service.memberships =
-        pools.flat_map(|(_, pool)| pool.members.iter().map(move |member| seat(pool, member))).collect();
+        pools.flat_map(|(_, pool)| pool.members.iter().map(move |member| membership(pool, member))).collect();
     service
 }

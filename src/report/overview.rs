@@ -21,6 +21,8 @@ pub fn write(sites: &[SiteOverview], out: &mut dyn Write) -> io::Result<()> {
         let nodes: Vec<_> = site.nodes.iter().map(node_row).collect();
         let names: Vec<_> = site.names.iter().map(name_row).collect();
         let services: Vec<_> = site.services.iter().flat_map(service_rows).collect();
+        let files: Vec<_> = site.files.iter().map(|file| [file.path.clone(), file.reason.clone()]).collect();
+        section(["FILE", "WHY IT IS IN THE SITE"], &files, out)?;
         section(NODE_HEADINGS, &nodes, out)?;
         section(["NAME", "LEADS TO", "AT"], &names, out)?;
         section(["SERVICE", "PORT", "POOL", "MEMBERS", "AT"], &services, out)?;

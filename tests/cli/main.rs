@@ -13,6 +13,7 @@ mod imports;
 mod layers;
 mod limits;
 mod needs;
+mod placement;
 mod platforms;
 mod policies;
 mod render;

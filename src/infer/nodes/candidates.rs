@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::role_words;
@@ -12,14 +13,11 @@ use crate::site::machine::Witness;
 use crate::site::{Mac, Name};
 use crate::source::Span;
 
-/// Further names of one machine tell nothing, and searching them all would be quadratic.
-const MOST_NAMES: usize = 32;
-
 #[derive(Debug)]
 pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
     /// Everything that it is called, the most telling first.
-    pub names: Vec<Name>,
+    pub names: IndexSet<Name>,
     pub memberships: Vec<MembershipOf>,
     /// Where a numbered record, such as `etcd-0`, names it.
     pub numbered_record: Option<Span>,
@@ -29,7 +27,7 @@ pub(super) struct Candidate<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct MembershipOf {
     pub service: usize,
-    pub seat: usize,
+    pub member: usize,
     pub front: Front,
     pub port: u16,
     pub span: Span,
@@ -51,7 +49,9 @@ impl Candidate<'_> {
     }
 
     pub fn live_memberships(&self, front: Front) -> impl Iterator<Item = &MembershipOf> {
-        self.memberships.iter().filter(move |seat| seat.front == front && seat.state != MemberState::CommentedOut)
+        self.memberships
+            .iter()
+            .filter(move |membership| membership.front == front && membership.state != MemberState::CommentedOut)
     }
 
     pub fn display_name(&self) -> String {
@@ -86,7 +86,7 @@ impl<'a> Candidates<'a> {
     pub fn add(&mut self, span: Span) -> usize {
         self.all.push(Candidate {
             node: Node::at(span),
-            names: Vec::new(),
+            names: IndexSet::new(),
             memberships: Vec::new(),
             numbered_record: None,
         });
@@ -107,6 +107,11 @@ impl<'a> Candidates<'a> {
         alike().filter(|&index| self.all[index].names.contains(name)).chain(alike())
     }
 
+    /// Whether one of its names begins as this one does.
+    pub fn is_called(&self, index: usize, name: &Name) -> bool {
+        self.by_name.get(name.first_label()).is_some_and(|indexes| indexes.contains(&index))
+    }
+
     pub fn note_address(&mut self, index: usize, address: IpAddr) {
         note(self.by_address.entry(address).or_default(), index);
     }
@@ -117,21 +122,17 @@ impl<'a> Candidates<'a> {
 
     pub fn note_name(&mut self, index: usize, name: Name) {
         let is_address = name.parse::<IpAddr>().is_ok();
-        if !is_address
-            && !name.is_empty()
-            && self.all[index].names.len() < MOST_NAMES
-            && !self.all[index].names.contains(&name)
-        {
+        if !is_address && !name.is_empty() {
             note(self.by_name.entry(name.first_label().to_owned()).or_default(), index);
-            self.all[index].names.push(name);
+            self.all[index].names.insert(name);
         }
     }
 }
 
-/// A key that very many machines share tells nothing, and searching them all would be quadratic.
+/// A key that very many machines of one site share tells nothing, and searching them all would be quadratic.
 fn note(indexes: &mut Vec<usize>, index: usize) {
-    const MOST: usize = 16;
-    if indexes.len() < MOST && !indexes.contains(&index) {
+    const MOST_SHARING: usize = 16;
+    if indexes.len() < MOST_SHARING && !indexes.contains(&index) {
         indexes.push(index);
     }
 }

@@ -11,15 +11,16 @@ mod tests;
 pub use role_words::role_of as role_named;
 
 use super::Install;
+use super::partition::Reserved;
 
-pub(super) fn infer(install: &mut Install<'_>) {
-    let mut candidates = join::gather(install);
+pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]) {
+    let mut candidates = join::gather(install, reservations);
     roles::assign(&mut candidates, install);
     candidates.retain(|candidate| !candidate.node.roles.is_empty());
     candidates.sort_by_key(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
     for (index, candidate) in candidates.into_iter().enumerate() {
-        for seat in &candidate.memberships {
-            install.services[seat.service].memberships[seat.seat].node = Some(index);
+        for membership in &candidate.memberships {
+            install.services[membership.service].memberships[membership.member].node = Some(index);
         }
         let name = candidate.display_name();
         let mut node = candidate.node;

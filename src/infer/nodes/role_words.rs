@@ -52,7 +52,7 @@ pub fn role_of(name: &Name) -> Option<Role> {
     WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words().any(|word| NOT_NODES.contains(&word)))
 }
 
-/// `etcd-0` names a seat in the cluster rather than a machine.
+/// `etcd-0` names a place in the cluster rather than a machine.
 pub(super) fn is_numbered(name: &Name) -> bool {
     name.first_label().strip_prefix("etcd-").is_some_and(|index| index.parse::<u32>().is_ok())
 }

@@ -18,25 +18,25 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
     let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
     let api_services =
         install.services.iter().filter(|service| service.need.front == Front::Api && !service.memberships.is_empty());
-    let mut judge = Judge {
+    let mut finder = RoleFinder {
         api_services: api_services.count(),
         wanted: replicas.unwrap_or(USUAL_CONTROL_PLANE),
         candidates,
         install,
     };
-    judge.candidates.iter_mut().for_each(|candidate| declare(candidate, &install.stated_roles));
+    finder.candidates.iter_mut().for_each(|candidate| declare(candidate, &install.stated_roles));
     // An inventory lists every host, and a cloud's machines do not exist yet.
     if matches!(install.method, Method::OpenshiftAnsible | Method::Cloud) && install.cluster.is_some() {
         return;
     }
-    judge.by_evidence();
-    judge.seat_bare_boot_entries();
-    judge.fill_listed_hosts();
-    judge.overrule_boot_entries();
-    judge.shed_surplus();
-    judge.by_name();
-    judge.find_commented_bootstrap();
-    judge.find_single_node();
+    finder.by_evidence();
+    finder.match_bare_boot_entries();
+    finder.fill_listed_hosts();
+    finder.overrule_boot_entries();
+    finder.drop_surplus();
+    finder.by_name();
+    finder.find_commented_bootstrap();
+    finder.find_single_node();
 }
 
 fn declare(candidate: &mut Candidate<'_>, stated: &[(String, Spanned<Role>)]) {
@@ -62,7 +62,7 @@ fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
     candidate.names.iter().find_map(role_words::role_of)
 }
 
-struct Judge<'j, 'a> {
+struct RoleFinder<'j, 'a> {
     candidates: &'j mut [Candidate<'a>],
     install: &'j Install<'a>,
     /// The services of the API front that have members.
@@ -71,7 +71,7 @@ struct Judge<'j, 'a> {
     wanted: usize,
 }
 
-impl Judge<'_, '_> {
+impl RoleFinder<'_, '_> {
     fn count(&self, role: Role) -> usize {
         self.candidates.iter().filter(|candidate| candidate.node.is(role)).count()
     }
@@ -98,9 +98,11 @@ impl Judge<'_, '_> {
         let named = named_role(candidate);
         let (api, ingress) =
             (candidate.live_memberships(Front::Api).last(), candidate.live_memberships(Front::Ingress).next());
-        let pool = api.or(ingress).map(|seat| seat.span.holding(RoleSource::Pool { port: seat.port }));
+        let pool =
+            api.or(ingress).map(|membership| membership.span.holding(RoleSource::Pool { port: membership.port }));
         let by_name = candidate.node.span.holding(RoleSource::Name);
-        let mut services: Vec<usize> = candidate.live_memberships(Front::Api).map(|seat| seat.service).collect();
+        let mut services: Vec<usize> =
+            candidate.live_memberships(Front::Api).map(|membership| membership.service).collect();
         services.dedup();
         let as_router = if named == Some(Role::Infra) && ingress.is_some() { Role::Infra } else { Role::Worker };
         // A mistyped numbered record leads to an address that nothing else knows.
@@ -128,14 +130,15 @@ impl Judge<'_, '_> {
             }
             (_, _, Some(_)) => Some((
                 as_router,
-                ingress.map_or(by_name, |seat| seat.span.holding(RoleSource::Pool { port: seat.port })),
+                ingress
+                    .map_or(by_name, |membership| membership.span.holding(RoleSource::Pool { port: membership.port })),
             )),
         }
     }
 
     /// A boot entry that gives only a MAC is for one of the machines that have no entry, if there are
     /// any. Where only one fits, it is that one's.
-    fn seat_bare_boot_entries(&mut self) {
+    fn match_bare_boot_entries(&mut self) {
         let is_bare = |candidate: &Candidate<'_>| {
             candidate.is_only_seen_by(Witness::BootEntry) && candidate.memberships.is_empty()
         };
@@ -169,14 +172,14 @@ impl Judge<'_, '_> {
         let arbiters =
             self.install.cluster.and_then(|cluster| cluster.arbiters).map_or(0, |replicas| replicas.value as usize);
         let open = |role, wanted: usize| std::iter::repeat_n(role, wanted.saturating_sub(self.count(role)));
-        let mut memberships = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
+        let mut vacancies = open(Role::ControlPlane, self.wanted).chain(open(Role::Arbiter, arbiters));
         let is_listed = |candidate: &&mut Candidate<'_>| {
             candidate.node.roles.is_empty() && candidate.node.machine(Witness::Installer).is_some()
         };
         for candidate in self.candidates.iter_mut().filter(is_listed) {
             conclude(
                 candidate,
-                (memberships.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)),
+                (vacancies.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)),
             );
         }
     }
@@ -213,7 +216,7 @@ impl Judge<'_, '_> {
     }
 
     /// The API pools may hold more than the control plane: workers by mistake, and the bootstrap machine.
-    fn shed_surplus(&mut self) {
+    fn drop_surplus(&mut self) {
         let is_guess = |candidate: &Candidate<'_>| {
             candidate.node.is(Role::ControlPlane)
                 && matches!(candidate.node.role_source.value, RoleSource::Pool { .. } | RoleSource::Name)
@@ -225,7 +228,7 @@ impl Judge<'_, '_> {
                 surplus -= 1;
             }
         }
-        // With every place taken, an address that only some of the pools hold is a typo of the pen.
+        // With every place taken, an address that only some of the pools hold is a typo.
         let is_full = !self.has_bootstrap_machine() || self.count(Role::Bootstrap) > 0;
         let is_typo = |candidate: &&mut Candidate<'_>| {
             is_guess(candidate)
@@ -246,16 +249,16 @@ impl Judge<'_, '_> {
         let guesses: Vec<&Candidate<'_>> = self.candidates.iter().filter(|candidate| is_guess(candidate)).collect();
         let stems: Vec<_> = guesses.iter().map(|candidate| stem(candidate)).collect();
         let oddness = |candidate: &Candidate<'_>| {
-            let is_backup = candidate.memberships.iter().any(|seat| seat.state == MemberState::Backup);
+            let is_backup = candidate.memberships.iter().any(|membership| membership.state == MemberState::Backup);
             let own_stem = stem(candidate);
             let is_alone = stems.iter().filter(|other| **other == own_stem).count() == 1;
-            let first_seat = candidate.memberships.first().map(|seat| std::cmp::Reverse(seat.seat));
+            let first_listed = candidate.memberships.first().map(|membership| std::cmp::Reverse(membership.member));
             (
                 is_backup,
                 named_role(candidate).is_none(),
                 candidate.live_memberships(Front::Ingress).next().is_none(),
                 is_alone,
-                first_seat,
+                first_listed,
             )
         };
         let odd = (0..self.candidates.len())
@@ -290,7 +293,7 @@ impl Judge<'_, '_> {
                 // A folder that is named like a node proves no machine.
                 let is_real = !candidate.is_only_a_member()
                     && !candidate.is_only_seen_by(Witness::OwnFiles)
-                    && candidate.memberships.iter().all(|seat| seat.front == Front::Api);
+                    && candidate.memberships.iter().all(|membership| membership.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
                     *room -= 1;
@@ -323,7 +326,7 @@ impl Judge<'_, '_> {
         let mut commented = self.candidates.iter_mut().filter(|candidate| {
             candidate.node.roles.is_empty()
                 && named_role(candidate).is_none()
-                && candidate.memberships.iter().any(|seat| seat.front == Front::Api)
+                && candidate.memberships.iter().any(|membership| membership.front == Front::Api)
         });
         if let (Some(only), None) = (commented.next(), commented.next()) {
             conclude(only, (Role::Bootstrap, only.node.span.holding(RoleSource::Count)));

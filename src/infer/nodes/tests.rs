@@ -101,6 +101,8 @@ fn placeholders_in_two_pools_are_the_same_nodes() {
     let blank = |lab: Lab, n| lab.replace_all("haproxy.cfg", &format!("master{n} 10.10.0.1{n}"), "<name> <address>");
     let lab = (0..3).fold(Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts"), blank);
     assert_eq!(roles(&lab).matches("control plane").count(), 3);
+    let printers = (100..200).map(|n| format!("dhcp-host=52:54:00:0b:00:{n:02x},10.10.0.{n}\n")).collect::<String>();
+    assert_eq!(roles(&lab.write("dnsmasq.conf", printers)).matches("control plane").count(), 3);
 }
 
 #[test]

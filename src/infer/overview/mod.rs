@@ -27,6 +27,7 @@ pub struct SiteOverview {
     pub method: Method,
     pub method_evidence: &'static str,
     pub phase: Option<Phase>,
+    pub files: Vec<FileOverview>,
     pub cluster: Option<ClusterOverview>,
     pub nodes: Vec<NodeOverview>,
     pub names: Vec<NameOverview>,
@@ -35,6 +36,13 @@ pub struct SiteOverview {
     pub certificates: Vec<CertificateOverview>,
     /// JSON pointers to the values that the files give only in part, or not at all.
     pub unknown: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileOverview {
+    pub path: String,
+    /// Why it is in the site.
+    pub reason: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,14 +126,14 @@ impl SiteOverview {
         let at = |span: Span| install.sources.place(span);
         let mut pools = vec![Vec::new(); install.nodes.len()];
         for service in &install.services {
-            let seated = service
+            let members = service
                 .memberships
                 .iter()
-                .filter(|seat| seat.member.state.takes_traffic())
-                .filter_map(|seat| seat.node);
-            seated.for_each(|node| pools[node].push(service.port));
+                .filter(|membership| membership.member.state.takes_traffic())
+                .filter_map(|membership| membership.node);
+            members.for_each(|node| pools[node].push(service.port));
         }
-        let mut overview = Self {
+        Self {
             name: install.name.clone(),
             domain: install.domain.as_ref().map(|domain| domain.value.to_string()),
             release: install.releases.to_string(),
@@ -137,6 +145,7 @@ impl SiteOverview {
             method: install.method,
             method_evidence: install.method_evidence,
             phase: install.phase,
+            files: FileOverview::all(install),
             cluster: install.cluster.map(|cluster| ClusterOverview::of(cluster, at(cluster.span))),
             nodes: install
                 .nodes
@@ -153,10 +162,25 @@ impl SiteOverview {
                 .collect(),
             proxy: ProxyOverview::of(install),
             certificates: trust::certificates(install).map(|one| CertificateOverview::of(install, one)).collect(),
-            unknown: Vec::new(),
-        };
-        overview.unknown = pointers::unknown(install, &overview);
-        overview
+            unknown: pointers::unknown(install),
+        }
+    }
+}
+
+impl FileOverview {
+    /// In the order of their paths.
+    fn all(install: &Install<'_>) -> Vec<Self> {
+        let path = |file| install.sources.file(file).path.clone();
+        let placed = || install.placements.iter();
+        let roots = placed().map(|it| Self { path: path(it.document.root()), reason: it.reason.to_string() });
+        let included = placed().flat_map(|it| {
+            let reason = format!("it is read as part of {}", path(it.document.root()));
+            it.document.included().map(move |file| Self { path: path(file), reason: reason.clone() })
+        });
+        let mut files: Vec<Self> = roots.chain(included).collect();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.dedup_by(|a, b| a.path == b.path);
+        files
     }
 }
 
@@ -234,20 +258,25 @@ impl NameOverview {
 
 impl ServiceOverview {
     fn of(install: &Install<'_>, service: &Service<'_>) -> Self {
-        let member = |seat: &super::PoolMembership<'_>| MemberOverview {
-            host: seat.member.host.value.as_ref().map(ToString::to_string),
-            node: seat.node.map(|node| install.nodes[node].name.clone()),
-            state: match seat.member.state {
+        let member = |membership: &super::PoolMembership<'_>| MemberOverview {
+            host: membership.member.host.value.as_ref().map(ToString::to_string),
+            node: membership.node.map(|node| install.nodes[node].name.clone()),
+            state: match membership.member.state {
                 MemberState::Active => "active",
                 MemberState::Backup => "backup",
                 MemberState::Disabled => "disabled",
                 MemberState::CommentedOut => "commented-out",
             },
-            at: install.sources.place(seat.member.span),
+            at: install.sources.place(membership.member.span),
         };
         let pools = service.pools().into_iter().map(|(_, pool)| PoolOverview {
             name: pool.title.clone(),
-            members: service.memberships.iter().filter(|seat| std::ptr::eq(seat.pool, pool)).map(member).collect(),
+            members: service
+                .memberships
+                .iter()
+                .filter(|membership| std::ptr::eq(membership.pool, pool))
+                .map(member)
+                .collect(),
             at: install.sources.place(pool.span),
         });
         let name =

@@ -1,7 +1,8 @@
 //! By JSON pointer into an overview: where each value is written, and which are not to be relied on.
 
-use super::{SiteOverview, trust};
+use super::trust;
 use crate::infer::{Hostname, Install, Node, Service};
+use crate::network::resolve::Outcome;
 use crate::site::balancer::Pool;
 use crate::site::cluster::Cluster;
 use crate::site::proxy::Purpose;
@@ -79,7 +80,7 @@ fn in_service(service: &Service<'_>, steps: &[&str]) -> Option<Span> {
 }
 
 /// The lists that may lack entries, and the flags that are false only for want of a value.
-pub(super) fn unknown(install: &Install<'_>, overview: &SiteOverview) -> Vec<String> {
+pub(super) fn unknown(install: &Install<'_>) -> Vec<String> {
     let site = &install.site;
     let has_hidden_members = site.balancers.iter().any(|balancer| {
         let is_partial = |pool: &Pool| !pool.gaps.is_empty();
@@ -101,7 +102,7 @@ pub(super) fn unknown(install: &Install<'_>, overview: &SiteOverview) -> Vec<Str
         &[
             ("nodes", install.nodes.is_empty() || has_hidden_members || has_hidden_leases),
             ("names", install.domain.is_none()),
-            ("certificates", overview.certificates.is_empty() || has_hidden_certificates),
+            ("certificates", trust::certificates(install).next().is_none() || has_hidden_certificates),
         ],
     );
     if let Some(cluster) = install.cluster {
@@ -134,10 +135,11 @@ pub(super) fn unknown(install: &Install<'_>, overview: &SiteOverview) -> Vec<Str
             ],
         );
     }
-    for (index, name) in overview.names.iter().enumerate() {
-        let is_open = name.status == "unknown";
+    for (index, name) in install.names.iter().enumerate() {
+        let is_open = !matches!(name.answer.outcome, Outcome::Found(_) | Outcome::Absent(_));
         note(format_args!("/names/{index}"), &[("status", is_open), ("addresses", is_open)]);
     }
-    (0..overview.services.len()).for_each(|index| note(format_args!("/services/{index}"), &[("pools", lacks_pools)]));
+    let services = if install.needs_balancer() { install.services.len() } else { 0 };
+    (0..services).for_each(|index| note(format_args!("/services/{index}"), &[("pools", lacks_pools)]));
     unknown
 }

@@ -8,12 +8,13 @@ use std::net::IpAddr;
 
 use super::candidates::{Candidate, Candidates};
 use crate::infer::Install;
+use crate::infer::partition::Reserved;
 use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::site::machine::{Machine, Witness};
 use crate::site::{Host, Mac, Name};
 use crate::source::{Span, Spanned};
 
-pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
+pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -> Vec<Candidate<'a>> {
     let mut joiner = Joiner { install, found: Candidates::default() };
     let mut machines = install.site.machines.clone();
     // The installer ignores the hosts of install-config when agent-config lists any.
@@ -27,9 +28,7 @@ pub(super) fn gather<'a>(install: &Install<'a>) -> Vec<Candidate<'a>> {
         machines.split_at(machines.partition_point(|machine| machine.witness != Witness::Hypervisor));
 
     described.iter().for_each(|machine| joiner.add_machine(machine));
-    for &server in &install.site.dhcp_servers {
-        server.reservations.iter().for_each(|reservation| joiner.add_reservation(server, reservation));
-    }
+    reservations.iter().for_each(|reserved| joiner.add_reservation(reserved.server, reserved.reservation));
     joiner.add_records();
     joiner.add_memberships();
     virtual_machines.iter().for_each(|machine| joiner.add_machine(machine));

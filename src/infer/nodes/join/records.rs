@@ -63,8 +63,9 @@ impl<'a> Joiner<'_, 'a> {
         let memberships = || self.install.services.iter().flat_map(|service| &service.memberships);
         let fronts = self.install.names.iter().flat_map(|name| name.answer.addresses()).map(|address| address.value);
         let addresses: FxHashSet<IpAddr> =
-            memberships().flat_map(|seat| seat.addresses.iter().copied()).chain(fronts).collect();
-        let labels: FxHashSet<&str> = memberships().filter_map(|seat| seat.member.label.as_deref()).collect();
+            memberships().flat_map(|membership| membership.addresses.iter().copied()).chain(fronts).collect();
+        let labels: FxHashSet<&str> =
+            memberships().filter_map(|membership| membership.member.label.as_deref()).collect();
         let is_mentioned = |record: &Record, address: IpAddr| {
             addresses.contains(&address)
                 || self.found.at_address(address).next().is_some()
@@ -107,16 +108,18 @@ impl<'a> Joiner<'_, 'a> {
             !assigned.is_empty() && assigned.iter().all(|address| !recorded.contains(&address.value))
         };
         let namesake = self.found.named(&record.name).find(is_unrecorded).filter(|_| self.is_in_domain(&record.name));
-        namesake.map(|index| self.attach_record(index, record)).is_some()
+        // On a shared server the unrecorded namesake may be another cluster's.
+        let is_own =
+            |index| self.found.is_called(index, &record.name) && !self.found.all[index].node.assigned.is_empty();
+        let is_matched = record.address().is_some_and(|address| self.found.at_address(address).any(is_own));
+        namesake.filter(|_| !is_matched).map(|index| self.attach_record(index, record)).is_some()
     }
 
     fn add_record_by_address(&mut self, record: &'a Record) -> bool {
         let holders: Vec<usize> =
             record.address().into_iter().flat_map(|address| self.found.at_address(address)).collect();
         // Of two machines that claim one address, the name tells whose record this is.
-        let namesake = holders.iter().find(|&&index| {
-            self.found.all[index].names.iter().any(|name| name.first_label() == record.name.first_label())
-        });
+        let namesake = holders.iter().find(|&&index| self.found.is_called(index, &record.name));
         namesake.or(holders.first()).map(|&index| self.attach_record(index, record)).is_some()
     }
 

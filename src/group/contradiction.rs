@@ -1,0 +1,40 @@
+//! What speaks against a document's being part of a cluster.
+
+use super::clues::Clues;
+use crate::site::cluster::Method;
+
+/// Whether the document is for another way of installing than the declaration is.
+pub(super) fn is_for_another_method(document: &Clues<'_>, declaration: &Clues<'_>) -> bool {
+    let (facts, declared) = (document.facts(), declaration.facts());
+    let is_openshift_3 =
+        declaration.cluster().and_then(|it| it.method).is_some_and(|it| it.value == Method::OpenshiftAnsible);
+    let is_agent = !facts.agent_configs.is_empty();
+    // A hub's resources list their own hosts.
+    (is_agent && !declared.fleet_clusters.is_empty())
+        || (is_openshift_3 && (is_agent || !facts.machine_configs.is_empty() || !facts.ignition_configs.is_empty()))
+}
+
+/// Whether its records are only those of other clusters. One mistake changes the cluster's name or its
+/// base domain, and leaves the other half and the addresses as they were.
+pub(super) fn serves_another_cluster(document: &Clues<'_>, declaration: &Clues<'_>) -> bool {
+    let Some(cluster) = declaration.cluster() else { return false };
+    let Some(own) = cluster.domain().map(|domain| domain.value) else { return false };
+    let is_inside = |&address| cluster.stated_machine_networks().any(|network| network.value.contains(address));
+    !document.served.is_empty()
+        && document
+            .served
+            .keys()
+            .all(|other| other.first_label() != own.first_label() && other.parent() != own.parent())
+        && !document.addresses().iter().any(is_inside)
+}
+
+/// Whether it is a balancer for a cluster that holds its own VIPs, or DHCP for machines with static addresses.
+pub(super) fn is_needless<'c, 'a: 'c>(document: &Clues<'_>, mut site: impl Iterator<Item = &'c Clues<'a>>) -> bool {
+    let facts = document.facts();
+    let does_without = |member: &Clues<'_>| {
+        let has_vips = member.cluster().is_some_and(|it| !it.api_vips.is_empty() && it.user_managed_balancer.is_none());
+        let is_static = member.facts().machines.iter().any(|machine| machine.addresses().next().is_some());
+        (has_vips && !facts.balancers.is_empty()) || (is_static && !facts.dhcp_servers.is_empty())
+    };
+    document.records().next().is_none() && site.any(does_without)
+}
