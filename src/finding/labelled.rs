@@ -11,6 +11,14 @@ pub enum Subject {
     Name(String),
     /// As the node is displayed.
     Node(String),
+    /// A certificate, by its purpose: `api`, `etcd peer`.
+    Certificate(String),
+}
+
+impl Subject {
+    pub fn name(name: impl ToString) -> Self {
+        Self::Name(name.to_string())
+    }
 }
 
 /// When `check/` makes one finding of several that one rule raises in a site at one severity.

@@ -185,3 +185,8 @@ enum Reading {
 fn unknown<'a>(span: Span) -> (Option<Spanned<Target>>, Option<&'a Condition>) {
     (Some(span.holding(Target::Unknown)), None)
 }
+
+/// A pool whose members listen on this port, whether or not anything leads to it.
+pub fn pool_for(balancer: &Balancer, port: u16) -> Option<&Pool> {
+    balancer.pools.iter().find(|pool| pool.serving().any(|member| member.port_for(0) == Some(port)))
+}

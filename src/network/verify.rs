@@ -86,3 +86,8 @@ fn unfitness(ca: &Certificate, leaf: &Certificate, below: usize, now: OffsetDate
     ];
     faults.into_iter().find_map(|(holds, why)| holds.then_some(why))
 }
+
+pub fn is_only_in_common_name(leaf: &Certificate, host: &Host) -> bool {
+    !leaf.has_alternative_names()
+        && leaf.common_name.as_ref().zip(host.name()).is_some_and(|(own, name)| matches(own, name))
+}

@@ -51,9 +51,9 @@ pub struct Cause {
     /// A finding of one of these confirms it.
     #[serde(default)]
     pub rules: Vec<String>,
-    /// If given, the finding must mention one of these.
+    /// If given, the finding must be about one of these.
     #[serde(default)]
-    pub about: Vec<String>,
+    pub about: Vec<About>,
     /// If given, the finding must lie in a file of one of these kinds.
     #[serde(default)]
     pub kinds: Vec<String>,
@@ -62,6 +62,17 @@ pub struct Cause {
     pub evidence: Vec<Evidence>,
     #[serde(default)]
     pub when: When,
+}
+
+/// A subject of a finding.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum About {
+    Port(u16),
+    /// Its first labels, without the cluster's domain: `api-int`, `*.apps`.
+    Name(String),
+    /// Its purpose.
+    Certificate(String),
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

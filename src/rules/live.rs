@@ -1,35 +1,24 @@
-//! What the real network shows. Without `--live` there are no observations, and these rules are silent.
+//! What `--live` saw, joined to the install's names and services. Without it there are no observations.
 
 use std::net::IpAddr;
 
+use crate::finding::Subject;
 use crate::infer::{Install, Service};
 use crate::site::cluster::Method;
-use crate::site::observed::{AskedServer, Chooser, Contact, Lookup, Party, Topic, Visit};
+use crate::site::observed::{Contact, Lookup, Party, Topic, Visit};
 use crate::source::spelling;
 
-/// Whether a server replied to any question, be it with an error.
-pub fn is_alive(install: &Install<'_>, server: AskedServer) -> bool {
-    install.site.lookups().any(|lookup| lookup.server == server && lookup.silence().is_none())
-}
-
-/// The lookups of the servers that reply, each with whether clients act on its answer.
-pub fn judged_lookups<'a>(install: &Install<'a>) -> Vec<(&'a Lookup, bool)> {
-    let replies = install.site.lookups().filter(|lookup| lookup.silence().is_none());
-    let mut alive: Vec<AskedServer> = replies.map(|lookup| lookup.server).collect();
-    alive.dedup();
-    let is_heeded = |server: AskedServer| !server.is_fallback || alive.first() == Some(&server);
-    let lookups = install.site.lookups().filter(|lookup| alive.contains(&lookup.server));
-    let lookups = lookups.map(|lookup| (lookup, is_heeded(lookup.server)));
-    lookups.filter(|(lookup, is_heeded)| *is_heeded || lookup.server.chosen_by != Chooser::System).collect()
-}
-
 /// What a lookup was for, as the user knows it.
-pub fn subject(install: &Install<'_>, lookup: &Lookup) -> String {
+pub fn asked_for(install: &Install<'_>, lookup: &Lookup) -> String {
     match lookup.topic {
         Topic::Needed(index) => install.names[index].to_string(),
         Topic::Pointer(address) => format!("the PTR of {address}"),
         _ => lookup.name.value.to_string(),
     }
+}
+
+pub fn needed_name(install: &Install<'_>, lookup: &Lookup) -> Option<Subject> {
+    if let Topic::Needed(index) = lookup.topic { Some(Subject::name(&install.names[index])) } else { None }
 }
 
 /// One service at one address that clients reach it at.
@@ -61,12 +50,18 @@ pub fn meant_contacts<'a>(install: &Install<'a>, visit: &'a Visit) -> Vec<&'a Co
     visit.contacts.iter().filter(|contact| is_meant(contact.address)).collect()
 }
 
-/// The machines behind a service, each with its name.
-pub fn members<'a>(install: &Install<'a>, service: usize) -> Vec<(String, &'a Visit, &'a Contact)> {
+/// A machine behind a service, as it answered when it was asked directly.
+pub struct ProbedMember<'a> {
+    pub name: String,
+    pub visit: &'a Visit,
+    pub contact: &'a Contact,
+}
+
+pub fn members<'a>(install: &Install<'a>, service: usize) -> Vec<ProbedMember<'a>> {
     let visits = install.site.visits().filter(|visit| visit.party == Party::Member(service));
     let name = |address: IpAddr| install.node_at(address).map_or_else(|| address.to_string(), ToString::to_string);
     let contacts = visits.flat_map(|visit| visit.contacts.iter().map(move |contact| (visit, contact)));
-    contacts.map(|(visit, contact)| (name(contact.address), visit, contact)).collect()
+    contacts.map(|(visit, contact)| ProbedMember { name: name(contact.address), visit, contact }).collect()
 }
 
 /// Whether a server speaks there and, if it was asked, says that it is ready.

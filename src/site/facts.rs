@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::observed::{Clock, Lookup, Observation, Visit};
 use super::{
     agent, balancer, boot, certificate, cluster, dhcp, dns, fleet, ignition, install_config, inventory, machine,
-    manifest, mirror, observed, openshift_ansible, proxy, release, system,
+    manifest, mirror, openshift_ansible, proxy, release, system,
 };
 use crate::finding::Defect;
 
@@ -51,7 +52,7 @@ facts! {
     machines: machine::Machine,
     systems: system::System,
     ansible_versions: openshift_ansible::AnsibleVersion,
-    observations: observed::Observation,
+    observations: Observation,
     boot_entries: boot::BootEntry,
     ignition_configs: ignition::IgnitionConfig,
     installer_states: ignition::InstallerState,
@@ -81,5 +82,17 @@ impl<'a> Site<'a> {
 
     pub fn reservations(&self) -> impl Iterator<Item = &'a dhcp::Reservation> + '_ {
         self.dhcp_servers.iter().flat_map(|server| &server.reservations)
+    }
+
+    pub fn lookups(&self) -> impl Iterator<Item = &'a Lookup> + '_ {
+        self.observations.iter().filter_map(|&seen| if let Observation::Lookup(it) = seen { Some(it) } else { None })
+    }
+
+    pub fn visits(&self) -> impl Iterator<Item = &'a Visit> + '_ {
+        self.observations.iter().filter_map(|&seen| if let Observation::Visit(it) = seen { Some(it) } else { None })
+    }
+
+    pub fn clocks(&self) -> impl Iterator<Item = &'a Clock> + '_ {
+        self.observations.iter().filter_map(|&seen| if let Observation::Clock(it) = seen { Some(it) } else { None })
     }
 }

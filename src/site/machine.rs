@@ -108,6 +108,12 @@ impl Machine {
         }
     }
 
+    /// The interface that a VLAN lies on.
+    pub fn parent_of(&self, interface: &Interface) -> Option<&Interface> {
+        let InterfaceKind::Vlan { parent } = &interface.kind else { return None };
+        self.interfaces().iter().find(|other| other.name.as_ref() == Some(&parent.value))
+    }
+
     pub fn interfaces(&self) -> &[Interface] {
         self.networking.as_ref().map_or(&[], |networking| &networking.interfaces)
     }

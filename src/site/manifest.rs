@@ -1,12 +1,11 @@
-//! Day-one manifests, and where the nodes get their time.
+//! Day-one manifests.
 
 use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::dhcp::Offer;
+use super::Host;
 use super::release::Version;
-use super::{Host, Site};
 use crate::source::{Maybe, Span, Spanned};
 
 /// A MachineConfig, or the Butane config that one is made from.
@@ -67,22 +66,6 @@ pub struct TimeSettings {
     pub sources: Vec<Maybe<Host>>,
 }
 
-#[derive(Clone, Debug)]
-pub struct TimeSource<'a> {
-    pub host: Maybe<Host>,
-    pub origin: TimeOrigin<'a>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum TimeOrigin<'a> {
-    /// install-config, agent-config or a fleet's resources.
-    Installer,
-    Dhcp,
-    MachineConfig(&'a MachineConfig),
-    /// A time client's file that is not tied to a role.
-    File,
-}
-
 impl MachineConfig {
     pub fn is_butane(&self) -> bool {
         matches!(self.form, Form::Butane { .. })
@@ -90,35 +73,5 @@ impl MachineConfig {
 
     pub fn known_role(&self) -> Option<&str> {
         self.role.as_ref()?.value.as_deref()
-    }
-}
-
-impl<'a> Site<'a> {
-    /// Every time source that any file gives the nodes. One host may come several times.
-    pub fn time_sources(&self) -> Vec<TimeSource<'a>> {
-        let mut sources = Vec::new();
-        let mut add = |origin, hosts: &[Maybe<Host>]| {
-            sources.extend(hosts.iter().map(|host| TimeSource { host: host.clone(), origin }));
-        };
-        self.clusters.iter().for_each(|cluster| add(TimeOrigin::Installer, &cluster.time_sources));
-        for list in self.agent_configs.iter().map(|config| config.at("additionalNTPSources")) {
-            let unseen = (!list.is_whole()).then(|| list.span().holding(None));
-            let hosts = list.items().map(|item| item.span().holding(item.text().map(Host::new)));
-            add(TimeOrigin::Installer, &hosts.chain(unseen).collect::<Vec<_>>());
-        }
-        for server in &self.dhcp_servers {
-            let reserved = server.reservations.iter().map(|reservation| &reservation.options);
-            for options in server.subnets.iter().map(|subnet| &subnet.options).chain(reserved) {
-                match &options.time_servers {
-                    Offer::Itself => add(TimeOrigin::Dhcp, &[server.span.holding(None)]),
-                    offer => add(TimeOrigin::Dhcp, offer.listed()),
-                }
-            }
-        }
-        for &config in &self.machine_configs {
-            config.time.iter().for_each(|time| add(TimeOrigin::MachineConfig(config), &time.sources));
-        }
-        self.time_settings.iter().for_each(|time| add(TimeOrigin::File, &time.sources));
-        sources
     }
 }

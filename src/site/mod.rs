@@ -24,6 +24,7 @@ pub mod proxy;
 pub mod release;
 pub mod request;
 pub mod system;
+pub mod time_sources;
 
 pub use facts::{Facts, Site};
 pub use flaw::{Flaw, Gap};

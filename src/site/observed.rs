@@ -8,7 +8,7 @@ use time::Duration;
 use super::certificate::Certificate;
 use super::cluster::EndpointKind;
 use super::dns::Record;
-use super::{Host, Name, Site};
+use super::{Host, Name};
 use crate::source::{Span, Spanned};
 
 pub const DNS_PORT: u16 = 53;
@@ -144,20 +144,6 @@ pub enum Reading {
     Offset(Duration),
     /// It answers, and tells its clients not to use the answer.
     Unsynchronised,
-}
-
-impl<'a> Site<'a> {
-    pub fn lookups(&self) -> impl Iterator<Item = &'a Lookup> + '_ {
-        self.observations.iter().filter_map(|&seen| if let Observation::Lookup(it) = seen { Some(it) } else { None })
-    }
-
-    pub fn visits(&self) -> impl Iterator<Item = &'a Visit> + '_ {
-        self.observations.iter().filter_map(|&seen| if let Observation::Visit(it) = seen { Some(it) } else { None })
-    }
-
-    pub fn clocks(&self) -> impl Iterator<Item = &'a Clock> + '_ {
-        self.observations.iter().filter_map(|&seen| if let Observation::Clock(it) = seen { Some(it) } else { None })
-    }
 }
 
 impl Lookup {

@@ -3,9 +3,20 @@
 use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
+use serde::Deserialize;
 
-use super::Client;
+use crate::formats::url;
 use crate::site::Host;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Client {
+    /// The installer, `oc`, CRI-O and every operator.
+    Go,
+    Curl,
+    /// urllib, and so Ansible.
+    Python,
+}
 
 /// What an entry tries to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +45,7 @@ pub fn entries(list: &str) -> impl Iterator<Item = &str> {
 pub fn form(entry: &str) -> Form {
     let is_numeric = entry.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     match entry {
-        _ if entry.contains("://") => Form::Void("an entry is a host, not a URL"),
+        _ if url::has_scheme(entry) => Form::Void("an entry is a host, not a URL"),
         _ if entry.contains([';', '|']) => Form::Void("only commas separate entries"),
         _ if !entry.is_ascii() || entry.contains(['"', '\'']) => Form::Void("it holds a character that no name has"),
         _ if entry.contains([' ', '\t', '\n']) => Form::Spaced,

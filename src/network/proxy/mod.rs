@@ -5,22 +5,11 @@ pub mod exceptions;
 mod tests;
 mod url;
 
-use serde::Deserialize;
-
+pub use exceptions::Client;
 pub use url::url_fault;
 
 use crate::site::Host;
 use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Client {
-    /// The installer, `oc`, CRI-O and every operator.
-    Go,
-    Curl,
-    /// urllib, and so Ansible.
-    Python,
-}
 
 /// The variables that one program sees, perhaps from several files.
 #[derive(Debug)]
@@ -60,6 +49,11 @@ impl<'a> Environment<'a> {
             }
         }
         environments
+    }
+
+    /// Those that no installer validates.
+    pub fn outside_the_cluster(settings: &[&'a ProxySettings]) -> impl Iterator<Item = Self> + use<'a> {
+        Self::all(settings).into_iter().filter(|environment| *environment.scope != Scope::Cluster)
     }
 
     pub fn spelt(&self, purpose: Purpose, upper_case: bool) -> Option<&'a Variable> {

@@ -1,5 +1,7 @@
 //! Proxy URLs that clients refuse or misread.
 
+use crate::formats::url::Url;
+
 /// Never quotes the URL, which may hold a password.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct UrlFault {
@@ -17,9 +19,9 @@ const SCHEMES: [&str; 7] = ["http", "https", "socks", "socks4", "socks4a", "sock
 pub fn url_fault(url: &str) -> Option<UrlFault> {
     const FORM: &str = "Clients would fail to connect, or pass the proxy by. Write it as http://host:port.";
     let fault = |clause, help| Some(UrlFault { clause, help, go_reads_it: false });
-    let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-    let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
-    let authority = place.split('/').next().unwrap_or(place);
+    let Url { scheme, login, authority, .. } = Url::new(url);
+    let (scheme, login) = (scheme.unwrap_or("http"), login.unwrap_or_default());
+    // Clients take all after the last colon for the port, whatever it is.
     let (host, port) = authority.rsplit_once(':').filter(|_| !authority.ends_with(']')).unwrap_or((authority, ""));
     let is_escape =
         |after: &str| after.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));

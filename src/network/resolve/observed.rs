@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Answer, Outcome, Question};
+use super::answer::{Answer, NO_SERVER, Outcome, Question};
 use crate::site::dns::Record;
 use crate::site::observed::{Chooser, Lookup, NoAnswer, Topic};
 use crate::site::{Gap, Name, Site};
@@ -45,7 +45,7 @@ impl<'a> Observed<'a> {
             _ if !matches!(declared.outcome, Outcome::NoServer) => declared,
             Some(lookup) if is_proven_absent(lookup) => Outcome::Absent(lookup.name.span).into(),
             Some(_) => unknown("a name did not resolve on the network"),
-            None => unknown(super::NO_SERVER),
+            None => unknown(NO_SERVER),
         }
     }
 }

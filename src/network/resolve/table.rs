@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::{Answer, Outcome, Question, Refusal};
+use super::answer::{Answer, Outcome, Question, Refusal};
 use crate::site::dns::table::{Generated, Rule, Table};
 use crate::site::dns::{NameServer, Provenance, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};

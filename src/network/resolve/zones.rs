@@ -2,15 +2,15 @@
 
 use std::net::IpAddr;
 
-use super::{Answer, Outcome, Question, Refusal};
+use super::answer::{Answer, Outcome, Question, Refusal};
 use crate::site::dns::zones::{Access, ListEntry, Listener, Pattern, SavedAnswers, View, Views, Zone};
 use crate::site::dns::{NameServer, Record, RecordData, RecordType};
+use crate::site::observed::DNS_PORT;
 use crate::site::{Gap, Name};
 use crate::source::Span;
 
 /// A server follows no more aliases than this for one question.
 const LONGEST_CHAIN: usize = 16;
-const DNS_PORT: u16 = 53;
 
 enum Step<'a> {
     Done(Outcome<'a>),

@@ -10,7 +10,8 @@ use hickory_resolver::net::{DnsError, NetError};
 use hickory_resolver::proto::op::{Message, Query, ResponseCode};
 use hickory_resolver::proto::rr::{self, RData};
 
-use super::{failure_of, udp_socket};
+use super::error::ProbeError;
+use super::socket::{failure_of, udp_socket};
 use crate::site::Name;
 use crate::site::dns::{RecordData, RecordType};
 use crate::site::observed::{DNS_PORT, Failure, NoAnswer};
@@ -20,9 +21,9 @@ const REFUSAL_WAIT: Duration = Duration::from_millis(200);
 
 pub(super) type Reply = Result<Vec<RecordData>, NoAnswer>;
 
-pub(super) fn system_servers() -> Result<Vec<SocketAddr>, String> {
-    let (config, _) = hickory_resolver::system_conf::read_system_conf()
-        .map_err(|error| format!("cannot find this machine's name servers ({error}); name one with --dns-server"))?;
+pub(super) fn system_servers() -> Result<Vec<SocketAddr>, ProbeError> {
+    let (config, _) =
+        hickory_resolver::system_conf::read_system_conf().map_err(|error| ProbeError::NoNameServers(error.into()))?;
     Ok(config.name_servers().iter().map(|server| SocketAddr::new(server.ip, DNS_PORT)).collect())
 }
 

@@ -5,8 +5,10 @@ use std::net::IpAddr;
 use indexmap::IndexMap;
 
 use super::{Plan, Talk, Target, connect, sntp};
+use crate::formats::url::Url;
 use crate::infer::{Hostname, HostnameSource, Install, Node, Service};
 use crate::network::proxy::{Client, Environment, Way, url_fault};
+use crate::network::registries::{Registry, registries};
 use crate::policy::live::POLICY;
 use crate::policy::needs::Members;
 use crate::site::balancer::MemberState;
@@ -16,6 +18,7 @@ use crate::site::proxy::{Purpose, Scope};
 use crate::site::{Host, Name};
 use crate::source::{Span, Spanned};
 
+const HTTP: u16 = 80;
 const HTTPS: u16 = 443;
 
 impl Plan {
@@ -136,14 +139,12 @@ impl Plan {
                 proxies.entry((target.host.value.clone(), target.port)).or_insert(target);
             }
         }
-        let mirrors = cluster.mirrors.iter().flat_map(|mirror| &mirror.mirrors).filter_map(|mirror| mirror.known());
-        for mirror in mirrors.filter(|mirror| !mirror.value.contains("://")) {
-            let (host, port) = Host::with_port(mirror.value.split('/').next().unwrap_or_default());
+        for Registry { host, port, span, .. } in registries(cluster) {
             let port = port.unwrap_or(HTTPS);
             match environment.as_ref().map(|environment| environment.way(Client::Go, Purpose::Https, &host, port)) {
                 None | Some(Way::Direct(_)) => {
                     let talk = Talk { tls: true, requests: vec![POLICY.registry_request.clone()] };
-                    self.visit_once(Target::new(install, Party::Mirror, mirror.span.holding(host), port, talk));
+                    self.visit_once(Target::new(install, Party::Mirror, span.holding(host), port, talk));
                 }
                 Some(Way::Proxied { proxy: variable, .. }) => {
                     let chosen = variable.value.known().and_then(|url| proxy(install, url));
@@ -162,14 +163,14 @@ impl Plan {
 
 /// None for a URL that clients misread, whose "host" may be a part of its password.
 fn proxy(install: &Install<'_>, url: Spanned<&String>) -> Option<Target> {
-    let scheme = url.value.split_once("://").map_or("http", |(scheme, _)| scheme).to_ascii_lowercase();
-    if !matches!(&*scheme, "http" | "https") || url_fault(url.value).is_some_and(|fault| !fault.go_reads_it) {
+    let parts = Url::new(url.value);
+    let tls = parts.scheme_is("https");
+    let is_http = tls || parts.scheme_is("http") || parts.scheme.is_none();
+    if !is_http || url_fault(url.value).is_some_and(|fault| !fault.go_reads_it) {
         return None;
     }
-    let ((host, port), tls) = (Host::of_url(url.value), scheme == "https");
-    let (party, port) =
-        (Party::Proxy { has_login: url.value.contains('@') }, port.unwrap_or(if tls { HTTPS } else { 80 }));
-    Some(Target::new(install, party, url.span.holding(host), port, Talk { tls, requests: Vec::new() }))
+    let (party, host) = (Party::Proxy { has_login: parts.login.is_some() }, url.span.holding(Host::new(parts.host())));
+    Some(Target::new(install, party, host, parts.port_or_default().unwrap_or(HTTP), Talk { tls, requests: Vec::new() }))
 }
 
 /// The names in its records; without any, the one that it will have, if the user must provide it.
@@ -187,4 +188,22 @@ fn names_of(install: &Install<'_>, node: &Node<'_>) -> Vec<Spanned<Name>> {
     }
     names.retain(|name| name.value.parent().is_some());
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Plan;
+    use crate::testing::Lab;
+
+    #[test]
+    fn the_scheme_of_a_bmc_decides_its_probe_in_any_letter_case() {
+        for (scheme, wanted) in
+            [("ipmi", None), ("IPMI", None), ("Redfish", Some((443, true))), ("redfish+HTTP", Some((80, false)))]
+        {
+            let lab = Lab::example("ipi-baremetal").replace("install-config.yaml", "redfish-virtualmedia", scheme);
+            let plan = lab.install(Plan::of);
+            let bmc = plan.targets.iter().find(|target| target.host.value.to_string() == "10.62.9.11");
+            assert_eq!(bmc.map(|target| (target.port, target.talk.tls)), wanted, "{scheme}");
+        }
+    }
 }

@@ -4,8 +4,10 @@ use std::net::{IpAddr, SocketAddr};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::run::{Probe, Replies, Reply};
-use super::{Talk, dns};
+use super::connect::Talk;
+use super::dns;
+use super::error::ProbeError;
+use super::exchange::{Probe, Replies, Reply};
 use crate::dialects::cluster::certificates;
 use crate::infer::Install;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType};
@@ -69,7 +71,7 @@ impl Plan {
     }
 
     /// Chooses the servers that the user names, else those that the nodes are given, else this machine's.
-    pub fn through(mut self, named: &[SocketAddr], install: &Install<'_>) -> Result<Self, String> {
+    pub fn through(mut self, named: &[SocketAddr], install: &Install<'_>) -> Result<Self, ProbeError> {
         if self.questions.is_empty() {
             return Ok(self);
         }

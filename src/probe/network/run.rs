@@ -7,33 +7,17 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use tokio::task::JoinSet;
 
-use super::{Plan, Talk, Target, connect, dns, sntp};
-use crate::site::dns::{RecordData, RecordType};
-use crate::site::observed::{Failure, Reading};
-use crate::site::{Host, Name};
+use super::error::ProbeError;
+use super::exchange::{Probe, Replies, Reply};
+use super::plan::{Plan, Target};
+use crate::site::Name;
+use crate::site::dns::RecordData;
 
 /// Each holds a socket, and a process is often allowed 1,024.
 const MOST_AT_ONCE: usize = 512;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Probe {
-    Question { server: SocketAddr, name: Name, record_type: RecordType },
-    Connection { peer: SocketAddr, host: Host, talk: Talk },
-    Time(SocketAddr),
-}
-
-#[derive(Debug)]
-pub(super) enum Reply {
-    Question(dns::Reply),
-    Connection(connect::Reply),
-    Time(Result<Reading, Failure>),
-}
-
-#[derive(Debug, Default)]
-pub struct Replies(pub(super) FxHashMap<Probe, Reply>);
-
 /// `progress` is told how many probes are done, and how many there are so far.
-pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, usize)) -> Result<Replies, String> {
+pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, usize)) -> Result<Replies, ProbeError> {
     let mut probes: IndexSet<Probe> = plans.iter().flat_map(Plan::first_probes).collect();
     let mut waiting = FxHashMap::<(SocketAddr, &Name), Vec<&Target>>::default();
     for plan in plans {
@@ -42,7 +26,7 @@ pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, us
         }
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().max_blocking_threads(MOST_AT_ONCE).build();
-    runtime.map_err(|error| format!("cannot start the probes: {error}"))?.block_on(async {
+    runtime.map_err(ProbeError::NotStarted)?.block_on(async {
         let (mut running, mut replies, mut started) = (JoinSet::new(), Replies::default(), 0);
         loop {
             while let Some(probe) = probes.get_index(started).filter(|_| running.len() < MOST_AT_ONCE).cloned() {
@@ -51,9 +35,7 @@ pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, us
             }
             progress(replies.0.len(), probes.len());
             let Some(done) = running.join_next().await else { return Ok(replies) };
-            let (reply, probe) = done
-                .and_then(|(reply, probe)| Ok((reply?, probe)))
-                .map_err(|error| format!("a probe broke down: {error}"))?;
+            let (reply, probe) = done.and_then(|(reply, probe)| Ok((reply?, probe))).map_err(ProbeError::BrokeDown)?;
             // An address is tried as soon as one server gives it, so that a dead one delays nothing.
             if let (Probe::Question { server, name, .. }, Reply::Question(Ok(data))) = (&probe, &reply) {
                 for target in waiting.get(&(*server, name)).into_iter().flatten() {
@@ -66,19 +48,4 @@ pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, us
             replies.0.insert(probe, reply);
         }
     })
-}
-
-impl Probe {
-    async fn send(self, timeout: Duration) -> Result<Reply, tokio::task::JoinError> {
-        use tokio::task::spawn_blocking;
-        Ok(match self {
-            Self::Question { server, name, record_type } => {
-                Reply::Question(dns::ask(server, &name, record_type, timeout).await)
-            }
-            Self::Connection { peer, host, talk } => {
-                Reply::Connection(spawn_blocking(move || connect::visit(peer, &host, &talk, timeout)).await?)
-            }
-            Self::Time(server) => Reply::Time(spawn_blocking(move || sntp::ask(server, timeout)).await?),
-        })
-    }
 }

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::udp_socket;
+use super::socket::udp_socket;
 use crate::site::observed::{Failure, Reading};
 
 pub(super) const PORT: u16 = 123;

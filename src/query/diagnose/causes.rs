@@ -1,26 +1,60 @@
 //! Whether the files confirm a cause, rule it out, or cannot tell.
 
-use super::{JudgedCause, Proof, Status};
+use serde::Serialize;
+
 use crate::check::locate::Locator;
-use crate::check::{NotCheckedRule, ReportedFinding, Workspace, run_rules};
-use crate::finding::Severity;
+use crate::check::{NotCheckedRule, ReportedFinding, Workspace, merge, run_rules};
+use crate::finding::{Severity, Subject};
 use crate::infer::Install;
-use crate::policy::signatures::{Cause, Evidence};
+use crate::policy::signatures::{About, Cause, Evidence};
 use crate::source::spelling;
 
-pub(super) struct Judge<'j, 'a> {
+#[derive(Debug, Serialize)]
+pub struct JudgedCause {
+    pub id: &'static str,
+    pub text: &'static str,
+    pub advice: &'static str,
+    pub rules: &'static [String],
+    pub status: Status,
+    /// Why it is ruled out or unknown.
+    pub reason: Option<String>,
+    pub findings: Vec<Proof>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Confirmed,
+    Unknown,
+    RuledOut,
+}
+
+/// A finding that confirms a cause.
+#[derive(Debug, Serialize)]
+pub struct Proof {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub site: String,
+    pub message: String,
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+}
+
+/// What the rules make of the sites that a log is about.
+pub(super) struct CheckedSites<'j, 'a> {
     installs: Vec<&'j Install<'a>>,
     /// Each with the kind of its file. None is folded or excused: a waived fault still breaks an install.
     findings: Vec<(ReportedFinding, &'static str)>,
     not_checked: Vec<NotCheckedRule>,
 }
 
-impl<'j, 'a> Judge<'j, 'a> {
+impl<'j, 'a> CheckedSites<'j, 'a> {
     pub fn new(workspace: &Workspace<'_>, installs: &'j [Install<'a>], sites: &[usize]) -> Self {
         let (raised, mut not_checked) = run_rules(installs);
         not_checked.retain(|skipped| sites.binary_search(&skipped.site_index).is_ok());
         let mut locator = Locator::new(workspace, installs);
-        let raised = raised.into_iter().filter(|raised| sites.binary_search(&raised.site).is_ok());
+        let raised = merge::like_findings(raised).filter(|raised| sites.binary_search(&raised.site).is_ok());
         let findings = raised.filter(|raised| raised.finding.severity > Severity::Note).map(|raised| {
             let mut files = workspace.loaded.documents.iter().flat_map(|document| &document.files);
             let kind =
@@ -31,7 +65,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked }
     }
 
-    pub fn judge(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
+    pub fn weigh(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
         let of_rules = self.findings.iter().filter(|(finding, kind)| {
             cause.rules.iter().any(|rule| rule == finding.rule)
                 && (cause.kinds.is_empty() || cause.kinds.iter().any(|wanted| wanted == kind))
@@ -83,19 +117,16 @@ impl<'j, 'a> Judge<'j, 'a> {
     }
 }
 
-fn is_about(finding: &ReportedFinding, words: &[String]) -> bool {
-    let texts = || [&finding.message, &finding.primary().text].into_iter();
-    words.is_empty() || words.iter().any(|word| texts().any(|text| mentions(text, word)))
-}
-
-/// A port is not mentioned by a longer number or by an address.
-fn mentions(text: &str, word: &str) -> bool {
-    let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
-    text.match_indices(word).any(|(at, _)| {
-        let is_inside = text[..at].ends_with(|c: char| c.is_ascii_digit() || c == '.')
-            || text[at + word.len()..].starts_with(|c: char| c.is_ascii_digit());
-        !(is_number && is_inside)
-    })
+fn is_about(finding: &ReportedFinding, wanted: &[About]) -> bool {
+    let fits = |wanted: &About, subject: &Subject| match (wanted, subject) {
+        (About::Port(wanted), Subject::Port(port)) => wanted == port,
+        (About::Name(labels), Subject::Name(name)) => {
+            name.strip_prefix(labels).is_some_and(|rest| rest.starts_with('.'))
+        }
+        (About::Certificate(wanted), Subject::Certificate(purpose)) => wanted == purpose,
+        _ => false,
+    };
+    wanted.is_empty() || wanted.iter().any(|wanted| finding.subjects.iter().any(|subject| fits(wanted, subject)))
 }
 
 /// What to call the evidence, if the site lacks it.

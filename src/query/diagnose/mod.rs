@@ -8,12 +8,13 @@ mod tests;
 
 use serde::Serialize;
 
+pub use causes::{JudgedCause, Status};
 pub use scan::Scan;
 
 use crate::check::Workspace;
-use crate::finding::Severity;
+use crate::formats::url::{self, Url};
 use crate::policy::signatures::SIGNATURES;
-use causes::Judge;
+use causes::CheckedSites;
 use scan::Sighting;
 
 #[derive(Debug, Serialize)]
@@ -41,38 +42,6 @@ pub struct Symptom {
     pub causes: Vec<JudgedCause>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct JudgedCause {
-    pub id: &'static str,
-    pub text: &'static str,
-    pub advice: &'static str,
-    pub rules: &'static [String],
-    pub status: Status,
-    /// Why it is ruled out or unknown.
-    pub reason: Option<String>,
-    pub findings: Vec<Proof>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Confirmed,
-    Unknown,
-    RuledOut,
-}
-
-/// A finding that confirms a cause.
-#[derive(Debug, Serialize)]
-pub struct Proof {
-    pub rule: &'static str,
-    pub severity: Severity,
-    pub site: String,
-    pub message: String,
-    pub path: String,
-    pub line: usize,
-    pub column: usize,
-}
-
 impl Diagnosis {
     pub fn new(scan: Scan, workspace: &Workspace<'_>) -> Self {
         let grouping = workspace.grouping();
@@ -87,10 +56,10 @@ impl Diagnosis {
         if sites.is_empty() {
             sites.extend(0..installs.len());
         }
-        let judge = Judge::new(workspace, &installs, &sites);
+        let checked = CheckedSites::new(workspace, &installs, &sites);
         let symptom = |Sighting { signature, first_line, last_line, count, quote }| {
             let causes = signature.causes.iter().filter_map(|id| SIGNATURES.causes.get_key_value(id));
-            let mut causes: Vec<JudgedCause> = causes.map(|(id, cause)| judge.judge(id, cause)).collect();
+            let mut causes: Vec<JudgedCause> = causes.map(|(id, cause)| checked.weigh(id, cause)).collect();
             causes.sort_by_key(|cause| cause.status);
             let (id, meaning, inconclusive) = (&signature.id, &signature.meaning, signature.inconclusive);
             Symptom { id, meaning, inconclusive, line: first_line, last_line, count, quote, causes }
@@ -104,7 +73,11 @@ impl Diagnosis {
 
 /// The domain in a URL of a cluster's API or machine config server.
 fn cluster_named_in(quote: &str) -> Option<String> {
-    let rest = ["://api.", "://api-int."].iter().find_map(|opening| Some(quote.split_once(opening)?.1))?;
-    let (domain, port) = rest.split_once(':')?;
-    (port.starts_with("6443") || port.starts_with("22623")).then(|| domain.to_ascii_lowercase())
+    let words = quote.split(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\' | ',' | '='));
+    words.map(Url::standard).filter(|url| url.scheme.is_some()).find_map(|url| {
+        // Punctuation may follow the port.
+        let (host, port) = url::split_port(url.authority.trim_end_matches(|c: char| !c.is_ascii_digit()));
+        let (first, domain) = host.split_once('.')?;
+        (matches!(first, "api" | "api-int") && matches!(port?, 6443 | 22623)).then(|| domain.to_ascii_lowercase())
+    })
 }

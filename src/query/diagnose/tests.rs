@@ -1,8 +1,11 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 
-use super::Scan;
+use super::{Diagnosis, Scan, Status};
 use crate::policy::signatures::SIGNATURES;
 use crate::rules;
+use crate::testing::Lab;
+use crate::testing::certificates::leaf;
 
 const REFUSED: &str = r#"Get "https://api.lab.test:6443/version": dial tcp 10.0.0.2:6443: connect: connection refused"#;
 
@@ -87,4 +90,46 @@ fn the_lines_of_a_good_install_prove_nothing() {
                rejected connection from \"127.0.0.1:40512\" (error \"tls: bad certificate\", ServerName \"\")";
     let sightings = Scan::of(log.as_bytes()).unwrap().sightings;
     assert!(sightings.iter().all(|sighting| sighting.signature.inconclusive), "{sightings:#?}");
+}
+
+/// Of the causes that ask what a finding is about, those that the files confirm.
+fn confirmed(lab: &Lab) -> Vec<&'static str> {
+    let log: String = SIGNATURES.all.iter().map(|signature| format!("{}\n", signature.sample)).collect();
+    let diagnosis = lab.workspace(|workspace| Diagnosis::new(Scan::of(log.as_bytes()).unwrap(), workspace));
+    let causes = diagnosis.symptoms.iter().flat_map(|symptom| &symptom.causes);
+    let ids = causes.filter(|cause| cause.status == Status::Confirmed).map(|cause| cause.id);
+    Vec::from_iter(ids.filter(|id| !SIGNATURES.causes[*id].about.is_empty()).collect::<BTreeSet<_>>())
+}
+
+#[test]
+fn a_finding_confirms_only_the_causes_of_its_subject() {
+    let balancer = |old, new| Lab::dnsmasq().replace("haproxy.cfg", old, new);
+    let peer = "nodes/master1.okd.example.test/etc/etcd/peer.crt";
+    for (lab, causes) in [
+        (Lab::dnsmasq(), &[][..]),
+        (balancer("10.10.0.9:22623", "10.10.0.9:6443"), &["config-pool"]),
+        (balancer("bind :80\n", "bind :8080\n"), &["ingress-pool"]),
+        (balancer("10.10.0.11:6443", "10.10.0.111:6443"), &["api-pool"]),
+        (Lab::dnsmasq().drop_lines("dnsmasq.conf", "address=/apps"), &["apps-name"]),
+        (Lab::dnsmasq().replace("cluster.hosts", "api-int", "other"), &["api-int-name"]),
+        (
+            Lab::dnsmasq().replace("install-config.yaml", "name: lab", "name: lab2"),
+            &["api-int-name", "api-name", "apps-name"],
+        ),
+        (Lab::example("okd-3.11").write(peer, leaf(&["old.test"]).self_signed().pem()), &["etcd-certificates"]),
+    ] {
+        assert_eq!(confirmed(&lab), causes);
+    }
+}
+
+#[test]
+fn a_cluster_is_named_by_a_url_of_its_api() {
+    for (line, domain) in [
+        (REFUSED, Some("lab.test")),
+        ("GET https://api-int.Lab.test:22623/config/master: attempt #1", Some("lab.test")),
+        ("Waiting for the Kubernetes API at https://api.lab.test:6443...", Some("lab.test")),
+        ("GET https://api.openshift.com:443/graph", None),
+    ] {
+        assert_eq!(super::cluster_named_in(line).as_deref(), domain, "{line}");
+    }
 }

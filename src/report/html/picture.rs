@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::net::IpAddr;
 
 use crate::check::ReportedFinding;
-use crate::finding::Severity;
+use crate::finding::{Severity, Subject};
 use crate::infer::overview::{PoolOverview, ServiceOverview, SiteOverview};
 use crate::report::text::markup;
 
@@ -28,13 +28,13 @@ type Cell = (usize, usize);
 struct Block {
     title: String,
     detail: String,
-    fault: Option<Severity>,
+    severity: Option<Severity>,
 }
 
 struct Link {
     from: Cell,
     to: Cell,
-    fault: Option<Severity>,
+    severity: Option<Severity>,
     /// It should be there, and is not.
     is_missing: bool,
 }
@@ -62,18 +62,19 @@ fn labels(finding: &ReportedFinding, place: &str) -> bool {
 }
 
 impl Picture<'_> {
-    /// The worst finding of a family that points at all of these places.
-    fn fault_at(&self, families: &[&str], places: &[&str]) -> Option<Severity> {
+    /// The worst finding of these families that points at a place.
+    fn worst_at(&self, families: &[&str], place: &str) -> Option<Severity> {
         let of_family =
             self.findings.iter().filter(|finding| families.iter().any(|family| finding.rule.starts_with(family)));
-        of_family
-            .filter(|finding| places.iter().all(|place| labels(finding, place)))
-            .map(|finding| finding.severity)
-            .max()
+        of_family.filter(|finding| labels(finding, place)).map(|finding| finding.severity).max()
     }
 
-    fn add(&mut self, column: usize, title: String, detail: String, fault: Option<Severity>) -> Cell {
-        self.columns[column].push(Block { title, detail, fault });
+    fn about(&self, subject: Subject) -> impl Iterator<Item = &ReportedFinding> {
+        self.findings.iter().copied().filter(move |finding| finding.subjects.contains(&subject))
+    }
+
+    fn add(&mut self, column: usize, title: String, detail: String, severity: Option<Severity>) -> Cell {
+        self.columns[column].push(Block { title, detail, severity });
         (column, self.columns[column].len() - 1)
     }
 
@@ -81,21 +82,20 @@ impl Picture<'_> {
     fn add_names(&mut self) -> Vec<IpAddr> {
         let mut addresses = Vec::new();
         for name in &self.site.names {
-            let named = self.findings.iter().filter(|finding| finding.message.contains(&name.name));
-            let fault = named.map(|finding| finding.severity).max();
+            let severity = self.about(Subject::name(&name.name)).map(|finding| finding.severity).max();
             let detail = match name.status {
                 "none" => "does not resolve",
                 "unknown" => "not in these files",
                 _ => name.at.as_deref().unwrap_or_default(),
             };
-            let from = self.add(NAMES, name.name.clone(), detail.to_owned(), fault);
+            let from = self.add(NAMES, name.name.clone(), detail.to_owned(), severity);
             for address in &name.addresses {
                 if !addresses.contains(address) {
                     addresses.push(*address);
                     self.add(ADDRESSES, address.to_string(), String::new(), None);
                 }
                 let row = addresses.iter().position(|own| own == address).unwrap_or_default();
-                self.links.push(Link { from, to: (ADDRESSES, row), fault, is_missing: false });
+                self.links.push(Link { from, to: (ADDRESSES, row), severity, is_missing: false });
             }
         }
         addresses
@@ -104,25 +104,22 @@ impl Picture<'_> {
     fn add_nodes(&mut self) {
         for node in &self.site.nodes {
             let places = [Some(&node.at), node.address_at.as_ref()];
-            let fault = places
+            let severity = places
                 .into_iter()
                 .flatten()
-                .filter_map(|at| self.fault_at(&["dns/", "address/", "boot/", "host/"], &[at]))
+                .filter_map(|at| self.worst_at(&["dns/", "address/", "boot/", "host/"], at))
                 .max();
             let address = node.address.map(|address| format!("{address}, ")).unwrap_or_default();
-            self.add(NODES, node.name.clone(), format!("{address}{}", node.role), fault);
+            self.add(NODES, node.name.clone(), format!("{address}{}", node.role), severity);
         }
     }
 
     fn add_service(&mut self, service: &ServiceOverview, addresses: &[IpAddr]) {
         let mut cells: Vec<Cell> = service.pools.iter().map(|pool| self.add_pool(service, pool)).collect();
         if cells.is_empty() {
-            let about_port = self.findings.iter().filter(|finding| {
-                finding.rule.starts_with("lb/") && finding.message.contains(&format!("port {}", service.port))
-            });
-            let fault = about_port.map(|finding| finding.severity).max();
-            let detail = if fault.is_some() { "leads nowhere" } else { "not in these files" };
-            cells.push(self.add(POOLS, format!("port {}", service.port), detail.to_owned(), fault));
+            let severity = self.about(Subject::Port(service.port)).map(|finding| finding.severity).max();
+            let detail = if severity.is_some() { "leads nowhere" } else { "not in these files" };
+            cells.push(self.add(POOLS, format!("port {}", service.port), detail.to_owned(), severity));
         }
         let name = self.site.names.iter().find(|name| Some(&name.name) == service.name.as_ref());
         let rows = name
@@ -133,16 +130,16 @@ impl Picture<'_> {
             self.links.extend(cells.iter().map(|&to| Link {
                 from: (ADDRESSES, row),
                 to,
-                fault: None,
+                severity: None,
                 is_missing: false,
             }));
         }
     }
 
     fn add_pool(&mut self, service: &ServiceOverview, pool: &PoolOverview) -> Cell {
-        let of_members = pool.members.iter().filter_map(|member| self.fault_at(&["lb/"], &[&member.at]));
-        let fault = of_members.chain(self.fault_at(&["lb/"], &[&pool.at])).max();
-        let from = self.add(POOLS, format!("port {}", service.port), pool.name.clone(), fault);
+        let of_members = pool.members.iter().filter_map(|member| self.worst_at(&["lb/"], &member.at));
+        let severity = of_members.chain(self.worst_at(&["lb/"], &pool.at)).max();
+        let from = self.add(POOLS, format!("port {}", service.port), pool.name.clone(), severity);
         for (row, node) in self.site.nodes.iter().enumerate() {
             let link = match pool
                 .members
@@ -150,17 +147,15 @@ impl Picture<'_> {
                 .find(|member| member.takes_traffic() && member.node.as_ref() == Some(&node.name))
             {
                 Some(member) => {
-                    Link { from, to: (NODES, row), fault: self.fault_at(&["lb/"], &[&member.at]), is_missing: false }
+                    Link { from, to: (NODES, row), severity: self.worst_at(&["lb/"], &member.at), is_missing: false }
                 }
                 None => {
-                    let places = [Some(&node.at), node.address_at.as_ref()].into_iter().flatten();
-                    let fault = places
-                        .filter_map(|at| self.fault_at(&["lb/missing-member", "lb/schedulable"], &[&pool.at, at]))
-                        .max();
-                    Link { from, to: (NODES, row), fault, is_missing: true }
+                    let left_out = self.about(Subject::Node(node.name.clone())).filter(|it| labels(it, &pool.at));
+                    let severity = left_out.map(|finding| finding.severity).max();
+                    Link { from, to: (NODES, row), severity, is_missing: true }
                 }
             };
-            self.links.extend(Some(link).filter(|link| !link.is_missing || link.fault.is_some()));
+            self.links.extend(Some(link).filter(|link| !link.is_missing || link.severity.is_some()));
         }
         from
     }
@@ -171,9 +166,9 @@ impl Picture<'_> {
             return Ok(());
         }
         // Broken links are drawn last, on top.
-        self.links.sort_by_key(|link| link.fault);
+        self.links.sort_by_key(|link| link.severity);
         let top = |(column, row): Cell| HEADING + (rows - self.columns[column].len()).min(8) * ROW / 2 + row * ROW;
-        let class = |fault: Option<Severity>| fault.map_or("", Severity::name);
+        let class = |severity: Option<Severity>| severity.map_or("", Severity::name);
         writeln!(
             out,
             r#"<div class="wide"><svg viewBox="0 0 {WIDTH} {}" role="img" aria-label="How names lead to nodes">"#,
@@ -186,13 +181,13 @@ impl Picture<'_> {
             writeln!(
                 out,
                 r#"<path class="{}{missing}" d="M{x1} {y1}C{middle} {y1} {middle} {y2} {x2} {y2}"/>"#,
-                class(link.fault)
+                class(link.severity)
             )?;
-            if link.fault.is_some() {
+            if link.severity.is_some() {
                 writeln!(
                     out,
                     r#"<text class="cross {}" x="{middle}" y="{}">×</text>"#,
-                    class(link.fault),
+                    class(link.severity),
                     (y1 + y2) / 2 + 8
                 )?;
             }
@@ -205,13 +200,13 @@ impl Picture<'_> {
                 Some((at, _)) => markup(&text[..at]) + "…",
                 None => markup(text),
             };
-            for (row, Block { title, detail, fault }) in blocks.iter().enumerate() {
+            for (row, Block { title, detail, severity }) in blocks.iter().enumerate() {
                 let (x, y) = (left + 8, top((column, row)));
                 let baseline = y + if detail.is_empty() { 26 } else { 18 };
                 write!(
                     out,
                     r#"<g class="{}"><title>{}</title><rect x="{left}" y="{y}" width="{width}" height="{BOX}" rx="5"/>"#,
-                    class(*fault),
+                    class(*severity),
                     markup(title)
                 )?;
                 writeln!(
@@ -224,5 +219,51 @@ impl Picture<'_> {
             }
         }
         writeln!(out, "</svg></div>")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::infer::overview::SiteOverview;
+    use crate::testing::Lab;
+
+    fn drawn(lab: &Lab) -> String {
+        let (report, mut svg) = (lab.check(), Vec::new());
+        super::write(&lab.install(SiteOverview::of), &Vec::from_iter(&report.findings), &mut svg).unwrap();
+        String::from_utf8(svg).unwrap()
+    }
+
+    /// The boxes that are drawn as errors.
+    fn broken(svg: &str) -> Vec<&str> {
+        svg.lines()
+            .filter_map(|line| Some(line.strip_prefix(r#"<g class="error"><title>"#)?.split_once('<')?.0))
+            .collect()
+    }
+
+    #[test]
+    fn each_port_that_is_not_bound_leads_nowhere() {
+        let without = |ports: &[&str]| {
+            drawn(&ports.iter().fold(Lab::bind(), |lab, port| {
+                lab.replace("haproxy/haproxy.cfg", &format!(".4:{port}\n"), &format!(".4:8{port}\n"))
+            }))
+        };
+        let svg = without(&["443", "80"]);
+        assert_eq!(broken(&svg), ["port 443", "port 80"]);
+        assert!(svg.matches("leads nowhere").count() == 2 && !svg.contains("not in these files"), "{svg}");
+        assert_eq!(broken(&without(&["80"])), ["port 80"]);
+        assert!(drawn(&Lab::bind().remove("haproxy")).contains("not in these files"));
+    }
+
+    #[test]
+    fn only_the_name_at_fault_is_marked() {
+        let lab = Lab::dnsmasq().drop_lines("dnsmasq.conf", "address=/apps");
+        assert_eq!(broken(&drawn(&lab)), ["*.apps.lab.example.test"]);
+    }
+
+    #[test]
+    fn a_node_that_a_pool_lacks_has_a_broken_link() {
+        let missing = |lab| drawn(&lab).matches(" missing\"").count();
+        assert_eq!(missing(Lab::dnsmasq().drop_lines("haproxy.cfg", "10.10.0.11:22623")), 1);
+        assert_eq!(missing(Lab::dnsmasq()), 0);
     }
 }

@@ -1,6 +1,6 @@
 //! One BMC in two clusters.
 
-use super::between::{Clash, clashes, members};
+use super::clashes::{Clash, clashes, members};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Rule};

@@ -1,6 +1,6 @@
 //! One name for two clusters.
 
-use super::between::{clashes, members};
+use super::clashes::{SharedValue, clashes, members};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Rule};
@@ -20,7 +20,7 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
     let members = members(installs);
     let claims = members.iter().map(|member| (member, member.name.as_ref().map(String::as_str)));
     for clash in clashes(claims) {
-        let (name, first) = clash.values[0];
+        let SharedValue { claim: name, first } = clash.values[0];
         let finding = Finding::new(
             Severity::error_if(clash.is_proven),
             format!("two clusters are called {}", name.value),

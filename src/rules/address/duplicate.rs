@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 
-use super::require_addressing;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, role_named};
 use crate::rules::grouped::grouped;

@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use super::require_addressing;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::network::lease;
@@ -36,11 +36,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             macs.map(move |mac| ((mac.value, subnet(reservation)), (reservation, mac.span)))
         });
         for ((mac, _), sharing) in grouped(macs) {
-            if sharing.iter().any(|(other, _)| {
-                other.title() != sharing[0].0.title()
-                    || other.address.as_ref().map(|host| &host.value)
-                        != sharing[0].0.address.as_ref().map(|host| &host.value)
-            }) {
+            let (first, _) = sharing[0];
+            let address = |own: &Reservation| own.address.as_ref().map(|host| host.value.clone());
+            if sharing.iter().any(|(other, _)| other.title() != first.title() || address(other) != address(first)) {
                 reported.insert(mac);
                 findings.push(in_reservations(server, mac, &sharing));
             }
@@ -48,8 +46,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     let macs = install.nodes.iter().flat_map(|node| node.macs.iter().map(move |mac| (mac.value, (node, mac.span))));
     for (mac, sharing) in grouped(macs.filter(|(mac, _)| !reported.contains(mac) && !mac.is_blank())) {
-        if let Some(&(second, span)) = sharing.iter().find(|(node, _)| !std::ptr::eq(*node, sharing[0].0)) {
-            let message = format!("{} and {second} have the same MAC, {mac}", sharing[0].0);
+        let (first, _) = sharing[0];
+        if let Some(&(second, span)) = sharing.iter().find(|(node, _)| !std::ptr::eq(*node, first)) {
+            let message = format!("{first} and {second} have the same MAC, {mac}");
             findings.push(
                 Finding::error(message, span, format!("this is {second}"))
                     .labels(sharing.iter().map(|(node, span)| (*span, format!("this is {node}"))))

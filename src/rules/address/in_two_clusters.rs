@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashSet;
 
-use super::between::{Clash, clashes, members};
+use super::clashes::{Clash, clashes, members};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Rule};
@@ -42,7 +42,7 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
         reported.insert(clash.later.site);
         let finding = clash
             .finding(Severity::Error, "the address")
-            .label(clash.values[0].0.value.server, "this server puts both on one network");
+            .label(clash.values[0].claim.value.server, "this server puts both on one network");
         findings.push((
             clash.later.site,
             finding.help("Both would answer for it, and connections would reach either. Give each its own."),

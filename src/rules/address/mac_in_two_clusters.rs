@@ -1,6 +1,6 @@
 //! One machine's MAC in two clusters.
 
-use super::between::{Clash, Member, clashes, members};
+use super::clashes::{Clash, Member, clashes, members};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Rule};
@@ -30,8 +30,11 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
         let boots = |member: &Member<'_>, mac: Mac| {
             member.fleet.hosts.iter().any(|host| host.boot_mac.is_some_and(|own| own.value == mac))
         };
-        let is_refused =
-            clash.values.iter().any(|(mac, _)| boots(clash.later, mac.value) && boots(clash.first, mac.value));
+        let is_refused = clash
+            .values
+            .iter()
+            .map(|shared| shared.claim.value)
+            .any(|mac| boots(clash.later, mac) && boots(clash.first, mac));
         let finding = clash.finding(Severity::error_if(clash.is_proven && is_refused), "the MAC");
         findings.push((
             clash.later.site,

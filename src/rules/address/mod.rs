@@ -1,7 +1,7 @@
 //! Addresses: static settings, DHCP and DNS agree, and nothing is claimed twice.
 
-mod between;
 mod bmc_in_two_clusters;
+mod clashes;
 mod cluster_name_taken;
 mod dns_mismatch;
 mod duplicate;
@@ -16,15 +16,14 @@ mod no_gateway;
 mod no_name_server;
 mod no_reservation;
 mod outside_machine_network;
+mod prerequisites;
 mod rendezvous_of_no_host;
 mod replica_count;
 mod unusable_gateway;
 mod unusable_reservation;
 mod vip_in_use;
 
-use crate::infer::Install;
-use crate::rules::{Checked, Rule, reasons};
-use crate::site::cluster::Method;
+use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
     rendezvous_of_no_host::RULE,
@@ -47,12 +46,6 @@ pub const RULES: &[Rule] = &[
     bmc_in_two_clusters::RULE,
     in_two_clusters::RULE,
 ];
-
-/// An error unless some file says how the nodes get their addresses.
-fn require_addressing(install: &Install<'_>) -> Checked {
-    let is_shown = !install.site.dhcp_servers.is_empty() || install.nodes.iter().any(|node| node.is_static());
-    if is_shown || install.method == Method::Cloud { Ok(()) } else { Err(reasons::NO_DHCP.into()) }
-}
 
 /// `examples/upi-bind`, with cp1 given this `ip=` argument and these further ones at boot.
 #[cfg(test)]

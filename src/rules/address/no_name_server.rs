@@ -1,4 +1,5 @@
-use super::{lacking, require_addressing};
+use super::lacking;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};

@@ -1,4 +1,4 @@
-use super::require_addressing;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, RoleSource};
 use crate::rules::grouped::agreeing;

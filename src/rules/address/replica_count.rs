@@ -113,4 +113,17 @@ mod tests {
         lab.is_quiet(RULE.id);
         lab.remove("dnsmasq.conf").remove("cluster.hosts").is_quiet(RULE.id);
     }
+
+    #[test]
+    fn more_masters_than_replicas_are_a_warning() {
+        let with = |member| {
+            Lab::dnsmasq().replace(
+                "haproxy.cfg",
+                "    server master2",
+                &format!("    server {member}:6443\n    server master2"),
+            )
+        };
+        with("master3 10.10.0.13").warns(RULE.id, &["show 4", "etcd is sized"]);
+        with("<name> <address>").abstains(RULE.id, "placeholders");
+    }
 }

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::require_addressing;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node};
 use crate::rules::grouped::grouped;

@@ -1,6 +1,6 @@
 use ipnetwork::IpNetwork;
 
-use super::require_addressing;
+use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::{agreeing, grouped};

@@ -49,4 +49,9 @@ mod tests {
         disconnected().replace(CONFIG, "/ocp-v4.0-art-dev", "").is_quiet(RULE.id);
         disconnected().replace(CONFIG, "ocp-v4.0-art-dev", "<repository>").is_quiet(RULE.id);
     }
+
+    #[test]
+    fn the_release_image_needs_one_too() {
+        disconnected().replace(CONFIG, "dev/ocp-release", "dev/ocp-other").warns(RULE.id, &["seek the release image"]);
+    }
 }

@@ -5,7 +5,8 @@ use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
 use crate::site::cluster::{Method, Role};
-use crate::site::manifest::{MachineConfig, TimeOrigin, TimeSource};
+use crate::site::manifest::MachineConfig;
+use crate::site::time_sources::{TimeOrigin, TimeSource};
 use crate::source::spelling::and_list;
 
 pub const RULE: Rule = Rule {

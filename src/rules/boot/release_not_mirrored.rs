@@ -85,7 +85,7 @@ mod tests {
             .release("4.17")
             .replace(IMAGE_SET, "4.18.9", "4.17.3")
             .abstains(RULE.id, "the mirror's content needs a login");
-        disconnected().release("4.18.30").drop_lines(IMAGE_SET, "maxVersion").is_quiet(RULE.id);
+        disconnected().release("4.18.30").drop_lines(IMAGE_SET, "maxVersion").abstains(RULE.id, "needs a login");
     }
 
     #[test]

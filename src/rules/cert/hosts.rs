@@ -1,29 +1,11 @@
 //! The registries and machines that certificates and proxy settings are judged against.
 
 use crate::infer::{Hostname, Install, Node};
-use crate::site::{Host, Name};
-use crate::source::Span;
+use crate::network::registries::{Registry, registries};
+use crate::site::Name;
 
-pub struct Registry<'a> {
-    /// `host[:port]`, as written.
-    pub authority: &'a str,
-    pub host: Host,
-    pub port: Option<u16>,
-    pub span: Span,
-}
-
-/// Each mirror registry once.
 pub fn mirrors<'a>(install: &Install<'a>) -> Vec<Registry<'a>> {
-    let listed = install.cluster.iter().flat_map(|cluster| &cluster.mirrors).flat_map(|mirror| &mirror.mirrors);
-    let mut registries: Vec<Registry<'a>> = Vec::new();
-    for mirror in listed.filter_map(|mirror| mirror.known()).filter(|mirror| !mirror.value.contains("://")) {
-        let authority = mirror.value.split('/').next().unwrap_or_default();
-        if registries.iter().all(|other| other.authority != authority) {
-            let (host, port) = Host::with_port(authority);
-            registries.push(Registry { authority, host, port, span: mirror.span });
-        }
-    }
-    registries
+    install.cluster.map(registries).unwrap_or_default()
 }
 
 /// The node that a machine's folder is named after.

@@ -31,6 +31,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 "this certificate",
             )
             .label(served.reference.map(|by| by.span), "it is used here")
+            .about([served.subject()])
             .help(format!("Peers would fail with `incompatible key usage`. Reissue it with {usage}.")),
         );
     }

@@ -14,12 +14,9 @@ mod validity;
 mod weak_cryptography;
 mod wrongly_served;
 
-pub(super) use hosts::{Registry, full_name, mirrors, node_of};
+pub(super) use hosts::{full_name, mirrors, node_of};
 
-use crate::network::verify;
 use crate::rules::Rule;
-use crate::site::Host;
-use crate::site::certificate::Certificate;
 
 pub const RULES: &[Rule] = &[
     name_mismatch::RULE,
@@ -34,11 +31,6 @@ pub const RULES: &[Rule] = &[
     unfit_bundle_entry::RULE,
     wrongly_served::RULE,
 ];
-
-fn is_only_in_common_name(leaf: &Certificate, host: &Host) -> bool {
-    !leaf.has_alternative_names()
-        && leaf.common_name.as_ref().zip(host.name()).is_some_and(|(own, name)| verify::matches(own, name))
-}
 
 #[cfg(test)]
 pub(super) mod samples {

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::network::verify;
 use crate::rules::{Check, Checked, Rule};
@@ -21,7 +21,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let missing: Vec<_> = served
             .names
             .iter()
-            .filter(|name| !verify::covers(leaf, &name.value) && !super::is_only_in_common_name(leaf, &name.value))
+            .filter(|name| !verify::covers(leaf, &name.value) && !verify::is_only_in_common_name(leaf, &name.value))
             .collect();
         if missing.is_empty() {
             continue;
@@ -45,6 +45,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.push(
             Finding::new(Severity::error_if(served.is_sure), message, leaf.span, label)
                 .labels(missing.iter().map(|name| (name.span, "clients ask for this")))
+                .about(missing.iter().map(|name| Subject::name(&name.value)).chain([served.subject()]))
                 .help(help),
         );
     }
@@ -61,5 +62,10 @@ mod tests {
         with("apps.crt", leaf(&["*.lab.example.test"])).errs(RULE.id, &["*.apps.lab.example.test"]);
         with("api.crt", leaf(&["*.lab.example.test"])).is_clean();
         with("wiki.crt", leaf(&["wiki.other.test"])).is_clean();
+    }
+
+    #[test]
+    fn a_certificate_without_a_san_covers_nothing() {
+        with("api.crt", leaf(&[]).common_name("other.test")).errs(RULE.id, &["it has no SAN"]);
     }
 }

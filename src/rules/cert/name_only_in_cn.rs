@@ -1,5 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::network::verify;
 use crate::policy::certificates::POLICY;
 use crate::rules::{Check, Checked, Rule};
 
@@ -16,7 +17,7 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for served in super::purpose::served(install)? {
         let leaf = served.leaf;
-        let Some(name) = served.names.iter().find(|name| super::is_only_in_common_name(leaf, &name.value)) else {
+        let Some(name) = served.names.iter().find(|name| verify::is_only_in_common_name(leaf, &name.value)) else {
             continue;
         };
         let severity = if install.is_release(POLICY.common_name_doubtful).ever() {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::{mirrors, node_of};
+use super::hosts::{full_name, mirrors, node_of};
+use crate::finding::Subject;
+use crate::formats::url::Url;
 use crate::infer::Install;
 use crate::network::verify;
 use crate::policy::certificates::{CertificateNeed, POLICY, Server};
@@ -22,6 +24,12 @@ pub(super) struct Served<'a> {
     pub is_sure: bool,
 }
 
+impl Served<'_> {
+    pub fn subject(&self) -> Subject {
+        Subject::Certificate(self.purpose.to_owned())
+    }
+}
+
 /// Certificates that have no purpose in this site are left out.
 pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotChecked> {
     if install.site.bundles.is_empty() {
@@ -38,7 +46,7 @@ pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotCh
             let mut names = need.map(|need| wanted(install, need, leaf)).unwrap_or_default();
             names.extend(reference.names.iter().cloned());
             let node = reference.machine.as_ref().and_then(|machine| node_of(install, &Name::new(machine)));
-            names.extend(node.and_then(|node| Some(node.span.holding(Host::Name(super::full_name(node)?)))));
+            names.extend(node.and_then(|node| Some(node.span.holding(Host::Name(full_name(node)?)))));
             served.push(Served {
                 bundle,
                 leaf,
@@ -128,7 +136,9 @@ fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> 
         Some(Server::Mirror) => mirrors(install).into_iter().map(|mirror| mirror.span.holding(mirror.host)).collect(),
         Some(Server::Proxy) => {
             let urls = install.site.proxies.iter().flat_map(|set| &set.variables).filter_map(|set| set.value.known());
-            urls.filter(|url| url.value.starts_with("https://")).map(|url| url.map(|url| Host::of_url(url).0)).collect()
+            urls.filter(|url| Url::new(url.value).scheme_is("https"))
+                .map(|url| url.map(|url| Host::of_url(url).0))
+                .collect()
         }
     };
     // Of several servers it needs to fit only one.

@@ -67,6 +67,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.push(
             Finding::new(Severity::error_if(is_proven && served.is_sure), message, leaf.span, why)
                 .label(place, caption)
+                .about([served.subject()])
                 .help(format!("{symptom} Put a valid CA for it in {pool}.")),
         );
     }
@@ -76,7 +77,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 /// Only a note: the CA may reach the nodes in a manifest or in their image.
 fn mirror_without_bundle(install: &Install<'_>) -> Option<Finding> {
     install.site.install_configs.first().filter(|config| config.at("additionalTrustBundle").is_missing())?;
-    let mirror = super::mirrors(install).into_iter().find(|mirror| is_private(&mirror.host))?;
+    let mirror = super::hosts::mirrors(install).into_iter().find(|mirror| is_private(&mirror.host))?;
     let message = format!("the mirror {} is private, and there is no additionalTrustBundle", mirror.authority);
     Some(Finding::note(message, mirror.span, "no public CA signs for this host").help(
         "Unless the nodes get its CA in another way, pulls would fail with `x509: certificate signed by unknown \
@@ -182,7 +183,11 @@ mod tests {
             lab(host).notes(RULE.id, &[host]);
         }
         lab("registry.example.com").abstains(RULE.id, "no certificates were found");
-        lab("registry.lan").append("install-config.yaml", "additionalTrustBundle: <bundle>\n").is_quiet(RULE.id);
-        trusting(&ca("Root").self_signed().pem()).is_quiet(RULE.id);
+        let unknown = lab("registry.lan").append("install-config.yaml", "additionalTrustBundle: <bundle>\n");
+        unknown.abstains(RULE.id, "no certificates were found");
+        unknown
+            .write("registry.crt", leaf(&["registry.lan"]).self_signed().pem())
+            .abstains(RULE.id, "bundle is not known");
+        trusting(&ca("Root").self_signed().pem()).abstains(RULE.id, "no certificates were found");
     }
 }

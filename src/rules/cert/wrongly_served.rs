@@ -26,7 +26,7 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
-struct Fault {
+struct Objection {
     severity: Severity,
     /// What is said of the certificate.
     clause: String,
@@ -35,24 +35,24 @@ struct Fault {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let mut faults = Vec::new();
+    let mut objections = Vec::new();
     for visit in install.site.visits().filter(|visit| is_verified(visit.party)) {
         for contact in meant_contacts(install, visit) {
             let chain = contact.session.as_ref().map_or(&[][..], |session| &session.chain);
             let Some(leaf) = chain.first() else { continue };
-            if let Some(fault) = judge(install, visit, leaf, chain) {
+            if let Some(objection) = objection_to(install, visit, leaf, chain) {
                 let at = SocketAddr::new(contact.address, visit.port);
-                faults.push(((&leaf.der, fault.clause.clone()), (visit, at, fault)));
+                objections.push(((&leaf.der, objection.clause.clone()), (visit, at, objection)));
             }
         }
     }
-    for faults in grouped(faults).into_values() {
-        let (visit, _, fault) = &faults[0];
-        let places = spelling::and_list(faults.iter().map(|(_, at, _)| at).collect::<IndexSet<_>>());
-        let message = format!("the certificate served at {places} {}", fault.clause);
+    for objections in grouped(objections).into_values() {
+        let (visit, _, objection) = &objections[0];
+        let places = spelling::and_list(objections.iter().map(|(_, at, _)| at).collect::<IndexSet<_>>());
+        let message = format!("the certificate served at {places} {}", objection.clause);
         let label = format!("clients ask for {}", visit.host.value);
-        let finding = Finding::new(fault.severity, message, visit.host.span, label);
-        findings.push(finding.labels(fault.other.clone()).help(fault.help));
+        let finding = Finding::new(objection.severity, message, visit.host.span, label);
+        findings.push(finding.labels(objection.other.clone()).help(objection.help));
     }
     Ok(())
 }
@@ -65,7 +65,7 @@ fn is_verified(party: Party) -> bool {
     }
 }
 
-fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Fault> {
+fn objection_to(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Objection> {
     let host = &visit.host.value;
     let leaves = install.site.bundles.iter().filter_map(|bundle| bundle.certificates.first());
     let written: Vec<&Certificate> = leaves.filter(|own| verify::covers(own, host)).collect();
@@ -74,7 +74,7 @@ fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Cert
         let which = if is_written { "this is the one" } else { "the files have this one" };
         (own.span, format!("{which}, valid until {}", own.not_after.date()))
     });
-    let fault = |severity, clause, help| Some(Fault { severity, clause, help, other: other.clone() });
+    let objection = |severity, clause, help| Some(Objection { severity, clause, help, other: other.clone() });
     let is_clusters_own = POLICY.own_issuers.iter().any(|part| leaf.issuer_name().contains(part));
     let is_internal = matches!(visit.party, Party::Front(index) if install.services[index].need.internal)
         || install.names.iter().any(|name| name.need.internal && host.name() == Some(&name.sample));
@@ -86,27 +86,31 @@ fn judge(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Cert
         let own = if leaf.has_alternative_names() { spelling::and_list(own) } else { "no name (it has no SAN)".into() };
         let help = "Clients would fail with `x509: certificate is valid for ...`. Deploy a certificate for the name, \
                     or see that the port leads to the right server with TLS passed through.";
-        fault(Severity::Error, format!("is for {own}, not {host}"), help)
+        objection(Severity::Error, format!("is for {own}, not {host}"), help)
     } else if !(leaf.not_before..=leaf.not_after).contains(&install.now) {
         let clause = format!("is valid only from {} to {}", leaf.not_before.date(), leaf.not_after.date());
-        fault(Severity::Error, clause, "Clients would fail with `x509: certificate has expired or is not yet valid`.")
-    } else if let Some(fault) = distrust(install, visit, leaf, chain) {
-        Some(fault)
+        objection(
+            Severity::Error,
+            clause,
+            "Clients would fail with `x509: certificate has expired or is not yet valid`.",
+        )
+    } else if let Some(objection) = distrust(install, visit, leaf, chain) {
+        Some(objection)
     } else if is_clusters_own && !install.is_running() {
         None
     } else if !written.is_empty() && !is_written && !is_internal {
         let clause =
             format!("is not the one in the files: {} issued it, until {}", leaf.issuer_name(), leaf.not_after.date());
-        fault(Severity::Warning, clause, "Deploy the one in the files, or replace that if it is the stale one.")
+        objection(Severity::Warning, clause, "Deploy the one in the files, or replace that if it is the stale one.")
     } else if !is_clusters_own && (leaf.not_after - install.now).whole_days() < POLICY.expiring_days {
-        fault(Severity::Warning, format!("expires soon, on {}", leaf.not_after.date()), "Renew it.")
+        objection(Severity::Warning, format!("expires soon, on {}", leaf.not_after.date()), "Renew it.")
     } else {
         None
     }
 }
 
 /// Whether the cluster would refuse the chain of a mirror or a proxy, or the installer that of another host.
-fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Fault> {
+fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[Certificate]) -> Option<Objection> {
     if matches!(visit.party, Party::Front(_)) || proxy::POLICY.is_public_registry(&visit.host.value) {
         return None;
     }
@@ -130,7 +134,7 @@ fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[C
     };
     // The installer's own machine may trust more than the bundle holds.
     let is_endpoint = matches!(visit.party, Party::Endpoint { .. });
-    (is_private || !is_endpoint).then(|| Fault {
+    (is_private || !is_endpoint).then(|| Objection {
         severity: Severity::error_if(is_private && !is_endpoint),
         clause: format!("{} trusted: {why}", if is_private && !is_endpoint { "is not" } else { "may not be" }),
         help: "Unless its CA is trusted some other way, clients would fail with `x509: certificate signed by unknown \

@@ -2,8 +2,8 @@ use std::net::SocketAddr;
 
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::network::lookups::is_alive;
 use crate::rules::grouped::grouped;
-use crate::rules::live::is_alive;
 use crate::rules::{Check, Rule};
 use crate::site::observed::Chooser;
 
@@ -32,7 +32,7 @@ fn dead_servers(install: &Install<'_>) -> Vec<(SocketAddr, Finding)> {
     let mut dead = Vec::new();
     let has_other = install.site.lookups().any(|lookup| lookup.silence().is_none());
     for (server, lookups) in grouped(install.site.lookups().map(|lookup| (lookup.server, lookup))) {
-        let Some(failure) = lookups[0].silence().filter(|_| !is_alive(install, server)) else { continue };
+        let Some(failure) = lookups[0].silence().filter(|_| !is_alive(&install.site, server)) else { continue };
         let (span, label) = match server.chosen_by {
             Chooser::Files(span) => (span, "the nodes are told to ask it"),
             Chooser::Flag | Chooser::System => (lookups[0].name.span, "the names that follow from this were asked for"),

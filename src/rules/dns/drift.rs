@@ -1,10 +1,10 @@
 use indexmap::IndexSet;
 
-use super::not_served::declared;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::network::lookups::{self, declared_answer};
 use crate::rules::grouped::grouped;
-use crate::rules::live::{judged_lookups, subject};
+use crate::rules::live::{asked_for, needed_name};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::dns::{Record, RecordData};
 use crate::site::observed::{Chooser, Lookup, Topic};
@@ -22,11 +22,18 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Drift<'a> {
+    lookup: &'a Lookup,
+    /// The data of the record in the files.
+    span: Span,
+    is_proven: bool,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let files = install.dns.declared();
     let list = |records: &[&Record]| spelling::and_list(records.iter().map(|record| &record.data));
-    let drifted = judged_lookups(install).into_iter().filter_map(|(lookup, is_heeded)| {
-        let (served, answer) = (Vec::from_iter(lookup.reply.as_ref().ok()?), declared(&files, lookup));
+    let drifted = lookups::of_live_servers(&install.site).into_iter().filter_map(|(lookup, is_heeded)| {
+        let (served, answer) = (Vec::from_iter(lookup.reply.as_ref().ok()?), declared_answer(&files, lookup));
         let written = answer.records();
         let lacks = |records: &[&Record], record: &Record| records.iter().all(|other| other.data != record.data);
         let strays: Vec<&Record> = served.iter().copied().filter(|record| lacks(written, record)).collect();
@@ -36,20 +43,22 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let is_proven = is_heeded
             && lookup.server.chosen_by != Chooser::System
             && strays.iter().any(|stray| breaks_install(install, lookup, stray, written));
-        Some(((lookup.server, list(&served), list(written)), (lookup, written[0].data_span, is_proven)))
+        Some(((lookup.server, list(&served), list(written)), Drift { lookup, span: written[0].data_span, is_proven }))
     });
     for ((server, served, written), drifted) in grouped(drifted) {
-        let names = spelling::and_list(drifted.iter().map(|it| subject(install, it.0)).collect::<IndexSet<_>>());
-        let label = |span: Span| (span, format!("the files say {written}"));
-        let (span, text) = label(drifted[0].1);
+        let names: IndexSet<String> = drifted.iter().map(|drift| asked_for(install, drift.lookup)).collect();
+        let message =
+            format!("{server} gives {served} for {}, but the files say {written}", spelling::and_list(&names));
+        let label = format!("the files say {written}");
         findings.push(
             Finding::new(
-                Severity::error_if(drifted.iter().any(|&(.., is_proven)| is_proven)),
-                format!("{server} gives {served} for {names}, but the files say {written}"),
-                span,
-                text,
+                Severity::error_if(drifted.iter().any(|drift| drift.is_proven)),
+                message,
+                drifted[0].span,
+                &label,
             )
-            .labels(drifted.iter().map(|&(_, span, _)| label(span)))
+            .labels(drifted.iter().map(|drift| (drift.span, &label)))
+            .about(drifted.iter().filter_map(|drift| needed_name(install, drift.lookup)))
             .help("Clients follow the server. Deploy these files and reload it, or correct them if it is right."),
         );
     }

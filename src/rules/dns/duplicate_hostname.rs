@@ -1,10 +1,11 @@
-use super::require_nodes;
+use super::prerequisites::require_nodes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::cluster::Role;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     id: "dns/duplicate-hostname",
@@ -17,31 +18,34 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Naming<'i, 'a> {
+    node: &'i Node<'a>,
+    span: Span,
+    is_certain: bool,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     require_nodes(install)?;
     let names = install.present_nodes().filter_map(|node| match &node.hostname {
-        Hostname::Known { name, .. } => Some((Name::new(&name.value), (node, name.span, !node.is(Role::Bootstrap)))),
+        Hostname::Known { name, .. } => {
+            Some((Name::new(&name.value), Naming { node, span: name.span, is_certain: !node.is(Role::Bootstrap) }))
+        }
         Hostname::Missing => None,
-        Hostname::Unknown => node
-            .pointers
-            .records()
-            .first()
-            .and_then(|pointer| Some((pointer.target()?.clone(), (node, pointer.data_span, false)))),
+        Hostname::Unknown => {
+            let pointer = node.pointers.records().first()?;
+            Some((pointer.target()?.clone(), Naming { node, span: pointer.data_span, is_certain: false }))
+        }
     });
-    for (name, nodes) in
-        grouped(names).into_iter().filter(|(_, nodes)| nodes.iter().any(|(node, ..)| are_apart(node, nodes[0].0)))
-    {
-        let labels = nodes.iter().rev().map(|(node, span, _)| {
-            (
-                *span,
-                format!(
-                    "this names {}",
-                    node.address.map_or_else(|| node.to_string(), |address| address.value.to_string())
-                ),
-            )
-        });
-        let (span, label) = labels.clone().next().unwrap_or((nodes[0].1, String::new()));
-        let is_proven = nodes.iter().filter(|&&(.., is_certain)| is_certain).count() > 1;
+    for (name, nodes) in grouped(names) {
+        if !nodes.iter().any(|other| are_apart(other.node, nodes[0].node)) {
+            continue;
+        }
+        let label = |Naming { node, span, .. }: &Naming<'_, '_>| {
+            let whom = node.address.map_or_else(|| node.to_string(), |address| address.value.to_string());
+            (*span, format!("this names {whom}"))
+        };
+        let (labels, (span, label)) = (nodes.iter().rev().map(label), label(&nodes[nodes.len() - 1]));
+        let is_proven = nodes.iter().filter(|naming| naming.is_certain).count() > 1;
         findings.push(
             Finding::new(
                 Severity::error_if(is_proven),

@@ -1,4 +1,4 @@
-use super::has_dns;
+use super::prerequisites::has_dns;
 use crate::finding::{Finding, NewRecord, Repair, Severity};
 use crate::infer::{Install, Node};
 use crate::network::resolve::{Answer, Outcome};
@@ -268,5 +268,12 @@ mod tests {
         lab.errs(RULE.id, &["dot"]);
         lab.clone().any_release().warns(RULE.id, &["dot"]);
         lab.release("4.8").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_target_that_is_no_node_is_pointed_at() {
+        early()
+            .replace(ZONE, "2380 etcd-1", "2380 etcd-9")
+            .errs(RULE.id, &["SRV 0 10 2380 etcd-9", "Correct these records"]);
     }
 }

@@ -1,4 +1,4 @@
-use super::require_nodes;
+use super::prerequisites::require_nodes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::{agreeing, grouped};
@@ -30,10 +30,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         Some((fault, (name, is_certain && !is_tolerated)))
     });
     for (fault, names) in grouped(faulty) {
+        let (first, _) = names[0];
         let listed = spelling::and_list(names.iter().map(|(name, _)| format!("`{}`", name.value)));
         let message = format!("{listed} {} valid as a node's host name", agreeing(&names, "is not", "are not"));
         findings.push(
-            Finding::new(Severity::error_if(names.iter().any(|&(_, proven)| proven)), message, names[0].0.span, fault)
+            Finding::new(Severity::error_if(names.iter().any(|&(_, proven)| proven)), message, first.span, fault)
                 .labels(names.iter().map(|(name, _)| (name.span, fault)))
                 .help("The node would fall back to `localhost`, or fail to register. Use up to 63 lower-case letters, digits, `-` and `.`."),
         );

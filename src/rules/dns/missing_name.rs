@@ -1,8 +1,9 @@
 use std::mem::{Discriminant, discriminant};
 use std::net::IpAddr;
 
-use super::{has_dns, other_domain};
-use crate::finding::{Finding, NewRecord, Repair, Severity};
+use super::displaced::displaced_record;
+use super::prerequisites::has_dns;
+use crate::finding::{Finding, NewRecord, Repair, Severity, Subject};
 use crate::infer::{Install, NeededName};
 use crate::network::resolve::Outcome;
 use crate::policy::needs::Front;
@@ -25,7 +26,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    if !has_dns(install)? || other_domain::displaced(install).is_some() {
+    if !has_dns(install)? || displaced_record(install).is_some() {
         return Ok(());
     }
     if install.names.is_empty() {
@@ -58,7 +59,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let attempt = attempt(install, name);
         Some(((proven, attempt.as_ref().map(Attempt::cause)), (name, describe(install, name, attempt, place, proven)?)))
     });
-    findings.extend(grouped(described).into_iter().filter_map(|((proven, _), alike)| merge(install, alike, proven)));
+    findings.extend(
+        grouped(described).into_iter().filter_map(|((proven, _), alike)| joint_finding(install, alike, proven)),
+    );
     unknown.map_or(Ok(()), |reason| Err(reason.into()))
 }
 
@@ -86,20 +89,20 @@ impl Attempt<'_> {
 }
 
 /// Several names that are missing for one reason are one finding, and explain what else is missing.
-fn merge(install: &Install<'_>, alike: Vec<(&NeededName<'_>, Finding)>, proven: bool) -> Option<Finding> {
+fn joint_finding(install: &Install<'_>, alike: Vec<(&NeededName<'_>, Finding)>, proven: bool) -> Option<Finding> {
     let names: Vec<&NeededName<'_>> = alike.iter().map(|&(name, _)| name).collect();
-    let mut merged = alike.into_iter().map(|(_, finding)| finding).reduce(|mut merged, other| {
-        merged.severity = merged.severity.max(other.severity);
-        let new: Vec<_> = other.repairs.into_iter().filter(|repair| !merged.repairs.contains(repair)).collect();
-        merged.repairs.extend(new);
-        merged.labels(other.labels.into_iter().map(|label| (label.span, label.text)))
+    let mut joint = alike.into_iter().map(|(_, finding)| finding).reduce(|mut joint, other| {
+        joint.severity = joint.severity.max(other.severity);
+        let new: Vec<_> = other.repairs.into_iter().filter(|repair| !joint.repairs.contains(repair)).collect();
+        joint.repairs.extend(new);
+        joint.labels(other.labels.into_iter().map(|label| (label.span, label.text)))
     })?;
     let verdict = match proven {
         true => agreeing(&names, "does not resolve", "do not resolve"),
         false => agreeing(&names, "is left to another name server", "are left to another name server"),
     };
-    merged.message = format!("{} {verdict}", spelling::and_list(&names));
-    Some(merged.explaining(match names.len() {
+    joint.message = format!("{} {verdict}", spelling::and_list(&names));
+    Some(joint.about(names.iter().map(Subject::name)).explaining(match names.len() {
         1 => &[],
         count if count < install.names.len() => &["dns/etcd-records"],
         _ => &["dns/etcd-records", "dns/unresolved-node", "lb/unresolved-member"],
@@ -214,7 +217,7 @@ fn near_miss<'a>(
     name: &NeededName<'a>,
     records: impl Iterator<Item = &'a Record>,
 ) -> Option<&'a Record> {
-    const SLIPS: usize = 2;
+    const MOST_EDITS: usize = 2;
     let (label, domain) = (name.name.first_label(), name.name.parent().unwrap_or_default());
     let (cluster, base) = domain.split_once('.').unwrap_or((domain, ""));
     // Builds before the first release joined the two with a hyphen, and old guides still do.
@@ -233,15 +236,15 @@ fn near_miss<'a>(
                 .all(|own| install.dns.addresses(&Name::new(parent).child(own)).is_found())
     };
     let distance = |record: &Record| match known_forms.iter().any(|form| **form == *record.name) {
-        true => SLIPS,
-        false if record.name.len().abs_diff(name.name.len()) > SLIPS => usize::MAX,
+        true => MOST_EDITS,
+        false if record.name.len().abs_diff(name.name.len()) > MOST_EDITS => usize::MAX,
         false => strsim::damerau_levenshtein(&record.name, &name.name),
     };
     let is_spoken_for = |record: &Record| {
         install.names.iter().any(|other| other.name == record.name)
             || install.nodes.iter().any(|node| node.records.iter().any(|own| own.name == record.name))
     };
-    let near = records.map(|record| (distance(record), record)).filter(|&(distance, _)| distance <= SLIPS);
+    let near = records.map(|record| (distance(record), record)).filter(|&(distance, _)| distance <= MOST_EDITS);
     near.filter(|(_, record)| !is_spoken_for(record) && !of_other_clusters(record))
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, record)| record)
@@ -307,6 +310,7 @@ fn hidden_sample(install: &Install<'_>, name: &NeededName<'_>) -> Option<Finding
     Some(
         finding
             .label(name.answer.records()[0].span, "the wildcard")
+            .about([Subject::name(name)])
             .help(format!("{} Remove the record, or give the name an address.", name.need.symptom)),
     )
 }
@@ -419,6 +423,6 @@ mod tests {
         };
         denied("test.apps").errs(RULE.id, &["*.apps.prod.acme.test", "dig.txt:3"]);
         denied("apps").abstains(RULE.id, "the saved dig output does not cover");
-        denied("a.b.apps").is_quiet(RULE.id);
+        denied("a.b.apps").abstains(RULE.id, "the saved dig output does not cover");
     }
 }

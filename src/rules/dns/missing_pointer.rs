@@ -1,12 +1,11 @@
-use super::{has_dns, require_nodes};
-use crate::finding::{Finding, NewRecord, Repair, Severity};
+use super::pointer_repairs::{typo_of, with_additions};
+use super::prerequisites::{has_dns, require_nodes};
+use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, Install, Node};
 use crate::network::resolve::Outcome;
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::dns::{Part, Provenance, Record, Typo};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -59,41 +58,6 @@ fn is_unnamed(node: &Node<'_>) -> bool {
     let is_shown = node.is_static()
         || node.reservation.is_some_and(|(server, own)| server.gaps.is_empty() && own.hostname.is_none());
     is_shown && node.machines.iter().all(|machine| machine.hostname.is_none()) && node.hostname == Hostname::Unknown
-}
-
-fn typo_of<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<(&'a Record, &'a Typo)> {
-    let reverse = Name::reverse(node.address?.value);
-    install
-        .site
-        .records()
-        .find_map(|record| Some((record, record.typo_in(Part::Owner).filter(|typo| typo.meant == reverse)?)))
-}
-
-/// Points at where the PTRs belong, or at the lines that tried, and proposes the missing ones.
-pub(super) fn with_additions(mut finding: Finding, install: &Install<'_>, nodes: &[&Node<'_>]) -> Finding {
-    const EXPLAINED: usize = 8;
-    let written = install
-        .nodes
-        .iter()
-        .flat_map(|node| node.pointers.records())
-        .rfind(|record| record.provenance == Provenance::Written);
-    for node in nodes.iter().take(EXPLAINED) {
-        let beside = written.map(|record| record.span).or(node.pointers.absence());
-        let record = node
-            .address
-            .zip(node.records.first())
-            .map(|(address, record)| NewRecord::Pointer { address: address.value, name: record.name.to_string() });
-        finding = match typo_of(install, node) {
-            Some((record, typo)) => {
-                let repair = typo.flaw.repair.clone().filter(|repair| !finding.repairs.contains(repair));
-                finding.label(record.shared_typo().unwrap_or(record.span), typo.flaw.reason.clone()).repair(repair)
-            }
-            None => finding
-                .label(beside, "the PTR records belong here")
-                .repair(beside.zip(record).map(|(beside, record)| Repair::AddRecord { beside, record })),
-        };
-    }
-    finding
 }
 
 #[cfg(test)]

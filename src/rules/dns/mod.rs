@@ -1,6 +1,7 @@
 //! Names: the cluster's, the nodes', and the servers that answer for them.
 
 mod dead_server;
+mod displaced;
 mod drift;
 mod duplicate_hostname;
 mod etcd_records;
@@ -14,6 +15,8 @@ mod not_served;
 mod other_domain;
 mod pointer_mismatch;
 mod pointer_only_hostname;
+mod pointer_repairs;
+mod prerequisites;
 mod server_refuses_nodes;
 mod undeclared_zone;
 mod unresolved_host;
@@ -22,9 +25,7 @@ mod wildcard_search_domain;
 mod wrong_address;
 mod wrong_server;
 
-use crate::infer::Install;
-use crate::rules::{Checked, NotChecked, Rule, reasons};
-use crate::site::cluster::Method;
+use crate::rules::Rule;
 
 pub const RULES: &[Rule] = &[
     other_domain::RULE,
@@ -49,16 +50,3 @@ pub const RULES: &[Rule] = &[
     not_served::RULE,
     drift::RULE,
 ];
-
-/// Whether the user provides DNS; an error if they do and we have none of it.
-fn has_dns(install: &Install<'_>) -> Result<bool, NotChecked> {
-    match install.method {
-        Method::Cloud => Ok(false),
-        _ if install.dns.has_servers() => Ok(true),
-        _ => Err(reasons::NO_DNS.into()),
-    }
-}
-
-fn require_nodes(install: &Install<'_>) -> Checked {
-    if install.nodes.is_empty() && install.method != Method::Cloud { Err(reasons::NO_NODES.into()) } else { Ok(()) }
-}

@@ -1,4 +1,5 @@
-use super::{missing_pointer, require_nodes};
+use super::pointer_repairs::with_additions;
+use super::prerequisites::require_nodes;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::agreeing;
@@ -45,7 +46,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         "{} would be `localhost`. Send a name from DHCP, or add a PTR record.",
         agreeing(&nameless, "It", "Each")
     );
-    findings.push(missing_pointer::with_additions(finding.help(help), install, &nameless));
+    findings.push(with_additions(finding.help(help), install, &nameless));
     Ok(())
 }
 

@@ -2,12 +2,13 @@ use indexmap::IndexSet;
 
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::network::resolve::{Answer, Outcome, Resolver};
+use crate::network::lookups::{self, declared_answer};
+use crate::network::resolve::{Answer, Outcome};
 use crate::rules::grouped::grouped;
-use crate::rules::live::{judged_lookups, subject};
+use crate::rules::live::{asked_for, needed_name};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
-use crate::site::dns::{Provenance, RecordType};
+use crate::site::dns::Provenance;
 use crate::site::observed::{Chooser, Lookup, NoAnswer, Party, Topic};
 use crate::source::{Span, spelling};
 
@@ -24,27 +25,34 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Unanswered<'a> {
+    lookup: &'a Lookup,
+    severity: Severity,
+    /// Where the files have the record.
+    record: Option<Span>,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let (lookups, files) = (judged_lookups(install), install.dns.declared());
+    let (lookups, files) = (lookups::of_live_servers(&install.site), install.dns.declared());
     let failed = lookups.iter().filter_map(|&(lookup, is_heeded)| {
-        let (why, declared) = (lookup.reply.as_ref().err()?, declared(&files, lookup));
+        let (why, declared) = (lookup.reply.as_ref().err()?, declared_answer(&files, lookup));
         let severity = severity(install, lookup, &declared)?;
         let is_proven = is_heeded && is_meant_for_nodes(install, lookup, why);
         let severity = if is_proven { severity } else { severity.min(Severity::Warning) };
         let record = declared.aliases.first().or(declared.records().first()).map(|record| record.span);
-        Some(((lookup.server, why), (lookup, severity, record.filter(|_| declared.is_found()))))
+        Some(((lookup.server, why), Unanswered { lookup, severity, record: record.filter(|_| declared.is_found()) }))
     });
     for ((server, why), mut failed) in grouped(failed) {
-        failed.sort_by_key(|&(_, severity, _)| std::cmp::Reverse(severity));
-        let (first, severity, record) = failed[0];
-        let names = spelling::and_list(failed.iter().map(|it| subject(install, it.0)).collect::<IndexSet<_>>());
+        failed.sort_by_key(|failed| std::cmp::Reverse(failed.severity));
+        let Unanswered { lookup: first, severity, record } = failed[0];
+        let names = spelling::and_list(failed.iter().map(|it| asked_for(install, it.lookup)).collect::<IndexSet<_>>());
         let message = match why {
             NoAnswer::Silent(failure) => format!("{server} does not answer for {names}: {failure}"),
             _ => format!("{server} gives {why} for {names}"),
         };
         let label = |lookup: &Lookup, record: Option<Span>| match record {
-            Some(span) => (span, format!("the files have {}, and the server does not", subject(install, lookup))),
-            None => (lookup.name.span, format!("{} is needed because of this", subject(install, lookup))),
+            Some(span) => (span, format!("the files have {}, and the server does not", asked_for(install, lookup))),
+            None => (lookup.name.span, format!("{} is needed because of this", asked_for(install, lookup))),
         };
         let symptom =
             if let Topic::Needed(index) = first.topic { install.names[index].need.symptom.as_str() } else { "" };
@@ -62,19 +70,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let (span, text) = label(first, record);
         findings.push(
             Finding::new(severity, message, span, text)
-                .labels(failed.iter().map(|&(lookup, _, record)| label(lookup, record)))
+                .labels(failed.iter().map(|failed| label(failed.lookup, failed.record)))
+                .about(failed.iter().filter_map(|failed| needed_name(install, failed.lookup)))
                 .help(format!("{symptom} {remedy}{doubt}").trim_start()),
         );
     }
     Ok(())
-}
-
-pub(super) fn declared<'a>(files: &Resolver<'a>, lookup: &Lookup) -> Answer<'a> {
-    match lookup.topic {
-        Topic::Pointer(address) => files.pointers(address),
-        Topic::NumberedList => files.lookup(&lookup.name.value, RecordType::Srv),
-        _ => files.addresses(&lookup.name.value),
-    }
 }
 
 /// None where the name is not expected, or where another rule reports its absence.
@@ -97,7 +98,7 @@ fn severity(install: &Install<'_>, lookup: &Lookup, declared: &Answer<'_>) -> Op
             (is_needed || declared.is_found()).then_some(Severity::Warning)
         }
         Topic::Numbered | Topic::NumberedList => {
-            let is_left_to_etcd_rule = self::declared(&install.dns, lookup).absence().is_some();
+            let is_left_to_etcd_rule = declared_answer(&install.dns, lookup).absence().is_some();
             (!is_left_to_etcd_rule).then_some(Severity::Error)
         }
         Topic::Host(Party::TimeSource | Party::Member(_)) => Some(Severity::Warning),

@@ -1,4 +1,4 @@
-use super::{has_dns, require_nodes};
+use super::prerequisites::{has_dns, require_nodes};
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, HostnameSource, Install, Node};
 use crate::rules::grouped::agreeing;
@@ -78,8 +78,8 @@ fn wrong_pointer<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<&'a Recor
     };
     let pointers = node.pointers.records();
     // A node that has a name of its own needs only one PTR to be right.
-    let is_excused = !is_named_by_pointer(node) && pointers.iter().any(|pointer| is_right(&pointer));
-    pointers.iter().find(|pointer| !is_right(pointer)).copied().filter(|_| !is_excused)
+    let has_right_one = !is_named_by_pointer(node) && pointers.iter().any(|pointer| is_right(&pointer));
+    pointers.iter().find(|pointer| !is_right(pointer)).copied().filter(|_| !has_right_one)
 }
 
 #[cfg(test)]

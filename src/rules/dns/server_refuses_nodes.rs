@@ -1,4 +1,4 @@
-use super::{has_dns, require_nodes};
+use super::prerequisites::{has_dns, require_nodes};
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node};
 use crate::network::resolve::{self, Question, Refusal};

@@ -1,5 +1,6 @@
-use super::has_dns;
+use super::prerequisites::has_dns;
 use crate::finding::{Finding, Severity};
+use crate::formats::url::has_scheme;
 use crate::infer::Install;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
@@ -48,7 +49,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for alike in grouped(absent).into_values() {
         let names = spelling::and_list(alike.iter().map(|(name, _)| name));
         let message = format!("{names} {}", agreeing(&alike, "does not resolve", "do not resolve"));
-        let (span, label) = alike[0].1[0].clone();
+        let (_, [(span, label), _]) = alike[0].clone();
         findings.push(
             Finding::error(message, span, label)
                 .labels(alike.into_iter().flat_map(|(_, labels)| labels))
@@ -73,7 +74,7 @@ fn outside_hosts(install: &Install<'_>) -> Vec<(Spanned<Host>, String)> {
         .filter_map(|variable| variable.value.known());
     let endpoints = cluster.endpoints.iter().map(|endpoint| (endpoint.host.clone(), endpoint.kind.to_string()));
     (mirrors.map(|mirror| (of_url(mirror), "mirror registry".to_owned())))
-        .chain(proxies.filter(|url| url.value.contains("://")).map(|url| (of_url(url), "proxy".to_owned())))
+        .chain(proxies.filter(|url| has_scheme(url.value)).map(|url| (of_url(url), "proxy".to_owned())))
         .chain(endpoints)
         .collect()
 }
@@ -105,5 +106,13 @@ mod tests {
     fn hosts_of_one_kind_are_one_finding() {
         mirrored_on("one.acme.test:5000/ocp/release, two.acme.test")
             .errs(RULE.id, &["one.acme.test and two.acme.test do not resolve"]);
+    }
+
+    #[test]
+    fn an_alias_must_lead_to_an_address() {
+        let lab =
+            |target| mirrored_on("quay.acme.test").append("named/acme.test.zone", &format!("quay CNAME {target}\n"));
+        lab("gone").errs(RULE.id, &["alias of gone.acme.test"]);
+        lab("registry").is_quiet(RULE.id);
     }
 }

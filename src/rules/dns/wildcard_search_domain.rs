@@ -1,4 +1,4 @@
-use super::has_dns;
+use super::prerequisites::has_dns;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
@@ -83,5 +83,13 @@ mod tests {
     #[test]
     fn a_wildcard_above_names_that_exist_does_not_reach_under_them() {
         Lab::bind().append("named/acme.test.zone", "* A 10.30.0.4\n").is_clean();
+    }
+
+    #[test]
+    fn the_agent_installer_refuses_one_over_the_clusters_domain() {
+        let lab = Lab::example("agent-none").drop_lines("dnsmasq.conf", "domain=");
+        lab.is_quiet(RULE.id);
+        lab.replace("dnsmasq.conf", "/apps.forge", "/forge")
+            .errs(RULE.id, &["the cluster's domain", "DNS wildcard configuration"]);
     }
 }

@@ -1,7 +1,7 @@
 use std::net::IpAddr;
 
-use super::has_dns;
-use crate::finding::{Finding, Severity};
+use super::prerequisites::has_dns;
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, NeededName, Node};
 use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
@@ -22,7 +22,7 @@ pub const RULE: Rule = Rule {
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fault {
+enum Misdirection {
     NotTheVip,
     NotTheNode,
     OnBootstrap,
@@ -46,44 +46,44 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if !has_dns(install)? {
         return Ok(());
     }
-    for (fault, misled) in grouped(install.names.iter().filter_map(|name| judge(install, name))) {
+    for (how, misled) in grouped(install.names.iter().filter_map(|name| misdirection(install, name))) {
         let names = spelling::and_list(misled.iter().map(|misled| misled.name));
         let (leads, first) = (agreeing(&misled, "leads", "lead"), &misled[0]);
         let address = first.address.value;
-        let (message, help) = match fault {
-            Fault::NotTheVip => (
+        let (message, help) = match how {
+            Misdirection::NotTheVip => (
                 format!("{names} {} lead to the cluster's VIP", agreeing(&misled, "does not", "do not")),
                 "Make the records and the VIPs agree.",
             ),
-            Fault::NotTheNode => (
+            Misdirection::NotTheNode => (
                 format!("{names} {leads} to {address}, which is not the cluster's only node"),
                 "Point the record at the node.",
             ),
-            Fault::OnBootstrap => (
+            Misdirection::OnBootstrap => (
                 format!("{names} {leads} to the bootstrap machine, {address}"),
                 "That machine is removed during the install. Point the record at the load balancer.",
             ),
-            Fault::OnANode => (
+            Misdirection::OnANode => (
                 format!("{names} {leads} to a node, {address}, not to a load balancer"),
                 "Point the record at the load balancer.",
             ),
-            Fault::WrongRole => (
+            Misdirection::WrongRole => (
                 format!("{names} {leads} to {address}, a node that does not serve it"),
                 "Point the record at the load balancer, or at a node that does.",
             ),
-            Fault::RoundRobin => (
+            Misdirection::RoundRobin => (
                 format!("{names} {leads} straight to the nodes"),
                 "Round-robin DNS has no health checks, so clients fail while a node restarts.",
             ),
-            Fault::Unroutable => (
+            Misdirection::Unroutable => (
                 format!("{names} {leads} to {address}, which on every node is that node itself"),
                 "Point the record at the load balancer.",
             ),
-            Fault::Stray => (
+            Misdirection::Stray => (
                 format!("{names} {leads} to {address}, outside the machine network"),
                 "The public name leads inside it, so the address is probably mistyped.",
             ),
-            Fault::WrongFamily => (
+            Misdirection::WrongFamily => (
                 format!(
                     "{names} {} no address in the IP family of the machine network",
                     agreeing(&misled, "has", "have")
@@ -91,13 +91,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 "Add a record of the other family.",
             ),
         };
-        let severity = if fault == Fault::RoundRobin {
+        let severity = if how == Misdirection::RoundRobin {
             Severity::Note
         } else {
             Severity::error_if(misled.iter().any(|misled| misled.proven))
         };
         let label = |misled: &Misled<'_, '_>| format!("{} leads to {}", misled.name, misled.address.value);
-        let symptom = if fault == Fault::RoundRobin { "" } else { &first.name.need.symptom };
+        let symptom = if how == Misdirection::RoundRobin { "" } else { &first.name.need.symptom };
         findings.push(
             Finding::new(severity, message, first.address.span, label(first))
                 .labels(
@@ -106,28 +106,34 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                         .flat_map(|misled| [Some((misled.address.span, label(misled))), misled.other.clone()])
                         .flatten(),
                 )
+                .about(misled.iter().map(|misled| Subject::name(misled.name)))
                 .help(format!("{symptom} {help}").trim_start()),
         );
     }
     Ok(())
 }
 
-fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fault, Misled<'i, 'a>)> {
+fn misdirection<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Misdirection, Misled<'i, 'a>)> {
     let front = name.need.leads_to?;
     let addresses: Vec<Spanned<IpAddr>> = name.answer.addresses().collect();
     let first = *addresses.first()?;
-    let misled = |fault, address, proven, other| Some((fault, Misled { name, address, proven, other }));
+    let misled = |how, address, proven, other| Some((how, Misled { name, address, proven, other }));
     let networks: Vec<_> = install.cluster.into_iter().flat_map(|cluster| cluster.stated_machine_networks()).collect();
     let is_inside = |address: IpAddr| networks.iter().any(|network| network.value.contains(address));
     let is_relayed = install.services.iter().any(|service| service.need.front == front && !service.routes.is_empty());
 
     if first.value.is_loopback() || first.value.is_unspecified() {
-        return misled(Fault::Unroutable, first, true, None);
+        return misled(Misdirection::Unroutable, first, true, None);
     }
     let has_family =
         |address: &Spanned<IpAddr>| networks.iter().any(|network| network.value.is_ipv4() == address.value.is_ipv4());
     if !networks.is_empty() && !addresses.iter().any(has_family) {
-        return misled(Fault::WrongFamily, first, false, Some((networks[0].span, "the nodes are here".to_owned())));
+        return misled(
+            Misdirection::WrongFamily,
+            first,
+            false,
+            Some((networks[0].span, "the nodes are here".to_owned())),
+        );
     }
     let vips = install
         .cluster
@@ -141,14 +147,14 @@ fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fau
         let is_other_vip = install.cluster?.vips().any(|other| other.value == address.value);
         let other =
             (vip.span, format!("the {} VIP is {}", if front == Front::Api { "API" } else { "ingress" }, vip.value));
-        return misled(Fault::NotTheVip, address, is_other_vip || is_inside(address.value), Some(other))
+        return misled(Misdirection::NotTheVip, address, is_other_vip || is_inside(address.value), Some(other))
             .filter(|_| is_other_vip || !is_relayed);
     }
     if install.method == Method::SingleNode {
         let node = install.nodes_in(Role::ControlPlane).next().filter(|_| !is_relayed)?;
         let own = node.address.filter(|_| !addresses.iter().any(|address| node.has_address(address.value)))?;
         return misled(
-            Fault::NotTheNode,
+            Misdirection::NotTheNode,
             first,
             is_inside(first.value) && !node.assigned.is_empty(),
             Some((own.span, format!("{node} is {}", own.value))),
@@ -157,7 +163,12 @@ fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fau
     if name.need.internal && !networks.is_empty() && !addresses.iter().any(|address| is_inside(address.value)) {
         let mut public = install.names_of(front).flat_map(|other| other.answer.addresses());
         if let Some(inside) = public.find(|address| is_inside(address.value)) {
-            return misled(Fault::Stray, first, false, Some((inside.span, format!("this leads to {}", inside.value))));
+            return misled(
+                Misdirection::Stray,
+                first,
+                false,
+                Some((inside.span, format!("this leads to {}", inside.value))),
+            );
         }
     }
     let nodes: Vec<(Spanned<IpAddr>, &Node<'_>)> =
@@ -173,15 +184,20 @@ fn judge<'i, 'a>(install: &Install<'a>, name: &'i NeededName<'a>) -> Option<(Fau
     match install.method {
         // Its playbooks may put the balancer and the routers on any host.
         Method::OpenshiftAnsible => {
-            misled(Fault::WrongRole, address, false, other).filter(|_| !serves(node) && !is_relayed)
+            misled(Misdirection::WrongRole, address, false, other).filter(|_| !serves(node) && !is_relayed)
         }
-        Method::AgentNone => misled(Fault::OnANode, address, true, other),
-        _ if has_bootstrap && addresses.len() == 1 => misled(Fault::OnBootstrap, address, true, other),
-        _ if !serves(node) => misled(Fault::WrongRole, address, true, other),
+        Method::AgentNone => misled(Misdirection::OnANode, address, true, other),
+        _ if has_bootstrap && addresses.len() == 1 => misled(Misdirection::OnBootstrap, address, true, other),
+        _ if !serves(node) => misled(Misdirection::WrongRole, address, true, other),
         _ if addresses.len() > 1 || (front == Front::Ingress && !is_relayed) => {
-            misled(Fault::RoundRobin, address, false, other)
+            misled(Misdirection::RoundRobin, address, false, other)
         }
-        _ => misled(Fault::OnANode, address, front == Front::Api && name.need.internal && !install.is_running(), other),
+        _ => misled(
+            Misdirection::OnANode,
+            address,
+            front == Front::Api && name.need.internal && !install.is_running(),
+            other,
+        ),
     }
 }
 

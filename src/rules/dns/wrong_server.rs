@@ -1,10 +1,9 @@
 use std::net::IpAddr;
 
-use ipnetwork::IpNetwork;
-
-use super::has_dns;
-use crate::finding::{Finding, Severity};
+use super::prerequisites::has_dns;
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Node};
+use crate::network::neighbours::are_neighbours;
 use crate::network::resolve;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
@@ -142,6 +141,7 @@ impl Servers<'_, '_> {
                     own.map_or(self.record.span, |own| own.span),
                     format!("the cluster's names are on this {}", server.program),
                 )
+                .about([Subject::name(&self.record.name)])
                 .help(format!("The first answer is final, so lookups would fail with `no such host`. {remedy}"))
         };
         let is_public = |address: IpAddr| PUBLIC_RESOLVERS.iter().any(|public| public.parse() == Ok(address));
@@ -171,10 +171,7 @@ impl Servers<'_, '_> {
             let refuses = |address| resolve::refusal(server, address, client, &self.record.name).is_some();
             refuses(Some(first.value)) && !refuses(None)
         };
-        let is_next_to = |own: &Spanned<IpAddr>| {
-            IpNetwork::new(own.value, if own.value.is_ipv4() { 24 } else { 64 })
-                .is_ok_and(|near| near.contains(first.value))
-        };
+        let is_next_to = |own: &Spanned<IpAddr>| are_neighbours(own.value, first.value);
         let is_proven =
             is_node && server.addresses.iter().any(is_next_to) && !asked.iter().any(|later| is_ours(later.value));
         self.holders
@@ -221,5 +218,12 @@ mod tests {
         offering("127.0.0.1").finds_only(&[RULE.id]);
         offering("0.0.0.0").is_clean();
         offering("127.0.0.1,0.0.0.0").is_clean();
+    }
+
+    #[test]
+    fn a_server_without_a_known_address_is_still_the_one_to_name() {
+        let lab = Lab::dnsmasq().drop_lines("dnsmasq.conf", "listen-address");
+        lab.replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,8.8.8.8")
+            .errs(RULE.id, &["the site's own server"]);
     }
 }

@@ -52,4 +52,10 @@ mod tests {
         opening(6443).warns(RULE.id, &["--add-port=22623/tcp`"]);
         opening(22623).is_quiet(RULE.id);
     }
+
+    #[test]
+    fn plain_iptables_gets_advice_of_its_own() {
+        let rules = json!({ "firewall": { "program": "iptables", "open_tcp_ports": [[80, 6443]] } });
+        snapshot("load-balancer", rules).warns(RULE.id, &["TCP 22623", "final REJECT"]);
+    }
 }

@@ -93,4 +93,10 @@ mod tests {
         lab.is_clean();
         lab.phase(Phase::Running).errs(RULE.id, &["app2"]);
     }
+
+    #[test]
+    fn a_hypervisor_that_does_not_forward_is_a_note() {
+        snapshot("hypervisor", json!({ "ip_forward": false })).notes(RULE.id, &["routed or NAT"]);
+        snapshot("hypervisor", json!({ "ip_forward": true })).is_quiet(RULE.id);
+    }
 }

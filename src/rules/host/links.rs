@@ -1,7 +1,7 @@
 //! How the nodes' interfaces fit together.
 
 use crate::infer::{Install, Node};
-use crate::site::machine::{Interface, InterfaceKind, Machine};
+use crate::site::machine::{Interface, Machine};
 use crate::source::Spanned;
 
 pub const ETHERNET_MTU: u32 = 1500;
@@ -28,17 +28,12 @@ pub fn link<'i, 'a>(node: &'i Node<'a>, machine: &Machine) -> Option<Link<'i, 'a
     let only_leasing = leasing.next().filter(|_| leasing.next().is_none() && !node.is_static());
     let interface = machine.interfaces().iter().find(is_own).or(only_leasing)?;
     // A VLAN has its parent's unless it is given one, and VLANs are stacked two deep at most.
-    let mut lineage = std::iter::successors(Some(interface), |interface| parent(machine, interface)).take(3);
+    let mut lineage = std::iter::successors(Some(interface), |interface| machine.parent_of(interface)).take(3);
     match lineage.find_map(|interface| interface.mtu) {
         Some(mtu) => Some(Link { node, mtu, is_assumed: false }),
         None if interface.dhcp.is_some() || !machine.networking.as_ref()?.complete => None,
         None => Some(Link { node, mtu: interface.span.holding(ETHERNET_MTU), is_assumed: true }),
     }
-}
-
-pub fn parent<'m>(machine: &'m Machine, interface: &Interface) -> Option<&'m Interface> {
-    let InterfaceKind::Vlan { parent } = &interface.kind else { return None };
-    machine.interfaces().iter().find(|other| other.name.as_ref() == Some(&parent.value))
 }
 
 impl Link<'_, '_> {

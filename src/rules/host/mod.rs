@@ -8,6 +8,7 @@ mod default_route;
 mod emulated_cpu;
 mod etcd_address;
 mod etcd_members;
+pub mod failed_visits;
 mod fips_mode;
 mod firewall;
 #[cfg(test)]
@@ -33,7 +34,7 @@ mod system;
 mod time_source;
 mod too_small;
 mod unknown_mac;
-pub mod unreachable;
+mod unreachable;
 mod vlan_mtu;
 mod wrong_hostname;
 

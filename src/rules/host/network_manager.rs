@@ -19,18 +19,29 @@ pub const RULE: Rule = Rule {
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fault {
+enum Misconfiguration {
     Unmanaged,
     RefusesServers,
     NoServers,
 }
 
+struct Found {
+    how: Misconfiguration,
+    severity: Severity,
+    span: Span,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for ((fault, severity), hosts) in grouped(ansible_nodes(install).filter_map(fault)) {
-        let (what, label, remedy) = match fault {
-            Fault::Unmanaged => ("does not control", "NM_CONTROLLED is off", "Set `NM_CONTROLLED=yes`."),
-            Fault::RefusesServers => ("is told to ignore name servers on", "PEERDNS is off", "Set `PEERDNS=yes`."),
-            Fault::NoServers => ("has no name server for", "a static interface without DNS1", "Add `DNS1=`."),
+    let found = ansible_nodes(install).filter_map(|host| Some((host, misconfiguration(host)?)));
+    for ((how, severity), hosts) in grouped(found.map(|(host, it)| ((it.how, it.severity), (host, it.span)))) {
+        let (what, label, remedy) = match how {
+            Misconfiguration::Unmanaged => ("does not control", "NM_CONTROLLED is off", "Set `NM_CONTROLLED=yes`."),
+            Misconfiguration::RefusesServers => {
+                ("is told to ignore name servers on", "PEERDNS is off", "Set `PEERDNS=yes`.")
+            }
+            Misconfiguration::NoServers => {
+                ("has no name server for", "a static interface without DNS1", "Add `DNS1=`.")
+            }
         };
         let message =
             format!("NetworkManager {what} the default interface of {}", and_list(hosts.iter().map(|(host, _)| host)));
@@ -59,7 +70,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     })
 }
 
-fn fault<'i, 'a>(host: Host<'i, 'a>) -> Option<((Fault, Severity), (Host<'i, 'a>, Span))> {
+fn misconfiguration(host: Host<'_, '_>) -> Option<Found> {
     let mut candidates = host.system.default_connections();
     if let ([], [only]) = (&candidates[..], &host.system.connections[..]) {
         candidates.push(only);
@@ -70,13 +81,13 @@ fn fault<'i, 'a>(host: Host<'i, 'a>) -> Option<((Fault, Severity), (Host<'i, 'a>
         .connections
         .iter()
         .all(|own| own.lacks_name_servers && (own.dhcp.is_none() || own.refuses_name_servers.is_some()));
-    let (fault, is_proven, span) =
+    let (how, is_proven, span) =
         candidates.into_iter().find_map(|own| match (own.unmanaged, own.refuses_name_servers) {
-            (Some(span), _) => Some((Fault::Unmanaged, is_certain, span)),
-            (_, Some(span)) => Some((Fault::RefusesServers, has_no_servers, span)),
-            _ => has_no_servers.then_some((Fault::NoServers, false, own.span)),
+            (Some(span), _) => Some((Misconfiguration::Unmanaged, is_certain, span)),
+            (_, Some(span)) => Some((Misconfiguration::RefusesServers, has_no_servers, span)),
+            _ => has_no_servers.then_some((Misconfiguration::NoServers, false, own.span)),
         })?;
-    Some(((fault, Severity::error_if(is_proven)), (host, span)))
+    Some(Found { how, severity: Severity::error_if(is_proven), span })
 }
 
 #[cfg(test)]

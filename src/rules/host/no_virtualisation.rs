@@ -63,4 +63,11 @@ mod tests {
         with_flags(None).is_quiet(RULE.id);
         snapshot("hypervisor", json!({ "kvm": { "loaded": false } })).warns(RULE.id, &["not loaded"]);
     }
+
+    #[test]
+    fn nesting_that_is_off_is_a_note() {
+        let nested = |nested| snapshot("hypervisor", json!({ "kvm": { "loaded": true, "nested": nested } }));
+        nested(false).notes(RULE.id, &["nested is off", "nested=1"]);
+        nested(true).is_quiet(RULE.id);
+    }
 }

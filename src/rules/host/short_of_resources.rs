@@ -89,4 +89,9 @@ mod tests {
         snapshot("node", json!({ "memory_bytes": 7_u64 << 30 })).is_clean();
         snapshot("hypervisor", json!({ "free_bytes": 5_000_000_000_u64 })).warns(RULE.id, &["5 GB free"]);
     }
+
+    #[test]
+    fn too_few_cpus_are_a_warning() {
+        snapshot("hypervisor", json!({ "cpu": { "count": 1 } })).warns(RULE.id, &["a CPU count of 1"]);
+    }
 }

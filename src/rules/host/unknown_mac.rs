@@ -174,4 +174,11 @@ mod tests {
         lab.clone().write("pxelinux.cfg/default", menu).is_quiet(RULE.id);
         lab.write("pxelinux.cfg/01-52-54-00-0a-00-10", menu).is_quiet(RULE.id);
     }
+
+    #[test]
+    fn a_listed_host_is_held_to_its_entry() {
+        let lab = |mac| with_vm(Lab::example("agent-none"), 110, "cp1", mac);
+        lab("46:00:99").errs(RULE.id, &["its entry for the installer"]);
+        lab("46:00:11").is_quiet(RULE.id);
+    }
 }

@@ -1,6 +1,5 @@
 //! A VLAN that asks for larger frames than its parent carries.
 
-use super::links::parent;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
@@ -20,7 +19,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         .site
         .machines
         .iter()
-        .flat_map(|machine| machine.interfaces().iter().filter_map(|vlan| Some((vlan, parent(machine, vlan)?))));
+        .flat_map(|machine| machine.interfaces().iter().filter_map(|vlan| Some((vlan, machine.parent_of(vlan)?))));
     findings.extend(
         vlans
             .filter_map(|(vlan, parent)| {

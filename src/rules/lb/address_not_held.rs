@@ -1,8 +1,9 @@
 use std::net::IpAddr;
 
 use super::routes;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, NeededName, Service};
+use crate::network::neighbours::are_neighbours;
 use crate::network::route::{Asked, Connection};
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
@@ -57,7 +58,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .flat_map(|(_, miss)| [(miss.address.span, format!("{} is {address}", miss.name)), miss.instead.clone()]);
         let severity = Severity::error_if(misses.iter().any(|(_, miss)| miss.is_proven && miss.name.holds.always()));
         let help = "Clients would get `connection refused` or `no route to host`. Make the two addresses agree.";
-        findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help)));
+        let subjects = misses.iter().flat_map(|(port, miss)| [Subject::Port(*port), Subject::name(miss.name)]);
+        findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help).about(subjects)));
     }
     if install.dns.has_servers() { Ok(()) } else { Err(reasons::NO_DNS.into()) }
 }
@@ -96,7 +98,7 @@ fn miss<'i, 'a>(
             _ => format!("IPv{}", if address.value.is_ipv4() { 6 } else { 4 }),
         };
         let is_near =
-            bound_address(listener).is_some_and(|bound| bound.is_loopback() || is_neighbour(bound, address.value));
+            bound_address(listener).is_some_and(|bound| bound.is_loopback() || are_neighbours(bound, address.value));
         // A client that has several addresses tries the next.
         let is_proven = is_near && name.answer.records().len() == 1;
         let instead = (listener.span, format!("port {} is bound on {bound} only", service.port));
@@ -109,11 +111,6 @@ fn miss<'i, 'a>(
     let instead = (held.span, format!("the load balancers share {}", held.value));
     let is_wildcard = |listener: &&Listener| matches!(listener.address, Bound::Any { .. });
     accepting.iter().all(is_wildcard).then_some(Miss { name, address, is_proven: false, instead })
-}
-
-/// Whether two addresses lie so close that no router stands between them to translate one.
-fn is_neighbour(a: IpAddr, b: IpAddr) -> bool {
-    ipnetwork::IpNetwork::new(a, if a.is_ipv4() { 24 } else { 64 }).is_ok_and(|network| network.contains(b))
 }
 
 #[cfg(test)]

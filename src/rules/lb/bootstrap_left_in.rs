@@ -19,8 +19,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if !install.is_running() {
         return Ok(());
     }
-    let legs = routes::with_roles(install)?;
-    let memberships = legs.iter().flat_map(|leg| leg.serving().map(move |membership| (leg.service.port, membership)));
+    let routes = routes::with_roles(install)?;
+    let memberships =
+        routes.iter().flat_map(|route| route.serving().map(move |membership| (route.service.port, membership)));
     let left: Vec<_> = memberships
         .filter(|(_, membership)| routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap)))
         .collect();

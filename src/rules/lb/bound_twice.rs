@@ -1,7 +1,7 @@
 use rustc_hash::FxHashMap;
 
 use super::routes;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::{Bound, Listener};
@@ -33,6 +33,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 findings.push(
                     Finding::error(message, listener.span, "bound again here")
                         .label(first.span, "already bound here")
+                        .about([Subject::Port(service.port)])
                         .help(format!("{} Move one to another port or address.", balancer.advice.bound_twice)),
                 );
                 break;

@@ -28,11 +28,11 @@ struct Failure {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = routes::sound(install)?;
-    let memberships = legs.iter().flat_map(|leg| leg.serving().map(move |membership| (leg, membership)));
-    let failures = memberships.filter_map(|(leg, membership)| {
-        let failure = failure(install, leg, membership.member)?;
-        Some(((leg.route.balancer.span, failure.remedy.clone()), (leg, membership, failure)))
+    let routes = routes::sound(install)?;
+    let memberships = routes.iter().flat_map(|route| route.serving().map(move |membership| (route, membership)));
+    let failures = memberships.filter_map(|(route, membership)| {
+        let failure = failure(install, route, membership.member)?;
+        Some(((route.balancer.span, failure.remedy.clone()), (route, membership, failure)))
     });
     for ((_, remedy), failures) in grouped(failures) {
         let members = grouped(failures.iter().map(|(_, membership, _)| (routes::called(install, membership), ())));
@@ -40,11 +40,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let message = format!(
             "the health check of {} on {} {}",
             spelling::and_list(members.keys()),
-            routes::ports(failures.iter().map(|(leg, ..)| leg.service.port)),
+            routes::ports(failures.iter().map(|(route, ..)| route.service.port)),
             if is_proven { "cannot pass" } else { "is unlikely to pass" },
         );
+        let (_, first, _) = failures[0];
         let causes = failures.iter().map(|(.., failure)| (failure.span, failure.reason.clone()));
-        let labels = causes.chain([(failures[0].1.member.span, "this would be marked down".to_owned())]);
+        let labels = causes.chain([(first.member.span, "this would be marked down".to_owned())]);
         let help = format!("Clients would get `EOF` although the nodes are healthy. {remedy}");
         findings
             .extend(routes::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
@@ -52,9 +53,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
-fn failure(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, member: &Member) -> Option<Failure> {
+fn failure(install: &Install<'_>, route: &ServiceRoute<'_, '_>, member: &Member) -> Option<Failure> {
     let Monitor::Check(check) = &member.monitor else { return None };
-    let (own, need) = (leg.service.port, leg.service.need);
+    let (own, need) = (route.service.port, route.service.need);
     // A member on another port is at fault itself, or is something that we do not know.
     member.port_for(own).filter(|&port| port == own)?;
     let port = check.port.map_or(own, |port| port.value);
@@ -70,13 +71,13 @@ fn failure(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, member: &Member) -
         }
         (None, _) => need.tls,
     };
-    wrong_protocol(leg, check, port, speaks_tls).or_else(|| match &check.probe {
-        Probe::Http(probe) => wrong_request(leg, probe, endpoint?),
+    wrong_protocol(route, check, port, speaks_tls).or_else(|| match &check.probe {
+        Probe::Http(probe) => wrong_request(route, probe, endpoint?),
         Probe::Connect | Probe::TlsHello(_) => None,
     })
 }
 
-fn wrong_protocol(leg: &ServiceRoute<'_, '_>, check: &HealthCheck, port: u16, speaks_tls: bool) -> Option<Failure> {
+fn wrong_protocol(route: &ServiceRoute<'_, '_>, check: &HealthCheck, port: u16, speaks_tls: bool) -> Option<Failure> {
     let failure =
         |span, reason: String, remedy: &str| Some(Failure { span, reason, remedy: remedy.to_owned(), is_proven: true });
     match (&check.probe, check.tls) {
@@ -91,13 +92,13 @@ fn wrong_protocol(leg: &ServiceRoute<'_, '_>, check: &HealthCheck, port: u16, sp
         (Probe::Http(probe), None) if speaks_tls && !probe.accepts_errors => failure(
             probe.span,
             format!("this speaks plain HTTP, and {port} speaks TLS"),
-            leg.route.balancer.advice.check_over_tls,
+            route.balancer.advice.check_over_tls,
         ),
         _ => None,
     }
 }
 
-fn wrong_request(leg: &ServiceRoute<'_, '_>, probe: &HttpProbe, endpoint: &Endpoint) -> Option<Failure> {
+fn wrong_request(route: &ServiceRoute<'_, '_>, probe: &HttpProbe, endpoint: &Endpoint) -> Option<Failure> {
     let is_served = endpoint.serves(&probe.path);
     let (span, reason, is_proven) = match (probe.refuses_ok, &endpoint.refusal) {
         (Some(span), _) if is_served && probe.method == "GET" => {
@@ -119,7 +120,7 @@ fn wrong_request(leg: &ServiceRoute<'_, '_>, probe: &HttpProbe, endpoint: &Endpo
             (probe.span, format!("`{} {}` is answered with {refusal}", probe.method, probe.path), true)
         }
     };
-    let remedy = leg.route.balancer.advice.check_path.replace("{path}", endpoint.paths.first()?);
+    let remedy = route.balancer.advice.check_path.replace("{path}", endpoint.paths.first()?);
     Some(Failure { span, reason, remedy, is_proven })
 }
 
@@ -151,5 +152,10 @@ mod tests {
         changed("inter 5s", "port 6433").errs(RULE.id, &["6433"]);
         changed("inter 5s", "port 9000").warns(RULE.id, &["9000"]);
         changed("bind :443", "bind :443\n  option httpchk GET /healthz/ready\n  default-server port 1936").is_clean();
+    }
+
+    #[test]
+    fn a_hello_inside_tls_is_no_handshake() {
+        changed("option httpchk GET /readyz", "option ssl-hello-chk").errs(RULE.id, &["hello inside TLS"]);
     }
 }

@@ -1,9 +1,10 @@
-use super::routes;
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
-use crate::source::spelling;
+use crate::site::balancer::HttpMode;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "lb/http-mode",
@@ -16,30 +17,40 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+/// A frontend or a pool that is in HTTP mode.
+struct HttpSection<'i, 'a> {
+    route: ServiceRoute<'i, 'a>,
+    mode: HttpMode,
+    span: Span,
+    title: &'a str,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let mut faults = Vec::new();
-    for leg in routes::sound(install)? {
-        let (route, pool) = (leg.route, leg.pool);
-        if !leg.service.need.tls || route.listener.terminates_tls.is_some() {
+    let mut in_http_mode = Vec::new();
+    for route in routes::sound(install)? {
+        let pool = route.pool;
+        if !route.service.need.tls || route.listener.terminates_tls.is_some() {
             continue;
         }
         let sections = [
             (route.frontend.http_mode, route.frontend.span, &route.frontend.title),
             (pool.http_mode, pool.span, &pool.title),
         ];
-        let in_http = sections.into_iter().filter_map(|(mode, span, title)| Some((leg, mode?, span, title)));
-        faults.extend(in_http.map(|fault| (route.balancer.span, fault)));
+        let in_http = sections
+            .into_iter()
+            .filter_map(|(mode, span, title)| Some(HttpSection { route, mode: mode?, span, title }));
+        in_http_mode.extend(in_http.map(|section| (route.balancer.span, section)));
     }
-    for faults in grouped(faults).values() {
-        let titles = grouped(faults.iter().map(|(.., title)| (format!("`{title}`"), ())));
-        let ports = routes::ports(faults.iter().map(|(leg, ..)| leg.service.port));
+    for sections in grouped(in_http_mode).values() {
+        let titles = grouped(sections.iter().map(|section| (format!("`{}`", section.title), ())));
+        let ports = routes::ports(sections.iter().map(|section| section.route.service.port));
         let message = format!("TLS on {ports} is read as HTTP by {}", spelling::and_list(titles.keys()));
-        let labels = faults.iter().flat_map(|(leg, mode, section, _)| {
-            let heir = mode.is_inherited.then(|| (*section, "this inherits HTTP mode".to_owned()));
-            let listener = (leg.route.listener.span, "clients speak TLS here".to_owned());
+        let labels = sections.iter().flat_map(|HttpSection { route, mode, span, .. }| {
+            let heir = mode.is_inherited.then(|| (*span, "this inherits HTTP mode".to_owned()));
+            let listener = (route.listener.span, "clients speak TLS here".to_owned());
             heir.into_iter().chain([(mode.span, "HTTP mode is set here".to_owned()), listener])
         });
-        let advice = faults[0].0.route.balancer.advice.pass_through;
+        let advice = sections[0].route.balancer.advice.pass_through;
         let help = format!("Clients would fail with `server gave HTTP response to HTTPS client`. {advice}");
         findings.extend(routes::labelled(Severity::Error, message, labels).map(|finding| finding.help(help)));
     }

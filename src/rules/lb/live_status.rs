@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for (index, endpoints) in grouped(endpoints(install).into_iter().map(|endpoint| (endpoint.index, endpoint))) {
         let (service, members) = (endpoints[0].service, members(install, index));
-        let up: Vec<&String> = members.iter().filter(|(.., it)| is_up(service, it)).map(|(name, ..)| name).collect();
+        let up: Vec<_> = members.iter().filter(|it| is_up(service, it.contact)).map(|it| &it.name).collect();
         let behind = match (&members[..], &up[..]) {
             ([], _) => String::new(),
             (_, []) => "; no member is up".to_owned(),
@@ -28,7 +28,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let span = service.routes.first().map_or(endpoints[0].visit.host.span, |route| route.listener.span);
         findings.push(
             Finding::note(format!("port {} on {}{behind}", service.port, outcomes(&contacts)), span, "this service")
-                .labels(members.iter().map(|(name, visit, member)| (visit.host.span, format!("{name}: {member}")))),
+                .labels(members.iter().map(|it| (it.visit.host.span, format!("{}: {}", it.name, it.contact)))),
         );
     }
     Ok(())

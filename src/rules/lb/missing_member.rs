@@ -1,7 +1,7 @@
 use std::ptr;
 
 use super::routes::{self, ServiceRoute};
-use crate::finding::{Finding, Repair, Severity};
+use crate::finding::{Finding, Repair, Severity, Subject};
 use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
 use crate::rules::grouped::{agreeing, grouped};
@@ -27,54 +27,60 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let mut legs = routes::with_roles(install)?;
+    let mut routes = routes::with_roles(install)?;
     // A member of which nothing is known may be any node.
     let is_anonymous =
         |membership: &PoolMembership<'_>| membership.member.host.value.is_none() && membership.member.label.is_none();
-    legs.retain(|leg| leg.pool.gaps.is_empty() && !leg.serving().any(is_anonymous));
-    for legs in grouped(legs.iter().map(|leg| (leg.route.balancer.span, leg))).values() {
-        findings.extend(bootstrap(install, legs));
-        let absences = legs.iter().filter_map(|&leg| {
-            let absence = if leg.carries_routers() { routers(install, leg, legs) } else { servers(install, leg) };
-            Some((absence?, leg))
+    routes.retain(|route| route.pool.gaps.is_empty() && !route.serving().any(is_anonymous));
+    for routes in grouped(routes.iter().map(|route| (route.balancer.span, route))).values() {
+        findings.extend(bootstrap(install, routes));
+        let absences = routes.iter().filter_map(|&route| {
+            let absence =
+                if route.carries_routers() { routers(install, route, routes) } else { servers(install, route) };
+            Some((absence?, route))
         });
-        findings.extend(grouped(absences).iter().filter_map(|(absence, legs)| describe(install, absence, legs)));
+        findings.extend(grouped(absences).iter().filter_map(|(absence, routes)| describe(install, absence, routes)));
     }
     routes::require_known(install)
 }
 
-/// Indexes into the install's nodes, and how much their absence hurts.
-type Absence = (Vec<usize>, Severity);
+#[derive(PartialEq, Eq, Hash)]
+struct Absence {
+    /// Indexes into the install's nodes.
+    absent: Vec<usize>,
+    severity: Severity,
+}
 
-fn absent(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, is_wanted: impl Fn(&Node<'_>) -> bool) -> Vec<usize> {
-    let holds = leg.holds(install);
+fn absent(install: &Install<'_>, route: &ServiceRoute<'_, '_>, is_wanted: impl Fn(&Node<'_>) -> bool) -> Vec<usize> {
+    let holds = route.holds(install);
     (0..install.nodes.len()).filter(|&index| !holds[index] && is_wanted(&install.nodes[index])).collect()
 }
 
 /// Whether a member that no other file knows may be one of the nodes that seem to be absent.
-fn has_stranger(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> bool {
-    leg.serving()
+fn has_stranger(install: &Install<'_>, route: &ServiceRoute<'_, '_>) -> bool {
+    route
+        .serving()
         .any(|membership| routes::node_of(install, membership).is_none_or(|node| !routes::is_corroborated(node)))
 }
 
-fn servers(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Absence> {
+fn servers(install: &Install<'_>, route: &ServiceRoute<'_, '_>) -> Option<Absence> {
     let is_wanted =
-        |node: &Node<'_>| node.roles.iter().any(|&role| leg.service.need.members.contains(&Members::Role(role)));
-    let mut absent = absent(install, leg, is_wanted);
-    if leg.is_full(install) {
-        let has_stranger = has_stranger(install, leg);
+        |node: &Node<'_>| node.roles.iter().any(|&role| route.service.need.members.contains(&Members::Role(role)));
+    let mut absent = absent(install, route, is_wanted);
+    if route.is_full(install) {
+        let has_stranger = has_stranger(install, route);
         absent.retain(|&index| !has_stranger && routes::is_corroborated(&install.nodes[index]));
     }
     let is_deserted =
-        leg.serving().all(|membership| routes::node_of(install, membership).is_some_and(|node| !is_wanted(node)));
-    (!absent.is_empty()).then_some((absent, Severity::error_if(is_deserted)))
+        route.serving().all(|membership| routes::node_of(install, membership).is_some_and(|node| !is_wanted(node)));
+    (!absent.is_empty()).then_some(Absence { absent, severity: Severity::error_if(is_deserted) })
 }
 
-fn routers(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, all: &[&ServiceRoute<'_, '_>]) -> Option<Absence> {
+fn routers(install: &Install<'_>, route: &ServiceRoute<'_, '_>, all: &[&ServiceRoute<'_, '_>]) -> Option<Absence> {
     let role = routes::router_role(install);
     let is_router =
         |node: &Node<'_>| node.is(role) || (node.is(Role::Worker) && install.method != Method::OpenshiftAnsible);
-    let nodes = || leg.serving().map(|membership| routes::node_of(install, membership));
+    let nodes = || route.serving().map(|membership| routes::node_of(install, membership));
     if nodes().all(|node| node.is_some_and(|node| !is_router(node))) {
         let is_barred = install.site.schedulers.iter().any(|scheduler| !scheduler.masters_schedulable.value)
             || install
@@ -83,42 +89,47 @@ fn routers(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, all: &[&ServiceRou
                 .is_some_and(|workers| !workers.is_default && workers.value > 0)
             || nodes().flatten().all(|node| node.is(Role::Bootstrap));
         let is_allowed = install.site.schedulers.iter().any(|scheduler| scheduler.masters_schedulable.value);
-        let absent = absent(install, leg, |node| node.is(role));
-        return (!absent.is_empty()).then_some((absent, Severity::error_if(is_barred && !is_allowed)));
+        let absent = absent(install, route, |node| node.is(role));
+        return (!absent.is_empty())
+            .then_some(Absence { absent, severity: Severity::error_if(is_barred && !is_allowed) });
     }
-    let absent = absent(install, leg, is_router);
-    let mut siblings = all.iter().filter(|other| other.carries_routers() && !ptr::eq(other.service, leg.service));
+    let absent = absent(install, route, is_router);
+    let mut siblings = all.iter().filter(|other| other.carries_routers() && !ptr::eq(other.service, route.service));
     let larger =
-        siblings.find(|other| other.serving().count() > leg.serving().count()).map(|other| other.holds(install));
+        siblings.find(|other| other.serving().count() > route.serving().count()).map(|other| other.holds(install));
     let uneven: Vec<usize> =
         absent.iter().copied().filter(|&index| larger.as_ref().is_some_and(|holds| holds[index])).collect();
     if !uneven.is_empty() {
-        return Some((uneven, Severity::Warning));
+        return Some(Absence { absent: uneven, severity: Severity::Warning });
     }
     let absent: Vec<usize> = absent.into_iter().filter(|&index| install.nodes[index].is(role)).collect();
-    (!absent.is_empty() && !has_stranger(install, leg)).then_some((absent, Severity::Note))
+    (!absent.is_empty() && !has_stranger(install, route)).then_some(Absence { absent, severity: Severity::Note })
 }
 
-fn describe(install: &Install<'_>, (absent, severity): &Absence, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
+fn describe(install: &Install<'_>, absence: &Absence, routes: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
+    let Absence { absent, severity } = absence;
     let nodes = || absent.iter().map(|&index| &install.nodes[index]);
-    let ports = routes::ports(legs.iter().map(|leg| leg.service.port));
+    let ports = routes::ports(routes.iter().map(|route| route.service.port));
     let message = format!("{} {} not behind {ports}", spelling::and_list(nodes()), agreeing(absent, "is", "are"));
     let shown = nodes().take(3).map(|node| (node.span, format!("this is {node} ({})", node.role())));
-    let help = match (severity, legs[0].carries_routers()) {
-        (Severity::Error, _) => &legs[0].service.need.symptom,
+    let help = match (severity, routes[0].carries_routers()) {
+        (Severity::Error, _) => &routes[0].service.need.symptom,
         (_, true) => "A router that runs there would get no traffic, and the console would be unreachable if all did.",
         (_, false) => "The port would go dark whenever the other members restart, as they do during the install.",
     };
-    let severity = legs[0].service.holds.severity_for(*severity)?;
+    let severity = routes[0].service.holds.severity_for(*severity)?;
     let finding =
-        routes::labelled(severity, message, legs.iter().map(|leg| leg.leads_here(install)).chain(shown))?.help(help);
-    let repairs = legs.iter().flat_map(|leg| absent.iter().map(|&index| addition(install, leg, index)));
+        routes::labelled(severity, message, routes.iter().map(|route| route.leads_here(install)).chain(shown))?
+            .about(routes.iter().map(|route| route.subject()))
+            .about(nodes().map(|node| Subject::Node(node.name.clone())))
+            .help(help);
+    let repairs = routes.iter().flat_map(|route| absent.iter().map(|&index| addition(install, route, index)));
     Some(repairs.filter(|_| severity > Severity::Note).fold(finding, Finding::repair))
 }
 
 /// Adds a node in the style of the pool's last member, unless it has a line there already.
-fn addition(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, index: usize) -> Option<Repair> {
-    let (node, like) = (&install.nodes[index], leg.serving().last()?.member);
+fn addition(install: &Install<'_>, route: &ServiceRoute<'_, '_>, index: usize) -> Option<Repair> {
+    let (node, like) = (&install.nodes[index], route.serving().last()?.member);
     let is_taken = |membership: &PoolMembership<'_>| {
         membership.member.state != MemberState::CommentedOut
             && (membership.node == Some(index) || membership.member.label.as_ref() == Some(&node.name))
@@ -126,9 +137,9 @@ fn addition(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, index: usize) -> 
     let name = node.records.iter().map(|record| &record.name).find(|name| name.parent().is_some());
     let name = name.filter(|_| matches!(like.host.value, Some(Host::Name(_)))).map(ToString::to_string);
     let host = name.or_else(|| node.address.map(|address| address.value.to_string()))?;
-    let (label, port) = (node.name.clone(), leg.service.port);
-    (!leg.memberships.iter().any(is_taken)).then_some(Repair::AddMember {
-        pool: leg.pool.span,
+    let (label, port) = (node.name.clone(), route.service.port);
+    (!route.memberships.iter().any(is_taken)).then_some(Repair::AddMember {
+        pool: route.pool.span,
         like: Some(like.span),
         label,
         host,
@@ -136,39 +147,44 @@ fn addition(install: &Install<'_>, leg: &ServiceRoute<'_, '_>, index: usize) -> 
     })
 }
 
-fn bootstrap(install: &Install<'_>, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
+fn bootstrap(install: &Install<'_>, routes: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
     let index = install.nodes.iter().position(|node| node.is(Role::Bootstrap));
     let is_bootstrap = |membership: &&PoolMembership<'_>| {
         routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap))
     };
-    let lacks_it = |leg: &&&ServiceRoute<'_, '_>| {
-        let may_be_disguised = !leg.memberships.iter().any(|membership| is_bootstrap(&membership))
-            && leg.is_full(install)
-            && (index.is_none() || has_stranger(install, leg));
-        leg.wants_bootstrap(install) && !leg.serving().any(|membership| is_bootstrap(&membership)) && !may_be_disguised
+    let lacks_it = |route: &&&ServiceRoute<'_, '_>| {
+        let may_be_disguised = !route.memberships.iter().any(|membership| is_bootstrap(&membership))
+            && route.is_full(install)
+            && (index.is_none() || has_stranger(install, route));
+        route.wants_bootstrap(install)
+            && !route.serving().any(|membership| is_bootstrap(&membership))
+            && !may_be_disguised
     };
     let lacking: Vec<_> =
-        legs.iter().filter(lacks_it).map(|leg| (leg, leg.memberships.iter().find(is_bootstrap))).collect();
-    let symptom = &lacking.first()?.0.service.need.symptom;
-    let ports = routes::ports(lacking.iter().map(|(leg, _)| leg.service.port));
+        routes.iter().filter(lacks_it).map(|route| (route, route.memberships.iter().find(is_bootstrap))).collect();
+    let (first, _) = lacking.first()?;
+    let symptom = &first.service.need.symptom;
+    let ports = routes::ports(lacking.iter().map(|(route, _)| route.service.port));
 
     let is_commented = |membership: &PoolMembership<'_>| membership.member.state == MemberState::CommentedOut;
     let may_be_over = install.phase != Some(Phase::Install)
         && (index.is_none() || lacking.iter().all(|(_, idle)| idle.is_some_and(is_commented)));
-    let labels = lacking.iter().map(|(leg, idle)| match idle.map(|membership| membership.member) {
+    let labels = lacking.iter().map(|(route, idle)| match idle.map(|membership| membership.member) {
         Some(member) if member.state == MemberState::CommentedOut => (member.span, "this is commented out".to_owned()),
         Some(member) => (member.span, "this is given no traffic".to_owned()),
-        None => leg.leads_here(install),
+        None => route.leads_here(install),
     });
     let message = format!("the bootstrap machine is not behind {ports}");
     let finding = routes::labelled(Severity::error_if(!may_be_over), message, labels)?
+        .about(lacking.iter().map(|(route, _)| route.subject()))
+        .about(index.map(|index| Subject::Node(install.nodes[index].name.clone())))
         .label(index.map(|index| install.nodes[index].span), "the first API server runs here");
     if may_be_over {
         return Some(finding.help(format!(
             "That is right once the cluster runs: say so with `--phase running`. Before an install it is fatal: {symptom}"
         )));
     }
-    let repairs = lacking.iter().map(|(leg, _)| addition(install, leg, index?));
+    let repairs = lacking.iter().map(|(route, _)| addition(install, route, index?));
     Some(repairs.fold(finding.help(symptom), Finding::repair))
 }
 

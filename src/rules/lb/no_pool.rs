@@ -2,10 +2,10 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
-use super::{other_domain, routes};
-use crate::finding::{Finding, Severity};
+use super::{foreign_switch, routes};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, NeededName, Service};
-use crate::network::route::{Asked, Connection, Route};
+use crate::network::route::{Asked, Connection, Route, pool_for};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::{Listener, MemberState, Target};
@@ -23,17 +23,16 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut dead_ends = Vec::new();
     let mut accepted = FxHashMap::default();
-    for (service, route) in routes::routes(install)? {
+    for (service, route) in routes::taken(install)? {
         // A balancer that routes by name may know one of the service's names and not the other.
         let names = install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal);
         let mut by_name = names.filter(|_| !route.frontend.switches.is_empty()).filter_map(|name| {
             let key = (ptr::from_ref(route.balancer), service.port, &name.sample);
             let routes = accepted.entry(key).or_insert_with(|| routes_by_listener(install, service, route, name));
             let route = routes.get(&ptr::from_ref(route.listener))?;
-            other_domain::finding(install, service, route, name)
-                .or_else(|| dead_end(service, route, &format!("{}:{}", name.sample, service.port)))
+            foreign_switch::finding(install, service, route, name).or_else(|| dead_end(service, route, Some(name)))
         });
-        let found = by_name.next().or_else(|| dead_end(service, route, &routes::entrance(service)));
+        let found = by_name.next().or_else(|| dead_end(service, route, None));
         dead_ends.extend(found.map(|finding| (finding.labels[0].span, finding)));
     }
     findings.extend(grouped(dead_ends).into_values().filter_map(|same| same.into_iter().next()));
@@ -52,7 +51,9 @@ fn routes_by_listener<'a>(
     routes.into_iter().map(|route| (ptr::from_ref(route.listener), route)).collect()
 }
 
-fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<Finding> {
+/// `name` is the one that chose the route, if one did.
+fn dead_end(service: &Service<'_>, route: &Route<'_>, name: Option<&NeededName<'_>>) -> Option<Finding> {
+    let entrance = name.map_or_else(|| routes::entrance(service), |name| format!("{}:{}", name.sample, service.port));
     let (frontend, port) = (route.frontend, service.port);
     let finding = match (route.missed, route.target, route.pool) {
         (Some(flaw), ..) => {
@@ -67,7 +68,7 @@ fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<
         (_, None, _) => {
             let label = if frontend.switches.is_empty() { "this names no pool" } else { "no condition here matches" };
             Finding::error(format!("`{}` sends {entrance} to no pool", frontend.title), frontend.span, label)
-                .label(routes::pool_for(route.balancer, port).map(|pool| pool.span), format!("this pool serves {port}"))
+                .label(pool_for(route.balancer, port).map(|pool| pool.span), format!("this pool serves {port}"))
                 .help(format!("Clients would connect and get `EOF`. {}", route.balancer.advice.choose_pool))
         }
         // Plain HTTP may well be redirected.
@@ -86,7 +87,7 @@ fn dead_end(service: &Service<'_>, route: &Route<'_>, entrance: &str) -> Option<
         }
         _ => return None,
     };
-    Some(finding.label(route.listener.span, format!("port {port} is accepted here")))
+    Some(finding.label(route.listener.span, format!("port {port} is accepted here")).about([Subject::Port(port)]))
 }
 
 #[cfg(test)]

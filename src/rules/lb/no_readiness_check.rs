@@ -15,19 +15,19 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for leg in routes::sound(install)? {
-        let Some(path) = &leg.service.need.health_path else { continue };
+    for route in routes::sound(install)? {
+        let Some(path) = &route.service.need.health_path else { continue };
         let is_blind = |monitor: &Monitor| match monitor {
             Monitor::Check(check) => !matches!(&check.probe, Probe::Http(probe) if probe.path.starts_with(path)),
             Monitor::Passive => true,
             Monitor::Never | Monitor::Unknown => false,
         };
-        if let Some(membership) = leg.serving().find(|membership| is_blind(&membership.member.monitor)) {
-            let advice = leg.route.balancer.advice;
+        if let Some(membership) = route.serving().find(|membership| is_blind(&membership.member.monitor)) {
+            let advice = route.balancer.advice;
             findings.push(
                 Finding::note(
-                    format!("the members of port {} are not asked for {path}", leg.service.port),
-                    leg.pool.span,
+                    format!("the members of port {} are not asked for {path}", route.service.port),
+                    route.pool.span,
                     "this pool",
                 )
                 .label(membership.member.span, "counted as up while it shuts down")

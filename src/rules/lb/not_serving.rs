@@ -1,13 +1,13 @@
 use std::net::SocketAddr;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::policy::needs::Members;
 use crate::rules::grouped::{agreeing, grouped};
-use crate::rules::live::{Endpoint, endpoints, is_up, members};
+use crate::rules::live::{Endpoint, ProbedMember, endpoints, is_up, members};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Role;
-use crate::site::observed::{Contact, Failure, Visit};
+use crate::site::observed::Failure;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -39,7 +39,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 fn judge(install: &Install<'_>, endpoint: &Endpoint<'_, '_>) -> Option<Finding> {
     let Endpoint { service, contact, .. } = endpoint;
     let mut up = members(install, endpoint.index);
-    up.retain(|(.., member)| is_up(service, member));
+    up.retain(|member| is_up(service, member.contact));
     let (severity, remedy) = match contact.cut_short() {
         Some(Failure::NotTls) => (Severity::Error, "Pass TCP through untouched; an HTTP mode or profile breaks TLS."),
         _ if install.is_running() => (
@@ -52,7 +52,7 @@ fn judge(install: &Install<'_>, endpoint: &Endpoint<'_, '_>) -> Option<Finding> 
     let at = SocketAddr::new(contact.address, service.port);
     let mut message = format!("{at} does not serve {}: {contact}", endpoint.visit.host.value);
     if !up.is_empty() {
-        let names = spelling::and_list(up.iter().map(|(name, ..)| name));
+        let names = spelling::and_list(up.iter().map(|member| &member.name));
         message += &format!(", though {names} {} up", agreeing(&up, "is", "are"));
     }
     let finding = match service.routes.first() {
@@ -61,7 +61,8 @@ fn judge(install: &Install<'_>, endpoint: &Endpoint<'_, '_>) -> Option<Finding> 
     };
     Some(
         finding
-            .labels(up.iter().map(|(name, visit, _)| (visit.host.span, format!("{name} answers when asked directly"))))
+            .labels(up.iter().map(|it| (it.visit.host.span, format!("{} answers when asked directly", it.name))))
+            .about([Subject::Port(service.port), Subject::name(&endpoint.visit.host.value)])
             .help(format!("{} {remedy}", service.need.symptom).trim_start()),
     )
 }
@@ -75,18 +76,18 @@ fn members_down(install: &Install<'_>) -> Vec<Finding> {
     let mut down = Vec::new();
     for (index, service) in install.services.iter().enumerate() {
         let (up, others): (Vec<_>, Vec<_>) =
-            members(install, index).into_iter().partition(|(.., member)| is_up(service, member));
+            members(install, index).into_iter().partition(|member| is_up(service, member.contact));
         let has_routers = service.need.members.contains(&Members::Router);
-        for (name, visit, member) in others.into_iter().filter(|_| !up.is_empty() && !has_routers) {
-            if !install.node_at(member.address).is_some_and(|node| node.is(Role::Bootstrap)) {
-                down.push((name, (visit, member)));
+        for member in others.into_iter().filter(|_| !up.is_empty() && !has_routers) {
+            if !install.node_at(member.contact.address).is_some_and(|node| node.is(Role::Bootstrap)) {
+                down.push((member.name.clone(), member));
             }
         }
     }
-    let finding = |(name, down): (String, Vec<(&Visit, &Contact)>)| {
-        let ports = spelling::and_list(down.iter().map(|(visit, _)| visit.port));
-        Finding::warning(format!("{name} is down on {ports}"), down[0].0.host.span, down[0].1.to_string())
-            .labels(down.iter().map(|(visit, member)| (visit.host.span, member.to_string())))
+    let finding = |(name, down): (String, Vec<ProbedMember<'_>>)| {
+        let ports = spelling::and_list(down.iter().map(|member| member.visit.port));
+        Finding::warning(format!("{name} is down on {ports}"), down[0].visit.host.span, down[0].contact.to_string())
+            .labels(down.iter().map(|member| (member.visit.host.span, member.contact.to_string())))
             .help("The other members carry its load. Check the machine, and its address in the pool.")
     };
     grouped(down).into_iter().map(finding).collect()

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::live::{Endpoint, endpoints, should_listen};
@@ -62,6 +62,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.push(
             Finding::new(Severity::error_if(proven.is_some()), message, span, label)
                 .labels(closed.iter().map(place))
+                .about(closed.iter().map(|endpoint| Subject::Port(endpoint.service.port)))
                 .label(record, format!("{} leads to {address}", first.visit.host.value))
                 .help(format!("{} {remedy}", first.service.need.symptom).trim_start()),
         );

@@ -1,8 +1,9 @@
 use std::ptr;
 
 use super::routes;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Service};
+use crate::network::route::pool_for;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::Balancer;
@@ -63,11 +64,10 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
             let has = |other: &&Service<'_>| ptr::eq(*other, service) || binds(balancer, other);
             !service.need.internal && install.services.iter().all(|other| has(&other))
         };
-        let is_meant = |balancer| routes::pool_for(balancer, service.port).is_some() || is_twin(balancer);
+        let is_meant = |balancer| pool_for(balancer, service.port).is_some() || is_twin(balancer);
         return lacking().filter(|&index| is_meant(balancers[index])).collect();
     }
-    let is_meant =
-        |balancer| has_sibling(install, balancer, service) || routes::pool_for(balancer, service.port).is_some();
+    let is_meant = |balancer| has_sibling(install, balancer, service) || pool_for(balancer, service.port).is_some();
     let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
     // With nothing to say what the cluster is, a balancer that lacks the whole front may be another's.
     let is_described = install.cluster.is_some() || !service.addresses.is_empty();
@@ -78,7 +78,7 @@ fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(S
     if let Some(closed) = balancer.closed_ports.iter().find(|closed| closed.ports.contains(&port)) {
         return Some((closed.span, closed.reason.to_owned()));
     }
-    let pool = routes::pool_for(balancer, port);
+    let pool = pool_for(balancer, port);
     let listeners = || balancer.listeners.iter().filter_map(|listener| Some((listener, listener.port?)));
     let leads_to_pool = |index: usize| pool.is_some_and(|pool| ptr::eq(pool, &balancer.pools[index]));
     let is_needed = |bound: u16| install.services.iter().any(|service| service.port == bound);
@@ -113,7 +113,8 @@ fn describe(install: &Install<'_>, balancer: &Balancer, services: &[&Service<'_>
         balancer.program,
         routes::ports(services.iter().map(|service| service.port))
     );
-    let finding = routes::labelled(severity, message, misses.into_iter().chain(others).chain(names))?;
+    let finding = routes::labelled(severity, message, misses.into_iter().chain(others).chain(names))?
+        .about(services.iter().map(|service| Subject::Port(service.port)));
     Some(finding.help(format!("{} {}", services[0].need.symptom, balancer.advice.listen)))
 }
 

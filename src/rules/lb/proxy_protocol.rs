@@ -17,18 +17,19 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let is_alone = install.site.balancers.len() == 1;
-    let mut faults = Vec::new();
-    for leg in routes::sound(install)? {
-        let expected = leg.route.listener.expects_proxy_header.map(|span| (true, span));
-        let sent = leg.serving().filter_map(|membership| Some((false, membership.member.sends_proxy_header?)));
-        faults.extend(
-            expected.into_iter().chain(sent).map(|(expects, span)| ((leg.route.balancer.span, expects), (leg, span))),
+    let mut settings = Vec::new();
+    for route in routes::sound(install)? {
+        let expected = route.listener.expects_proxy_header.map(|span| (true, span));
+        let sent = route.serving().filter_map(|membership| Some((false, membership.member.sends_proxy_header?)));
+        settings.extend(
+            expected.into_iter().chain(sent).map(|(expects, span)| ((route.balancer.span, expects), (route, span))),
         );
     }
-    for ((_, expects), faults) in grouped(faults) {
+    for ((_, expects), settings) in grouped(settings) {
+        let (first, _) = settings[0];
         let (program, ports) =
-            (faults[0].0.route.balancer.program, routes::ports(faults.iter().map(|(leg, _)| leg.service.port)));
-        let is_proven = faults.iter().any(|(leg, _)| !leg.carries_routers()) && (is_alone || !expects);
+            (first.balancer.program, routes::ports(settings.iter().map(|(route, _)| route.service.port)));
+        let is_proven = settings.iter().any(|(route, _)| !route.carries_routers()) && (is_alone || !expects);
         let (message, label) = if expects {
             (format!("{program} expects a PROXY protocol header on {ports}"), "clients send none")
         } else {
@@ -37,7 +38,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let unless = if is_proven { "" } else { ", unless the other side is set up for it" };
         let help = format!("Every client would get `EOF` or a TLS error. Remove the setting{unless}.");
         let labels =
-            faults.iter().map(|(_, span)| (*span, label.to_owned())).take(4).chain([faults[0].0.leads_here(install)]);
+            settings.iter().map(|(_, span)| (*span, label.to_owned())).take(4).chain([first.leads_here(install)]);
         findings
             .extend(routes::labelled(Severity::error_if(is_proven), message, labels).map(|finding| finding.help(help)));
     }

@@ -1,8 +1,7 @@
-use ipnetwork::IpNetwork;
-
 use super::routes;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Node, Service};
+use crate::network::neighbours::are_neighbours;
 use crate::network::route::{self, Route};
 use crate::policy::needs::Front;
 use crate::rules::grouped::grouped;
@@ -22,7 +21,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let routes = routes::routes(install)?;
+    let routes = routes::taken(install)?;
     let mut refused = Vec::new();
     for service in install.services.iter().filter(|service| service.need.front == Front::Api) {
         let own: Vec<&Route<'_>> =
@@ -45,8 +44,7 @@ fn refusal(routes: &[&Route<'_>], node: &Node<'_>) -> Option<Span> {
 fn describe(install: &Install<'_>, span: Span, refused: &[(&Service<'_>, &Node<'_>)]) -> Option<Finding> {
     let (service, first) = refused[0];
     let address = first.address?;
-    let near = IpNetwork::new(address.value, if address.value.is_ipv4() { 24 } else { 64 }).ok()?;
-    let is_direct = service.addresses.iter().any(|front| near.contains(front.value));
+    let is_direct = service.addresses.iter().any(|front| are_neighbours(address.value, front.value));
     let severity = service.holds.severity_for(Severity::error_if(is_direct && !install.is_running()))?;
     let nodes = refused.iter().filter(|(of, _)| std::ptr::eq(*of, service)).map(|(_, node)| node);
     let ports = routes::ports(refused.iter().map(|(service, _)| service.port));
@@ -54,6 +52,7 @@ fn describe(install: &Install<'_>, span: Span, refused: &[(&Service<'_>, &Node<'
     Some(
         Finding::new(severity, message, span, format!("this refuses {}", address.value))
             .label(address.span, format!("{first} connects from this address"))
+            .about(refused.iter().map(|(service, _)| Subject::Port(service.port)))
             .help(format!("{} Admit the nodes' network.", service.need.symptom)),
     )
 }

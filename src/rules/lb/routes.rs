@@ -2,14 +2,14 @@
 
 use std::ptr;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Node, PoolMembership, Service};
-use crate::network::route::Route;
+use crate::network::route::{Route, pool_for};
 use crate::policy::needs::{Front, Members};
 use crate::rules::{Checked, NotChecked, reasons};
-use crate::site::balancer::{Balancer, Member, Pool, Target};
+use crate::site::balancer::{Balancer, Frontend, Listener, Member, Pool, Target};
 use crate::site::cluster::{Method, Role};
-use crate::source::{Span, spelling};
+use crate::source::{Span, Spanned, spelling};
 
 const USUAL_CONTROL_PLANE: usize = 3;
 
@@ -17,7 +17,10 @@ const USUAL_CONTROL_PLANE: usize = 3;
 #[derive(Clone, Copy)]
 pub(super) struct ServiceRoute<'i, 'a> {
     pub service: &'i Service<'a>,
-    pub route: &'i Route<'a>,
+    pub balancer: &'a Balancer,
+    pub listener: &'a Listener,
+    pub frontend: &'a Frontend,
+    pub target: Option<Spanned<Target>>,
     pub pool: &'a Pool,
     pub memberships: &'i [PoolMembership<'a>],
 }
@@ -44,14 +47,9 @@ pub(super) fn balancers<'a>(install: &Install<'a>) -> Result<Vec<&'a Balancer>, 
     }
 }
 
-/// A pool whose members listen on this port, whether or not anything leads to it.
-pub(super) fn pool_for(balancer: &Balancer, port: u16) -> Option<&Pool> {
-    balancer.pools.iter().find(|pool| pool.serving().any(|member| member.port_for(0) == Some(port)))
-}
-
 /// The routes that a service's clients take. Where no name leads to one of several addresses,
 /// a listener counts only if its members use the service's port.
-pub(super) fn routes<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<(&'i Service<'a>, &'i Route<'a>)>, NotChecked> {
+pub(super) fn taken<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<(&'i Service<'a>, &'i Route<'a>)>, NotChecked> {
     if balancers(install)?.is_empty() {
         return Ok(Vec::new());
     }
@@ -79,31 +77,32 @@ fn is_pinned(service: &Service<'_>, route: &Route<'_>) -> bool {
     is_alone && route.balancer.pools.len() > 2 && !service.addresses.is_empty()
 }
 
-/// Every leg, even one that leads to another service's pool.
+/// Every route, even one that leads to another service's pool.
 pub(super) fn all<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'i, 'a>>, NotChecked> {
-    let mut legs: Vec<ServiceRoute<'i, 'a>> = Vec::new();
-    for (service, route) in routes(install)? {
+    let mut found: Vec<ServiceRoute<'i, 'a>> = Vec::new();
+    for (service, route) in taken(install)? {
         let Some(pool) = route.pool.filter(|_| route.missed.is_none()) else { continue };
-        if !legs.iter().any(|leg| ptr::eq(leg.service, service) && ptr::eq(leg.pool, pool)) {
+        if !found.iter().any(|other| ptr::eq(other.service, service) && ptr::eq(other.pool, pool)) {
             let mut by_pool = service.memberships.chunk_by(|a, b| ptr::eq(a.pool, b.pool));
             let memberships = by_pool.find(|memberships| ptr::eq(memberships[0].pool, pool)).unwrap_or_default();
-            legs.push(ServiceRoute { service, route, pool, memberships });
+            let Route { balancer, listener, frontend, target, .. } = *route;
+            found.push(ServiceRoute { service, balancer, listener, frontend, target, pool, memberships });
         }
     }
-    Ok(legs)
+    Ok(found)
 }
 
-/// The legs whose pools are meant for their services.
+/// The routes whose pools are meant for their services.
 pub(super) fn sound<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'i, 'a>>, NotChecked> {
-    let mut legs = all(install)?;
-    legs.retain(|leg| leg.crossed_to(install).is_none() && leg.serving().next().is_some());
-    Ok(legs)
+    let mut routes = all(install)?;
+    routes.retain(|route| route.crossed_to(install).is_none() && route.serving().next().is_some());
+    Ok(routes)
 }
 
 /// As [`sound`], for rules on roles. Pools are evidence of roles, so a crossed one spoils them.
 pub(super) fn with_roles<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'i, 'a>>, NotChecked> {
-    let crosses_fronts = |leg: &ServiceRoute<'_, '_>| {
-        leg.crossed_to(install).is_some_and(|other| other.need.front != leg.service.need.front)
+    let crosses_fronts = |route: &ServiceRoute<'_, '_>| {
+        route.crossed_to(install).is_some_and(|other| other.need.front != route.service.need.front)
     };
     if all(install)?.iter().any(crosses_fronts) {
         return Err("a port leads to another service's pool".into());
@@ -113,7 +112,7 @@ pub(super) fn with_roles<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<Service
 
 /// Fails if some route or pool could not be followed to its end.
 pub(super) fn require_known(install: &Install<'_>) -> Checked {
-    for (service, route) in routes(install)? {
+    for (service, route) in taken(install)? {
         if let Some(gap) = route.pool.and_then(|pool| pool.gaps.first()) {
             return Err(gap.reason.clone().into());
         }
@@ -141,6 +140,10 @@ impl<'i, 'a> ServiceRoute<'i, 'a> {
         let mut ports = self.serving().map(|membership| membership.member.port_for(self.service.port));
         let port = ports.next()?.filter(|&port| port != self.service.port)?;
         install.services.iter().find(|other| other.port == port).filter(|_| ports.all(|other| other == Some(port)))
+    }
+
+    pub fn subject(&self) -> Subject {
+        Subject::Port(self.service.port)
     }
 
     pub fn carries_routers(&self) -> bool {
@@ -219,7 +222,7 @@ pub(super) fn labelled(
     Some(Finding::new(severity, message, span, text).labels(labels))
 }
 
-/// Whether one port is a typo of the fingers away from another.
+/// Whether one port is a single wrong, missing, added or swapped digit away from another.
 pub(super) fn is_typo(written: u16, meant: u16) -> bool {
     strsim::damerau_levenshtein(&written.to_string(), &meant.to_string()) == 1
 }

@@ -35,19 +35,19 @@ fn without_workers(install: &Install<'_>, setting: Span, findings: &mut Vec<Find
     if has_workers || install.method.is_agent() {
         return Ok(());
     }
-    let has_only_masters = |leg: &ServiceRoute<'_, '_>| {
-        leg.pool.gaps.is_empty() && leg.serving().all(|membership| routes::node_of(install, membership).is_some())
+    let has_only_masters = |route: &ServiceRoute<'_, '_>| {
+        route.pool.gaps.is_empty() && route.serving().all(|membership| routes::node_of(install, membership).is_some())
     };
-    let mut legs = routes::with_roles(install)?;
-    legs.retain(ServiceRoute::carries_routers);
-    if !legs.is_empty() && legs.iter().all(has_only_masters) {
+    let mut routes = routes::with_roles(install)?;
+    routes.retain(ServiceRoute::carries_routers);
+    if !routes.is_empty() && routes.iter().all(has_only_masters) {
         findings.push(
             Finding::warning(
                 "the masters are not schedulable, and there are no workers",
                 setting,
                 "no router may run on them",
             )
-            .labels(legs.iter().map(|leg| leg.leads_here(install)))
+            .labels(routes.iter().map(|route| route.leads_here(install)))
             .help("The routers stay pending, and the install never completes. Write `true` here, or add workers."),
         );
     }
@@ -55,21 +55,22 @@ fn without_workers(install: &Install<'_>, setting: Span, findings: &mut Vec<Find
 }
 
 fn left_out(install: &Install<'_>, setting: Span, findings: &mut Vec<Finding>) -> Checked {
-    let lacks_masters = |leg: &ServiceRoute<'_, '_>| {
-        leg.serving()
+    let lacks_masters = |route: &ServiceRoute<'_, '_>| {
+        route
+            .serving()
             .all(|membership| routes::node_of(install, membership).is_some_and(|node| !node.is(Role::ControlPlane)))
     };
-    let mut legs = routes::with_roles(install)?;
-    legs.retain(|leg| leg.carries_routers() && leg.pool.gaps.is_empty() && lacks_masters(leg));
-    if !legs.is_empty() {
-        let ports = routes::ports(legs.iter().map(|leg| leg.service.port));
+    let mut routes = routes::with_roles(install)?;
+    routes.retain(|route| route.carries_routers() && route.pool.gaps.is_empty() && lacks_masters(route));
+    if !routes.is_empty() {
+        let ports = routes::ports(routes.iter().map(|route| route.service.port));
         findings.push(
             Finding::warning(
                 format!("the masters are schedulable, but none is behind {ports}"),
                 setting,
                 "routers may run on them",
             )
-            .labels(legs.iter().map(|leg| leg.leads_here(install)))
+            .labels(routes.iter().map(|route| route.leads_here(install)))
             .help("The console could be unreachable, with `EOF`. Write `false` here, or add the masters to the pools."),
         );
     }

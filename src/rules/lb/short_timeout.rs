@@ -21,20 +21,20 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut short = Vec::new();
-    for leg in routes::sound(install)? {
-        let (pool, policy) = (leg.pool, &*BALANCING);
+    for route in routes::sound(install)? {
+        let (pool, policy) = (route.pool, &*BALANCING);
         let idle = match pool.tunnel_timeout.filter(|_| pool.http_mode.is_none()) {
             Some(tunnel) => [Some(tunnel), None],
-            None => [leg.route.frontend.idle_timeout, pool.idle_timeout],
+            None => [route.frontend.idle_timeout, pool.idle_timeout],
         };
-        let intervals = leg.serving().filter_map(|membership| {
+        let intervals = route.serving().filter_map(|membership| {
             if let Monitor::Check(check) = &membership.member.monitor { Some(check.interval) } else { None }
         });
         let periods = (idle.into_iter().flatten().map(|period| (period, policy.shortest_idle_ms)))
             .chain(pool.connect_timeout.map(|period| (period, policy.shortest_connect_ms)))
             .chain(intervals.map(|period| (period, policy.shortest_check_interval_ms)));
         let too_short = periods.filter(|(period, shortest)| period.length < Duration::from_millis(*shortest));
-        short.extend(too_short.map(|(period, _)| (leg.route.balancer.span, (leg.service.port, period))));
+        short.extend(too_short.map(|(period, _)| (route.balancer.span, (route.service.port, period))));
     }
     for short in grouped(short).values() {
         let (_, first) = short[0];

@@ -19,14 +19,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for leg in routes::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some()) {
+    for route in routes::sound(install)?.iter().filter(|route| route.service.need.health_path.is_some()) {
         let limit = Duration::from_millis(BALANCING.slowest_removal_ms);
-        let checks = leg.serving().filter_map(|membership| {
+        let checks = route.serving().filter_map(|membership| {
             if let Monitor::Check(check) = &membership.member.monitor { Some(check) } else { None }
         });
         let mut delays = checks.map(|check| (check, check.interval.length.saturating_mul(check.failures)));
         if let Some((check, delay)) = delays.find(|(_, delay)| *delay > limit) {
-            let message = format!("a failed member stays behind port {} for {delay:?}", leg.service.port);
+            let message = format!("a failed member stays behind port {} for {delay:?}", route.service.port);
             let label = format!("{} checks must fail, {:?} apart", check.failures, check.interval.length);
             findings.push(Finding::warning(message, check.interval.span, label).help(format!(
                 "Clients would get `connection refused` whenever an API server restarts. Check more often, to come to {limit:?} or less."

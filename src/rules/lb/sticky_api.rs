@@ -14,15 +14,13 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for leg in
-        routes::sound(install)?.iter().filter(|leg| leg.service.need.health_path.is_some() && !leg.carries_routers())
+    for route in routes::sound(install)?
+        .iter()
+        .filter(|route| route.service.need.health_path.is_some() && !route.carries_routers())
     {
-        findings.extend(leg.pool.sticky.map(|span| {
-            Finding::note(format!("clients of port {} stick to one member", leg.service.port), span, "this ties them")
-                .help(format!(
-                    "The control plane would be loaded unevenly. {}",
-                    leg.route.balancer.advice.spread_evenly
-                ))
+        findings.extend(route.pool.sticky.map(|span| {
+            Finding::note(format!("clients of port {} stick to one member", route.service.port), span, "this ties them")
+                .help(format!("The control plane would be loaded unevenly. {}", route.balancer.advice.spread_evenly))
         }));
     }
     Ok(())

@@ -1,8 +1,9 @@
-use super::routes;
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     id: "lb/tls-not-passed",
@@ -15,17 +16,24 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Interference<'i, 'a> {
+    route: ServiceRoute<'i, 'a>,
+    /// The first setting that touches TLS.
+    span: Span,
+    wraps: Option<Span>,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let faults = routes::sound(install)?.into_iter().filter_map(|leg| {
-        let ends = leg.route.listener.terminates_tls;
-        let wraps = leg.serving().find_map(|membership| membership.member.wraps_in_tls);
+    let found = routes::sound(install)?.into_iter().filter_map(|route| {
+        let ends = route.listener.terminates_tls;
+        let wraps = route.serving().find_map(|membership| membership.member.wraps_in_tls);
         let severity =
-            Severity::error_if(!(leg.carries_routers() && leg.service.need.tls && ends.and(wraps).is_some()));
-        Some(((leg.route.balancer.span, ends.is_some(), severity), (leg, ends.or(wraps)?, wraps)))
+            Severity::error_if(!(route.carries_routers() && route.service.need.tls && ends.and(wraps).is_some()));
+        Some(((route.balancer.span, ends.is_some(), severity), Interference { route, span: ends.or(wraps)?, wraps }))
     });
-    for ((_, ends, severity), faults) in grouped(faults) {
+    for ((_, ends, severity), found) in grouped(found) {
         let (program, ports) =
-            (faults[0].0.route.balancer.program, routes::ports(faults.iter().map(|(leg, ..)| leg.service.port)));
+            (found[0].route.balancer.program, routes::ports(found.iter().map(|it| it.route.service.port)));
         let (message, label, symptom) = if ends {
             (
                 format!("{program} terminates TLS on {ports}"),
@@ -39,9 +47,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 "`first record does not look like a TLS handshake`",
             )
         };
-        let labels = faults.iter().flat_map(|&(leg, span, wraps)| {
+        let labels = found.iter().flat_map(|&Interference { route, span, wraps }| {
             let again = wraps.map(|span| (span, "and begins again here".to_owned()));
-            [(span, label.to_owned()), leg.leads_here(install)].into_iter().chain(again)
+            [(span, label.to_owned()), route.leads_here(install)].into_iter().chain(again)
         });
         let help = format!(
             "Clients would fail with {symptom}. Remove the setting, so that their connection passes untouched."

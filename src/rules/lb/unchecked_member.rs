@@ -20,24 +20,24 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = routes::sound(install)?;
+    let routes = routes::sound(install)?;
     let mut unchecked = Vec::new();
-    for leg in legs.iter().filter(|leg| leg.serving().nth(1).is_some()) {
-        let memberships = leg.serving().filter(|membership| matches!(membership.member.monitor, Monitor::Never));
-        unchecked.extend(memberships.map(|membership| (leg.route.balancer.span, (leg, membership))));
+    for route in routes.iter().filter(|route| route.serving().nth(1).is_some()) {
+        let memberships = route.serving().filter(|membership| matches!(membership.member.monitor, Monitor::Never));
+        unchecked.extend(memberships.map(|membership| (route.balancer.span, (route, membership))));
     }
     for unchecked in grouped(unchecked).values() {
         let (first, _) = unchecked[0];
         let active = unchecked.iter().filter(|(_, membership)| membership.member.state == MemberState::Active);
-        let mut active_legs: Vec<_> = active.map(|&(leg, _)| leg).collect();
-        active_legs.dedup_by(|a, b| std::ptr::eq(*a, *b));
-        let starved = active_legs.into_iter().find_map(|leg| backup_bootstrap(install, leg));
+        let mut active_routes: Vec<_> = active.map(|&(route, _)| route).collect();
+        active_routes.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let starved = active_routes.into_iter().find_map(|route| backup_bootstrap(install, route));
         let members = grouped(unchecked.iter().map(|(_, membership)| (routes::called(install, membership), ())));
-        let ports = routes::ports(unchecked.iter().map(|(leg, _)| leg.service.port));
+        let ports = routes::ports(unchecked.iter().map(|(route, _)| route.service.port));
         let message = format!("nothing checks the health of {} on {ports}", spelling::and_list(members.keys()));
         let (severity, effect) = match starved {
             Some(_) => (Severity::Error, "The bootstrap machine would never be used, and the install would not begin."),
-            None if unchecked.iter().all(|(leg, _)| leg.pool.tries_next_member) => {
+            None if unchecked.iter().all(|(route, _)| route.pool.tries_next_member) => {
                 (Severity::Note, "Clients would wait for members that are down.")
             }
             None => {
@@ -48,7 +48,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             unchecked.iter().take(4).map(|(_, membership)| (membership.member.span, "always counted as up".to_owned()));
         let backup = starved
             .map(|membership| (membership.member.span, "a backup is used only when all others are down".to_owned()));
-        let help = format!("{effect} {}", first.route.balancer.advice.check_members);
+        let help = format!("{effect} {}", first.balancer.advice.check_members);
         findings.extend(
             routes::labelled(severity, message, backup.into_iter().chain(labels)).map(|finding| finding.help(help)),
         );
@@ -56,10 +56,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
-fn backup_bootstrap<'i, 'a>(install: &Install<'_>, leg: &ServiceRoute<'i, 'a>) -> Option<&'i PoolMembership<'a>> {
-    let mut backups = leg
+fn backup_bootstrap<'i, 'a>(install: &Install<'_>, route: &ServiceRoute<'i, 'a>) -> Option<&'i PoolMembership<'a>> {
+    let mut backups = route
         .serving()
-        .filter(|membership| membership.member.state == MemberState::Backup && leg.wants_bootstrap(install));
+        .filter(|membership| membership.member.state == MemberState::Backup && route.wants_bootstrap(install));
     backups.find(|membership| routes::node_of(install, membership).is_some_and(|node| node.is(Role::Bootstrap)))
 }
 

@@ -1,7 +1,7 @@
 use std::net::IpAddr;
 
 use super::routes::{self, ServiceRoute};
-use crate::finding::{Finding, Repair, Severity};
+use crate::finding::{Finding, Repair, Severity, Subject};
 use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
 use crate::rules::grouped::grouped;
@@ -21,6 +21,7 @@ pub const RULE: Rule = Rule {
 };
 
 struct Stray<'i, 'a> {
+    port: u16,
     membership: &'i PoolMembership<'a>,
     address: IpAddr,
     node: &'i Node<'a>,
@@ -29,25 +30,25 @@ struct Stray<'i, 'a> {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = routes::with_roles(install)?;
+    let routes = routes::with_roles(install)?;
     let strays =
-        legs.iter().flat_map(|leg| strays(install, leg).into_iter().map(|stray| (leg.route.balancer.span, stray)));
+        routes.iter().flat_map(|route| strays(install, route).into_iter().map(|stray| (route.balancer.span, stray)));
     findings.extend(grouped(strays).values().filter_map(|strays| describe(install, strays)));
     Ok(())
 }
 
-fn strays<'i, 'a>(install: &'i Install<'a>, leg: &ServiceRoute<'i, 'a>) -> Vec<Stray<'i, 'a>> {
-    let holds = leg.holds(install);
+fn strays<'i, 'a>(install: &'i Install<'a>, route: &ServiceRoute<'i, 'a>) -> Vec<Stray<'i, 'a>> {
+    let holds = route.holds(install);
     let is_wanted = |node: &Node<'_>| {
-        let need = leg.service.need;
-        let while_installing = need.members_while_installing.iter().filter(|_| leg.wants_bootstrap(install));
+        let need = route.service.need;
+        let while_installing = need.members_while_installing.iter().filter(|_| route.wants_bootstrap(install));
         need.members.iter().chain(while_installing).any(|members| match members {
             Members::Router => node.is(routes::router_role(install)),
             Members::Role(role) => node.is(*role),
         })
     };
     let has_line =
-        |index: usize| holds[index] || leg.memberships.iter().any(|membership| membership.node == Some(index));
+        |index: usize| holds[index] || route.memberships.iter().any(|membership| membership.node == Some(index));
     let mut absent = install
         .nodes
         .iter()
@@ -62,9 +63,9 @@ fn strays<'i, 'a>(install: &'i Install<'a>, leg: &ServiceRoute<'i, 'a>) -> Vec<S
         let node = namesake.or_else(|| is_stranger.then(|| absent.next()).flatten().map(|(_, node)| node))?;
         let own = node.addresses().find(|own| own.value.is_ipv4() == address.is_ipv4())?;
         let is_proven = namesake.is_some() && !node.records.is_empty() && !node.assigned.is_empty();
-        Some(Stray { membership, address, node, own, is_proven })
+        Some(Stray { port: route.service.port, membership, address, node, own, is_proven })
     };
-    leg.serving().filter_map(stray).collect()
+    route.serving().filter_map(stray).collect()
 }
 
 fn describe(install: &Install<'_>, strays: &[Stray<'_, '_>]) -> Option<Finding> {
@@ -83,6 +84,7 @@ fn describe(install: &Install<'_>, strays: &[Stray<'_, '_>]) -> Option<Finding> 
         ]
     });
     let finding = routes::labelled(Severity::error_if(strays.iter().any(|stray| stray.is_proven)), message, labels)?
+        .about(strays.iter().map(|stray| Subject::Port(stray.port)))
         .help("The member would be down for good, with `no route to host`. Make the addresses agree.");
     let repairable = strays.iter().filter(|stray| {
         stray.is_proven && matches!(stray.membership.member.host.value, Some(Host::Address(IpAddr::V4(_))))

@@ -1,4 +1,4 @@
-use super::routes;
+use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, PoolMembership};
 use crate::network::resolve::Outcome;
@@ -20,11 +20,18 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Unresolved<'i, 'a> {
+    route: ServiceRoute<'i, 'a>,
+    membership: &'i PoolMembership<'a>,
+    written: &'a Name,
+    is_proven: bool,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut unresolved = Vec::new();
     let mut doubt = None;
-    for leg in routes::all(install)? {
-        for membership in leg.memberships.iter().filter(|membership| {
+    for route in routes::all(install)? {
+        for membership in route.memberships.iter().filter(|membership| {
             membership.addresses.is_empty() && membership.member.state != MemberState::CommentedOut
         }) {
             let Some(Host::Name(written)) = &membership.member.host.value else { continue };
@@ -35,28 +42,26 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             };
             let is_proven = match answer.outcome {
                 Outcome::Absent(_) => !membership.member.may_be_unresolved && name == *written,
-                Outcome::Forwarded(_) if has_neighbours() || leg.memberships.iter().any(is_resolved_name) => false,
+                Outcome::Forwarded(_) if has_neighbours() || route.memberships.iter().any(is_resolved_name) => false,
                 _ => {
                     doubt = doubt.or(answer.doubt());
                     continue;
                 }
             };
-            unresolved.push((leg.route.balancer.span, (leg.route.balancer, membership, written, is_proven)));
+            unresolved.push((route.balancer.span, Unresolved { route, membership, written, is_proven }));
         }
     }
     for unresolved in grouped(unresolved).values() {
-        let names: Vec<&Name> = grouped(unresolved.iter().map(|&(_, _, name, _)| (name, ()))).into_keys().collect();
-        let (balancer, first, ..) = unresolved[0];
+        let names: Vec<&Name> = grouped(unresolved.iter().map(|it| (it.written, ()))).into_keys().collect();
+        let (balancer, first) = (unresolved[0].route.balancer, unresolved[0].membership);
         let message = format!(
             "the {} {} {} not resolve",
             agreeing(&names, "member", "members"),
             spelling::and_list(&names),
             agreeing(&names, "does", "do")
         );
-        let labels = unresolved
-            .iter()
-            .take(6)
-            .map(|(_, membership, ..)| (membership.member.host.span, "no record has this name".to_owned()));
+        let labels =
+            unresolved.iter().take(6).map(|it| (it.membership.member.host.span, "no record has this name".to_owned()));
         let records = || install.nodes.iter().flat_map(|node| &node.records);
         let nearest = || {
             let name = spelling::nearest(names[0], records().map(|record| &*record.name))?;
@@ -69,8 +74,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             "{} would log `{}`, and {effect}. Correct the name, or add its record.",
             balancer.program, balancer.advice.unresolved
         );
-        let severity = Severity::error_if(unresolved.iter().any(|&(.., is_proven)| is_proven));
-        findings.extend(routes::labelled(severity, message, labels.chain(near_miss)).map(|finding| finding.help(help)));
+        let severity = Severity::error_if(unresolved.iter().any(|it| it.is_proven));
+        let ports = unresolved.iter().map(|it| it.route.subject());
+        findings.extend(
+            routes::labelled(severity, message, labels.chain(near_miss)).map(|finding| finding.help(help).about(ports)),
+        );
     }
     doubt.map_or(Ok(()), |reason| Err(reason.into()))
 }

@@ -3,6 +3,7 @@ use std::ptr;
 use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity};
 use crate::infer::Install;
+use crate::network::route::pool_for;
 use crate::policy::balancer::BALANCING;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
@@ -22,45 +23,47 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let legs = routes::all(install)?;
+    let routes = routes::all(install)?;
     let (crossed, rest): (Vec<&ServiceRoute<'_, '_>>, Vec<_>) =
-        legs.iter().partition(|leg| names_wrong_pool(install, leg));
-    for legs in grouped(crossed.into_iter().map(|leg| (leg.route.balancer.span, leg))).values() {
-        findings.extend(describe_crossing(install, legs));
+        routes.iter().partition(|route| names_wrong_pool(install, route));
+    for routes in grouped(crossed.into_iter().map(|route| (route.balancer.span, route))).values() {
+        findings.extend(describe_crossing(install, routes));
     }
-    findings.extend(rest.into_iter().filter_map(|leg| wrong_members(install, leg)));
+    findings.extend(rest.into_iter().filter_map(|route| wrong_members(install, route)));
     Ok(())
 }
 
 /// The pool is another service's, and the service has one of its own.
-fn names_wrong_pool(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> bool {
-    leg.crossed_to(install).is_some()
-        && routes::pool_for(leg.route.balancer, leg.service.port).is_some_and(|own| !ptr::eq(own, leg.pool))
+fn names_wrong_pool(install: &Install<'_>, route: &ServiceRoute<'_, '_>) -> bool {
+    route.crossed_to(install).is_some()
+        && pool_for(route.balancer, route.service.port).is_some_and(|own| !ptr::eq(own, route.pool))
 }
 
-fn describe_crossing(install: &Install<'_>, legs: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
-    let other_port = |leg: &ServiceRoute<'_, '_>| leg.crossed_to(install).map_or(0, |other| other.port);
-    let clauses = legs.iter().map(|leg| format!("port {} leads to the pool for {}", leg.service.port, other_port(leg)));
-    let labels = legs.iter().flat_map(|leg| {
-        let choice = leg.route.target.map(|target| target.span).filter(|&span| span != leg.pool.span);
-        let own = routes::pool_for(leg.route.balancer, leg.service.port);
+fn describe_crossing(install: &Install<'_>, routes: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {
+    let other_port = |route: &ServiceRoute<'_, '_>| route.crossed_to(install).map_or(0, |other| other.port);
+    let clauses =
+        routes.iter().map(|route| format!("port {} leads to the pool for {}", route.service.port, other_port(route)));
+    let labels = routes.iter().flat_map(|route| {
+        let choice = route.target.map(|target| target.span).filter(|&span| span != route.pool.span);
+        let own = pool_for(route.balancer, route.service.port);
         [
             Some((
-                choice.unwrap_or(leg.route.listener.span),
-                format!("{} is sent to `{}`", leg.service.port, leg.pool.title),
+                choice.unwrap_or(route.listener.span),
+                format!("{} is sent to `{}`", route.service.port, route.pool.title),
             )),
-            Some((leg.pool.span, format!("this pool serves {}", other_port(leg)))),
-            own.map(|own| (own.span, format!("this pool serves {}", leg.service.port))),
-            Some((leg.route.listener.span, format!("port {} is accepted here", leg.service.port))),
+            Some((route.pool.span, format!("this pool serves {}", other_port(route)))),
+            own.map(|own| (own.span, format!("this pool serves {}", route.service.port))),
+            Some((route.listener.span, format!("port {} is accepted here", route.service.port))),
         ]
     });
-    let finding = routes::labelled(Severity::Error, spelling::and_list(clauses), labels.flatten())?;
-    Some(finding.help(format!("{} Send each port to its own pool.", legs[0].service.need.symptom)))
+    let finding = routes::labelled(Severity::Error, spelling::and_list(clauses), labels.flatten())?
+        .about(routes.iter().map(|route| route.subject()));
+    Some(finding.help(format!("{} Send each port to its own pool.", routes[0].service.need.symptom)))
 }
 
-fn wrong_members(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Finding> {
-    let own = leg.service.port;
-    let wrong = leg
+fn wrong_members(install: &Install<'_>, route: &ServiceRoute<'_, '_>) -> Option<Finding> {
+    let own = route.service.port;
+    let wrong = route
         .serving()
         .filter_map(|membership| Some((membership, membership.member.port_for(own).filter(|&port| port != own)?)));
     // A member on the balancer's own machine is a further proxy.
@@ -68,11 +71,11 @@ fn wrong_members(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Fi
         wrong.filter(|(membership, _)| !membership.addresses.iter().any(|address| address.is_loopback())).collect();
     let &(_, first) = wrong.first()?;
     let (lowest, highest) = BALANCING.node_ports;
-    if leg.carries_routers() && wrong.iter().all(|(_, port)| (lowest..=highest).contains(port)) {
+    if route.carries_routers() && wrong.iter().all(|(_, port)| (lowest..=highest).contains(port)) {
         return None;
     }
-    let is_uniform = wrong.len() == leg.serving().count() && wrong.iter().all(|&(_, port)| port == first);
-    let may_be_meant = leg.carries_routers() && is_uniform && leg.crossed_to(install).is_none();
+    let is_uniform = wrong.len() == route.serving().count() && wrong.iter().all(|&(_, port)| port == first);
+    let may_be_meant = route.carries_routers() && is_uniform && route.crossed_to(install).is_none();
     let message = format!(
         "port {own} is forwarded to {} of {}",
         routes::ports(wrong.iter().map(|&(_, port)| port)),
@@ -80,15 +83,16 @@ fn wrong_members(install: &Install<'_>, leg: &ServiceRoute<'_, '_>) -> Option<Fi
     );
     let labels =
         wrong.iter().take(6).map(|(membership, _)| (membership.member.port.span, format!("this should be {own}")));
-    let labels = labels.chain([(leg.route.listener.span, format!("port {own} is accepted here"))]);
+    let labels = labels.chain([(route.listener.span, format!("port {own} is accepted here"))]);
     let finding = routes::labelled(Severity::error_if(!may_be_meant), message, labels)?
+        .about([route.subject()])
         .help(format!("Clients would reach another service, or get `connection refused`. The nodes listen on {own}."));
     let is_written_out = |port: &&Spanned<MemberPort>| install.sources.text(port.span).parse::<u16>().is_ok();
     // A pool that two ports share cannot be right for both.
     let is_shared = install
         .services
         .iter()
-        .filter(|other| other.memberships.iter().any(|membership| ptr::eq(membership.pool, leg.pool)))
+        .filter(|other| other.memberships.iter().any(|membership| ptr::eq(membership.pool, route.pool)))
         .count()
         > 1;
     let ports = wrong
@@ -128,5 +132,11 @@ mod tests {
         let on = |port| Lab::dnsmasq().replace_all("haproxy.cfg", ":443 check", port);
         on(":30443 check").is_clean();
         on(":8443 check").warns(RULE.id, &["8443"]);
+    }
+
+    #[test]
+    fn roles_are_not_judged_by_a_crossed_pool() {
+        changed_by_name("default_backend https-pool", "default_backend api-pool")
+            .abstains("lb/wrong-role", "another service's pool");
     }
 }

@@ -1,12 +1,12 @@
 use super::routes;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Node};
 use crate::policy::needs::Members;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::balancer::Monitor;
 use crate::site::cluster::Role;
-use crate::source::spelling;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "lb/wrong-role",
@@ -19,37 +19,46 @@ pub const RULE: Rule = Rule {
     check: Check::Site(check),
 };
 
+struct Misplaced<'i, 'a> {
+    port: u16,
+    member: Span,
+    node: &'i Node<'a>,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut misplaced = Vec::new();
-    for leg in routes::with_roles(install)? {
-        let need = leg.service.need;
+    for route in routes::with_roles(install)? {
+        let need = route.service.need;
         let belongs = |node: &Node<'_>| {
             need.members.iter().chain(&need.members_while_installing).any(|members| match members {
                 Members::Router => !node.is(Role::Bootstrap),
                 Members::Role(role) => node.is(*role),
             })
         };
-        for membership in leg.serving() {
+        for membership in route.serving() {
             let Some(node) = routes::node_of(install, membership).filter(|node| !belongs(node)) else { continue };
-            let is_harmless = leg.carries_routers() && !matches!(membership.member.monitor, Monitor::Never);
+            let is_harmless = route.carries_routers() && !matches!(membership.member.monitor, Monitor::Never);
             let severity = if is_harmless { Severity::Note } else { Severity::Warning };
-            misplaced.push(((leg.route.balancer.span, severity), (leg.service.port, membership.member.span, node)));
+            misplaced.push((
+                (route.balancer.span, severity),
+                Misplaced { port: route.service.port, member: membership.member.span, node },
+            ));
         }
     }
     for ((_, severity), misplaced) in grouped(misplaced) {
-        let names: Vec<&String> = grouped(misplaced.iter().map(|(.., node)| (&node.name, ()))).into_keys().collect();
-        let ports = routes::ports(misplaced.iter().map(|(port, ..)| *port));
+        let names: Vec<&String> = grouped(misplaced.iter().map(|it| (&it.node.name, ()))).into_keys().collect();
+        let ports = routes::ports(misplaced.iter().map(|it| it.port));
         let message = format!(
             "{} {} behind {ports}, with nothing to serve there",
             spelling::and_list(&names),
             agreeing(&names, "is", "are")
         );
-        let lines =
-            misplaced.iter().take(6).map(|(_, span, node)| (*span, format!("this is {node} ({})", node.role())));
-        let source = misplaced[0].2.role_source;
+        let lines = misplaced.iter().take(6).map(|it| (it.member, format!("this is {} ({})", it.node, it.node.role())));
+        let source = misplaced[0].node.role_source;
         let finding = routes::labelled(severity, message, lines).map(|finding| {
             finding
                 .label(source.span, format!("its role: {}", source.value))
+                .about(misplaced.iter().map(|it| Subject::Port(it.port)))
                 .help("Connections sent there would be refused. Remove the line, or correct its address.")
         });
         findings.extend(finding);

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::network::proxy::exceptions;
+use crate::network::proxy::{Environment, exceptions};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::proxy::{Purpose, Variable};
 
@@ -18,7 +18,9 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for environment in super::outside_the_cluster(install).filter(|environment| environment.has_proxy()) {
+    for environment in
+        Environment::outside_the_cluster(&install.site.proxies).filter(|environment| environment.has_proxy())
+    {
         for purpose in [Purpose::Http, Purpose::Https, Purpose::Exceptions] {
             if let Some((upper, lower)) = environment.spelt(purpose, true).zip(environment.spelt(purpose, false))
                 && meaning(upper).zip(meaning(lower)).is_some_and(|(upper, lower)| upper != lower)

@@ -1,7 +1,8 @@
 use indexmap::IndexSet;
 
 use super::destinations::{Target, targets};
-use crate::finding::{Finding, Repair, Severity};
+use crate::finding::{Finding, Repair, Severity, Subject};
+use crate::formats::url::has_scheme;
 use crate::infer::Install;
 use crate::network::proxy::exceptions::{self, Form};
 use crate::network::proxy::{Client, Environment, Way, url_fault};
@@ -63,7 +64,7 @@ fn is_refused(set: &Variable) -> bool {
     match (set.value.value.as_deref(), set.purpose) {
         (None | Some("" | "*"), _) => false,
         (Some(list), Purpose::Exceptions) => !list.split(',').all(is_valid),
-        (Some(url), _) => !url.contains("://") || url_fault(url).is_some_and(|fault| !fault.go_reads_it),
+        (Some(url), _) => !has_scheme(url) || url_fault(url).is_some_and(|fault| !fault.go_reads_it),
     }
 }
 
@@ -103,7 +104,7 @@ fn finding(
     };
     let is_fatal = caught.iter().any(|(need, _)| need.fatal_on_nodes) && is_on_node(install, environment.scope);
     let (severity, message) = (Severity::error_if(is_fatal), format!("{whose} for {named} go to the proxy"));
-    let symptom = &caught[0].0.symptom;
+    let (DirectNeed { symptom, .. }, _) = caught[0];
     let finding = match list {
         Some(list) => {
             // Both spellings get the entries, or they would come to differ.
@@ -127,7 +128,7 @@ fn finding(
     };
     let mut places: Vec<_> = caught.iter().filter_map(|(_, target)| target.place).collect();
     places.dedup_by_key(|(_, what)| *what);
-    finding.labels(places)
+    finding.labels(places).about(caught.iter().map(|(_, target)| Subject::Name(target.shown())))
 }
 
 /// `NO_PROXY=$no_proxy` follows the other spelling by itself.
@@ -256,5 +257,11 @@ mod tests {
             lab(".okd.example.test").warns(RULE.id, &[engine, "docker-registry.default.svc"]);
             lab(".svc").is_quiet(RULE.id);
         }
+    }
+
+    #[test]
+    fn an_entry_that_is_not_read_is_named() {
+        shell("export no_proxy='a;.example.test'").warns(RULE.id, &["`a;.example.test` is not read"]);
+        shell("export no_proxy='a .example.test'").warns(RULE.id, &["`a .example.test` is not read"]);
     }
 }

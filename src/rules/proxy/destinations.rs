@@ -1,8 +1,9 @@
 //! The hosts that a policy's destinations stand for in one site.
 
 use crate::infer::{Install, NeededName, Node};
+use crate::network::registries::Registry;
 use crate::policy::proxy::{Destination, POLICY};
-use crate::rules::cert::{Registry, full_name, mirrors};
+use crate::rules::cert::{full_name, mirrors};
 use crate::site::cluster::Role;
 use crate::site::{Host, Name};
 use crate::source::Span;

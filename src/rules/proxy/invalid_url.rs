@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::network::proxy::url_fault;
+use crate::network::proxy::{Environment, url_fault};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::proxy::Purpose;
 use crate::source::{spelling, words};
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for environment in super::outside_the_cluster(install) {
+    for environment in Environment::outside_the_cluster(&install.site.proxies) {
         let urls = environment.variables.iter().filter(|set| set.purpose != Purpose::Exceptions && !set.is_empty());
         let faulty: Vec<_> = urls.filter_map(|set| Some((set, url_fault(set.value.value.as_ref()?)?))).collect();
         for same in faulty.chunk_by(|a, b| a.1 == b.1) {

@@ -1,7 +1,7 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::network::proxy::Client;
 use crate::network::proxy::exceptions::{self, Form};
+use crate::network::proxy::{Client, Environment};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
 use crate::site::proxy::{Purpose, Scope};
@@ -21,8 +21,16 @@ pub const RULE: Rule = Rule {
 /// Entries of one list that are judged; each is compared with all the others.
 const MOST_ENTRIES: usize = 64;
 
+struct Doubt<'e> {
+    severity: Severity,
+    entry: &'e str,
+    why: &'static str,
+}
+
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for environment in super::outside_the_cluster(install).filter(|environment| environment.has_proxy()) {
+    for environment in
+        Environment::outside_the_cluster(&install.site.proxies).filter(|environment| environment.has_proxy())
+    {
         let is_shell = !matches!(environment.scope, Scope::Service { .. });
         let mut lists: Vec<_> = environment.variables.iter().filter(|set| set.purpose == Purpose::Exceptions).collect();
         lists.dedup_by(|a, b| a.value.value == b.value.value);
@@ -30,10 +38,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let Some(list) = set.value.value.as_deref().filter(|&list| list != "*") else { continue };
             let odd = exceptions::entries(list).filter(|entry| exceptions::form(entry) != Form::Plain);
             let doubts: Vec<_> = odd.take(MOST_ENTRIES).filter_map(|entry| doubt(entry, list, is_shell)).collect();
-            let Some(severity) = doubts.iter().map(|(severity, ..)| *severity).max() else { continue };
-            let worst: Vec<_> = doubts.iter().filter(|doubt| doubt.0 == severity).take(5).collect();
-            let reasons: Vec<String> = worst.iter().map(|(_, entry, why)| format!("`{entry}`: {why}")).collect();
-            let message = format!("not every client reads `{}` in {}", worst[0].1, set.name);
+            let Some(severity) = doubts.iter().map(|doubt| doubt.severity).max() else { continue };
+            let worst: Vec<_> = doubts.iter().filter(|doubt| doubt.severity == severity).take(5).collect();
+            let reasons: Vec<String> =
+                worst.iter().map(|Doubt { entry, why, .. }| format!("`{entry}`: {why}")).collect();
+            let message = format!("not every client reads `{}` in {}", worst[0].entry, set.name);
             findings.push(Finding::new(severity, message, set.value.span, reasons.join("; ")).help(
                 "Their requests would go to the proxy. Write names, `.domain` and single addresses, between commas.",
             ));
@@ -43,7 +52,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 /// Services are taken to be written in Go, as container engines are.
-fn doubt<'e>(entry: &'e str, list: &str, is_shell: bool) -> Option<(Severity, &'e str, &'static str)> {
+fn doubt<'e>(entry: &'e str, list: &str, is_shell: bool) -> Option<Doubt<'e>> {
     let is_also_plain = || {
         let under = Host::new(&entry.replacen('*', "any", 1));
         exceptions::exempting(Client::Curl, list, &under, 443).is_some()
@@ -57,7 +66,7 @@ fn doubt<'e>(entry: &'e str, list: &str, is_shell: bool) -> Option<(Severity, &'
         Form::WithPort if is_shell => (Severity::Note, "curl reads no ports"),
         _ => return None,
     };
-    Some((severity, entry, why))
+    Some(Doubt { severity, entry, why })
 }
 
 #[cfg(test)]
@@ -75,6 +84,8 @@ mod tests {
             with(&format!("localhost,{entry}")).warns(RULE.id, &[entry]);
         }
         with("10.0.0.0/24").notes(RULE.id, &["Python"]);
+        with("[fd00::1]").notes(RULE.id, &["brackets"]);
+        with("a.test:443").notes(RULE.id, &["no ports"]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
-use crate::rules::host::unreachable::{no_address, unreachable};
+use crate::rules::host::failed_visits::{no_address, unreachable};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::observed::Party;
 

@@ -32,3 +32,25 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
         findings.push((infer::nearest_site(installs, span), finding.help(help)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+    use crate::testing::certificates::leaf;
+
+    #[test]
+    fn each_kind_of_credential_counts_only_where_git_tracks_it() {
+        let config = Lab::dnsmasq().read("install-config.yaml").replace("ZXhhbXBsZTpleGFtcGxl", "dXNlcjpodW50ZXIy");
+        for (path, text, what) in [
+            ("install-config.yaml", config, "a pull secret"),
+            ("api.key", leaf(&["api.test"]).self_signed().key_pem(), "a private key"),
+            ("proxy.sh", "export http_proxy=http://me:hunter2@proxy.test:3128\n".to_owned(), "a password"),
+        ] {
+            let lab = Lab::dnsmasq().write(path, text);
+            lab.is_quiet(RULE.id);
+            lab.tracked(path).warns(RULE.id, &[what, "out of git"]);
+        }
+        Lab::dnsmasq().tracked("install-config.yaml").is_quiet(RULE.id);
+    }
+}

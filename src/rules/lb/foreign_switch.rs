@@ -1,7 +1,7 @@
-//! Finding the rule that leads to the cluster's nodes for another domain's names.
+//! Finding the condition that leads to the cluster's nodes for another domain's names.
 
 use super::routes;
-use crate::finding::Finding;
+use crate::finding::{Finding, Subject};
 use crate::infer::{Install, NeededName, Node, Service};
 use crate::network::route::Route;
 use crate::site::balancer::{Condition, Member, NamePattern, Pool, Target};
@@ -30,6 +30,7 @@ pub(super) fn finding(
             .label(route.target.map(|target| target.span), "the connection goes here instead")
             .label(name.span, "the name follows from this")
             .help(format!("{} Match {} here.", service.need.symptom, name.name))
+            .about([Subject::Port(service.port), Subject::name(name)])
             // These take the pool that the connection falls to for the cluster's.
             .explaining(if route.pool.is_some() {
                 &["lb/missing-member", "lb/unknown-member", "address/no-reservation"]

@@ -28,7 +28,7 @@ pub struct Member<'a> {
 
 /// The clusters among which a value must be unique.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Scope {
+pub enum UniqueWithin {
     Hub(FileId),
     /// Nothing shows where they go. One that no kustomization lists beside others that are listed is retired.
     Anywhere {
@@ -39,10 +39,16 @@ pub enum Scope {
 pub struct Clash<'m, T> {
     pub first: &'m Member<'m>,
     pub later: &'m Member<'m>,
-    /// Each as the later cluster writes it, with its place in the first.
-    pub values: Vec<(Spanned<T>, Span)>,
+    pub values: Vec<SharedValue<T>>,
     /// They go to one hub.
     pub is_proven: bool,
+}
+
+pub struct SharedValue<T> {
+    /// As the later cluster writes it.
+    pub claim: Spanned<T>,
+    /// Its place in the first.
+    pub first: Span,
 }
 
 pub fn members<'a>(installs: &[Install<'a>]) -> Vec<Member<'a>> {
@@ -66,15 +72,15 @@ pub fn members<'a>(installs: &[Install<'a>]) -> Vec<Member<'a>> {
 pub fn clashes<'m, T: Clone + Eq + Hash>(
     claims: impl Iterator<Item = (&'m Member<'m>, Spanned<T>)>,
 ) -> Vec<Clash<'m, T>> {
-    let mut firsts = FxHashMap::<(Scope, T), (&Member<'_>, Span)>::default();
+    let mut firsts = FxHashMap::<(UniqueWithin, T), (&Member<'_>, Span)>::default();
     let mut found = IndexMap::<(usize, usize), Clash<'m, T>, FxBuildHasher>::default();
     for (later, claim) in claims {
         let anywhere =
-            (!later.lies_among_samples).then_some(Scope::Anywhere { is_listed: !later.fleet.hubs.is_empty() });
+            (!later.lies_among_samples).then_some(UniqueWithin::Anywhere { is_listed: !later.fleet.hubs.is_empty() });
         let mut rival = None;
-        for scope in later.fleet.hubs.iter().map(|&hub| Scope::Hub(hub)).chain(anywhere) {
+        for scope in later.fleet.hubs.iter().map(|&hub| UniqueWithin::Hub(hub)).chain(anywhere) {
             let (first, span) = *firsts.entry((scope, claim.value.clone())).or_insert((later, claim.span));
-            let is_one_hub = matches!(scope, Scope::Hub(_));
+            let is_one_hub = matches!(scope, UniqueWithin::Hub(_));
             if first.site != later.site && span != claim.span && (is_one_hub || !first.is_variant_of(later)) {
                 rival =
                     rival.or(Some((first, span, is_one_hub && !first.is_named_as_sample && !later.is_named_as_sample)));
@@ -82,7 +88,7 @@ pub fn clashes<'m, T: Clone + Eq + Hash>(
         }
         if let Some((first, span, is_proven)) = rival {
             let new = || Clash { first, later, values: Vec::new(), is_proven };
-            found.entry((first.site, later.site)).or_insert_with(new).values.push((claim, span));
+            found.entry((first.site, later.site)).or_insert_with(new).values.push(SharedValue { claim, first: span });
         }
     }
     found.into_values().collect()
@@ -103,13 +109,13 @@ impl<T: Display> Clash<'_, T> {
 
     pub fn finding(&self, severity: Severity, what: &str) -> Finding {
         let (first, later) = (&self.first.name.value, &self.later.name.value);
-        let values = spelling::and_list(self.values.iter().map(|(claim, _)| &claim.value));
+        let values = spelling::and_list(self.values.iter().map(|shared| &shared.claim.value));
         let labels = self
             .values
             .iter()
             .take(3)
-            .flat_map(|(claim, span)| [(claim.span, format!("in {later}")), (*span, format!("in {first}"))]);
+            .flat_map(|shared| [(shared.claim.span, format!("in {later}")), (shared.first, format!("in {first}"))]);
         let message = format!("the clusters {first} and {later} both have {what} {values}");
-        Finding::new(severity, message, self.values[0].0.span, format!("in {later}")).labels(labels)
+        Finding::new(severity, message, self.values[0].claim.span, format!("in {later}")).labels(labels)
     }
 }

@@ -1,0 +1,30 @@
+//! Why the network could not be questioned at all.
+
+use std::error::Error;
+use std::fmt::{self, Display};
+use std::io;
+
+#[derive(Debug)]
+pub enum ProbeError {
+    NoNameServers(Box<dyn Error + Send + Sync>),
+    NotStarted(io::Error),
+    BrokeDown(tokio::task::JoinError),
+}
+
+impl Display for ProbeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoNameServers(error) => {
+                write!(f, "cannot find this machine's name servers ({error}); name one with --dns-server")
+            }
+            Self::NotStarted(error) => write!(f, "cannot start the probes: {error}"),
+            Self::BrokeDown(error) => write!(f, "a probe broke down: {error}"),
+        }
+    }
+}
+
+impl From<ProbeError> for String {
+    fn from(error: ProbeError) -> Self {
+        error.to_string()
+    }
+}
