@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::When;
 use crate::site::Host;
-use crate::site::proxy::Scope;
+use crate::site::proxy::ProxyScope;
 
 pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_str!("../../policies/proxy.toml")));
 
@@ -77,10 +77,10 @@ impl Policy {
 }
 
 impl Origin {
-    pub fn includes(&self, scope: &Scope) -> bool {
+    pub fn includes(&self, scope: &ProxyScope) -> bool {
         match (self, scope) {
-            (Self::Cluster, Scope::Cluster) | (Self::Shell, Scope::Shell { .. } | Scope::Script) => true,
-            (Self::Services(names), Scope::Service { name, .. }) => names.contains(name),
+            (Self::Cluster, ProxyScope::Cluster) | (Self::Shell, ProxyScope::Shell { .. } | ProxyScope::Script) => true,
+            (Self::Services(names), ProxyScope::Service { name, .. }) => names.contains(name),
             _ => false,
         }
     }

@@ -63,14 +63,16 @@ pub struct Membership {
 
 #[derive(Debug)]
 pub struct Layer {
-    pub scope: Scope,
+    pub scope: VariableScope,
     /// Of a name that is set twice, only the last.
     pub definitions: ByName<Definition>,
 }
 
+pub use VariableScope as Scope;
+
 /// For whom a variable was set.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum VariableScope {
     Group(String),
     /// On a host's line, or in its `host_vars`. A line with a range sets it for several hosts.
     Host,
@@ -92,11 +94,11 @@ pub struct Variable<'a> {
     /// With `{{ }}` resolved where that is possible, and unknown where it is not.
     pub value: &'a Data,
     pub written: &'a Data,
-    pub scope: &'a Scope,
+    pub scope: &'a VariableScope,
 }
 
 impl Layer {
-    pub fn new(scope: Scope, variables: impl IntoIterator<Item = (Spanned<String>, Data)>) -> Self {
+    pub fn new(scope: VariableScope, variables: impl IntoIterator<Item = (Spanned<String>, Data)>) -> Self {
         let define = |(key, written): (Spanned<String>, Data)| {
             let unresolved = written.is_templated().then(|| written.without_templates());
             (key.value, Definition { key: key.span, written, unresolved })

@@ -4,14 +4,16 @@ use crate::source::Maybe;
 
 #[derive(Debug)]
 pub struct ProxySettings {
-    pub scope: Scope,
+    pub scope: ProxyScope,
     /// In the order in which they are set, each under its name as written: `httpsProxy`, `NO_PROXY`.
     pub variables: Vec<Variable>,
 }
 
+pub use ProxyScope as Scope;
+
 /// Whose traffic the settings govern.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum ProxyScope {
     /// The cluster-wide proxy, to which the installer adds its own exceptions.
     Cluster,
     /// Programs started from any shell; on the named machine, if the file lies under its folder.

@@ -9,12 +9,12 @@ pub use exceptions::Client;
 pub use url::url_fault;
 
 use crate::site::Host;
-use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 
 /// The variables that one program sees, perhaps from several files.
 #[derive(Debug)]
 pub struct Environment<'a> {
-    pub scope: &'a Scope,
+    pub scope: &'a ProxyScope,
     /// Each name once.
     pub variables: Vec<&'a Variable>,
     /// Exceptions that are added to the user's, separated by commas.
@@ -38,7 +38,7 @@ impl<'a> Environment<'a> {
     pub fn all(settings: &[&'a ProxySettings]) -> Vec<Self> {
         let mut environments: Vec<Self> = Vec::new();
         for ProxySettings { scope, variables } in settings {
-            match environments.iter_mut().find(|other| other.scope == scope && *scope != Scope::Script) {
+            match environments.iter_mut().find(|other| other.scope == scope && *scope != ProxyScope::Script) {
                 Some(earlier) => {
                     earlier.variables.retain(|old| variables.iter().all(|new| new.name != old.name));
                     earlier.variables.extend(variables);
@@ -53,7 +53,7 @@ impl<'a> Environment<'a> {
 
     /// Those that no installer validates.
     pub fn outside_the_cluster(settings: &[&'a ProxySettings]) -> impl Iterator<Item = Self> + use<'a> {
-        Self::all(settings).into_iter().filter(|environment| *environment.scope != Scope::Cluster)
+        Self::all(settings).into_iter().filter(|environment| *environment.scope != ProxyScope::Cluster)
     }
 
     pub fn spelt(&self, purpose: Purpose, upper_case: bool) -> Option<&'a Variable> {

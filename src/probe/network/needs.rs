@@ -14,7 +14,7 @@ use crate::policy::needs::Members;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::Method;
 use crate::site::observed::{Party, Topic};
-use crate::site::proxy::{Purpose, Scope};
+use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::{Host, Name};
 use crate::source::{Span, Spanned};
 
@@ -130,7 +130,7 @@ impl Plan {
     fn add_proxies_and_mirrors(&mut self, install: &Install<'_>) {
         let Some(cluster) = install.cluster else { return };
         let environments = Environment::all(&install.site.proxies);
-        let mut environment = environments.into_iter().find(|environment| *environment.scope == Scope::Cluster);
+        let mut environment = environments.into_iter().find(|environment| *environment.scope == ProxyScope::Cluster);
         let mut proxies = IndexMap::new();
         if let Some(environment) = &mut environment {
             environment.automatic = cluster.subnets().map(|subnet| format!("{},", subnet.network)).collect();

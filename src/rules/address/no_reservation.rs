@@ -40,8 +40,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         is_expected && node.reservation.is_none_or(|(_, own)| fixes_nothing(own)) && !node.is_static()
     };
     let lacking: Vec<&Node<'_>> = install.present_nodes().filter(lacks_one).collect();
-    let Some(first) = lacking.first() else { return require_addressing(install) };
-    let (span, text) = label(first);
+    let Some((first, (span, text))) = lacking.first().and_then(|first| Some((first, label(first)?))) else {
+        return require_addressing(install);
+    };
     let namesake =
         install.site.reservations().find(|other| other.title() == first.name).and_then(|other| other.fixed_address());
     let message = format!("{} {} no DHCP reservation", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
@@ -50,7 +51,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .labels(namesake.map(|own| (own.span, format!("this one has its name, and the address {}", own.value))))
             .label(reserved.map(|(_, reservation)| reservation.span), "other nodes are reserved here")
             .label(first.address.map(|address| address.span), "this counts on its address")
-            .labels(lacking.iter().map(|node| label(node)))
+            .labels(lacking.iter().filter_map(|node| label(node)))
             .help("It would get whichever address is free, and lose it again. Reserve the address for its MAC, or make it static."),
     );
     Ok(())
@@ -69,14 +70,12 @@ fn on_dhcp(node: &Node<'_>) -> Option<Span> {
     node.machines.iter().find_map(|machine| machine.dhcp()).or(entry.map(|entry| entry.span))
 }
 
-fn label(node: &Node<'_>) -> (Span, String) {
-    match (on_dhcp(node), node.address, node.macs.first()) {
-        _ if let Some((_, own)) = node.reservation => (own.span, format!("this gives {node} no address")),
-        (Some(span), ..) => (span, format!("{node} takes its address from DHCP")),
-        (None, Some(address), _) => (node.span, format!("{node} is expected at {}", address.value)),
-        (None, None, Some(mac)) => (mac.span, format!("no reservation is for {}", mac.value)),
-        (None, None, None) => (node.span, format!("this is {node}")),
-    }
+fn label(node: &Node<'_>) -> Option<(Span, String)> {
+    let reserved = node.reservation.map(|(_, own)| (own.span, format!("this gives {node} no address")));
+    reserved
+        .or_else(|| on_dhcp(node).map(|span| (span, format!("{node} takes its address from DHCP"))))
+        .or_else(|| node.address.map(|address| (node.span, format!("{node} is expected at {}", address.value))))
+        .or_else(|| node.macs.first().map(|mac| (mac.span, format!("no reservation is for {}", mac.value))))
 }
 
 #[cfg(test)]

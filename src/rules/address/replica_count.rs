@@ -117,13 +117,14 @@ mod tests {
     #[test]
     fn more_masters_than_replicas_are_a_warning() {
         let with = |member| {
-            Lab::dnsmasq().replace(
-                "haproxy.cfg",
-                "    server master2",
-                &format!("    server {member}:6443\n    server master2"),
-            )
+            let line = |port| format!("    server {member}:{port} check\n    server master2 10.10.0.12:{port}");
+            [6443, 22623].into_iter().fold(Lab::dnsmasq(), |lab, port| {
+                lab.replace("haproxy.cfg", &format!("    server master2 10.10.0.12:{port}"), &line(port))
+            })
         };
-        with("master3 10.10.0.13").warns(RULE.id, &["show 4", "etcd is sized"]);
+        with("master3 10.10.0.13")
+            .append("cluster.hosts", "10.10.0.13 master3.lab.example.test\n")
+            .warns(RULE.id, &["show 4", "etcd is sized"]);
         with("<name> <address>").abstains(RULE.id, "placeholders");
     }
 }

@@ -142,3 +142,49 @@ fn distrust(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain: &[C
         other: bundle.map(|bundle| (bundle.span, "these CAs are trusted".to_owned())),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::rules::cert::samples::*;
+    use crate::testing::Lab;
+    use crate::testing::certificates::{Draft, Issued};
+
+    fn serving(lab: Lab, at: &str, chain: &str) -> Lab {
+        lab.live_with_certificates(&format!("{at} -> certificate served"), &[("served", chain)])
+    }
+
+    #[test]
+    fn the_served_certificate_must_fit_its_name_and_time() {
+        let api = |draft: Draft| serving(Lab::dnsmasq(), "10.10.0.2:6443", &draft.self_signed().pem());
+        api(leaf(&["other.test"])).errs(RULE.id, &["is for other.test, not api.", "Deploy a certificate"]);
+        api(leaf(&[]).common_name(API)).errs(RULE.id, &["it has no SAN"]);
+        api(leaf(&[API]).valid_hours(-48, -24)).errs(RULE.id, &["is valid only from", "has expired"]);
+        api(leaf(&[API]).days(2)).warns(RULE.id, &["expires soon"]);
+        api(leaf(&[API])).is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn it_should_be_the_one_in_the_files() {
+        let own = leaf(&[API]).self_signed().pem();
+        let api = |chain: &str| serving(Lab::dnsmasq().write("api.crt", own.clone()), "10.10.0.2:6443", chain);
+        api(&leaf(&[API]).self_signed().pem()).warns(RULE.id, &["the files have this one, valid until", "stale one"]);
+        api(&own).is_quiet(RULE.id);
+        let brief = leaf(&[API]).days(2).self_signed().pem();
+        serving(Lab::dnsmasq().write("api.crt", brief.clone()), "10.10.0.2:6443", &brief)
+            .warns(RULE.id, &["this is the one"]);
+    }
+
+    #[test]
+    fn the_bundle_must_vouch_for_the_mirror() {
+        let mirror = |trusted: &Issued, signer: &Issued| {
+            let lab = trusting(&trusted.pem()).append("cluster.hosts", "10.10.0.3 mirror.test\n");
+            serving(lab, "10.10.0.3:5000", &leaf(&["mirror.test"]).signed_by(signer).pem())
+        };
+        let (root, lapsed) = (ca("Root").self_signed(), ca("Old").valid_hours(-48, -24).self_signed());
+        mirror(&root, &root).is_quiet(RULE.id);
+        mirror(&root, &ca("Root").self_signed()).errs(RULE.id, &["is not trusted", "these CAs are trusted"]);
+        mirror(&root, &ca("Public").self_signed()).warns(RULE.id, &["may not be trusted"]);
+        mirror(&lapsed, &lapsed).errs(RULE.id, &["its CA Old"]);
+    }
+}

@@ -48,3 +48,25 @@ fn dead_servers(install: &Install<'_>) -> Vec<(SocketAddr, Finding)> {
     }
     dead
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn it_is_an_error_only_if_no_other_server_replies() {
+        let dead = "10.10.0.2:53 -> timed out";
+        Lab::dnsmasq().live(dead).errs(RULE.id, &["timed out", "told to ask it", "No name was checked"]);
+        let two = Lab::dnsmasq().replace("dnsmasq.conf", "dns-server,10.10.0.2", "dns-server,10.10.0.2,10.10.0.3");
+        two.clone().live(dead).warns(RULE.id, &["then try the next"]);
+        two.live("").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_server_that_no_file_names_is_shown_at_the_names() {
+        let lab =
+            Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts").live("192.0.2.53 -> connection refused");
+        lab.errs(RULE.id, &["were asked for", "install-config.yaml"]);
+    }
+}

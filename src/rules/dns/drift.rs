@@ -79,3 +79,17 @@ fn breaks_install(install: &Install<'_>, lookup: &Lookup, stray: &Record, writte
             Topic::Pointer(_) | Topic::NumberedList | Topic::Host(_) => false,
         }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn only_a_stray_address_of_a_needed_name_is_an_error() {
+        let live = |line| Lab::dnsmasq().live(line);
+        live("api.lab.example.test -> 10.10.0.3").errs(RULE.id, &["gives 10.10.0.3", "the files say 10.10.0.2"]);
+        live("api.lab.example.test -> 10.10.0.2 fd00::2").warns(RULE.id, &["fd00::2"]);
+        live("api.lab.example.test -> 10.10.0.2").is_quiet(RULE.id);
+    }
+}

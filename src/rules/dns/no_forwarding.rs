@@ -3,7 +3,7 @@ use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 use crate::site::dns::{Data, NameServer};
-use crate::site::proxy::Scope;
+use crate::site::proxy::ProxyScope;
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(cluster) = install.cluster.filter(|cluster| cluster.mirrors.is_empty()) else { return Ok(()) };
-    let has_other_way = install.site.proxies.iter().any(|settings| settings.scope == Scope::Cluster)
+    let has_other_way = install.site.proxies.iter().any(|settings| settings.scope == ProxyScope::Cluster)
         || !install.site.mirror_sets.is_empty()
         || !install.site.fleet_clusters.is_empty()
         || matches!(install.method, Method::Cloud | Method::OpenshiftAnsible);

@@ -118,3 +118,25 @@ fn is_meant_for_nodes(install: &Install<'_>, lookup: &Lookup, why: &NoAnswer) ->
         (Chooser::System, _) => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_record_in_the_files_was_not_deployed() {
+        let live = |line| Lab::dnsmasq().live(line);
+        live("api.lab.example.test -> NXDOMAIN")
+            .errs(RULE.id, &["the files have api.lab.example.test", "reload the server"]);
+        live("api.lab.example.test -> timed out").warns(RULE.id, &["does not answer for api.lab.example.test"]);
+        live("").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn without_files_the_response_code_decides_the_advice() {
+        let live = |line| Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts").live(line);
+        live("").errs(RULE.id, &["NXDOMAIN", "is needed because of this", "Add the records"]);
+        live("api.lab.example.test -> SERVFAIL").errs(RULE.id, &["SERVFAIL", "server's log"]);
+    }
+}

@@ -5,7 +5,7 @@ use crate::infer::Install;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
-use crate::site::proxy::{Purpose, Scope};
+use crate::site::proxy::{ProxyScope, Purpose};
 use crate::source::{Spanned, spelling};
 
 pub const RULE: Rule = Rule {
@@ -67,7 +67,7 @@ fn outside_hosts(install: &Install<'_>) -> Vec<(Spanned<Host>, String)> {
         .site
         .proxies
         .iter()
-        .filter(|settings| settings.scope == Scope::Cluster)
+        .filter(|settings| settings.scope == ProxyScope::Cluster)
         .flat_map(|settings| &settings.variables);
     let proxies = proxies
         .filter(|variable| variable.purpose != Purpose::Exceptions)

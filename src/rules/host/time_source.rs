@@ -53,3 +53,21 @@ fn said_of(reading: &Result<Reading, Failure>) -> String {
         Err(failure) => format!("does not answer ({failure})"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    fn live(line: &str) -> Lab {
+        Lab::example("disconnected").release("4.18").live(line)
+    }
+
+    #[test]
+    fn a_source_must_answer_and_agree_with_this_machine() {
+        live("10.70.0.4:123 -> timed out").warns(RULE.id, &["does not answer (timed out)", "UDP port 123"]);
+        live("10.70.0.4:123 -> unsynchronised").warns(RULE.id, &["is not synchronised"]);
+        live("10.70.0.4:123 -> 600 s behind").warns(RULE.id, &["600.00 s behind", "whichever clock is wrong"]);
+        live("10.70.0.4:123 -> 1 s ahead").notes(RULE.id, &["1.00 s ahead of", "Offsets are from"]);
+    }
+}

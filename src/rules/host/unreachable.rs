@@ -31,3 +31,21 @@ fn no_registry(visit: &Visit) -> Option<Finding> {
     let finding = Finding::warning(message, visit.host.span, "the mirror registry is named here");
     Some(finding.help("A registry answers 200 or 401. Check the port, and that the registry behind it runs."))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    fn live(line: &str) -> Lab {
+        Lab::example("disconnected").release("4.18").live(line)
+    }
+
+    #[test]
+    fn the_mirror_must_answer_as_a_registry() {
+        live("10.70.0.3 -> connection refused").errs(RULE.id, &["port 8443", "tried at 10.70.0.3"]);
+        live("10.70.0.3 -> timed out").warns(RULE.id, &["timed out"]);
+        live("10.70.0.3 -> GET /v2/ gives 404").warns(RULE.id, &["404", "answers 200 or 401"]);
+        live("10.70.0.3 -> GET /v2/ gives 401").is_quiet(RULE.id);
+    }
+}

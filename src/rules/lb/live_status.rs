@@ -33,3 +33,20 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn it_says_which_members_are_up() {
+        let down = |hosts: &[u8]| {
+            Lab::dnsmasq()
+                .live(&String::from_iter(hosts.iter().map(|host| format!("10.10.0.{host} -> connection refused\n"))))
+        };
+        down(&[10, 11, 12]).notes(RULE.id, &["port 6443", "; bootstrap is up", "master0: connection refused"]);
+        down(&[20, 21]).notes(RULE.id, &["port 443", "; no member is up"]);
+        Lab::dnsmasq().is_quiet(RULE.id);
+    }
+}

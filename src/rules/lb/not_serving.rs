@@ -92,3 +92,29 @@ fn members_down(install: &Install<'_>) -> Vec<Finding> {
     };
     grouped(down).into_iter().map(finding).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::settings::Phase;
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_port_that_passes_nothing_on_is_judged_by_its_members() {
+        let live = |lines| Lab::dnsmasq().live(lines);
+        live("10.10.0.2:443 -> connected, then answered with something other than TLS")
+            .errs(RULE.id, &["Pass TCP through"]);
+        let closed = "10.10.0.2:443 -> connected, then closed without an answer";
+        live(closed).warns(RULE.id, &["though worker0 and worker1 are up", "has that member"]);
+        let idle = format!("{closed}\n10.10.0.20 -> timed out\n10.10.0.21 -> timed out");
+        live(&idle).is_quiet(RULE.id);
+        live(&idle).phase(Phase::Running).errs(RULE.id, &["Check the deployed pool"]);
+    }
+
+    #[test]
+    fn a_member_may_be_down_until_the_cluster_runs() {
+        let lab = Lab::dnsmasq().live("10.10.0.11 -> timed out");
+        lab.is_quiet(RULE.id);
+        lab.phase(Phase::Running).warns(RULE.id, &["master1 is down on 6443 and 22623"]);
+    }
+}

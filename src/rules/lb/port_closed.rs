@@ -69,3 +69,18 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    #[test]
+    fn it_is_an_error_only_where_the_files_bind_the_port() {
+        let refused = "10.10.0.2:22623 -> connection refused";
+        Lab::dnsmasq().live(refused).errs(RULE.id, &["the files bind 22623", "restart the load balancer"]);
+        Lab::dnsmasq().live("10.10.0.2:22623 -> timed out").warns(RULE.id, &["meant to be seen from here"]);
+        Lab::dnsmasq().remove("haproxy.cfg").live(refused).warns(RULE.id, &["clients of api-int", "An appliance"]);
+        Lab::dnsmasq().live("10.10.0.9:22623 -> connection refused").is_quiet(RULE.id);
+    }
+}

@@ -10,7 +10,7 @@ use crate::policy::proxy::{DirectNeed, POLICY};
 use crate::rules::cert::node_of;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
-use crate::site::proxy::{Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, Purpose, Variable};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -29,7 +29,7 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut checked = Ok(());
     for mut environment in Environment::all(&install.site.proxies) {
-        if *environment.scope == Scope::Cluster {
+        if *environment.scope == ProxyScope::Cluster {
             if environment.variables.iter().any(|set| is_refused(set)) {
                 continue;
             }
@@ -97,10 +97,10 @@ fn finding(
     let entries = Vec::from_iter(entries);
 
     let (whose, list_name) = match environment.scope {
-        Scope::Cluster => ("the cluster's requests".to_owned(), "noProxy"),
-        Scope::Shell { machine: Some(machine) } => (format!("requests from a shell on {machine}"), "no_proxy"),
-        Scope::Shell { machine: None } | Scope::Script => ("this shell's requests".to_owned(), "no_proxy"),
-        Scope::Service { name, .. } => (format!("{name}'s requests"), "NO_PROXY"),
+        ProxyScope::Cluster => ("the cluster's requests".to_owned(), "noProxy"),
+        ProxyScope::Shell { machine: Some(machine) } => (format!("requests from a shell on {machine}"), "no_proxy"),
+        ProxyScope::Shell { machine: None } | ProxyScope::Script => ("this shell's requests".to_owned(), "no_proxy"),
+        ProxyScope::Service { name, .. } => (format!("{name}'s requests"), "NO_PROXY"),
     };
     let is_fatal = caught.iter().any(|(need, _)| need.fatal_on_nodes) && is_on_node(install, environment.scope);
     let (severity, message) = (Severity::error_if(is_fatal), format!("{whose} for {named} go to the proxy"));
@@ -147,8 +147,8 @@ fn why_not(list: &Variable) -> String {
     format!("{} does not cover them{}", list.name, unread.unwrap_or_default())
 }
 
-fn is_on_node(install: &Install<'_>, scope: &Scope) -> bool {
-    let Scope::Shell { machine: Some(machine) } = scope else { return false };
+fn is_on_node(install: &Install<'_>, scope: &ProxyScope) -> bool {
+    let ProxyScope::Shell { machine: Some(machine) } = scope else { return false };
     node_of(install, &Name::new(machine)).is_some()
 }
 

@@ -4,7 +4,7 @@ use crate::network::proxy::exceptions::{self, Form};
 use crate::network::proxy::{Client, Environment};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
-use crate::site::proxy::{Purpose, Scope};
+use crate::site::proxy::{ProxyScope, Purpose};
 use crate::source::words;
 
 pub const RULE: Rule = Rule {
@@ -31,7 +31,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for environment in
         Environment::outside_the_cluster(&install.site.proxies).filter(|environment| environment.has_proxy())
     {
-        let is_shell = !matches!(environment.scope, Scope::Service { .. });
+        let is_shell = !matches!(environment.scope, ProxyScope::Service { .. });
         let mut lists: Vec<_> = environment.variables.iter().filter(|set| set.purpose == Purpose::Exceptions).collect();
         lists.dedup_by(|a, b| a.value.value == b.value.value);
         for set in lists {

@@ -36,3 +36,24 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     no_address(install, |party| matches!(party, Party::Proxy { .. }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::testing::Lab;
+
+    fn through(login: &str, answer: &str) -> Lab {
+        let proxy = format!("proxy:\n  httpsProxy: http://{login}10.70.0.7:3128\n");
+        Lab::example("disconnected").append("install-config.yaml", &proxy).live(&format!("10.70.0.7:3128 -> {answer}"))
+    }
+
+    #[test]
+    fn the_proxy_must_lead_to_the_mirror() {
+        let gives = |status| format!("CONNECT registry.acme.test:8443 gives {status}");
+        through("", "connection refused").errs(RULE.id, &["proxyconnect tcp"]);
+        through("", &gives(407)).errs(RULE.id, &["Put its login"]);
+        through("", &gives(403)).warns(RULE.id, &["with 403", "noProxy"]);
+        through("me:hunter2@", &gives(407)).is_quiet(RULE.id);
+        through("", &gives(200)).is_quiet(RULE.id);
+    }
+}
