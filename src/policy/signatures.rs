@@ -69,7 +69,7 @@ pub struct Cause {
 #[serde(rename_all = "kebab-case")]
 pub enum About {
     Port(u16),
-    /// Its first labels, without the cluster's domain: `api-int`, `*.apps`.
+    /// Its first labels, without the cluster's domain: `api-int`, or `*` for a wildcard.
     Name(String),
     /// Its purpose.
     Certificate(String),

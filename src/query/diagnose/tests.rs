@@ -104,7 +104,10 @@ fn confirmed(lab: &Lab) -> Vec<&'static str> {
 #[test]
 fn a_finding_confirms_only_the_causes_of_its_subject() {
     let balancer = |old, new| Lab::dnsmasq().replace("haproxy.cfg", old, new);
-    let peer = "nodes/master1.okd.example.test/etc/etcd/peer.crt";
+    let etcd = |file: &str| {
+        Lab::example("okd-3.11")
+            .write(&format!("nodes/master1.okd.example.test/etc/etcd/{file}"), leaf(&["old.test"]).self_signed().pem())
+    };
     for (lab, causes) in [
         (Lab::dnsmasq(), &[][..]),
         (balancer("10.10.0.9:22623", "10.10.0.9:6443"), &["config-pool"]),
@@ -116,7 +119,8 @@ fn a_finding_confirms_only_the_causes_of_its_subject() {
             Lab::dnsmasq().replace("install-config.yaml", "name: lab", "name: lab2"),
             &["api-int-name", "api-name", "apps-name"],
         ),
-        (Lab::example("okd-3.11").write(peer, leaf(&["old.test"]).self_signed().pem()), &["etcd-certificates"]),
+        (etcd("peer.crt"), &["etcd-certificates"]),
+        (etcd("generated_certs/etcd-master1.okd.example.test/server.crt"), &["etcd-certificates"]),
     ] {
         assert_eq!(confirmed(&lab), causes);
     }

@@ -28,7 +28,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let holding: Vec<_> = sets.iter().filter(holds_release).collect();
 
     if let (Some(first), Some(release), []) = (sets.first(), release, &holding[..]) {
-        let mirrored = and_list(sets.iter().flat_map(|set| &set.releases).map(describe));
+        let mirrored = and_list(sets.iter().flat_map(|set| &set.releases).filter_map(describe));
         let message = format!("the ImageSetConfiguration mirrors {mirrored}, and the release is {release}");
         findings.push(Finding::warning(message, first.releases[0].span, "this does not include the release").help(
         "Unless an earlier run mirrored it, the first pull fails with `manifest unknown`. Correct the channel and its versions, and run oc-mirror again.",
@@ -62,14 +62,15 @@ fn canonical(architecture: &str) -> &str {
     ALIASES.iter().find(|(_, alias)| *alias == architecture).map_or(architecture, |(name, _)| name)
 }
 
-fn describe(releases: &MirroredReleases) -> String {
-    match (releases.first, releases.last) {
+/// None without bounds, which leaves no release out.
+fn describe(releases: &MirroredReleases) -> Option<String> {
+    Some(match (releases.first, releases.last) {
         (Some(first), Some(last)) if first == last => first.to_string(),
         (Some(first), Some(last)) => format!("{first} to {last}"),
         (Some(first), None) => format!("{first} and later"),
         (None, Some(last)) => format!("up to {last}"),
-        (None, None) => "a whole channel".to_owned(),
-    }
+        (None, None) => return None,
+    })
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 
@@ -23,6 +23,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                     leaf.span,
                     "it lists that name",
                 )
+                .about([Subject::name(&name.value)])
                 .help("Served under that name, it would cut the nodes off from the API. Reissue it without the name."),
             );
         }

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::network::verify;
 use crate::policy::certificates::POLICY;
@@ -26,7 +26,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Severity::Note
         };
         let message = format!("the {} certificate names {} only in its common name", served.purpose, name.value);
-        findings.push(Finding::new(severity, message, leaf.span, "it has no subject alternative name (SAN)").label(name.span, "clients ask for this").help("Clients would fail with `x509: certificate relies on legacy Common Name field`. Reissue it with a SAN."));
+        let help =
+            "Clients would fail with `x509: certificate relies on legacy Common Name field`. Reissue it with a SAN.";
+        findings.push(
+            Finding::new(severity, message, leaf.span, "it has no subject alternative name (SAN)")
+                .label(name.span, "clients ask for this")
+                .about([Subject::name(&name.value)])
+                .help(help),
+        );
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::policy::certificates::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -32,6 +32,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 leaf.span,
                 "this certificate",
             )
+            .about(served.names.iter().map(|name| Subject::name(&name.value)))
             .help("Clients would fail with `x509: certificate has expired or is not yet valid`. Reissue it."),
         );
     }

@@ -2,7 +2,7 @@ use std::net::SocketAddr;
 
 use indexmap::IndexSet;
 
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
 use crate::network::verify::{self, Trust};
 use crate::policy::certificates::POLICY;
@@ -52,7 +52,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let message = format!("the certificate served at {places} {}", objection.clause);
         let label = format!("clients ask for {}", visit.host.value);
         let finding = Finding::new(objection.severity, message, visit.host.span, label);
-        findings.push(finding.labels(objection.other.clone()).help(objection.help));
+        findings.push(
+            finding.labels(objection.other.clone()).about([Subject::name(&visit.host.value)]).help(objection.help),
+        );
     }
     Ok(())
 }
@@ -150,6 +152,9 @@ mod tests {
     use crate::testing::Lab;
     use crate::testing::certificates::{Draft, Issued};
 
+    /// Both `api` and `api-int` are asked for on 6443.
+    const BOTH_NAMES: &str = "*.lab.example.test";
+
     fn serving(lab: Lab, at: &str, chain: &str) -> Lab {
         lab.live_with_certificates(&format!("{at} -> certificate served"), &[("served", chain)])
     }
@@ -159,18 +164,19 @@ mod tests {
         let api = |draft: Draft| serving(Lab::dnsmasq(), "10.10.0.2:6443", &draft.self_signed().pem());
         api(leaf(&["other.test"])).errs(RULE.id, &["is for other.test, not api.", "Deploy a certificate"]);
         api(leaf(&[]).common_name(API)).errs(RULE.id, &["it has no SAN"]);
-        api(leaf(&[API]).valid_hours(-48, -24)).errs(RULE.id, &["is valid only from", "has expired"]);
-        api(leaf(&[API]).days(2)).warns(RULE.id, &["expires soon"]);
-        api(leaf(&[API])).is_quiet(RULE.id);
+        api(leaf(&[BOTH_NAMES]).valid_hours(-48, -24)).errs(RULE.id, &["is valid only from", "has expired"]);
+        api(leaf(&[BOTH_NAMES]).days(2)).warns(RULE.id, &["expires soon"]);
+        api(leaf(&[BOTH_NAMES])).is_quiet(RULE.id);
     }
 
     #[test]
     fn it_should_be_the_one_in_the_files() {
-        let own = leaf(&[API]).self_signed().pem();
+        let own = leaf(&[BOTH_NAMES]).self_signed().pem();
         let api = |chain: &str| serving(Lab::dnsmasq().write("api.crt", own.clone()), "10.10.0.2:6443", chain);
-        api(&leaf(&[API]).self_signed().pem()).warns(RULE.id, &["the files have this one, valid until", "stale one"]);
+        api(&leaf(&[BOTH_NAMES]).self_signed().pem())
+            .warns(RULE.id, &["the files have this one, valid until", "stale one"]);
         api(&own).is_quiet(RULE.id);
-        let brief = leaf(&[API]).days(2).self_signed().pem();
+        let brief = leaf(&[BOTH_NAMES]).days(2).self_signed().pem();
         serving(Lab::dnsmasq().write("api.crt", brief.clone()), "10.10.0.2:6443", &brief)
             .warns(RULE.id, &["this is the one"]);
     }
