@@ -178,7 +178,7 @@ mod tests {
         api(&own).is_quiet(RULE.id);
         let brief = leaf(&[BOTH_NAMES]).days(2).self_signed().pem();
         serving(Lab::dnsmasq().write("api.crt", brief.clone()), "10.10.0.2:6443", &brief)
-            .warns(RULE.id, &["this is the one"]);
+            .finds_only(&["cert/validity"]);
     }
 
     #[test]
