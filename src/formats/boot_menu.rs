@@ -4,51 +4,10 @@ use crate::source::{File, placeholder, words};
 
 const KERNEL: [&str; 4] = ["kernel", "linux", "linuxefi", "linux16"];
 const INITRD: [&str; 6] = ["initrd", "initrdefi", "initrd16", "imgfetch", "module", "imgload"];
-const OTHER: [&str; 43] = [
-    "append",
-    "boot",
-    "chain",
-    "chainloader",
-    "choose",
-    "default",
-    "dhcp",
-    "display",
-    "echo",
-    "else",
-    "exit",
-    "fi",
-    "function",
-    "goto",
-    "if",
-    "imgargs",
-    "imgfree",
-    "include",
-    "insmod",
-    "ipappend",
-    "iseq",
-    "isset",
-    "item",
-    "label",
-    "load_video",
-    "localboot",
-    "menu",
-    "menuentry",
-    "ontimeout",
-    "prompt",
-    "sanboot",
-    "say",
-    "search",
-    "serial",
-    "set",
-    "submenu",
-    "sysappend",
-    "terminal_input",
-    "terminal_output",
-    "text",
-    "timeout",
-    "ui",
-    "}",
-];
+const OTHER: &str = "append boot chain chainloader choose default dhcp display echo else exit fi function goto if \
+    imgargs imgfree include insmod ipappend iseq isset item label load_video localboot menu \
+    menuentry ontimeout prompt sanboot say search serial set submenu sysappend terminal_input \
+    terminal_output text timeout ui }";
 
 /// Every text is a slice of the file.
 #[derive(Debug, Default)]
@@ -72,7 +31,7 @@ pub fn is_menu_line(line: &str) -> bool {
     line.starts_with([':', '{'])
         || placeholder::opens_with_hole(line)
         || is_argument(word)
-        || [&KERNEL[..], &INITRD, &OTHER].iter().any(|set| is_in(set, word))
+        || KERNEL.into_iter().chain(INITRD).chain(OTHER.split(' ')).any(|known| known.eq_ignore_ascii_case(word))
 }
 
 pub fn is_kernel_line(line: &str) -> bool {
@@ -89,17 +48,22 @@ fn is_argument(word: &str) -> bool {
         .any(|start| word.starts_with(start))
 }
 
-/// The words of each command. A backslash joins lines where `continues` says so of the first word.
-pub fn commands(text: &str, continues: impl Fn(&str) -> bool) -> impl Iterator<Item = Vec<&str>> {
+/// Without a comment, or a backslash at the end. `###name` is a placeholder.
+pub fn line_words(line: &str) -> impl Iterator<Item = &str> {
+    let line = line.trim_ascii_start().trim_end();
+    let is_comment = move |word: &&str| word.starts_with('#') && (!word.starts_with("###") || line.starts_with('#'));
+    words::split(line.strip_suffix('\\').unwrap_or(line)).take_while(move |word| !is_comment(word))
+}
+
+/// The words of each command. GRUB and iPXE join a line that ends in a backslash; PXELINUX's `append` does not.
+fn commands(text: &str) -> impl Iterator<Item = Vec<&str>> {
     let mut lines = text.lines();
+    let joins = |first: &str| !first.eq_ignore_ascii_case("append") && !is_argument(first);
     std::iter::from_fn(move || {
         let mut command: Vec<&str> = Vec::new();
         for line in lines.by_ref() {
-            let joined = line.trim_end().strip_suffix('\\');
-            command.extend(words::split(joined.unwrap_or(line)).take_while(|word| {
-                !word.starts_with('#') || word.starts_with("###") && !line.trim_start().starts_with('#')
-            }));
-            if command.first().is_some_and(|first| joined.is_none() || !continues(first)) {
+            command.extend(line_words(line));
+            if command.first().is_some_and(|first| !line.trim_end().ends_with('\\') || !joins(first)) {
                 break;
             }
         }
@@ -111,7 +75,7 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
     let mut entries = vec![Entry::default()];
     let (mut default, mut in_help) = (None, false);
     let joined = |words: &[&str]| Some(file.slice(file.span_of(words.first()?).to(file.span_of(words.last()?))));
-    for command in commands(&file.text, |first| !first.eq_ignore_ascii_case("append") && !is_argument(first)) {
+    for command in commands(&file.text) {
         let (first, rest) = (command[0], &command[1..]);
         let is = |keyword: &str| first.eq_ignore_ascii_case(keyword);
         if in_help || is("text") {

@@ -39,7 +39,7 @@ pub const DIALECTS: &[Dialect] = &[
     Dialect {
         kind: "install-script",
         recognise: script::recognise,
-        load: |files, _| Document::of_each(files, |file| document(file, "install-script", script::drafts(file))),
+        load: |files, _| Document::of_each(files, install_script),
         ..Dialect::DEFAULT
     },
 ];
@@ -79,8 +79,17 @@ fn menu(file: &File) -> Vec<Draft<'_>> {
 }
 
 fn parameters(file: &File) -> Vec<Draft<'_>> {
-    let arguments = boot_menu::commands(&file.text, |_| true).flatten().map(Argument::new).collect();
+    let arguments = file.text.lines().flat_map(boot_menu::line_words).map(Argument::new).collect();
     Some(Draft::new(Launch::Kernel, arguments)).into_iter().filter(Draft::is_coreos).collect()
+}
+
+fn install_script(file: &File) -> Option<Document> {
+    const KIND: &str = "install-script";
+    script::drafts(file).map(|drafts| document(file, KIND, drafts)).unwrap_or_else(|defect| {
+        let mut document = Document::new(file, KIND);
+        document.facts.defects.push(defect);
+        Some(document)
+    })
 }
 
 fn document(file: &File, kind: &'static str, drafts: Vec<Draft<'_>>) -> Option<Document> {

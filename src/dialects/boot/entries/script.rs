@@ -1,11 +1,14 @@
 //! `coreos-installer` and `virt-install` commands in a shell script. Variables stay unknown.
 
 use super::entry::Draft;
-use crate::formats::boot_menu::commands;
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::kernel_arguments::{Argument, unquoted};
+use crate::formats::shell::{self, file_name};
 use crate::site::boot::{IGNITION_URL, IMAGE_URL, Launch};
-use crate::source::{File, Span, placeholder};
+use crate::source::{File, Span, placeholder, words};
+
+const PROGRAMS: [&str; 4] = ["coreos-installer", "virt-install", "nmcli", "nmtui"];
 
 /// Options whose value is kernel arguments, and may be joined to them with `=`.
 const CARRIERS: [&str; 7] = [
@@ -34,26 +37,24 @@ pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
     if installs { Recognition::InPart } else { Recognition::No }
 }
 
-pub(super) fn drafts(file: &File) -> Vec<Draft<'_>> {
+pub(super) fn drafts(file: &File) -> Result<Vec<Draft<'_>>, Defect> {
     let mut drafts = Vec::new();
     let mut network_change = None;
-    for command in commands(&file.text, |_| true).filter(|command| !matches!(command[0], "echo" | "printf")) {
-        let program = |word: &str| unquoted(word).rsplit('/').next().unwrap_or_default().to_owned();
-        let is_known = |word: &&str| matches!(&*program(word), "coreos-installer" | "virt-install" | "nmcli" | "nmtui");
-        let Some(at) = command.iter().position(is_known) else { continue };
-        let words: Vec<&str> = (command[at + 1..].iter())
-            .take_while(|word| !matches!(**word, "&&" | "||" | "|" | ";" | ">" | "&"))
-            .map(|word| unquoted(word.trim_end_matches(';')))
-            .collect();
+    for command in shell::commands_run(file, &PROGRAMS)? {
+        let mut written = command.words.into_iter().take_while(|word| !matches!(*word, "echo" | "printf"));
+        let Some(program) = written.find(|word| PROGRAMS.contains(&file_name(word))) else { continue };
+        // One quoted word may hold several kernel arguments.
+        let words = written.flat_map(words::split).map(|word| word.trim_matches(['"', '\'', '\\']));
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         let changes = |word: &&str| matches!(*word, "add" | "mod" | "modify");
-        match &*program(command[at]) {
-            "coreos-installer" => drafts.extend(coreos_installer(file, command[at], &words, network_change)),
+        match file_name(program) {
+            "coreos-installer" => drafts.extend(coreos_installer(file, program, &words, network_change)),
             "virt-install" => drafts.extend(virt_install(&words)),
             "nmcli" if !words.iter().any(changes) => {}
-            _ => network_change = Some(file.span_of(command[at])),
+            _ => network_change = Some(file.span_of(program)),
         }
     }
-    drafts
+    Ok(drafts)
 }
 
 /// Every word that could be a kernel argument, or a variable that holds some.

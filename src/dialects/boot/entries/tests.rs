@@ -145,3 +145,68 @@ fn interfaces_that_are_made_or_may_be_are_left_alone() {
         addressing(interface, more).is_quiet("syntax/suspect");
     }
 }
+
+/// A script in which `@@` is a command that lacks `--insecure-ignition`.
+fn script(text: &str) -> Lab {
+    let command = "coreos-installer install /dev/sda --ignition-url=http://10.0.0.2/worker.ign";
+    let correct = format!("{command} --insecure-ignition");
+    Lab::empty().write("install.sh", format!("{correct}\n{}\n", text.replace("@@", command)))
+}
+
+#[test]
+fn text_that_is_not_run_is_no_command() {
+    for text in [
+        "cat >notes.txt <<EOF\nsudo @@\nEOF",
+        "cat <<-'EOF' | sudo tee ${HOME}/notes.md\n\t@@\n\tEOF\nchmod 644 ${HOME}/notes.md",
+        "cat <<EOF\r\n@@\r\nEOF\r",
+        "ssh core@host 'cat > notes' <<EOF\n@@\nEOF",
+        "tee ssh_notes <<EOF\n@@\nEOF",
+        "bash report.sh <<EOF\n@@\nEOF",
+        "ssh core@host \"echo @@\"",
+        "true && echo \"Now run:\n@@\"",
+        "log 'sudo @@'",
+        "true # @@",
+    ] {
+        script(text).is_quiet("boot/installer-options");
+    }
+}
+
+#[test]
+fn text_that_is_run_is_checked_where_it_stands() {
+    for text in [
+        "if true; then\n  @@\nfi",
+        "if true; then\n  @@",
+        "cat <<EOF\nEOF\n@@",
+        "sudo bash -e <<EOF\n@@\nEOF",
+        "ssh -i key core@host <<'EOF'\r\n@@\r\nEOF\r",
+        "cat <<EOF | ssh host 'sudo bash -s'\n@@\nEOF",
+        "cat <<EOF >${DIR}/node.sh\n@@\nEOF",
+        "cat >node <<EOF\n#!/bin/sh\n@@\nEOF",
+        "tee $out <<EOF\n@@\nEOF\nchmod +x $out",
+        "ssh host \"sudo @@\"",
+        "$SSH_CMD $OPTIONS core@host <<EOF\n@@\nEOF",
+        "sh -c '@@'",
+        "bash <<< '@@'",
+        "out=$(sudo @@)",
+        "@@ \\ \n --insecure-ignition",
+        "@@ \\\n # why\n --insecure-ignition",
+        "@@;true --insecure-ignition",
+    ] {
+        let line = 2 + text[..text.find("@@").unwrap()].matches('\n').count();
+        script(text).errs("boot/installer-options", &[&format!("install.sh:{line}")]);
+    }
+}
+
+#[test]
+fn an_option_counts_wherever_the_shell_would_pass_it() {
+    for text in [
+        "@@ \\\r\n  --insecure-ignition\r",
+        "@@ >log 2>&1 --insecure-ignition",
+        "@@ --console <your console> --insecure-ignition",
+        "@@ --append-karg 'a;b #c' --insecure-ignition",
+        "cat >node.sh <<EOF\n@@ --console \\$(tty) \\\\\n  --insecure-ignition\nEOF",
+        "cat >node.sh <<EOF\n@@ \\$OPTIONS\nEOF",
+    ] {
+        script(text).is_quiet("boot/installer-options");
+    }
+}

@@ -18,7 +18,7 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     if turned_off(&settings, "ONBOOT").is_some() {
         return None;
     }
-    values.defects.extend(Defect::of_encoding(file, "a shell", Effect::Suspect));
+    values.defects.extend(settings.over_limit.clone().or(Defect::of_encoding(file, "a shell", Effect::Suspect)));
     let is_stray = |text: &str| {
         text.split_once('=').is_some_and(|(name, value)| {
             let is_name =

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::finding::Defect;
 use crate::formats::shell::{self, Syntax};
 use crate::source::{File, Maybe, Spanned};
 
@@ -10,6 +11,7 @@ pub(super) struct Settings {
     pub values: BTreeMap<String, Maybe<String>>,
     /// Every line was an assignment.
     pub is_whole: bool,
+    pub over_limit: Option<Defect>,
 }
 
 impl Settings {
@@ -22,7 +24,8 @@ impl Settings {
         let set = variables.in_force().into_iter().filter(|set| !set.text.value.is_empty());
         Self {
             values: set.map(|set| (set.name.clone(), set.value())).collect(),
-            is_whole: variables.commands.is_empty() && variables.unclosed.is_none(),
+            is_whole: variables.is_only_assignments(),
+            over_limit: variables.over_limit,
         }
     }
 

@@ -19,7 +19,7 @@ const PROFILES: [&str; 9] =
 /// Programs whose presence shows that a script speaks to the cluster.
 const CLUSTER_CLIENTS: [&str; 4] = ["oc", "kubectl", "openshift-install", "ansible-playbook"];
 /// Commands that leave a script nothing but settings.
-const IDLE_COMMANDS: [&str; 10] = ["echo", "printf", "set", "umask", "alias", "[", "[[", "test", "source", "."];
+const IDLE_COMMANDS: [&str; 9] = ["echo", "printf", "set", "umask", "alias", "[", "test", "source", "."];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_named = is_profile(head.file) || is_script(head.file);
@@ -85,7 +85,7 @@ fn read(file: &File) -> Option<Document> {
     set.retain(|set| Purpose::of_variable(&set.name).is_some() && (set.is_exported || exports_all));
 
     let mut document = Document::new(file, KIND);
-    document.facts.defects.extend(defect(file, syntax, &variables, &set));
+    document.facts.defects.extend(variables.over_limit.clone().or_else(|| defect(file, syntax, &variables, &set)));
     let Some(span) = set.first().map(|first| first.text.span) else {
         return (!document.facts.defects.is_empty()).then_some(document);
     };
@@ -104,7 +104,7 @@ fn scope(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignm
     let service = |name: &str| Scope::Service { machine: machine.clone(), name: name.to_owned() };
     let is_client = |word: &str| CLUSTER_CLIENTS.contains(&word.rsplit('/').next().unwrap_or(word));
     let has_other_work = || {
-        variables.commands.iter().any(|command| !IDLE_COMMANDS.contains(command))
+        (variables.has_other_syntax || variables.commands.iter().any(|command| !IDLE_COMMANDS.contains(command)))
             && !file.text.split_ascii_whitespace().any(is_client)
     };
     match syntax {
@@ -137,7 +137,11 @@ fn variable(assignment: &Assignment) -> Option<Variable> {
 fn defect(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignment]) -> Option<Defect> {
     if let Some(quote) = variables.unclosed {
         // Our reading of a long script is too rough to prove it wrong.
-        let effect = if variables.commands.is_empty() { Effect::Refused } else { Effect::Ignored };
+        let effect = if variables.commands.is_empty() && !variables.has_other_syntax {
+            Effect::Refused
+        } else {
+            Effect::Ignored
+        };
         let defect =
             Defect::of("shell/unclosed-quote", "a quote is never closed", quote, "it opens here").with_effect(effect);
         return Some(defect.help("The shell stops with `unexpected EOF`. Close the quote.").naming_lookalikes(file));
