@@ -261,7 +261,9 @@ fn another_clusters_records_do_not_take_dns_from_the_declared_one() {
 
 #[test]
 fn a_machine_config_is_not_for_openshift_3() {
-    is_placed(&Lab::example("okd-3.11").write("quiet.yaml", MANIFEST), "quiet.yaml", ALONE);
+    let lab = Lab::example("okd-3.11").release("3.11").write("quiet.yaml", MANIFEST);
+    is_placed(&lab, "quiet.yaml", ALONE);
+    assert!(lab.check().findings.iter().all(|finding| finding.labels[0].path != "quiet.yaml"));
 }
 
 #[test]

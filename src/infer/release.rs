@@ -12,7 +12,8 @@ pub(super) fn infer<'a>(site: &Site<'a>, method: Method, stated: Option<Release>
     let series = if method == Method::OpenshiftAnsible { KNOWN.openshift_3 } else { KNOWN.openshift_4 };
     // One flag covers a whole repository, which may hold sites of both series.
     let is_of_series = |release: &Release| series.contains(KNOWN.nearest(release.version));
-    if let Some(release) = stated.filter(|release| is_of_series(release) || site.cluster().is_none()) {
+    let may_be_either = site.cluster().is_none() && site.machine_configs.is_empty() && site.ignition_configs.is_empty();
+    if let Some(release) = stated.filter(|release| is_of_series(release) || may_be_either) {
         return (Releases::exactly(release), Vec::new());
     }
     // Image sets for several releases are a library, or an upgrade's path: the install may be of any of them.

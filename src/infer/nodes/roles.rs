@@ -12,7 +12,10 @@ use crate::source::Spanned;
 
 const USUAL_CONTROL_PLANE: usize = 3;
 
-type Conclusion = (Role, Spanned<RoleSource>);
+struct Conclusion {
+    role: Role,
+    source: Spanned<RoleSource>,
+}
 
 pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>) {
     let replicas = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
@@ -46,14 +49,14 @@ fn declare(candidate: &mut Candidate<'_>, stated: &[(String, Spanned<Role>)]) {
     };
     let mut declaring = candidate.node.machines.iter().filter(|machine| machine.witness != Witness::BootEntry);
     if let Some((_, role)) = stated.iter().find(|(host, _)| is_meant(host)) {
-        conclude(candidate, (role.value, role.span.holding(RoleSource::Settings)));
+        conclude(candidate, role.value, role.span.holding(RoleSource::Settings));
     } else if let Some(machine) = declaring.find(|machine| !machine.roles.is_empty()) {
         candidate.node.roles = machine.roles.iter().map(|role| role.value).collect();
         candidate.node.role_source = machine.roles[0].span.holding(RoleSource::Declared);
     }
 }
 
-fn conclude(candidate: &mut Candidate<'_>, (role, source): Conclusion) {
+fn conclude(candidate: &mut Candidate<'_>, role: Role, source: Spanned<RoleSource>) {
     candidate.node.roles = vec![role];
     candidate.node.role_source = source;
 }
@@ -84,11 +87,12 @@ impl RoleFinder<'_, '_> {
         for index in 0..self.candidates.len() {
             let candidate = &self.candidates[index];
             let booted = candidate.node.machine(Witness::BootEntry).and_then(|machine| machine.roles.first());
-            let booted = booted.map(|role| (role.value, role.span.holding(RoleSource::Ignition)));
-            if let Some(conclusion) =
+            let booted =
+                booted.map(|role| Conclusion { role: role.value, source: role.span.holding(RoleSource::Ignition) });
+            if let Some(Conclusion { role, source }) =
                 booted.or_else(|| self.by_network(candidate)).filter(|_| candidate.node.roles.is_empty())
             {
-                conclude(&mut self.candidates[index], conclusion);
+                conclude(&mut self.candidates[index], role, source);
             }
         }
     }
@@ -109,31 +113,30 @@ impl RoleFinder<'_, '_> {
         let is_known = pool.is_some()
             || !candidate.is_only_a_member()
             || self.api_services == 0 && self.install.site.dhcp_servers.is_empty();
-        match (named, candidate.numbered_record.filter(|_| is_known), pool) {
+        let (role, source) = match (named, candidate.numbered_record.filter(|_| is_known), pool) {
             (Some(Role::Bootstrap), ..) if !candidate.memberships.is_empty() || candidate.numbered_record.is_some() => {
-                Some((Role::Bootstrap, by_name))
+                (Role::Bootstrap, by_name)
             }
-            (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => {
-                Some((as_router, pool.unwrap_or(by_name)))
-            }
+            (Some(Role::Worker | Role::Infra), Some(_), _) if api.is_none() => (as_router, pool.unwrap_or(by_name)),
             (_, Some(record), _) if api.is_some() || self.api_services == 0 || named == Some(Role::ControlPlane) => {
-                Some((Role::ControlPlane, record.holding(RoleSource::NumberedRecord)))
+                (Role::ControlPlane, record.holding(RoleSource::NumberedRecord))
             }
-            (_, _, None) => None,
+            (_, _, None) => return None,
             (Some(role @ (Role::ControlPlane | Role::Arbiter)), _, Some(pool)) => {
-                Some((role, if api.is_some() { pool } else { by_name }))
+                (role, if api.is_some() { pool } else { by_name })
             }
             (_, _, Some(pool))
                 if api.is_some() && (services.len() == self.api_services || (named.is_none() && ingress.is_none())) =>
             {
-                Some((Role::ControlPlane, pool))
+                (Role::ControlPlane, pool)
             }
-            (_, _, Some(_)) => Some((
+            (_, _, Some(_)) => (
                 as_router,
                 ingress
                     .map_or(by_name, |membership| membership.span.holding(RoleSource::Pool { port: membership.port })),
-            )),
-        }
+            ),
+        };
+        Some(Conclusion { role, source })
     }
 
     /// A boot entry that gives only a MAC is for one of the machines that have no entry, if there are
@@ -161,7 +164,7 @@ impl RoleFinder<'_, '_> {
                 let machine = &mut self.candidates[*machine];
                 machine.node.machines.extend(machines);
                 machine.node.macs = macs;
-                conclude(machine, (role, source));
+                conclude(machine, role, source);
             }
             bare.iter().take(unbooted.len()).for_each(|&index| self.candidates[index].node.roles.clear());
         }
@@ -179,7 +182,8 @@ impl RoleFinder<'_, '_> {
         for candidate in self.candidates.iter_mut().filter(is_listed) {
             conclude(
                 candidate,
-                (vacancies.next().unwrap_or(Role::Worker), candidate.node.span.holding(RoleSource::Count)),
+                vacancies.next().unwrap_or(Role::Worker),
+                candidate.node.span.holding(RoleSource::Count),
             );
         }
     }
@@ -191,7 +195,9 @@ impl RoleFinder<'_, '_> {
             if candidate.node.role_source.value != RoleSource::Ignition {
                 continue;
             }
-            let by_name = || Some((named_role(candidate)?, candidate.node.span.holding(RoleSource::Name)));
+            let by_name = || {
+                Some(Conclusion { role: named_role(candidate)?, source: candidate.node.span.holding(RoleSource::Name) })
+            };
             let Some(other) = self.by_network(candidate).or_else(by_name) else { continue };
             let is_short = |role| match role {
                 Role::ControlPlane => self.count(role) < self.wanted,
@@ -208,9 +214,9 @@ impl RoleFinder<'_, '_> {
             };
             let booted = candidate.node.role();
             let is_sole_bootstrap = booted == Role::Bootstrap && !is_over(booted);
-            let is_infra = booted == Role::Worker && other.0 == Role::Infra;
-            if is_infra || (other.0 != booted && !is_sole_bootstrap && (is_short(other.0) || is_over(booted))) {
-                conclude(&mut self.candidates[index], other);
+            let is_infra = booted == Role::Worker && other.role == Role::Infra;
+            if is_infra || (other.role != booted && !is_sole_bootstrap && (is_short(other.role) || is_over(booted))) {
+                conclude(&mut self.candidates[index], other.role, other.source);
             }
         }
     }
@@ -224,7 +230,7 @@ impl RoleFinder<'_, '_> {
         let mut surplus = self.count(Role::ControlPlane).saturating_sub(self.wanted);
         for candidate in self.candidates.iter_mut().filter(|candidate| is_guess(candidate)) {
             if surplus > 0 && matches!(named_role(candidate), Some(Role::Worker | Role::Infra)) {
-                conclude(candidate, (Role::Worker, candidate.node.span.holding(RoleSource::Name)));
+                conclude(candidate, Role::Worker, candidate.node.span.holding(RoleSource::Name));
                 surplus -= 1;
             }
         }
@@ -265,7 +271,7 @@ impl RoleFinder<'_, '_> {
             .filter(|&index| is_guess(&self.candidates[index]))
             .max_by_key(|&index| oddness(&self.candidates[index]));
         if let Some(odd) = odd.map(|index| &mut self.candidates[index]).filter(|odd| named_role(odd).is_none()) {
-            conclude(odd, (Role::Bootstrap, odd.node.span.holding(RoleSource::Count)));
+            conclude(odd, Role::Bootstrap, odd.node.span.holding(RoleSource::Count));
         }
     }
 
@@ -295,7 +301,7 @@ impl RoleFinder<'_, '_> {
                     && !candidate.is_only_seen_by(Witness::OwnFiles)
                     && candidate.memberships.iter().all(|membership| membership.front == Front::Api);
                 if is_real && candidate.names.iter().any(is_inside) == inside {
-                    conclude(candidate, (*role, candidate.node.span.holding(RoleSource::Name)));
+                    conclude(candidate, *role, candidate.node.span.holding(RoleSource::Name));
                     *room -= 1;
                 }
             }
@@ -311,7 +317,7 @@ impl RoleFinder<'_, '_> {
             return;
         };
         if let Some(only) = self.candidates.iter_mut().find(|candidate| candidate.node.has_address(api.value)) {
-            conclude(only, (Role::ControlPlane, api.span.holding(RoleSource::Count)));
+            conclude(only, Role::ControlPlane, api.span.holding(RoleSource::Count));
         }
     }
 
@@ -329,7 +335,7 @@ impl RoleFinder<'_, '_> {
                 && candidate.memberships.iter().any(|membership| membership.front == Front::Api)
         });
         if let (Some(only), None) = (commented.next(), commented.next()) {
-            conclude(only, (Role::Bootstrap, only.node.span.holding(RoleSource::Count)));
+            conclude(only, Role::Bootstrap, only.node.span.holding(RoleSource::Count));
         }
     }
 }

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use serde::Serialize;
 
+use crate::formats::url::Url;
 use crate::infer::Install;
 use crate::site::certificate::Certificate;
 use crate::site::proxy::{Purpose, Scope, Variable};
@@ -39,6 +40,7 @@ impl ProxyOverview {
             Some(variable) => variable.value.value.as_deref(),
             None => is_read.then_some(""),
         };
+        let without_login = |url: &str| Url::new(url).without_login();
         let entries =
             |list: &str| list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(without_login).collect();
         install.cluster.map(|_| Self {
@@ -75,10 +77,4 @@ pub(super) fn proxy_setting<'a>(install: &Install<'a>, purpose: Purpose) -> Opti
 pub(super) fn certificates<'a>(install: &Install<'a>) -> impl Iterator<Item = &'a Certificate> {
     let trusted = install.cluster.and_then(|cluster| cluster.trust_bundle.as_ref()?.value.as_ref());
     install.site.bundles.iter().copied().chain(trusted).flat_map(|bundle| &bundle.certificates)
-}
-
-fn without_login(url: &str) -> String {
-    let Some((login, host)) = url.rsplit_once('@') else { return url.to_owned() };
-    let scheme = ["http://", "https://"].into_iter().find(|scheme| login.starts_with(scheme));
-    format!("{}{host}", scheme.unwrap_or_default())
 }
