@@ -69,11 +69,11 @@ fn examples() -> Vec<(String, Vec<String>)> {
     names.into_iter().map(|name| (name.clone(), paths(&name))).collect()
 }
 
-fn verdict(report: &Report) -> Vec<(&'static str, &'static str, &str)> {
+fn verdict(report: &Report) -> Vec<(String, &'static str, &str)> {
     let mut verdict: Vec<_> = report
         .findings
         .iter()
-        .map(|finding| (finding.rule, finding.severity.name(), finding.message.as_str()))
+        .map(|finding| (finding.rule.clone(), finding.severity.name(), finding.message.as_str()))
         .collect();
     verdict.sort_unstable();
     verdict

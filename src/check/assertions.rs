@@ -5,18 +5,19 @@ use rayon::prelude::*;
 use super::{NotCheckedRule, Raised, Workspace};
 use crate::infer::Install;
 use crate::rules::policy::assertions::{Model, Verdict};
-use crate::rules::{self, NotChecked};
+use crate::rules::{self, NotChecked, Rule};
 
 /// An assertion that breaks is not tried on later batches, so a runaway costs little in a fleet.
 const BATCH: usize = 8;
 
-pub(super) fn run(
+pub(super) fn run<'r>(
     workspace: &Workspace<'_>,
     installs: &[Install<'_>],
-    raised: &mut Vec<Raised>,
+    team_rules: &'r [Rule<'r>],
+    raised: &mut Vec<Raised<'r>>,
     not_checked: &mut Vec<NotCheckedRule>,
 ) {
-    let all = workspace.team_rules.iter().copied().zip(&workspace.options.policies.assertions);
+    let all = team_rules.iter().zip(&workspace.options.policies.assertions);
     let chosen: Vec<_> =
         all.filter(|(rule, _)| workspace.options.settings.rules.is_selected(&rules::names(rule.id, None))).collect();
     if chosen.is_empty() {

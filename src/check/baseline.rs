@@ -114,7 +114,7 @@ impl Entry {
     fn of(finding: &ReportedFinding, folder: &Folder) -> Self {
         Self {
             path: folder.here.rooted(&folder.path).relative(folder.here.rooted(&finding.primary().path)).into_string(),
-            rule: finding.rule.to_owned(),
+            rule: finding.rule.clone(),
             severity: finding.severity,
             message: finding.message.clone(),
             text: finding.folded_line(),

@@ -8,7 +8,7 @@ use crate::source::{FileId, Sources, Span, limits};
 
 type LineKey = (FileId, usize);
 
-pub(super) fn into_causes(sources: &Sources, mut raised: Vec<Raised>) -> Vec<Raised> {
+pub(super) fn into_causes<'r>(sources: &Sources, mut raised: Vec<Raised<'r>>) -> Vec<Raised<'r>> {
     let line = |span: Span| -> LineKey { (span.file, sources.file(span.file).position(span.start()).line) };
 
     // A file that several sites share has its faults once.

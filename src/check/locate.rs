@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::report::LONGEST_SENTENCE;
+use super::report::{Documentation, LONGEST_SENTENCE};
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::dialects;
 use crate::dialects::repair::Plan;
@@ -37,7 +37,7 @@ impl<'l, 'a> Locator<'l, 'a> {
     }
 
     /// For a finding that is about no site in particular.
-    pub fn locate_near(&mut self, rule: &'static Rule, finding: Finding) -> ReportedFinding {
+    pub fn locate_near(&mut self, rule: &Rule<'_>, finding: Finding) -> ReportedFinding {
         self.locate(Raised { rule, site: infer::nearest_site(self.installs, finding.labels[0].span), finding })
     }
 
@@ -59,7 +59,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         let plans: Vec<Plan> = finding.repairs.iter().filter_map(|repair| self.plan(repair)).collect();
         let help = self.naming_lookalike(&finding);
         ReportedFinding {
-            rule: rule.id,
+            rule: rule.id.to_owned(),
             code: finding.code,
             severity: self.rules.severity_of(&rules::names(rule.id, finding.code)).unwrap_or(finding.severity),
             site: self.installs[site_index].name.clone(),
@@ -67,7 +67,11 @@ impl<'l, 'a> Locator<'l, 'a> {
             help: with_repairs(help, &plans).map(|help| clean(&help)),
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
             fingerprint: String::new(),
-            documentation: rule,
+            documentation: Documentation {
+                severity: rule.severity,
+                summary: rule.summary.to_owned(),
+                explanation: rule.explanation.to_owned(),
+            },
             site_index,
             subjects: finding.subjects,
             edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
@@ -129,7 +133,9 @@ impl<'l, 'a> Locator<'l, 'a> {
 fn with_repairs(help: Option<String>, plans: &[Plan]) -> Option<String> {
     let mut help = help;
     let mut instruction = None;
-    for plan in plans.iter().take(MOST_REPAIR_LINES) {
+    // Merged findings often have one repair for each of their places.
+    let mut seen = rustc_hash::FxHashSet::default();
+    for plan in plans.iter().filter(|plan| seen.insert((&plan.instruction, &plan.lines))).take(MOST_REPAIR_LINES) {
         let help = help.get_or_insert_default();
         if plan.lines.iter().all(|line| help.contains(&format!("`{line}`"))) {
             continue;

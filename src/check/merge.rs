@@ -10,7 +10,7 @@ const FEWEST_COPIES: usize = 3;
 const MOST_COPIES: usize = 8;
 
 /// The first of each kind stays, and gains the places, subjects and repairs of the others.
-pub fn like_findings(mut raised: Vec<Raised>) -> impl Iterator<Item = Raised> {
+pub fn like_findings(mut raised: Vec<Raised<'_>>) -> impl Iterator<Item = Raised<'_>> {
     let mut alike = FxHashMap::<_, Vec<usize>>::default();
     for (index, Raised { rule, site, finding }) in raised.iter().enumerate() {
         let file = Some(finding.labels[0].span.file);

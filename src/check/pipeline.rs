@@ -11,13 +11,15 @@ use crate::rules::{self, Check, NotChecked};
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
     let installs = workspace.installs(&grouping);
+    let team_rules: Vec<_> =
+        workspace.options.policies.assertions.iter().map(rules::policy::assertions::rule_of).collect();
     let (mut raised, mut not_checked) = run_rules(&installs);
-    assertions::run(workspace, &installs, &mut raised, &mut not_checked);
+    assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
     let mut raised = fold::into_causes(workspace.sources, raised);
     let chosen = &workspace.options.settings.rules;
     raised.retain(|raised| chosen.is_selected(&raised.names()));
-    not_checked.retain(|skipped| chosen.is_selected(&rules::names(skipped.rule, None)));
+    not_checked.retain(|skipped| chosen.is_selected(&rules::names(&skipped.rule, None)));
 
     let mut locator = Locator::new(workspace, &installs);
     let mut findings: Vec<ReportedFinding> = raised.into_iter().map(|raised| locator.locate(raised)).collect();
@@ -27,7 +29,7 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     assemble::report(workspace, &grouping, &installs, findings, excused, not_checked)
 }
 
-pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>) {
+pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised<'static>>, Vec<NotCheckedRule>) {
     let (raised, not_checked): (Vec<_>, Vec<_>) =
         installs.par_iter().enumerate().map(|(site, install)| check_site(site, install)).unzip();
     let mut raised: Vec<Raised> = raised.into_iter().flatten().collect();
@@ -41,7 +43,7 @@ pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised>, Vec<NotCheckedRule>)
     (raised, not_checked.into_iter().flatten().collect())
 }
 
-fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised>, Vec<NotCheckedRule>) {
+fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised<'static>>, Vec<NotCheckedRule>) {
     let (mut raised, mut not_checked) = (Vec::new(), Vec::new());
     let mut findings = Vec::new();
     for rule in rules::all() {

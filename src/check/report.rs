@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::dialects::repair::Edit;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::SiteOverview;
-use crate::rules::{self, Rule};
+use crate::rules;
 use crate::site::cluster::Method;
 use crate::source::{secrets, words};
 
@@ -53,7 +53,7 @@ pub struct ReportedSite {
 
 #[derive(Debug, Serialize)]
 pub struct ReportedFinding {
-    pub rule: &'static str,
+    pub rule: String,
     /// That of the reader's defect that it reports.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<&'static str>,
@@ -66,7 +66,7 @@ pub struct ReportedFinding {
     /// The same from run to run while the primary line's text is, wherever that line moves.
     pub fingerprint: String,
     #[serde(skip)]
-    pub documentation: &'static Rule,
+    pub documentation: Documentation,
     /// An index into the report's sites, whose names need not differ.
     #[serde(skip)]
     pub site_index: usize,
@@ -75,6 +75,14 @@ pub struct ReportedFinding {
     /// The repair, which may point into a rendered template.
     #[serde(skip)]
     pub edits: Vec<Edit>,
+}
+
+/// What a finding's rule says of itself.
+#[derive(Debug)]
+pub struct Documentation {
+    pub severity: Severity,
+    pub summary: String,
+    pub explanation: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -99,7 +107,7 @@ pub struct Excerpt {
 
 #[derive(Debug, Serialize)]
 pub struct NotCheckedRule {
-    pub rule: &'static str,
+    pub rule: String,
     pub site: String,
     pub reason: String,
     #[serde(skip)]
@@ -109,7 +117,7 @@ pub struct NotCheckedRule {
 /// A finding that a comment, a waiver or the baseline excuses.
 #[derive(Debug, Serialize)]
 pub struct Excused {
-    pub rule: &'static str,
+    pub rule: String,
     pub site: String,
     pub path: String,
     pub line: usize,
@@ -128,7 +136,7 @@ impl Excused {
     pub(super) fn new(finding: &ReportedFinding, reason: &str) -> Self {
         let (site, message, place) = (finding.site.clone(), finding.message.clone(), finding.primary());
         Self {
-            rule: finding.rule,
+            rule: finding.rule.clone(),
             site,
             path: place.path.clone(),
             line: place.line,
@@ -139,9 +147,9 @@ impl Excused {
 }
 
 impl NotCheckedRule {
-    pub(super) fn new(rule: &'static str, site_index: usize, site: &str, reason: &str) -> Self {
+    pub(super) fn new(rule: &str, site_index: usize, site: &str, reason: &str) -> Self {
         Self {
-            rule,
+            rule: rule.to_owned(),
             site: site.to_owned(),
             reason: words::clipped(secrets::scrub(reason), LONGEST_SENTENCE),
             site_index,
@@ -162,7 +170,7 @@ impl ReportedFinding {
 
     /// All that selects it.
     pub(super) fn names(&self) -> Vec<&str> {
-        rules::names(self.rule, self.code)
+        rules::names(&self.rule, self.code)
     }
 
     /// The primary line, masked, with its white space folded.
@@ -183,7 +191,7 @@ impl ReportedFinding {
 
     fn order(&self) -> impl Ord {
         let primary = self.primary();
-        (self.site_index, &primary.path, primary.line, primary.column, self.rule, &self.message)
+        (self.site_index, &primary.path, primary.line, primary.column, &self.rule, &self.message)
     }
 }
 

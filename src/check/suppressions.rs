@@ -42,7 +42,7 @@ struct Suppressions<'e, 'a> {
     workspace: &'e Workspace<'a>,
     findings: &'e mut Vec<ReportedFinding>,
     excused: Vec<Excused>,
-    complaints: Vec<(&'static Rule, Finding)>,
+    complaints: Vec<(&'static Rule<'static>, Finding)>,
 }
 
 impl Suppressions<'_, '_> {
@@ -88,7 +88,7 @@ impl Suppressions<'_, '_> {
             // The policy that a comment speaks of may be given only on some runs.
             let is_known = |selector: &&Selector| {
                 self.workspace.selectable().any(|names| selector.selects(&names))
-                    || (selector.text.starts_with("policy/") && self.workspace.team_rules.is_empty())
+                    || (selector.text.starts_with("policy/") && self.workspace.options.policies.assertions.is_empty())
             };
             let help = match comment.rules.iter().find(|selector| !is_known(selector)) {
                 _ if comment.rules.is_empty() => "Name the rule: `preshift: ignore family/rule -- reason`.".to_owned(),

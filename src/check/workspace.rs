@@ -14,7 +14,7 @@ use crate::infer::{Install, RecordPartition, Terms};
 use crate::load::{self, Loaded};
 use crate::policy::needs;
 use crate::policy::team::Policies;
-use crate::rules::{self, Rule};
+use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
 use crate::source::{Error, File, Sources, spelling, words};
@@ -48,21 +48,14 @@ pub struct Workspace<'a> {
     pub options: Options,
     /// What probes saw of each site, in the order of the groups. Empty without `--live`.
     pub observed: Vec<Facts>,
-    /// One for each of the policies' assertions.
-    pub(super) team_rules: Vec<&'static Rule>,
 }
 
 impl<'a> Workspace<'a> {
     /// The error is about settings that name something that is not there.
     pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
-        let team_rules = rules::policy::assertions::rules_of(sources, &options.policies.assertions)?;
-        let workspace = Self {
-            sources,
-            loaded: load::load(sources, files, &options.variables),
-            options,
-            observed: Vec::new(),
-            team_rules,
-        };
+        rules::policy::assertions::require_new_ids(sources, &options.policies.assertions)?;
+        let workspace =
+            Self { sources, loaded: load::load(sources, files, &options.variables), options, observed: Vec::new() };
         workspace.require_known_rules()?;
         workspace.require_known_sites()?;
         Ok(workspace)
@@ -70,7 +63,8 @@ impl<'a> Workspace<'a> {
 
     /// The names of each built-in rule, of each of the team's, and of each defect code.
     pub fn selectable(&self) -> impl Iterator<Item = Vec<&str>> {
-        let own = rules::all().chain(self.team_rules.iter().copied()).map(|rule| rules::names(rule.id, None));
+        let team = self.options.policies.assertions.iter().map(|assertion| assertion.id.value.as_str());
+        let own = team.chain(rules::all().map(|rule| rule.id)).map(|id| rules::names(id, None));
         // The codes are parsed only if the search gets so far.
         let codes = std::iter::once(()).flat_map(|()| CODES.iter());
         own.chain(codes.map(|(code, known)| rules::names(known.effect.rule(), Some(code))))

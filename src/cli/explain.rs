@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print, terminal};
 use crate::check::{Request, Session};
+use crate::finding::codes::CODES;
 use crate::query::diagnose::{Diagnosis, Scan};
 use crate::report::{self, reference};
 use crate::rules;
@@ -13,7 +14,7 @@ use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// A rule's id, such as lb/missing-member
+    /// A rule's id or a defect's code, such as lb/missing-member
     #[arg(required_unless_present = "log", conflicts_with_all = ["log", "path", "format"])]
     rule: Option<String>,
     /// Explain the log of a failed install instead; - is standard input
@@ -38,8 +39,17 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
             PlainFormat::Json => report::write_json(&diagnosis, out),
         })?;
     } else if let Some(id) = &arguments.rule {
-        let rule = rules::find(id).ok_or_else(|| rules::unknown(id, rules::all().map(|rule| rule.id)))?;
-        print(|out| reference::explain(rule, width, out))?;
+        match (rules::find(id), CODES.get(id)) {
+            (Some(rule), _) => print(|out| reference::explain(rule, width, out))?,
+            (_, Some(code)) => print(|out| reference::explain_code(id, code, width, out))?,
+            _ => {
+                return Err(rules::unknown(
+                    id,
+                    rules::all().map(|rule| rule.id).chain(CODES.keys().map(String::as_str)),
+                )
+                .into());
+            }
+        }
     }
     Ok(Verdict::Passed)
 }

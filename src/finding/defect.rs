@@ -19,10 +19,11 @@ pub struct Defect {
 }
 
 impl Defect {
-    pub fn new(effect: Effect, message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
-        let labels = vec![Label { span, text: label.into() }];
+    /// It has the effect that its code states.
+    pub fn of(code: &'static str, message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
+        let (effect, labels) = (codes::effect_of(code), vec![Label { span, text: label.into() }]);
         Self {
-            code: "",
+            code,
             effect,
             message: message.into(),
             labels,
@@ -31,11 +32,6 @@ impl Defect {
             merge: Merge::Copies,
             lookalike: None,
         }
-    }
-
-    /// It has the effect that its code states.
-    pub fn of(code: &'static str, message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
-        Self { code, ..Self::new(codes::effect_of(code), message, span, label) }
     }
 
     /// Where the program, its version or the place makes it matter less or more than its code states.
@@ -52,10 +48,6 @@ impl Defect {
         let Self { code, effect, message, labels, help, repair, merge, .. } = self.clone();
         let (code, repairs) = (Some(code), repair.into_iter().map(|repair| *repair).collect());
         Finding { labels, help, repairs, code, merge, ..Finding::new(effect.severity(), message, self.span(), "") }
-    }
-
-    pub fn refused(message: impl Into<String>, span: Span, label: impl Into<String>) -> Self {
-        Self::new(Effect::Refused, message, span, label)
     }
 
     /// `what` is plural: "nested blocks".

@@ -21,7 +21,7 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
         } else {
             String::new()
         };
-        let (title, file) = (property(finding.rule), property(&inert(&place.path)));
+        let (title, file) = (property(&finding.rule), property(&inert(&place.path)));
         writeln!(
             out,
             "::{command} title={title},file={file},line={},endLine={}{columns}::{}",

@@ -26,7 +26,7 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
         handler.with_word_separator(WordSeparator::AsciiSpace).with_word_splitter(WordSplitter::NoHyphenation);
     let mut counts = IndexMap::<&str, usize>::new();
     for finding in style.shown(report) {
-        let count = counts.entry(finding.rule).or_default();
+        let count = counts.entry(&finding.rule).or_default();
         *count += 1;
         if *count > DRAWN_PER_RULE && !style.verbose {
             continue;

@@ -19,7 +19,7 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
     for finding in style.shown(report) {
         let (suite, place, text) =
             (&mut suites[finding.site_index], finding.primary(), markup_lines(&spelt_out(finding)));
-        let (rule, message, file) = (markup(finding.rule), markup(&finding.message), markup(&place.path));
+        let (rule, message, file) = (markup(&finding.rule), markup(&finding.message), markup(&place.path));
         let body = if finding.severity == Severity::Error {
             suite.failures += 1;
             format!(r#"<failure type="{rule}" message="{message}">{text}</failure>"#)
@@ -38,7 +38,7 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
     for skipped in &report.not_checked {
         let suite = &mut suites[skipped.site_index];
         suite.skipped += 1;
-        let (site, rule, reason) = (markup(&skipped.site), markup(skipped.rule), markup(&skipped.reason));
+        let (site, rule, reason) = (markup(&skipped.site), markup(&skipped.rule), markup(&skipped.reason));
         suite
             .cases
             .push(format!(r#"<testcase classname="{site}" name="{rule}"><skipped message="{reason}"/></testcase>"#));

@@ -71,7 +71,7 @@ pub fn explain_code(code: &str, entry: &Code, width: usize, out: &mut dyn Write)
     prose(&entry.summary, &entry.explanation, width, out)
 }
 
-fn described(rule: &Rule) -> Described {
+fn described(rule: &Rule<'static>) -> Described {
     let own = CODES.iter().filter(|(_, entry)| entry.effect.rule() == rule.id);
     let own = own.map(|(code, entry)| DescribedCode { code, summary: &entry.summary, explanation: &entry.explanation });
     Described {

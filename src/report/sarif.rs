@@ -9,21 +9,20 @@ use serde_json::{Value, json};
 use super::text::inert_lines;
 use super::{Style, write_json};
 use crate::check::{Report, ReportedFinding, ReportedLabel};
-use crate::rules::Rule;
 
 const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 /// GitHub's limit on a rule's descriptions, in characters.
 const LONGEST_DESCRIPTION: usize = 1024;
 
 pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
-    let rules: IndexMap<&str, &Rule> =
-        style.shown(report).map(|finding| (finding.rule, finding.documentation)).collect();
+    let rules: IndexMap<&String, &ReportedFinding> =
+        style.shown(report).map(|finding| (&finding.rule, finding)).collect();
     let results: Vec<Value> =
-        style.shown(report).map(|finding| result(finding, rules.get_index_of(finding.rule))).collect();
+        style.shown(report).map(|finding| result(finding, rules.get_index_of(&finding.rule))).collect();
     let driver = json!({
         "name": "preshift",
         "semanticVersion": env!("CARGO_PKG_VERSION"),
-        "rules": rules.values().map(|rule| descriptor(rule)).collect::<Vec<_>>(),
+        "rules": rules.values().map(|finding| descriptor(finding)).collect::<Vec<_>>(),
     });
     let run = json!({ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints", "results": results });
     write_json(
@@ -32,15 +31,15 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
     )
 }
 
-fn descriptor(rule: &Rule) -> Value {
+fn descriptor(ReportedFinding { rule: id, documentation: rule, .. }: &ReportedFinding) -> Value {
     let description = |text: &str| json!({ "text": text.chars().take(LONGEST_DESCRIPTION).collect::<String>() });
     json!({
-        "id": rule.id,
-        "shortDescription": description(rule.summary),
-        "fullDescription": description(rule.explanation),
+        "id": id,
+        "shortDescription": description(&rule.summary),
+        "fullDescription": description(&rule.explanation),
         "help": { "text": rule.explanation, "markdown": rule.explanation },
         "defaultConfiguration": { "level": rule.severity.name() },
-        "properties": { "tags": [rule.id.split('/').next()] },
+        "properties": { "tags": [id.split('/').next()] },
     })
 }
 

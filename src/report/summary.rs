@@ -120,7 +120,7 @@ impl Tally<'_> {
     /// The rules that each reason kept from running, the commonest reason first.
     fn reasons(&self) -> IndexMap<&str, Vec<&str>> {
         let mut reasons = IndexMap::<&str, Vec<&str>>::new();
-        self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(skipped.rule));
+        self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(&skipped.rule));
         reasons.sort_by_cached_key(|_, rules| std::cmp::Reverse(rules.len()));
         reasons
     }

@@ -40,11 +40,11 @@ const FAMILIES: &[&[Rule]] = &[
     policy::RULES,
 ];
 
-pub fn all() -> impl Iterator<Item = &'static Rule> {
+pub fn all() -> impl Iterator<Item = &'static Rule<'static>> {
     FAMILIES.iter().copied().flatten()
 }
 
-pub fn find(id: &str) -> Option<&'static Rule> {
+pub fn find(id: &str) -> Option<&'static Rule<'static>> {
     all().find(|rule| rule.id == id)
 }
 
@@ -97,6 +97,17 @@ mod tests {
             assert_eq!(all().filter(|other| other.id == rule.id).count(), 1, "{}", rule.id);
             assert!(rule.summary.ends_with('.') && rule.explanation.len() > 60, "{} lacks documentation", rule.id);
             assert!(rule.follows_from.iter().all(|cause| find(cause).is_some()), "{} follows from no rule", rule.id);
+        }
+    }
+
+    #[test]
+    fn a_rules_path_is_its_id() {
+        for rule in super::all() {
+            let path = format!("{}/src/rules/{}.rs", env!("CARGO_MANIFEST_DIR"), rule.id.replace('-', "_"));
+            assert!(
+                std::fs::read_to_string(&path).is_ok_and(|text| text.contains(&format!("id: {:?}", rule.id))),
+                "{path}"
+            );
         }
     }
 }

@@ -4,15 +4,15 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 
 #[derive(Debug)]
-pub struct Rule {
+pub struct Rule<'r> {
     /// `family/what-is-wrong`. Released ids never change.
-    pub id: &'static str,
+    pub id: &'r str,
     /// The worst that it reports.
     pub severity: Severity,
     /// One sentence that says what it finds.
-    pub summary: &'static str,
+    pub summary: &'r str,
     /// Markdown: what the user would otherwise meet, how the severity is decided, and the fix.
-    pub explanation: &'static str,
+    pub explanation: &'r str,
     /// A finding is dropped as a consequence if one of these rules labels any of the same lines.
     /// Those of `syntax` that are errors need no mention here.
     pub follows_from: &'static [&'static str],

@@ -259,7 +259,7 @@ impl Lab {
         let report = self.check();
         assert!(!report.files.is_empty(), "no file was recognised");
         let loud = report.findings.iter().filter(|finding| finding.severity > Severity::Note);
-        let (mut found, mut wanted) = (loud.map(|finding| finding.rule).collect::<Vec<_>>(), rules.to_vec());
+        let (mut found, mut wanted) = (loud.map(|finding| finding.rule.as_str()).collect::<Vec<_>>(), rules.to_vec());
         found.sort_unstable();
         wanted.sort_unstable();
         assert_eq!(found, wanted, "\n{}", describe(&report));

@@ -74,3 +74,57 @@ fn no_spelling_of_an_import_escapes() {
     let in_a_test = with("#[cfg(test)] mod tests { use crate::lower::Item; }");
     assert!(upward_faults(&in_a_test, &["upper", "lower"]).is_empty() && circles(&in_a_test).is_empty());
 }
+
+/// The path from `src/`, and the code above the tests, of each file that is not for tests alone.
+fn code() -> Vec<(String, String)> {
+    let src = repository().join("src");
+    let files = Crate::read(&src)
+        .uses()
+        .into_keys()
+        .flat_map(|module| [format!("{module}.rs"), format!("{module}/mod.rs")])
+        .collect::<Vec<_>>();
+    let read = |path: String| {
+        let text = fs::read_to_string(src.join(&path)).ok()?;
+        Some((path, text.split("#[cfg(test)]\nmod tests {").next()?.to_owned()))
+    };
+    files.into_iter().filter_map(read).collect()
+}
+
+#[test]
+fn each_piece_of_plumbing_has_one_home() {
+    let code = code();
+    for (text, homes) in [
+        ("'‹'", &["source/placeholder.rs"][..]),
+        ("\"‹", &["source/placeholder.rs"]),
+        ("std::fs", &["source/files/disk.rs", "probe/machine/root.rs"]),
+        ("current_dir", &["source/files/disk.rs"]),
+        ("expand::ansible", &["dialects/cluster/inventory/mod.rs", "query/inventory.rs"]),
+        (".leak()", &[]),
+    ] {
+        let users = code
+            .iter()
+            .filter(|(path, code)| code.contains(text) && !(path.starts_with("expand/") && text.starts_with("expand")));
+        let strangers: Vec<_> = users.map(|(path, _)| path.as_str()).filter(|path| !homes.contains(path)).collect();
+        assert!(strangers.is_empty(), "{text} is in {strangers:?}");
+    }
+}
+
+#[test]
+fn every_defect_code_is_described_and_used() {
+    let described: BTreeSet<String> = fs::read_dir(repository().join("policies/defects"))
+        .unwrap()
+        .flat_map(|file| fs::read_to_string(file.unwrap().path()).unwrap().parse::<toml::Table>().unwrap())
+        .map(|(code, _)| code)
+        .collect();
+    let prefixes: BTreeSet<&str> = described.iter().map(|code| code.split('/').next().unwrap()).collect();
+    let families = fs::read_dir(repository().join("src/rules")).unwrap().map(|family| family.unwrap().file_name());
+    assert!(families.into_iter().all(|family| !prefixes.contains(family.to_str().unwrap())));
+    let literal = regex::Regex::new(r#""([a-z-]+)/[a-z0-9-]+""#).unwrap();
+    let used = |(_, code): &(String, String)| {
+        let own = literal.captures_iter(code).filter(|found| prefixes.contains(&found[1]));
+        own.map(|found| found[0].trim_matches('"').to_owned()).collect::<Vec<_>>()
+    };
+    let used: BTreeSet<String> = code().iter().flat_map(used).collect();
+    let odd: Vec<_> = used.symmetric_difference(&described).collect();
+    assert!(odd.is_empty(), "{odd:?}");
+}

@@ -10,8 +10,10 @@ use crate::source::{Error, File, Span, Spanned};
 
 #[derive(Debug)]
 pub struct Assertion {
+    /// That of its rule: `policy/<id>`.
     pub id: Spanned<String>,
-    pub description: Option<String>,
+    pub summary: String,
+    pub explanation: String,
     pub for_each: Option<Each>,
     pub when: When,
     /// What does not meet this is passed over.
@@ -71,13 +73,15 @@ impl Written {
             Err(mistake) => Err(located(text, mistake)),
         };
         let sentence = |text: &Text| Sentence::compile(text.get_ref(), item).map_err(|mistake| located(text, mistake));
+        let line = file.position(self.id.span().start).line;
         Ok(Assertion {
             only_if: self.only_if.as_ref().map(condition).transpose()?,
             that: condition(&self.that)?,
             message: sentence(&self.message)?,
             help: self.help.as_ref().map(sentence).transpose()?,
-            id: file.span(self.id.span()).holding(self.id.into_inner()),
-            description: self.description,
+            id: file.span(self.id.span()).holding(format!("policy/{}", self.id)),
+            summary: self.description.unwrap_or_else(|| format!("The assertion `{}` does not hold.", self.id)),
+            explanation: format!("An assertion of the team's own policy, at {}:{line}.", file.path),
             for_each: self.for_each,
             when: self.when,
             severity: self.severity.unwrap_or(Severity::Error),

@@ -241,3 +241,17 @@ fn a_further_name_that_is_left_to_a_forwarder_is_not_checked() {
     lab.is_clean();
     lab.skips("dns/missing-name", "");
 }
+
+#[test]
+fn an_assertion_may_not_take_a_rules_id() {
+    let sources = Sources::default();
+    let check = |ids: [&str; 2]| {
+        let text = ids.map(|id| format!("[[assert]]\nid = '{id}'\nthat = 'true'\nmessage = 'no'\n")).concat();
+        let policies = Policies::read(&[sources.add("p.toml".into(), format!("version = 1\n{text}").into())]).unwrap();
+        crate::rules::policy::assertions::require_new_ids(&sources, &policies.assertions)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(check(["a", "b"]), Ok(()));
+    assert_eq!(check(["a", "a"]), Err("p.toml:7:6: there is a rule `policy/a` already".to_owned()));
+    assert!(check(["a", "stale-waiver"]).is_err());
+}

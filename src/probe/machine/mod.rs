@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::expand::Variables;
+use crate::formats::url::Url;
 use crate::load;
 use crate::policy::system::POLICY;
 use crate::site::Site;
@@ -134,13 +135,6 @@ fn proxy_variables(root: &Root<'_>, configured: &Site<'_>) -> BTreeMap<String, O
     let environment = root.text("proc/self/environ").unwrap_or_default();
     let own =
         environment.split('\0').filter_map(|entry| entry.split_once('=')).map(|(name, value)| (name, Some(value)));
-    let without_login = |url: &str| match url.rsplit_once('@') {
-        Some((login, proxy)) => {
-            let scheme = login.split_once("://").map(|(scheme, _)| scheme).filter(|scheme| !scheme.contains(':'));
-            scheme.map_or_else(|| proxy.to_owned(), |scheme| format!("{scheme}://{proxy}"))
-        }
-        None => url.to_owned(),
-    };
     let variables = set.chain(own).filter(|(name, _)| proxy::Purpose::of_variable(name).is_some());
-    variables.map(|(name, value)| (name.to_owned(), value.map(without_login))).collect()
+    variables.map(|(name, value)| (name.to_owned(), value.map(|url| Url::new(url).without_login()))).collect()
 }

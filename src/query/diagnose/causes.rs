@@ -32,7 +32,7 @@ pub enum Status {
 /// A finding that confirms a cause.
 #[derive(Debug, Serialize)]
 pub struct Proof {
-    pub rule: &'static str,
+    pub rule: String,
     pub severity: Severity,
     pub site: String,
     pub message: String,
@@ -67,7 +67,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
 
     pub fn weigh(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
         let of_rules = self.findings.iter().filter(|(finding, kind)| {
-            cause.rules.iter().any(|rule| rule == finding.rule)
+            cause.rules.contains(&finding.rule)
                 && (cause.kinds.is_empty() || cause.kinds.iter().any(|wanted| wanted == kind))
         });
         let (mut confirming, others): (Vec<_>, Vec<_>) =
@@ -96,7 +96,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
         }
         let mut lacking =
             installs.iter().flat_map(|install| cause.evidence.iter().filter_map(move |it| lack(install, *it)));
-        let skipped = self.not_checked.iter().find(|skipped| cause.rules.iter().any(|rule| rule == skipped.rule));
+        let skipped = self.not_checked.iter().find(|skipped| cause.rules.contains(&skipped.rule));
         let is_unread =
             |finding: &&ReportedFinding| finding.rule.starts_with("syntax/") && finding.severity == Severity::Error;
         let unread = self.findings.iter().map(|(finding, _)| finding).find(is_unread);
@@ -153,7 +153,7 @@ fn lack(install: &Install<'_>, evidence: Evidence) -> Option<&'static str> {
 fn proof(finding: &ReportedFinding) -> Proof {
     let place = finding.primary();
     Proof {
-        rule: finding.rule,
+        rule: finding.rule.clone(),
         severity: finding.severity,
         site: finding.site.clone(),
         message: finding.message.clone(),

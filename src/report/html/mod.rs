@@ -55,7 +55,7 @@ fn write_finding(finding: &ReportedFinding, out: &mut dyn Write) -> io::Result<(
         r#"<article class="{severity}">
 <p class="rule"><b>{severity}</b> {}</p>
 <h3>{}</h3>"#,
-        markup(finding.rule),
+        markup(&finding.rule),
         markup(&finding.message)
     )?;
     for label in &finding.labels {
@@ -117,7 +117,7 @@ fn write_not_checked(report: &Report, site: usize, out: &mut dyn Write) -> io::R
     }
     writeln!(out, "<details><summary>Not checked ({})</summary><ul>", skipped.len())?;
     skipped.iter().try_for_each(|skipped| {
-        writeln!(out, "<li><code>{}</code> {}</li>", markup(skipped.rule), markup(&skipped.reason))
+        writeln!(out, "<li><code>{}</code> {}</li>", markup(&skipped.rule), markup(&skipped.reason))
     })?;
     writeln!(out, "</ul></details>")
 }

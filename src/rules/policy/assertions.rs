@@ -15,28 +15,18 @@ use crate::source::{Error, Sources, Span};
 
 const MOST_LABELS: usize = 6;
 
-/// One rule for each assertion. They are leaked, to be like the built-in rules in every way.
-pub fn rules_of(sources: &Sources, assertions: &[Assertion]) -> Result<Vec<&'static Rule>, Error> {
-    let mut made: Vec<&'static Rule> = Vec::new();
-    for assertion in assertions {
-        let (id, span) = (format!("policy/{}", assertion.id.value), assertion.id.span);
-        if rules::all().chain(made.iter().copied()).any(|rule| rule.id == id) {
-            return Err(sources.error(span, format!("there is a rule `{id}` already")));
-        }
-        let summary = assertion
-            .description
-            .clone()
-            .unwrap_or_else(|| format!("The assertion `{}` does not hold.", assertion.id.value));
-        made.push(Box::leak(Box::new(Rule {
-            id: id.leak(),
-            severity: assertion.severity,
-            summary: summary.leak(),
-            explanation: format!("An assertion of the team's own policy, at {}.", sources.place(span)).leak(),
-            follows_from: &[],
-            check: Check::ByPipeline,
-        })));
+pub fn rule_of(assertion: &Assertion) -> Rule<'_> {
+    let Assertion { id, severity, summary, explanation, .. } = assertion;
+    Rule { id: &id.value, severity: *severity, summary, explanation, follows_from: &[], check: Check::ByPipeline }
+}
+
+pub fn require_new_ids(sources: &Sources, assertions: &[Assertion]) -> Result<(), Error> {
+    let mut seen = FxHashSet::default();
+    let mut ids = assertions.iter().map(|assertion| &assertion.id);
+    match ids.find(|id| rules::find(&id.value).is_some() || !seen.insert(&id.value)) {
+        Some(id) => Err(sources.error(id.span, format!("there is a rule `{}` already", id.value))),
+        None => Ok(()),
     }
-    Ok(made)
 }
 
 /// One site, as assertions see it.
@@ -131,7 +121,8 @@ impl<'i, 'a> Model<'i, 'a> {
     }
 
     fn broken(&self, assertion: &Assertion, span: Span, why: &str) -> Verdict {
-        let message = format!("the assertion `{}` cannot be evaluated: {why}", assertion.id.value);
+        let message =
+            format!("the assertion `{}` cannot be evaluated: {why}", assertion.id.value.trim_start_matches("policy/"));
         let finding = Finding::error(message, span, "it was stopped here").label(self.install.span, "for this site");
         Verdict::Broken(finding.help("Nothing is known to meet it. Simplify the expression, or guard it with `if`."))
     }
