@@ -1,12 +1,16 @@
 //! Puts the findings of a run together with what it read.
 
-use super::Workspace;
 use super::report::{
-    Excused, LONGEST_NAME, NotCheckedRule, PassedOver, Report, ReportedFile, ReportedFinding, ReportedSite,
+    Coverage, Excused, LONGEST_NAME, LONGEST_SENTENCE, NotCheckedRule, PassedOver, Report, ReportedFile,
+    ReportedFinding, ReportedSite, Unread,
 };
+use super::{Workspace, coverage};
 use crate::group::Grouping;
 use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
+use crate::load::unread::UnreadFile;
+use crate::rules::{self, Check, Rule};
+use crate::source::secrets::Hidden;
 use crate::source::words;
 
 const SCHEMA_VERSION: u32 = 1;
@@ -18,17 +22,27 @@ pub(super) fn report(
     findings: Vec<ReportedFinding>,
     excused: Vec<Excused>,
     not_checked: Vec<NotCheckedRule>,
+    coverages: Vec<Coverage>,
 ) -> Report {
     let path = |id| workspace.sources.file(id).path.clone();
     let documents = grouping.groups.iter().flat_map(|group| &group.documents);
     let files = documents.flat_map(|document| &document.files).map(|&(id, kind)| ReportedFile { path: path(id), kind });
-    let sites = grouping.groups.iter().zip(installs).map(|(group, install)| ReportedSite {
+    let sites = grouping.groups.iter().zip(installs).zip(coverages).map(|((group, install), coverage)| ReportedSite {
         name: install.name.clone(),
         release: install.releases.to_string(),
         release_inferred: install.releases.named.is_none() || !install.release_evidence.is_empty(),
-        method: install.method,
+        method: coverage::is_install(install).then_some(install.method),
+        coverage,
+        nodes: install.present_nodes().count(),
         files: sorted(group.documents.iter().flat_map(|document| &document.files).map(|&(id, _)| path(id))),
     });
+    let unread = |own: &UnreadFile| {
+        let reason = Hidden::of(workspace.sources.file(own.span.file)).scrub(&own.reason);
+        Unread { path: path(own.span.file), reason: words::clipped(reason, LONGEST_SENTENCE) }
+    };
+    let chosen = &workspace.options.settings.rules;
+    let is_tried =
+        |rule: &&Rule| !matches!(rule.check, Check::ByPipeline) && chosen.is_selected(&rules::names(rule.id, None));
     let passed_over = grouping.passed_over.iter();
     Report {
         schema_version: SCHEMA_VERSION,
@@ -37,6 +51,8 @@ pub(super) fn report(
         findings,
         excused,
         not_checked,
+        unread: workspace.unread().map(unread).collect(),
+        rules: rules::all().filter(is_tried).count(),
         passed_over: passed_over
             .map(|(copy, used)| PassedOver { path: path(copy.root()), in_favour_of: path(used.root()) })
             .collect(),

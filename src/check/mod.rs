@@ -3,6 +3,7 @@
 mod assemble;
 mod assertions;
 pub mod baseline;
+mod coverage;
 pub mod fix;
 mod fold;
 pub mod locate;
@@ -18,7 +19,7 @@ mod workspace;
 
 pub use pipeline::{check, run_rules};
 pub use raised::Raised;
-pub use report::{Excerpt, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
+pub use report::{Covered, Excerpt, Extent, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
 pub use session::{Request, Session};
 #[cfg(test)]
 pub use workspace::Options;

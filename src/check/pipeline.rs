@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 
 use super::locate::Locator;
-use super::report::{self, NotCheckedRule, Report, ReportedFinding};
-use super::{Raised, Workspace, assemble, assertions, fold, suppressions};
-use crate::infer::Install;
+use super::report::{self, Coverage, NotCheckedRule, Report, ReportedFinding};
+use super::{Raised, Workspace, assemble, assertions, coverage, fold, suppressions};
+use crate::finding::{Finding, Severity};
+use crate::infer::{self, Install};
+use crate::load::unread::Weight;
 use crate::rules::{self, Check, NotChecked};
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
@@ -14,9 +16,17 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     let team_rules: Vec<_> =
         workspace.options.policies.assertions.iter().map(rules::policy::assertions::rule_of).collect();
     let (mut raised, mut not_checked) = run_rules(&installs);
+    let of_site = |(site, install)| {
+        let from = &not_checked[not_checked.partition_point(|skipped| skipped.site_index < site)..];
+        coverage::of(install, &from[..from.partition_point(|skipped| skipped.site_index == site)])
+    };
+    let coverages: Vec<Coverage> = installs.par_iter().enumerate().map(of_site).collect();
     assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
     let mut raised = fold::into_causes(workspace.sources, raised);
+    raised.iter_mut().for_each(|raised| soften_in_samples(workspace, &mut raised.finding));
+    raised.extend(unread(workspace, &installs));
+    raised.extend(not_covered(workspace, &installs, &coverages));
     let chosen = &workspace.options.settings.rules;
     raised.retain(|raised| chosen.is_selected(&raised.names()));
     not_checked.retain(|skipped| chosen.is_selected(&rules::names(&skipped.rule, None)));
@@ -26,7 +36,47 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     report::sort(&mut findings);
     let excused = suppressions::apply(workspace, &mut locator, &mut findings);
     report::sort(&mut findings);
-    assemble::report(workspace, &grouping, &installs, findings, excused, not_checked)
+    assemble::report(workspace, &grouping, &installs, findings, excused, not_checked, coverages)
+}
+
+/// An error is a proof only in a file that somebody deploys.
+fn soften_in_samples(workspace: &Workspace<'_>, finding: &mut Finding) {
+    let file = workspace.sources.file(workspace.sources.written_at(finding.labels[0].span).file);
+    if finding.severity == Severity::Error && workspace.is_sample(file) {
+        finding.severity = Severity::Warning;
+        let help = finding.help.iter().map(|help| format!("{help} "));
+        finding.help = Some(
+            help.chain(["This file looks like a sample; name it outright to make this an error.".to_owned()]).collect(),
+        );
+    }
+}
+
+fn unread<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>]) -> Vec<Raised<'r>> {
+    workspace
+        .unread()
+        .filter(|_| !installs.is_empty())
+        .filter_map(|own| {
+            let file = workspace.sources.file(own.span.file);
+            let is_plain = own.weight == Weight::Plain && !workspace.is_sample(file);
+            (is_plain || (own.weight != Weight::Accounted && workspace.is_named(file))).then(|| {
+                let finding = Finding::warning(format!("{} was not checked", file.path), own.span, &own.reason).help(
+                    "A pass says nothing about it. Check the files that it stands for, or exclude it in preshift.toml.",
+                );
+                Raised { rule: &rules::syntax::unread::RULE, site: infer::nearest_site(installs, own.span), finding }
+            })
+        })
+        .collect()
+}
+
+fn not_covered<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>], coverages: &[Coverage]) -> Vec<Raised<'r>> {
+    // Loose files need cover nothing, unless they are all that was found.
+    let has_install = installs.iter().any(coverage::is_install);
+    let sites = installs.iter().enumerate().filter(|(_, install)| !has_install || coverage::is_install(install));
+    let of_site = |(site, install): (usize, _)| {
+        let findings = coverage::shortfalls(install, &coverages[site], &workspace.options.settings.require);
+        findings.into_iter().map(move |finding| Raised { rule: &rules::policy::not_covered::RULE, site, finding })
+    };
+    sites.flat_map(of_site).collect()
 }
 
 pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised<'static>>, Vec<NotCheckedRule>) {

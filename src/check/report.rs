@@ -1,5 +1,6 @@
 //! The result of a run, with secrets already masked. `schemas/report.schema.json` describes its JSON.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use crate::dialects::repair::Edit;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::SiteOverview;
 use crate::rules;
+use crate::settings::Area;
 use crate::site::cluster::Method;
 use crate::source::{secrets, words};
 
@@ -30,6 +32,10 @@ pub struct Report {
     pub passed_over: Vec<PassedOver>,
     /// Variables that templates lacked, and that `-e` could supply.
     pub missing_variables: Vec<String>,
+    pub unread: Vec<Unread>,
+    /// How many rules were tried on each site.
+    #[serde(skip)]
+    pub rules: usize,
     /// One for each site, if the options ask for them.
     #[serde(skip)]
     pub overviews: Vec<SiteOverview>,
@@ -47,8 +53,40 @@ pub struct ReportedSite {
     /// One release, or in words the range that the files fit.
     pub release: String,
     pub release_inferred: bool,
-    pub method: Method,
+    /// None for files that are part of no install.
+    #[serde(serialize_with = "or_unknown")]
+    pub method: Option<Method>,
     pub files: Vec<String>,
+    pub coverage: Coverage,
+    #[serde(skip)]
+    pub nodes: usize,
+}
+
+pub type Coverage = BTreeMap<Area, Covered>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extent {
+    Full,
+    Partial,
+    None,
+    NotNeeded,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(into = "Extent")]
+pub struct Covered {
+    pub extent: Extent,
+    /// The paths of the files that show it.
+    pub files: Vec<String>,
+    /// A clause that says what is lacking, unless it is covered in full or not needed.
+    pub lack: Option<String>,
+}
+
+impl From<Covered> for Extent {
+    fn from(covered: Covered) -> Self {
+        covered.extent
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -123,6 +161,21 @@ pub struct Excused {
     pub line: usize,
     pub message: String,
     pub reason: String,
+}
+
+/// What looks like part of an install and was not understood, wholly or in part.
+#[derive(Debug, Serialize)]
+pub struct Unread {
+    /// That of a folder ends in `/`.
+    pub path: String,
+    pub reason: String,
+}
+
+fn or_unknown<S: serde::Serializer>(method: &Option<Method>, serializer: S) -> Result<S::Ok, S::Error> {
+    match method {
+        Some(method) => method.serialize(serializer),
+        None => serializer.serialize_str("unknown"),
+    }
 }
 
 /// A backup or variant that was recognised and not checked.

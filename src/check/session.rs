@@ -9,7 +9,7 @@ use super::workspace::{Options, Workspace};
 use crate::expand::Variables;
 use crate::load::discover;
 use crate::policy::team::Policies;
-use crate::settings::{self, Selector, Settings, Stated};
+use crate::settings::{self, Area, Selector, Settings, Stated};
 use crate::source::files::{FileSystem, Kind};
 use crate::source::{Error, File, Sources};
 
@@ -28,6 +28,7 @@ pub struct Request {
     pub policies: Vec<PathBuf>,
     pub select: Vec<String>,
     pub ignore: Vec<String>,
+    pub require: Vec<Area>,
     /// Findings are to be held against a baseline: this one, or else that of the settings.
     pub uses_baseline: bool,
     pub baseline: Option<PathBuf>,
@@ -76,6 +77,7 @@ impl<'f> Session<'f> {
             settings.rules.select = request.select.iter().map(|text| Selector::given(text)).collect();
         }
         settings.rules.ignore.extend(request.ignore.iter().map(|text| Selector::given(text)));
+        settings.require.extend(&request.require);
         let covers = |given: &PathBuf| match &path {
             Some(path) => here.rooted(path).starts_with(here.rooted(given)),
             None => self.files.is(given, Kind::Folder),
@@ -84,6 +86,7 @@ impl<'f> Session<'f> {
         let baseline = request.baseline.as_ref().or(settings.baseline.as_ref()).filter(|_| request.uses_baseline);
         Ok(Options {
             stated: request.stated.clone(),
+            given: request.paths.iter().map(|path| here.relative(path)).collect(),
             is_whole: request.paths.iter().any(covers),
             variables: Variables::read(&self.sources, &variables, |path| self.read(path))?,
             policies: self.policies(settings.policies.iter().chain(&request.policies))?,

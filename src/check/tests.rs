@@ -66,3 +66,53 @@ fn a_file_that_is_not_read_says_why() {
     Lab::dnsmasq().write("lab.zone", "a A 10.0.0.1\n\0\0").warns("file/nul-bytes", &["lab.zone holds NUL bytes"]);
     Lab::dnsmasq().write("lab.conf", "\0GITCRYPT\0").is_clean();
 }
+
+fn coverage(lab: &Lab) -> String {
+    serde_json::to_value(&lab.check().sites[0].coverage)
+        .unwrap()
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|extent| extent.as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+#[test]
+fn coverage_says_what_the_files_show() {
+    for (lab, extents) in [
+        (Lab::dnsmasq(), "full full full full full not-needed"),
+        (Lab::dnsmasq().remove("haproxy.cfg"), "full full full none full not-needed"),
+        (Lab::dnsmasq().remove("install-config.yaml"), "none full full full full not-needed"),
+        (Lab::dnsmasq().append("dnsmasq.conf", "conf-file=/etc/more.conf\n"), "full full partial full full not-needed"),
+        (Lab::dnsmasq().drop_lines("dnsmasq.conf", "10.10.0.11"), "full full full full partial not-needed"),
+        (Lab::example("cloud-aws"), "full not-needed not-needed not-needed not-needed not-needed"),
+    ] {
+        assert_eq!(coverage(&lab), extents);
+    }
+}
+
+#[test]
+fn a_required_area_must_be_covered_in_full() {
+    const RULE: &str = "policy/not-covered";
+    let lab = Lab::dnsmasq().write("preshift.toml", "version = 1\nrequire = ['dns', 'lb', 'cert']");
+    lab.is_quiet(RULE);
+    lab.clone().remove("haproxy.cfg").errs(RULE, &["is not covered: load balancer"]);
+    lab.append("dnsmasq.conf", "conf-file=/etc/more.conf\n").errs(RULE, &["only in part: DNS", "more.conf"]);
+}
+
+#[test]
+fn a_lone_certificate_is_no_install() {
+    let lab = Lab::empty().write("ca.crt", crate::testing::certificates::ca("Root").self_signed().pem());
+    assert_eq!(lab.check().sites[0].method, None);
+    lab.write("preshift.toml", "version = 1\nrequire = ['dns']").errs("policy/not-covered", &["DNS"]);
+}
+
+#[test]
+fn a_fault_in_a_sample_is_a_warning() {
+    let broken = Lab::dnsmasq().drop_lines("haproxy.cfg", "10.10.0.9:6443");
+    Lab::empty().with("examples/lab", broken.clone()).warns("lb/missing-member", &["looks like a sample"]);
+    Lab::empty().with("clusters/lab", broken.clone()).errs("lb/missing-member", &[]);
+    let listed = "version = 1\n[[site]]\nfiles = ['examples/lab/']";
+    Lab::empty().with("examples/lab", broken).write("preshift.toml", listed).errs("lb/missing-member", &[]);
+}

@@ -11,16 +11,19 @@ use crate::expand::Variables;
 use crate::finding::codes::CODES;
 use crate::group::{Group, Grouping};
 use crate::infer::{Install, RecordPartition, Terms};
+use crate::load::unread::{UnreadFile, Weight};
 use crate::load::{self, Loaded};
 use crate::policy::needs;
 use crate::policy::team::Policies;
 use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
-use crate::source::{Error, File, Sources, spelling, words};
+use crate::source::{Error, File, Sources, liveness, spelling, words};
 
 #[derive(Debug)]
 pub struct Options {
+    /// The paths that the user gave, as reports name them.
+    pub given: Vec<String>,
     /// From the command line, which overrides the settings.
     pub stated: Stated,
     pub settings: Settings,
@@ -37,8 +40,18 @@ pub struct Options {
 #[cfg(test)]
 impl Options {
     pub fn at(now: OffsetDateTime) -> Self {
-        let (stated, settings, variables, policies) = Default::default();
-        Self { stated, settings, is_whole: true, baseline: None, wants_overviews: false, now, variables, policies }
+        let (given, stated, settings, variables, policies) = Default::default();
+        Self {
+            given,
+            stated,
+            settings,
+            is_whole: true,
+            baseline: None,
+            wants_overviews: false,
+            now,
+            variables,
+            policies,
+        }
     }
 }
 
@@ -70,6 +83,30 @@ impl<'a> Workspace<'a> {
         own.chain(codes.map(|(code, known)| rules::names(known.effect.rule(), Some(code))))
     }
 
+    pub fn unread(&self) -> impl Iterator<Item = &UnreadFile> {
+        self.loaded
+            .unread
+            .iter()
+            .filter(|own| own.weight != Weight::IfNamed || self.is_named(self.sources.file(own.span.file)))
+    }
+
+    /// Whether the user named the file outright.
+    pub(super) fn is_named(&self, file: &File) -> bool {
+        self.options.given.contains(&file.path)
+    }
+
+    /// Whether a file on disk seems to be a sample, and the user has not said that it is meant.
+    pub(super) fn is_sample(&self, file: &File) -> bool {
+        let is_listed = |site: &SiteSettings| site.files.as_ref().is_some_and(|files| files.fits(&file.path, false));
+        let inside = |given: &String| {
+            if given.is_empty() { Some(&*file.path) } else { file.path.strip_prefix(given)?.strip_prefix('/') }
+        };
+        let path = self.options.given.iter().filter_map(inside).min_by_key(|path| path.len());
+        path.is_some_and(liveness::is_sample)
+            && !self.is_named(file)
+            && !self.options.settings.sites.iter().any(is_listed)
+    }
+
     /// Finding nothing to check is an error for most commands.
     pub fn unless_empty(self, paths: &[PathBuf]) -> Result<Self, Error> {
         if !self.loaded.documents.is_empty() {
@@ -77,7 +114,15 @@ impl<'a> Workspace<'a> {
         }
         let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         let kinds: Vec<_> = dialects::all().map(|dialect| dialect.kind).collect();
-        Err(format!("nothing to check in {}\nLooked, by content, for: {}.", places.join(", "), kinds.join(", ")).into())
+        let unread = self.unread().map(|own| format!("{} ({})", self.sources.file(own.span.file).path, own.reason));
+        let unread = Some(spelling::and_list(unread)).filter(|list| !list.is_empty());
+        let unread = unread.map(|list| format!(" Not understood: {list}.")).unwrap_or_default();
+        Err(format!(
+            "nothing to check in {}.{unread} Looked, by content, for: {}.",
+            places.join(", "),
+            kinds.join(", ")
+        )
+        .into())
     }
 
     pub fn grouping(&self) -> Grouping<'_> {

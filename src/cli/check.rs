@@ -12,6 +12,7 @@ use super::{Outcome, Verdict, print, tell};
 use crate::check::baseline::Baseline;
 use crate::check::{self, Report, Request, Session, fix};
 use crate::report::{self, Format};
+use crate::settings::Area;
 use crate::source::{Error, spelling};
 
 #[derive(Debug, clap::Args)]
@@ -30,6 +31,9 @@ pub struct Arguments {
     /// Do not report these rules, families, topics or defect codes
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// Fail unless these areas are covered in full in every site
+    #[arg(long, value_name = "AREA", value_delimiter = ',')]
+    require: Vec<Area>,
     /// Accept the findings that this file holds
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -75,6 +79,7 @@ impl Arguments {
         Request {
             select: self.select.clone(),
             ignore: self.ignore.clone(),
+            require: self.require.clone(),
             uses_baseline: self.write_baseline.is_none(),
             baseline: self.baseline.clone(),
             wants_overviews: formats.any(|format| format == Format::Html),

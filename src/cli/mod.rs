@@ -77,7 +77,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     let disk = Disk::here();
-    match arguments.command.run(&Session::new(&disk)) {
+    // The main thread's stack is as large as this.
+    let threads = || rayon::ThreadPoolBuilder::new().stack_size(8 << 20);
+    let pool = threads().build().or_else(|_| threads().num_threads(1).use_current_thread().build());
+    let pool = pool.map_err(|error| format!("cannot start a thread: {error}").into());
+    match pool.and_then(|pool| pool.install(|| arguments.command.run(&Session::new(&disk)))) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(trouble) => {

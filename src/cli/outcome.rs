@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use crate::report::text::inert_lines;
+use crate::report::text::inert;
 use crate::source::{Error, secrets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,5 +34,5 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 
 /// Says something on standard error, which leaves standard output to the chosen format.
 pub fn tell(sentence: &str) {
-    let _ = writeln!(io::stderr(), "preshift: {}", inert_lines(&secrets::scrub(sentence)));
+    let _ = writeln!(io::stderr(), "preshift: {}", inert(&secrets::scrub(sentence)));
 }

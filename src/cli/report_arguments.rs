@@ -22,6 +22,9 @@ pub(super) struct ReportArguments {
     /// Draw every finding, and list the files that were read and the rules that could not run
     #[arg(short, long)]
     verbose: bool,
+    /// Print nothing if there is no error and no warning
+    #[arg(short, long)]
+    quiet: bool,
     /// When to use colour
     #[arg(long = "color", value_name = "WHEN", default_value = "auto")]
     colour: Colour,
@@ -39,6 +42,9 @@ impl ReportArguments {
     }
 
     pub fn print(&self, report: &Report) -> Result<(), Error> {
+        if self.quiet && !report.fails(Severity::Warning) {
+            return Ok(());
+        }
         let style = Style { colour: self.colour.is_on(), width: terminal::width(), ..self.style_for_files() };
         print(|out| report::write(report, self.format, style, out))
     }

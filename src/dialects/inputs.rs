@@ -6,6 +6,7 @@ use super::Document;
 use crate::expand::Variables;
 use crate::site::Name;
 use crate::source::folders::{ancestors, nearest, under};
+use crate::source::obstacle::Obstacle;
 use crate::source::{File, FileId, Sources};
 
 pub struct Inputs<'a> {
@@ -30,7 +31,8 @@ impl<'a> Inputs<'a> {
         let files: Vec<&File> = files.iter().copied().filter(|file| file.unread.is_none()).collect();
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         let mut by_folder_name = FxHashMap::<_, Vec<_>>::default();
-        for &file in &files {
+        // To include such a file is to include one that is not there.
+        for &file in files.iter().filter(|file| Obstacle::of(file).is_none()) {
             by_name.entry(file.name()).or_default().push(file);
             by_folder_name.entry(file.deployed_path().rsplit('/').nth(1).unwrap_or_default()).or_default().push(file);
         }

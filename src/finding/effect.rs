@@ -20,6 +20,8 @@ pub enum Effect {
     OverLimit,
     /// We could not read the file.
     Unreadable,
+    /// We could not make sense of the file, which need not be its fault.
+    Unread,
 }
 
 impl Effect {
@@ -33,13 +35,14 @@ impl Effect {
             Self::Ignored => "syntax/ignored",
             Self::OverLimit => "syntax/over-limit",
             Self::Unreadable => "syntax/unreadable",
+            Self::Unread => "syntax/unread",
         }
     }
 
     pub fn severity(self) -> Severity {
         match self {
             Self::Refused | Self::Misread | Self::OverLimit | Self::Unreadable => Severity::Error,
-            Self::VersionDependent | Self::Suspect => Severity::Warning,
+            Self::VersionDependent | Self::Suspect | Self::Unread => Severity::Warning,
             Self::Ignored => Severity::Note,
         }
     }

@@ -69,10 +69,20 @@ impl<'a> FileHead<'a> {
     }
 }
 
+/// `pools.cfg` of `pools.cfg.2026-03-01` or `pools.cfg-20260301_1200`.
+fn without_date(name: &str) -> &str {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
+    let digits: String = name[stem.len()..].matches(char::is_numeric).collect();
+    // The name of a reverse zone ends in digits too, but has dots between them.
+    let is_date = digits.len() >= 8 && digits.starts_with("20") && name[stem.len()..].matches('.').count() <= 1;
+    if is_date && stem.contains('.') { stem } else { name }
+}
+
 /// A file's name in lower case, without the endings of a copy: `.bak`, `.orig.2`, `.bak-20260131`.
 pub fn plain_name(name: &str) -> String {
     let mut name = name.to_ascii_lowercase();
     loop {
+        name.truncate(without_date(&name).len());
         let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
         match COPY_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix).or_else(|| undated.strip_suffix(suffix)))
         {

@@ -16,10 +16,10 @@ const SKIPPED_FOLDERS: [&str; 9] =
     [".git", ".hg", ".svn", ".terraform", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];
 
 /// Prose and program text quote configuration without being any. Images are never worth opening.
-const SKIPPED_EXTENSIONS: [&str; 36] = [
+const SKIPPED_EXTENSIONS: [&str; 35] = [
     "md", "markdown", "adoc", "asciidoc", "rst", "html", "htm", "pdf", "go", "py", "rs", "rb", "java", "js", "ts",
-    "css", "tf", "ps1", "log", "snap", "svg", "png", "jpg", "jpeg", "gif", "iso", "img", "qcow2", "raw", "ova", "vmdk",
-    "gz", "xz", "zip", "tar", "rpm",
+    "css", "ps1", "log", "snap", "svg", "png", "jpg", "jpeg", "gif", "iso", "img", "qcow2", "raw", "ova", "vmdk", "gz",
+    "xz", "zip", "tar", "rpm",
 ];
 
 /// The largest binary file that could be a certificate or a key.
@@ -51,7 +51,10 @@ pub fn read_all<'a>(
     found.sort_unstable_by(|a, b| (&a.path, a.way).cmp(&(&b.path, b.way)));
     found.dedup_by(|a, b| a.path == b.path);
     let tracked = tracked::files(files, paths);
-    let add = |(path, (bytes, unread)): (String, _)| {
+    let add = |(mut path, (bytes, unread)): (String, Content)| {
+        if matches!(unread, Some(Unread::Failed(_))) && files.is(path.as_ref(), Kind::Folder) {
+            path.push('/');
+        }
         let is_tracked = tracked.contains(&path);
         sources.add_from_disk(path, bytes, unread, is_tracked)
     };
@@ -64,10 +67,11 @@ pub fn read_named<'a>(files: &dyn FileSystem, sources: &'a Sources, path: &Path)
         Err(error) => error.kind().to_string(),
         Ok(Kind::Folder | Kind::Other) => "it is not a file".to_owned(),
         Ok(Kind::File) => match read(files, path, limits::FILE_BYTES) {
-            Some((bytes, None)) => return Ok(sources.add(files.working_folder().relative(path), bytes)),
-            Some((_, Some(Unread::Failed(error)))) => error.kind().to_string(),
-            Some((_, Some(Unread::Oversized))) => format!("it is larger than {} MiB", limits::FILE_BYTES >> 20),
-            Some((_, Some(Unread::LinkedOutside))) | None => "it is not text".to_owned(),
+            (bytes, None) if Encoding::is_binary(&bytes) => "it is not text".to_owned(),
+            (bytes, None) => return Ok(sources.add(files.working_folder().relative(path), bytes)),
+            (_, Some(Unread::Failed(error))) => error.kind().to_string(),
+            (_, Some(Unread::Oversized)) => format!("it is larger than {} MiB", limits::FILE_BYTES >> 20),
+            (_, Some(Unread::LinkedOutside)) => "it is not text".to_owned(),
         },
     };
     Err(Error::cannot("read", path, why))
@@ -102,8 +106,10 @@ fn walk(files: &dyn FileSystem, folder: &Path, roots: &[PathBuf], excluded: &Pat
         let mut way = Way::Walked;
         if is_link {
             // A link is followed only to a file that is itself among the inputs.
-            let target = files.real_path(&on_disk).ok().filter(|target| files.is(target, Kind::File))?;
-            if !roots.iter().any(|root| target.starts_with(root)) {
+            let target = files.real_path(&on_disk).ok();
+            if target.as_ref().is_some_and(|target| !files.is(target, Kind::File)) {
+                return None;
+            } else if !target.is_some_and(|target| roots.iter().any(|root| target.starts_with(root))) {
                 // One that was copied from a machine means a file of that machine.
                 way = machine_folder(&path).is_none().then_some(Way::LinkedOutside)?;
             }
@@ -118,13 +124,13 @@ fn read_wanted(files: &dyn FileSystem, found: Vec<Found>) -> Vec<(String, Conten
     let head = |found: &Found| match found.way {
         Way::Named => read(files, &found.on_disk, limits::FILE_BYTES),
         Way::Walked => read(files, &found.on_disk, limits::UNRELATED_BYTES),
-        Way::LinkedOutside => Some((Vec::new(), Some(Unread::LinkedOutside))),
+        Way::LinkedOutside => (Vec::new(), Some(Unread::LinkedOutside)),
     };
-    let mut contents: Vec<Option<Content>> = found.par_iter().map(head).collect();
+    let mut contents: Vec<Option<Content>> = found.par_iter().map(head).map(Some).collect();
     for (index, found) in found.iter().enumerate() {
         if let Some((opening, Some(Unread::Oversized))) = &contents[index] {
             let is_wanted = opens_like_input(&found.path, opening) || is_mentioned(&found.path, &contents);
-            contents[index] = is_wanted.then(|| read(files, &found.on_disk, limits::FILE_BYTES)).flatten();
+            contents[index] = is_wanted.then(|| read(files, &found.on_disk, limits::FILE_BYTES));
         }
     }
     found.into_iter().zip(contents).filter_map(|(found, content)| Some((found.path, content?))).collect()
@@ -152,24 +158,26 @@ fn is_skipped(name: &str) -> bool {
             .is_some_and(|(_, ending)| SKIPPED_EXTENSIONS.iter().any(|skipped| ending.eq_ignore_ascii_case(skipped)))
 }
 
-/// Only the opening of a file that is past `most` bytes. None for a large binary file.
-fn read(files: &dyn FileSystem, path: &Path, most: u64) -> Option<Content> {
+/// Only the opening of a file that is past `most` bytes.
+fn read(files: &dyn FileSystem, path: &Path, most: u64) -> Content {
     let attempt = || {
         let (size, mut file) = files.open(path)?;
         let mut bytes = Vec::with_capacity(size.min(DER_BYTES) as usize + 1);
         file.by_ref().take(size.min(DER_BYTES)).read_to_end(&mut bytes)?;
         if size <= DER_BYTES {
-            return Ok(Some((bytes, None)));
+            return Ok((bytes, None));
         } else if Encoding::is_binary(&bytes) {
-            return Ok(None);
+            // Enough to tell what it is.
+            bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or_default() + 16);
+            return Ok((bytes, None));
         } else if size > most {
-            return Ok(Some((bytes, Some(Unread::Oversized))));
+            return Ok((bytes, Some(Unread::Oversized)));
         }
         bytes.reserve_exact((size - DER_BYTES) as usize + 1);
         file.take(size - DER_BYTES).read_to_end(&mut bytes)?;
-        Ok(Some((bytes, None)))
+        Ok((bytes, None))
     };
-    attempt().unwrap_or_else(|error| Some((Vec::new(), Some(Unread::Failed(error)))))
+    attempt().unwrap_or_else(|error| (Vec::new(), Some(Unread::Failed(error))))
 }
 
 #[cfg(test)]

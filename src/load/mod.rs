@@ -4,8 +4,13 @@ pub mod discover;
 mod gaps;
 mod pasted;
 mod recognise;
+mod refused;
 mod saved;
+mod signs;
+#[cfg(test)]
+mod tests;
 mod tracked;
+pub mod unread;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -13,9 +18,10 @@ use rustc_hash::FxHashSet;
 use crate::dialects::{self, Dialect, Document, Inputs, Stage};
 use crate::expand::{self, Faulty, Readers, Variables};
 
-use crate::finding::Effect;
+use crate::finding::Severity;
 use crate::source::{Encoding, File, FileId, Sources};
 use recognise::{Recognised, is_recognised, recognise};
+use unread::UnreadFile;
 
 const READERS: Readers = Readers {
     take: is_recognised,
@@ -31,11 +37,12 @@ pub struct Loaded {
     pub documents: Vec<Document>,
     /// Variables that templates lacked, and that `-e` could supply.
     pub missing_variables: Vec<String>,
+    pub unread: Vec<UnreadFile>,
 }
 
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
 pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables) -> Loaded {
-    let expanded = expand::run(expand::EXPANDERS, sources, files, variables, READERS);
+    let expanded = expand::run(expand::EXPANDERS, sources, files.clone(), variables, READERS);
     let recognised: Vec<Recognised> = expanded.files.par_iter().map(|file| recognise(file)).collect();
     let (mut readable, mut unreadable) = (Vec::new(), Vec::new());
     for (&file, recognised) in expanded.files.iter().zip(recognised) {
@@ -64,24 +71,27 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
         inputs.learn_domains(&loaded);
         documents.extend(loaded);
     }
+    let faulty = |Faulty { file, kind, defects }| Document::faulty(file, kind, defects);
+    documents.extend(expanded.faulty.into_iter().map(faulty));
     for document in &mut documents {
         saved::add_defects(sources, document);
         gaps::add(sources, document);
         let defects = std::mem::take(&mut document.facts.defects);
         document.facts.defects = defects.into_iter().map(|defect| pasted::blame(sources, defect)).collect();
+        refused::sum_up(sources, document);
     }
     // A warning about a file that was not read must not turn finding nothing into a pass.
-    if documents.is_empty() {
-        unreadable.retain(|own| own.facts.defects.iter().any(|defect| defect.effect != Effect::Suspect));
-    }
+    let is_error = |own: &Document| own.facts.defects.iter().any(|defect| defect.effect.severity() == Severity::Error);
+    let is_empty = documents.is_empty() && !unreadable.iter().any(is_error);
     // The reader of an including file has judged pasted text, but cannot have seen what was not read.
     let is_unread = |file: &File| file.unread.is_some() || file.encoding == Encoding::Binary;
     let is_news = |own: &Document| is_unread(sources.file(own.root())) || !included.contains(&own.root());
     documents.extend(unreadable.into_iter().filter(is_news));
-    let faulty = |Faulty { file, kind, defects }| Document::faulty(file, kind, defects);
-    documents.extend(expanded.faulty.into_iter().map(faulty));
     documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));
-    Loaded { documents, missing_variables: expanded.missing_variables }
+    let kept: FxHashSet<FileId> = expanded.files.iter().map(|file| file.id).collect();
+    let unread = unread::find(sources, &files, |file| !kept.contains(&file), &documents);
+    documents.retain(|_| !is_empty);
+    Loaded { documents, missing_variables: expanded.missing_variables, unread }
 }
 
 /// A file that another includes is read as part of that one. Of two that include each other,

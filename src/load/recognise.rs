@@ -3,9 +3,10 @@
 use super::saved::NOT_CHECKED;
 use super::{pasted, saved};
 use crate::dialects;
-use crate::dialects::{Dialect, Document};
+use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
+use crate::source::obstacle::{self, Obstacle};
 use crate::source::{File, Sources, Unread, limits};
 
 pub(super) enum Recognised {
@@ -16,6 +17,13 @@ pub(super) enum Recognised {
 }
 
 pub(super) fn recognise(file: &File) -> Recognised {
+    // Terraform quotes configuration without being any.
+    if file.path.ends_with(".tf") {
+        return Recognised::For(Vec::new());
+    }
+    if let Some(obstacle) = Obstacle::of(file) {
+        return obstructed(file, obstacle);
+    }
     let mut found = dialects_of(file);
     let mut defect = None;
     if found.is_empty() {
@@ -33,6 +41,44 @@ pub(super) fn recognise(file: &File) -> Recognised {
     };
     let document = |dialect: &Dialect| Document::faulty(file, dialect.kind, vec![defect.clone()]);
     Recognised::Unreadable(found.into_iter().map(document).collect())
+}
+
+fn obstructed(file: &File, obstacle: Obstacle) -> Recognised {
+    let (found, defect) = match obstacle {
+        Obstacle::MergeConflict(span) => {
+            (dialects_of_copy(file, obstacle::our_side(&file.text)), saved::merge_conflict(file, span))
+        }
+        Obstacle::Encrypted(tool) => {
+            let defect = Defect::of(
+                "file/encrypted",
+                format!("{} is encrypted with {tool}", file.name()),
+                file.first_line(),
+                NOT_CHECKED,
+            );
+            let mut found = dialects_by_name(file);
+            // Encrypting a key or a certificate is right, and hides nothing that other files must agree with.
+            found.retain(|dialect| dialect.stage != Stage::Rest || !dialect.template_signs.is_empty());
+            (found, defect.help("Check a decrypted copy, or exclude the file in preshift.toml."))
+        }
+    };
+    match found.first() {
+        Some(dialect) => Recognised::Unreadable(vec![Document::faulty(file, dialect.kind, vec![defect])]),
+        None => Recognised::For(Vec::new()),
+    }
+}
+
+/// Those that would take a file of this name even if it could not be read.
+fn dialects_by_name(file: &File) -> Vec<&'static Dialect> {
+    dialects_of(Sources::default().add_from_disk(
+        file.deployed_path().to_owned(),
+        Vec::new(),
+        Some(Unread::Oversized),
+        false,
+    ))
+}
+
+pub(super) fn has_usual_name(file: &File) -> bool {
+    !dialects_by_name(file).is_empty() || file.name() == "inventory"
 }
 
 pub(super) fn is_recognised(file: &File) -> bool {
@@ -74,7 +120,8 @@ fn unread_defect(file: &File, unread: &Unread) -> Defect {
             Defect::over_limit("MiB in one file", (limits::FILE_BYTES >> 20) as usize, file.first_line())
         }
         Unread::LinkedOutside => {
-            let message = format!("{} is a link to a file outside the given paths, and is not read", file.name());
+            let message =
+                format!("{} is a link to a file outside the given paths or to none, and is not read", file.name());
             Defect::of("file/linked-outside", message, file.first_line(), NOT_CHECKED)
                 .help("Name the link or its target as a path too, or check a folder that holds both.")
         }

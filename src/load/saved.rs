@@ -4,7 +4,8 @@ use crate::dialects;
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
-use crate::source::{Encoding, File, Sources};
+use crate::source::obstacle::Obstacle;
+use crate::source::{Encoding, File, Sources, Span};
 
 pub(super) const NOT_CHECKED: &str = "nothing in this file was checked";
 
@@ -14,6 +15,13 @@ pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
     if is_only_a_name(root) {
         without_text(root, defects);
     }
+    for file in document.files.iter().map(|&(id, _)| sources.file(id)) {
+        // A reader of variables has met it first, and blamed the syntax.
+        if let Some(Obstacle::MergeConflict(span)) = Obstacle::of(file) {
+            defects.retain(|defect| defect.span().file != file.id);
+            defects.push(merge_conflict(file, span));
+        }
+    }
     let affected = document
         .files
         .iter()
@@ -21,7 +29,7 @@ pub(super) fn add_defects(sources: &Sources, document: &mut Document) {
     defects.extend(affected.filter_map(|&(id, _)| bare_returns(sources.file(id))));
 }
 
-/// Whether a file has a usual name and no text, and is neither encrypted nor of a binary format.
+/// Whether a file has a usual name and no text, and is not of a binary format.
 fn is_only_a_name(file: &File) -> bool {
     file.text.trim_start().is_empty()
         && file.origin.is_none()
@@ -46,10 +54,15 @@ pub(super) fn is_spoilt(file: &File) -> bool {
     file.encoding == Encoding::Binary && (is_named || file.name() == "hosts") && !is_opaque(file)
 }
 
-/// Whether it is encrypted, or of a binary format.
+/// Whether it is of a binary format.
 fn is_opaque(file: &File) -> bool {
-    let is_binary = file.encoding == Encoding::Binary;
-    is_binary && (file.bytes.starts_with(b"\0GITCRYPT") || !file.bytes.iter().take(4).all(u8::is_ascii))
+    file.encoding == Encoding::Binary && !file.bytes.iter().take(4).all(u8::is_ascii)
+}
+
+pub(super) fn merge_conflict(file: &File, span: Span) -> Defect {
+    Defect::of("file/merge-conflict", format!("{} holds a merge conflict", file.name()), span, "it begins here").help(
+        "Nothing else in the file was checked. Keep one side, and remove the `<<<<<<<`, `=======` and `>>>>>>>` lines.",
+    )
 }
 
 pub(super) fn nul_bytes(file: &File) -> Defect {
@@ -77,7 +90,7 @@ mod tests {
         Lab::dnsmasq().append("dnsmasq.conf", "\0").warns("syntax/suspect", &["NUL"]);
         Lab::dnsmasq().append("install-config.yaml", "\0").errs("syntax/refused", &["NUL"]);
         Lab::dnsmasq().write("notes.cfg", "").write(".haproxy.cfg.swp", "b0VIM\0defaults\n").is_clean();
-        Lab::dnsmasq().write("haproxy.cfg", "\0GITCRYPT\0").is_clean();
+        Lab::dnsmasq().write("haproxy.cfg", "\0GITCRYPT\0").finds_only(&["syntax/unread"]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! What was read, what was found, and what was not checked.
+//! What was found, what was covered, and what was not.
 
 use std::io::{self, Write};
 
@@ -7,16 +7,21 @@ use rustc_hash::FxHashMap;
 
 use super::Style;
 use super::text::inert;
-use crate::check::{NotCheckedRule, Report, ReportedFinding, ReportedSite};
+use crate::check::{Covered, Extent, NotCheckedRule, Report, ReportedFinding, ReportedSite};
 use crate::finding::Severity;
+use crate::settings::Area;
 use crate::source::spelling::{and_list, count};
 
-/// With more sites than this, those that passed share one line.
+/// With more installs than this, their coverage is added up.
+const DETAILED_SITES: usize = 3;
+/// With more than this, those that passed share one line.
 const LISTED_SITES: usize = 12;
 const LISTED_REASONS: usize = 3;
 
+/// Some sites, with what was said of them.
 #[derive(Default)]
 struct Tally<'r> {
+    sites: Vec<&'r ReportedSite>,
     findings: Vec<&'r ReportedFinding>,
     not_checked: Vec<&'r NotCheckedRule>,
 }
@@ -32,31 +37,41 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
 }
 
 pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
-    let mut tallies: Vec<Tally<'_>> = report.sites.iter().map(|_| Tally::default()).collect();
+    let mut tallies: Vec<Tally<'_>> =
+        report.sites.iter().map(|site| Tally { sites: vec![site], ..Tally::default() }).collect();
     report.findings.iter().for_each(|finding| tallies[finding.site_index].findings.push(finding));
     report.not_checked.iter().for_each(|skipped| tallies[skipped.site_index].not_checked.push(skipped));
+    let (installs, loose): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|tally| tally.sites[0].method.is_some());
 
-    let title = titles(&report.sites);
-    let (mut lines, mut passed, mut of_passed) = (Vec::new(), 0, Tally::default());
-    for (site, tally) in report.sites.iter().zip(tallies) {
-        if style.verbose
-            || report.sites.len() <= LISTED_SITES
+    let (title, mut lines) = (titles(&report.sites), Vec::new());
+    let is_detailed = style.verbose || installs.len() <= DETAILED_SITES;
+    let is_listed = |tally: &&Tally<'_>| {
+        is_detailed
+            || installs.len() <= LISTED_SITES
             || tally.findings.iter().any(|finding| finding.severity > Severity::Note)
-        {
-            lines.push(format!("{}: {}, {}", title(site), count(site.files.len(), "file"), tally.in_words(style)));
-            lines.extend(details(site, &tally).filter(|_| style.verbose));
-        } else {
-            passed += 1;
-            of_passed.findings.extend(tally.findings);
-            of_passed.not_checked.extend(tally.not_checked);
-        }
+    };
+    let (listed, passed): (Vec<_>, Vec<_>) = installs.iter().partition(is_listed);
+    for tally in listed {
+        lines.push(format!("{}: {}", title(tally.sites[0]), tally.found(style)));
+        lines.extend(is_detailed.then(|| tally.coverage(report.rules, style)).into_iter().flatten());
     }
-    if passed > 0 {
-        lines.push(format!(
-            "{}: {}",
-            count(passed, if lines.is_empty() { "site" } else { "other site" }),
-            of_passed.in_words(style)
-        ));
+    if !passed.is_empty() {
+        let noun = if lines.is_empty() { "site" } else { "other site" };
+        lines.push(format!("{}: {}", count(passed.len(), noun), Tally::of(passed).found(style)));
+    }
+    lines.extend((!is_detailed).then(|| Tally::of(&installs).coverage(report.rules, style)).into_iter().flatten());
+    if !loose.is_empty() {
+        let tally = Tally::of(&loose);
+        let files = listing(tally.sites.iter().flat_map(|site| site.files.iter().cloned()), style);
+        lines.push(format!("part of no cluster, and checked alone: {files}: {}", tally.found(style)));
+    }
+    if !report.unread.is_empty() {
+        let has_room = style.verbose || report.unread.len() <= LISTED_REASONS;
+        let files = report
+            .unread
+            .iter()
+            .map(|own| if has_room { format!("{} ({})", own.path, own.reason) } else { own.path.clone() });
+        lines.push(format!("not understood, wholly or in part: {}", listing(files, style)));
     }
     if !report.excused.is_empty() {
         lines.push(format!("{} excused by comments, waivers or the baseline", count(report.excused.len(), "finding")));
@@ -84,19 +99,31 @@ fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
             if site.release_inferred { format!("the files fit {}", site.release) } else { site.release.clone() };
         let own = site.files.iter().filter(|_| uses[site.name.as_str()] > 1).min_by_key(|path| uses[path.as_str()]);
         let place = own.map(|path| format!(" of {path}")).unwrap_or_default();
-        format!("{}{place} ({release}, {})", site.name, site.method)
+        let method = site.method.map(|method| format!(", {method}")).unwrap_or_default();
+        format!("{}{place} ({release}{method})", site.name)
     }
 }
 
-fn details<'t>(site: &'t ReportedSite, tally: &'t Tally<'_>) -> impl Iterator<Item = String> {
-    let read = site.files.iter().map(|path| format!("  read {path}"));
-    read.chain(
-        tally.reasons().into_iter().map(|(reason, rules)| format!("  not run, as {reason}: {}", rules.join(", "))),
-    )
+/// All of them if asked, else the first few.
+fn listing(items: impl Iterator<Item = String>, style: Style) -> String {
+    if style.verbose { items.collect::<Vec<_>>().join(", ") } else { and_list(items) }
 }
 
-impl Tally<'_> {
-    fn in_words(&self, style: Style) -> String {
+impl<'r> Tally<'r> {
+    fn of<'t>(tallies: impl IntoIterator<Item = &'t Self>) -> Self
+    where
+        'r: 't,
+    {
+        let mut sum = Self::default();
+        for tally in tallies {
+            sum.sites.extend(&tally.sites);
+            sum.findings.extend(&tally.findings);
+            sum.not_checked.extend(&tally.not_checked);
+        }
+        sum
+    }
+
+    fn found(&self, style: Style) -> String {
         let of = |severity: Severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
         let counts = [Severity::Error, Severity::Warning].into_iter().filter(|&severity| of(severity) > 0);
         let mut found: Vec<String> = counts.map(|severity| count(of(severity), severity.name())).collect();
@@ -106,15 +133,46 @@ impl Tally<'_> {
         if let notes @ 1.. = of(Severity::Note) {
             found.push(count(notes, "note") + if style.notes { "" } else { " (see --notes)" });
         }
-        let reasons = self.reasons();
-        let mut listed: Vec<&str> = reasons.keys().copied().take(LISTED_REASONS).collect();
-        if reasons.len() > LISTED_REASONS {
-            listed.push("see --verbose for the rest");
+        found.join(", ")
+    }
+
+    /// A line on what was covered, and one on what was not. `rules` were tried on each site.
+    fn coverage(&self, rules: usize, style: Style) -> Vec<String> {
+        let nodes: usize = self.sites.iter().map(|site| site.nodes).sum();
+        let (mut covered, mut lacking) = (Vec::from_iter((nodes > 0).then(|| count(nodes, "node"))), Vec::new());
+        for &area in self.sites[0].coverage.keys() {
+            let all: Vec<&Covered> = self.sites.iter().map(|site| &site.coverage[&area]).collect();
+            let name = area.in_words();
+            let with = |extent: Extent| all.iter().filter(|own| own.extent == extent).count();
+            let is_source = !matches!(area, Area::Cluster | Area::Nodes);
+            if let [own] = all[..] {
+                covered.extend(
+                    (is_source && !own.files.is_empty()).then(|| format!("{name} from {}", and_list(&own.files))),
+                );
+                lacking.extend(own.lack.as_ref().map(|lack| match own.extent {
+                    Extent::Partial => format!("part of {name} ({lack})"),
+                    _ => name.to_owned(),
+                }));
+                continue;
+            }
+            let (full, short) = (with(Extent::Full), with(Extent::None) + with(Extent::Partial));
+            covered.extend((is_source && full > 0).then(|| format!("{name} of {}", count(full, "site"))));
+            lacking.extend((short > 0).then(|| format!("{name} of {}", count(short, "site"))));
         }
-        match self.not_checked.len() {
-            0 => found.join(", "),
-            skipped => format!("{}; {} not run ({})", found.join(", "), count(skipped, "check"), listed.join("; ")),
+        covered
+            .push(format!("{} ran", count((rules * self.sites.len()).saturating_sub(self.not_checked.len()), "check")));
+        if !self.not_checked.is_empty() {
+            let hint = if style.verbose { "" } else { " (see --verbose)" };
+            lacking.push(format!("{} could not decide{hint}", count(self.not_checked.len(), "check")));
         }
+        let mut lines = vec![format!("  covered: {}", covered.join("; "))];
+        lines.extend((!lacking.is_empty()).then(|| format!("  not covered: {}", lacking.join("; "))));
+        if style.verbose {
+            lines.extend(self.sites.iter().flat_map(|site| &site.files).map(|path| format!("  read {path}")));
+            let reasons = self.reasons().into_iter();
+            lines.extend(reasons.map(|(reason, rules)| format!("  not run, as {reason}: {}", rules.join(", "))));
+        }
+        lines
     }
 
     /// The rules that each reason kept from running, the commonest reason first.
@@ -123,22 +181,5 @@ impl Tally<'_> {
         self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(&skipped.rule));
         reasons.sort_by_cached_key(|_, rules| std::cmp::Reverse(rules.len()));
         reasons
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Style, lines};
-    use crate::testing::Lab;
-
-    #[test]
-    fn sites_of_one_name_are_told_apart() {
-        let report = Lab::empty().with("a", Lab::dnsmasq()).with("b", Lab::dnsmasq()).with("c", Lab::bind()).check();
-        let lines = lines(&report, Style { colour: false, width: 80, notes: false, verbose: false });
-        let titles: Vec<_> = lines.iter().filter_map(|line| Some(line.split_once(" (")?.0)).collect();
-        assert_eq!(
-            titles,
-            ["lab.example.test of a/cluster.hosts", "lab.example.test of b/cluster.hosts", "prod.acme.test"]
-        );
     }
 }

@@ -17,7 +17,7 @@ mod proxy;
 pub mod reasons;
 mod rule;
 mod secret;
-mod syntax;
+pub mod syntax;
 pub mod topics;
 
 pub use rule::{Check, Checked, NotChecked, Rule};

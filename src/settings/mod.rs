@@ -7,7 +7,7 @@ mod selectors;
 
 use std::path::{Path, PathBuf};
 
-pub use model::{Phase, Settings, SiteSettings, Stated, Waiver};
+pub use model::{Area, Phase, Settings, SiteSettings, Stated, Waiver};
 pub use patterns::Patterns;
 pub use selectors::{RuleSettings, Selector};
 

@@ -20,6 +20,24 @@ pub enum Phase {
     Running,
 }
 
+/// A part of an install, which a run covers or does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Area {
+    /// The cluster's own declaration
+    Cluster,
+    /// Its machines
+    Nodes,
+    /// Its name server
+    Dns,
+    /// Its load balancer
+    Lb,
+    /// How each node gets its address
+    Address,
+    /// The certificates that it refers to
+    Cert,
+}
+
 /// What the user has stated about a site.
 #[derive(Clone, Debug, Default)]
 pub struct Stated {
@@ -36,6 +54,8 @@ pub struct Settings {
     pub stated: Stated,
     pub sites: Vec<SiteSettings>,
     pub fail_on: Option<Severity>,
+    /// Each of these must be covered in every site.
+    pub require: Vec<Area>,
     pub exclude: Patterns,
     /// As for `-e`, with paths from the working directory.
     pub variables: Vec<String>,
@@ -64,6 +84,20 @@ pub struct Waiver {
     pub message: Option<String>,
     /// The last day on which it holds.
     pub expires: Option<Spanned<Date>>,
+}
+
+impl Area {
+    /// As a summary calls it.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Cluster => "the cluster's declaration",
+            Self::Nodes => "nodes",
+            Self::Dns => "DNS",
+            Self::Lb => "load balancer",
+            Self::Address => "addresses",
+            Self::Cert => "certificates",
+        }
+    }
 }
 
 impl Stated {

@@ -8,7 +8,7 @@ use time::Date;
 use time::macros::format_description;
 use toml::Spanned;
 
-use super::{Patterns, Phase, RuleSettings, Selector, Settings, SiteSettings, Stated, Waiver};
+use super::{Area, Patterns, Phase, RuleSettings, Selector, Settings, SiteSettings, Stated, Waiver};
 use crate::finding::Severity;
 use crate::formats::toml::read;
 use crate::site::cluster::{Method, Role};
@@ -28,6 +28,7 @@ struct Written {
     method: Option<Method>,
     roles: Roles,
     fail_on: Option<Severity>,
+    require: Vec<Area>,
     exclude: Option<Spanned<Vec<String>>>,
     extra_vars: Vec<String>,
     policies: Vec<String>,
@@ -80,6 +81,7 @@ impl Settings {
             stated: reader.stated(written.openshift_version, written.phase, written.method, written.roles),
             sites: written.site.into_iter().map(|site| reader.site(site)).collect::<Result<_, _>>()?,
             fail_on: written.fail_on,
+            require: written.require,
             exclude: written.exclude.map(|list| reader.patterns(&list)).transpose()?.unwrap_or_default(),
             variables: written.extra_vars.into_iter().map(from_here).collect(),
             policies: written.policies.iter().map(|path| reader.folder.join(path)).collect(),

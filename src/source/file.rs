@@ -31,7 +31,7 @@ pub struct File {
 pub enum Unread {
     /// It is past [`limits::FILE_BYTES`], so only its opening was read.
     Oversized,
-    /// It is a link to a file outside the given paths.
+    /// It is a link to a file outside the given paths, or to none.
     LinkedOutside,
     Failed(std::io::Error),
 }

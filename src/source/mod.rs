@@ -7,6 +7,8 @@ mod file;
 pub mod files;
 pub mod folders;
 pub mod limits;
+pub mod liveness;
+pub mod obstacle;
 mod origin;
 pub mod paths;
 pub mod placeholder;

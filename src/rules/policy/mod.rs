@@ -2,10 +2,12 @@
 
 pub mod assertions;
 pub mod expired_waiver;
+pub mod not_covered;
 pub mod stale_waiver;
 mod unknown_release;
 mod unmatched_role;
 
 use crate::rules::Rule;
 
-pub const RULES: &[Rule] = &[stale_waiver::RULE, expired_waiver::RULE, unknown_release::RULE, unmatched_role::RULE];
+pub const RULES: &[Rule] =
+    &[stale_waiver::RULE, expired_waiver::RULE, unknown_release::RULE, unmatched_role::RULE, not_covered::RULE];

@@ -6,6 +6,7 @@ mod misread;
 mod over_limit;
 mod refused;
 mod suspect;
+pub mod unread;
 mod unreadable;
 mod version_dependent;
 
@@ -19,4 +20,5 @@ pub const RULES: &[Rule] = &[
     ignored::RULE,
     over_limit::RULE,
     unreadable::RULE,
+    unread::RULE,
 ];

@@ -1,0 +1,30 @@
+//! `policies/unread.toml`: the signs that a file is part of an install.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+pub static UNREAD: LazyLock<Unread> =
+    LazyLock::new(|| toml::from_str(include_str!("../../policies/unread.toml")).expect("the embedded signs are valid"));
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Unread {
+    pub partial_kinds: Vec<String>,
+    pub plain_endings: Vec<String>,
+    pub own_endings: Vec<String>,
+    #[serde(rename = "sign")]
+    pub signs: Vec<Sign>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Sign {
+    /// A clause that begins with "it".
+    pub reason: String,
+    pub words: Vec<Vec<String>>,
+    pub addresses: bool,
+    pub plain: bool,
+    /// No dialect reads this, whatever else it took from the file.
+    pub even_if_read: bool,
+}

@@ -1,0 +1,175 @@
+//! What looks like part of an install and was not understood, wholly or in part.
+
+use std::net::Ipv4Addr;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::signs::{Sign, UNREAD};
+use crate::dialects::Document;
+use crate::finding::{Defect, Effect};
+use crate::formats::head::plain_name;
+use crate::site::Mac;
+use crate::source::obstacle::Obstacle;
+use crate::source::{self, File, FileId, Hole, Sources, Span, liveness, placeholder, spelling};
+
+#[derive(Debug)]
+pub struct UnreadFile {
+    /// The line that shows it, in a file on disk.
+    pub span: Span,
+    /// A clause.
+    pub reason: String,
+    pub weight: Weight,
+}
+
+/// Whether it is listed, and whether it gets a warning too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Weight {
+    /// Both, but only if it was named outright.
+    IfNamed,
+    /// A warning only if it was named outright.
+    Listed,
+    Plain,
+    /// No warning, since it has a finding of its own or was read as far as it can be.
+    Accounted,
+}
+
+/// In the order of the paths. `given` are the files on disk, and `consumed` those that an engine took for templates.
+pub(super) fn find(
+    sources: &Sources,
+    given: &[&File],
+    consumed: impl Fn(FileId) -> bool + Sync,
+    documents: &[Document],
+) -> Vec<UnreadFile> {
+    let on_disk = |file: FileId| sources.written_at(sources.file(file).span(0..0)).file;
+    let mut accounted = FxHashMap::default();
+    // For each file that was read: whether wholly.
+    let mut read = FxHashMap::<FileId, bool>::default();
+    let mut used = FxHashSet::default();
+    for document in documents {
+        for defect in document.facts.defects.iter().filter(|defect| ends_the_reading(defect)) {
+            let span = sources.written_at(defect.span());
+            accounted.entry(span.file).or_insert((span, defect.message.clone()));
+        }
+        let is_whole = !document.facts.clusters.is_empty() || !is_partial(document.kind());
+        for file in document.files.iter().map(|&(id, _)| sources.file(id)) {
+            *read.entry(on_disk(file.id)).or_default() |= is_whole;
+            let variables =
+                file.origin.iter().flat_map(|origin| &origin.segments).flat_map(|segment| &segment.variables);
+            used.extend(
+                variables.map(|&span| sources.written_at(span)).map(|span| line_of(sources.file(span.file), span)),
+            );
+            if let Some((span, reason)) = holes(file) {
+                accounted.entry(on_disk(file.id)).or_insert((sources.written_at(span), reason));
+            }
+        }
+    }
+    let judge = |&file: &&File| {
+        if let Some((span, reason)) = accounted.get(&file.id) {
+            return Some(UnreadFile { span: *span, reason: reason.clone(), weight: Weight::Accounted });
+        }
+        let is_whole = read.get(&file.id).copied();
+        // Nearly every file that was read ends here.
+        if is_whole == Some(true) && !file.text.contains("\nkind:") {
+            return None;
+        }
+        let mut unread = closed(file).or_else(|| by_signs(file, is_whole, &used))?;
+        if consumed(file.id) || (unread.weight == Weight::Listed && used.iter().any(|line| line.file == file.id)) {
+            unread.weight = Some(Weight::Accounted).filter(|_| unread.weight != Weight::IfNamed)?;
+        }
+        Some(unread)
+    };
+    given.par_iter().filter_map(judge).collect()
+}
+
+fn is_partial(kind: &str) -> bool {
+    UNREAD.partial_kinds.iter().any(|partial| partial == kind)
+}
+
+fn ends_the_reading(defect: &Defect) -> bool {
+    const CODES: [&str; 6] = [
+        "file/linked-outside",
+        "file/merge-conflict",
+        "file/mostly-refused",
+        "file/nul-bytes",
+        "file/pasted-spaces",
+        "jinja/not-rendered",
+    ];
+    matches!(defect.effect, Effect::OverLimit | Effect::Unreadable | Effect::Unread) || CODES.contains(&defect.code)
+}
+
+fn line_of(file: &File, span: Span) -> Span {
+    file.line_at(span.start()).span
+}
+
+/// What a template's output lacks.
+fn holes(file: &File) -> Option<(Span, String)> {
+    let span = match file.origin.as_ref()?.holes.first()? {
+        Hole::Anywhere => return Some((file.first_line(), "later tasks edit the file that it writes".to_owned())),
+        Hole::Value(range) | Hole::Lines(range) => file.span(range.clone()),
+    };
+    let names: indexmap::IndexSet<&str> = placeholder::holes(&file.text).filter_map(placeholder::hole).collect();
+    Some((span, format!("{} could not be worked out", spelling::and_list(names))))
+}
+
+fn has_ending(file: &File, endings: &[String]) -> bool {
+    plain_name(file.name()).rsplit('.').next().is_some_and(|own| endings.iter().any(|ending| ending == own))
+}
+
+/// A file or folder whose text cannot be seen.
+fn closed(file: &File) -> Option<UnreadFile> {
+    let is_folder = file.path.ends_with('/');
+    let reason = match (&file.unread, Obstacle::of(file)) {
+        (Some(source::Unread::Failed(error)), _) => format!("it cannot be read: {}", error.kind()),
+        (_, Some(Obstacle::Encrypted(tool))) => format!("it is encrypted with {tool}"),
+        _ => return None,
+    };
+    let weight = match () {
+        () if is_folder => Weight::Plain,
+        () if has_ending(file, &UNREAD.own_endings) || file.path.contains("vars") => Weight::Listed,
+        () => Weight::IfNamed,
+    };
+    Some(UnreadFile { span: file.first_line(), reason, weight })
+}
+
+/// `is_whole` says how much of the file was read, if any.
+fn by_signs(file: &File, is_whole: Option<bool>, used: &FxHashSet<Span>) -> Option<UnreadFile> {
+    let text: String = file.opening().lines().map(squeezed).chain(["\n".to_owned()]).collect();
+    let first_of = |words: &Vec<String>| words.iter().filter_map(|word| text.find(word.as_str())).min();
+    let evidence = |sign: &Sign| {
+        let at = sign.words.iter().map(first_of).collect::<Option<Vec<_>>>()?[0];
+        let mut lines = file.lines().filter(|line| !line.text.trim_start().starts_with('#'));
+        match sign.addresses {
+            true => lines.find(|line| has_address(line.text) && !used.contains(&line.span)),
+            false => file.lines().nth(text[..=at].matches('\n').count() - 1),
+        }
+    };
+    let mut signs = UNREAD.signs.iter().filter(|sign| sign.even_if_read || is_whole != Some(true));
+    let Some((sign, line)) = signs.find_map(|sign| Some((sign, evidence(sign)?))) else {
+        let reason = "no reader recognises it".to_owned();
+        let may_matter = is_whole.is_none() && has_ending(file, &UNREAD.own_endings) && file.name() != "ansible.cfg";
+        return may_matter.then(|| UnreadFile { span: file.first_line(), reason, weight: Weight::IfNamed });
+    };
+    let is_plain = sign.plain && has_ending(file, &UNREAD.plain_endings) && !liveness::is_note(file);
+    Some(UnreadFile {
+        span: line.span,
+        reason: sign.reason.clone(),
+        weight: if is_plain { Weight::Plain } else { Weight::Listed },
+    })
+}
+
+/// A line as signs spell it, after a line feed. A comment says nothing.
+fn squeezed(line: &str) -> String {
+    let margin = if line.starts_with([' ', '\t']) { "\n " } else { "\n" };
+    let code = if line.trim_start().starts_with('#') { "" } else { line };
+    let kept = code.chars().filter(|c| c.is_ascii_graphic() && !matches!(c, '_' | '-' | '"' | '\''));
+    margin.chars().chain(kept.map(|c| c.to_ascii_lowercase())).collect()
+}
+
+fn has_address(line: &str) -> bool {
+    let is_host = |word: &str| word.parse::<Ipv4Addr>().is_ok_and(|own| !own.is_loopback() && !own.is_unspecified());
+    line.split(|c: char| !c.is_ascii_digit() && c != '.').any(is_host)
+        || line
+            .split(|c: char| !c.is_ascii_hexdigit() && c != ':')
+            .any(|word| word.len() == 17 && word.parse::<Mac>().is_ok())
+}

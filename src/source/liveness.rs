@@ -1,0 +1,69 @@
+//! Files that look like configuration, and that nobody deploys.
+
+use super::File;
+
+const SAMPLE_FOLDERS: [&str; 9] =
+    ["doc", "docs", "example", "examples", "fixtures", "sample", "samples", "testdata", "tests"];
+const FORMAT_ENDINGS: [&str; 9] = ["cfg", "conf", "env", "hosts", "ini", "inventory", "json", "yaml", "yml"];
+
+/// Whether its name or its first line shows it to be a note, or a copy of a terminal.
+pub fn is_note(file: &File) -> bool {
+    let name = file.name().to_ascii_lowercase();
+    let is_named = ["note", "readme", "howto", "todo"].iter().any(|word| name.starts_with(word));
+    is_named || file.folder().rsplit('/').next() == Some("notes") || is_prompt(file.slice(file.first_line()))
+}
+
+/// `$ ls`, `[root@bastion ~]# ls` or `me@bastion:~$ ls`.
+fn is_prompt(line: &str) -> bool {
+    let prompt = line.split_once("$ ").into_iter().chain(line.split_once("# ")).map(|(before, _)| before).min();
+    let names_user = |prompt: &str| {
+        prompt.contains('@')
+            && if prompt.starts_with('[') { prompt.ends_with(']') } else { !prompt.contains([' ', '=', '#']) }
+    };
+    line.starts_with("$ ") || prompt.is_some_and(names_user)
+}
+
+/// Whether a path, taken from the folder that the user gave, is that of a sample.
+pub fn is_sample(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    // `example` also ends the names of zones, so it counts only beside the ending of a format.
+    let is_example = match name.rsplit('.').collect::<Vec<_>>()[..] {
+        ["example" | "dist", ending, ..] => FORMAT_ENDINGS.contains(&ending),
+        [ending, stem] => FORMAT_ENDINGS.contains(&ending) && stem.split(['-', '_']).any(|word| word == "example"),
+        _ => false,
+    };
+    is_example
+        || name.split(['-', '_', '.']).any(|word| word.trim_end_matches(char::is_numeric) == "sample")
+        || folders.split('/').any(|folder| SAMPLE_FOLDERS.contains(&folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_is_told_from_a_domain_called_example() {
+        for path in
+            ["haproxy.cfg.sample", "a/hosts.example", "install-config-example.yaml", "Docs/a/hosts", "x-sample2.cfg"]
+        {
+            assert!(is_sample(path), "{path}");
+        }
+        for path in
+            ["db.corp.example", "corp.example.conf", "ocp.example.com/hosts", "test/haproxy.cfg", "samplers.yml"]
+        {
+            assert!(!is_sample(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_prompt_is_told_from_a_comment() {
+        for line in ["$ cat hosts", "[root@bastion ~]# cat hosts", "me@bastion:~/ocp$ cat hosts"] {
+            assert!(is_prompt(line), "{line}");
+        }
+        for line in ["# by me@corp.test # today", "$TTL 1h", "[masters]", "user=me@corp # login", "@ IN SOA a. b. # c"]
+        {
+            assert!(!is_prompt(line), "{line}");
+        }
+    }
+}
