@@ -118,7 +118,7 @@ impl<'a> Workspace<'a> {
         let unread = Some(spelling::and_list(unread)).filter(|list| !list.is_empty());
         let unread = unread.map(|list| format!(" Not understood: {list}.")).unwrap_or_default();
         Err(format!(
-            "nothing to check in {}.{unread} Looked, by content, for: {}.",
+            "nothing to check in `{}`.{unread} Looked, by content, for: {}.",
             places.join(", "),
             kinds.join(", ")
         )

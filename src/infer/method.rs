@@ -1,5 +1,6 @@
 //! How the cluster is going to be installed.
 
+use crate::group::Group;
 use crate::settings::Stated;
 use crate::site::Site;
 use crate::site::cluster::Method;
@@ -7,11 +8,13 @@ use crate::site::cluster::Method;
 /// Platforms on which the user may bring the infrastructure. On the others the installer makes it.
 const ON_PREMISES: [&str; 6] = ["none", "external", "baremetal", "vsphere", "nutanix", "ovirt"];
 
-pub(super) fn infer(site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {
+pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {
     if let Some(method) = stated.method {
         return (method, "preshift.toml says so");
     }
-    let is_agent = !site.agent_configs.is_empty();
+    // One that is encrypted says nothing else.
+    let is_agent =
+        !site.agent_configs.is_empty() || group.documents.iter().any(|document| document.kind() == "agent-config");
     let Some(cluster) = site.cluster() else {
         return match is_agent {
             true => (Method::AgentNone, "there is an agent-config"),

@@ -43,7 +43,7 @@ impl<'a> Install<'a> {
         let domain = group.domain.as_ref().map(|domain| &domain.value);
         site.own_records = domain.and_then(|domain| partition.records(&site, domain));
         let reservations = partition.reservations(&site, domain);
-        let (method, method_evidence) = method::infer(&site, &terms.stated);
+        let (method, method_evidence) = method::infer(group, &site, &terms.stated);
         let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
         let cluster = site.cluster();
         let mut install = Self {

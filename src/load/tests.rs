@@ -127,3 +127,10 @@ fn a_dated_copy_is_passed_over() {
     }
     assert_eq!(crate::formats::head::plain_name("db.203.0.113.200"), "db.203.0.113.200");
 }
+
+#[test]
+fn an_encrypted_agent_config_still_tells_the_method() {
+    let lab = Lab::example("agent-vip").release("4.18").write("agent-config.yaml", "$ANSIBLE_VAULT;1.1;AES256\n00\n");
+    lab.install(|install| assert_eq!(install.method, crate::site::cluster::Method::AgentVip));
+    lab.finds_only(&["syntax/unread"]);
+}

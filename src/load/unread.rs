@@ -64,6 +64,7 @@ pub(super) fn find(
             }
         }
     }
+    let supplying: FxHashSet<FileId> = used.iter().map(|line| line.file).collect();
     let judge = |&file: &&File| {
         if let Some((span, reason)) = accounted.get(&file.id) {
             return Some(UnreadFile { span: *span, reason: reason.clone(), weight: Weight::Accounted });
@@ -73,8 +74,8 @@ pub(super) fn find(
         if is_whole == Some(true) && !file.text.contains("\nkind:") {
             return None;
         }
-        let mut unread = closed(file).or_else(|| by_signs(file, is_whole, &used))?;
-        if consumed(file.id) || (unread.weight == Weight::Listed && used.iter().any(|line| line.file == file.id)) {
+        let mut unread = closed(file).or_else(|| by_signs(file, is_whole, supplying.contains(&file.id), &used))?;
+        if consumed(file.id) || supplying.contains(&file.id) {
             unread.weight = Some(Weight::Accounted).filter(|_| unread.weight != Weight::IfNamed)?;
         }
         Some(unread)
@@ -132,8 +133,8 @@ fn closed(file: &File) -> Option<UnreadFile> {
     Some(UnreadFile { span: file.first_line(), reason, weight })
 }
 
-/// `is_whole` says how much of the file was read, if any.
-fn by_signs(file: &File, is_whole: Option<bool>, used: &FxHashSet<Span>) -> Option<UnreadFile> {
+/// `is_whole` says how much of the file was read, if any. Of one that `supplies` a template, only idle addresses count.
+fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSet<Span>) -> Option<UnreadFile> {
     let text: String = file.opening().lines().map(squeezed).chain(["\n".to_owned()]).collect();
     let first_of = |words: &Vec<String>| words.iter().filter_map(|word| text.find(word.as_str())).min();
     let evidence = |sign: &Sign| {
@@ -144,13 +145,19 @@ fn by_signs(file: &File, is_whole: Option<bool>, used: &FxHashSet<Span>) -> Opti
             false => file.lines().nth(text[..=at].matches('\n').count() - 1),
         }
     };
-    let mut signs = UNREAD.signs.iter().filter(|sign| sign.even_if_read || is_whole != Some(true));
+    let mut signs = UNREAD
+        .signs
+        .iter()
+        .filter(|sign| sign.even_if_read || (is_whole != Some(true) && (sign.addresses || !supplies)));
     let Some((sign, line)) = signs.find_map(|sign| Some((sign, evidence(sign)?))) else {
         let reason = "no reader recognises it".to_owned();
         let may_matter = is_whole.is_none() && has_ending(file, &UNREAD.own_endings) && file.name() != "ansible.cfg";
         return may_matter.then(|| UnreadFile { span: file.first_line(), reason, weight: Weight::IfNamed });
     };
-    let is_plain = sign.plain && has_ending(file, &UNREAD.plain_endings) && !liveness::is_note(file);
+    let is_plain = sign.plain
+        && has_ending(file, &UNREAD.plain_endings)
+        && !liveness::is_note(file)
+        && plain_name(file.name()).len() == file.name().len();
     Some(UnreadFile {
         span: line.span,
         reason: sign.reason.clone(),

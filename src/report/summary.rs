@@ -104,6 +104,10 @@ fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
     }
 }
 
+fn name_of(path: &str, style: Style) -> &str {
+    path.rsplit('/').next().filter(|_| !style.verbose).unwrap_or(path)
+}
+
 /// All of them if asked, else the first few.
 fn listing(items: impl Iterator<Item = String>, style: Style) -> String {
     if style.verbose { items.collect::<Vec<_>>().join(", ") } else { and_list(items) }
@@ -147,7 +151,9 @@ impl<'r> Tally<'r> {
             let is_source = !matches!(area, Area::Cluster | Area::Nodes);
             if let [own] = all[..] {
                 covered.extend(
-                    (is_source && !own.files.is_empty()).then(|| format!("{name} from {}", and_list(&own.files))),
+                    (is_source && !own.files.is_empty()).then(|| {
+                        format!("{name} from {}", and_list(own.files.iter().map(|path| name_of(path, style))))
+                    }),
                 );
                 lacking.extend(own.lack.as_ref().map(|lack| match own.extent {
                     Extent::Partial => format!("part of {name} ({lack})"),
@@ -162,8 +168,9 @@ impl<'r> Tally<'r> {
         covered
             .push(format!("{} ran", count((rules * self.sites.len()).saturating_sub(self.not_checked.len()), "check")));
         if !self.not_checked.is_empty() {
-            let hint = if style.verbose { "" } else { " (see --verbose)" };
-            lacking.push(format!("{} could not decide{hint}", count(self.not_checked.len(), "check")));
+            let reasons: Vec<&str> = self.reasons().into_keys().collect();
+            let hint = if reasons.len() <= LISTED_REASONS { reasons.join("; ") } else { "see --verbose".to_owned() };
+            lacking.push(format!("{} not run ({hint})", count(self.not_checked.len(), "check")));
         }
         let mut lines = vec![format!("  covered: {}", covered.join("; "))];
         lines.extend((!lacking.is_empty()).then(|| format!("  not covered: {}", lacking.join("; "))));
