@@ -20,6 +20,7 @@ pub mod shell;
 pub mod sysctl;
 pub mod toml;
 pub mod url;
+pub mod values;
 pub mod xml;
 pub mod yaml;
 pub mod zone;

@@ -21,7 +21,6 @@ pub struct Agent {
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Checks {
     pub host_count: ReleaseRange,
-    pub root_device_path: ReleaseRange,
     pub worker_rendezvous: ReleaseRange,
     pub colon_macs: ReleaseRange,
     pub baremetal_hosts: ReleaseRange,

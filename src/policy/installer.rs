@@ -1,12 +1,17 @@
 //! What `openshift-install` refuses, by release and platform.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 use std::sync::LazyLock;
 
 use ipnetwork::IpNetwork;
 use serde::Deserialize;
 
+use super::releases::{Holds, Releases};
+use crate::formats::url::BmcAddress;
+use crate::site::install_config::InstallConfig;
 use crate::site::release::ReleaseRange;
+use crate::source::spelling::and_list;
 
 pub static INSTALLER: LazyLock<Installer> =
     LazyLock::new(|| super::built_in(include_str!("../../policies/installer.toml")));
@@ -24,31 +29,40 @@ macro_rules! tables {
 }
 
 /// Platforms, each with the releases in which it allows something.
-pub type Allowed = BTreeMap<String, ReleaseRange>;
+#[derive(Debug, Deserialize)]
+pub struct Allowed(BTreeMap<String, ReleaseRange>);
+
+impl Allowed {
+    /// Whether the platform is provably not among them.
+    pub fn lacks(&self, platform: Option<&str>, releases: &Releases) -> Holds {
+        let lacks = |platform| self.0.get(platform).map_or(Holds::Always, |&allowing| !releases.within(allowing));
+        platform.map_or(Holds::Never, lacks)
+    }
+}
+
+impl Display for Allowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&and_list(self.0.iter().map(|(platform, &releases)| match releases {
+            ReleaseRange::ALL => platform.clone(),
+            _ => format!("{platform} ({releases})"),
+        })))
+    }
+}
 
 tables! {
     Installer {
         releases: InForce,
         platforms: Platforms,
-        credentials_modes: BTreeMap<String, Vec<String>>,
-        names: Names,
         subnets: Subnets,
         bmc: Bmc,
         capabilities: Capabilities,
         agent: Agent,
-        gated: Vec<Gated>,
     }
     /// The releases in which each check, or each default, is in force.
     InForce {
         unknown_keys: Vec<ReleaseRange>,
         duplicate_keys: ReleaseRange,
-        dotted_name: ReleaseRange,
-        azure_reserved_name: ReleaseRange,
         every_ssh_line: ReleaseRange,
-        two_control_plane_nodes: ReleaseRange,
-        fencing_by_redfish: ReleaseRange,
-        fencing_names_node: ReleaseRange,
-        in_place_on_baremetal: ReleaseRange,
         ovn_by_default: ReleaseRange,
         ovn_in_any_case: ReleaseRange,
         retired_network_types: ReleaseRange,
@@ -58,42 +72,21 @@ tables! {
         same_host_prefix: ReleaseRange,
         documentation_ranges: ReleaseRange,
         podman_bridge_on_bootstrap: ReleaseRange,
-        digest_sources: ReleaseRange,
         user_managed_lifts_vip_checks: ReleaseRange,
         vip_family_order: ReleaseRange,
-        baremetal_host_names: ReleaseRange,
-        root_device_paths: ReleaseRange,
         numeric_mtu: ReleaseRange,
-        failure_domains: ReleaseRange,
-        one_vcenter: ReleaseRange,
-        one_port_group: ReleaseRange,
         unique_zones: ReleaseRange,
         datacenter_in_vcenter: ReleaseRange,
         agent_vips: ReleaseRange,
         agent_host_prefix: ReleaseRange,
         agent_provisioning: ReleaseRange,
-        agent_folder: ReleaseRange,
-        agent_architectures: ReleaseRange,
     }
     Platforms {
-        internal_publishing: Allowed,
-        mixed_publishing: Allowed,
-        edge_pool: Allowed,
-        mtu: Allowed,
         mixed_architectures: Allowed,
         arm_workers: Allowed,
-        arbiter: Allowed,
-        fencing: Allowed,
         ipv6_only: Allowed,
         dual_stack: Allowed,
         ipv6_first: Allowed,
-        agent: Allowed,
-    }
-    Names {
-        longest: usize,
-        without_dots: Vec<String>,
-        starting_with_letter: Vec<String>,
-        azure_reserved: Vec<String>,
     }
     Subnets {
         docker_bridge: IpNetwork,
@@ -131,17 +124,10 @@ tables! {
     }
     Agent {
         control_plane: Vec<Replicas>,
-        ignored: Vec<String>,
     }
     Replicas {
         releases: ReleaseRange,
         replicas: Vec<u32>,
-    }
-    Gated {
-        paths: Vec<String>,
-        value: Option<String>,
-        more_than: Option<usize>,
-        releases: ReleaseRange,
     }
 }
 
@@ -154,11 +140,22 @@ pub struct BmcScheme {
 impl Bmc {
     /// What the driver of a BMC address can do; None if there is no such driver.
     pub fn scheme(&self, address: &str) -> Option<BmcScheme> {
-        let written = address.split_once("://").map_or("ipmi", |(scheme, _)| scheme).to_ascii_lowercase();
-        let name = written.strip_suffix("+https").or(written.strip_suffix("+http")).unwrap_or(&written);
-        self.schemes.iter().any(|known| known == name).then(|| BmcScheme {
+        let name = BmcAddress::new(address).driver;
+        self.schemes.contains(&name).then(|| BmcScheme {
             virtual_media: name.ends_with("-virtualmedia"),
-            secure_boot: self.without_secure_boot.iter().all(|known| known != name),
+            secure_boot: !self.without_secure_boot.contains(&name),
         })
+    }
+}
+
+impl Capabilities {
+    /// None if that cannot be told.
+    pub fn is_enabled(&self, config: &InstallConfig, capability: &str) -> Option<bool> {
+        let baseline = config.at("capabilities.baselineCapabilitySet").text_or("vCurrent")?;
+        let additional = config.at("capabilities.additionalEnabledCapabilities");
+        let included = &self.sets[..=self.sets.iter().position(|set| set.name == baseline)?];
+        let is_listed = included.iter().flat_map(|set| &set.adds).any(|name| name == capability)
+            || additional.items().any(|name| name.is(capability));
+        (is_listed || additional.is_whole()).then_some(is_listed)
     }
 }

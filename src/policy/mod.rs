@@ -4,6 +4,8 @@ pub mod agent;
 pub mod balancer;
 pub mod boot;
 pub mod certificates;
+pub mod constraints;
+mod embedded;
 pub mod flows;
 pub mod hostnames;
 pub mod installer;
@@ -15,34 +17,7 @@ pub mod releases;
 pub mod signatures;
 pub mod system;
 pub mod team;
+mod when;
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-
-use crate::site::cluster::Method;
-use crate::site::release::ReleaseRange;
-use releases::{Holds, Releases};
-
-/// Reads a built-in policy. Each is embedded in the binary, and a test loads it.
-fn built_in<T: DeserializeOwned>(text: &str) -> T {
-    toml::from_str(text).expect("a built-in policy is valid")
-}
-
-/// The installs for which an entry of a policy holds.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct When {
-    pub releases: ReleaseRange,
-    /// Empty for every method.
-    pub methods: Vec<Method>,
-}
-
-impl When {
-    pub fn holds(&self, releases: &Releases, method: Method) -> Holds {
-        if self.methods.is_empty() || self.methods.contains(&method) {
-            releases.within(self.releases)
-        } else {
-            Holds::Never
-        }
-    }
-}
+use embedded::built_in;
+pub use when::When;

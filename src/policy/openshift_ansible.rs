@@ -27,10 +27,6 @@ pub struct Policy {
     /// The variable that turns each on.
     pub network_plugins: BTreeMap<String, ReleaseRange>,
     pub ansible: Vec<UnfitAnsible>,
-    #[serde(rename = "choice")]
-    pub choices: Vec<Choice>,
-    pub required: Vec<Required>,
-    pub refused: Vec<Refused>,
     pub removed: Vec<Removed>,
     known: Known,
 }
@@ -57,8 +53,6 @@ pub struct Ranges {
     pub registry_checks: ReleaseRange,
     pub cluster_hostname: ReleaseRange,
     pub named_ca_file: ReleaseRange,
-    pub containerized_release: ReleaseRange,
-    pub tagged_gluster_images: ReleaseRange,
 }
 
 /// Versions of Ansible that some releases do not run on.
@@ -71,40 +65,6 @@ pub struct UnfitAnsible {
     pub below: Option<VersionNumber>,
     pub severity: Severity,
     pub help: String,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Choice {
-    pub releases: ReleaseRange,
-    pub variable: String,
-    pub values: Vec<String>,
-    pub severity: Severity,
-    pub symptom: String,
-}
-
-/// Variables that one value of another makes necessary.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Required {
-    pub releases: ReleaseRange,
-    pub variable: String,
-    pub value: String,
-    pub needs: Vec<String>,
-    pub symptom: String,
-}
-
-/// A value that the playbooks stop at.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Refused {
-    pub releases: ReleaseRange,
-    pub variables: Vec<String>,
-    /// `true` and `false` stand for every spelling of them.
-    pub value: String,
-    /// A switch that lets it pass, and the position in which it does. It is the other by default.
-    pub unless: (String, bool),
-    pub symptom: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -126,13 +86,13 @@ struct Known {
 
 /// The variable that `name` is a typo for, if the playbooks read none of that name.
 pub fn meant_variable(name: &str) -> Option<&'static str> {
-    const SLIPS: usize = 2;
+    const MOST_EDITS: usize = 2;
     static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| POLICY.known.variables.split_whitespace().collect());
     if KNOWN.contains(name) || POLICY.removed.iter().any(|list| list.variables.contains_key(name)) {
         return None;
     }
     // In a short name, two letters make another word.
-    let allowed = if name.len() < 20 { 1 } else { SLIPS };
+    let allowed = if name.len() < 20 { 1 } else { MOST_EDITS };
     let alike = KNOWN.iter().filter(|known| known.len().abs_diff(name.len()) <= allowed);
     let (distance, meant) = alike.map(|&known| (strsim::osa_distance(name, known), known)).min()?;
     (distance <= allowed).then_some(meant)

@@ -1,6 +1,7 @@
 //! The releases that a site may be for, and what holds for all, some or none of them.
 
 use std::fmt::{self, Display};
+use std::ops::Not;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -48,6 +49,18 @@ impl Holds {
             (Self::Always, _) => Some(worst),
             (Self::Sometimes, Severity::Error) => Some(Severity::Warning),
             (Self::Sometimes, _) => Some(Severity::Note),
+        }
+    }
+}
+
+impl Not for Holds {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Never => Self::Always,
+            Self::Sometimes => Self::Sometimes,
+            Self::Always => Self::Never,
         }
     }
 }

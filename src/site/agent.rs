@@ -33,9 +33,13 @@ pub struct Card {
 }
 
 impl AgentConfig {
+    pub fn root(&self) -> Field<'_> {
+        Field::root(&self.decoded, self.span)
+    }
+
     /// The field at a dotted path of keys.
     pub fn at<'a>(&'a self, path: &'a str) -> Field<'a> {
-        Field::root(&self.decoded, self.span).at(path)
+        self.root().at(path)
     }
 
     pub fn hosts(&self) -> impl ExactSizeIterator<Item = Field<'_>> + Clone {

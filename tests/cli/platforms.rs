@@ -1,41 +1,11 @@
 //! A correct and a broken install-config for each platform.
 
-use serde_json::{Value, json};
+#[path = "../fixtures/install_configs.rs"]
+mod install_configs;
+
+use install_configs::{PLATFORMS, install_config};
 
 use crate::support::Scratch;
-
-const COMMON: &str = r#"apiVersion=v1 baseDomain=acme.test metadata.name=prod controlPlane={"name":"master","replicas":3}
-    compute=[{"name":"worker","replicas":0}] networking.machineNetwork=[{"cidr":"10.30.0.0/24"}]"#;
-
-/// Each platform's name, a release that has it, and what it needs.
-#[rustfmt::skip]
-const PLATFORMS: &[(&str, &str, &str)] = &[
-    ("none", "4.18", "~={}"),
-    ("external", "4.18", "~.platformName=oci"),
-    ("baremetal", "4.18", r#"~.apiVIP=10.30.0.5 ~.ingressVIP=10.30.0.6 ~.hosts=[]
-        ~.hosts.0={"name":"a","role":"master","bootMACAddress":"52:54:00:00:00:01"}
-        ~.hosts.1={"name":"b","role":"master","bootMACAddress":"52:54:00:00:00:02"}
-        ~.hosts.2={"name":"c","role":"master","bootMACAddress":"52:54:00:00:00:03"}
-        ~.hosts.0.bmc={"address":"redfish://10.30.9.1/1","username":"u","password":"p"}
-        ~.hosts.1.bmc={"address":"redfish://10.30.9.2/1","username":"u","password":"p"}
-        ~.hosts.2.bmc={"address":"redfish://10.30.9.3/1","username":"u","password":"p"}"#),
-    ("vsphere", "4.18", r#"~.apiVIPs=["10.30.0.5"] ~.ingressVIPs=["10.30.0.6"]
-        ~.vcenters=[{"server":"vc.acme.test","user":"u","password":"p","datacenters":["dc"]}]
-        ~.failureDomains=[{"name":"a","region":"r","zone":"z","server":"vc.acme.test"}]
-        ~.failureDomains.0.topology={"datacenter":"dc","computeCluster":"/dc/host/c","datastore":"/dc/datastore/d","networks":["n"]}"#),
-    ("nutanix", "4.18", r#"~.apiVIPs=["10.30.0.5"] ~.ingressVIPs=["10.30.0.6"] ~.subnetUUIDs=["0c1d2e3f-1111-4222-8333-444455556666"]
-        ~.prismCentral={"endpoint":{"address":"pc.acme.test","port":9440},"username":"u","password":"p"}
-        ~.prismElements=[{"uuid":"1c1d2e3f-1111-4222-8333-444455556666","endpoint":{"address":"pe.acme.test","port":9440}}]"#),
-    ("libvirt", "4.15", "~.URI=qemu+tcp://192.168.122.1/system"),
-    ("ovirt", "4.13", r#"~.api_vips=["10.30.0.5"] ~.ingress_vips=["10.30.0.6"]
-        ~.ovirt_cluster_id=2c1d2e3f-1111-4222-8333-444455556666 ~.ovirt_storage_domain_id=3c1d2e3f-1111-4222-8333-444455556666"#),
-    ("aws", "4.18", "~.region=eu-west-1"),
-    ("azure", "4.18", "~.region=westeurope ~.baseDomainResourceGroupName=dns"),
-    ("gcp", "4.18", "~.region=europe-west1 ~.projectID=acme"),
-    ("openstack", "4.18", "~.cloud=acme ~.externalNetwork=public"),
-    ("ibmcloud", "4.18", "~.region=eu-de credentialsMode=Manual"),
-    ("powervs", "4.18", "~.zone=dal10 ~.region=dal ~.userID=IBMid-1 ~.powervsResourceGroup=acme"),
-];
 
 /// A platform, a change to its correct file, and the rule that must refuse that.
 #[rustfmt::skip]
@@ -66,29 +36,11 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("powervs", "sshKey=null", "config/ssh-key"),
 ];
 
-/// A platform's correct file, after `edits`. Each is `path=value`, in JSON or as bare text; `~` is the platform's block.
+/// A platform's correct file, after `edits`.
 pub fn site(platform: &str, edits: &str) -> Scratch {
-    let (.., own) = PLATFORMS.iter().find(|(name, ..)| *name == platform).unwrap();
-    let mut config = json!({
-        "pullSecret": r#"{"auths":{"quay.io":{"auth":"ZXhhbXBsZTpleGFtcGxl"},"registry.redhat.io":{"auth":"ZXhhbXBsZTpleGFtcGxl"}}}"#,
-        "sshKey": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKLgXgQg1ZNwBo2diI+8EgXrQFdUFkAFZj3TKcxCuZ74 ops@bastion",
-    });
-    for edit in [COMMON, own, edits].into_iter().flat_map(str::split_whitespace) {
-        let (path, value) = edit.split_once('=').unwrap();
-        let place = path.replace('~', &format!("platform.{platform}")).split('.').fold(&mut config, child);
-        *place = serde_json::from_str(value).unwrap_or_else(|_| value.into());
-    }
-    let text: String = config.as_object().unwrap().iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
     let scratch = Scratch::new();
-    scratch.write("install-config.yaml", text);
+    scratch.write("install-config.yaml", install_config(platform, edits));
     scratch
-}
-
-fn child<'v>(parent: &'v mut Value, key: &str) -> &'v mut Value {
-    let Ok(index) = key.parse::<usize>() else { return &mut parent[key] };
-    let items = parent.as_array_mut().unwrap();
-    items.resize(items.len().max(index + 1), Value::Null);
-    &mut items[index]
 }
 
 /// The rules that report at each of error and warning.

@@ -25,20 +25,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut macs = FxHashMap::default();
     for host in config.hosts() {
         let is_static = host.at("networkConfig").is_set();
-        let mut names = FxHashMap::default();
         for interface in host.at("interfaces").items() {
-            if let Some(name) = interface.at("name").spanned().filter(|_| is_static)
-                && let Some(first) = names.insert(name.value, name.span)
-            {
-                let finding = Finding::error(
-                    format!("one host has two interfaces called {}", name.value),
-                    name.span,
-                    "this name is taken",
-                );
-                findings.push(
-                    finding.label(first, "first used here").help(format!("{REFUSAL} Give each card its own name.")),
-                );
-            }
             let Some(mac) = interface.at("macAddress").spanned() else { continue };
             if parse_mac(mac.value).is_some_and(|mac| mac.is_blank()) {
                 continue;
@@ -96,7 +83,9 @@ fn check_form(install: &Install<'_>, text: Spanned<&str>, is_static: bool) -> Op
 #[cfg(test)]
 mod tests {
     use super::RULE;
+    use crate::finding::Severity;
     use crate::rules::config::agent::changed;
+    use crate::rules::config::edits::assert_pairs;
 
     const MAC: &str = "52:54:00:44:01:11";
 
@@ -121,5 +110,15 @@ mod tests {
         for blank in ["00:00:00:00:00:00", "XX:XX:XX:XX:XX:XX"] {
             changed(MAC, blank).replace("agent-config.yaml", "52:54:00:44:01:12", blank).is_quiet(RULE.id);
         }
+    }
+
+    #[test]
+    fn a_baremetal_host_that_stands_in_needs_its_mac() {
+        assert_pairs(
+            RULE.id,
+            "baremetal 4.18 agent",
+            Severity::Error,
+            &[["~.hosts.0.bootMACAddress=null", "", "has no `bootMACAddress`"]],
+        );
     }
 }

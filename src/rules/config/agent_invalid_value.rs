@@ -5,7 +5,6 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::agent::AGENT;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::install_config::syntax::{self, Format};
 use crate::site::install_config::{Remark, Violation};
 use crate::source::spelling;
 
@@ -30,21 +29,6 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     config.decoded.remarks.iter().filter_map(word).for_each(|finding| findings.push(finding.merging()));
-    for source in config.at("additionalNTPSources").items().filter_map(|source| source.spanned()) {
-        if !Format::Ip.accepts(source.value) && !Format::Domain.accepts(source.value) {
-            let message = format!("the NTP source `{}` is neither an address nor a DNS name", source.value);
-            let finding = Finding::error(message, source.span, syntax::dns_name_fault(source.value));
-            findings.push(finding.help(format!("{REFUSAL} Write one address or lower-case name in each entry.")));
-        }
-    }
-    let has_scheme = |url: &str| {
-        url.split_once(':')
-            .is_some_and(|(scheme, _)| scheme.starts_with(|c: char| c.is_ascii_alphabetic()) && !scheme.contains('/'))
-    };
-    if let Some(url) = config.at("bootArtifactsBaseURL").spanned().filter(|url| !has_scheme(url.value)) {
-        let finding = Finding::error("`bootArtifactsBaseURL` is not a URL", url.span, "it has no scheme");
-        findings.push(finding.help(format!("{REFUSAL} Begin it with `http://` or `https://`.")));
-    }
     Ok(())
 }
 

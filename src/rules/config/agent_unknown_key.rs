@@ -59,7 +59,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 #[cfg(test)]
 mod tests {
     use super::RULE;
+    use crate::finding::Severity;
     use crate::rules::config::agent::changed;
+    use crate::rules::config::edits::assert_pairs;
 
     #[test]
     fn a_typo_is_named_once_and_repaired() {
@@ -81,5 +83,19 @@ mod tests {
         lab.is_clean();
         lab.clone().any_release().is_clean();
         lab.release("4.17").errs(RULE.id, &["minimalISO", "4.18 and later"]);
+    }
+
+    #[test]
+    fn a_key_at_the_wrong_level_is_shown_its_place() {
+        assert_pairs(
+            RULE.id,
+            "agent-config 4.18",
+            Severity::Error,
+            &[
+                ["hosts.0.rendezvousIP=10.30.0.11", "", "at the top level"],
+                ["role=master", "hosts.0.role=master", "under `hosts`"],
+                ["hosts.0.routes={}", "", "under the host's `networkConfig`"],
+            ],
+        );
     }
 }

@@ -1,4 +1,4 @@
-use super::judge::Judge;
+use super::validator::Validator;
 use crate::finding::Severity;
 use crate::policy::installer::{CapabilityNeed, INSTALLER};
 use crate::rules::{Check, Rule};
@@ -13,35 +13,24 @@ pub const RULE: Rule = Rule {
         from 4.16, the cloud capabilities on every platform but none and baremetal, and some capabilities need \
         others.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let baseline = config.at("capabilities.baselineCapabilitySet");
-    let (Some(set), Some(platform)) = (baseline.text(), judge.platform()) else { return };
+    let (Some(set), Some(platform)) = (baseline.text(), validator.platform()) else { return };
     let applies = |need: &&CapabilityNeed| {
-        is_enabled(config, &need.capability) == Some(false)
+        INSTALLER.capabilities.is_enabled(config, &need.capability) == Some(false)
             && need.except_on.iter().all(|exempt| exempt != platform)
-            && need.with.as_ref().is_none_or(|other| is_enabled(config, other) == Some(true))
+            && need.with.as_ref().is_none_or(|other| INSTALLER.capabilities.is_enabled(config, other) == Some(true))
             && need.when_set.as_ref().is_none_or(|path| config.at(path).is_set())
     };
     let lacking: Vec<_> = INSTALLER.capabilities.needs.iter().filter(applies).collect();
-    let Some(holds) = lacking.iter().map(|need| judge.during(need.releases)).max() else { return };
-    let surest = lacking.iter().filter(|need| judge.during(need.releases) == holds);
+    let Some(holds) = lacking.iter().map(|need| validator.during(need.releases)).max() else { return };
+    let surest = lacking.iter().filter(|need| validator.during(need.releases) == holds);
     let names = and_list(surest.map(|need| &need.capability));
     let message = format!("the cluster needs {names}, which the capability set {set} leaves out");
-    judge.refuse_if(holds, baseline, message, format!("List {names} under `additionalEnabledCapabilities`."));
-}
-
-/// None if that cannot be told.
-pub fn is_enabled(config: &InstallConfig, capability: &str) -> Option<bool> {
-    let baseline = config.at("capabilities.baselineCapabilitySet").text_or("vCurrent")?;
-    let additional = config.at("capabilities.additionalEnabledCapabilities");
-    let sets = &INSTALLER.capabilities.sets;
-    let included = &sets[..=sets.iter().position(|set| set.name == baseline)?];
-    let is_listed = included.iter().flat_map(|set| &set.adds).any(|name| name == capability)
-        || additional.items().any(|name| name.is(capability));
-    (is_listed || additional.is_whole()).then_some(is_listed)
+    validator.refuse_if(holds, baseline, message, format!("List {names} under `additionalEnabledCapabilities`."));
 }
 
 #[cfg(test)]

@@ -1,7 +1,6 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
-use crate::policy::releases::Holds;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::{InstallConfig, Violation};
 
@@ -12,20 +11,20 @@ pub const RULE: Rule = Rule {
     explanation: "The installer stops with `key already set in map`, also where one of the two comes from a `<<` merge. Two \
         spellings that differ in letter case pass, and one of them silently wins; that is a warning.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     for remark in &config.decoded.remarks {
         let Violation::DuplicateKey { key, first, differs_in_case } = &remark.fault else { continue };
         let message = format!("the key `{key}` is given twice");
-        let finding = if !differs_in_case && judge.during(INSTALLER.releases.duplicate_keys).always() {
+        let finding = if !differs_in_case && validator.during(INSTALLER.releases.duplicate_keys).always() {
             refusal(message, remark.span, "again here", "Keep one of them.")
         } else {
             Finding::warning(message, remark.span, "again here")
                 .help("openshift-install drops one of them, or refuses the file. Keep one.")
         };
-        judge.report_regardless(Holds::Always, finding.label(*first, "first here"));
+        validator.report_on_key(finding.label(*first, "first here"));
     }
 }
 

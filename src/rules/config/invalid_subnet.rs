@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal, runs_ovn};
+use super::validator::{Validator, refusal, runs_ovn};
 use crate::finding::Severity;
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -13,19 +13,19 @@ pub const RULE: Rule = Rule {
         IPv6. `hostPrefix` has no default in an entry that is written down; it is no shorter than its network's \
         prefix, and 64 in IPv6.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
 const SHORTEST_SERVICE_PREFIX: (u8, u8) = (12, 108);
 const IPV6_HOST_PREFIX: u8 = 64;
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
     for subnet in cluster.subnets() {
-        address(judge, subnet);
+        address(validator, subnet);
     }
-    host_prefixes(judge, cluster);
-    let Some(config) = judge.install_config() else { return };
-    let is_built_in = |kind: &str| kind == "OpenShiftSDN" || runs_ovn(judge.install, cluster).always();
+    host_prefixes(validator, cluster);
+    let Some(config) = validator.install_config() else { return };
+    let is_built_in = |kind: &str| kind == "OpenShiftSDN" || runs_ovn(validator.install, cluster).always();
     let needs_prefix = cluster
         .network_type
         .as_ref()
@@ -35,20 +35,24 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
         let is_unset = entry.at("hostSubnetLength").integer_or(0) == Some(0);
         match prefix.integer_or(0) {
             Some(0) if is_unset && needs_prefix => {
-                judge.refuse(prefix, "a cluster network has no `hostPrefix`", "Add `hostPrefix: 23`, or 64 for IPv6.");
+                validator.refuse(
+                    prefix,
+                    "a cluster network has no `hostPrefix`",
+                    "Add `hostPrefix: 23`, or 64 for IPv6.",
+                );
             }
             Some(length @ ..0) => {
-                judge.refuse(prefix, format!("`hostPrefix` cannot be {length}"), "Write 23, or 64 for IPv6.")
+                validator.refuse(prefix, format!("`hostPrefix` cannot be {length}"), "Write 23, or 64 for IPv6.")
             }
             Some(256..) if entry.at("cidr").network().value.is_some_and(|network| network.is_ipv6()) => {
-                judge.refuse(prefix, "an IPv6 `hostPrefix` must be 64", "Write 64.");
+                validator.refuse(prefix, "an IPv6 `hostPrefix` must be 64", "Write 64.");
             }
             _ => {}
         }
     }
 }
 
-fn address(judge: &mut Judge<'_>, subnet: Subnet) {
+fn address(validator: &mut Validator<'_>, subnet: Subnet) {
     let network = subnet.network;
     let shortest = if network.is_ipv4() { SHORTEST_SERVICE_PREFIX.0 } else { SHORTEST_SERVICE_PREFIX.1 };
     let (fault, remedy) = if network.ip().is_unspecified() {
@@ -60,10 +64,10 @@ fn address(judge: &mut Judge<'_>, subnet: Subnet) {
     } else {
         return;
     };
-    judge.report(refusal(format!("{subnet} {fault}"), subnet.span, format!("this {fault}"), remedy));
+    validator.report(refusal(format!("{subnet} {fault}"), subnet.span, format!("this {fault}"), remedy));
 }
 
-fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn host_prefixes(validator: &mut Validator<'_>, cluster: &Cluster) {
     let mut first_ipv4: Option<Spanned<u8>> = None;
     for pods in &cluster.pod_networks {
         let (Some(prefix), network) = (pods.host_prefix, pods.network.value) else { continue };
@@ -72,9 +76,9 @@ fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
             let message = format!("`hostPrefix: {length}` gives each node more than all of {network}");
             let finding =
                 refusal(message, prefix.span, "each node's share", "Use a longer `hostPrefix` or a larger network.");
-            judge.report(finding.label(pods.network.span, "the whole"));
+            validator.report(finding.label(pods.network.span, "the whole"));
         } else if network.is_ipv6() && length != IPV6_HOST_PREFIX {
-            judge.report(refusal(
+            validator.report(refusal(
                 format!("`hostPrefix` is {length} for {network}"),
                 prefix.span,
                 "IPv6 needs 64",
@@ -84,7 +88,7 @@ fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
             let finding =
                 refusal("the IPv4 cluster networks differ in `hostPrefix`", prefix.span, "this one", "Use one length.");
             let finding = finding.label(first_ipv4.map(|first| first.span), "the first");
-            judge.report_in(INSTALLER.releases.same_host_prefix, finding);
+            validator.report_in(INSTALLER.releases.same_host_prefix, finding);
         }
     }
 }
@@ -92,7 +96,8 @@ fn host_prefixes(judge: &mut Judge<'_>, cluster: &Cluster) {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -105,5 +110,37 @@ mod tests {
     #[test]
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.18", "172.30.0.0/16", "10.32.0.0/12").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn each_mistake_is_told_from_its_correction() {
+        assert_pairs(
+            RULE.id,
+            "none 4.19",
+            Severity::Error,
+            &[
+                [
+                    r#"networking.clusterNetwork.0={"cidr":"fd01::/48","hostPrefix":256}"#,
+                    r#"networking.clusterNetwork.0={"cidr":"fd01::/48","hostPrefix":64}"#,
+                    "must be 64",
+                ],
+                [
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":-1}"#,
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23}"#,
+                    "cannot be -1",
+                ],
+                ["networking.machineNetwork.0.cidr=0.0.0.0/8", "", "has no address"],
+                [
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":13}"#,
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":14}"#,
+                    "more than all of",
+                ],
+                [
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23} networking.clusterNetwork.1={"cidr":"10.132.0.0/14","hostPrefix":24}"#,
+                    r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23} networking.clusterNetwork.1={"cidr":"10.132.0.0/14","hostPrefix":23}"#,
+                    "differ in `hostPrefix`",
+                ],
+            ],
+        );
     }
 }

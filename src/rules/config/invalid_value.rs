@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Rule};
 use crate::site::install_config::syntax::{Format, dns_name_fault};
@@ -14,19 +14,20 @@ pub const RULE: Rule = Rule {
         numbers out of range; and lists that are too long. Where the installer does not compare a value with its \
         list, a stray one is a warning.",
     follows_from: &["config/network-type"],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     for remark in &config.decoded.remarks {
         if let Some(finding) = describe(remark) {
-            judge.report(finding);
+            validator.report(finding);
         }
     }
     for dated in &config.decoded.dated {
-        let Some(value) = dated.value.filter(|_| !judge.during(dated.releases).ever()) else { continue };
-        let message = format!("`{}: {value}` is for {}, not for {}", dated.key, dated.releases, judge.install.releases);
-        judge.report(refusal(message, dated.span, "not in this release", "Choose another value or release."));
+        let Some(value) = dated.value.filter(|_| !validator.during(dated.releases).ever()) else { continue };
+        let message =
+            format!("`{}: {value}` is for {}, not for {}", dated.key, dated.releases, validator.install.releases);
+        validator.report(refusal(message, dated.span, "not in this release", "Choose another value or release."));
     }
 }
 
@@ -80,7 +81,8 @@ fn pasted(value: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -95,5 +97,15 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.16", "", "featureSet: DevPreviewNoUpgrade\n").is_quiet(RULE.id);
         edited("upi-bind", "4.18", "acme.test", "acme.test.").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn each_mistake_is_told_from_its_correction() {
+        assert_pairs(
+            RULE.id,
+            "ovirt 4.13",
+            Severity::Error,
+            &[["~.api_vips.0=10.30.0.5/24", "", "not an IP address"], ["~.ovirt_cluster_id=default", "", "not a UUID"]],
+        );
     }
 }

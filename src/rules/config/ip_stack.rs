@@ -1,4 +1,4 @@
-use super::judge::{Judge, listing, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -12,16 +12,16 @@ pub const RULE: Rule = Rule {
         families among the machine and pod networks too, and lists IPv4 first unless the platform and release \
         allow otherwise.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
     let services = || cluster.subnets_for(Purpose::Services);
     let ipv6 = services().find(|subnet| subnet.network.is_ipv6());
     let (platforms, is_dual) = (&INSTALLER.platforms, cluster.is_dual_stack());
     if let Some(extra) = services().nth(if is_dual { 2 } else { 1 }).filter(|_| is_dual || ipv6.is_none()) {
         let message = format!("{extra} is one too many");
-        judge.report(refusal(
+        validator.report(refusal(
             message,
             extra.span,
             "a second of its family",
@@ -30,10 +30,10 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     }
     let Some(ipv6) = ipv6 else { return };
     let (stack, allowed) = if is_dual { ("dual stack", &platforms.dual_stack) } else { ("IPv6", &platforms.ipv6_only) };
-    if judge.lacks(allowed).ever() {
-        let message = format!("platform {} does not support {stack}", judge.platform().unwrap_or_default());
-        let finding = refusal(message, ipv6.span, ipv6.caption(), format!("It is for {}.", listing(allowed)));
-        judge.report_if(judge.lacks(allowed), finding);
+    if validator.lacks(allowed).ever() {
+        let message = format!("platform {} does not support {stack}", validator.platform().unwrap_or_default());
+        let finding = refusal(message, ipv6.span, ipv6.caption(), format!("It is for {allowed}."));
+        validator.report_if(validator.lacks(allowed), finding);
     }
     for purpose in [Purpose::Machines, Purpose::Services, Purpose::Pods].into_iter().filter(|_| is_dual) {
         let Some(first) = cluster.subnets_for(purpose).next() else { continue };
@@ -42,11 +42,11 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
             let family = if is_ipv4 { "IPv6" } else { "IPv4" };
             let message = format!("the cluster is dual-stack and has no {family} {purpose}");
             let finding = refusal(message, first.span, first.caption(), format!("Add an {family} entry."));
-            judge.report(finding.label(ipv6.span, "the service networks have both families"));
+            validator.report(finding.label(ipv6.span, "the service networks have both families"));
         } else if !is_ipv4 {
             let finding =
                 refusal(format!("{first} comes before the IPv4 one"), first.span, "listed first", "List IPv4 first.");
-            judge.report_if(judge.lacks(&platforms.ipv6_first), finding);
+            validator.report_if(validator.lacks(&platforms.ipv6_first), finding);
         }
     }
 }
@@ -66,5 +66,16 @@ mod tests {
     #[test]
     fn the_nearest_correct_input_passes() {
         edited("dual-stack", "4.18", "", "").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn ipv6_comes_first_only_where_the_release_allows_it() {
+        let lab = edited("dual-stack", "4.12", "    - 172.30.0.0/16\n", "").replace(
+            "install-config.yaml",
+            "::/112\n",
+            "::/112\n    - 172.30.0.0/16\n",
+        );
+        lab.errs(RULE.id, &["comes before the IPv4 one"]);
+        lab.release("4.21").is_quiet(RULE.id);
     }
 }

@@ -1,4 +1,5 @@
 use crate::finding::{Finding, Severity};
+use crate::formats::url::Url;
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule, cert};
 
@@ -17,12 +18,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Ok(());
     };
     for mirror in cert::mirrors(install) {
-        let fits = |key: &String| {
-            key.rsplit("://")
-                .next()
-                .and_then(|key| key.split('/').next())
-                .is_some_and(|key| key.eq_ignore_ascii_case(mirror.authority))
-        };
+        let fits = |key: &String| Url::standard(key).authority.eq_ignore_ascii_case(mirror.authority);
         if !logins.value.iter().any(fits) {
             findings.push(
                 Finding::warning(

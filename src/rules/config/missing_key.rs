@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::{InstallConfig, Violation};
@@ -10,10 +10,10 @@ pub const RULE: Rule = Rule {
     explanation: "The installer stops with `Required value`. A key without a value counts as absent, and so does an empty \
         string or list. If a misspelt key stands where the required one should, the finding points at it.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     for remark in &config.decoded.remarks {
         let Violation::Missing { key, misspelt } = &remark.fault else { continue };
         let path = if remark.path.is_empty() { (*key).to_owned() } else { format!("{}.{key}", remark.path) };
@@ -21,7 +21,7 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
             Some(written) => (format!("`{written}` is not a key"), format!("Did you mean `{key}`?")),
             None => (format!("`{key}` is absent or empty"), format!("Give `{key}` a value.")),
         };
-        judge.report(refusal(format!("`{path}` is required"), remark.span, label, remedy));
+        validator.report(refusal(format!("`{path}` is required"), remark.span, label, remedy));
     }
 }
 

@@ -19,7 +19,6 @@ mod feature_gate;
 mod invalid_subnet;
 mod invalid_value;
 mod ip_stack;
-pub mod judge;
 mod machine_pool;
 mod mirror_reference;
 mod mirror_without_login;
@@ -35,18 +34,29 @@ mod pull_secret;
 mod rendezvous_is_a_worker;
 mod rendezvous_missing;
 pub mod reserved_subnet;
+#[cfg(test)]
+mod row_tests;
+mod rows;
 mod ssh_key;
 mod trust_bundle;
 mod two_node;
 mod unknown_key;
+pub mod validator;
 mod vips;
 mod vsphere_machines;
 mod vsphere_topology;
 mod wrong_type;
 
-use crate::rules::Rule;
+use crate::rules::{Check, Rule};
 
-pub const RULES: &[Rule] = &[
+/// Lets each rule take rows.
+macro_rules! with_rows {
+    ($($rule:path,)*) => {
+        &[$(Rule { check: Check::Site(|install, findings| rows::check(&$rule, install, findings)), ..$rule },)*]
+    };
+}
+
+pub const RULES: &[Rule] = with_rows![
     unknown_key::RULE,
     duplicate_key::RULE,
     missing_key::RULE,

@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::rules::{Check, Rule};
 use crate::site::cluster::{Cluster, Subnet};
@@ -11,16 +11,16 @@ pub const RULE: Rule = Rule {
         `machineNetwork` it is 10.0.0.0/16. A configured `internalJoinSubnet` must also be free, and large enough \
         for every node.",
     follows_from: &["config/invalid-subnet"],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
     for (edit, other) in overlaps(cluster) {
         let finding =
             refusal(format!("{edit} overlaps {other}"), edit.span, edit.caption(), "Move one of them to a free range.");
-        judge.report(finding.label(other.span, other.caption()));
+        validator.report(finding.label(other.span, other.caption()));
     }
-    let Some(field) = judge.install_config().map(|config| config.at(JOIN_SUBNET)) else { return };
+    let Some(field) = validator.install_config().map(|config| config.at(JOIN_SUBNET)) else { return };
     let Some(join) = field.network().value else { return };
     let nodes =
         cluster.pod_networks.iter().filter(|pods| pods.network.value.is_ipv4()).filter_map(|pods| pods.capacity());
@@ -28,7 +28,11 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
     // The network, broadcast and router addresses are not for nodes.
     let room = (1u64 << 32u8.saturating_sub(join.prefix())).saturating_sub(3);
     if join.ip() != join.network() || join.is_ipv6() {
-        judge.refuse(field, format!("the join subnet {join} is not an IPv4 network address"), "Clear its host bits.");
+        validator.refuse(
+            field,
+            format!("the join subnet {join} is not an IPv4 network address"),
+            "Clear its host bits.",
+        );
     } else if let Some(subnet) = cluster.subnets().find(|subnet| subnet.overlaps(join)) {
         let finding = refusal(
             format!("the join subnet {join} overlaps {subnet}"),
@@ -36,10 +40,10 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
             "set here",
             "Move it to a free range.",
         );
-        judge.report(finding.label(subnet.span, subnet.caption()));
+        validator.report(finding.label(subnet.span, subnet.caption()));
     } else if room <= nodes {
         let message = format!("the join subnet {join} is too small for the {nodes} nodes that the pod network allows");
-        judge.refuse(field, message, "Use a shorter prefix.");
+        validator.refuse(field, message, "Use a shorter prefix.");
     }
 }
 
@@ -66,7 +70,8 @@ pub fn overlaps(cluster: &Cluster) -> Vec<(Subnet, Subnet)> {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -76,5 +81,31 @@ mod tests {
     #[test]
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.18", "10.128.0.0/14", "10.32.0.0/14").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn the_join_subnet_is_a_free_network_with_room_for_every_node() {
+        assert_pairs(
+            RULE.id,
+            "none 4.18",
+            Severity::Error,
+            &[
+                [
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.1/16",
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "not an IPv4 network address",
+                ],
+                [
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=10.30.0.0/16",
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "overlaps",
+                ],
+                [
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/23",
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/22",
+                    "too small for the 512 nodes",
+                ],
+            ],
+        );
     }
 }

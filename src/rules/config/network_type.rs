@@ -1,4 +1,4 @@
-use super::judge::{Judge, listing, refusal, runs_ovn};
+use super::validator::{Validator, refusal, runs_ovn};
 use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
@@ -15,40 +15,29 @@ pub const RULE: Rule = Rule {
         a third-party plugin, so a near miss of `OVNKubernetes` loads and leaves the cluster without a network; \
         that is a warning. `clusterNetworkMTU` and `ovnKubernetesConfig` need OVN-Kubernetes.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
 const OVN: &str = "OVNKubernetes";
 const SDN: &str = "OpenShiftSDN";
 const USE_OVN: &str = "Write `networkType: OVNKubernetes`.";
-const MTUS: std::ops::RangeInclusive<i64> = 1000..=8901;
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
-    let is_ovn = runs_ovn(judge.install, cluster).ever();
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
+    let is_ovn = runs_ovn(validator.install, cluster).ever();
     if let Some(kind) = &cluster.network_type {
-        plugin(judge, cluster, kind.as_ref().map(String::as_str), is_ovn);
-    } else if let Some(subnet) = ipv6_services(cluster).filter(|_| takes_sdn_by_default(judge)) {
+        plugin(validator, cluster, kind.as_ref().map(String::as_str), is_ovn);
+    } else if let Some(subnet) = ipv6_services(cluster).filter(|_| takes_sdn_by_default(validator)) {
         let message = "the default network plugin of this release, OpenShiftSDN, has no IPv6";
-        judge.report(refusal(message, subnet.span, subnet.caption(), USE_OVN));
+        validator.report(refusal(message, subnet.span, subnet.caption(), USE_OVN));
     }
-    let Some(config) = judge.install_config() else { return };
+    let Some(config) = validator.install_config() else { return };
     let (mtu, settings) = (config.at("networking.clusterNetworkMTU"), config.at("networking.ovnKubernetesConfig"));
     let is_other = !is_ovn && cluster.network_type.is_some();
     if settings.is_set() && is_other {
-        judge.refuse(settings, "`ovnKubernetesConfig` is set for another network plugin", "Remove it.");
+        validator.refuse(settings, "`ovnKubernetesConfig` is set for another network plugin", "Remove it.");
     }
-    match mtu.integer() {
-        None | Some(0) => {}
-        Some(_) if judge.lacks(&INSTALLER.platforms.mtu).ever() => {
-            let message = format!("`clusterNetworkMTU` is only for {}", listing(&INSTALLER.platforms.mtu));
-            judge.refuse(mtu, message, "Remove it, and set the MTU in a Network manifest.");
-        }
-        Some(_) if is_other => judge.refuse(mtu, "`clusterNetworkMTU` needs OVN-Kubernetes", USE_OVN),
-        Some(value) if !MTUS.contains(&value) => {
-            let remedy = format!("It must be from {} to {}.", MTUS.start(), MTUS.end());
-            judge.refuse(mtu, format!("`clusterNetworkMTU` cannot be {value}"), remedy);
-        }
-        Some(_) => {}
+    if is_other && mtu.integer().is_some_and(|mtu| mtu != 0) && !validator.has_reported(mtu) {
+        validator.refuse(mtu, "`clusterNetworkMTU` needs OVN-Kubernetes", USE_OVN);
     }
 }
 
@@ -57,28 +46,28 @@ fn ipv6_services(cluster: &Cluster) -> Option<Subnet> {
 }
 
 /// OKD, and a single node that bootstraps in place, took OVN-Kubernetes earlier.
-fn takes_sdn_by_default(judge: &Judge<'_>) -> bool {
+fn takes_sdn_by_default(validator: &Validator<'_>) -> bool {
     let is_left_out = |config: &InstallConfig| {
         !config.at("networking.networkType").is_unknown() && !config.at("bootstrapInPlace").is_set()
     };
-    judge.outside(INSTALLER.releases.ovn_by_default).always()
-        && !judge.install.releases.is_okd()
-        && judge.install_config().is_some_and(is_left_out)
+    !validator.during(INSTALLER.releases.ovn_by_default).ever()
+        && !validator.install.releases.is_okd()
+        && validator.install_config().is_some_and(is_left_out)
 }
 
-fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn: bool) {
+fn plugin(validator: &mut Validator<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn: bool) {
     let releases = &INSTALLER.releases;
     let (name, span) = (kind.value, kind.span);
     let is_single = cluster.control_plane.is_some_and(|replicas| replicas.value == 1);
     if let Some(subnet) = ipv6_services(cluster).filter(|_| name == SDN) {
-        judge.report(
+        validator.report(
             refusal("OpenShiftSDN has no IPv6", span, "IPv4 only", USE_OVN).label(subnet.span, subnet.caption()),
         );
     } else if matches!(name, SDN | "Kuryr") {
         let message = format!("networkType {name} cannot be installed on {}", releases.retired_network_types);
-        judge.report_in(releases.retired_network_types, refusal(message, span, "no longer supported", USE_OVN));
-        if name == SDN && judge.during(releases.sdn_deprecated).always() {
-            judge.report(if is_single {
+        validator.report_in(releases.retired_network_types, refusal(message, span, "no longer supported", USE_OVN));
+        if name == SDN && validator.during(releases.sdn_deprecated).always() {
+            validator.report(if is_single {
                 refusal("OpenShiftSDN cannot be installed on a single node", span, "not supported", USE_OVN)
             } else {
                 Finding::note("OpenShiftSDN is deprecated", span, "this is the last release that installs it")
@@ -86,7 +75,7 @@ fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn:
             });
         }
     } else if let Some(meant) = nearest(name, [OVN, SDN]).filter(|_| !is_ovn) {
-        judge.report(
+        validator.report(
             Finding::warning(format!("networkType {name} names no known plugin"), span, "taken for a third party's")
                 .help(format!(
                     "No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?"
@@ -98,7 +87,8 @@ fn plugin(judge: &mut Judge<'_>, cluster: &Cluster, kind: Spanned<&str>, is_ovn:
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -114,5 +104,26 @@ mod tests {
         edited("upi-bind", "4.13", "OVNKubernetes", "OpenShiftSDN").is_quiet(RULE.id);
         edited("ipv6-only", "4.12", "networkType: OVNKubernetes", "").is_quiet(RULE.id);
         edited("upi-bind", "4.18", "OVNKubernetes", "Cilium").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn settings_of_ovn_need_that_plugin() {
+        assert_pairs(
+            RULE.id,
+            "aws 4.18",
+            Severity::Error,
+            &[
+                [
+                    "networking.networkType=Cilium networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "for another network plugin",
+                ],
+                [
+                    "networking.networkType=Cilium networking.clusterNetworkMTU=1400",
+                    "networking.clusterNetworkMTU=1400",
+                    "needs OVN-Kubernetes",
+                ],
+            ],
+        );
     }
 }

@@ -1,7 +1,8 @@
 use std::net::IpAddr;
 
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
+use crate::formats::values::proxy_url::{self, ProxyUrlError};
 use crate::rules::{Check, Rule};
 use crate::site::Host;
 use crate::site::cluster::Purpose;
@@ -18,78 +19,53 @@ pub const RULE: Rule = Rule {
         service networks; one of them is required. `noProxy` is `*` alone, or addresses, subnets and lower-case \
         domains between commas, without spaces, ports or wildcards.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let proxy = config.at("proxy");
     let (http, https) = (proxy.at("httpProxy"), proxy.at("httpsProxy"));
-    if proxy.is_set() && http.is_missing() && https.is_missing() {
-        judge.refuse(proxy, "`proxy` has neither `httpProxy` nor `httpsProxy`", "Add one, or remove `proxy`.");
-    }
     for (field, schemes) in [(http, &["http"][..]), (https, &["http", "https"])] {
         let Some(url) = field.text() else { continue };
-        if let Some((fault, remedy)) = url_fault(url, schemes) {
-            judge.refuse(field, format!("`{}` {fault}", field.name), remedy);
+        if let Some((fault, remedy)) = proxy_url::error(url, schemes).map(describe) {
+            validator.refuse(field, format!("`{}` {fault}", field.name), remedy);
         } else if let Some(address) = Host::of_url(url).0.address() {
-            reachable(judge, config, field, address);
+            reachable(validator, config, field, address);
         }
     }
-    exceptions(judge, proxy.at("noProxy"));
+    exceptions(validator, proxy.at("noProxy"));
 }
 
-/// Never quotes the URL, which may hold a password.
-fn url_fault(url: &str, schemes: &[&str]) -> Option<(&'static str, &'static str)> {
-    const ESCAPE: &str = "Percent-encode the user and password: `#` is %23, `/` is %2F and `%` is %25.";
-    let Some((scheme, rest)) = url.split_once(":/").filter(|(scheme, _)| !scheme.contains(['@', ':'])) else {
-        return Some(("has no scheme", "Begin it with http://."));
-    };
-    if !schemes.iter().any(|allowed| allowed.eq_ignore_ascii_case(scheme)) {
-        return Some((
-            "has a scheme that is not supported",
-            "Begin it with http://; only `httpsProxy` may be https://.",
-        ));
-    }
-    let authority = rest.strip_prefix('/')?.split(['/', '?']).next().unwrap_or_default();
-    let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let is_in = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
-    let is_escape =
-        |after: &str| after.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
-    let port = host.rsplit(']').next().and_then(|after| after.rsplit_once(':')).map_or("", |(_, port)| port);
-    let is_port = port.bytes().all(|byte| byte.is_ascii_digit());
-    if !is_in(login, "-._:~!$&'()*+,;=%@")
-        || !rest.split('%').skip(1).all(is_escape)
-        || (!is_port && login.is_empty() && rest.contains('@'))
-    {
-        Some(("has a character that must be escaped", ESCAPE))
-    } else if !is_port {
-        Some(("has a port that is not a number", "Write http://HOST:PORT."))
-    } else if !is_in(&host.replace(|c: char| !c.is_ascii(), ""), "-._:~!$&'()*+,;=[]<>\"")
-        || host.starts_with('[') != host.contains(']')
-    {
-        Some(("has a malformed host", "Write http://HOST:PORT, without spaces."))
-    } else {
-        None
+/// What is wrong, and the remedy. The URL is never quoted, since it may hold a password.
+fn describe(error: ProxyUrlError) -> (&'static str, &'static str) {
+    match error {
+        ProxyUrlError::NoScheme => ("has no scheme", "Begin it with http://."),
+        ProxyUrlError::OtherScheme => {
+            ("has a scheme that is not supported", "Begin it with http://; only `httpsProxy` may be https://.")
+        }
+        ProxyUrlError::Unescaped => (
+            "has a character that must be escaped",
+            "Percent-encode the user and password: `#` is %23, `/` is %2F and `%` is %25.",
+        ),
+        ProxyUrlError::Port => ("has a port that is not a number", "Write http://HOST:PORT."),
+        ProxyUrlError::Host => ("has a malformed host", "Write http://HOST:PORT, without spaces."),
     }
 }
 
-fn reachable(judge: &mut Judge<'_>, config: &InstallConfig, field: Field<'_>, address: IpAddr) {
+fn reachable(validator: &mut Validator<'_>, config: &InstallConfig, field: Field<'_>, address: IpAddr) {
     const REMEDY: &str = "Move that network; pods could not reach the proxy.";
-    let mut internal = judge.cluster.subnets().filter(|subnet| subnet.purpose != Purpose::Machines);
+    let mut internal = validator.cluster.subnets().filter(|subnet| subnet.purpose != Purpose::Machines);
     if let Some(subnet) = internal.find(|subnet| subnet.network.contains(address)) {
         let finding = refusal(format!("the proxy {address} lies in {subnet}"), field.span(), field.name, REMEDY);
-        judge.report(finding.label(subnet.span, subnet.caption()));
+        validator.report(finding.label(subnet.span, subnet.caption()));
     } else if config.at(super::network_overlap::JOIN_SUBNET).network().value.is_some_and(|join| join.contains(address))
     {
-        judge.refuse(field, format!("the proxy {address} lies in the join subnet"), REMEDY);
+        validator.refuse(field, format!("the proxy {address} lies in the join subnet"), REMEDY);
     }
 }
 
-fn exceptions(judge: &mut Judge<'_>, field: Field<'_>) {
+fn exceptions(validator: &mut Validator<'_>, field: Field<'_>) {
     let Some(list) = field.text().filter(|&list| list != "*") else { return };
-    if list.contains(' ') {
-        judge.refuse(field, "`noProxy` holds a space", "Separate its entries by commas alone.");
-    }
     let is_valid = |entry: &str| {
         Format::Ip.accepts(entry)
             || Format::Cidr.accepts(entry)
@@ -106,15 +82,16 @@ fn exceptions(judge: &mut Judge<'_>, field: Field<'_>) {
         _ => (dns_name_fault(first), "Write addresses, subnets and lower-case domains, without ports.".to_owned()),
     };
     let message = format!("`noProxy` cannot hold {}", and_list(faulty.iter().map(|entry| format!("`{entry}`"))));
-    let source = &judge.install.sources.file(field.span().file).text;
+    let source = &validator.install.sources.file(field.span().file).text;
     let span = field.node.filter(|_| !first.is_empty()).map_or(field.span(), |node| node.span_within(source, first));
-    judge.report(refusal(message, span, why, remedy));
+    validator.report(refusal(message, span, why, remedy));
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -136,5 +113,45 @@ mod tests {
             "proxy: {httpsProxy: \"HTTP://u:a@b@p.test:99999\", noProxy: \".a.test,10.,10.0.0.1/8\"}\n",
         )
         .is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn each_mistake_is_told_from_its_correction() {
+        assert_pairs(
+            RULE.id,
+            "none 4.18",
+            Severity::Error,
+            &[
+                ["proxy.httpProxy=http://p.test:80a", "proxy.httpProxy=http://p.test:80", "port that is not a number"],
+                ["proxy.httpProxy=http://[fd00::1:80", "proxy.httpProxy=http://[fd00::1]:80", "malformed host"],
+                ["proxy.httpProxy=http://u:1#b@p.test", "proxy.httpProxy=http://u:1%23b@p.test", "must be escaped"],
+                ["proxy.httpProxy=http://u:a/b@p.test", "proxy.httpProxy=http://u:a%2Fb@p.test", "must be escaped"],
+                [
+                    "proxy.httpProxy=http://100.65.0.9 networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "proxy.httpProxy=http://100.66.0.9 networking.ovnKubernetesConfig.ipv4.internalJoinSubnet=100.65.0.0/16",
+                    "lies in the join subnet",
+                ],
+                [
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a–b.test",
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a-b.test",
+                    "Retype the entry",
+                ],
+                [
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a.test,",
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a.test",
+                    "stray comma",
+                ],
+                [
+                    "proxy.httpProxy=http://p.test proxy.noProxy=10.0.0.0/33",
+                    "proxy.httpProxy=http://p.test proxy.noProxy=10.0.0.0/32",
+                    "not a subnet",
+                ],
+                [
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a.test:443",
+                    "proxy.httpProxy=http://p.test proxy.noProxy=a.test",
+                    "without ports",
+                ],
+            ],
+        );
     }
 }

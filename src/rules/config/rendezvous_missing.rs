@@ -53,4 +53,10 @@ mod tests {
         without("agent-none").finds_only(&[RULE.id]);
         without("agent-vip").is_clean();
     }
+
+    #[test]
+    fn a_host_that_cannot_be_read_may_have_the_address() {
+        let lab = Lab::example("agent-none").drop_lines("agent-config.yaml", "rendezvousIP");
+        lab.append("agent-config.yaml", "minimalISO: []\n").abstains(RULE.id, "addresses are not known");
+    }
 }

@@ -1,7 +1,7 @@
 use ipnetwork::IpNetwork;
 
-use super::judge::{Judge, refusal, runs_ovn};
 use super::network_overlap::JOIN_SUBNET;
+use super::validator::{Validator, refusal, runs_ovn};
 use crate::finding::Severity;
 use crate::infer::Install;
 use crate::policy::installer::{INSTALLER, OvnSubnet};
@@ -17,24 +17,24 @@ pub const RULE: Rule = Rule {
         OVN-Kubernetes. Early releases, and later ones on libvirt, refuse Docker's 172.17.0.0/16. On other \
         releases `network/reserved-range` reports these.",
     follows_from: &["config/invalid-subnet", "network/reserved-range"],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
     let (subnets, releases) = (&INSTALLER.subnets, &INSTALLER.releases);
-    let holds = judge.during(releases.ovn_subnets).min(runs_ovn(judge.install, cluster));
+    let holds = validator.during(releases.ovn_subnets).min(runs_ovn(validator.install, cluster));
     for subnet in cluster.subnets() {
-        for (reserved, range) in ovn_overlaps(judge.install, subnet) {
+        for (reserved, range) in ovn_overlaps(validator.install, subnet) {
             if reserved.releases.last >= releases.ovn_subnets.first {
                 let message = format!("{subnet} overlaps {range}, the {} subnet of OVN-Kubernetes", reserved.name);
-                judge.report_if(holds, refusal(message, subnet.span, subnet.caption(), "Move it to a free range."));
+                validator.report_if(holds, refusal(message, subnet.span, subnet.caption(), "Move it to a free range."));
             }
         }
         if subnet.overlaps(subnets.docker_bridge) {
-            let is_libvirt = judge.platform() == Some("libvirt") && subnet.purpose == Purpose::Machines;
-            let holds = if is_libvirt { Holds::Always } else { judge.during(releases.docker_bridge) };
+            let is_libvirt = validator.platform() == Some("libvirt") && subnet.purpose == Purpose::Machines;
+            let holds = if is_libvirt { Holds::Always } else { validator.during(releases.docker_bridge) };
             let message = format!("{subnet} overlaps {}, the subnet of Docker's bridge", subnets.docker_bridge);
-            judge.report_if(holds, refusal(message, subnet.span, subnet.caption(), "Move it to a free range."));
+            validator.report_if(holds, refusal(message, subnet.span, subnet.caption(), "Move it to a free range."));
         }
     }
 }

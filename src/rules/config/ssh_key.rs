@@ -1,9 +1,6 @@
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use ssh_key::{Certificate, PublicKey};
-
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
+use crate::formats::values::ssh_key::algorithm;
 use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::InstallConfig;
@@ -17,16 +14,13 @@ pub const RULE: Rule = Rule {
         a key, so even a comment is refused. With `fips: true` the first key must be RSA or ECDSA. Power VS \
         requires a key.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
 const REMEDY: &str = "Paste the whole line of the `.pub` file.";
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let field = config.at("sshKey");
-    if field.is_missing() && judge.platform() == Some("powervs") {
-        judge.refuse(field, "platform powervs needs an `sshKey`", REMEDY);
-    }
     let Some(text) = field.text() else { return };
     let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
     let Some(first) = lines().find_map(algorithm) else {
@@ -35,31 +29,19 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
             Some(character) => format!("holds {character}"),
             None => "is not a whole public key".to_owned(),
         };
-        return judge.report(refusal(format!("`sshKey` {fault}"), field.key, "ssh: no key found", REMEDY));
+        return validator.report(refusal(format!("`sshKey` {fault}"), field.key, "ssh: no key found", REMEDY));
     };
     if let Some(index) = lines().position(|line| algorithm(line).is_none()) {
         let message = format!("line {} of `sshKey` is not a public key", index + 1);
         let finding = refusal(message, field.key, "every line must be a key", "Remove comments and broken keys.");
-        judge.report_in(INSTALLER.releases.every_ssh_line, finding);
+        validator.report_in(INSTALLER.releases.every_ssh_line, finding);
     }
     let is_approved = first == "ssh-rsa" || first.starts_with("ecdsa-sha2-nistp");
-    if let Some(fips) = judge.cluster.fips.filter(|_| !is_approved) {
+    if let Some(fips) = validator.cluster.fips.filter(|_| !is_approved) {
         let remedy = "Make a key with `ssh-keygen -t ecdsa` or `-t rsa`, and list it first.";
         let finding = refusal(format!("FIPS does not allow an {first} key"), field.key, "the first key counts", remedy);
-        judge.report(finding.label(fips, "FIPS is turned on here"));
+        validator.report(finding.label(fips, "FIPS is turned on here"));
     }
-}
-
-/// The type of the key on a line, as its data states it. Options may come before it.
-fn algorithm(line: &str) -> Option<String> {
-    let of_data = |word: &str| {
-        let data = STANDARD.decode(word).ok()?;
-        let algorithm = PublicKey::from_bytes(&data).map(|key| key.algorithm().to_string());
-        algorithm
-            .or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type()))
-            .ok()
-    };
-    line.split([' ', '\t']).skip(1).filter(|_| !line.starts_with('#')).find_map(of_data)
 }
 
 #[cfg(test)]
@@ -77,5 +59,11 @@ mod tests {
     #[test]
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.19", "sshKey: ", "sshKey: |\n  # ops\n  ").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn the_private_half_is_named() {
+        let private = "sshKey: |\n  -----BEGIN OPENSSH PRIVATE KEY-----\n  b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQ==\n  -----END OPENSSH PRIVATE KEY-----\n# ";
+        edited("upi-bind", "4.18", "sshKey: ", private).errs(RULE.id, &["is a private key"]);
     }
 }

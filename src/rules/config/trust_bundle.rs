@@ -1,7 +1,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::InstallConfig;
@@ -13,11 +13,11 @@ pub const RULE: Rule = Rule {
     explanation: "Every PEM block in it must be a certificate, and nothing may follow the last END line, not even a blank \
         line. Text before and between the blocks is passed over.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
-    let Some(bundle) = judge.cluster.trust_bundle.as_ref().and_then(|bundle| bundle.value.as_ref()) else { return };
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
+    let Some(bundle) = validator.cluster.trust_bundle.as_ref().and_then(|bundle| bundle.value.as_ref()) else { return };
     let field = config.at("additionalTrustBundle");
     let key = field.key;
     if bundle.has_placeholder() {
@@ -25,7 +25,12 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         let data: String = field.text().unwrap_or_default().lines().filter(|line| !line.contains("-----")).collect();
         if !data.is_empty() && STANDARD.decode(data).is_ok() {
             let remedy = "Paste the whole certificate.";
-            judge.report(refusal("a block of additionalTrustBundle is not a certificate", key, "too short", remedy));
+            validator.report(refusal(
+                "a block of additionalTrustBundle is not a certificate",
+                key,
+                "too short",
+                remedy,
+            ));
         }
         return;
     }
@@ -54,7 +59,7 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
         }
         (None, None) => return,
     };
-    judge.report(finding.label(key, "in this bundle"));
+    validator.report(finding.label(key, "in this bundle"));
 }
 
 #[cfg(test)]
@@ -89,5 +94,13 @@ mod tests {
         let lab = edited("upi-bind", "4.18", "", &bundle);
         lab.is_quiet(RULE.id);
         lab.warns("config/placeholder", &["additionalTrustBundle"]);
+    }
+
+    #[test]
+    fn nothing_follows_the_last_certificate() {
+        let pem = crate::testing::certificates::ca("Root").self_signed().pem().trim_end().replace('\n', "\n  ");
+        let with = |tail| edited("upi-bind", "4.18", "", &format!("additionalTrustBundle: |\n  {pem}\n{tail}"));
+        with("  our root\n").errs(RULE.id, &["follows the last certificate"]);
+        with("").is_quiet(RULE.id);
     }
 }

@@ -1,7 +1,6 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::{Finding, Severity};
 use crate::policy::installer::INSTALLER;
-use crate::policy::releases::Holds;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::{InstallConfig, Meant, Violation};
 use crate::source::Span;
@@ -15,10 +14,10 @@ pub const RULE: Rule = Rule {
         the key, so a misspelt `machineNetwork` silently leaves the default in force. The finding names the key \
         that was meant, or the level at which it belongs.",
     follows_from: &["config/missing-key"],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     for remark in &config.decoded.remarks {
         let Violation::UnknownKey { key, meant } = &remark.fault else { continue };
         let remedy = match (lookalike(key), meant) {
@@ -29,36 +28,37 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
             (_, None) => "Remove it.".to_owned(),
         };
         let place = if remark.path.is_empty() { "install-config" } else { &remark.path };
-        report(judge, format!("`{key}` is not a key of {place}"), remark.span, &remedy);
+        report(validator, format!("`{key}` is not a key of {place}"), remark.span, &remedy);
     }
     for dated in config.decoded.dated.iter().filter(|dated| dated.value.is_none()) {
-        if judge.during(dated.releases).ever() {
+        if validator.during(dated.releases).ever() {
             continue;
         }
-        let message = format!("`{}` is a key of {}, not of {}", dated.key, dated.releases, judge.install.releases);
+        let message = format!("`{}` is a key of {}, not of {}", dated.key, dated.releases, validator.install.releases);
         if config.platform().is_some_and(|platform| platform.key == dated.span) {
             let finding = refusal(message, dated.span, "no such platform", "Choose another platform or release.");
-            judge.report_regardless(Holds::Always, finding);
+            validator.report_on_key(finding);
         } else {
-            report(judge, message, dated.span, "Remove it, or install a release that knows it.");
+            report(validator, message, dated.span, "Remove it, or install a release that knows it.");
         }
     }
 }
 
-fn report(judge: &mut Judge<'_>, message: String, span: Span, remedy: &str) {
-    let finding = if INSTALLER.releases.unknown_keys.iter().any(|&strict| judge.during(strict).always()) {
+fn report(validator: &mut Validator<'_>, message: String, span: Span, remedy: &str) {
+    let finding = if INSTALLER.releases.unknown_keys.iter().any(|&strict| validator.during(strict).always()) {
         refusal(message, span, "unknown key", remedy)
     } else {
         Finding::warning(message, span, "unknown key")
             .help(format!("openshift-install goes on without it, and some releases refuse the file. {remedy}"))
     };
-    judge.report_regardless(Holds::Always, finding);
+    validator.report_on_key(finding);
 }
 
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
 
     #[test]
     fn each_fault_is_reported() {
@@ -74,5 +74,15 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.15", "  none: {}\n", "  libvirt: {}\n").is_quiet(RULE.id);
         edited("upi-bind", "4.22", "baseDomain", "basedomain").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_key_of_the_top_level_is_sent_back_there() {
+        assert_pairs(
+            RULE.id,
+            "none 4.22",
+            Severity::Error,
+            &[["networking.publish=External", "publish=External", "belongs at the top level"]],
+        );
     }
 }

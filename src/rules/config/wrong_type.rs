@@ -1,4 +1,4 @@
-use super::judge::{Judge, refusal};
+use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Rule};
@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
     explanation: "The installer stops with `cannot unmarshal`. The usual causes are a quoted number, a pull secret without \
         quotes, a single value where a list belongs, and a list entry without its `cidr:` key.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Judge::config(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
+fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let faults = config.decoded.remarks.iter().filter_map(|remark| match remark.fault {
         Violation::WrongType { expected, found } => Some(((&remark.path, expected, found), remark)),
         _ => None,
@@ -32,9 +32,9 @@ fn check(judge: &mut Judge<'_>, config: &InstallConfig) {
             _ => "Correct the value.",
         };
         let path = if remark.path.is_empty() { "install-config" } else { &remark.path };
-        let line = judge.install.sources.file(remark.span.file).line_at(remark.span.start()).text;
+        let line = validator.install.sources.file(remark.span.file).line_at(remark.span.start()).text;
         let cause = lookalike(line).map_or_else(String::new, |character| format!(": the line holds {character}"));
-        judge.report(
+        validator.report(
             refusal(format!("`{path}` must be {expected}{cause}"), remark.span, format!("this is {found}"), remedy)
                 .labels(alike.iter().map(|other| (other.span, "and so is this"))),
         );

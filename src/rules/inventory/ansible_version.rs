@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -12,11 +12,11 @@ pub const RULE: Rule = Rule {
         `requirements.txt`, saved facts, or the output of `ansible --version`; a range is reported only if \
         all of it is unfit.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let versions = &subject.install.site.ansible_versions;
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let versions = &ansible.install.site.ansible_versions;
     if versions.is_empty() {
         return Err("no file gives the version of Ansible".into());
     }
@@ -25,12 +25,12 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
             .ansible
             .iter()
             .filter(|unfit| unfit.from <= version.first && unfit.below.is_none_or(|below| version.end <= below));
-        let mut judged = unfit.filter_map(|unfit| Some((subject.severity_for(unfit.releases, unfit.severity)?, unfit)));
+        let mut judged = unfit.filter_map(|unfit| Some((ansible.severity_for(unfit.releases, unfit.severity)?, unfit)));
         if let Some((severity, unfit)) = judged.next() {
             let verb = if severity == Severity::Error { "does" } else { "may" };
             let message =
-                format!("openshift-ansible {} {verb} not run on Ansible {}", subject.install.releases, version.written);
-            let release = subject.setting("openshift_release").map(|set| set.value.span);
+                format!("openshift-ansible {} {verb} not run on Ansible {}", ansible.install.releases, version.written);
+            let release = ansible.setting("openshift_release").map(|set| set.value.span);
             findings.push(
                 Finding::new(severity, message, version.span, "this version")
                     .label(release, "the release")

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::fleet::fleet;
 use crate::finding::{Finding, Severity};
+use crate::formats::url::BmcAddress;
 use crate::infer::Install;
 use crate::policy::agent::AGENT;
 use crate::policy::installer::{BmcScheme, INSTALLER};
@@ -26,14 +27,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(fleet) = fleet(install) else { return Ok(()) };
     let mut seen = FxHashMap::default();
     for (host, address) in fleet.hosts.iter().filter_map(|host| Some((host, host.bmc.as_ref()?))) {
-        let written = address.value.split_once("://").map_or("ipmi", |(scheme, _)| scheme);
-        let is_further =
-            AGENT.fleet.further_bmc_schemes.iter().any(|known| Some(known.as_str()) == written.split('+').next());
+        let bmc = BmcAddress::new(&address.value);
+        let written = bmc.scheme();
+        let is_further = AGENT.fleet.further_bmc_schemes.contains(&bmc.driver);
         let further = is_further.then_some(BmcScheme { virtual_media: true, secure_boot: true });
         let twin = seen.insert(bmc_identity(&address.value), (host, address.span));
         let finding = match (INSTALLER.bmc.scheme(&address.value).or(further), host.secure_boot, twin) {
             (None, ..) => {
-                let meant = spelling::nearest(written.split('+').next().unwrap_or(written), INSTALLER.bmc.schemes.iter().map(String::as_str));
+                let meant = spelling::nearest(bmc.driver.split('+').next().unwrap_or(written), INSTALLER.bmc.schemes.iter().map(String::as_str));
                 let label = meant.map_or_else(|| "no driver has this name".to_owned(), |meant| format!("did you mean `{meant}`?"));
                 Finding::error(format!("there is no BMC scheme `{written}`"), address.span, label)
                     .help("The hub refuses the BareMetalHost: `Unknown BMC type`. Most servers take `redfish-virtualmedia://`.")

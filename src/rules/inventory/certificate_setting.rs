@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::network::verify;
 use crate::policy::openshift_ansible::POLICY;
@@ -19,18 +19,18 @@ pub const RULE: Rule = Rule {
         CA; one whose `names` lack the public name; and two files with one base name, which overwrite each \
         other on the masters. The files themselves are judged by the `cert` rules.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    if let Some(set) = subject.setting("openshift_hosted_router_certificate") {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    if let Some(set) = ansible.setting("openshift_hosted_router_certificate") {
         findings.extend(lacking(set, set.value, &["certfile", "keyfile", "cafile"]));
     }
-    if let Some(set) = subject.setting("openshift_master_ca_certificate") {
+    if let Some(set) = ansible.setting("openshift_master_ca_certificate") {
         findings.extend(lacking(set, set.value, &["certfile", "keyfile"]));
-        findings.extend(chain_for_ca(subject, set));
+        findings.extend(chain_for_ca(ansible, set));
     }
-    let Some(set) = subject.setting("openshift_master_named_certificates") else { return Ok(()) };
+    let Some(set) = ansible.setting("openshift_master_named_certificates") else { return Ok(()) };
     if !set.value.entries().is_empty() {
         let finding = Finding::error(
             format!("{} is a mapping, not a list", set.name.value),
@@ -44,9 +44,9 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     if entries.is_empty() || entries.iter().any(|entry| !matches!(entry.value, Value::Map(_))) {
         return Ok(());
     }
-    if subject.holds(POLICY.releases.named_ca_file).always()
+    if ansible.holds(POLICY.releases.named_ca_file).always()
         && entries.iter().all(|entry| entry.get("cafile").is_none())
-        && subject.flag("openshift_named_certificate_omit_cafile", false) == Some(false)
+        && ansible.flag("openshift_named_certificate_omit_cafile", false) == Some(false)
     {
         findings.push(
             Finding::warning("no named certificate has a `cafile`", set.name.span, "set here")
@@ -54,7 +54,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     findings.extend(overwritten(entries));
-    findings.extend(served_names(subject, entries));
+    findings.extend(served_names(ansible, entries));
     Ok(())
 }
 
@@ -69,18 +69,18 @@ fn lacking(set: Variable<'_>, entry: &Data, keys: &[&str]) -> Option<Finding> {
     Some(finding.help("The playbook would stop when it copies the files."))
 }
 
-fn chain_for_ca(subject: &Subject<'_, '_>, set: Variable<'_>) -> Option<Finding> {
+fn chain_for_ca(ansible: &AnsibleInstall<'_, '_>, set: Variable<'_>) -> Option<Finding> {
     let path = set.written.get("certfile")?;
     let name = path.as_str()?.rsplit('/').next()?;
-    let file = |span: Span| subject.install.sources.file(span.file);
+    let file = |span: Span| ansible.install.sources.file(span.file);
     // The path is the control host's, so only a file that is alone with this name is surely meant.
-    let mut bundles = subject.install.site.bundles.iter().filter(|bundle| file(bundle.span).name() == name);
+    let mut bundles = ansible.install.site.bundles.iter().filter(|bundle| file(bundle.span).name() == name);
     let bundle =
         bundles.next().filter(|only| bundles.next().is_none() && machine_folder(&file(only.span).path).is_none())?;
     let second = bundle.certificates.get(1)?;
     Some(
         Finding::new(
-            subject.severity_for(POLICY.releases.node_groups, Severity::Error)?,
+            ansible.severity_for(POLICY.releases.node_groups, Severity::Error)?,
             format!("{name} holds more than the CA's certificate"),
             second.span,
             "this is a second certificate",
@@ -110,8 +110,8 @@ fn overwritten(entries: &[Data]) -> Option<Finding> {
     })
 }
 
-fn served_names(subject: &Subject<'_, '_>, entries: &[Data]) -> Option<Finding> {
-    let name = |variable| Some(subject.setting(variable)?.value.text().into_known()?.map(|name| Name::new(&name)));
+fn served_names(ansible: &AnsibleInstall<'_, '_>, entries: &[Data]) -> Option<Finding> {
+    let name = |variable| Some(ansible.setting(variable)?.value.text().into_known()?.map(|name| Name::new(&name)));
     let listed: Vec<Spanned<String>> = entries
         .iter()
         .filter_map(|entry| entry.get("names"))
@@ -125,7 +125,7 @@ fn served_names(subject: &Subject<'_, '_>, entries: &[Data]) -> Option<Finding> 
         let is_shared = public.as_ref().is_some_and(|public| public.value == internal.value) && listed.is_empty();
         let is_trusted = entries.iter().any(|entry| entry.get("cafile").is_some());
         if let Some(span) = listing(&internal.value).or(is_shared.then_some(entries[0].span)) {
-            let severity = if is_trusted && !subject.holds(POLICY.releases.node_groups).always() {
+            let severity = if is_trusted && !ansible.holds(POLICY.releases.node_groups).always() {
                 Severity::Note
             } else {
                 Severity::Warning
@@ -163,6 +163,7 @@ mod tests {
     #[test]
     fn an_entry_needs_its_files() {
         with(NAMED).is_clean();
+        with(&NAMED.replace("=[{", "={").replace("]}]", "]}")).errs(RULE.id, &["a mapping, not a list"]);
         with(&NAMED.replace("keyfile", "key")).errs(RULE.id, &["no `keyfile`"]);
         with(&NAMED.replace("'cafile': '/tls/ca.crt', ", "")).warns(RULE.id, &["`cafile`"]);
         with(&NAMED.replace("/tls/ca.crt", "/ca/a.crt")).warns(RULE.id, &["both called a.crt"]);

@@ -83,6 +83,9 @@ mod tests {
         worker.replace(TOWER, "SNO", "HostedControlPlane").is_quiet(RULE.id);
         let arbiter = Lab::example("fleet").replace(DOCK, "role: master", "role: arbiter");
         arbiter.errs(RULE.id, &["an arbiter needs"]);
+        let typed = |kind| Lab::example("fleet").replace(TOWER, "SNO", kind);
+        typed("HostedControlPlane").errs(RULE.id, &["takes no master"]);
+        typed("HighlyAvailableArbiter").errs(RULE.id, &["two masters and an arbiter"]);
         arbiter.replace(DOCK, "HighlyAvailable", "HighlyAvailableArbiter").is_quiet(RULE.id);
     }
 }

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Checked, Rule};
 
@@ -9,13 +9,13 @@ pub const RULE: Rule = Rule {
     explanation: "etcd needs a majority of its members. Two survive no failure and four survive one, just as one and \
         three do, with more machines that can fail. Use one, three or five.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    subject.require_hosts()?;
-    let count = subject.hosts_in(&["etcd", "new_etcd"]).count();
-    if let Some(group) = subject.inventory.group("etcd").filter(|_| count > 0 && count.is_multiple_of(2)) {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    ansible.require_hosts()?;
+    let count = ansible.hosts_in(&["etcd", "new_etcd"]).count();
+    if let Some(group) = ansible.inventory.group("etcd").filter(|_| count > 0 && count.is_multiple_of(2)) {
         let help = format!("They survive no more failures than {} would. Use an odd number: 1, 3 or 5.", count - 1);
         let message = format!("etcd has {count} hosts, an even number");
         findings.push(Finding::warning(message, group.name.span, format!("a quorum is {}", count / 2 + 1)).help(help));

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -13,11 +13,11 @@ pub const RULE: Rule = Rule {
         From 3.10 an htpasswd provider may not name its file, which is always `/etc/origin/master/htpasswd`; \
         before, it must.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(set) = subject.setting("openshift_master_identity_providers") else { return Ok(()) };
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(set) = ansible.setting("openshift_master_identity_providers") else { return Ok(()) };
     if !set.value.entries().is_empty() {
         findings.push(
             Finding::error(
@@ -49,17 +49,17 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
                 .help(format!("The master would refuse its configuration. {advice}")),
             );
         } else if kind.value == "HTPasswdPasswordIdentityProvider" {
-            findings.extend(htpasswd_file(subject, provider));
+            findings.extend(htpasswd_file(ansible, provider));
         }
     }
     Ok(())
 }
 
-fn htpasswd_file(subject: &Subject<'_, '_>, provider: &Data) -> Option<Finding> {
+fn htpasswd_file(ansible: &AnsibleInstall<'_, '_>, provider: &Data) -> Option<Finding> {
     let is_file = |key: &str| matches!(key, "file" | "fileName" | "file_name" | "filename");
-    let fixed = subject.holds(POLICY.releases.fixed_htpasswd_file);
+    let fixed = ansible.holds(POLICY.releases.fixed_htpasswd_file);
     match provider.entries().iter().find(|(key, _)| is_file(&key.value)) {
-        Some((key, _)) if subject.flag("openshift_master_manage_htpasswd", false) == Some(false) => Some(
+        Some((key, _)) if ansible.flag("openshift_master_manage_htpasswd", false) == Some(false) => Some(
             Finding::new(fixed.severity_for(Severity::Error)?, format!("the htpasswd provider sets `{}`", key.value), key.span, "remove this key")
                 .help("From 3.10 the playbook stops with `HTPasswdPasswordIdentityProvider and filename is set`. The file is always /etc/origin/master/htpasswd."),
         ),

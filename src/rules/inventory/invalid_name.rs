@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::grouped;
@@ -16,16 +16,16 @@ pub const RULE: Rule = Rule {
         in an inventory name are a warning, since the host's own name is what counts: with capitals, the \
         names of a master's static pods are invalid.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const LONGEST: usize = 63;
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     let known = |set: Variable<'_>| {
         set.value.text().into_known().filter(|name| !name.value.is_empty() && !placeholder::is_unknown(&name.value))
     };
-    if let Some(name) = subject.setting("openshift_master_default_subdomain").and_then(known)
+    if let Some(name) = ansible.setting("openshift_master_default_subdomain").and_then(known)
         && let Some(why) = fault(&name.value).or(has_capitals(&name.value).then_some("it must be in lower case"))
     {
         findings.push(
@@ -34,7 +34,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
     for variable in ["openshift_master_cluster_hostname", "openshift_master_cluster_public_hostname"] {
-        let name = subject.setting(variable).and_then(known);
+        let name = ansible.setting(variable).and_then(known);
         if let Some(name) =
             name.filter(|name| name.value.contains(['/', ':', ' ', '*']) && Host::new(&name.value).address().is_none())
         {
@@ -45,8 +45,8 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     for variable in ["openshift_public_hostname", "openshift_hostname", "openshift_kubelet_name_override"] {
-        let long = subject.settings(variable).into_iter().filter_map(known).find(|name| name.value.len() > LONGEST);
-        findings.extend(long.zip(subject.severity_for(POLICY.releases.sanity_checks, Severity::Error)).map(
+        let long = ansible.settings(variable).into_iter().filter_map(known).find(|name| name.value.len() > LONGEST);
+        findings.extend(long.zip(ansible.severity_for(POLICY.releases.sanity_checks, Severity::Error)).map(
             |(name, severity)| {
                 Finding::new(
                     severity,
@@ -61,7 +61,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
 
     // Beside an SSH address, a short name is only an alias.
     let is_own = |name: &str| name.contains('.') && !placeholder::is_unknown(name) && Host::new(name).name().is_some();
-    let names = subject.hosts_in(&["masters", "nodes", "etcd", "new_masters", "new_nodes"]).map(|host| &host.name);
+    let names = ansible.hosts_in(&["masters", "nodes", "etcd", "new_masters", "new_nodes"]).map(|host| &host.name);
     let doubtful = names.filter(|name| is_own(&name.value)).filter_map(|name| match &name.value {
         text if text.len() > LONGEST => Some((("more than 63 characters", "The playbook would silently use the host's address as its name. Shorten it."), name)),
         text if has_capitals(text) => Some((("capital letters", "Nodes register in lower case, so the playbook would not find their pods or certificate requests. Use lower case here and on the hosts."), name)),
@@ -108,12 +108,17 @@ mod tests {
         named("=Apps.").errs(RULE.id, &["lower case"]);
         named("=*.apps.").finds_only(&[RULE.id]);
         named("=${ENV}.").is_quiet(RULE.id);
+        lab()
+            .replace("inventory", "apps.okd.example.test", "apps.okd.example.test # ours")
+            .errs(RULE.id, &["a comment"]);
     }
 
     #[test]
     fn host_names_are_bare_short_and_in_lower_case() {
         lab().replace("inventory", "=console.", "=https://console.").errs(RULE.id, &["bare host name"]);
         lab().replace("inventory", "infra1", "Infra1").warns(RULE.id, &["capital", "Infra1"]);
+        lab().replace("inventory", "infra1", &"a".repeat(47)).warns(RULE.id, &["more than 63"]);
+        lab().replace("inventory", "infra1", &"a".repeat(46)).is_quiet(RULE.id);
         let long = format!("node-config-infra openshift_public_hostname={}.example.test", "a".repeat(51));
         lab().replace("inventory", "node-config-infra", &long).errs(RULE.id, &["it has 64"]);
     }

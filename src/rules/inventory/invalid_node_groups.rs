@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -12,12 +12,12 @@ pub const RULE: Rule = Rule {
     explanation: "Each group needs a unique `name` and a list of `labels`. Some group must have the master label, and \
         some group the infra label, each as an item of its own.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(severity) = subject.severity_for(POLICY.releases.node_groups, Severity::Error) else { return Ok(()) };
-    let Some(set) = subject.setting("openshift_node_groups") else { return Ok(()) };
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(severity) = ansible.severity_for(POLICY.releases.node_groups, Severity::Error) else { return Ok(()) };
+    let Some(set) = ansible.setting("openshift_node_groups") else { return Ok(()) };
     let Value::List(groups) = &set.value.value else { return Ok(()) };
     let mut fault = |what: String, span, symptom: &str| {
         let finding = Finding::new(severity, format!("openshift_node_groups {what}"), span, "here");
@@ -74,5 +74,6 @@ mod tests {
         changed("infra=true", "router=true").errs(RULE.id, &["infra=true"]);
         changed("[node-role.kubernetes.io/compute=true]", "a=b").errs(RULE.id, &["not a list"]);
         changed("name: node-config-compute,", "").errs(RULE.id, &["`name`"]);
+        changed(", labels: [node-role.kubernetes.io/compute=true]", "").errs(RULE.id, &["without `labels`"]);
     }
 }

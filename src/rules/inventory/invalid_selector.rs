@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -10,11 +10,11 @@ pub const RULE: Rule = Rule {
     explanation: "These variables are strings such as `region=infra,zone=a`. The playbook raises an error on a term \
         without `=`, and the master refuses such a default selector.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    for set in POLICY.selectors.iter().filter_map(|name| subject.setting(name)) {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    for set in POLICY.selectors.iter().filter_map(|name| ansible.setting(name)) {
         let Some(selector) = set.value.as_str().filter(|text| !set.value.is_unknown() && !text.trim().is_empty())
         else {
             continue;

@@ -1,9 +1,9 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::inventory::{Data, Value};
-use crate::source::{placeholder, spelling};
+use crate::source::placeholder;
 use ipnetwork::IpNetwork;
 
 pub const RULE: Rule = Rule {
@@ -13,63 +13,20 @@ pub const RULE: Rule = Rule {
     explanation: "This covers the variables with a fixed set of values, the pod and service networks, the length of a \
         node's subnet, the session secrets, and GlusterFS images without a tag on 3.10.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    for choice in &POLICY.choices {
-        let Some(severity) = subject.severity_for(choice.releases, choice.severity) else { continue };
-        let is_type = choice.variable == super::openshift_ansible::DEPLOYMENT_TYPES[0];
-        let sets = subject.settings(&choice.variable);
-        let old_name = subject.deployment_type().filter(|_| is_type && sets.is_empty());
-        for set in sets.into_iter().chain(old_name) {
-            let Some(value) = set
-                .value
-                .text()
-                .value
-                .filter(|value| !choice.values.contains(value) && !placeholder::is_unknown(value))
-            else {
-                continue;
-            };
-            let advice = match spelling::nearest(&value, choice.values.iter().map(String::as_str)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("use {}", spelling::or_list(&choice.values)),
-            };
-            // Other vendors' plugins have names of their own.
-            let is_foreign = value.contains('/') && !value.starts_with("redhat/") && severity < Severity::Error;
-            if !is_foreign {
-                findings.push(
-                    Finding::new(severity, format!("{} cannot be `{value}`", set.name.value), set.value.span, advice)
-                        .help(&choice.symptom),
-                );
-            }
-        }
-    }
-    networks(subject, findings);
-    findings.extend(session_secrets(subject));
-    if let Some(severity) = subject.severity_for(POLICY.releases.tagged_gluster_images, Severity::Error) {
-        let is_image = |name: &str| name.starts_with("openshift_storage_glusterfs_") && name.ends_with("_image");
-        let is_untagged = |data: &Data| data.text().value.is_some_and(|image| !image.contains(':'));
-        for set in subject.definitions().iter().filter(|set| is_image(set.name.value) && is_untagged(set.value)) {
-            findings.push(
-                Finding::new(
-                    severity,
-                    format!("{} has no tag", set.name.value),
-                    set.value.span,
-                    "add `:` and a version",
-                )
-                .help("3.10 stops with `Found image variables without version`."),
-            );
-        }
-    }
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    networks(ansible, findings);
+    findings.extend(session_secrets(ansible));
     Ok(())
 }
 
-fn networks(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) {
+fn networks(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) {
     const INGRESS: &str = "openshift_master_ingress_ip_network_cidr";
-    let cluster = subject.install.cluster;
+    let cluster = ansible.install.cluster;
     for set in
-        ["osm_cluster_network_cidr", "openshift_portal_net", INGRESS].iter().filter_map(|name| subject.setting(name))
+        ["osm_cluster_network_cidr", "openshift_portal_net", INGRESS].iter().filter_map(|name| ansible.setting(name))
     {
         let Some(text) = set.value.text().value.filter(|text| !text.is_empty() && !placeholder::is_unknown(text))
         else {
@@ -112,10 +69,10 @@ fn networks(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) {
     }
 }
 
-fn session_secrets(subject: &Subject<'_, '_>) -> Option<Finding> {
-    let severity = subject.severity_for(POLICY.releases.session_secrets, Severity::Error)?;
-    let signing = subject.setting("openshift_master_session_auth_secrets");
-    let encrypting = subject.setting("openshift_master_session_encryption_secrets");
+fn session_secrets(ansible: &AnsibleInstall<'_, '_>) -> Option<Finding> {
+    let severity = ansible.severity_for(POLICY.releases.session_secrets, Severity::Error)?;
+    let signing = ansible.setting("openshift_master_session_auth_secrets");
+    let encrypting = ansible.setting("openshift_master_session_encryption_secrets");
     let fault = |message: String, span, symptom: &str| {
         Some(Finding::new(severity, message, span, "here").help(format!("The playbook would stop with `{symptom}`.")))
     };
@@ -123,7 +80,7 @@ fn session_secrets(subject: &Subject<'_, '_>) -> Option<Finding> {
     let (Some(signing), Some(encrypting)) = (signing, encrypting) else {
         return fault(
             unpaired(),
-            signing.or(encrypting).filter(|_| subject.unseen().is_none())?.name.span,
+            signing.or(encrypting).filter(|_| ansible.unseen().is_none())?.name.span,
             "are equal length lists",
         );
     };
@@ -174,6 +131,8 @@ mod tests {
         with(&signing).errs(RULE.id, &["two lists"]);
         both(20).errs(RULE.id, &["16, 24 or 32"]);
         both(24).is_quiet(RULE.id);
+        both(24).replace("inventory", "aa']", "a']").errs(RULE.id, &["at least 32"]);
+        both(24).replace("inventory", "b']", "b', 'c']").errs(RULE.id, &["equal length lists"]);
     }
 
     #[test]

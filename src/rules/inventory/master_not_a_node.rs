@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::agreeing;
@@ -13,19 +13,19 @@ pub const RULE: Rule = Rule {
         pods, so a master needs the node service. No check of the playbook covers this: it waits for pods \
         that never appear.",
     follows_from: &["inventory/missing-group"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    subject.require_hosts()?;
-    let Some(severity) = subject.severity_for(POLICY.releases.sanity_checks, Severity::Error) else { return Ok(()) };
-    let apart: Vec<_> = subject.masters().filter(|host| !subject.is_in(host, &["nodes", "new_nodes"])).collect();
-    let Some(first) = apart.first().filter(|_| subject.nodes().next().is_some()) else { return Ok(()) };
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    ansible.require_hosts()?;
+    let Some(severity) = ansible.severity_for(POLICY.releases.sanity_checks, Severity::Error) else { return Ok(()) };
+    let apart: Vec<_> = ansible.masters().filter(|host| !ansible.is_in(host, &["nodes", "new_nodes"])).collect();
+    let Some(first) = apart.first().filter(|_| ansible.nodes().next().is_some()) else { return Ok(()) };
     let names = spelling::and_list(apart.iter().map(|host| &host.name.value));
     let message = format!("{names} {} in `masters` but not in `nodes`", agreeing(&apart, "is", "are"));
     findings.push(
         Finding::new(severity, message, first.name.span, "a master")
-            .label(subject.inventory.group("nodes").map(|group| group.name.span), "it is not listed here")
+            .label(ansible.inventory.group("nodes").map(|group| group.name.span), "it is not listed here")
             .help("The playbook would wait for the control plane's pods until it times out. List every master under [nodes] too, under the same name."),
     );
     Ok(())

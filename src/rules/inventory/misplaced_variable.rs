@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::grouped;
@@ -13,13 +13,13 @@ pub const RULE: Rule = Rule {
         their certificates. It belongs on a host's line. The name of the whole cluster is \
         `openshift_master_cluster_public_hostname`.",
     follows_from: &["inventory/removed-variable"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     for name in &POLICY.per_host {
-        let values = subject.hosts().filter_map(|host| {
-            let set = subject.inventory.variable(host, name)?;
+        let values = ansible.hosts().filter_map(|host| {
+            let set = ansible.inventory.variable(host, name)?;
             // A template may well give each host its own value.
             let value = if set.written.is_templated() { set.value.text().value? } else { String::new() };
             Some(((set.name.span, value), &host.name.value))

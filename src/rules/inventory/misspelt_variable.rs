@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::{POLICY, meant_variable};
 use crate::rules::grouped::grouped;
@@ -19,15 +19,15 @@ pub const RULE: Rule = Rule {
         "inventory/no-cluster-hostname",
         "inventory/registry-access",
     ],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let definitions = subject.definitions();
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let definitions = ansible.definitions();
     for (name, places) in grouped(definitions.iter().map(|set| (set.name.value, set.name.span))) {
         let Some(meant) = meant_variable(name) else { continue };
         // A variable of the user's own may feed another.
-        let file = subject.install.sources.file(places[0].file);
+        let file = ansible.install.sources.file(places[0].file);
         if file.text.split("{{").skip(1).any(|rest| rest.split("}}").next().is_some_and(|inner| inner.contains(name))) {
             continue;
         }
@@ -37,7 +37,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
                 .help(format!("Did you mean `{meant}`?")),
         );
     }
-    if let Some(set) = subject.setting("openshift_disable_check") {
+    if let Some(set) = ansible.setting("openshift_disable_check") {
         let texts =
             set.value.items().iter().chain([set.value]).filter_map(|item| item.text().value).collect::<Vec<_>>();
         let names = texts.iter().flat_map(|text| text.split(',')).map(str::trim);

@@ -32,10 +32,10 @@ mod registry_access;
 mod removed_variable;
 mod repeated_address;
 mod rhel_workers;
+pub mod rows;
 mod several_network_plugins;
 mod site_config_retired;
 mod ssh_address;
-mod subject;
 mod unfit_group;
 mod unmatched_selector;
 mod unparsed_literal;
@@ -44,9 +44,16 @@ mod unsupported_setting;
 mod unused_network_config;
 mod vips;
 
-use crate::rules::Rule;
+use crate::rules::{Check, Rule};
 
-pub const RULES: &[Rule] = &[
+/// Lets each rule take rows.
+macro_rules! with_rows {
+    ($($rule:path,)*) => {
+        &[$(Rule { check: Check::Site(|install, findings| rows::check(&$rule, install, findings)), ..$rule },)*]
+    };
+}
+
+pub const RULES: &[Rule] = with_rows![
     dangling_reference::RULE,
     unused_network_config::RULE,
     control_plane_size::RULE,

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Role;
@@ -10,13 +10,13 @@ pub const RULE: Rule = Rule {
     explanation: "The playbook runs a dnsmasq of its own on port 53 of every node, and points the node's resolv.conf \
         at it. Another name server there keeps it from starting, or is reconfigured by it.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let nodes = || subject.install.nodes.iter().filter(|node| node.roles != [Role::Etcd]);
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let nodes = || ansible.install.nodes.iter().filter(|node| node.roles != [Role::Etcd]);
     // A node's own dnsmasq only forwards.
-    let servers = subject.install.site.name_servers.iter().filter(|server| server.records().next().is_some());
+    let servers = ansible.install.site.name_servers.iter().filter(|server| server.records().next().is_some());
     for listened in servers.flat_map(|server| &server.addresses).filter(|own| !own.value.is_loopback()) {
         findings.extend(nodes().find(|node| node.has_address(listened.value)).map(|node| {
             let message = format!("the name server listens on {}, which is the node {node}", listened.value);

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::{AnsibleInstall, is_blank};
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -10,22 +10,22 @@ pub const RULE: Rule = Rule {
     explanation: "Without `openshift_master_cluster_hostname` the nodes talk to one master only, and the load balancer \
         is never used. 3.11 refuses this; on earlier releases it is a warning.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const VARIABLE: &str = "openshift_master_cluster_hostname";
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let count = subject.masters().count();
-    let Some(group) = subject.inventory.group("masters").filter(|_| count > 1) else { return Ok(()) };
-    subject.require_variables()?;
-    let set = subject.setting(VARIABLE);
-    if set.is_none_or(|set| super::openshift_ansible::is_blank(set.value)) {
-        let severity = Severity::error_if(subject.holds(POLICY.releases.cluster_hostname).always());
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let count = ansible.masters().count();
+    let Some(group) = ansible.inventory.group("masters").filter(|_| count > 1) else { return Ok(()) };
+    ansible.require_variables()?;
+    let set = ansible.setting(VARIABLE);
+    if set.is_none_or(|set| is_blank(set.value)) {
+        let severity = Severity::error_if(ansible.holds(POLICY.releases.cluster_hostname).always());
         let finding = Finding::new(severity, format!("there are {count} masters, and {VARIABLE} is not set"), group.name.span, "these need one name")
             .label(set.map(|set| set.name.span), "this is empty")
             .help("3.11 stops with `must be set when deploying multiple masters`, and earlier releases depend on one master. Set it to the name of the load balancer.");
-        findings.push(subject.with_near_miss(finding, VARIABLE));
+        findings.push(ansible.with_near_miss(finding, VARIABLE));
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-use super::subject::{Subject, stands_for_any};
+use super::openshift_ansible::{AnsibleInstall, is_blank, stands_for_any};
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::grouped;
@@ -15,33 +15,33 @@ pub const RULE: Rule = Rule {
         `openshift_node_groups`. Setting that variable replaces the built-in groups; it does not add to \
         them. A master in a group without the master label is a warning.",
     follows_from: &["inventory/outside-parent-group", "inventory/invalid-node-groups"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const VARIABLE: &str = "openshift_node_group_name";
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(severity) = subject.severity_for(POLICY.releases.node_groups, Severity::Error) else { return Ok(()) };
-    let group_of = |host| subject.inventory.variable(host, VARIABLE);
-    subject.require_variables()?;
-    let lacking: Vec<_> = subject
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(severity) = ansible.severity_for(POLICY.releases.node_groups, Severity::Error) else { return Ok(()) };
+    let group_of = |host| ansible.inventory.variable(host, VARIABLE);
+    ansible.require_variables()?;
+    let lacking: Vec<_> = ansible
         .nodes()
         .filter(|host| !stands_for_any(host))
-        .filter(|host| group_of(host).is_none_or(|set| super::openshift_ansible::is_blank(set.value)))
+        .filter(|host| group_of(host).is_none_or(|set| is_blank(set.value)))
         .collect();
     if let Some(first) = lacking.first() {
         let names = spelling::and_list(lacking.iter().map(|host| &host.name.value));
-        let finding = Finding::new(severity, format!("{VARIABLE} is not set for {names}"), subject.listing(first), "it has no node group")
-            .labels(lacking.iter().map(|host| (subject.listing(host), "nor has this")))
+        let finding = Finding::new(severity, format!("{VARIABLE} is not set for {names}"), ansible.listing(first), "it has no node group")
+            .labels(lacking.iter().map(|host| (ansible.listing(host), "nor has this")))
             .help("From 3.10 the playbook stops with `must be defined for all nodes`. Set it to node-config-master, node-config-infra, node-config-compute or a group of your own.");
-        findings.push(subject.with_near_miss(finding, VARIABLE));
+        findings.push(ansible.with_near_miss(finding, VARIABLE));
     }
 
-    let custom = subject.setting("openshift_node_groups");
+    let custom = ansible.setting("openshift_node_groups");
     let Some(defined) = custom.map_or_else(|| Some(built_in()), |set| names_in(&set.value.value)) else {
         return Ok(());
     };
-    let used = subject.nodes().filter_map(|host| group_of(host)?.value.text().into_known());
+    let used = ansible.nodes().filter_map(|host| group_of(host)?.value.text().into_known());
     let undefined = used.filter(|name| !name.value.is_empty() && !defined.contains(&name.value));
     for (name, places) in grouped(undefined.map(|name| (name.value, name.span))) {
         let advice = match spelling::nearest(&name, defined.iter().map(String::as_str)) {
@@ -55,8 +55,8 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         );
     }
 
-    let is_unlabelled = |&host: &_| subject.group_labels(host).is_some_and(|labels| !selects(MASTER_LABEL, &labels));
-    if let Some((host, set)) = subject.masters().filter(is_unlabelled).find_map(|host| Some((host, group_of(host)?))) {
+    let is_unlabelled = |&host: &_| ansible.group_labels(host).is_some_and(|labels| !selects(MASTER_LABEL, &labels));
+    if let Some((host, set)) = ansible.masters().filter(is_unlabelled).find_map(|host| Some((host, group_of(host)?))) {
         let message = format!("the master {} is in a node group without the master label", host.name.value);
         findings.push(
             Finding::warning(message, set.value.span, format!("this does not set {MASTER_LABEL}")).help(

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -14,35 +14,35 @@ pub const RULE: Rule = Rule {
     explanation: "Hosts get `[OSEv3:vars]` only through `[OSEv3:children]`. The playbook checks every host, and stops \
         at the first that has no deployment type. A group whose hosts are all in another child is fine.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    subject.require_hosts()?;
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    ansible.require_hosts()?;
     let is_type = |name| super::openshift_ansible::DEPLOYMENT_TYPES.contains(&name);
-    let mut definitions = subject.inventory.definitions();
+    let mut definitions = ansible.inventory.definitions();
     let shared = definitions.find(|set| is_type(set.name.value) && *set.scope == Scope::Group(PARENT.to_owned()));
     let Some(shared) = shared else { return Ok(()) };
     let is_left_out = |name: &&str| {
-        subject.inventory.hosts_of(name).any(|host| {
-            !subject.inventory.is_in(host, PARENT)
+        ansible.inventory.hosts_of(name).any(|host| {
+            !ansible.inventory.is_in(host, PARENT)
                 && super::openshift_ansible::DEPLOYMENT_TYPES
                     .iter()
-                    .all(|name| subject.inventory.variable(host, name).is_none())
+                    .all(|name| ansible.inventory.variable(host, name).is_none())
         })
     };
     let outside: Vec<_> =
-        GROUPS.into_iter().filter(is_left_out).filter_map(|name| subject.inventory.group(name)).collect();
+        GROUPS.into_iter().filter(is_left_out).filter_map(|name| ansible.inventory.group(name)).collect();
     let Some(first) = outside.first() else { return Ok(()) };
     let is_auxiliary = outside.iter().all(|group| matches!(&*group.name.value, "lb" | "nfs"));
     let releases = if is_auxiliary { POLICY.releases.sanity_checks } else { ReleaseRange::ALL };
-    let severity = subject.severity_for(releases, Severity::Error).unwrap_or(Severity::Warning);
+    let severity = ansible.severity_for(releases, Severity::Error).unwrap_or(Severity::Warning);
     let names = spelling::and_list(outside.iter().map(|group| format!("`{}`", group.name.value)));
     findings.push(
         Finding::new(
             severity,
             format!("[OSEv3:children] lacks {names}"),
-            subject.span(),
+            ansible.span(),
             "its children are listed here",
         )
         .label(first.name.span, "these hosts get none of its variables")

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -12,16 +12,16 @@ pub const RULE: Rule = Rule {
         443 cannot share a host with the router; that is a warning, given when only masters can run the \
         router.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let api = subject.setting("openshift_master_api_port");
-    let default = || subject.unseen().is_none().then(|| POLICY.defaults.api_port.to_string());
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let api = ansible.setting("openshift_master_api_port");
+    let default = || ansible.unseen().is_none().then(|| POLICY.defaults.api_port.to_string());
     let Some(port) = api.map_or_else(default, |set| set.value.text().value) else { return Ok(()) };
-    let console = subject.setting("openshift_master_console_port").and_then(|set| set.value.text().into_known());
+    let console = ansible.setting("openshift_master_console_port").and_then(|set| set.value.text().into_known());
     if let Some(console) = console.filter(|console| console.value != port)
-        && let Some(severity) = subject.severity_for(POLICY.releases.sanity_checks, Severity::Error)
+        && let Some(severity) = ansible.severity_for(POLICY.releases.sanity_checks, Severity::Error)
     {
         findings.push(
             Finding::new(severity, format!("openshift_master_console_port is {}, and the API's port is {port}", console.value), console.span, "the console's port")
@@ -29,12 +29,12 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
                 .help("The playbook would stop with `web console port must now match the API server port`. Give openshift_master_api_port the same value."),
         );
     }
-    let routers = || subject.install.nodes_in(Role::Infra);
+    let routers = || ansible.install.nodes_in(Role::Infra);
     if let Some((api, node)) = api.zip(routers().next())
         && port == "443"
         && routers().all(|node| node.is(Role::ControlPlane))
-        && subject.flag("openshift_hosted_manage_router", true) == Some(true)
-        && subject.setting("openshift_hosted_routers").is_none()
+        && ansible.flag("openshift_hosted_manage_router", true) == Some(true)
+        && ansible.setting("openshift_hosted_routers").is_none()
     {
         findings.push(
             Finding::warning(format!("the API and the router both want port 443 on {node}"), api.value.span, "the API's port")

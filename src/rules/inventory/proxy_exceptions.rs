@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::{AnsibleInstall, is_blank};
 use crate::finding::{Finding, Severity};
 use crate::network::proxy::{Client, exceptions};
 use crate::policy::proxy::POLICY;
@@ -15,17 +15,17 @@ pub const RULE: Rule = Rule {
         `openshift_generate_no_proxy_hosts=false` not the nodes either. The programs of OpenShift 3 do not \
         read `*.example.com`; write `.example.com`.",
     follows_from: &["proxy/invalid-url"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     let mut proxies =
-        ["openshift_https_proxy", "openshift_http_proxy"].into_iter().filter_map(|name| subject.setting(name));
-    let Some(proxy) = proxies.find(|set| !super::openshift_ansible::is_blank(set.value)) else { return Ok(()) };
-    let set = subject.setting("openshift_no_proxy");
+        ["openshift_https_proxy", "openshift_http_proxy"].into_iter().filter_map(|name| ansible.setting(name));
+    let Some(proxy) = proxies.find(|set| !is_blank(set.value)) else { return Ok(()) };
+    let set = ansible.setting("openshift_no_proxy");
     let list = match set {
         Some(set) => set.value.text().value.ok_or("the value of openshift_no_proxy is not known")?,
-        None => subject.require_variables().map(|()| String::new())?,
+        None => ansible.require_variables().map(|()| String::new())?,
     };
     if let Some((set, entry)) = set.zip(exceptions::entries(&list).find(|entry| entry.starts_with("*."))) {
         findings.push(
@@ -38,7 +38,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         );
         return Ok(());
     }
-    let mut caught = direct_hosts(subject);
+    let mut caught = direct_hosts(ansible);
     caught.retain(|host| exceptions::exempting(Client::Go, &list, &host.value, 443).is_none());
     if !caught.is_empty() {
         let names = spelling::and_list(caught.iter().map(|host| &host.value));
@@ -55,12 +55,12 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 /// The hosts of the site that the playbook does not exempt.
-fn direct_hosts(subject: &Subject<'_, '_>) -> Vec<Spanned<Host>> {
+fn direct_hosts(ansible: &AnsibleInstall<'_, '_>) -> Vec<Spanned<Host>> {
     let known = |text: &str| (!text.is_empty() && !placeholder::is_unknown(text)).then(|| Host::of_url(text).0);
     let listed = |host: &crate::site::inventory::Host| Some(host.name.span.holding(known(&host.name.value)?));
-    let nodes: Vec<_> = subject.hosts_in(&["masters", "nodes", "etcd"]).filter_map(listed).collect();
+    let nodes: Vec<_> = ansible.hosts_in(&["masters", "nodes", "etcd"]).filter_map(listed).collect();
     let named = |variable| {
-        let data = subject.setting(variable)?.value;
+        let data = ansible.setting(variable)?.value;
         let host = known(data.as_str()?.split('/').next()?)?;
         nodes.iter().all(|node| node.value != host).then(|| data.span.holding(host))
     };
@@ -71,7 +71,7 @@ fn direct_hosts(subject: &Subject<'_, '_>) -> Vec<Spanned<Host>> {
     let mut hosts = Vec::from_iter(
         named("openshift_master_cluster_hostname").into_iter().chain(named("oreg_url").filter(is_private)),
     );
-    if subject.flag("openshift_generate_no_proxy_hosts", true) == Some(false) {
+    if ansible.flag("openshift_generate_no_proxy_hosts", true) == Some(false) {
         hosts.extend(nodes);
     }
     hosts
@@ -90,6 +90,7 @@ mod tests {
         let mirrored = format!("{PROXY}\noreg_url=mirror.example.test:5000/origin-${{component}}");
         with(&mirrored).warns(RULE.id, &["mirror.example.test"]);
         with(&format!("{mirrored}\nopenshift_no_proxy=.example.test")).is_clean();
+        with(&format!("{mirrored}\nopenshift_no_proxy=.other.test")).warns(RULE.id, &["does not cover them"]);
         with(&format!("{mirrored}\nopenshift_no_proxy=*.example.test")).warns(RULE.id, &["Write `.example.test`"]);
     }
 

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -13,13 +13,13 @@ pub const RULE: Rule = Rule {
         `oreg_auth_password`. If an image policy lists the allowed registries, the image prefixes and the \
         insecure registries must be on it.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(severity) = subject.severity_for(POLICY.releases.registry_checks, Severity::Error) else { return Ok(()) };
-    if let Some((list, patterns)) = allowed(subject) {
-        for set in POLICY.allow_listed.iter().filter_map(|name| subject.setting(name)) {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(severity) = ansible.severity_for(POLICY.releases.registry_checks, Severity::Error) else { return Ok(()) };
+    if let Some((list, patterns)) = allowed(ansible) {
+        for set in POLICY.allow_listed.iter().filter_map(|name| ansible.setting(name)) {
             let mut registries =
                 set.value.items().iter().chain([set.value]).filter_map(|item| item.text().into_known());
             let unlisted = registries.find(|registry| {
@@ -41,23 +41,23 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
             }));
         }
     }
-    let cause = match subject.setting("oreg_url") {
+    let cause = match ansible.setting("oreg_url") {
         Some(url) => url.value.as_str().is_some_and(|text| text.contains("registry.redhat.io")).then_some(url),
-        None => subject.deployment_type().filter(|set| set.value.as_str() == Some("openshift-enterprise")),
+        None => ansible.deployment_type().filter(|set| set.value.as_str() == Some("openshift-enterprise")),
     };
-    let Some(cause) = cause.filter(|_| subject.setting("oreg_auth_password").is_none()) else { return Ok(()) };
-    subject.require_variables()?;
+    let Some(cause) = cause.filter(|_| ansible.setting("oreg_auth_password").is_none()) else { return Ok(()) };
+    ansible.require_variables()?;
     let finding = Finding::new(severity, "oreg_auth_password is not set", cause.value.span, "this pulls from registry.redhat.io")
         .help("3.11 stops with `oreg_auth_user and oreg_auth_password must be provided`. Set both, in a vaulted file, or point oreg_url at a mirror.");
-    findings.push(subject.with_near_miss(finding, "oreg_auth_password"));
+    findings.push(ansible.with_near_miss(finding, "oreg_auth_password"));
     Ok(())
 }
 
 /// The list and its patterns, if there is one and all of it is known.
-fn allowed<'a>(subject: &Subject<'_, 'a>) -> Option<(&'a Data, Vec<String>)> {
-    let plain = subject.setting("openshift_master_image_policy_allowed_registries_for_import").map(|set| set.value);
+fn allowed<'a>(ansible: &AnsibleInstall<'_, 'a>) -> Option<(&'a Data, Vec<String>)> {
+    let plain = ansible.setting("openshift_master_image_policy_allowed_registries_for_import").map(|set| set.value);
     let list = plain
-        .or_else(|| subject.setting("openshift_master_image_policy_config")?.value.get("allowedRegistriesForImport"))?;
+        .or_else(|| ansible.setting("openshift_master_image_policy_config")?.value.get("allowedRegistriesForImport"))?;
     let Value::List(items) = &list.value else { return None };
     let patterns = items.iter().map(|item| item.get("domainName").unwrap_or(item).text().value);
     Some((list, patterns.collect::<Option<_>>()?))

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::{agreeing, grouped};
@@ -13,18 +13,18 @@ pub const RULE: Rule = Rule {
         3.10 and 3.11 differ. Variables that are only deprecated, or silently ignored, are a warning. \
         `openshift_kubelet_name_override` is for upgrades, and is refused on a new install outside Azure.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 /// Refused variables in one finding.
 const TOGETHER: usize = 4;
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let definitions = subject.definitions();
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let definitions = ansible.definitions();
     let removed = definitions.iter().filter_map(|set| {
         let listing = POLICY.removed.iter().filter_map(|list| {
             let replacement = list.variables.get(set.name.value)?;
-            Some((subject.severity_for(list.releases, list.severity)?, list, replacement))
+            Some((ansible.severity_for(list.releases, list.severity)?, list, replacement))
         });
         let (severity, list, replacement) = listing.rev().max_by_key(|(severity, ..)| *severity)?;
         Some((set.name.value, (set.name.span, severity, list, replacement)))
@@ -51,17 +51,17 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
             findings.push(Finding::new(severity, message, span, labels[0].1.clone()).labels(labels).help(symptom));
         }
     }
-    findings.extend(name_override(subject));
+    findings.extend(name_override(ansible));
     Ok(())
 }
 
-fn name_override(subject: &Subject<'_, '_>) -> Option<Finding> {
-    let set = *subject.settings("openshift_kubelet_name_override").first()?;
-    let cloud = subject.setting("openshift_cloudprovider_kind").map(|kind| kind.value);
-    if subject.install.is_running() || cloud.is_some_and(|kind| kind.is_unknown() || kind.as_str() == Some("azure")) {
+fn name_override(ansible: &AnsibleInstall<'_, '_>) -> Option<Finding> {
+    let set = *ansible.settings("openshift_kubelet_name_override").first()?;
+    let cloud = ansible.setting("openshift_cloudprovider_kind").map(|kind| kind.value);
+    if ansible.install.is_running() || cloud.is_some_and(|kind| kind.is_unknown() || kind.as_str() == Some("azure")) {
         return None;
     }
-    let severity = subject.severity_for(POLICY.releases.node_groups, Severity::Error)?;
+    let severity = ansible.severity_for(POLICY.releases.node_groups, Severity::Error)?;
     Some(
         Finding::new(severity, "openshift_kubelet_name_override is not accepted on a new install", set.name.span, "remove this")
             .help("The playbook would stop with `Cannot be defined for new hosts`. Set the host's own name instead. For an upgrade, pass `--phase running`."),

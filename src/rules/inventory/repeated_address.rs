@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
@@ -13,12 +13,12 @@ pub const RULE: Rule = Rule {
     explanation: "Both would register and bind with one address, usually because a line was copied. It is a \
         warning because late 3.11 playbooks ignore the variable.",
     follows_from: &["inventory/misplaced-variable"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let pinned = subject.hosts().filter_map(|host| {
-        let set = subject.inventory.variable(host, "openshift_ip")?;
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let pinned = ansible.hosts().filter_map(|host| {
+        let set = ansible.inventory.variable(host, "openshift_ip")?;
         Some((set.value.as_str()?.parse::<IpAddr>().ok()?, (&host.name.value, set.value.span)))
     });
     for (address, hosts) in grouped(pinned).into_iter().filter(|(_, hosts)| hosts.len() > 1) {

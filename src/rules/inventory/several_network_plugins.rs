@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -11,17 +11,17 @@ pub const RULE: Rule = Rule {
     explanation: "`openshift_use_openshift_sdn` is true unless it is set to false, so turning another plugin on is not \
         enough.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const SDN: &str = "openshift_use_openshift_sdn";
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let is_on = |name: &str| subject.flag(name, name == SDN) == Some(true);
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let is_on = |name: &str| ansible.flag(name, name == SDN) == Some(true);
     let others = POLICY.network_plugins.iter().filter(|(name, _)| is_on(name));
     let others: Vec<_> = others
         .filter_map(|(name, &releases)| {
-            Some((subject.setting(name)?, subject.severity_for(releases, Severity::Error)?))
+            Some((ansible.setting(name)?, ansible.severity_for(releases, Severity::Error)?))
         })
         .collect();
     let has_sdn = is_on(SDN);
@@ -34,7 +34,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
                 others
                     .iter()
                     .map(|(set, _)| *set)
-                    .chain(subject.setting(SDN).filter(|_| has_sdn))
+                    .chain(ansible.setting(SDN).filter(|_| has_sdn))
                     .map(|set| (set.name.span, "another")),
             )
             .help(format!("The playbook would stop with `Only one of must be true`. {advice}")),

@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
@@ -14,15 +14,15 @@ pub const RULE: Rule = Rule {
         address in another network is taken for a public or management one. Another address in the same /24 \
         is more likely to be stale, in the inventory or in DNS.",
     follows_from: &["address/dns-mismatch"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let astray = subject.hosts().filter(|host| host.name.value.contains('.')).filter_map(|host| {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let astray = ansible.hosts().filter(|host| host.name.value.contains('.')).filter_map(|host| {
         let set =
-            ["ansible_host", "ansible_ssh_host"].iter().find_map(|name| subject.inventory.variable(host, name))?;
+            ["ansible_host", "ansible_ssh_host"].iter().find_map(|name| ansible.inventory.variable(host, name))?;
         let ssh: IpAddr = set.value.as_str()?.parse().ok()?;
-        let answer = subject.install.dns.addresses(Host::new(&host.name.value).name()?);
+        let answer = ansible.install.dns.addresses(Host::new(&host.name.value).name()?);
         let record = answer.addresses().find(|record| are_neighbours(record.value, ssh))?;
         answer.addresses().all(|record| record.value != ssh).then_some((&host.name.value, set.value.span, record))
     });

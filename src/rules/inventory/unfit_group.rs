@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::needs::Front;
 use crate::rules::{Check, Checked, Rule};
@@ -14,12 +14,12 @@ pub const RULE: Rule = Rule {
         only the API; and GlusterFS hosts that are too few or have no devices. Hosts in `new_nodes` or \
         `new_masters` are a warning before an install, which then configures only those, and a note afterwards.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let hosts = |group| subject.inventory.hosts_of(group);
-    let head = |group| subject.inventory.group(group).map_or(subject.span(), |group| group.name.span);
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let hosts = |group| ansible.inventory.hosts_of(group);
+    let head = |group| ansible.inventory.group(group).map_or(ansible.span(), |group| group.name.span);
     if let Some(second) = hosts("nfs").nth(1) {
         findings.push(
             Finding::error("the group `nfs` has more than one host", head("nfs"), "it may have one")
@@ -27,7 +27,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
                 .help("The playbook would stop with `The nfs group must be limited to one host`."),
         );
     }
-    if let Some(host) = hosts("lb").find(|host| subject.is_in(host, &["masters"])) {
+    if let Some(host) = hosts("lb").find(|host| ansible.is_in(host, &["masters"])) {
         findings.push(
             Finding::warning(
                 format!("{} is in both `lb` and `masters`", host.name.value),
@@ -38,14 +38,14 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
             .help("One of them would fail with `address already in use`. Give the load balancer a host of its own."),
         );
     }
-    findings.extend(routes_at_balancer(subject));
-    for group in ["glusterfs", "glusterfs_registry"].into_iter().filter(|_| subject.unseen().is_none()) {
+    findings.extend(routes_at_balancer(ansible));
+    for group in ["glusterfs", "glusterfs_registry"].into_iter().filter(|_| ansible.unseen().is_none()) {
         // An external cluster that has its own heketi is only pointed at.
-        if subject.flag(&format!("openshift_storage_{group}_is_native"), true) != Some(true) {
+        if ansible.flag(&format!("openshift_storage_{group}_is_native"), true) != Some(true) {
             continue;
         }
         let bare: Vec<_> =
-            hosts(group).filter(|host| subject.inventory.variable(host, "glusterfs_devices").is_none()).collect();
+            hosts(group).filter(|host| ansible.inventory.variable(host, "glusterfs_devices").is_none()).collect();
         let message = match (hosts(group).count(), bare.is_empty()) {
             (1 | 2, _) => format!("`{group}` has fewer than three hosts"),
             (_, false) => format!(
@@ -60,7 +60,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
     if let Some(group) = ["new_masters", "new_nodes"].into_iter().find(|group| hosts(group).next().is_some()) {
         findings.push(
             Finding::new(
-                if subject.install.is_running() { Severity::Note } else { Severity::Warning },
+                if ansible.install.is_running() { Severity::Note } else { Severity::Warning },
                 format!("`{group}` has hosts, so only those are configured"),
                 head(group),
                 "this is for scaling up",
@@ -72,14 +72,14 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 /// The HAProxy that the playbook installs carries only the API.
-fn routes_at_balancer(subject: &Subject<'_, '_>) -> Option<Finding> {
-    let install = subject.install;
-    if !install.site.balancers.is_empty() || subject.setting("openshift_loadbalancer_additional_frontends").is_some() {
+fn routes_at_balancer(ansible: &AnsibleInstall<'_, '_>) -> Option<Finding> {
+    let install = ansible.install;
+    if !install.site.balancers.is_empty() || ansible.setting("openshift_loadbalancer_additional_frontends").is_some() {
         return None;
     }
     let routes = install.names_of(Front::Ingress).next()?;
     let address = routes.answer.addresses().next()?;
-    let mut balancers = subject.inventory.hosts_of("lb").filter(|host| !subject.is_in(host, &["nodes"]));
+    let mut balancers = ansible.inventory.hosts_of("lb").filter(|host| !ansible.is_in(host, &["nodes"]));
     let host =
         balancers.find(|host| install.dns.addresses_of(&Host::new(&host.name.value)).contains(&address.value))?;
     let message = format!("{routes} leads to {}, which balances only the API", host.name.value);

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::grouped::grouped;
@@ -14,45 +14,45 @@ pub const RULE: Rule = Rule {
         `node-role.kubernetes.io/infra=true`, or `region=infra` before 3.10; applications select the compute \
         label. It is a warning, since nodes can be labelled afterwards.",
     follows_from: &["inventory/unschedulable-master", "inventory/invalid-selector", "inventory/invalid-node-groups"],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const REGISTRY_SELECTORS: [&str; 3] =
     ["openshift_hosted_registry_selector", "openshift_registry_selector", "openshift_hosted_infra_selector"];
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    subject.require_hosts()?;
-    subject.require_variables()?;
-    let by_groups = subject.holds(POLICY.releases.node_groups).ever();
-    let labelled = |host| Some((host, if by_groups { subject.group_labels(host) } else { subject.own_labels(host) }?));
-    let Some(nodes) = subject.nodes().map(labelled).collect::<Option<Vec<_>>>() else {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    ansible.require_hosts()?;
+    ansible.require_variables()?;
+    let by_groups = ansible.holds(POLICY.releases.node_groups).ever();
+    let labelled = |host| Some((host, if by_groups { ansible.group_labels(host) } else { ansible.own_labels(host) }?));
+    let Some(nodes) = ansible.nodes().map(labelled).collect::<Option<Vec<_>>>() else {
         return Err("the labels of some nodes are not known".into());
     };
-    let Some(group) = subject.inventory.group("nodes").filter(|_| !nodes.is_empty()) else { return Ok(()) };
-    let is_recent = subject.holds(POLICY.releases.sanity_checks).always();
+    let Some(group) = ansible.inventory.group("nodes").filter(|_| !nodes.is_empty()) else { return Ok(()) };
+    let is_recent = ansible.holds(POLICY.releases.sanity_checks).always();
     let infra = is_recent.then_some(if by_groups { INFRA_LABEL } else { INFRA_REGION });
-    let is_managed = |switch| subject.flag(switch, true) == Some(true);
+    let is_managed = |switch| ansible.flag(switch, true) == Some(true);
     let workloads = [
         (
             "the router",
             &ROUTER_SELECTORS[..],
             infra,
-            is_managed("openshift_hosted_manage_router") && subject.setting("openshift_hosted_routers").is_none(),
+            is_managed("openshift_hosted_manage_router") && ansible.setting("openshift_hosted_routers").is_none(),
         ),
         ("the registry", &REGISTRY_SELECTORS[..], infra, is_managed("openshift_hosted_manage_registry")),
         ("applications", &["osm_default_node_selector"][..], by_groups.then_some(COMPUTE_LABEL), true),
     ];
     let unmatched =
         workloads.into_iter().filter(|&(.., is_wanted)| is_wanted).filter_map(|(what, variables, default, _)| {
-            let set = variables.iter().find_map(|name| subject.setting(name));
+            let set = variables.iter().find_map(|name| ansible.setting(name));
             let selector = set.map_or(default.map(str::to_owned), |set| set.value.text().value)?;
             // Without node groups, the playbook hands out the role labels itself.
             if !by_groups && selector.contains("node-role.") {
                 return None;
             }
             let mut fitting = nodes.iter().filter(|(_, labels)| selects(&selector, labels));
-            let barred = fitting.clone().find_map(|(host, _)| subject.unschedulable(host));
-            let is_unmatched = fitting.all(|(host, _)| subject.unschedulable(host).is_some());
+            let barred = fitting.clone().find_map(|(host, _)| ansible.unschedulable(host));
+            let is_unmatched = fitting.all(|(host, _)| ansible.unschedulable(host).is_some());
             is_unmatched.then_some((selector, (what, set.map(|set| set.value.span), barred)))
         });
     for (selector, users) in grouped(unmatched) {

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -14,11 +14,11 @@ pub const RULE: Rule = Rule {
         single quotes. 3.11 refuses these. Earlier releases parse some of them later, so there it is an \
         error only if the brackets or quotes do not pair up.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    for set in subject.definitions() {
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    for set in ansible.definitions() {
         let Value::Text(text, kind) = &set.written.value else { continue };
         let name = set.name.value;
         let is_tested = POLICY.structured.iter().any(|tested| tested == name);
@@ -42,7 +42,7 @@ fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
         } else {
             POLICY.releases.json_checked
         };
-        let is_refused = is_tested && subject.holds(releases).always();
+        let is_refused = is_tested && ansible.holds(releases).always();
         let unpaired = unpaired(text);
         if !is_refused && unpaired.is_none() && words::lookalike(text).is_none() {
             continue;
@@ -98,5 +98,6 @@ mod tests {
         let mixed = with("openshift_master_audit_config={'enabled': true}");
         mixed.errs(RULE.id, &["openshift_master_audit_config"]);
         mixed.release("3.10").is_quiet(RULE.id);
+        with("openshift_master_audit_config=enabled").errs(RULE.id, &["text, and not JSON"]);
     }
 }

@@ -1,4 +1,4 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
@@ -10,12 +10,12 @@ pub const RULE: Rule = Rule {
     explanation: "From 3.9 the console runs on the masters. The playbook's message suggests that one schedulable \
         master would do, but its test fails on any that is not.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(severity) = subject.severity_for(POLICY.releases.sanity_checks, Severity::Error) else { return Ok(()) };
-    let barred: Vec<_> = subject.masters().filter_map(|host| Some((host, subject.unschedulable(host)?))).collect();
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    let Some(severity) = ansible.severity_for(POLICY.releases.sanity_checks, Severity::Error) else { return Ok(()) };
+    let barred: Vec<_> = ansible.masters().filter_map(|host| Some((host, ansible.unschedulable(host)?))).collect();
     if let Some((host, span)) = barred.first() {
         findings.push(
             Finding::new(severity, format!("the master {} is not schedulable", host.name.value), *span, "set here")

@@ -1,9 +1,7 @@
-use super::subject::Subject;
+use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
-use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
-use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
     id: "inventory/unsupported-setting",
@@ -14,58 +12,27 @@ pub const RULE: Rule = Rule {
         `openshift_enable_unsupported_configurations` is true. A service broker cannot be both removed and \
         installed.",
     follows_from: &[],
-    check: Check::Site(|install, findings| Subject::judge(install, findings, check)),
+    check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
 
 const ALLOW: &str = "openshift_enable_unsupported_configurations";
 
-fn check(subject: &Subject<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
-    for refused in &POLICY.refused {
-        let (switch, passes) = (&refused.unless.0, refused.unless.1);
-        let sets = refused.variables.iter().flat_map(|name| subject.settings(name));
-        let sets: Vec<_> = sets.filter(|set| super::openshift_ansible::has_value(set.value, &refused.value)).collect();
-        let Some(first) = sets.first().filter(|_| subject.flag(switch, !passes) == Some(!passes)) else { continue };
-        let Some(severity) = subject.severity_for(refused.releases, Severity::Error) else { continue };
-        let names = spelling::and_list(sets.iter().map(|set| set.name.value));
-        let message =
-            format!("{names} {} `{}`, which {} refuses", agreeing(&sets, "is", "are"), refused.value, refused.releases);
-        findings.push(
-            Finding::new(severity, message, first.value.span, "set here")
-                .labels(sets.iter().map(|set| (set.value.span, "and here")))
-                .help(format!("{} Change it, or set {switch}={passes}.", refused.symptom)),
-        );
-    }
-    if let Some(severity) = subject.severity_for(POLICY.releases.sanity_checks, Severity::Error)
-        && subject.flag(ALLOW, false) == Some(false)
+fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Checked {
+    if let Some(severity) = ansible.severity_for(POLICY.releases.sanity_checks, Severity::Error)
+        && ansible.flag(ALLOW, false) == Some(false)
     {
-        findings.extend(dynamic_storage(subject, severity));
-        findings.extend(gluster_registry(subject, severity));
+        findings.extend(gluster_registry(ansible, severity));
     }
     Ok(())
 }
 
-fn dynamic_storage(subject: &Subject<'_, '_>, severity: Severity) -> Option<Finding> {
-    let is_kind = |name: &str| name.starts_with("openshift_") && name.ends_with("_storage_kind");
-    let set = subject
-        .definitions()
-        .into_iter()
-        .find(|set| is_kind(set.name.value) && set.value.as_str() == Some("dynamic"))?;
-    let is_refused = subject.flag("dynamic_volumes_check", true)?
-        && !subject.flag("openshift_master_dynamic_provisioning_enabled", false)?
-        && subject.setting("openshift_cloudprovider_kind").is_none();
-    is_refused.then(|| {
-        Finding::new(severity, format!("{} is `dynamic`, and nothing provisions volumes", set.name.value), set.value.span, "set here")
-            .help("The playbook would stop with `Using a storage kind of 'dynamic' without`. Set openshift_cloudprovider_kind, or openshift_master_dynamic_provisioning_enabled=true.")
-    })
-}
-
-fn gluster_registry(subject: &Subject<'_, '_>, severity: Severity) -> Option<Finding> {
+fn gluster_registry(ansible: &AnsibleInstall<'_, '_>, severity: Severity) -> Option<Finding> {
     const ADDRESSES: &str = "openshift_hosted_registry_storage_glusterfs_ips";
-    let kind = subject
+    let kind = ansible
         .setting("openshift_hosted_registry_storage_kind")
         .filter(|set| set.value.as_str() == Some("glusterfs"))?;
-    let own_group = subject.inventory.group("glusterfs_registry");
-    let finding = match (subject.setting(ADDRESSES), own_group) {
+    let own_group = ansible.inventory.group("glusterfs_registry");
+    let finding = match (ansible.setting(ADDRESSES), own_group) {
         (Some(addresses), Some(group)) if !addresses.value.items().is_empty() => Finding::new(
             severity,
             format!("{ADDRESSES} is set beside a `glusterfs_registry` group"),
@@ -73,7 +40,7 @@ fn gluster_registry(subject: &Subject<'_, '_>, severity: Severity) -> Option<Fin
             "an existing storage cluster",
         )
         .label(group.name.span, "a new one"),
-        (None, None) if subject.inventory.group("glusterfs").is_none() && subject.unseen().is_none() => Finding::new(
+        (None, None) if ansible.inventory.group("glusterfs").is_none() && ansible.unseen().is_none() => Finding::new(
             severity,
             "the registry is stored on glusterfs, and no such cluster is given",
             kind.value.span,

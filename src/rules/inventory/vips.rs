@@ -89,6 +89,7 @@ mod tests {
     fn several_nodes_need_both_unless_the_templates_are_unknown() {
         let lab = Lab::example("fleet").drop_lines(DOCK, "ingressVIPs");
         lab.errs(RULE.id, &["lacks `ingressVIPs`"]);
+        lab.clone().drop_lines(DOCK, "apiVIPs").errs(RULE.id, &["lacks `apiVIPs` and `ingressVIPs`"]);
         lab.clone().replace(DOCK, "ai-cluster-templates-v1", "ours").skips(RULE.id, "expand");
         lab.drop_lines(DOCK, "apiVIPs").replace(DOCK, "  nodes:", "  platformType: None\n  nodes:").is_quiet(RULE.id);
     }

@@ -1,6 +1,6 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Node;
-use crate::rules::config::judge::Judge;
+use crate::rules::config::validator::Validator;
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Rule};
 use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
@@ -18,10 +18,10 @@ pub const RULE: Rule = Rule {
         needs an address of each family; that is an error where the agent installer checks it, with VIPs or on a \
         single node.",
     follows_from: &["config/ip-stack"],
-    check: Check::Site(|install, findings| Judge::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
 
-fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
+fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
     let Some(services) = cluster.subnets_for(Purpose::Services).next() else { return };
     let differs = |subnet: &Subnet| subnet.network.is_ipv4() != services.network.is_ipv4();
     for purpose in [Purpose::Machines, Purpose::Pods] {
@@ -44,18 +44,18 @@ fn check(judge: &mut Judge<'_>, cluster: &Cluster) {
         };
         let message = format!("{stray} is not of the IP family of {services}");
         let finding = Finding::new(Severity::error_if(is_proven), message, stray.span, stray.caption());
-        judge.report(finding.label(services.span, services.caption()).help(help));
+        validator.report(finding.label(services.span, services.caption()).help(help));
     }
     if cluster.is_dual_stack() {
-        [true, false].into_iter().for_each(|is_ipv4| check_hosts(judge, cluster, is_ipv4));
+        [true, false].into_iter().for_each(|is_ipv4| check_hosts(validator, cluster, is_ipv4));
     }
 }
 
-fn check_hosts(judge: &mut Judge<'_>, cluster: &Cluster, is_ipv4: bool) {
+fn check_hosts(validator: &mut Validator<'_>, cluster: &Cluster, is_ipv4: bool) {
     let Some(network) = cluster.stated_machine_networks().find(|network| network.value.is_ipv4() == is_ipv4) else {
         return;
     };
-    let install = judge.install;
+    let install = validator.install;
     let lacking: Vec<_> = install.nodes.iter().filter_map(|node| Some((node, lacks(node, is_ipv4)?))).collect();
     let Some(&(_, span)) = lacking.first() else { return };
     let family = if is_ipv4 { "IPv4" } else { "IPv6" };
@@ -63,7 +63,7 @@ fn check_hosts(judge: &mut Judge<'_>, cluster: &Cluster, is_ipv4: bool) {
     let message =
         format!("the cluster is dual-stack, and {names} {} no {family} address", agreeing(&lacking, "has", "have"));
     let severity = Severity::error_if(matches!(install.method, Method::AgentVip | Method::SingleNode));
-    judge.report(
+    validator.report(
         Finding::new(severity, message, span, "this is the host's only family")
             .label(network.span, format!("the {family} machine network"))
             .labels(lacking.iter().map(|&(_, span)| (span, "and here")))
@@ -82,7 +82,8 @@ fn lacks(node: &Node<'_>, is_ipv4: bool) -> Option<Span> {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::edited;
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited};
     use crate::testing::Lab;
 
     #[test]
@@ -112,5 +113,19 @@ mod tests {
         };
         with("autoconf: true, dhcp: true").is_quiet(RULE.id);
         with("address: [{ip: 'fd00:44::11', prefix-length: 64}]").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn dual_stack_lists_begin_with_one_family() {
+        assert_pairs(
+            RULE.id,
+            "none 4.21",
+            Severity::Warning,
+            &[[
+                r#"networking.machineNetwork.1.cidr=fd00:1::/64 networking.serviceNetwork=["172.30.0.0/16","fd02::/112"] networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23} networking.clusterNetwork.1={"cidr":"fd01::/48","hostPrefix":64} networking.serviceNetwork=["fd02::/112","172.30.0.0/16"]"#,
+                r#"networking.machineNetwork.1.cidr=fd00:1::/64 networking.serviceNetwork=["172.30.0.0/16","fd02::/112"] networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23} networking.clusterNetwork.1={"cidr":"fd01::/48","hostPrefix":64}"#,
+                "disagree on the primary family",
+            ]],
+        );
     }
 }

@@ -1,8 +1,8 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::installer::{INSTALLER, OvnSubnet};
-use crate::rules::config::judge::runs_ovn;
 use crate::rules::config::reserved_subnet::ovn_overlaps;
+use crate::rules::config::validator::runs_ovn;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Cluster, Method, Purpose, Subnet};
 

@@ -97,7 +97,8 @@ fn for_agent(cluster: &Cluster, nodes: u64, findings: &mut Vec<Finding>) {
 #[cfg(test)]
 mod tests {
     use super::RULE;
-    use crate::rules::config::edits::{edited, for_agent};
+    use crate::finding::Severity;
+    use crate::rules::config::edits::{assert_pairs, edited, for_agent};
 
     #[test]
     fn each_fault_is_reported() {
@@ -109,5 +110,25 @@ mod tests {
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.18", "10.128.0.0/14", "10.128.0.0/21").is_quiet(RULE.id);
         edited("upi-bind", "4.18", "172.30.0.0/16", "172.30.0.0/26").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn each_mistake_is_told_from_its_correction() {
+        assert_pairs(
+            RULE.id,
+            "none 4.18",
+            Severity::Error,
+            &[[
+                r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":30}"#,
+                r#"networking.clusterNetwork.0={"cidr":"10.128.0.0/14","hostPrefix":23}"#,
+                "too few pod addresses",
+            ]],
+        );
+        assert_pairs(
+            RULE.id,
+            "baremetal 4.18 agent",
+            Severity::Error,
+            &[["~.apiVIP=10.30.0.255", "~.apiVIP=10.30.0.254", "broadcast address"]],
+        );
     }
 }

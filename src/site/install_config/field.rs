@@ -22,7 +22,12 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn root(decoded: &'a Decoded, head: Span) -> Self {
-        Self { name: "", key: head, node: Some(&decoded.root), is_hidden: decoded.is_partial }
+        Self::of(&decoded.root, head, decoded.is_partial)
+    }
+
+    /// The root of any tree. In one that `is_partial`, no key is provably absent.
+    pub fn of(node: &'a Node, head: Span, is_partial: bool) -> Self {
+        Self { name: "", key: head, node: Some(node), is_hidden: is_partial }
     }
 
     /// The field at a dotted path of keys.

@@ -1,0 +1,17 @@
+//! A line of an authorized_keys file.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use ssh_key::{Certificate, PublicKey};
+
+/// The type of the key on a line, as its data states it. Options may come before it.
+pub fn algorithm(line: &str) -> Option<String> {
+    let of_data = |word: &str| {
+        let data = STANDARD.decode(word).ok()?;
+        let algorithm = PublicKey::from_bytes(&data).map(|key| key.algorithm().to_string());
+        algorithm
+            .or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type()))
+            .ok()
+    };
+    line.split([' ', '\t']).skip(1).filter(|_| !line.starts_with('#')).find_map(of_data)
+}

@@ -1,0 +1,14 @@
+//! Conditions on fields, as rows of data in `policies/constraints/`. `docs/constraints.md` describes them.
+
+mod document;
+mod evaluate;
+mod row;
+mod table;
+mod wording;
+
+pub use document::Document;
+pub use evaluate::{Breach, breaches};
+pub use row::Constraint;
+#[cfg(test)]
+pub use table::FILES;
+pub use table::rows;
