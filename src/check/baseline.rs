@@ -8,22 +8,40 @@ use serde::{Deserialize, Serialize};
 use super::{Report, ReportedFinding};
 use crate::finding::Severity;
 use crate::source::paths::WorkingFolder;
+use crate::source::secrets::MASK;
 use crate::source::{Error, File, Span};
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored {
+struct Stored<E> {
     version: u64,
-    findings: Vec<Entry>,
+    findings: Vec<E>,
 }
 
-/// A finding without its place, so that it survives moved lines.
+/// A finding without its place, so that it survives moved lines. People commit it, so it holds only hashes of
+/// texts, and those of texts that were masked first.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     /// From the baseline's folder.
+    path: String,
+    rule: String,
+    severity: Severity,
+    message_hash: String,
+    line_hash: String,
+    /// Of the host names and addresses in the message.
+    name_hashes: Vec<String>,
+    /// What was hashed, unless the entry was read from a file that has only the hashes.
+    #[serde(skip)]
+    plain: Option<Plain>,
+}
+
+/// An entry before it is hashed, and as format version 1 stored it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Plain {
     path: String,
     rule: String,
     severity: Severity,
@@ -61,19 +79,20 @@ impl Baseline {
             let message = format!("format version {found} is newer than this preshift, which reads {FORMAT_VERSION}");
             return Err(Error::at(file, file.first_line(), message));
         }
-        let stored: Stored = serde_json::from_str(&file.text).map_err(fault)?;
-        Ok(Self {
-            span: file.first_line(),
-            folder: Folder { here: here.clone(), path: file.folder().into() },
-            entries: stored.findings,
-        })
+        let entries = if value["version"] == FORMAT_VERSION {
+            serde_json::from_str::<Stored<Entry>>(&file.text).map_err(fault)?.findings
+        } else {
+            let stored: Stored<Plain> = serde_json::from_str(&file.text).map_err(fault)?;
+            stored.findings.into_iter().map(Entry::from).collect()
+        };
+        Ok(Self { span: file.first_line(), folder: Folder { here: here.clone(), path: file.folder().into() }, entries })
     }
 
     /// The text of a baseline at `path` that accepts the report's errors and warnings.
     pub fn text_for(report: &Report, path: &Path, here: &WorkingFolder) -> String {
         let folder = Folder { here: here.clone(), path: path.parent().unwrap_or(path).to_owned() };
         let loud = report.findings.iter().filter(|finding| finding.severity > Severity::Note);
-        let mut findings: Vec<Entry> = loud.map(|finding| Entry::of(finding, &folder)).collect();
+        let mut findings: Vec<Entry> = loud.map(|finding| Plain::of(finding, &folder).into()).collect();
         findings.sort();
         serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, findings }).unwrap_or_default() + "\n"
     }
@@ -81,19 +100,20 @@ impl Baseline {
     /// For each finding, whether an entry accepts it; and how many entries are left over.
     /// An entry accepts one finding, and none that has become more severe.
     pub(super) fn accepts(&self, findings: &[ReportedFinding]) -> (Vec<bool>, usize) {
-        let mut unused = FxHashMap::<(String, String), Vec<&Entry>>::default();
-        self.entries.iter().for_each(|entry| unused.entry(entry.key()).or_default().push(entry));
-        let current: Vec<Entry> = findings.iter().map(|finding| Entry::of(finding, &self.folder)).collect();
+        let mut unused = FxHashMap::<(&str, &str), Vec<&Entry>>::default();
+        self.entries.iter().for_each(|entry| unused.entry((&entry.path, &entry.rule)).or_default().push(entry));
+        let current: Vec<Entry> = findings.iter().map(|finding| Plain::of(finding, &self.folder).into()).collect();
         let mut accepted = vec![false; findings.len()];
         // A message may count hours, or be reworded by a later release; a line may be reformatted.
-        let tests: [fn(&Entry, &Entry) -> bool; 3] = [
-            |a, b| a.message == b.message && a.text == b.text,
-            |a, b| a.message == b.message,
-            |a, b| a.text == b.text && names(&b.message).all(|name| a.message.contains(name)),
+        let tests: [fn(&Entry, &Entry) -> bool; 4] = [
+            |a, b| a.message_hash == b.message_hash && a.line_hash == b.line_hash,
+            |a, b| a.message_hash == b.message_hash,
+            |a, b| a.line_hash == b.line_hash && b.name_hashes.iter().all(|name| a.name_hashes.contains(name)),
+            |a, b| a.plain.as_ref().zip(b.plain.as_ref()).is_some_and(|(a, b)| a.accepts(b)),
         ];
         for is_same in tests {
             for (entry, accepted) in current.iter().zip(&mut accepted).filter(|(_, accepted)| !**accepted) {
-                let Some(stored) = unused.get_mut(&entry.key()) else { continue };
+                let Some(stored) = unused.get_mut(&(&*entry.path, &*entry.rule)) else { continue };
                 if let Some(index) =
                     stored.iter().position(|stored| stored.severity >= entry.severity && is_same(stored, entry))
                 {
@@ -106,11 +126,7 @@ impl Baseline {
     }
 }
 
-impl Entry {
-    fn key(&self) -> (String, String) {
-        (self.path.clone(), self.rule.clone())
-    }
-
+impl Plain {
     fn of(finding: &ReportedFinding, folder: &Folder) -> Self {
         Self {
             path: folder.here.rooted(&folder.path).relative(folder.here.rooted(&finding.primary().path)).into_string(),
@@ -120,12 +136,55 @@ impl Entry {
             text: finding.folded_line(),
         }
     }
+
+    /// The release that wrote it may have masked other parts of the same words.
+    fn accepts(&self, current: &Self) -> bool {
+        let names_no_other =
+            || names(&current.message).all(|name| name.split(MASK).all(|part| self.message.contains(part)));
+        agree(&self.text, &current.text) && (agree(&self.message, &current.message) || names_no_other())
+    }
+}
+
+impl From<Plain> for Entry {
+    fn from(plain: Plain) -> Self {
+        let mut name_hashes: Vec<String> = names(&plain.message).map(hash).collect();
+        name_hashes.sort();
+        name_hashes.dedup();
+        Self {
+            path: plain.path.clone(),
+            rule: plain.rule.clone(),
+            severity: plain.severity,
+            message_hash: hash(&plain.message),
+            line_hash: hash(&plain.text),
+            name_hashes,
+            plain: Some(plain),
+        }
+    }
+}
+
+/// The first 64 bits of SHA-256.
+fn hash(masked: &str) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, masked.as_bytes());
+    format!("{:016x}", digest.as_ref()[..8].iter().fold(0_u64, |number, &byte| (number << 8) | u64::from(byte)))
+}
+
+/// Whether two texts are the same before their first mask and after their last.
+fn agree(a: &str, b: &str) -> bool {
+    let ends = |text| Some((str::split_once(text, MASK)?.0, str::rsplit_once(text, MASK)?.1));
+    match (ends(a), ends(b)) {
+        (None, None) => a == b,
+        (of_a, of_b) => {
+            let ((head_a, tail_a), (head_b, tail_b)) = (of_a.unwrap_or((a, a)), of_b.unwrap_or((b, b)));
+            (head_a.starts_with(head_b) || head_b.starts_with(head_a))
+                && (tail_a.ends_with(tail_b) || tail_b.ends_with(tail_a))
+        }
+    }
 }
 
 /// The host names and addresses in a message. A finding that names another is a new one.
 fn names(message: &str) -> impl Iterator<Item = &str> {
     let words = message.split(|c: char| c.is_whitespace() || matches!(c, ',' | '(' | ')' | '`'));
-    words.filter(|word| {
+    words.map(|word| word.trim_end_matches(['.', ':', ';'])).filter(|word| {
         word.contains('.') || (word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic))
     })
 }

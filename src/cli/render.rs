@@ -7,6 +7,7 @@ use super::{Outcome, Verdict, print};
 use crate::check::Session;
 use crate::query::rendered;
 use crate::report::text::inert_lines;
+use crate::source::File;
 use crate::source::secrets::Hidden;
 
 #[derive(Debug, clap::Args)]
@@ -26,7 +27,13 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let exists = |path| session.files.kind(path).is_ok();
     let file = if !exists(&arguments.file) && exists(&within) { &within } else { &arguments.file };
     let workspace = session.load(&arguments.site.request(&[arguments.path.clone(), file.clone()]))?;
-    let outputs = rendered::outputs(&workspace, &session.files.working_folder().relative(file))?;
+    let outputs =
+        rendered::outputs(&workspace, &session.files.working_folder().relative(file)).map_err(|mut error| {
+            let is_meant = |file: &&File| error.place.as_ref().is_some_and(|place| place.path == file.path);
+            let files: Vec<&File> = workspace.sources.iter().filter(is_meant).collect();
+            error.message = files.into_iter().fold(error.message, |message, file| Hidden::of(file).scrub(&message));
+            error
+        })?;
     print(|out| {
         outputs.iter().try_for_each(|output| {
             if outputs.len() > 1 {

@@ -88,6 +88,53 @@ fn files_of_format_version_1_still_open() {
     let run = scratch.run(&["check"]);
     assert!(run.status == 0 && run.stdout.contains("1 finding excused"), "{run:#?}");
 
-    scratch.replace("baseline.json", "\"version\": 1", "\"version\": 2");
-    assert!(scratch.run(&["check"]).stderr.contains("format version 2 is newer"));
+    scratch.replace("baseline.json", "\"version\": 1", "\"version\": 3");
+    assert!(scratch.run(&["check"]).stderr.contains("format version 3 is newer"));
+}
+
+#[test]
+fn a_baseline_of_format_version_2_still_opens_and_holds_no_text() {
+    let scratch = broken();
+    let stored = std::fs::read_to_string(repository().join("tests/fixtures/version-2/baseline.json")).unwrap();
+    scratch.write("stored.json", &stored);
+    let run = scratch.run(&["check", "--baseline", "stored.json"]);
+    assert!(run.status == 0 && run.stdout.contains("1 finding excused"), "{run:#?}");
+
+    scratch.run(&["check", "--write-baseline", "new.json"]);
+    let written = scratch.read("new.json");
+    assert!(written.contains("\"version\": 2") && !written.contains("listen") && !written.contains("bootstrap"));
+}
+
+#[test]
+fn an_entry_survives_a_new_message_or_a_new_line_but_not_both() {
+    for (changed, status) in [(&["message_hash"][..], 0), (&["line_hash"], 0), (&["message_hash", "line_hash"], 1)] {
+        let scratch = broken();
+        scratch.run(&["check", "--write-baseline", "accepted.json"]);
+        let mut stored: serde_json::Value = serde_json::from_str(&scratch.read("accepted.json")).unwrap();
+        for field in changed {
+            stored["findings"][0][field] = "0".into();
+        }
+        scratch.write("accepted.json", stored.to_string());
+        assert_eq!(scratch.run(&["check", "--baseline", "accepted.json"]).status, status, "{changed:?}");
+    }
+}
+
+#[test]
+fn an_entry_of_version_1_accepts_a_finding_whose_secret_it_held_in_the_clear() {
+    let scratch = Scratch::example("disconnected");
+    scratch.replace("install-config.yaml", "- registry.acme", "- bob:hunter2@registry.acme");
+    let report = scratch.run(&["check", "--format", "json"]).json();
+    let entry = |finding: &serde_json::Value| {
+        let (place, message) = (&finding["labels"][0], finding["message"].as_str().unwrap());
+        let file = scratch.read(place["path"].as_str().unwrap());
+        let line = file.lines().nth(usize::try_from(place["line"].as_u64().unwrap()).unwrap() - 1).unwrap();
+        serde_json::json!({
+            "path": place["path"], "rule": finding["rule"], "severity": finding["severity"],
+            "message": message.replace("********", "hunter2"), "text": line.trim(),
+        })
+    };
+    let findings: Vec<_> = report["findings"].as_array().unwrap().iter().map(entry).collect();
+    assert!(findings.iter().any(|entry| entry["message"].as_str().unwrap().contains("hunter2")), "{findings:#?}");
+    scratch.write("old.json", serde_json::json!({ "version": 1, "findings": findings }).to_string());
+    assert_eq!(scratch.run(&["check", "--baseline", "old.json"]).status, 0);
 }

@@ -18,6 +18,7 @@ mod platforms;
 mod policies;
 mod render;
 mod repairs;
+mod secrets;
 #[path = "../support/mod.rs"]
 mod support;
 mod trace;

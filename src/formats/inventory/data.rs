@@ -1,6 +1,8 @@
 //! Values as Ansible types them, each part with its span.
 
 use crate::formats::yaml::{self, Node, Scalar};
+pub use crate::source::secrets::names::is_secret_name;
+use crate::source::secrets::names::is_secret_value;
 use crate::source::{File, Maybe, Span, Spanned, placeholder};
 
 #[derive(Clone, Debug)]
@@ -119,10 +121,19 @@ impl Data {
         Self { value, span: self.span }
     }
 
+    /// Whether this name makes all of it a secret.
+    pub fn is_secret_under(&self, name: &str) -> bool {
+        match &self.value {
+            Value::Null | Value::Bool(_) => false,
+            Value::Text(text, _) => is_secret_value(name, text),
+            _ => is_secret_name(name),
+        }
+    }
+
     /// Marks the parts that a name or a key shows to be secret. `file` is where it is written.
     pub fn mark_secrets(&self, name: &str, file: &File) {
         let only_refers = self.as_str().is_some_and(|text| text.starts_with("{{") && !text.contains(['\'', '"']));
-        if is_secret_name(name) && !only_refers && !matches!(self.value, Value::Null | Value::Bool(_)) {
+        if self.is_secret_under(name) && !only_refers {
             return file.mark_secret(self.span);
         }
         if let Value::Text(text, TextKind::BrokenLiteral) = &self.value
@@ -155,32 +166,6 @@ pub fn has_jinja(text: &str) -> bool {
 /// The strings that Ansible's `bool` filter takes for true.
 pub fn spells_true(text: &str) -> bool {
     ["yes", "on", "1", "true"].iter().any(|word| text.eq_ignore_ascii_case(word))
-}
-
-/// Whether a variable or a key of this name holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    const WITHIN: [&str; 5] = ["password", "passwd", "passphrase", "pullsecret", "credentials"];
-    const ENDINGS: [&str; 14] = [
-        "pass",
-        "pwd",
-        "secret",
-        "secrets",
-        "token",
-        "secretkey",
-        "accesskey",
-        "apikey",
-        "privatekey",
-        "auths",
-        "accountkey",
-        "adminkey",
-        "userkey",
-        "activationkey",
-    ];
-    const ABOUT_ONE: [&str; 8] = ["file", "path", "dir", "name", "url", "provider", "length", "enabled"];
-    let letters: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    let ends_with = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
-    let is_short_form = name.ends_with("_pw") || name.ends_with("_psk") || matches!(name, "auth" | "rhsub_ak");
-    (is_short_form || ends_with(&ENDINGS) || WITHIN.iter().any(|word| letters.contains(word))) && !ends_with(&ABOUT_ONE)
 }
 
 /// None for a string.
