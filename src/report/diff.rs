@@ -6,7 +6,8 @@ use similar::{ChangeTag, TextDiff};
 
 use super::text::inert;
 use crate::check::fix::Rewrite;
-use crate::source::{Sources, secrets};
+use crate::source::Sources;
+use crate::source::secrets::{self, Hidden};
 
 const MOST_CONTEXT: usize = 2;
 
@@ -26,10 +27,14 @@ pub fn write(sources: &Sources, rewrite: &Rewrite<'_>, out: &mut dyn Write) -> i
         .context_radius(context(&lines))
         .header(&format!("a/{path}{note}"), &format!("b/{path}{note}"))
         .to_string();
+    let hidden = Hidden::of(rewrite.file);
     // Tabs and line ends stay, so that `patch` can apply it.
     diff.split_inclusive('\n').try_for_each(|line| {
         let text = line.trim_end_matches(['\r', '\n']);
-        write!(out, "{}{}", text.split('\t').map(inert).collect::<Vec<_>>().join("\t"), &line[text.len()..])
+        // A repair is worded from the model, where a secret may have another form.
+        let is_new = text.starts_with('+') && !text.starts_with("+++ b/");
+        let shown = if is_new { hidden.scrub(text) } else { text.to_owned() };
+        write!(out, "{}{}", shown.split('\t').map(inert).collect::<Vec<_>>().join("\t"), &line[text.len()..])
     })
 }
 

@@ -99,7 +99,7 @@ fn leaked_line(output: &str) -> Option<&str> {
     output.lines().find(|line| holds(line.to_ascii_lowercase()))
 }
 
-fn leaks(site: &Scratch, example: &str) -> Vec<String> {
+fn leaks(site: &Scratch, example: &str, mut is_asked: impl FnMut() -> bool) -> Vec<String> {
     let out = Scratch::new();
     let file = |name: &str| out.path().join(name).to_str().unwrap().to_owned();
     let formats = ["concise", "json", "sarif", "github", "gitlab", "junit", "html"];
@@ -108,11 +108,12 @@ fn leaks(site: &Scratch, example: &str) -> Vec<String> {
     let mut commands = vec![
         format!("check --notes{reports}"),
         format!("check --write-baseline {}", file("baseline")),
-        format!("explain --log {}", file("log")),
+        "check --diff".to_owned(),
     ];
-    let others = "check --diff;check --live --dry-run;show;show --format json;needs;resolve api.lab.example.test;\
+    let others = "check --live --dry-run;show;show --format json;needs;resolve api.lab.example.test;\
                   trace api.lab.example.test:6443;init";
-    commands.extend(others.split(';').map(str::to_owned));
+    let others = others.split(';').map(str::to_owned).chain([format!("explain --log {}", file("log"))]);
+    commands.extend(others.filter(|_| is_asked()));
     let inventories = ["inventory", "inventory/hosts.ini"].into_iter().filter(|path| site.path().join(path).is_file());
     commands.extend(inventories.map(|path| format!("inventory {path}")));
     commands.extend((example == "templated").then(|| "render templates/install-config.yaml.j2".to_owned()));
@@ -140,7 +141,8 @@ fn round(example: &str, seed: u64) -> Option<String> {
         );
         site.write(path, written.replace(SLOT, MARKER));
     }
-    let leaks = leaks(&site, example);
+    // The first round must be quick, so it shares the rarer commands out among the examples.
+    let leaks = leaks(&site, example, || seed > 0 || random.usize(..3) == 0);
     (!leaks.is_empty()).then(|| format!("{example}, round {seed}, {slip:?}\n{}", leaks.join("\n")))
 }
 

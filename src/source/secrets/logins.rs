@@ -9,12 +9,14 @@ const REACH: usize = 64;
 pub fn find<'a>(text: &'a str, found: &mut Vec<&'a str>) {
     for word in words(text) {
         let mut rest = word;
+        // The last `@` may be that of a user's name.
+        let tail = last_at_sign(word).map_or(word, |at| &word[at + 1..]);
+        found.extend(cut_short(text, tail, word.contains("://")));
         while let Some(at) = last_at_sign(rest) {
             let login;
             (rest, login) = split_login(&rest[..at]);
             found.extend(password(login, rest.ends_with("://")));
         }
-        found.extend(cut_short(text, rest).filter(|_| rest.len() == word.len()));
     }
 }
 
@@ -49,8 +51,8 @@ fn password(login: &str, has_scheme: bool) -> Option<&str> {
 }
 
 /// A login whose `@` is lost, or stands after a space: what follows the colon is no port.
-fn cut_short<'a>(text: &'a str, word: &'a str) -> Option<&'a str> {
-    let (has_scheme, address) = word.split_once("://").map_or((false, word), |(_, address)| (true, address));
+fn cut_short<'a>(text: &'a str, word: &'a str, has_scheme: bool) -> Option<&'a str> {
+    let address = word.split_once("://").map_or(word, |(_, address)| address);
     let (user, rest) = address.split_once(':')?;
     let port = bare(rest.split(['/', '?', ')']).next()?);
     if !has_scheme {

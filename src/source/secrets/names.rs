@@ -9,8 +9,8 @@ use super::syntax::{bare, holds_mixed_token};
 /// These tell wherever they stand in a name, even run together with other words.
 const WITHIN: [&str; 5] = ["password", "passwd", "passphrase", "pullsecret", "dockerconfigjson"];
 /// These tell as any word of a name.
-const WORDS: [&str; 12] =
-    ["pass", "pw", "pwd", "pswd", "psk", "secret", "secrets", "token", "cred", "creds", "credential", "credentials"];
+const WORDS: [&str; 13] =
+    ["pass", "pas", "pw", "pwd", "pswd", "psk", "secret", "secrets", "token", "cred", "creds", "credential", "credentials"];
 /// These tell at the end of a name, even run together with other words.
 const ENDINGS: [&str; 8] = ["pass", "pw", "pwd", "secret", "secrets", "token", "rhsubak", "dockercfg"];
 /// As last words, these tell only where a value is assigned: alone, they are also directives and host names.
@@ -23,7 +23,7 @@ const ABOUT: &[&str] = &[
     "file", "files", "path", "dir", "name", "names", "namespace", "url", "address", "host", "server", "port", "user",
     "email", "provider", "providers", "length", "enabled", "ref", "refs", "mode", "type", "kind", "method", "policy",
     "algorithm", "version", "seconds", "timeout", "stdin", "verification", "bypass", "compass", "publickey",
-    "publickeys", "pubkey", "sshkey", "sshkeys", "authorizedkeys", "gpgkey", "topologykey",
+    "publickeys", "pubkey", "sshkey", "sshkeys", "authorizedkey", "authorizedkeys", "gpgkey", "topologykey",
 ];
 
 /// Turns most names away in one pass. Every word above holds one of these, even with a slip in it.

@@ -21,6 +21,7 @@ static OUTSIDE_SENTENCES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compiled(&[
         r"(?i)\bstats\W+auth\b\W*([^\r\n]+)",
         r#"(?i)(?:authorization\W+(?:basic|digest|negotiate)|\bbearer) +([^\s"']+)"#,
+        r"(?i)(?:hdr|header)[ \t]+(?:proxy-)?authorization[ \t]+([^\r\n]+)",
         // A TSIG key as nsupdate, dig and dnsmasq take it.
         r#"(?i)\bhmac-(?:md5|sha\d+)[:,][\w.-]+[:, ]([^\s"']+)"#,
         // kubeadmin's password.

@@ -81,7 +81,7 @@ impl<'a> Place<'a> {
         if secrecy == Secrecy::None {
             return self.run_together();
         }
-        let Some(value) = self.assigned() else { return self.unassigned(secrecy).or_else(|| self.run_together()) };
+        let Some(value) = self.assigned() else { return self.run_together().or_else(|| self.unassigned(secrecy)) };
         let digits = self.after.strip_prefix(':').map(|port| port.bytes().take_while(u8::is_ascii_digit).count());
         if self.before.ends_with(['/', '@', ',']) && matches!(digits, Some(2..=5)) {
             return None;
@@ -129,8 +129,8 @@ impl<'a> Place<'a> {
                 .filter(|value| !value.starts_with(['}', '|']) && !value.is_empty());
         }
         let word = extent(value.strip_prefix("is ").unwrap_or(value), Style::Log);
-        let is_quoted = self.style == Style::File && word.starts_with(is_quote);
-        (!word.is_empty() && (is_option || is_quoted || !is_word(word))).then_some(word)
+        let is_argument = !self.is_prose && (word.starts_with(is_quote) || word.ends_with(';'));
+        (!word.is_empty() && (is_option || is_argument || !is_word(word))).then_some(word)
     }
 
     /// `passwordhunter2`, which has lost what parted the two.
@@ -143,7 +143,8 @@ impl<'a> Place<'a> {
             .iter()
             .find_map(|word| Some(self.name.split_once(word)?.1))?;
         let is_value = tail.len() >= SHORTEST && tail.contains(|c: char| c.is_ascii_digit()) && !tail.contains('_');
-        (is_value && self.assigned().is_none()).then_some(tail)
+        let is_alone = !self.is_first || self.after.trim().is_empty();
+(is_value && is_alone && self.assigned().is_none()).then_some(tail)
     }
 
     /// The lines that go on with a value: those under its name, and those that a slip has put beside it.
@@ -218,7 +219,8 @@ impl Open {
 fn extent(text: &str, style: Style) -> &str {
     let ends_at = |end: &usize| {
         let rest = &text[*end..];
-        rest.is_empty() || rest.starts_with([',', '}', ']', ')', ';', '>', '/', ' ', '\t'])
+        let sentence_goes_on = style == Style::Log && rest.strip_prefix(": ").is_some_and(|it| it.starts_with(char::is_alphabetic));
+rest.is_empty() || sentence_goes_on || rest.starts_with([',', '}', ']', ')', ';', '>', '/', ' ', '\t'])
     };
     let body = text.trim_start_matches('\\');
     let end = match body.chars().next() {
