@@ -14,6 +14,7 @@ pub enum Credential {
     PullSecret,
     PrivateKey,
     Password,
+    KubernetesSecret,
 }
 
 /// `id:pass` is the one that OKD documents.
@@ -34,7 +35,7 @@ pub fn in_file(file: &File) -> impl Iterator<Item = (Credential, Span)> {
         (Credential::PullSecret, pull_secret.map(|found| file.span_of(found))),
         (Credential::PrivateKey, private_key.map(|found| file.line_at(file.span_of(found).start()).span)),
         (Credential::Password, password(file, &resources)),
-        (Credential::Password, in_resource.map(|found| file.span_of(found))),
+        (Credential::KubernetesSecret, in_resource.map(|found| file.span_of(found))),
     ]
     .into_iter()
     .filter_map(|(kind, span)| Some((kind, span?)))

@@ -9,8 +9,21 @@ use super::syntax::{bare, holds_mixed_token};
 /// These tell wherever they stand in a name, even run together with other words.
 const WITHIN: [&str; 5] = ["password", "passwd", "passphrase", "pullsecret", "dockerconfigjson"];
 /// These tell as any word of a name.
-const WORDS: [&str; 13] =
-    ["pass", "pas", "pw", "pwd", "pswd", "psk", "secret", "secrets", "token", "cred", "creds", "credential", "credentials"];
+const WORDS: [&str; 13] = [
+    "pass",
+    "pas",
+    "pw",
+    "pwd",
+    "pswd",
+    "psk",
+    "secret",
+    "secrets",
+    "token",
+    "cred",
+    "creds",
+    "credential",
+    "credentials",
+];
 /// These tell at the end of a name, even run together with other words.
 const ENDINGS: [&str; 8] = ["pass", "pw", "pwd", "secret", "secrets", "token", "rhsubak", "dockercfg"];
 /// As last words, these tell only where a value is assigned: alone, they are also directives and host names.

@@ -144,7 +144,7 @@ impl<'a> Place<'a> {
             .find_map(|word| Some(self.name.split_once(word)?.1))?;
         let is_value = tail.len() >= SHORTEST && tail.contains(|c: char| c.is_ascii_digit()) && !tail.contains('_');
         let is_alone = !self.is_first || self.after.trim().is_empty();
-(is_value && is_alone && self.assigned().is_none()).then_some(tail)
+        (is_value && is_alone && self.assigned().is_none()).then_some(tail)
     }
 
     /// The lines that go on with a value: those under its name, and those that a slip has put beside it.
@@ -219,8 +219,9 @@ impl Open {
 fn extent(text: &str, style: Style) -> &str {
     let ends_at = |end: &usize| {
         let rest = &text[*end..];
-        let sentence_goes_on = style == Style::Log && rest.strip_prefix(": ").is_some_and(|it| it.starts_with(char::is_alphabetic));
-rest.is_empty() || sentence_goes_on || rest.starts_with([',', '}', ']', ')', ';', '>', '/', ' ', '\t'])
+        let sentence_goes_on =
+            style == Style::Log && rest.strip_prefix(": ").is_some_and(|it| it.starts_with(char::is_alphabetic));
+        rest.is_empty() || sentence_goes_on || rest.starts_with([',', '}', ']', ')', ';', '>', '/', ' ', '\t'])
     };
     let body = text.trim_start_matches('\\');
     let end = match body.chars().next() {
