@@ -77,6 +77,11 @@ impl<'a> Install<'a> {
         }
     }
 
+    /// With VIPs the nodes reach an internal port by address, so its certificate need not have a name.
+    pub fn is_reached_by_address(&self, service: &Service<'_>) -> bool {
+        service.need.internal && self.names.iter().all(|name| !name.need.internal)
+    }
+
     pub fn nodes_in(&self, role: Role) -> impl Iterator<Item = &Node<'a>> {
         self.nodes.iter().filter(move |node| node.is(role))
     }

@@ -1,10 +1,13 @@
 //! Names and chains, as Go's `crypto/x509` verifies them.
 
+use std::fmt::{self, Display};
+
 use time::OffsetDateTime;
 use x509_parser::prelude::{FromDer, X509Certificate, X509Error};
 
 use crate::site::certificate::{Certificate, Subtrees};
 use crate::site::{Host, Name};
+use crate::source::spelling;
 
 const LONGEST_CHAIN: usize = 10;
 
@@ -13,6 +16,34 @@ pub fn covers(certificate: &Certificate, host: &Host) -> bool {
     match host {
         Host::Address(address) => certificate.addresses.contains(address),
         Host::Name(name) => certificate.dns_names.iter().any(|pattern| matches(pattern, name)),
+    }
+}
+
+/// Why every client refuses a server's certificate, whomever it trusts.
+pub enum Rejection<'c> {
+    OtherName(&'c Certificate, &'c Host),
+    OutOfDate(&'c Certificate),
+}
+
+/// `host` is None for a client that does not go by the certificate's names.
+pub fn rejection<'c>(leaf: &'c Certificate, host: Option<&'c Host>, now: OffsetDateTime) -> Option<Rejection<'c>> {
+    let other_name = host.filter(|host| !covers(leaf, host)).map(|host| Rejection::OtherName(leaf, host));
+    other_name.or((!(leaf.not_before..=leaf.not_after).contains(&now)).then_some(Rejection::OutOfDate(leaf)))
+}
+
+/// What is said of the certificate.
+impl Display for Rejection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OtherName(leaf, host) if leaf.has_alternative_names() => {
+                let own = leaf.dns_names.iter().cloned().chain(leaf.addresses.iter().map(ToString::to_string));
+                write!(f, "is for {}, not {host}", spelling::and_list(own))
+            }
+            Self::OtherName(_, host) => write!(f, "is for no name (it has no SAN), not {host}"),
+            Self::OutOfDate(leaf) => {
+                write!(f, "is valid only from {} to {}", leaf.not_before.date(), leaf.not_after.date())
+            }
+        }
     }
 }
 

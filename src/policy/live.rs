@@ -14,6 +14,7 @@ pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_s
 pub struct Policy {
     pub most_clock_offset_seconds: i64,
     pub registry_request: String,
+    pub trace_request: String,
     requests: BTreeMap<String, Vec<String>>,
 }
 

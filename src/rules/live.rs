@@ -66,8 +66,7 @@ pub fn members<'a>(install: &Install<'a>, service: usize) -> Vec<ProbedMember<'a
 
 /// Whether a server speaks there and, if it was asked, says that it is ready.
 pub fn is_up(service: &Service<'_>, contact: &Contact) -> bool {
-    let is_ready = contact.status().is_none_or(|status| status < 500);
-    if service.need.tls { contact.is_answered() && is_ready } else { contact.session.is_ok() }
+    if service.need.tls { contact.is_answered() && !contact.is_failing() } else { contact.session.is_ok() }
 }
 
 /// Whether the port should accept by now: a load balancer's does before the install, the cluster's own after it.

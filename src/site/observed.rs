@@ -12,6 +12,8 @@ use super::{Host, Name};
 use crate::source::{Span, Spanned};
 
 pub const DNS_PORT: u16 = 53;
+/// A name that every cluster's pods may look up, and that lies under no site's domain.
+pub const OUTSIDE_NAME: &str = "quay.io";
 
 #[derive(Clone, Debug)]
 pub enum Observation {
@@ -59,6 +61,16 @@ pub enum Topic {
     /// The SRV record that lists the numbered names.
     NumberedList,
     Host(Party),
+    /// An outside name with one of the site's domains appended, which only a wildcard answers.
+    Outsider(Suffix),
+}
+
+/// Why a domain may be appended to the names that pods look up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suffix {
+    Searched,
+    ClusterDomain,
+    BaseDomain,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -169,6 +181,15 @@ impl Contact {
     /// The status of the first request.
     pub fn status(&self) -> Option<u16> {
         Some(self.session.as_ref().ok()?.statuses.first()?.1)
+    }
+
+    /// Whether the first request was answered with a server error, such as 503.
+    pub fn is_failing(&self) -> bool {
+        self.status().is_some_and(|status| status >= 500)
+    }
+
+    pub fn leaf(&self) -> Option<&Certificate> {
+        self.session.as_ref().ok()?.chain.first()
     }
 
     pub fn cut_short(&self) -> Option<&Failure> {

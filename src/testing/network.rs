@@ -5,8 +5,9 @@
 //!
 //! | Subject | Answers |
 //! |---|---|
-//! | `api.lab.test` or `PTR 10.0.0.9`, each also with ` @10.0.0.2` for one server | addresses, a name, `NXDOMAIN`, `an empty answer`, a code such as `SERVFAIL`, a failure |
+//! | `api.lab.test`, `*.apps.lab.test` or `PTR 10.0.0.9`, each also with ` @10.0.0.2` for one server | addresses, a name, `NXDOMAIN`, `an empty answer`, a code such as `SERVFAIL`, a failure |
 //! | `10.0.0.2:443`, or `10.0.0.2` for all its ports | a failure, `connected, then FAILURE`, `GET /v2/ gives 404`, `certificate NAME` |
+//! | `--dns-server` | the addresses of the servers to ask |
 //! | `10.0.0.2:123` | a failure, `600 s ahead`, `600 s behind`, `unsynchronised` |
 //!
 //! A failure is written as [`Failure`] prints it. A site whose files give no name server asks 192.0.2.53.
@@ -25,7 +26,7 @@ use crate::policy::live::POLICY;
 use crate::probe::network::Plan;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType};
 use crate::site::observed::{
-    Chooser, Contact, Failure, Lookup, NoAnswer, Observation, Party, Reading, Session, Topic, Visit,
+    Chooser, Contact, DNS_PORT, Failure, Lookup, NoAnswer, Observation, Party, Reading, Session, Topic, Visit,
 };
 use crate::site::{Facts, Name};
 
@@ -52,7 +53,18 @@ impl Lab {
 
     /// The same, with the chain in PEM that each `certificate NAME` stands for.
     #[track_caller]
-    pub fn live_with_certificates(mut self, exceptions: &str, certificates: &[(&str, &str)]) -> Self {
+    pub fn live_with_certificates(self, exceptions: &str, certificates: &[(&str, &str)]) -> Self {
+        self.live_by(Plan::of, exceptions, certificates)
+    }
+
+    /// The same, for another plan than that of `check`.
+    #[track_caller]
+    pub fn live_by(
+        mut self,
+        plan: impl Fn(&Install<'_>) -> Plan + 'static,
+        exceptions: &str,
+        certificates: &[(&str, &str)],
+    ) -> Self {
         let exception = |line: &str| {
             let (subject, answer) = line.split_once("->").unwrap_or_else(|| panic!("{line:?} has no `->`"));
             Exception { subject: subject.trim().into(), answer: answer.trim().into(), was_asked: Cell::new(false) }
@@ -61,14 +73,16 @@ impl Lab {
             exceptions: exceptions.lines().filter(|line| !line.trim().is_empty()).map(exception).collect(),
             certificates: certificates.iter().map(|&(name, pem)| (name.to_owned(), pem.to_owned())).collect(),
         };
-        self.observed = Some(Observer(Rc::new(move |install| network.observe(install))));
+        self.observed = Some(Observer(Rc::new(move |install| network.observe(install, &plan))));
         self
     }
 }
 
 impl Network {
-    fn observe(&self, install: &Install<'_>) -> Facts {
-        let mut facts = unanswered(install);
+    fn observe(&self, install: &Install<'_>, plan: &dyn Fn(&Install<'_>) -> Plan) -> Facts {
+        let named = self.answer(&["--dns-server".to_owned()]).unwrap_or_default().split_whitespace();
+        let named = Vec::from_iter(named.map(|address| SocketAddr::new(address.parse().unwrap(), DNS_PORT)));
+        let mut facts = unanswered(install, plan, &named);
         let mut lookups: Vec<Lookup> = Vec::new();
         for observation in &mut facts.observations {
             let served = |name: Option<&Name>| {
@@ -111,7 +125,9 @@ impl Network {
             Topic::NumberedList => (name.value.to_string(), install.dns.lookup(&name.value, RecordType::Srv)),
             _ => (name.value.to_string(), install.dns.addresses(&name.value)),
         };
-        let subjects = [format!("{subject} @{}", server.ip()), subject, server.to_string(), server.ip().to_string()];
+        let wildcard = format!("*.{}", name.value.parent().unwrap_or_default());
+        let subjects =
+            [format!("{subject} @{}", server.ip()), subject, wildcard, server.to_string(), server.ip().to_string()];
         let data: Vec<RecordData> = match self.answer(&subjects) {
             None if declared.is_found() => declared.records().iter().map(|record| record.data.clone()).collect(),
             None | Some("NXDOMAIN") => return Err(NoAnswer::NoSuchName),
@@ -177,12 +193,12 @@ impl Network {
 }
 
 /// The real plan's questions and visits. This machine's name servers would make a test depend on where it runs.
-fn unanswered(install: &Install<'_>) -> Facts {
+fn unanswered(install: &Install<'_>, plan: &dyn Fn(&Install<'_>) -> Plan, named: &[SocketAddr]) -> Facts {
     let through =
-        |named: &[SocketAddr]| Plan::of(install).through(named, install).ok().map(|it| it.facts(&Default::default()));
+        |named: &[SocketAddr]| plan(install).through(named, install).ok().map(|it| it.facts(&Default::default()));
     let asks_this_machine =
         |seen: &Observation| matches!(seen, Observation::Lookup(it) if it.server.chosen_by == Chooser::System);
-    let by_the_files = through(&[]).filter(|facts| !facts.observations.iter().any(asks_this_machine));
+    let by_the_files = through(named).filter(|facts| !facts.observations.iter().any(asks_this_machine));
     by_the_files.or_else(|| through(&["192.0.2.53:53".parse().unwrap()])).unwrap()
 }
 

@@ -20,7 +20,10 @@ impl<'a> Observed<'a> {
     pub fn of(site: &Site<'a>) -> Self {
         let mut observed = Self::default();
         for lookup in site.lookups().filter(|lookup| lookup.silence().is_none()) {
-            observed.by_name.entry(&lookup.name.value).or_insert(lookup);
+            // A wildcard that only the network has is reported with its server, and so only once.
+            if !matches!(lookup.topic, Topic::Outsider(_)) {
+                observed.by_name.entry(&lookup.name.value).or_insert(lookup);
+            }
             observed.place.get_or_insert(lookup.name.span);
         }
         observed

@@ -42,6 +42,7 @@ pub(super) fn visit(peer: SocketAddr, host: &Host, talk: &Talk, timeout: Duratio
         let mut stream = open(first, peer, host, talk.tls.then_some(&keeper))?;
         for request in &talk.requests {
             if !statuses.is_empty() {
+                drop(stream);
                 stream = open(Timed::connect(peer, deadline)?, peer, host, talk.tls.then_some(&keeper))?;
             }
             statuses.push((request.clone(), status_of(&mut *stream, request, &authority(host, peer.port()))?));

@@ -19,6 +19,9 @@ use crate::site::observed::{DNS_PORT, Failure, NoAnswer};
 /// How long a host gets to say that its port is closed.
 const REFUSAL_WAIT: Duration = Duration::from_millis(200);
 
+/// The resolver sends a question up to three times, each from a socket of its own, and listens on them all.
+pub(super) const SOCKETS: usize = 3;
+
 pub(super) type Reply = Result<Vec<RecordData>, NoAnswer>;
 
 pub(super) fn system_servers() -> Result<Vec<SocketAddr>, ProbeError> {

@@ -8,6 +8,7 @@ use std::io;
 pub enum ProbeError {
     NoNameServers(Box<dyn Error + Send + Sync>),
     NotStarted(io::Error),
+    TooFewFiles,
     BrokeDown(tokio::task::JoinError),
 }
 
@@ -18,6 +19,7 @@ impl Display for ProbeError {
                 write!(f, "cannot find this machine's name servers ({error}); name one with --dns-server")
             }
             Self::NotStarted(error) => write!(f, "cannot start the probes: {error}"),
+            Self::TooFewFiles => f.write_str("cannot start the probes: too few files may be open; raise `ulimit -n`"),
             Self::BrokeDown(error) => write!(f, "a probe broke down: {error}"),
         }
     }

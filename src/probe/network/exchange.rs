@@ -30,6 +30,11 @@ pub(super) enum Reply {
 pub struct Replies(pub(super) FxHashMap<Probe, Reply>);
 
 impl Probe {
+    /// The most that it holds at one time.
+    pub fn sockets(&self) -> usize {
+        if matches!(self, Self::Question { .. }) { dns::SOCKETS } else { 1 }
+    }
+
     pub async fn send(self, timeout: Duration) -> Result<Reply, JoinError> {
         Ok(match self {
             Self::Question { server, name, record_type } => {

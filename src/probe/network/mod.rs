@@ -1,6 +1,7 @@
 //! Questions the real network: a plan for each site, one run for all of them, and what was seen.
 
 mod connect;
+mod descriptors;
 mod dns;
 mod error;
 mod exchange;

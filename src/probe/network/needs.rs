@@ -13,7 +13,7 @@ use crate::policy::live::POLICY;
 use crate::policy::needs::Members;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::Method;
-use crate::site::observed::{Party, Topic};
+use crate::site::observed::{OUTSIDE_NAME, Party, Suffix, Topic};
 use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::{Host, Name};
 use crate::source::{Span, Spanned};
@@ -48,7 +48,24 @@ impl Plan {
                 plan.visit_once(Target::new(install, Party::TimeSource, host, sntp::PORT, Talk::default()));
             }
         }
+        plan.add_outsiders(install);
         plan
+    }
+
+    fn add_outsiders(&mut self, install: &Install<'_>) {
+        if install.method == Method::Cloud {
+            return;
+        }
+        let searched =
+            install.nodes.iter().flat_map(Node::search_domains).map(|domain| (domain.clone(), Suffix::Searched));
+        let own = install.domain.iter().map(|domain| (domain.clone(), Suffix::ClusterDomain));
+        let base = install.expand("{base-domain}").map(|domain| (domain, Suffix::BaseDomain));
+        let implied = own.chain(base).filter(|_| install.method != Method::OpenshiftAnsible);
+        for (domain, suffix) in searched.chain(implied) {
+            if !domain.value.is_empty() {
+                self.ask(domain.map(|domain| domain.child(OUTSIDE_NAME)), Topic::Outsider(suffix));
+            }
+        }
     }
 
     fn visit_once(&mut self, target: Target) {

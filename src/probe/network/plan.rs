@@ -161,7 +161,9 @@ fn record_types(topic: Topic) -> &'static [RecordType] {
     match topic {
         Topic::Pointer(_) => &[RecordType::Ptr],
         Topic::NumberedList => &[RecordType::Srv],
-        Topic::Needed(_) | Topic::Node | Topic::Numbered | Topic::Host(_) => &[RecordType::A, RecordType::Aaaa],
+        Topic::Needed(_) | Topic::Node | Topic::Numbered | Topic::Host(_) | Topic::Outsider(_) => {
+            &[RecordType::A, RecordType::Aaaa]
+        }
     }
 }
 

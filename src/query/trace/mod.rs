@@ -7,7 +7,7 @@ use std::net::{IpAddr, SocketAddr};
 use serde::Serialize;
 
 use crate::check::Workspace;
-use crate::infer::Install;
+use crate::infer::{Install, Service};
 use crate::network::proxy::{Client, Environment, Way};
 use crate::network::route::{Asked, Connection, Route};
 use crate::rules::reasons;
@@ -21,7 +21,7 @@ pub struct Trace {
     pub site: String,
     pub host: String,
     pub port: u16,
-    /// The best end of any branch.
+    /// The best end of any branch, unless an address on the network answers wrongly.
     pub status: Status,
     /// What each set of proxy settings does with it. The hops are those of a direct connection.
     pub proxies: Vec<Hop>,
@@ -94,7 +94,8 @@ impl Trace {
             let tracer = Tracer { install, destination };
             let (proxies, mut hops, live) = (tracer.proxies(), tracer.hops(), tracer.live_hops());
             tracer.remark_on_members(&mut hops);
-            let status = best(if live.is_empty() { &hops } else { &live });
+            let furthest = best(if live.is_empty() { &hops } else { &live });
+            let status = if tracer.is_turned_away() { Status::Stops } else { furthest };
             let (site, host) = (install.name.clone(), destination.host.to_string());
             (
                 std::cmp::Reverse(closeness),
@@ -139,9 +140,12 @@ impl Tracer<'_, '_> {
         Hop { kind, subject: subject.to_string(), status: Status::Passes, remarks: Vec::new(), place, next: Vec::new() }
     }
 
+    fn service(&self) -> Option<&Service<'_>> {
+        self.install.services.iter().find(|service| service.port == self.destination.port)
+    }
+
     fn speaks_tls(&self) -> bool {
-        let service = self.install.services.iter().find(|service| service.port == self.destination.port);
-        service.is_none_or(|service| service.need.tls)
+        self.service().is_none_or(|service| service.need.tls)
     }
 
     fn proxies(&self) -> Vec<Hop> {

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use crate::finding::{Finding, Severity, Subject};
 use crate::infer::Install;
-use crate::network::verify::{self, Trust};
+use crate::network::verify::{self, Rejection, Trust};
 use crate::policy::certificates::POLICY;
 use crate::policy::proxy;
 use crate::rules::grouped::grouped;
@@ -80,22 +80,18 @@ fn objection_to(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain:
     let is_clusters_own = POLICY.own_issuers.iter().any(|part| leaf.issuer_name().contains(part));
     let is_internal = matches!(visit.party, Party::Front(index) if install.services[index].need.internal)
         || install.names.iter().any(|name| name.need.internal && host.name() == Some(&name.sample));
-    // With VIPs the nodes reach an internal port by address, so its certificate need not have a name.
-    let is_by_address = is_internal && install.names.iter().all(|name| !name.need.internal);
+    let is_by_address =
+        matches!(visit.party, Party::Front(index) if install.is_reached_by_address(&install.services[index]));
 
-    if !verify::covers(leaf, host) && !is_by_address {
-        let own = leaf.dns_names.iter().cloned().chain(leaf.addresses.iter().map(ToString::to_string));
-        let own = if leaf.has_alternative_names() { spelling::and_list(own) } else { "no name (it has no SAN)".into() };
-        let help = "Clients would fail with `x509: certificate is valid for ...`. Deploy a certificate for the name, \
-                    or see that the port leads to the right server with TLS passed through.";
-        objection(Severity::Error, format!("is for {own}, not {host}"), help)
-    } else if !(leaf.not_before..=leaf.not_after).contains(&install.now) {
-        let clause = format!("is valid only from {} to {}", leaf.not_before.date(), leaf.not_after.date());
-        objection(
-            Severity::Error,
-            clause,
-            "Clients would fail with `x509: certificate has expired or is not yet valid`.",
-        )
+    if let Some(rejection) = verify::rejection(leaf, (!is_by_address).then_some(host), install.now) {
+        let help = match rejection {
+            Rejection::OtherName(..) => {
+                "Clients would fail with `x509: certificate is valid for ...`. Deploy a certificate for the name, \
+                 or see that the port leads to the right server with TLS passed through."
+            }
+            Rejection::OutOfDate(_) => "Clients would fail with `x509: certificate has expired or is not yet valid`.",
+        };
+        objection(Severity::Error, rejection.to_string(), help)
     } else if let Some(objection) = distrust(install, visit, leaf, chain) {
         Some(objection)
     } else if is_clusters_own && !install.is_running() {

@@ -76,7 +76,7 @@ fn breaks_install(install: &Install<'_>, lookup: &Lookup, stray: &Record, writte
                 !floats && !name.need.advisory && name.holds.always()
             }
             Topic::Node | Topic::Numbered => true,
-            Topic::Pointer(_) | Topic::NumberedList | Topic::Host(_) => false,
+            Topic::Pointer(_) | Topic::NumberedList | Topic::Host(_) | Topic::Outsider(_) => false,
         }
 }
 

@@ -17,7 +17,9 @@ mod pointer_mismatch;
 mod pointer_only_hostname;
 mod pointer_repairs;
 mod prerequisites;
+mod served_wildcard;
 mod server_refuses_nodes;
+mod servers_disagree;
 mod undeclared_zone;
 mod unresolved_host;
 mod unresolved_node;
@@ -49,4 +51,6 @@ pub const RULES: &[Rule] = &[
     dead_server::RULE,
     not_served::RULE,
     drift::RULE,
+    servers_disagree::RULE,
+    served_wildcard::RULE,
 ];

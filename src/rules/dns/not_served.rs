@@ -103,6 +103,7 @@ fn severity(install: &Install<'_>, lookup: &Lookup, declared: &Answer<'_>) -> Op
         }
         Topic::Host(Party::TimeSource | Party::Member(_)) => Some(Severity::Warning),
         Topic::Host(_) => Some(Severity::Error),
+        Topic::Outsider(_) => None,
     }
 }
 

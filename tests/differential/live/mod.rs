@@ -6,9 +6,10 @@ mod network;
 mod ports;
 
 use std::net::{TcpListener, UdpSocket};
+use std::process::Command;
 
-use crate::support::Scratch;
 use crate::support::servers::Server;
+use crate::support::{Run, Scratch};
 use network::isolated;
 
 const API: &str = "api.lab.example.test";
@@ -103,5 +104,49 @@ fn a_trace_follows_the_network_too() {
         for text in ["from name server 10.10.0.2", "10.10.0.2:6443, connected, cert", "live: connection refused"] {
             assert!(run.stdout.contains(text), "{text} is not in {}", run.stdout);
         }
+    });
+}
+
+#[test]
+fn a_trace_fails_on_a_wrong_certificate_or_a_503() {
+    isolated(|| {
+        let _servers = deploy(&[("haproxy.cfg", "server worker1 10.10.0.21:443", "#")]);
+        let own = network::identity(&["shop.apps.lab.example.test", "down.apps.lab.example.test"]);
+        network::web("10.10.0.20:443", Some(&own), |head| if head.contains("Host: down.") { 503 } else { 403 });
+        for (route, status, text) in [
+            ("shop", 0, "GET / gives 403"),
+            ("down", 1, "GET / gives 503"),
+            ("other", 1, "not other.apps.lab.example.test"),
+        ] {
+            let run = files().run(&["trace", "--live", &format!("{route}.apps.lab.example.test:443")]);
+            assert!(run.status == status && run.stdout.contains(text), "{run:#?}");
+        }
+    });
+}
+
+#[test]
+fn a_low_limit_on_open_files_changes_no_finding() {
+    isolated(|| {
+        let (_servers, folder) = (deploy(&[]), files());
+        // Questions to a silent server hold their sockets longest, and are sent again from more.
+        let _silent = UdpSocket::bind("10.10.0.3:53").unwrap();
+        let limited = |limit: u32| {
+            let mut shell = Command::new("sh");
+            shell.args(["-c", &format!("ulimit -n {limit} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_preshift")]);
+            shell.args([
+                "check",
+                "--live",
+                "--notes",
+                "--timeout=1",
+                "--dns-server=10.10.0.3",
+                "--dns-server=10.10.0.2",
+            ]);
+            Run::of(shell.current_dir(folder.path()))
+        };
+        let (roomy, tight) = (limited(512), limited(40));
+        assert!(roomy.stdout.contains("10.10.0.3 does not answer: timed out"), "{roomy:#?}");
+        assert_eq!((tight.status, tight.stdout), (roomy.status, roomy.stdout));
+        let starved = limited(8);
+        assert!(starved.status == 2 && starved.stderr.contains("cannot start the probes"), "{starved:#?}");
     });
 }

@@ -95,3 +95,33 @@ fn a_truncated_answer_is_asked_for_over_tcp() {
         assert_eq!(trace.stdout.matches(":6443, connection refused").count(), 100, "{trace:#?}");
     });
 }
+
+#[test]
+fn a_wildcard_that_was_deployed_one_level_too_high() {
+    isolated(|| {
+        let _servers = deploy(&[("dnsmasq.conf", "address=/apps.lab", "address=/lab")]);
+        let said = "warning dns/served-wildcard: name server 10.10.0.2 has a wildcard over lab.example.test";
+        check(&files(), &[]).are(&[said]);
+        check(&install_config_alone(), &["--dns-server=10.10.0.2"]).are(&[said]);
+    });
+}
+
+#[test]
+fn a_second_server_that_differs_or_lacks_a_name() {
+    isolated(|| {
+        let (servers, stale) = (deploy(&[]), files());
+        stale.replace("dnsmasq.conf", "listen-address=", "#");
+        stale.write("dnsmasq.conf", stale.read("dnsmasq.conf") + "listen-address=10.10.0.3\n");
+        stale.replace("cluster.hosts", "10.10.0.2   api.", "10.10.0.7   api.");
+        stale.replace(NO_API_INT.0, NO_API_INT.1, NO_API_INT.2);
+        let _second = network::dnsmasq(&stale);
+        let differs = "10.10.0.3 gives 10.10.0.7 for api.lab.example.test, but";
+        check(&install_config_alone(), &["--select=dns", "--dns-server=10.10.0.2", "--dns-server=10.10.0.3"]).are(&[
+            &format!("warning dns/servers-disagree: name server {differs}"),
+            "warning dns/not-served: name server 10.10.0.3 gives NXDOMAIN for api-int.",
+        ]);
+        let own = servers.2.write("resolv.conf", "nameserver 10.10.0.2\nnameserver 10.10.0.3\n");
+        assert!(Command::new("mount").arg("--bind").arg(own).arg("/etc/resolv.conf").status().unwrap().success());
+        check(&install_config_alone(), &["--select=dns"]).are(&[differs, "10.10.0.3 gives NXDOMAIN for api-int."]);
+    });
+}
