@@ -72,6 +72,7 @@ impl<'a> Install<'a> {
         // A team's own pools may hold any roles, so they are no evidence of them.
         let further: Vec<_> = install.services.extract_if(.., |service| service.need.is_further).collect();
         nodes::infer(&mut install, &reservations);
+        install.site.dhcp_shares = partition.shares(&install);
         further.into_iter().for_each(|service| install.add_further(service));
         install
     }

@@ -1,12 +1,14 @@
 //! Divides the records and reservations of a shared server among its clusters, so that none takes
 //! another's machines for its own, or reads them all.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::install::Install;
 use crate::group::Group;
-use crate::site::dhcp::{DhcpServer, Reservation};
+use crate::site::dhcp::{DhcpServer, Reservation, Share};
 use crate::site::dns::{NameServer, Provenance, Record};
 use crate::site::{Host, Mac, Name, Site};
 
@@ -38,6 +40,7 @@ struct Records<'a> {
 struct Reservations {
     by_domain: FxHashMap<Name, Vec<usize>>,
     by_mac: FxHashMap<Mac, Vec<usize>>,
+    by_address: FxHashMap<IpAddr, Vec<usize>>,
     common: Vec<usize>,
     /// The common ones, and those of clusters that no file declares.
     unclaimed: Vec<usize>,
@@ -97,12 +100,7 @@ impl<'a> RecordPartition<'a> {
         let mut reserved = Vec::new();
         for &server in &site.dhcp_servers {
             let mut own: Vec<usize> = match self.reservations.get(&key(server)).zip(domain) {
-                Some((divided, domain)) => {
-                    let named = divided.by_domain.get(domain);
-                    let macs = site.machines.iter().flat_map(|machine| &machine.macs);
-                    let lists = macs.filter_map(|mac| divided.by_mac.get(&mac.value)).chain(named);
-                    lists.flatten().chain(named.map_or(&divided.unclaimed, |_| &divided.common)).copied().collect()
-                }
+                Some((divided, domain)) => divided.of(site, domain),
                 None => (0..server.reservations.len()).collect(),
             };
             own.sort_unstable();
@@ -110,6 +108,23 @@ impl<'a> RecordPartition<'a> {
             reserved.extend(own.into_iter().map(|index| Reserved { server, reservation: &server.reservations[index] }));
         }
         reserved
+    }
+
+    /// What the rules see of each shared server. A neighbour's reservation matters only where it clashes.
+    pub(super) fn shares(&self, install: &Install<'a>) -> Vec<Share<'a>> {
+        let share = |&server: &&'a DhcpServer| {
+            let (divided, domain) = self.reservations.get(&key(server)).zip(install.domain.as_ref())?;
+            let vips = install.cluster.into_iter().flat_map(|cluster| cluster.vips());
+            let addresses = Vec::from_iter(install.nodes.iter().flat_map(|node| node.addresses()).chain(vips));
+            let macs = install.nodes.iter().flat_map(|node| &node.macs);
+            let mut own = divided.of(&install.site, &domain.value);
+            own.extend(addresses.iter().filter_map(|address| divided.by_address.get(&address.value)).flatten());
+            own.extend(macs.filter_map(|mac| divided.by_mac.get(&mac.value)).flatten());
+            own.sort_unstable();
+            own.dedup();
+            Some(Share { server, reservations: own.into_iter().map(|index| &server.reservations[index]).collect() })
+        };
+        install.site.dhcp_servers.iter().filter_map(share).collect()
     }
 
     /// A reservation is of each cluster whose domain holds its name, or has a record with its address.
@@ -139,11 +154,24 @@ impl<'a> RecordPartition<'a> {
             owners.iter().for_each(|owner| divided.by_domain.entry(Name::new(owner)).or_default().push(index));
             divided.common.extend(owners.is_empty().then_some(index));
             divided.unclaimed.extend(owners.iter().all(|owner| !users.domains.contains(owner)).then_some(index));
+            if let Some(address) = reservation.fixed_address() {
+                divided.by_address.entry(address.value).or_default().push(index);
+            }
             for mac in reservation.macs.iter().filter_map(|mac| mac.value) {
                 divided.by_mac.entry(mac).or_default().push(index);
             }
         }
         Some(divided)
+    }
+}
+
+impl Reservations {
+    /// Those of one site, in no order and perhaps repeated.
+    fn of(&self, site: &Site<'_>, domain: &Name) -> Vec<usize> {
+        let named = self.by_domain.get(domain);
+        let macs = site.machines.iter().flat_map(|machine| &machine.macs);
+        let lists = macs.filter_map(|mac| self.by_mac.get(&mac.value)).chain(named);
+        lists.flatten().chain(named.map_or(&self.unclaimed, |_| &self.common)).copied().collect()
     }
 }
 
@@ -253,6 +281,19 @@ mod tests {
     #[test]
     fn nor_on_the_number_that_the_server_alone_knows() {
         is_alike_among_any_number(Layout::Undeclared, "infra");
+    }
+
+    #[test]
+    fn a_site_sees_a_neighbours_reservation_only_where_it_clashes() {
+        let seen = |lab: Lab| {
+            lab.workspace(|workspace| {
+                let installs = workspace.installs(&workspace.grouping());
+                installs.iter().map(|install| install.site.reservations().count()).collect::<Vec<_>>()
+            })
+        };
+        assert_eq!(seen(among(2, Layout::Shared)), [6, 6, 6]);
+        let one_mac = among(2, Layout::Shared).replace("infra/dnsmasq.conf", "0a:01:10", "0a:00:10");
+        assert_eq!(seen(one_mac), [7, 7, 6]);
     }
 
     #[test]

@@ -24,6 +24,14 @@ pub struct DhcpServer {
     pub gaps: Vec<Gap>,
 }
 
+/// What concerns one site on a server that several clusters use.
+#[derive(Clone, Debug)]
+pub struct Share<'a> {
+    pub server: &'a DhcpServer,
+    /// Its own, and any other that has one of its addresses or MACs, in file order.
+    pub reservations: Vec<&'a Reservation>,
+}
+
 #[derive(Debug)]
 pub struct SilencedNames {
     /// The setting that turns DNS off.

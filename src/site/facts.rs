@@ -24,6 +24,8 @@ macro_rules! facts {
             $($(#[$doc])* pub $field: Vec<&'a $fact>,)*
             /// Set where a name server holds many other clusters' records: all the rest.
             pub own_records: Option<Vec<Arc<[&'a dns::Record]>>>,
+            /// One for each DHCP server that other clusters use too.
+            pub dhcp_shares: Vec<dhcp::Share<'a>>,
         }
 
         impl<'a> Site<'a> {
@@ -80,8 +82,19 @@ impl<'a> Site<'a> {
         own.chain(whole_servers.flat_map(|server| server.records()))
     }
 
+    /// Every reservation that may concern the site.
     pub fn reservations(&self) -> impl Iterator<Item = &'a dhcp::Reservation> + '_ {
-        self.dhcp_servers.iter().flat_map(|server| &server.reservations)
+        self.dhcp_servers.iter().flat_map(|server| self.reservations_on(server))
+    }
+
+    pub fn reservations_on(&self, server: &'a dhcp::DhcpServer) -> impl Iterator<Item = &'a dhcp::Reservation> + '_ {
+        let share = self.share_of(server);
+        let whole = if share.is_some() { &[][..] } else { &server.reservations };
+        share.into_iter().flat_map(|share| share.reservations.iter().copied()).chain(whole)
+    }
+
+    fn share_of(&self, server: &dhcp::DhcpServer) -> Option<&dhcp::Share<'a>> {
+        self.dhcp_shares.iter().find(|share| std::ptr::eq(share.server, server))
     }
 
     pub fn lookups(&self) -> impl Iterator<Item = &'a Lookup> + '_ {
