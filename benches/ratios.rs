@@ -1,6 +1,6 @@
 //! Whole processes timed side by side, against the targets in `docs/measurements.md`.
 //!
-//! Needs `haproxy` and GNU `time`. Fails if a target is missed.
+//! Needs `haproxy` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
 
 use std::fmt::Write;
 use std::fs;
@@ -28,6 +28,14 @@ fn main() -> ExitCode {
         ("1,000 sites against 100", thousand, hundred),
         ("5,000 nodes against 500", nodes(&folder("n5000"), 5000), nodes(&folder("n500"), 500)),
         ("200,000 records against 20,000", records(&folder("r200"), 200_000), records(&folder("r20"), 20_000)),
+        ("1,000 clusters on one dhcpd against 100", on_dhcpd(&folder("d1000"), 1000), on_dhcpd(&folder("d100"), 100)),
+        (
+            "1,000 clusters on one dnsmasq against 100",
+            on_dnsmasq(&folder("m1000"), 1000),
+            on_dnsmasq(&folder("m100"), 100),
+        ),
+        ("1,000 roles against 100", roles(&folder("p1000"), 1000), roles(&folder("p100"), 100)),
+        ("200,000 known log lines against 20,000", log(&folder("l200"), 200_000), log(&folder("l20"), 20_000)),
     ] {
         passed &= compare(what, &large, &small, 12.0);
         passed &= judge(&format!("{what}, memory"), large.megabytes() / small.megabytes(), 12.0);
@@ -46,10 +54,13 @@ impl Job {
     }
 
     fn check(folder: &Path) -> Self {
-        Self::new(
-            folder,
-            &[env!("CARGO_BIN_EXE_preshift"), "check", "--openshift-version", "4.18", "--fail-on", "warning"],
-        )
+        Self::preshift(folder, &["check", "--openshift-version", "4.18", "--fail-on", "warning"])
+    }
+
+    fn preshift(folder: &Path, arguments: &[&str]) -> Self {
+        let named = std::env::var_os("PRESHIFT_BINARY").map(|path| fs::canonicalize(path).unwrap());
+        let binary = named.as_ref().map_or(env!("CARGO_BIN_EXE_preshift"), |path| path.to_str().unwrap());
+        Self::new(folder, &[&[binary], arguments].concat())
     }
 
     fn time(&self) -> Duration {
@@ -91,21 +102,93 @@ fn write(path: PathBuf, text: &str) {
     fs::write(path, text).unwrap();
 }
 
-/// Correct sites, each with names, addresses and MACs of its own.
+/// A text of the example, with names, addresses and MACs of its own.
+fn numbered(text: &str, index: usize) -> String {
+    let (high, low) = (index / 250 + 1, index % 250);
+    text.replace("name: lab", &format!("name: site{index}"))
+        .replace("lab.", &format!("site{index}."))
+        .replace("10.10.0.", &format!("10.{high}.{low}."))
+        .replace(":0a:00:", &format!(":{high:02x}:{low:02x}:"))
+}
+
+/// Correct sites, each with servers of its own.
 fn sites(folder: &Path, count: usize) -> Job {
     for file in FILES {
         let text = example(&format!("upi-dnsmasq/{file}"));
-        for index in 0..count {
-            let (high, low) = (index / 250 + 1, index % 250);
-            let text =
-                text.replace("name: lab", &format!("name: site{index}")).replace("lab.", &format!("site{index}."));
-            let text = text
-                .replace("10.10.0.", &format!("10.{high}.{low}."))
-                .replace(":0a:00:", &format!(":{high:02x}:{low:02x}:"));
-            write(folder.join(format!("site{index}/{file}")), &text);
-        }
+        (0..count).for_each(|index| write(folder.join(format!("site{index}/{file}")), &numbered(&text, index)));
     }
     Job::check(folder)
+}
+
+/// A shared server's file: a head, and then one part for each cluster.
+fn shared(folder: &Path, file: &str, head: &str, part: &str, count: usize) {
+    let parts = (0..count).map(|index| numbered(part, index).replace("{site}", &format!("site{index}")));
+    write(folder.join("servers").join(file), &(head.to_owned() + &parts.collect::<String>()));
+}
+
+/// Correct clusters behind one HAProxy, with their names on one dnsmasq, which also gets `more` for each.
+fn on_shared_servers(folder: &Path, count: usize, more: &str) -> Job {
+    let [config, haproxy, _, hosts] = FILES.map(|file| example(&format!("upi-dnsmasq/{file}")));
+    (0..count).for_each(|index| write(folder.join(format!("site{index}/{}", FILES[0])), &numbered(&config, index)));
+    let (defaults, services) = haproxy.split_at(haproxy.find("listen ").unwrap());
+    let services = services.replace("listen ", "listen {site}-").replace("bind :", "bind 10.10.0.2:");
+    shared(folder, "haproxy.cfg", defaults, &services, count);
+    shared(folder, "cluster.hosts", "", &hosts, count);
+    let names = format!("local=/lab.example.test/\naddress=/apps.lab.example.test/10.10.0.2\n{more}");
+    shared(folder, "dnsmasq.conf", "server=10.0.0.1\naddn-hosts=/etc/cluster.hosts\n", &names, count);
+    Job::check(folder)
+}
+
+/// A line for each of the example's nodes, from its MAC, name and address.
+fn reservations(line: impl Fn(&str, &str, &str) -> String) -> String {
+    let dnsmasq = example("upi-dnsmasq/dnsmasq.conf");
+    let hosts = dnsmasq.lines().filter_map(|text| Some(Vec::from_iter(text.strip_prefix("dhcp-host=")?.split(','))));
+    hosts.map(|fields| line(fields[0], fields[1], fields[2]) + "\n").collect()
+}
+
+fn on_dhcpd(folder: &Path, count: usize) -> Job {
+    let subnet =
+        "subnet 10.10.0.0 netmask 255.255.255.0 {\n  range 10.10.0.150 10.10.0.199;\n  option routers 10.10.0.1;\n}\n";
+    let hosts = reservations(|mac, name, address| {
+        format!("host {name}.lab.example.test {{ hardware ethernet {mac}; fixed-address {address}; }}")
+    });
+    shared(folder, "dhcpd.conf", "option domain-name-servers 10.0.0.2;\n", &(subnet.to_owned() + &hosts), count);
+    on_shared_servers(folder, count, "")
+}
+
+fn on_dnsmasq(folder: &Path, count: usize) -> Job {
+    let subnet = "domain=lab.example.test,10.10.0.0/24\ndhcp-range=set:{site},10.10.0.150,10.10.0.199,255.255.255.0\n\
+                  dhcp-option=tag:{site},option:router,10.10.0.1\n";
+    let hosts = reservations(|mac, name, address| format!("dhcp-host={mac},{name},{address}"));
+    on_shared_servers(folder, count, &(subnet.to_owned() + &hosts))
+}
+
+/// One site beside a playbook of this many roles, each with variables and a template of its own.
+fn roles(folder: &Path, count: usize) -> Job {
+    let mut playbook = "- hosts: bastion\n  roles:\n".to_owned();
+    for index in 0..count {
+        let (role, mut defaults) = (folder.join(format!("roles/tool{index}")), String::new());
+        let mut tasks = format!("- template:\n    src: tool.conf.j2\n    dest: /etc/tool{index}.conf\n");
+        for user in 0..8 {
+            writeln!(defaults, "tool{index}_user{user}: user{user}").unwrap();
+            writeln!(tasks, "- user:\n    name: '{{{{ tool{index}_user{user} }}}}'").unwrap();
+        }
+        write(role.join("defaults/main.yml"), &defaults);
+        write(role.join("tasks/main.yml"), &tasks);
+        write(role.join("templates/tool.conf.j2"), &format!("owner = {{{{ tool{index}_user0 }}}}\n"));
+        writeln!(playbook, "    - tool{index}").unwrap();
+    }
+    write(folder.join("site.yml"), &playbook);
+    write(folder.join("inventory"), "[bastion]\nbastion.site0.example.test\n");
+    sites(folder, 1)
+}
+
+/// An installer's log that says one known thing this many times.
+fn log(folder: &Path, count: usize) -> Job {
+    let said = "Get https://api.lab.example.test:6443/version: dial tcp 10.10.0.2:6443: connect: connection refused";
+    let lines = (0..count).map(|attempt| format!("level=debug msg=\"attempt {attempt}: {said}\"\n"));
+    write(folder.join("install.log"), &lines.collect::<String>());
+    Job::preshift(folder, &["explain", "--log", "install.log"])
 }
 
 /// One site with this many more workers, each in DNS, DHCP and both ingress pools.
