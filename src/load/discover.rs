@@ -67,11 +67,12 @@ pub fn read_named<'a>(files: &dyn FileSystem, sources: &'a Sources, path: &Path)
         Err(error) => error.kind().to_string(),
         Ok(Kind::Folder | Kind::Other) => "it is not a file".to_owned(),
         Ok(Kind::File) => match read(files, path, limits::FILE_BYTES) {
-            (bytes, None) if Encoding::is_binary(&bytes) => "it is not text".to_owned(),
-            (bytes, None) => return Ok(sources.add(files.working_folder().relative(path), bytes)),
+            (bytes, None) if !Encoding::is_binary(&bytes) => {
+                return Ok(sources.add(files.working_folder().relative(path), bytes));
+            }
             (_, Some(Unread::Failed(error))) => error.kind().to_string(),
             (_, Some(Unread::Oversized)) => format!("it is larger than {} MiB", limits::FILE_BYTES >> 20),
-            (_, Some(Unread::LinkedOutside)) => "it is not text".to_owned(),
+            (_, None | Some(Unread::LinkedOutside)) => "it is not text".to_owned(),
         },
     };
     Err(Error::cannot("read", path, why))

@@ -34,3 +34,28 @@ fn lists(facts: &mut Facts) -> Vec<(Span, &mut Vec<Gap>)> {
     lists.extend(facts.inventories.iter_mut().map(|inventory| (inventory.span, &mut inventory.gaps)));
     lists
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::site::dns::{Data, NameServer};
+    use crate::source::Origin;
+
+    #[test]
+    fn lines_that_a_reader_passed_over_are_a_gap_and_a_value_is_not() {
+        for (hole, gaps) in [(Hole::Lines(0..1), 1), (Hole::Value(0..1), 0)] {
+            let sources = Sources::default();
+            let template = sources.add("names.j2".into(), b"x".into());
+            let file =
+                sources.derive("x".into(), Origin { holes: vec![hole], ..Origin::embedded(template.first_line()) });
+            let mut document = Document::new(file, "names");
+            document.facts.name_servers.push(NameServer::new(
+                "names",
+                file.first_line(),
+                Data::Table(Default::default()),
+            ));
+            add(&sources, &mut document);
+            assert_eq!(document.facts.name_servers[0].gaps.len(), gaps);
+        }
+    }
+}

@@ -4,6 +4,7 @@ mod adoption;
 mod boundaries;
 mod check;
 mod commands;
+mod coverage;
 mod examples;
 mod explain_log;
 mod formats;

@@ -40,4 +40,11 @@ mod tests {
         assert!(is_dns_name(&"a".repeat(70)) && is_dns_name("4.x-y"));
         assert!(["", "a.", "a..b", "-a", "A", "a_b", "é"].iter().all(|text| !is_dns_name(text)));
     }
+
+    #[test]
+    fn what_is_wrong_with_a_name_is_named() {
+        for (text, words) in [("*.a", "wildcard"), ("a b", "space"), ("a..b", "stray dot"), ("a-.b", "hyphen")] {
+            assert!(dns_name_fault(text).contains(words), "{text}");
+        }
+    }
 }
