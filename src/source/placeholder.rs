@@ -2,6 +2,19 @@
 
 use std::ops::Range;
 
+/// What people write for a value that they do not give.
+const STOCK_WORDS: [&str; 9] = [
+    "changeme",
+    "change-me",
+    "change_me",
+    "replaceme",
+    "replace-me",
+    "replace_me",
+    "redacted",
+    "placeholder",
+    "a.b.c.d",
+];
+
 /// Stands in a rendered template for a value that could not be worked out. The marks mean
 /// nothing in any format that we read, so the text around them still parses.
 pub fn unrendered(what: &str) -> String {
@@ -34,11 +47,11 @@ pub fn holes(text: &str) -> impl Iterator<Item = &str> {
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.
 pub fn is_unknown(word: &str) -> bool {
     // Nearly every word is an address or a lower-case name, and this spares it the searches below.
-    let is_plain = |byte: u8| matches!(byte, b'a'..=b'w' | b'y' | b'z' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
+    let is_plain = |byte: u8| matches!(byte, b'a'..=b'w' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
     if word.bytes().all(is_plain) {
-        return has_ellipsis(word);
+        return has_ellipsis(word) || STOCK_WORDS.contains(&word);
     }
-    is_marked(word) || is_shouted(word) || is_crossed_out(word)
+    is_marked(word) || is_shouted(word) || is_crossed_out(word) || is_blanked(word)
 }
 
 /// Whether any text holds a stand-in that is marked as one: `<x>`, `{{ x }}`, `$X`, `...`.
@@ -46,14 +59,53 @@ pub fn is_marked(text: &str) -> bool {
     let starts_variable = |(at, _): (usize, &str)| {
         text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '('))
     };
-    if text.bytes().any(|byte| matches!(byte, b'<' | b'{' | b'$' | b'#' | b'*' | b'%' | 0x80..)) {
+    if text.bytes().any(|byte| matches!(byte, b'<' | b'{' | b'$' | b'#' | b'*' | b'%' | b'@' | 0x80..)) {
         let enclosed = (0..text.len()).any(|at| enclosed_at(text, at).is_some());
         let marked = ["‹", "…", "###", "***"].iter().any(|mark| text.contains(mark));
-        if enclosed || marked || text.match_indices('$').any(starts_variable) {
+        if enclosed || marked || has_token(text) || text.match_indices('$').any(starts_variable) {
             return true;
         }
     }
     has_ellipsis(text)
+}
+
+/// `%%name%%` or `@NAME@`, as `sed` fills them in.
+fn has_token(text: &str) -> bool {
+    let between = |mark: &str, is_letter: fn(&u8) -> bool| {
+        let is_name = |name: &str| {
+            let is_part = |byte: u8| is_letter(&byte) || byte.is_ascii_digit() || byte == b'_';
+            name.len() > 1 && is_letter(&name.as_bytes()[0]) && name.bytes().all(is_part)
+        };
+        let inner = text.split_once(mark).and_then(|(_, rest)| rest.rsplit_once(mark));
+        inner.is_some_and(|(inner, _)| inner.split(mark).any(is_name))
+    };
+    between("%%", u8::is_ascii_alphabetic)
+        || between("@@", u8::is_ascii_alphabetic)
+        || between("@", u8::is_ascii_uppercase)
+}
+
+/// Whether a text holds the tags of Jinja, Go or Terraform, which may add or remove any lines.
+pub fn has_tags(text: &str) -> bool {
+    text.contains("{{")
+        || text.contains("{%")
+        || text.match_indices("%{").any(|(at, _)| enclosed_at(text, at).is_some())
+}
+
+/// Whether a value, or a part of a name, was typed over: `ZZZZZZ`, `vc.xxx.com`, `redacted`.
+pub fn is_blanked(text: &str) -> bool {
+    const LONGEST: usize = 40;
+    let is_run = |part: &str| {
+        let shortest = match part.bytes().next() {
+            Some(b'x'..=b'z' | b'X'..=b'Z' | b'?' | b'_') => 3,
+            // `AAAA` is a type of record, and `FFFF` a part of an address.
+            Some(b'A'..=b'W') => 5,
+            _ => return false,
+        };
+        (shortest..=LONGEST).contains(&part.len()) && part.bytes().all(|byte| byte == part.as_bytes()[0])
+    };
+    let bare = text.trim_matches(['[', ']', '(', ')']);
+    STOCK_WORDS.iter().any(|word| word.eq_ignore_ascii_case(bare))
+        || (!text.contains(' ') && text.split(['.', ':', '/', '@', '-']).any(is_run))
 }
 
 fn has_ellipsis(text: &str) -> bool {
@@ -71,40 +123,54 @@ pub fn enclosed_at(text: &str, at: usize) -> Option<Range<usize>> {
         [b'<', b'<', first, ..] if !first.is_ascii_whitespace() => b">>",
         [b'<', first, ..] if first.is_ascii_alphanumeric() || matches!(first, b'_' | b' ' | 0x80..) => b">",
         [b'$', b'{', ..] => b"}",
+        [b'%', b'{', inside @ ..] if is_directive(inside) => b"}",
+        [b'{', inside @ ..] if text.as_bytes()[..at].ends_with(b"%") && is_directive(inside) => b"}",
         _ => return None,
     };
     let end = memchr::memmem::find(rest, close)? + close.len();
     (!rest[..end].contains(&b'\n')).then_some(at..at + end)
 }
 
+/// What follows Terraform's `%{`, and never that of HAProxy's log formats.
+fn is_directive(inside: &[u8]) -> bool {
+    let word = inside.strip_prefix(b"~").unwrap_or(inside).trim_ascii_start();
+    ["for ", "if ", "else", "endfor", "endif"].iter().any(|known| word.starts_with(known.as_bytes()))
+}
+
 /// `BASTION_IP`, `MASTER0_MAC`, `__DOMAIN__` or `CHANGEME`, alone or as one part of a name.
 fn is_shouted(word: &str) -> bool {
-    const WORDS: [&str; 6] = ["CHANGEME", "CHANGE-ME", "REPLACEME", "REDACTED", "TODO", "FIXME"];
+    const WORDS: &str = "CHANGEME CHANGE-ME REPLACEME REPLACE-ME REDACTED TODO FIXME TBD PLACEHOLDER REMOVED HIDDEN \
+        MASKED CENSORED OMITTED SANITIZED FQDN IPADDR IPADDRESS MACADDRESS";
+    let is_request = |part: &str| {
+        part.starts_with("YOUR") || ["-IP", "-FQDN", "-MAC", "-ADDRESS", "-HERE"].iter().any(|end| part.ends_with(end))
+    };
     word.bytes().any(|byte| byte.is_ascii_uppercase())
         && word.split(['.', ':', '/', ',', '=']).any(|part| {
             let capitals = part.bytes().any(|byte| byte.is_ascii_uppercase())
                 && !part.bytes().any(|byte| byte.is_ascii_lowercase());
-            capitals && (part.contains('_') || WORDS.contains(&part))
+            capitals && (part.contains('_') || is_request(part) || WORDS.split(' ').any(|word| word == part))
         })
 }
 
-/// `10.0.x.x` or `00:50:56:a5:XX:XX`.
+/// `10.0.x.x`, `10.0.?.?` or `00:50:56:a5:XX:XX`.
 fn is_crossed_out(word: &str) -> bool {
-    let crossed = |part: &str| part.contains(['x', 'X']);
     if word.len() > "xxx.xxx.xxx.xxx:65535".len() {
         return false;
     }
-    let only = |part: &str, digit: fn(&u8) -> bool| {
-        (1..=3).contains(&part.len())
-            && part.bytes().all(|byte| digit(&byte) || matches!(byte, b'x' | b'X' | b'y' | b'Y'))
+    let is_crossed = |part: &str| {
+        let is_letter = |c: char| matches!(c, 'y' | 'Y' | 'z' | 'Z' | 'N' | '?' | '*');
+        part.contains(['x', 'X']) || part.chars().all(is_letter)
     };
     let shaped = |text: &str, separator: char, parts: usize, digit: fn(&u8) -> bool| {
-        text.split(separator).count() == parts && text.split(separator).all(|part| only(part, digit))
+        let fits = |part: &str| {
+            (1..=3).contains(&part.len()) && part.bytes().all(|byte| digit(&byte) || b"xXyYzZN?*".contains(&byte))
+        };
+        text.split(separator).count() == parts
+            && text.split(separator).all(fits)
+            && text.split(separator).any(is_crossed)
     };
     let address = word.split([':', '/']).next().unwrap_or(word);
-    crossed(word)
-        && ((crossed(address) && shaped(address, '.', 4, u8::is_ascii_digit))
-            || shaped(word, ':', 6, u8::is_ascii_hexdigit))
+    shaped(address, '.', 4, u8::is_ascii_digit) || shaped(word, ':', 6, u8::is_ascii_hexdigit)
 }
 
 #[cfg(test)]
@@ -125,6 +191,18 @@ mod tests {
     fn real_values_are_not() {
         for word in ["10.0.0.1:6443", "API-INT.Prod", "lab_master_0", "*.apps.x.test", "cp-$", "52:54:00:AA:00:01", "x"]
         {
+            assert!(!is_unknown(word), "{word}");
+        }
+    }
+
+    #[test]
+    fn so_are_blanked_values_and_the_tags_of_other_engines() {
+        let blanked =
+            ["QQQQQQ", "vc.xxx.com", "fd00::xxxx", "10.0.y.z", "10.0.0.?", "changeme", "[REDACTED]", "LB-IP:80"];
+        for word in blanked.into_iter().chain(["%{ for a in b ~}", "%{~ endif }", "api.%%domain%%", "@ADDRESS@:80"]) {
+            assert!(is_unknown(word), "{word}");
+        }
+        for word in ["AAAA", "www.a.test", "fd00::FFFF", "10.0.0.1z", "%{+Q}r", "me@corp@proxy", "xx.test", "%20%0A"] {
             assert!(!is_unknown(word), "{word}");
         }
     }

@@ -3,6 +3,7 @@
 pub mod haproxy;
 pub mod keepalived;
 pub mod nginx;
+mod other_products;
 
 /// `443` or `80-81`.
 fn port_range(text: &str) -> Option<std::ops::RangeInclusive<u16>> {

@@ -1,80 +1,122 @@
-//! Finding Kubernetes resources of a few kinds among any amount of other YAML.
+//! Finding Kubernetes resources of a few kinds among any amount of other YAML and JSON.
 
 use crate::finding::Defect;
 use crate::formats::head::FileHead;
-use crate::formats::yaml::{self, Node};
-use crate::source::{File, Spanned, placeholder};
+use crate::formats::yaml::{self, Node, Value};
+use crate::source::{File, placeholder};
 
-/// The kinds that are read among the manifests which are added to an install.
-pub const MANIFEST_KINDS: [&str; 4] = ["MachineConfig", "MachineConfigPool", "Network", "Scheduler"];
+/// The name of a kind, and its API group.
+pub type Known = (&'static str, &'static str);
 
-/// Whether a document of the file has a top-level `key` whose value fits. It parses nothing.
-pub fn declares(head: &FileHead<'_>, key: &str, fits: impl Fn(&str) -> bool) -> bool {
-    let text = head.file.opening();
-    let fits = |value: &str| fits(value) || rightly_cased(value).is_some_and(&fits);
-    (head.name.contains(".y")
-        || head.name.ends_with(".bu")
-        || head.name.ends_with("cc")
-        || head.name.ends_with(".butane"))
-        && text.match_indices(key).any(|(at, _)| {
-            let value =
-                text[at + key.len()..].strip_prefix(':').filter(|_| at == 0 || text.as_bytes()[at - 1] == b'\n');
-            value
-                .and_then(|rest| rest.split_ascii_whitespace().next())
-                .is_some_and(|word| fits(word.trim_matches(['"', '\''])))
-        })
+/// Whether a file is named as tools expect of a resource, and holds one of the words. It spares most files a parse.
+pub fn may_hold<'w>(head: &FileHead<'_>, words: impl IntoIterator<Item = &'w str>) -> bool {
+    let is_named =
+        head.name.contains(".y") || [".json", ".bu", "cc", ".butane"].iter().any(|it| head.name.ends_with(it));
+    is_named && mentions(head.file, words)
 }
 
-/// The documents that could be read. Helm and Go templates need not be YAML until they are rendered.
-pub fn parse(file: &File, defects: &mut Vec<Defect>) -> Vec<Node> {
-    let parsed = yaml::parse(file);
-    defects.extend(parsed.defect.filter(|_| !is_template(file)));
-    let is_openshifts = |resource: &&Node| {
-        resource.text_at("apiVersion").is_some_and(|version| version.value.contains(".openshift.io/"))
+pub fn mentions<'w>(file: &File, words: impl IntoIterator<Item = &'w str>) -> bool {
+    words.into_iter().any(|word| memchr::memmem::find(file.text.as_bytes(), word.as_bytes()).is_some())
+}
+
+/// The top level of each resource, even in a file that does not parse.
+pub fn outlines(file: &File) -> Vec<Node> {
+    let documents = yaml::outline(file);
+    if !documents.iter().any(|document| is_list(file, document)) {
+        return documents;
+    }
+    let parsed = read(file);
+    if parsed.defect.is_none() {
+        return parsed.documents;
+    }
+    let headers = yaml::loose_entries(file).filter(|entry| matches!(&*entry.key.value, "apiVersion" | "kind"));
+    let item = |pair: &[yaml::Entry]| Node { span: pair[0].key.span, value: Value::Map(pair.to_vec()), tag: None };
+    headers.collect::<Vec<_>>().windows(2).filter(|pair| pair[0].key.value != pair[1].key.value).map(item).collect()
+}
+
+/// Whether the file has a resource of one of the kinds, or an attempt at one.
+pub fn declares(file: &File, kinds: &[Known]) -> bool {
+    let is_one = |resource: &Node| kinds.iter().any(|(name, _)| *name == kind(resource));
+    outlines(file).iter().any(|resource| is_one(resource) || misnamed(file, resource, kinds).is_some())
+}
+
+/// The documents, with the items of each list in its place.
+pub fn read(file: &File) -> yaml::Parsed {
+    let unlisted = |document: Node| match is_list(file, &document) {
+        true => document.get("items").unwrap_or(&document).items().to_vec(),
+        false => vec![document],
     };
-    let kinds = parsed.documents.iter().filter(is_openshifts).filter_map(|resource| resource.text_at("kind"));
-    defects.extend(kinds.filter_map(|kind| miscased(kind, rightly_cased(kind.value)?)));
+    let parsed = yaml::parse(file);
+    yaml::Parsed { documents: parsed.documents.into_iter().flat_map(unlisted).collect(), ..parsed }
+}
+
+/// Jsonnet writes a bare array.
+fn is_list(file: &File, document: &Node) -> bool {
+    let is_array = !document.items().is_empty() && file.name().ends_with(".json");
+    is_array || (kind(document).ends_with("List") && document.get("items").is_some())
+}
+
+/// The resources that could be read. Helm and Go templates need not be YAML until they are rendered.
+pub fn parse(file: &File, kinds: &[Known], defects: &mut Vec<Defect>) -> Vec<Node> {
+    let parsed = read(file);
+    defects.extend(parsed.defect.filter(|_| !is_template(file)));
+    defects.extend(parsed.documents.iter().filter_map(|resource| misnamed(file, resource, kinds)));
     parsed.documents
 }
 
-fn rightly_cased(kind: &str) -> Option<&'static str> {
-    MANIFEST_KINDS.into_iter().find(|own| own.eq_ignore_ascii_case(kind))
+/// Why a resource that was meant to be of one of the kinds is never created.
+pub fn misnamed(file: &File, resource: &Node, kinds: &[Known]) -> Option<Defect> {
+    let defect = run_together(file, resource, kinds).or_else(|| misspelt(resource, kinds))?;
+    Some(defect.naming_lookalikes(file))
 }
 
-/// For a `kind` that is `meant` in other letter case.
-pub fn miscased(kind: Spanned<&str>, meant: &str) -> Option<Defect> {
-    (kind.value != meant).then(|| {
-        Defect::of(
-            "kubernetes/kind-in-wrong-case",
-            format!("there is no kind `{}`", kind.value),
-            kind.span,
-            format!("did you mean `{meant}`?"),
-        )
-        .help(format!("Letter case counts in a kind, so the resource is never created. Write `kind: {meant}`."))
-    })
+fn run_together(file: &File, resource: &Node, kinds: &[Known]) -> Option<Defect> {
+    let mut written = resource.entries().iter().filter(|entry| entry.key.value == "kind" && !entry.merged);
+    let first = written.find(|entry| kinds.iter().any(|(name, _)| entry.value.raw() == Some(name)))?;
+    let second = written.find(|entry| entry.value.raw() != first.value.raw()).filter(|_| !is_template(file))?;
+    let message = format!("no `---` follows the {}", first.value.raw()?);
+    let defect =
+        Defect::of("kubernetes/missing-separator", message, second.key.span, "a second `kind` in one document");
+    let help = "The later keys replace the earlier ones, or the file is refused. Put a line of `---` between the two.";
+    Some(defect.label(first.value.span, "this is never created").help(help))
+}
+
+fn misspelt(resource: &Node, kinds: &[Known]) -> Option<Defect> {
+    let (kind, group) = (resource.word_at("kind")?, group(resource)?);
+    if kinds.iter().any(|&known| known == (kind.value, group)) {
+        return None;
+    }
+    if let Some((_, meant)) = kinds.iter().find(|(name, _)| *name == kind.value) {
+        let (message, span) = (format!("there is no {} in `{group}`", kind.value), resource.get("apiVersion")?.span);
+        return (is_slip(group, meant) || kinds.iter().any(|(_, other)| *other == group)).then(|| {
+            Defect::of("kubernetes/wrong-group", message, span, format!("did you mean `{meant}`?"))
+                .help(format!("The resource is never created. Begin its `apiVersion` with `{meant}/`."))
+        });
+    }
+    let (meant, _) = kinds.iter().find(|(name, own)| *own == group && is_slip(kind.value, name))?;
+    let (code, cause) = match meant.eq_ignore_ascii_case(kind.value) {
+        true => ("kubernetes/kind-in-wrong-case", "Letter case counts in a kind"),
+        false => ("kubernetes/misspelt-kind", "Its API group has no such kind"),
+    };
+    let defect =
+        Defect::of(code, format!("there is no kind `{}`", kind.value), kind.span, format!("did you mean `{meant}`?"));
+    Some(defect.help(format!("{cause}, so the resource is never created. Write `kind: {meant}`.")))
+}
+
+/// Real kinds lie closer than most words do: `MachineOSConfig` is no slip for `MachineConfig`.
+fn is_slip(written: &str, meant: &str) -> bool {
+    written.chars().count().abs_diff(meant.len()) <= 1
+        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= 2
 }
 
 pub fn is_template(file: &File) -> bool {
-    file.text.contains("{{") || file.text.contains("{%") || placeholder::is_unrendered(&file.text)
+    placeholder::has_tags(&file.text) || placeholder::is_unrendered(&file.text)
 }
 
 pub fn kind(resource: &Node) -> &str {
     resource.get("kind").and_then(Node::raw).unwrap_or_default()
 }
 
-#[cfg(test)]
-mod tests {
-    use crate::testing::Lab;
-
-    #[test]
-    fn a_kind_in_other_letter_case_is_refused() {
-        let lab =
-            Lab::example("disconnected").replace("openshift/99-master-time.yaml", ": MachineConfig", ": machineconfig");
-        lab.errs("syntax/refused", &["`MachineConfig`"]);
-        let lab = Lab::example("fleet").replace("clusters/tower.yaml", ": ClusterInstance", ": Clusterinstance");
-        lab.errs("syntax/refused", &["`ClusterInstance`", "tower.yaml:3"]);
-        let other = "apiVersion: a.test/v1\nkind: network\nsee: [config.openshift.io/v1]\n---\n\
-                     apiVersion: a.test/v1\nkind: infraenv\nsee: agent-install.openshift.io\n";
-        Lab::dnsmasq().write("other.yaml", other).is_clean();
-    }
+pub fn group(resource: &Node) -> Option<&str> {
+    resource.text_at("apiVersion")?.value.split('/').next()
 }

@@ -35,7 +35,8 @@ impl Expander for Ansible {
             return Expansion::default();
         }
 
-        let (mut repository, mut plan) = (Repository::new(tree, inputs.variables), Plan::default());
+        let (mut repository, mut plan) =
+            (Repository::new(tree, inputs.variables), Plan { wanted: candidates.clone(), ..Plan::default() });
         let mut defects = Vec::new();
         for file in playbooks {
             let mut budget = Budget::of(0);
@@ -47,7 +48,6 @@ impl Expander for Ansible {
                 plan.jobs.push(unnamed(file, &mut repository));
             }
         }
-        plan.jobs.retain(|job| candidates.contains(&job.template.id));
         plan.settle_jobs(inputs.sources);
 
         let mut budget = Budget::of(candidates.len());
@@ -77,5 +77,13 @@ fn unnamed<'a>(template: &'a File, repository: &mut Repository<'_, 'a>) -> Job<'
     plays::add_role_variables(repository, role.unwrap_or(folder), &mut scope);
     // Whatever fills it may pass it more.
     scope.is_open |= role.is_some();
-    Job { template, destination: None, scope, style: jinja::Style::default(), is_certain: false, variant: None }
+    Job {
+        template,
+        destination: None,
+        scope,
+        style: jinja::Style::default(),
+        is_certain: false,
+        playbook: None,
+        variant: None,
+    }
 }

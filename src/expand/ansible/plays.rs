@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::jinja::{Binding, Bindings, Scope, Style, Traced, bindings};
+use super::jinja::{self, Binding, Bindings, Scope, Style, Traced, bindings};
 use super::plan::{Edit, Job, Plan};
 use super::repository::Repository;
 use super::tasks::{argument, arguments, module, one_or_more};
@@ -11,7 +11,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{Assignment, Data, Value, is_secret_name};
 use crate::source::folders::ancestors;
 use crate::source::paths::join;
-use crate::source::{File, Span, limits, placeholder};
+use crate::source::{File, FileId, Span, limits, placeholder};
 
 /// Tasks followed from one playbook.
 const TASKS: usize = 20_000;
@@ -40,6 +40,9 @@ pub(super) struct Walk<'w, 't, 'a> {
     budget: Option<usize>,
     /// Some play has been followed for more than one host.
     repeats: bool,
+    playbook: FileId,
+    /// By their parts, which the repository keeps.
+    joined: rustc_hash::FxHashMap<Vec<*const Bindings>, Arc<Bindings>>,
 }
 
 /// Adds a role's `defaults` and `vars`.
@@ -55,8 +58,16 @@ pub(super) fn add_role_variables(repository: &mut Repository<'_, '_>, role: &str
 
 impl<'w, 't, 'a> Walk<'w, 't, 'a> {
     pub fn playbook(repository: &'w mut Repository<'t, 'a>, plan: &'w mut Plan<'a>, file: &'a File) {
-        let mut walk =
-            Self { repository, plan, facts: Arc::default(), is_open: false, budget: Some(TASKS), repeats: false };
+        let mut walk = Self {
+            repository,
+            plan,
+            facts: Arc::default(),
+            is_open: false,
+            budget: Some(TASKS),
+            repeats: false,
+            playbook: file.id,
+            joined: rustc_hash::FxHashMap::default(),
+        };
         let may_fill_templates = ["template", "role", "_tasks", "include"].iter().any(|word| file.text.contains(word));
         let plays = walk.read(file, may_fill_templates);
         let mut facts_by_host = rustc_hash::FxHashMap::default();
@@ -101,13 +112,37 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
         }
         // Every task of a play sees the variables of all its roles.
         let roles = one_or_more(play.get("roles"));
+        let (defaults, layers) = (place.scope.defaults.len(), place.scope.layers.len());
         for folder in roles.iter().filter_map(|role| self.role_folder(role, &place)).collect::<Vec<_>>() {
             add_role_variables(self.repository, &folder, &mut place.scope);
         }
+        self.join_layers(&mut place.scope.defaults, defaults);
+        self.join_layers(&mut place.scope.layers, layers);
         self.tasks(one_or_more(play.get("pre_tasks")), &place);
         roles.iter().for_each(|role| self.listed_role(role, &place));
         self.tasks(one_or_more(play.get("tasks")), &place);
         self.tasks(one_or_more(play.get("post_tasks")), &place);
+    }
+
+    /// Makes one of the layers from an index on. Every task copies the list, and every name is looked for in each.
+    fn join_layers(&mut self, layers: &mut Vec<Arc<Bindings>>, from: usize) {
+        let parts = layers.split_off(from);
+        let join = || Arc::new(parts.iter().flat_map(|part| Bindings::clone(part)).collect());
+        layers.push(self.joined.entry(parts.iter().map(Arc::as_ptr).collect()).or_insert_with(join).clone());
+    }
+
+    /// The `vars` of a task or a role. One that reads its own name hands on what a fact or `-e` gives.
+    fn parameters<'d>(&self, given: impl IntoIterator<Item = &'d Assignment>) -> Arc<Bindings> {
+        let binding = |(name, value): &Assignment| {
+            let is_bare = value.as_str().is_some_and(|text| text.trim_matches(['{', '}', ' ']) == name.value);
+            let binding = match jinja::reads_itself(&name.value, value) {
+                true if is_bare || self.facts.contains_key(&name.value) => return None,
+                true => Binding::Ready(Traced::unknown(&name.value)),
+                false => Binding::Written(value.clone()),
+            };
+            Some((name.value.clone(), binding))
+        };
+        Arc::new(given.into_iter().filter_map(binding).collect())
     }
 
     fn scope(&self, place: &Place) -> Scope {
@@ -151,8 +186,8 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
     fn listed_role(&mut self, role: &Data, place: &Place) {
         let mut place = place.clone();
         let is_parameter = |(key, _): &&Assignment| !matches!(&*key.value, "role" | "name" | "when" | "tags" | "vars");
-        place.parameters.push(bindings(role.entries().iter().filter(is_parameter).cloned()));
-        place.parameters.extend(role.get("vars").map(|variables| bindings(arguments(variables))));
+        place.parameters.push(self.parameters(role.entries().iter().filter(is_parameter)));
+        place.parameters.extend(role.get("vars").map(|variables| self.parameters(&arguments(variables))));
         self.apply_conditions(role, &mut place);
         self.role(role, place);
     }
@@ -228,15 +263,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             }
             if let Some((name, arguments)) = FOLLOWED.iter().find_map(|name| Some((*name, module(task, name)?))) {
                 let mut place = place.clone();
-                // `x: "{{ x }}"` only hands a variable on.
-                let is_own = |(key, value): &&Assignment| {
-                    value
-                        .as_str()
-                        .is_none_or(|text| text.trim_matches(['{', '}', ' ']) != key.value || !value.is_templated())
-                };
-                place.parameters.extend(
-                    task.get("vars").map(|variables| bindings(variables.entries().iter().filter(is_own).cloned())),
-                );
+                place.parameters.extend(task.get("vars").map(|variables| self.parameters(variables.entries())));
                 let rounds = self.rounds(task, place);
                 if !self.spend(rounds.len(), task.span) {
                     return;
@@ -306,7 +333,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             "block" => {
                 self.tasks(given.items(), &place);
                 // Whether a block fails is not known, so only what it left unset is taken from its rescue.
-                let before = self.facts.clone();
+                let before = task.get("rescue").map(|_| self.facts.clone()).unwrap_or_default();
                 self.tasks(
                     one_or_more(task.get("rescue")),
                     &Place { runs: place.runs.filter(|runs| !runs), ..place.clone() },
@@ -362,7 +389,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
             return;
         };
         self.plan.named.insert(template.id);
-        if place.runs != Some(false) {
+        if place.runs != Some(false) && self.plan.wanted.contains(&template.id) {
             let option = |name, default| argument(given, &[name]).and_then(|value| value.as_bool()).unwrap_or(default);
             self.plan.jobs.push(Job {
                 template,
@@ -375,6 +402,7 @@ impl<'w, 't, 'a> Walk<'w, 't, 'a> {
                     has_own_marks: arguments(given).iter().any(|(key, _)| key.value.ends_with("_string")),
                 },
                 is_certain: place.runs.is_some(),
+                playbook: Some(self.playbook),
                 variant: None,
             });
         }

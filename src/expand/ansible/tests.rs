@@ -369,3 +369,31 @@ fn a_tag_that_jinja_cannot_compile_is_refused() {
     with("{{ cluster name }}").replace(TASKS, "    mode:", own_marks).is_quiet("syntax/refused");
     with("{{ cluster name }}").remove("site.yml").warns("syntax/suspect", &["not valid Jinja"]);
 }
+
+fn writing(files: &[(&str, &str)], more: &str) -> String {
+    let task = |(from, to): &(&str, &str)| format!("  - template: {{src: {from}, dest: /work/{to}}}\n{more}");
+    format!("- hosts: localhost\n  tasks:\n{}", files.iter().map(task).collect::<String>())
+}
+
+#[test]
+fn a_parameter_that_reads_its_own_name_is_not_recursive() {
+    let config = Lab::example("cloud-aws").read("install-config.yaml") + "# {{ note }}\n";
+    let play = writing(&[("a.j2", "install-config.yaml")], "    vars: {note: \"{{ note | default('') }}\"}\n");
+    let lab = Lab::empty().write("templates/a.j2", config).write("site.yml", play);
+    lab.is_quiet("syntax/refused");
+    lab.replace("site.yml", "{note: \"{{ note", "{b: '{{ note }}', note: \"{{ b")
+        .errs("syntax/refused", &["recursive"]);
+}
+
+#[test]
+fn playbooks_that_are_alternatives_keep_their_files_apart() {
+    let (agent, cloud) = (Lab::example("agent-vip"), Lab::example("cloud-aws"));
+    let lab = Lab::empty()
+        .write("templates/cloud.j2", cloud.read("install-config.yaml"))
+        .write("templates/metal.j2", agent.read("install-config.yaml"))
+        .write("templates/hosts.j2", agent.read("agent-config.yaml"))
+        .write("a.yml", writing(&[("cloud.j2", "install-config.yaml")], ""))
+        .write("b.yml", writing(&[("metal.j2", "install-config.yaml"), ("hosts.j2", "agent-config.yaml")], ""));
+    lab.is_clean();
+    assert_eq!(lab.check().sites.len(), 2);
+}

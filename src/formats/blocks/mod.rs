@@ -100,6 +100,13 @@ pub fn stray_word(file: &File, program: &str, word: &Word<'_>) -> Defect {
         .naming_lookalikes(file)
 }
 
+/// For a program that takes a carriage return for white space, and ends a comment only at a line feed.
+pub fn endless_comment(comment: Span) -> Defect {
+    let message = "the file's lines end in a carriage return (CR) alone, so a comment hides all the rest";
+    Defect::of("file/carriage-returns", message, comment, "this comment never ends")
+        .help("Save the file with LF line ends.")
+}
+
 pub fn is_missing_semicolon(defect: &Defect) -> bool {
     matches!(defect.code, "blocks/missing-semicolon" | "blocks/unended-statement")
 }
@@ -119,6 +126,10 @@ pub fn parse<'a>(file: &'a File, syntax: &Syntax) -> Parsed<'a> {
     let mut parser = Parser { file, syntax, lexer: Lexer::new(file, syntax) };
     let (statements, _) = parser.statements(0);
     let Lexer { comments, defect, .. } = parser.lexer;
+    let first_comment = comments.iter().find(|&&comment| !file.slice(comment).starts_with("/*"));
+    let last_word = statements.last().map_or(0, |last| last.span.end());
+    let swallowing = first_comment.filter(|comment| file.has_bare_returns && comment.end() < last_word);
+    let defect = swallowing.map(|&comment| endless_comment(comment)).or(defect);
     Parsed { statements, comments, defect: defect.map(|defect| defect.naming_lookalikes(file)) }
 }
 

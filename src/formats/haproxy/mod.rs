@@ -109,10 +109,20 @@ pub fn parse<'a>(file: &'a File, defects: &mut Vec<Defect>) -> Vec<Line<'a>> {
 }
 
 fn commented_out<'a>(file: &'a File, comment: &'a str) -> Option<Line<'a>> {
-    let text = comment.trim_start_matches(['#', ' ', '\t']);
+    let text = from_server(comment).unwrap_or_else(|| comment.trim_start_matches(['#', ' ', '\t']));
     let keyword = text.split_ascii_whitespace().next()?;
     matches!(keyword, "server" | "bind" | "frontend" | "backend" | "listen" | "stats" | "user")
         .then(|| Line { words: split(file, text).0, standing: Standing::CommentedOut })
+}
+
+/// A comment from its `server NAME HOST:PORT` on, whatever remark stands before that.
+fn from_server(comment: &str) -> Option<&str> {
+    comment.match_indices("server").map(|(at, _)| comment.split_at(at)).take(8).find_map(|(remark, rest)| {
+        let mut words = rest.split_ascii_whitespace();
+        let is_word = words.next() == Some("server") && !remark.ends_with(char::is_alphanumeric);
+        let (_, port) = words.nth(1)?.rsplit_once(':')?;
+        (is_word && port.parse::<u16>().is_ok()).then_some(rest)
+    })
 }
 
 fn direct(line: &Line<'_>, blocks: &mut Vec<Block>) -> Option<Defect> {

@@ -91,7 +91,7 @@ impl Reader<'_> {
         if line.starts_with('[') && self.header(line)? {
             return Ok(());
         }
-        if placeholder::hole(line).is_some() {
+        if placeholder::hole(line).is_some() || (line.starts_with("%{") && placeholder::has_tags(line)) {
             self.parsed.unknown_lines.push(span);
             return Ok(());
         }

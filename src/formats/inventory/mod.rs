@@ -22,7 +22,8 @@ pub fn parse(file: &File) -> Parsed {
     let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']);
     let first = file.text.lines().map(str::trim).find(significant).unwrap_or_default();
     let has_header = || file.text.lines().any(|line| line.starts_with('['));
-    let opens_mapping = first.split(" #").next().is_some_and(|key| key.trim_end().ends_with(':'));
+    let opens_mapping = first.split(" #").next().is_some_and(|key| key.trim_end().ends_with(':'))
+        || first.split_once(": {").is_some_and(|(key, _)| !key.contains([' ', '=']));
     let is_json = first == "{" || first.starts_with("{\"");
     let is_yaml = is_json || ((first.starts_with("---") || opens_mapping) && !has_header());
     let mut parsed = if is_yaml { yaml::parse(file) } else { ini::parse(file) };

@@ -116,6 +116,17 @@ pub fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
     })
 }
 
+/// The first comment, if an entry follows it.
+pub fn swallowing_comment(text: &str) -> Option<&str> {
+    let mut is_quoted = false;
+    let opens = |c| {
+        is_quoted = c != '\n' && is_quoted != (c == '"');
+        c == ';' && !is_quoted
+    };
+    let (comment, rest) = text[text.find(opens)?..].split_once('\n')?;
+    entries(rest).next().map(|_| comment)
+}
+
 fn scan(text: &str, start: usize, joins_lines: bool) -> Entry<'_> {
     /// No real record comes near this, and it keeps a file of open parentheses from taking long.
     const MOST_LINES: usize = 500;
@@ -165,7 +176,7 @@ fn word_end(text: &str, mut at: usize, ends: impl Fn(u8) -> bool) -> usize {
     while let Some(&byte) = bytes.get(at).filter(|&&byte| byte != b'\n' && !ends(byte)) {
         at = match byte {
             b'\\' if bytes.get(at + 1).is_some_and(|&next| next != b'\n') => at + 2,
-            b'{' | b'<' => placeholder::enclosed_at(text, at).map_or(at + 1, |range| range.end),
+            b'{' | b'<' | b'$' => placeholder::enclosed_at(text, at).map_or(at + 1, |range| range.end),
             _ => at + 1,
         };
     }

@@ -11,6 +11,8 @@ use crate::site::balancer::Period;
 use crate::source::spelling::and_list;
 use crate::source::{File, Span, limits, placeholder};
 
+const REFUSED_FROM_1_6: [&str; 3] = ["haproxy/duplicate-section", "haproxy/extra-value", "haproxy/unclosed-quote"];
+
 pub(super) struct Complaints<'a> {
     files: &'a [&'a File],
     /// By message.
@@ -149,7 +151,7 @@ impl<'a> Complaints<'a> {
         let refuse = |reason| self.refuse("haproxy/invalid-time", message(), word.span, reason, "Correct it.");
         let time = values::time(&word.text).map_err(refuse).ok()?;
         if time.has_excess {
-            let message = "a time has letters after its unit, which newer versions of HAProxy refuse";
+            let message = "a time has letters after its unit, which HAProxy ignores";
             let help = "The units are us, ms, s, m, h and d.";
             self.add(
                 Defect::of("haproxy/long-time-unit", message, word.span, "only the first letter of the unit counts")
@@ -161,6 +163,13 @@ impl<'a> Complaints<'a> {
 
     pub fn into_defects(self) -> Vec<Defect> {
         let mut defects: Vec<Defect> = self.defects.into_values().flatten().collect();
+        // Such a file can only be for 1.5, which lets these pass.
+        if defects.iter().any(|defect| defect.code == "haproxy/address-after-name") {
+            for defect in defects.iter_mut().filter(|defect| REFUSED_FROM_1_6.contains(&defect.code)) {
+                defect.effect = Effect::VersionDependent;
+                defect.message.push_str(", which HAProxy refuses from 1.6 on");
+            }
+        }
         let (removed, added): (Vec<_>, Vec<_>) =
             self.dated.iter().partition(|(_, era, _)| matches!(era, Era::RemovedIn(_)));
         for (code, words, age) in

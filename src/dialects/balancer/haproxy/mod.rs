@@ -17,6 +17,7 @@ pub mod write;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::other_products;
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
@@ -65,7 +66,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 /// The files of a folder such as `conf.d` continue the `haproxy.cfg` beside that folder.
-fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
+fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let is_part = |file: &File| file.folder().ends_with(".d") && file.name().ends_with(".cfg");
     let (parts, whole): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| is_part(file));
     let mut configurations: Vec<Vec<&File>> = whole.iter().map(|&file| vec![file]).collect();
@@ -79,7 +80,9 @@ fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
         });
         configurations[index].push(part);
     }
-    configurations.par_iter().map(|files| read(files)).collect()
+    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files)).collect();
+    other_products::set_apart(&mut documents, inputs);
+    documents
 }
 
 fn read(files: &[&File]) -> Document {

@@ -247,3 +247,25 @@ fn a_rule_that_picks_the_server_hides_the_pool() {
         assert_eq!(balancer.pools.iter().map(|pool| pool.gaps.len()).collect::<Vec<_>>(), [1, 0]);
     });
 }
+
+#[test]
+fn what_1_5_lets_pass_is_no_error_in_a_file_for_it() {
+    let twice = |head: &str| Lab::empty().write("haproxy.cfg", format!("defaults\n{head}\n{head}\n"));
+    twice("frontend web\n bind :81").errs("haproxy/duplicate-section", &[]);
+    twice("frontend web :81").warns("haproxy/duplicate-section", &["1.6"]);
+}
+
+#[test]
+fn a_member_is_commented_out_whatever_stands_before_it() {
+    let with = |remark: &str| {
+        Lab::dnsmasq().replace_all("haproxy.cfg", "server bootstrap", &format!("{remark}server bootstrap"))
+    };
+    assert_eq!(with("# this server is gone: ").check().findings.len(), with("# ").check().findings.len());
+    with("# gone #").warns("lb/missing-member", &["bootstrap"]);
+}
+
+#[test]
+fn the_directives_of_terraform_are_unknown_lines() {
+    let looped = Lab::dnsmasq().replace("haproxy.cfg", "server bootstrap", "%{ if a == b ~}\n server bootstrap");
+    looped.append("haproxy.cfg", "%{ endif ~}\n").is_clean();
+}

@@ -6,6 +6,7 @@ mod routing;
 #[cfg(test)]
 mod tests;
 
+use super::other_products;
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::File;
@@ -23,7 +24,8 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let opens = |line: &str, block: &str| {
-        line.strip_prefix(block).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '{']))
+        line.strip_prefix(block)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '{'))
     };
     let has_block = |block| head.lines.iter().any(|line| opens(line, block));
     let is_terminated = |line: &str| line.contains([';', '{', '}']) || !line.contains(' ');
@@ -42,12 +44,14 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    Document::of_each(files, |file| {
+    let mut documents = Document::of_each(files, |file| {
         let mut configuration = read::configuration(file, inputs);
         configuration.is_balancer().then(|| {
             let balancer = routing::balancer(&mut configuration, file.first_line());
             configuration.document.facts.balancers.push(balancer);
             configuration.document
         })
-    })
+    });
+    other_products::set_apart(&mut documents, inputs);
+    documents
 }

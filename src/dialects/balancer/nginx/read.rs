@@ -6,7 +6,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::blocks::{self, Statement, Syntax};
 use crate::formats::url;
 use crate::site::Gap;
-use crate::source::{File, Span, limits, placeholder, spelling};
+use crate::source::{File, Span, limits, placeholder, spelling, words};
 
 pub(super) const KIND: &str = "nginx";
 
@@ -69,6 +69,8 @@ pub(super) struct Configuration<'a> {
     pub inherited: Vec<Statement<'a>>,
     pub gaps: Vec<Gap>,
     stream: Option<Span>,
+    /// It names a port of the API, and does not parse well enough to show more.
+    is_damaged_balancer: bool,
 }
 
 impl Configuration<'_> {
@@ -77,6 +79,7 @@ impl Configuration<'_> {
         let is_web_port = |address: &str| matches!(address.rsplit(':').next(), Some("80" | "443" | "8080"));
         let mut listens = of("server").flat_map(|server| &server.body).filter(|it| it.keyword() == "listen");
         self.stream.is_some()
+            || self.is_damaged_balancer
             || (of("upstream").next().is_some() && listens.any(|listen| !listen.word(1).is_none_or(is_web_port)))
     }
 
@@ -108,8 +111,14 @@ struct Reader<'a, 'i> {
 
 pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configuration<'a> {
     let document = Document::new(file, KIND);
-    let configuration =
-        Configuration { document, blocks: Vec::new(), inherited: Vec::new(), gaps: Vec::new(), stream: None };
+    let configuration = Configuration {
+        document,
+        blocks: Vec::new(),
+        inherited: Vec::new(),
+        gaps: Vec::new(),
+        stream: None,
+        is_damaged_balancer: false,
+    };
     let mut reader =
         Reader { inputs, configuration, comments: Vec::new(), includes: Includes::default(), is_damaged: false };
     let statements = reader.parse(file);
@@ -130,6 +139,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     reader.walk(statements, context);
 
     let Reader { mut configuration, mut comments, is_damaged, .. } = reader;
+    configuration.is_damaged_balancer = is_damaged && [":6443", ":22623"].iter().any(|port| file.text.contains(port));
     comments.sort_unstable();
     for block in &mut configuration.blocks {
         let span = block.head.span;
@@ -143,9 +153,26 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     configuration
 }
 
+/// The first word that a pasted character spoils. The values of other directives may be any text.
+fn pasted(file: &File, statements: &[Statement<'_>]) -> Option<Defect> {
+    statements.iter().find_map(|statement| {
+        let keyword = statement.keyword();
+        let is_free_text = matches!(keyword, "log_format" | "return" | "set" | "access_log" | "error_log")
+            || !STREAM_DIRECTIVES.split(' ').any(|known| known == keyword);
+        let mut words = statement.words.iter().take(if is_free_text { 1 } else { usize::MAX });
+        let Some(word) = words.find(|word| !word.quoted && words::lookalike(word.text).is_some()) else {
+            return pasted(file, statement.body());
+        };
+        let defect =
+            Defect::of("nginx/pasted-character", "nginx does not read this word as it looks", word.span, "here");
+        Some(defect.naming_lookalikes(file))
+    })
+}
+
 impl<'a> Reader<'a, '_> {
     fn parse(&mut self, file: &'a File) -> Vec<Statement<'a>> {
-        let parsed = blocks::parse(file, &SYNTAX);
+        let mut parsed = blocks::parse(file, &SYNTAX);
+        parsed.defect = parsed.defect.or_else(|| pasted(file, &parsed.statements));
         self.is_damaged |= parsed.defect.is_some();
         for defect in Defect::of_encoding(file, KIND, Effect::Refused).into_iter().chain(parsed.defect) {
             self.configuration.complain(defect);
@@ -169,6 +196,14 @@ impl<'a> Reader<'a, '_> {
                         let message = "there is a second `stream` block";
                         self.refuse("nginx/duplicate-stream", message, head, "Join the two.");
                     }
+                    self.walk(body, Context::Stream);
+                }
+                (keyword, Context::Main, Some(body))
+                    if spelling::nearest(keyword, ["stream"]).is_some() && keyword != "upstream" =>
+                {
+                    let message = format!("nginx has no directive `{keyword}`");
+                    self.refuse("nginx/unknown-directive", message, head, "Did you mean `stream`?");
+                    self.configuration.stream = Some(head);
                     self.walk(body, Context::Stream);
                 }
                 ("http", Context::Main, Some(body)) => self.walk(body, Context::Http(head)),

@@ -358,10 +358,13 @@ fn member_at(span: Span, address: Spanned<&str>) -> Member {
 }
 
 fn commented_out(file: &File, comment: Span) -> Option<Member> {
-    let mut words = words::split(file.slice(comment).trim_start_matches('#'));
-    let address = words.next().filter(|word| *word == "server").and(words.next())?.trim_end_matches(';');
-    let member = member_at(comment, file.span_of(address).holding(address));
-    (member.port.value != MemberPort::Unknown).then_some(Member { state: MemberState::CommentedOut, ..member })
+    // A remark may stand before the line.
+    let words: Vec<&str> = words::split(file.slice(comment)).collect();
+    words.windows(2).filter(|pair| pair[0].rsplit('#').next() == Some("server")).find_map(|pair| {
+        let address = pair[1].trim_end_matches(';');
+        let member = member_at(comment, file.span_of(address).holding(address));
+        (member.port.value != MemberPort::Unknown).then_some(Member { state: MemberState::CommentedOut, ..member })
+    })
 }
 
 fn is_malformed(name: &str) -> bool {

@@ -144,3 +144,12 @@ fn each_mistake_has_its_code() {
 fn a_placeholder_among_the_members_hides_the_pool() {
     changed("server 10.10.0.9:22623 max_fails=2;", "{{ members }}").abstains("lb/missing-member", "placeholder");
 }
+
+#[test]
+fn one_slip_does_not_hide_the_balancer() {
+    changed("stream {", "stream\u{A0}{").errs("nginx/pasted-character", &["non-breaking"]);
+    changed("stream {", "\u{A0}\u{A0}\u{A0}\u{A0}stream {").errs("nginx/pasted-character", &["non-breaking"]);
+    changed(":6443", "\u{200B}:6443").errs("nginx/pasted-character", &["invisible"]);
+    changed("stream {", "steram {").errs("nginx/unknown-directive", &["`stream`?"]);
+    changed("stream {", "stream { # a\u{A0}b\n log_format plain a–b;").is_quiet("syntax/refused");
+}

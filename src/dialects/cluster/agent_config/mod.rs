@@ -12,14 +12,14 @@ use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::schema::Schema;
-use crate::formats::yaml::Node;
+use crate::formats::yaml::{self, Node};
 use crate::policy::agent::AGENT;
 use crate::site::Facts;
 use crate::site::agent::{AgentConfig, Card, Wiring, parse_mac};
 use crate::site::install_config::Field;
 use crate::site::machine::{Machine, Witness};
 use crate::site::release::ReleaseHint;
-use crate::source::{File, Spanned, placeholder};
+use crate::source::{File, Spanned, placeholder, spelling};
 
 const KIND: &str = "agent-config";
 
@@ -38,30 +38,22 @@ static SCHEMA: LazyLock<Schema<Keywords>> =
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_named = matches!(head.name.as_str(), "agent-config.yaml" | "agent-config.yml");
-    let is_telling = |line: &&str| {
-        let line = line.trim_start_matches('"');
-        line.starts_with("rendezvous")
-            || line.starts_with("networkConfig")
-            || (line.starts_with("kind") && line.contains("AgentConfig"))
-    };
-    if !is_named && (head.name.ends_with(".md") || !head.lines.iter().any(is_telling)) {
-        return Recognition::No;
-    }
-    let is_significant = |line: &&str| {
-        !line.trim_start().starts_with(['#', '{', '%'])
-            && !placeholder::opens_with_hole(line.trim_start())
-            && !matches!(line.trim(), "" | "---")
-    };
-    let lines = || head.file.opening().lines().filter(is_significant);
-    let margin = lines().next().map_or("", |line| &line[..line.len() - line.trim_start().len()]);
-    let value_of = |key: &str| {
-        let mut pairs = lines().filter_map(|line| line.strip_prefix(margin)?.split_once(':'));
-        let (_, value) = pairs.find(|(written, _)| written.trim_matches('"').eq_ignore_ascii_case(key))?;
-        Some(value.split('#').next()?.trim().trim_matches(['"', '\'', ',']))
+    let is_telling = || ["rendezvous", "networkConfig", "AgentConfig"].iter().any(|word| head.contains(word));
+    let is_significant = |line: &&&str| {
+        let is_tag = line.starts_with('%') || ["{{", "{%", "{#"].iter().any(|tag| line.starts_with(tag));
+        !is_tag && !placeholder::opens_with_hole(line) && !matches!(**line, "---" | "{")
     };
     // Notes and scripts hold pasted copies, and Ansible variables borrow the keys.
-    let opens_as_map =
-        lines().next().and_then(|line| line.split_once(':')).is_some_and(|(key, _)| !key.trim().contains(' '));
+    let opening = head.lines.iter().find(is_significant).and_then(|line| line.split_once(':'));
+    let opens_as_map = opening.is_some_and(|(key, _)| !key.trim_start_matches(['-', '{', ' ']).trim().contains(' '));
+    if !is_named && (head.name.ends_with(".md") || !opens_as_map || !is_telling()) {
+        return Recognition::No;
+    }
+    let documents = yaml::outline(head.file);
+    let value_of = |key: &str| {
+        let entry = documents.iter().flat_map(Node::entries).find(|entry| entry.key.value.eq_ignore_ascii_case(key))?;
+        Some(entry.value.raw().unwrap_or_default())
+    };
     let is_versioned = value_of("apiVersion").is_some_and(|version| !version.contains('/'));
     let has_own_keys = value_of("rendezvousIP").or_else(|| value_of("hosts")).is_some();
     match value_of("kind") {
@@ -69,13 +61,15 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
             Recognition::No
         }
         Some("AgentConfig") if opens_as_map && (is_versioned || has_own_keys) => Recognition::Certain,
-        None if opens_as_map && is_versioned && has_own_keys => Recognition::Likely,
-        // Monitoring agents, too, have files of this name.
-        _ if is_named
-            && (has_own_keys && head.contains("macAddress")
-                || head.lines.iter().any(is_telling)
-                || head.lines.is_empty()) =>
+        kind if opens_as_map
+            && is_versioned
+            && has_own_keys
+            && kind.is_none_or(|kind| spelling::nearest(kind, ["AgentConfig"]).is_some()) =>
         {
+            Recognition::Likely
+        }
+        // Monitoring agents, too, have files of this name.
+        _ if is_named && (has_own_keys && head.contains("macAddress") || is_telling() || head.lines.is_empty()) => {
             Recognition::ByName
         }
         _ => Recognition::No,

@@ -32,6 +32,8 @@ fn content_decides_and_not_the_name() {
     let without_kind = Lab::example("agent-vip").drop_lines(FILE, "kind:").read(FILE);
     assert!(is_recognised("hosts.txt", &without_kind));
     assert!(is_recognised("a.json", "{\n  \"apiVersion\": \"v1beta1\",\n  \"rendezvousIP\": \"10.0.0.1\"\n}"));
+    assert!(is_recognised("a.yaml", "{apiVersion: v1beta1, kind: AgentConfig, hosts: []}"));
+    assert!(is_recognised("a.yaml", "  'apiVersion': v1beta1\n  kind:\tAgentConfg\n  rendezvousIP: 10.0.0.1\n"));
     assert!(!is_recognised("make.sh", &format!("cat > a <<END\n{without_kind}END\n")));
     assert!(!is_recognised("group_vars/all.yml", "rendezvousIP: 10.0.0.1\n"));
     assert!(!is_recognised(FILE, "receivers:\n  otlp: {}\n"));

@@ -102,6 +102,9 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         .chain(family.infra_envs.iter().copied())
         .chain(members)
         .next()?;
+    if root.kind == Kind::Network && root.is_left_out {
+        return Some(Draft::of_left_out(root));
+    }
     without_variants(&mut family.infra_envs, root, |infra_env| infra_env);
     without_variants(&mut family.hosts, root, |host| host.resource);
     without_variants(&mut family.networks, root, |network| network.resource);
@@ -140,6 +143,13 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         draft.check_ignition(infra_env.file, infra_env.spec());
     }
     for Pair { host, network } in pairs {
+        if let (None, Some(Member { resource: network, .. })) = (host, network)
+            && network.is_left_out
+            && root.is_listed()
+        {
+            draft.fleet.loose_ends.push(LooseEnd::Unlisted { config: network.title() });
+            continue;
+        }
         draft.add_host(host.map(|host| host.resource), network.map(|network| network.resource));
         if let Some(Member { resource: network, infra_env }) = network {
             if !network.is_listed() && (is_any_listed || host.as_ref().is_some_and(is_listed)) {

@@ -63,8 +63,7 @@ impl<'a> Draft<'a> {
         Self::at(file, FleetCluster { gap, ..FleetCluster::new(Form::Resources, span, &[]) })
     }
 
-    pub fn of_unread(Unread { file, defect }: Unread<'a>) -> Self {
-        let why = if defect.is_some() { "does not parse" } else { "is a template that was not rendered" };
+    pub fn of_unread(Unread { file, why, defect }: Unread<'a>) -> Self {
         let mut draft = Self::of_gap(file, first_declared(file).unwrap_or_else(|| file.first_line()), why);
         draft.facts.defects.extend(defect);
         draft
@@ -72,6 +71,10 @@ impl<'a> Draft<'a> {
 
     pub fn of_fragment(resource: &Resource<'a>) -> Self {
         Self::of_gap(resource.file, resource.span, "holds only a part of a resource, as a patch does")
+    }
+
+    pub fn of_left_out(resource: &Resource<'a>) -> Self {
+        Self::of_gap(resource.file, resource.span, "is left out by its kustomization")
     }
 
     pub fn root(&self) -> FileId {

@@ -9,7 +9,7 @@ use crate::formats::yaml::Node;
 use crate::site::Mac;
 use crate::site::agent::{Card, Wiring, parse_mac};
 use crate::site::cluster::{Endpoint, Role};
-use crate::site::fleet::FleetHost;
+use crate::site::fleet::{FleetHost, Form};
 use crate::site::machine::{Machine, Witness};
 use crate::source::{File, Maybe, Span, Spanned};
 
@@ -53,7 +53,9 @@ impl Draft<'_> {
         self.read_boot(&mut views, node, "bmcAddress", false);
         self.check_ignition(file, node);
         validate::json(node, "installerArgs", &mut self.facts.defects);
-        if let Some(network) = node.get("nodeNetwork") {
+        // For an empty one the generator writes no NMStateConfig, and the host uses DHCP.
+        let is_written = |network: &&Node| self.fleet.form != Form::SiteConfig || !is_hollow(network);
+        if let Some(network) = node.get("nodeNetwork").filter(is_written) {
             self.read_network(&mut views, file, network);
         }
         self.add(views);
@@ -122,6 +124,14 @@ impl Draft<'_> {
         }
         text.span.holding(mac.filter(|mac| !mac.is_blank()))
     }
+}
+
+fn is_hollow(node: &Node) -> bool {
+    node.is_null()
+        || (node.scalar().is_none()
+            && !node.is_unknown()
+            && node.items().is_empty()
+            && node.entries().iter().all(|entry| is_hollow(&entry.value)))
 }
 
 /// The MACs by which a BareMetalHost or an NMStateConfig knows its machine.

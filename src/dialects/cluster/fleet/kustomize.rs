@@ -16,6 +16,7 @@ const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomizat
 pub(super) struct Kustomizations {
     all: FxHashMap<FileId, Kustomization>,
     patches: FxHashSet<FileId>,
+    folders: FxHashSet<String>,
 }
 
 #[derive(Default)]
@@ -42,7 +43,8 @@ impl Kustomizations {
         by_path.extend(own.iter().map(|&file| (file.folder(), file)));
         let all: FxHashMap<_, _> =
             own.par_iter().map(|file| (file.id, Kustomization::read(file, &by_path, inputs.sources))).collect();
-        Self { patches: all.values().flat_map(|one| &one.patches).copied().collect(), all }
+        let folders = own.iter().map(|file| file.folder().to_owned()).collect();
+        Self { folders, patches: all.values().flat_map(|one| &one.patches).copied().collect(), all }
     }
 
     pub fn is_patch(&self, file: &File) -> bool {
@@ -67,6 +69,7 @@ impl Kustomizations {
                 }
             }
             resource.hubs.sort_unstable();
+            resource.is_left_out = !resource.is_listed() && self.folders.contains(resource.file.folder());
         });
     }
 }

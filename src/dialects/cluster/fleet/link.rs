@@ -211,8 +211,13 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
                 let keys: Vec<_> = labels().chain([None]).map(|label| (label, Some(scope))).collect();
                 by_label.nearest(&keys, network, |infra_env| is_neighbour(infra_env) && takes(infra_env)).pop()
             };
+            // A label alone does not bring to a hub what its kustomization never reaches.
+            let reaches = |infra_env: Ref<'r, 'a>| {
+                let is_apart = network.is_left_out || Scope::of(infra_env) != scope;
+                takes(infra_env) && (network.is_listed() || !infra_env.is_listed() || !is_apart)
+            };
             let selecting =
-                || by_label.nearest(&Vec::from_iter(labels().map(|label| (label, None))), network, takes).pop();
+                || by_label.nearest(&Vec::from_iter(labels().map(|label| (label, None))), network, reaches).pop();
             let neighbour = || by_scope.nearest(&[scope], network, is_neighbour).pop();
             let infra_env = match host {
                 Some(host) => infra_envs[&host.span],

@@ -29,10 +29,14 @@ use resource::Resource;
 pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load, ..Dialect::DEFAULT }];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_yaml = [".yaml", ".yml"].iter().any(|ending| head.name.ends_with(ending))
-        || (["apiVersion:", "kind:"].iter().any(|key| head.first_line().starts_with(key))
-            && !head.name.ends_with(".md"));
-    if is_yaml && resource::first_declared(head.file).is_some() { Recognition::InPart } else { Recognition::No }
+    let opening = head.lines.iter().find(|line| !matches!(**line, "---" | "{")).copied().unwrap_or_default();
+    let opens_so = ["apiVersion", "kind"].iter().any(|key| {
+        let rest = opening.trim_start_matches(['{', '"', ' ']).strip_prefix(key);
+        rest.is_some_and(|rest| rest.trim_start_matches('"').starts_with(':'))
+    });
+    let is_named = [".yaml", ".yml", ".json"].iter().any(|ending| head.name.ends_with(ending));
+    let is_data = is_named || (opens_so && !head.name.ends_with(".md"));
+    if is_data && resource::first_declared(head.file).is_some() { Recognition::InPart } else { Recognition::No }
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {

@@ -90,8 +90,14 @@ mod tests {
                 let folder: String = (0..rng.u8(..4)).map(|_| ["a/", "a-b/", "c/"][rng.usize(..3)]).collect();
                 let file = sources.add(format!("{folder}{number}.yaml"), "ab".into());
                 let hubs: Vec<_> = hubs.into_iter().filter(|_| rng.u8(..3) == 0).collect();
-                let resource =
-                    |span| Resource { file, kind: Kind::Host, span, node: Node::unknown(span), hubs: hubs.clone() };
+                let resource = |span| Resource {
+                    file,
+                    kind: Kind::Host,
+                    span,
+                    node: Node::unknown(span),
+                    is_left_out: false,
+                    hubs: hubs.clone(),
+                };
                 resources.extend([file.span(0..1), file.span(1..2)].map(resource));
             }
             resources.sort_by_key(|resource| &resource.file.path);

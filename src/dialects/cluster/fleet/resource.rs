@@ -1,10 +1,6 @@
 //! The Kubernetes objects of a file that are ours.
 
-use std::sync::LazyLock;
-
-use memchr::memmem::Finder;
-
-use crate::dialects::cluster::kubernetes::{self, miscased};
+use crate::dialects::cluster::kubernetes;
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Node, Value};
 use crate::source::{File, FileId, Span, Spanned, placeholder};
@@ -42,22 +38,32 @@ pub(super) struct Resource<'a> {
     pub node: Node,
     /// The outermost kustomizations that reach it.
     pub hubs: Vec<FileId>,
+    /// Its folder has a kustomization, and none reaches it.
+    pub is_left_out: bool,
 }
 
 /// A file of which some or all could not be read.
 pub(super) struct Unread<'a> {
     pub file: &'a File,
+    /// What follows its path in a sentence.
+    pub why: &'static str,
     /// None for a template, which is at no fault.
     pub defect: Option<Defect>,
 }
 
+impl<'a> Unread<'a> {
+    fn template(file: &'a File) -> Self {
+        Self { file, why: "is a template that was not rendered", defect: None }
+    }
+}
+
 impl Kind {
-    pub fn named(name: &str) -> Option<Self> {
-        KINDS.iter().find(|(_, own, _)| *own == name).map(|&(kind, ..)| kind)
+    fn of(node: &Node) -> Option<Self> {
+        Self::named(kubernetes::kind(node)).filter(|kind| Some(kind.group()) == kubernetes::group(node))
     }
 
-    fn named_in_any_case(name: &str) -> Option<Self> {
-        KINDS.iter().find(|(_, own, _)| own.eq_ignore_ascii_case(name)).map(|&(kind, ..)| kind)
+    pub fn named(name: &str) -> Option<Self> {
+        KINDS.iter().find(|(_, own, _)| *own == name).map(|&(kind, ..)| kind)
     }
 
     pub fn name(self) -> &'static str {
@@ -69,55 +75,62 @@ impl Kind {
     }
 }
 
-/// Finds a `kind` of ours without parsing. One that is indented belongs to a reference or to an
-/// object inside a policy, unless the file is a List.
+fn known() -> [kubernetes::Known; 8] {
+    KINDS.map(|(_, name, group)| (name, group))
+}
+
+/// Where the first resource of ours, or attempt at one, begins.
 pub(super) fn first_declared(file: &File) -> Option<Span> {
-    static KEY: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("kind:"));
-    let text = file.text.as_str();
-    let (mut is_list, mut indented) = (false, None);
-    for at in KEY.find_iter(text.as_bytes()) {
-        let rest = text[at + "kind:".len()..].trim_start_matches([' ', '"', '\'']);
-        let name = &rest[..rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(rest.len())];
-        let is_outermost = at == 0 || text.as_bytes()[at - 1] == b'\n';
-        is_list |= is_outermost && name == "List";
-        match Kind::named_in_any_case(name) {
-            Some(_) if !is_outermost => indented = indented.or(Some(name)),
-            Some(kind) if text.contains(kind.group()) => return Some(file.span_of(name)),
-            _ => {}
-        }
+    if !kubernetes::mentions(file, KINDS.iter().flat_map(|&(_, name, group)| [group, name])) {
+        return None;
     }
-    indented.filter(|_| is_list).map(|name| file.span_of(name))
+    // A template may leave the version to a variable.
+    let is_open = |node: &Node| {
+        let names_group = |kind: Kind| file.text.contains(kind.group());
+        node.get("apiVersion").is_some_and(Node::is_unknown)
+            && Kind::named(kubernetes::kind(node)).is_some_and(names_group)
+    };
+    let is_ours = |node: &&Node| Kind::of(node).is_some() || is_open(node) || header_defect(file, node).is_some();
+    kubernetes::outlines(file).iter().find(is_ours).map(|node| node.get("kind").map_or(node.head(), |kind| kind.span))
+}
+
+/// Why a resource that was meant to be of one of our kinds is not.
+fn header_defect(file: &File, node: &Node) -> Option<Defect> {
+    kubernetes::misnamed(file, node, &known()).or_else(|| {
+        let missing = match (node.entry("kind"), node.entry("apiVersion")) {
+            (None, _) => KINDS.iter().any(|&(.., group)| kubernetes::group(node) == Some(group)).then_some("kind"),
+            (_, None) => Kind::named(kubernetes::kind(node)).map(|_| "apiVersion"),
+            _ => None,
+        };
+        let missing = missing.filter(|_| node.get("spec").is_some() && node.get("metadata").is_some())?;
+        let message = format!("this resource has no `{missing}`");
+        let defect = Defect::of("kubernetes/incomplete-header", message, node.head(), "nothing in it is checked");
+        Some(
+            defect
+                .help(format!("The hub refuses it. Add `{missing}`, or correct its spelling."))
+                .naming_lookalikes(file),
+        )
+    })
 }
 
 pub(super) fn read(file: &File) -> (Vec<Resource<'_>>, Option<Unread<'_>>) {
     // A line that is all template may add, repeat or remove any others.
     let is_directive = |line: &str| {
-        ["{{", "{%"].iter().any(|mark| line.trim_start().starts_with(mark))
+        ["{{", "{%", "%{"].iter().any(|mark| line.trim_start().starts_with(mark))
             || placeholder::opens_with_hole(line.trim_start())
     };
     let is_template = kubernetes::is_template(file);
     if is_template && file.text.lines().any(is_directive) {
-        return (Vec::new(), Some(Unread { file, defect: None }));
+        return (Vec::new(), Some(Unread::template(file)));
     }
-    let parsed = yaml::parse(file);
-    let nodes: Vec<Node> = parsed.documents.into_iter().flat_map(unlisted).collect();
-    let defect = parsed.defect.or_else(|| nodes.iter().find_map(miscased_kind));
+    let yaml::Parsed { documents: nodes, defect } = kubernetes::read(file);
+    let why = if defect.is_some() { "does not parse" } else { "has a resource that the hub does not know" };
+    let defect = defect.or_else(|| nodes.iter().find_map(|node| header_defect(file, node)));
     let resources = nodes.into_iter().filter_map(|node| Resource::of(file, node)).collect();
     let is_real = |defect: &Defect| !is_template && !placeholder::is_marked(file.line_at(defect.span().start()).text);
-    (resources, defect.map(|defect| Unread { file, defect: Some(defect).filter(is_real) }))
-}
-
-fn miscased_kind(node: &Node) -> Option<Defect> {
-    let (name, group) = (node.text_at("kind")?, node.text_at("apiVersion")?.value.split('/').next()?);
-    miscased(name, Kind::named_in_any_case(name.value).filter(|kind| kind.group() == group)?.name())
-}
-
-/// The items of a List, or else the object itself.
-fn unlisted(node: Node) -> Vec<Node> {
-    match node.text_at("kind") {
-        Some(kind) if kind.value == "List" => node.list_at("items").to_vec(),
-        _ => vec![node],
-    }
+    let unread =
+        |defect| if is_real(&defect) { Unread { file, why, defect: Some(defect) } } else { Unread::template(file) };
+    (resources, defect.map(unread))
 }
 
 impl<'a> Resource<'a> {
@@ -127,9 +140,8 @@ impl<'a> Resource<'a> {
             let values = ["data", "stringData"].into_iter().filter_map(|key| node.get(key)).flat_map(Node::entries);
             values.for_each(|entry| file.mark_secret(entry.value.span));
         }
-        let group = node.text_at("apiVersion")?.value.split('/').next()?;
-        let kind = Kind::named(name.value).filter(|kind| kind.group() == group)?;
-        Some(Self { file, kind, span: name.span, node, hubs: Vec::new() })
+        let kind = Kind::of(&node)?;
+        Some(Self { file, kind, span: name.span, node, hubs: Vec::new(), is_left_out: false })
     }
 
     pub fn spec(&self) -> &Node {

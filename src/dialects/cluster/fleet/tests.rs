@@ -276,3 +276,51 @@ fn a_kustomization_is_followed_from_any_folder() {
         assert!(!Lab::empty().with(folder, unlisted.clone()).check().findings.is_empty(), "{folder}");
     }
 }
+
+#[test]
+fn a_resource_is_read_however_it_is_spelt() {
+    let text = lab().read(TOWER);
+    let json = r#"{"apiVersion":"ran.openshift.io/v1","kind":"SiteConfig","spec":{"baseDomain":"acme.test","clusters":[{"clusterName":"tower"}]}}"#;
+    for (path, text) in [
+        ("a.yaml", text.replace('\n', "\n    ")),
+        ("a.yaml", text.replace("kind: ", "\"kind\":\t")),
+        ("a.json", json.to_owned()),
+        ("a.json", format!("[{json}]")),
+        ("a.json", format!(r#"{{"apiVersion":"v1","items":[{json}],"kind":"List"}}"#)),
+    ] {
+        Lab::empty().write(path, text).install(|install| assert_eq!(install.name, "tower.acme.test"));
+    }
+    Lab::empty().write("a.json", &json[..json.len() - 1]).errs(REFUSED, &["not valid"]);
+    let list = "apiVersion: v1\nitems:\n- apiVersion: ran.openshift.io/v1\n  kind: SiteConfig\n  spec: [\nkind: List\n";
+    Lab::empty().write("a.yaml", list).errs(REFUSED, &["not valid"]);
+}
+
+#[test]
+fn a_slip_in_the_header_does_not_hide_a_cluster() {
+    let kind = "kind: ClusterInstance";
+    lab().replace(TOWER, kind, "kind: ClusterInstanse").errs("kubernetes/misspelt-kind", &["`ClusterInstance`?"]);
+    lab().replace(TOWER, kind, "kind: ClusterInstance\u{200B}").errs("kubernetes/misspelt-kind", &["invisible"]);
+    lab().replace(TOWER, "management.io/v", "managment.io/v").errs("kubernetes/wrong-group", &["management.io"]);
+    lab().replace(TOWER, kind, "Kind: ClusterInstance").warns("kubernetes/incomplete-header", &["`kind`"]);
+    let joined = lab().append(TOWER, "apiVersion: v1\nkind: Namespace\n");
+    joined.errs("kubernetes/missing-separator", &["ClusterInstance"]);
+    lab().append(TOWER, "---\napiVersion: hive.openshift.io/v1\nkind: ClusterDeprovision\n").is_clean();
+}
+
+#[test]
+fn a_site_configs_empty_values_are_left_out() {
+    let with = |keys: &str| Lab::empty().write("a.yaml", SITE_CONFIG.replacen("n1}", &format!("n1, {keys}}}"), 1));
+    with("bootMode: '', nodeNetwork: {config: {}, interfaces: []}").is_clean();
+    with("bootMode: efi").errs(REFUSED, &["bootMode"]);
+    with("nodeNetwork: {config: {}, interfaces: [{name: e0}]}").errs(REFUSED, &["no interface"]);
+}
+
+#[test]
+fn a_network_that_its_kustomization_leaves_out_is_no_node() {
+    let elsewhere = lab().read(NETWORKS).replace("10.5", "10.9");
+    let bare = lab().remove(HOSTS).remove(NETWORKS).drop_lines("kustomization.yaml", "hosts.yaml");
+    let bare = bare.drop_lines("kustomization.yaml", "networks.yaml").write("old/networks.yaml", elsewhere);
+    let listed = bare.clone().append("kustomization.yaml", "- old/networks.yaml\n");
+    listed.errs("address/outside-machine-network", &[]);
+    bare.write("old/kustomization.yaml", "resources: []\n").is_clean();
+}

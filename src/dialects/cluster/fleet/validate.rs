@@ -58,6 +58,8 @@ fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
             let message = format!("{kind} expects {expected} in `{name}`");
             refused("hub/wrong-type", message, span, &format!("this is not {expected}"), advice)
         }
+        // The generator leaves an empty value out of what it writes.
+        Violation::NotListed { value, .. } if value.is_empty() && of == Kind::SiteConfig => return None,
         Violation::NotListed { value, allowed, .. } => {
             let advice = format!("Write {}.", spelling::or_list(allowed));
             refused("hub/unknown-value", format!("{kind} has no {name} `{value}`"), span, "unsupported value", &advice)

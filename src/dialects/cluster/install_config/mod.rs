@@ -2,6 +2,7 @@
 
 mod cluster;
 mod connections;
+mod helm;
 mod hosts;
 #[cfg(test)]
 mod tests;
@@ -13,11 +14,11 @@ use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::schema::Schema;
-use crate::formats::yaml::Node;
+use crate::formats::yaml::{self, Node};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::InstallConfig;
 use crate::site::{Facts, Name};
-use crate::source::{File, Spanned, placeholder};
+use crate::source::{File, Spanned, placeholder, spelling};
 
 const KIND: &str = "install-config";
 
@@ -25,7 +26,10 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
     stage: Stage::Clusters,
     recognise,
-    load: |files, _| Document::of_each(files, |file| Some(load(file))),
+    load: |files, inputs| {
+        let charts = helm::Charts::among(inputs);
+        Document::of_each(files, |file| (!charts.take(file, |key| SCHEMA.has_property(key))).then(|| load(file)))
+    },
     template_signs: &["baseDomain"],
     name_words: &["install"],
     ..Dialect::DEFAULT
@@ -44,42 +48,36 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     let first = head
         .lines
         .iter()
-        .find(|line| !line.starts_with(['-', '%']) && !placeholder::opens_with_hole(line))
+        .find(|line| {
+            !(line.starts_with(['-', '%']) && !line.starts_with("--- {")) && !placeholder::opens_with_hole(line)
+        })
         .copied()
         .unwrap_or_default();
-    let opens_as_map = first.starts_with('{') || key_of(first).is_some();
-    if !is_named && (!opens_as_map || name.ends_with(".md") || !head.lines.iter().any(|line| is_telling(line))) {
+    let opens_as_map = first.trim_start_matches("--- ").starts_with('{') || key_of(first).is_some();
+    let is_telling = || ["aseDomain", "asedomain", "pullSecret", "controlPlane"].iter().any(|word| head.contains(word));
+    if !is_named && (!opens_as_map || name.ends_with(".md") || !is_telling()) {
         return Recognition::No;
     }
-    // In JSON, and in YAML that was pasted with a margin, the top level is indented.
-    let text = head.file.opening();
-    let keyed = || text.lines().filter_map(|line| Some((indent(line), key_of(line.trim_start())?, line)));
-    let margin = keyed().next().map_or(0, |(indent, ..)| indent);
-    let top: Vec<_> = keyed().filter(|&(indent, ..)| indent == margin).collect();
-    let has = |wanted: &str| top.iter().any(|(_, key, _)| key.eq_ignore_ascii_case(wanted));
+    let documents = yaml::outline(head.file);
+    let top = || documents.iter().flat_map(Node::entries);
+    let has = |wanted: &str| top().any(|entry| entry.key.value.eq_ignore_ascii_case(wanted));
     // Ansible variables and Helm values borrow these keys, and have no apiVersion.
     let is_whole = has("apiVersion") || (has("metadata") && has("baseDomain") && has("platform"));
     let is_other_resource = has("spec") || has("data") || has("stringData") || has("tasks") || has("hosts");
     let is_list = head.lines.iter().find(|line| !line.starts_with("---")).is_some_and(|line| line.starts_with("- "));
-    let is_other_kind = top.iter().any(|(_, key, line)| *key == "kind" && !line.to_lowercase().contains("install"));
+    let is_other_kind = top().any(|entry| {
+        let is_own = |kind: &str| spelling::nearest(kind, ["InstallConfig", "InstallationConfig"]).is_some();
+        entry.key.value == "kind" && !entry.value.raw().is_some_and(is_own)
+    });
+    let is_grouped = documents.iter().any(|root| root.text_at("apiVersion").is_some_and(|it| it.value.contains('/')));
     match TELLING_KEYS.iter().filter(|key| has(key)).count() {
-        _ if is_other_kind && !is_named && !has("baseDomain") => Recognition::No,
+        _ if is_other_kind && !is_named && (is_grouped || !has("baseDomain")) => Recognition::No,
         ..3 if is_other_resource || is_list => Recognition::No,
         3.. if is_whole || is_named => Recognition::Certain,
         2 if has("apiVersion") && has("baseDomain") => Recognition::Likely,
         _ if is_named => Recognition::ByName,
         _ => Recognition::No,
     }
-}
-
-fn is_telling(line: &str) -> bool {
-    let line = line.strip_prefix('"').unwrap_or(line).as_bytes();
-    let starts_with = |key: &&str| line.get(..key.len()).is_some_and(|head| head.eq_ignore_ascii_case(key.as_bytes()));
-    ["baseDomain", "pullSecret", "controlPlane"].iter().any(starts_with)
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 fn key_of(line: &str) -> Option<&str> {

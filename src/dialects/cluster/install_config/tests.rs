@@ -144,3 +144,37 @@ fn an_empty_file_is_refused() {
         assert_eq!(finding.code, Some("openshift-install/empty-file"));
     }
 }
+
+#[test]
+fn it_is_known_by_its_keys_in_any_style() {
+    let flow = "{apiVersion: v1, metadata: {name: a}, baseDomain: b.test, platform: {none: {}}}";
+    let quoted = "'apiVersion': v1\n'metadata': {name: a}\n'baseDomain':\tb.test\n'platform': {none: {}}\n";
+    for text in [flow.to_owned(), format!("--- {flow}"), quoted.to_owned()] {
+        Lab::empty().write("a.yaml", text).install(|install| assert_eq!(install.name, "a.b.test"));
+    }
+    let other = "apiVersion: v1beta1\nkind: ImageBasedInstallationConfig\nmetadata: {}\npullSecret: ''\nsshKey: ''\n";
+    Lab::bind().write("seed.yaml", other).is_clean();
+}
+
+#[test]
+fn the_values_of_a_chart_are_no_install_config() {
+    let is_read = |lab: &Lab| lab.check().files.iter().any(|file| file.kind == super::KIND);
+    let chart = Lab::bind()
+        .write("chart/Chart.yaml", "name: hosted\n")
+        .write("chart/templates/a.yaml", "a: {{ .Values.baseDomain }}\nb: {{ $.Values.hosted.image }}\n");
+    assert!(is_read(&chart));
+    assert!(is_read(&chart.clone().append("install-config.yaml", "other: {}\n")));
+    assert!(!is_read(&chart.append("install-config.yaml", "hosted: {}\n")));
+}
+
+#[test]
+fn a_blanked_value_is_left_for_later() {
+    let with = |keys: &str| {
+        let platform = format!("vsphere: {{{keys}}}");
+        Lab::dnsmasq().release("4.10").replace("install-config.yaml", "none: {}", &platform)
+    };
+    let rest = "username: u, password: p, datacenter: d, defaultDatastore: s";
+    with(&format!("vCenter: QQQQQQ, {rest}")).finds_only(&["config/placeholder"]);
+    with("vCenter: , username: , password: , datacenter: ").finds_only(&["config/placeholder"]);
+    with(&format!("vCenter: VCENTER1, {rest}")).errs("config/vsphere-topology", &["upper-case"]);
+}

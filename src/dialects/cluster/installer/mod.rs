@@ -38,7 +38,8 @@ impl Annotations for Keywords {
     fn is_stand_in(node: &Node, schema: &Schema<Self>) -> bool {
         match if node.is_null() { Some("") } else { node.raw() } {
             Some(text) => stand_in::is_stand_in(text, schema.annotations.format, schema),
-            None => schema.annotations.is_added_later() && matches!(&node.value, Value::Map(keys) if keys.is_empty()),
+            None if schema.annotations.is_added_later() => matches!(&node.value, Value::Map(keys) if keys.is_empty()),
+            None => stand_in::is_emptied(node),
         }
     }
 
@@ -101,7 +102,7 @@ pub fn decode(file: &File, mut root: Node, schema: &'static Schema<Keywords>) ->
 /// The line of a defect, if what stopped the parser there is a stand-in, and so no defect.
 pub fn stand_in_line(file: &File, defect: &Defect) -> Option<Span> {
     let line = file.line_at(defect.span().start());
-    ["{{", "{%", "<%", "***"].iter().any(|mark| line.text.contains(mark)).then_some(line.span)
+    ["{{", "{%", "%{", "<%", "***"].iter().any(|mark| line.text.contains(mark)).then_some(line.span)
 }
 
 /// A document that did not parse.

@@ -2,8 +2,9 @@
 
 use crate::formats::schema::{Annotations, Schema, Type};
 use crate::formats::url::Url;
+use crate::formats::yaml::Node;
 use crate::site::install_config::syntax::Format;
-use crate::source::placeholder::{enclosed_at, is_marked, is_unknown};
+use crate::source::placeholder::{enclosed_at, is_blanked, is_marked, is_unknown};
 
 pub(super) fn is_stand_in<A: Annotations>(text: &str, format: Option<Format>, schema: &Schema<A>) -> bool {
     match format {
@@ -25,9 +26,19 @@ pub(super) fn is_stand_in<A: Annotations>(text: &str, format: Option<Format>, sc
             let is_variable = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
             enclosed_at(text, 0) == Some(0..text.len()) || text.strip_prefix('$').is_some_and(is_variable)
         }
-        None if schema.wanted_type() == Some(Type::String) && schema.allowed.is_empty() => is_marked(text),
+        None if schema.wanted_type() == Some(Type::String) && schema.allowed.is_empty() => {
+            is_marked(text) || is_blanked(text)
+        }
         None => is_unknown(text),
     }
+}
+
+/// A block with a login, of which every value was deleted before the commit.
+pub(super) fn is_emptied(block: &Node) -> bool {
+    let entries = block.entries();
+    entries.len() > 2
+        && block.entry("password").is_some()
+        && entries.iter().all(|entry| entry.value.is_null() || entry.value.raw() == Some(""))
 }
 
 /// The documentation fills its sample certificate with `Z`, which happens to be base64.

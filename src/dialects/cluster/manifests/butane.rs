@@ -13,14 +13,18 @@ use crate::source::{File, Span};
 pub(super) const KIND: &str = "butane";
 
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_butane = kubernetes::declares(head, "variant", |variant| variant == "openshift");
+    let is_butane = kubernetes::may_hold(head, ["variant"])
+        && head.contains("openshift")
+        && kubernetes::outlines(head.file)
+            .iter()
+            .any(|root| root.text_at("variant").is_some_and(|it| it.value == "openshift"));
     if is_butane { Recognition::Certain } else { Recognition::No }
 }
 
 pub(super) fn read(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
     let facts = &mut document.facts;
-    let documents = kubernetes::parse(file, &mut facts.defects);
+    let documents = kubernetes::parse(file, &[], &mut facts.defects);
     if let Some(root) = documents.iter().find(|root| root.get("variant").is_some()) {
         let version =
             root.text_at("version").filter(|version| version.value.ends_with(".0")).and_then(ignition_config::spec);

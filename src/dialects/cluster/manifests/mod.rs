@@ -35,9 +35,16 @@ pub const DIALECTS: &[Dialect] = &[
     },
 ];
 
+const KINDS: [kubernetes::Known; 5] = [
+    ("MachineConfig", "machineconfiguration.openshift.io"),
+    ("MachineConfigPool", "machineconfiguration.openshift.io"),
+    ("Network", "operator.openshift.io"),
+    ("Network", "config.openshift.io"),
+    ("Scheduler", "config.openshift.io"),
+];
+
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_ours = kubernetes::declares(head, "kind", |kind| kubernetes::MANIFEST_KINDS.contains(&kind))
-        && head.contains(".openshift.io/");
+    let is_ours = kubernetes::may_hold(head, [".openshift.io/"]) && kubernetes::declares(head.file, &KINDS);
     if is_ours { Recognition::InPart } else { Recognition::No }
 }
 
@@ -59,7 +66,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> (Document, Vec<String>) {
     let mut document = Document::new(file, "manifest");
     let mut selected = Vec::new();
     let (facts, mut decoder) = (&mut document.facts, Decoder::new());
-    for resource in kubernetes::parse(file, &mut facts.defects) {
+    for resource in kubernetes::parse(file, &KINDS, &mut facts.defects) {
         match kubernetes::kind(&resource) {
             "MachineConfig" => facts.machine_configs.push(machine_config::read(
                 file,

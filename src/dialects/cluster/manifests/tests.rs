@@ -67,3 +67,14 @@ fn a_time_servers_own_sources_are_not_the_nodes() {
     assert_eq!(count("server 10.0.0.1 iburst\n"), 1);
     assert_eq!(count("server 10.0.0.1 iburst\nallow 10.0.0.0/8\n"), 0);
 }
+
+#[test]
+fn json_and_lists_are_read_and_a_slip_in_the_kind_is_named() {
+    let item = r#"{"apiVersion":"config.openshift.io/v1","kind":"Scheduler","spec":{"mastersSchedulable":true}}"#;
+    for text in [item.to_owned(), format!(r#"{{"kind":"List","items":[{item}]}}"#)] {
+        Lab::empty().write("a.json", text).install(|install| assert_eq!(install.site.schedulers.len(), 1));
+    }
+    let of_kind = |kind: &str| site().replace(MANIFEST, "kind: MachineConfig", &format!("kind: {kind}"));
+    of_kind("MachinConfig").errs("kubernetes/misspelt-kind", &["`MachineConfig`?"]);
+    of_kind("MachineOSConfig").is_quiet("syntax/refused");
+}

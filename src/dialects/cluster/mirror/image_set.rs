@@ -14,7 +14,7 @@ use crate::source::{File, Spanned, placeholder, spelling};
 pub(super) const KIND: &str = "image-set";
 
 const RESOURCE: &str = "ImageSetConfiguration";
-const GROUP: &str = "mirror.openshift.io/";
+const GROUP: &str = "mirror.openshift.io";
 
 const TOP_KEYS: &[&str] = &["apiVersion", "kind", "mirror", "archiveSize", "storageConfig"];
 const MIRROR_KEYS: &[&str] = &["platform", "operators", "additionalImages", "helm", "blockedImages", "samples"];
@@ -22,21 +22,21 @@ const PLATFORM_KEYS: &[&str] = &["channels", "architectures", "graph", "release"
 const CHANNEL_KEYS: &[&str] = &["name", "type", "minVersion", "maxVersion", "shortestPath", "full"];
 
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_ours = kubernetes::declares(head, "apiVersion", |version| version.starts_with(GROUP))
-        && !kubernetes::declares(head, "kind", |kind| kind.starts_with("Delete"));
-    if is_ours || kubernetes::declares(head, "kind", |kind| kind == RESOURCE) {
-        Recognition::InPart
-    } else {
-        Recognition::No
-    }
+    let is_ours = |root: &Node| {
+        let kind = kubernetes::kind(root);
+        kind == RESOURCE || (kubernetes::group(root) == Some(GROUP) && !kind.starts_with("Delete"))
+    };
+    let is_set = kubernetes::may_hold(head, [GROUP, RESOURCE]) && kubernetes::outlines(head.file).iter().any(is_ours);
+    if is_set { Recognition::InPart } else { Recognition::No }
 }
 
 pub(super) fn read(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
     let facts = &mut document.facts;
-    for root in kubernetes::parse(file, &mut facts.defects) {
+    for root in kubernetes::parse(file, &[], &mut facts.defects) {
         let kind = kubernetes::kind(&root);
-        if kind == RESOURCE || (kind.is_empty() && root.get("mirror").is_some()) {
+        let is_meant = kind.is_empty() || (kubernetes::group(&root) == Some(GROUP) && !kind.starts_with("Delete"));
+        if kind == RESOURCE || (is_meant && root.get("mirror").is_some()) {
             let set = image_set(&root);
             facts.defects.extend(refusals(&root));
             facts.defects.extend(bounded(&root).filter_map(empty_range));

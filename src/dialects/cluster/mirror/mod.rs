@@ -33,15 +33,19 @@ pub const DIALECTS: &[Dialect] = &[
     },
 ];
 
+const KINDS: [kubernetes::Known; 3] =
+    [(LISTS[0].0, "config.openshift.io"), (LISTS[1].0, "operator.openshift.io"), (LISTS[2].0, "config.openshift.io")];
+
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_list = kubernetes::declares(head, "kind", |kind| LISTS.iter().any(|&(known, _)| known == kind));
+    let is_list =
+        kubernetes::may_hold(head, ["Mirror", "ImageContentSourcePolicy"]) && kubernetes::declares(head.file, &KINDS);
     if is_list { Recognition::InPart } else { Recognition::No }
 }
 
 fn read(file: &File) -> Document {
     let mut document = Document::new(file, "mirror-set");
     let owned = |node: &Node| node.text().map(|text| text.map(str::to_owned));
-    for resource in kubernetes::parse(file, &mut document.facts.defects) {
+    for resource in kubernetes::parse(file, &KINDS, &mut document.facts.defects) {
         let Some((_, key)) = LISTS.iter().find(|(kind, _)| *kind == kubernetes::kind(&resource)) else { continue };
         let entries = key.map_or(&[][..], |key| resource.list_at(key)).iter();
         let mirror = |entry: &Node| {

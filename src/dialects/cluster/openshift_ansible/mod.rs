@@ -5,6 +5,7 @@ mod certificates;
 mod cluster;
 mod machines;
 mod names;
+mod pin;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +22,9 @@ pub fn declare(document: &mut Document, inputs: &Inputs<'_>) {
     let facts = &mut document.facts;
     let Some(deployment) = facts.inventories.first().and_then(Deployment::of) else { return };
     facts.clusters.push(cluster::cluster(deployment));
-    facts.release_hints.extend(cluster::release_hint(deployment, inputs.sources));
+    let hint = cluster::release_hint(deployment, inputs.sources);
+    let pin = hint.as_ref().and_then(|hint| pin::of_installer(hint.named?, root, inputs));
+    facts.release_hints.extend(hint.into_iter().chain(pin));
     facts.machines.extend(machines::machines(deployment));
     facts.proxies.extend(proxy(deployment));
     facts.certificate_references.extend(certificates::references(deployment, root, inputs));

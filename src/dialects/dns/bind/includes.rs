@@ -1,5 +1,6 @@
 //! A named.conf with its includes put in their places.
 
+use super::zone;
 use crate::dialects::Inputs;
 use crate::dialects::includes::Includes;
 use crate::finding::Defect;
@@ -93,7 +94,8 @@ impl<'a> Expanded<'a> {
     fn find(&mut self, include: &Statement<'a>, from: &File, inputs: &Inputs<'a>, open: &[FileId]) -> Option<&'a File> {
         let (path, span) = (include.word(1).unwrap_or_default(), include.span);
         self.defect = self.defect.take().or_else(|| named::check_option(from, include));
-        let Some(found) = inputs.find(path, from) else {
+        let itself = || zone::means_itself(path, from).then(|| inputs.sources.file(from.id));
+        let Some(found) = inputs.find(path, from).or_else(itself) else {
             let name = path.rsplit('/').next().unwrap_or(path);
             let is_stock = STOCK.split(' ').any(|stock| stock == name) || name.ends_with(".key");
             if !is_stock || placeholder::is_unknown(name) {

@@ -5,6 +5,7 @@ mod config;
 mod dig;
 mod includes;
 mod origin;
+mod other_servers;
 mod rdata;
 mod repair;
 mod server;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::origin::{Certainty, Clues, ZoneOrigin};
+use super::other_servers::{OtherServer, OtherServers};
 use super::server::{ZONE, name_server, serving};
 use super::zone::{self, LoadedZone, ZoneOptions};
 use crate::dialects::{Document, Inputs};
@@ -20,7 +21,8 @@ const SORTING_FOLDERS: [&str; 10] =
     ["zones", "zone", "forward", "reverse", "fwd", "rev", "master", "primary", "data", "dynamic"];
 
 pub(super) fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    by_tree(files).into_par_iter().flat_map_iter(|files| load_tree(&files, inputs)).collect()
+    let others = OtherServers::among(inputs);
+    by_tree(files).into_par_iter().flat_map_iter(|files| load_tree(&files, &others, inputs)).collect()
 }
 
 /// The files that may belong to one server.
@@ -34,7 +36,7 @@ pub(super) fn by_tree<'a>(files: &[&'a File]) -> Vec<Vec<&'a File>> {
     trees.into_values().collect()
 }
 
-fn load_tree<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
+fn load_tree<'a>(files: &[&'a File], others: &OtherServers<'_>, inputs: &Inputs<'a>) -> Vec<Document> {
     let mut files: Vec<(&File, Clues)> = files.iter().map(|&file| (file, Clues::of(file))).collect();
     // Whole zones before the parts that they may include, forward before reverse, the plainest name first.
     files.sort_by_key(|(file, clues)| (!clues.has_authority, clues.is_reverse(), file.name().len()));
@@ -53,7 +55,7 @@ fn load_tree<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         if origin.is_none() && !clues.has_authority {
             continue;
         }
-        let read = read(file, clues, origin, inputs);
+        let read = read(file, clues, origin, others.of(file), inputs);
         taken.extend(read.files.iter().map(|file| file.id));
         let is_known = !is_stand_in(&read.zone.origin);
         if is_copy(file, inputs) || (is_known && !origins.insert(read.zone.origin.clone())) {
@@ -62,7 +64,7 @@ fn load_tree<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
             main.push(read);
         }
     }
-    std::iter::once(main).chain(variants).filter_map(document).collect()
+    std::iter::once(main).chain(variants).filter_map(|reads| document(reads, others)).collect()
 }
 
 /// Whether the file is named like a backup of one beside it.
@@ -71,11 +73,21 @@ fn is_copy<'a>(file: &'a File, inputs: &Inputs<'a>) -> bool {
     plain.len() < file.name().len() && inputs.beside(file).any(|other| other.name().eq_ignore_ascii_case(&plain))
 }
 
-fn read<'a>(file: &'a File, clues: &Clues, origin: Option<ZoneOrigin>, inputs: &Inputs<'a>) -> LoadedZone<'a> {
+fn read<'a>(
+    file: &'a File,
+    clues: &Clues,
+    origin: Option<ZoneOrigin>,
+    other: Option<OtherServer<'_>>,
+    inputs: &Inputs<'a>,
+) -> LoadedZone<'a> {
     let ZoneOrigin { name, certainty } =
         origin.unwrap_or_else(|| Certainty::Guessed.of(placeholder::unrendered("origin")));
-    let must_be_whole = clues.has_authority && certainty == Certainty::Stated;
-    let mut read = zone::read(file, &name, &ZoneOptions { must_be_whole, ..ZoneOptions::new(inputs) });
+    let must_be_whole = clues.has_authority && certainty == Certainty::Stated && other.is_none();
+    let options = ZoneOptions { must_be_whole, checks_names: other.is_none(), ..ZoneOptions::new(inputs) };
+    let mut read = zone::read(file, &name, &options);
+    if let Some(other) = other {
+        other.allow_for(&mut read);
+    }
     let span = read.zone.span;
     if !clues.has_authority {
         // Without an SOA it may as well be a note as a part of a zone.
@@ -87,8 +99,9 @@ fn read<'a>(file: &'a File, clues: &Clues, origin: Option<ZoneOrigin>, inputs: &
     read
 }
 
-fn document(reads: Vec<LoadedZone<'_>>) -> Option<Document> {
+fn document(reads: Vec<LoadedZone<'_>>, others: &OtherServers<'_>) -> Option<Document> {
     let first = reads.first()?;
+    let program = others.of(first.files[0]).map_or("BIND", |other| other.program);
     let (mut document, span) = (Document::new(first.files[0], ZONE), first.zone.span);
     // A zone whose name is unknown may stand for any other.
     let is_unplaced = |read: &&LoadedZone<'_>| is_stand_in(&read.zone.origin);
@@ -101,6 +114,6 @@ fn document(reads: Vec<LoadedZone<'_>>) -> Option<Document> {
         document.facts.defects.extend(read.defects);
         zones.push(read.zone);
     }
-    document.facts.name_servers.push(name_server("BIND", span, serving(Basis::ZoneFiles, zones, gap)));
+    document.facts.name_servers.push(name_server(program, span, serving(Basis::ZoneFiles, zones, gap)));
     Some(document)
 }

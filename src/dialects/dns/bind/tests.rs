@@ -298,3 +298,30 @@ fn records_that_load_and_mislead_have_a_kind_of_flaw() {
 fn a_zone_whose_name_is_a_placeholder_may_be_any() {
     assert_eq!(answer(&lab(&ZONE.replace("x.test", "<domain>"), API), "a.y.test"), "hidden");
 }
+
+#[test]
+fn with_carriage_returns_a_comment_hides_the_rest() {
+    let with_returns = |lab: Lab, path| lab.replace_all(path, "\n", "\r");
+    with_returns(lab("ZONE", &format!("; names\n{API}")), "zones/fwd").errs("file/carriage-returns", &["comment"]);
+    with_returns(lab("options {};\n// names\nZONE\n", API), "named.conf").errs("file/carriage-returns", &["comment"]);
+    let lone = "$ORIGIN x.test.\n@ 60 SOA ns. me. 1 2 3 4 5\n@ NS ns.\n; the end\n";
+    with_returns(Lab::empty().write("x.zone", lone), "x.zone").is_quiet("syntax/refused");
+}
+
+#[test]
+fn a_file_may_not_include_itself() {
+    lab("ZONE", "$INCLUDE /var/named/zones/fwd\n").errs("zone/include-loop", &["itself"]);
+    lab("ZONE", "$INCLUDE /var/named/keys/fwd\n").is_quiet("syntax/refused");
+    lab("ZONE include \"named.conf\";", API).errs("named/include-loop", &["itself"]);
+}
+
+#[test]
+fn a_zone_of_another_server_is_not_held_to_the_rules_of_named() {
+    let zone = "$ORIGIN x.test.\n@ 60 SOA ns me 1 2 3 4 5\n@ NS ns\n";
+    let alone = Lab::empty().write("dns/x.zone", zone);
+    alone.errs("zone/ns-without-address", &[]);
+    alone.clone().write("Corefile", "y.test {\n  file /etc/y.zone\n}\n").errs("zone/ns-without-address", &[]);
+    let served = alone.write("Corefile", "x.test {\n  file /etc/x.zone\n}\n");
+    served.clone().append("dns/x.zone", "a_b A 10.0.0.1\n").is_clean();
+    served.append("dns/x.zone", "a A 10.0.0\n").warns("syntax/suspect", &["CoreDNS"]);
+}

@@ -359,3 +359,9 @@ fn reservations_may_lie_in_files_that_are_not_here() {
     assert_eq!(gaps(conf("dhcp-range=10.0.0.0,static\nread-ethers\n")), 1);
     assert_eq!(gaps(Lab::empty().write("dnsmasq.d/a", "dhcp-host=m0,10.0.0.5\n")), 1);
 }
+
+#[test]
+fn the_label_of_a_range_may_begin_with_a_digit() {
+    Lab::dnsmasq().replace("dnsmasq.conf", "dhcp-range=", "dhcp-range=3rd-row,").is_clean();
+    Lab::dnsmasq().replace("dnsmasq.conf", "dhcp-range=", "dhcp-range=10.0.0.1O,").errs("syntax/refused", &["1O"]);
+}

@@ -104,11 +104,12 @@ impl<'a> Dhcp<'a> {
     fn range(&mut self, setting: Setting<'a>, fields: &[Word<'a>]) -> Result<(), Defect> {
         let is_tag = |field: &&Word<'_>| {
             let is_numeral = field.value.bytes().all(|byte| byte.is_ascii_hexdigit() || b".: ".contains(&byte));
+            // dnsmasq takes this for a label too, and then misses an address.
+            let is_mistyped_address =
+                field.value.starts_with(|c: char| c.is_ascii_digit()) && field.value.matches(['.', ':']).count() > 1;
             field.value.starts_with("tag:")
                 || field.value.starts_with("set:")
-                || (!is_numeral
-                    && !field.value.starts_with(|c: char| c.is_ascii_digit())
-                    && !placeholder::is_unknown(field.value))
+                || (!is_numeral && !is_mistyped_address && !placeholder::is_unknown(field.value))
         };
         let (tags, rest) = fields.split_at(fields.iter().take_while(is_tag).count());
         let tag =

@@ -30,7 +30,10 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
 }];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_network = xml::root_name(head.file.opening()) == Some("network");
+    // What is named as XML may have been saved with the command that printed it.
+    let text = head.file.opening();
+    let start = text.find('<').filter(|_| head.name.ends_with(".xml")).unwrap_or(0);
+    let is_network = xml::root_name(&text[start..]) == Some("network");
     if is_network && (head.contains("<name>") || head.contains("<!DOCTYPE") || head.contains("<ip ")) {
         Recognition::Certain
     } else {
@@ -181,8 +184,8 @@ impl<'a> Network<'a, '_> {
     /// Gives the host's own address on this network.
     fn ip(&mut self, ip: Node<'_, '_>) -> Option<Maybe<IpAddr>> {
         let own = self.address(ip, "address")?;
-        let of_mask = || ipnetwork::ipv4_mask_to_prefix(ip.attribute("netmask")?.parse().ok()?).ok();
-        let prefix = ip.attribute("prefix").and_then(|prefix| prefix.parse().ok()).or_else(of_mask);
+        let of_mask = self.netmask(ip);
+        let prefix = ip.attribute("prefix").and_then(|prefix| prefix.parse().ok()).or(of_mask);
         let network = own.value.zip(prefix).and_then(|(address, prefix)| IpNetwork::new(address, prefix).ok());
         if let Some(network) = network.filter(|_| ip.attribute("localPtr") == Some("yes")) {
             self.reader.config.dns.add_reverse_rule(network, Rule::Local(xml::tag_span(self.file, ip)));
@@ -214,6 +217,20 @@ impl<'a> Network<'a, '_> {
             children(dhcp, "host").for_each(|host| self.reservation(host));
         }
         Some(own)
+    }
+
+    /// As a prefix length.
+    fn netmask(&mut self, ip: Node<'_, '_>) -> Option<u8> {
+        let mask = self.address(ip, "netmask")?.into_known()?;
+        let prefix = ipnetwork::ip_mask_to_prefix(mask.value).ok();
+        if prefix.is_none() {
+            let message = format!("{} is not a netmask", mask.value);
+            let help =
+                "`virsh net-start` would fail with `invalid netmask or IP address`. Correct it, or write `prefix`.";
+            let defect = Defect::of("libvirt/invalid-netmask", message, mask.span, "its ones are not all at the front");
+            self.reader.config.reject(defect.help(help));
+        }
+        prefix
     }
 
     fn reservation(&mut self, host: Node<'_, '_>) {
@@ -302,10 +319,19 @@ mod tests {
     fn so_has_each_mistake_elsewhere() {
         let rows = [
             ("libvirt/entries-without-dns", "<dns enable='«no|yes»'><forwarder addr='10.0.0.1'/></dns>"),
+            ("libvirt/invalid-netmask", "<ip address='10.0.0.1' netmask='255.«0|255».255.0'/>"),
+            ("libvirt/invalid-address", "<ip address='10.0.0.1' netmask='255.255.255«|.0»'/>"),
             ("xml/malformed", "<dns«|/»>"),
             ("xml/unfilled-attribute", "<domain name='«<domain>|x.test»'/>"),
         ];
         each_mistake(network, &rows);
+    }
+
+    #[test]
+    fn text_before_the_root_does_not_hide_a_network() {
+        let text = "virsh # net-dumpxml a\n<network><name>a</name></network>";
+        Lab::empty().write("net.xml", text).errs("xml/malformed", &[]);
+        assert!(Lab::empty().write("net.txt", text).check().files.is_empty());
     }
 
     fn network(inside: &str) -> Lab {

@@ -16,6 +16,7 @@ use crate::expand::Variables;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::inventory::{self as syntax, Parsed};
+use crate::formats::yaml;
 use crate::site::Gap;
 use crate::site::inventory::{Inventory, Layer, Scope};
 use crate::source::folders::ancestors;
@@ -23,6 +24,9 @@ use crate::source::{File, placeholder};
 
 pub fn recognise(head: &FileHead<'_>) -> Recognition {
     let lines = head.lines.strip_prefix(&["---"]).unwrap_or(&head.lines);
+    if is_ansibles_settings(head) {
+        return Recognition::No;
+    }
     let is_named = || {
         let folders = head.file.folder().rsplit('/').take(2);
         head.name.contains("hosts") || folders.chain([head.name.as_str()]).any(|name| name.contains("inventor"))
@@ -31,10 +35,18 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
         ["ansible_host", "ansible_ssh_", "ansible_user", "ansible_connection"].iter().any(|name| head.contains(name))
     };
     let key = |index: usize| Some(lines.get(index)?.split(" #").next()?.trim_end());
+    let holds_variables = || head.file.path.split('/').any(|part| part.ends_with("vars") || part == "defaults");
     if matches!(key(1), Some("hosts:" | "children:" | "vars:")) && key(0).is_some_and(|key| key.ends_with(':')) {
-        let holds_variables = head.file.path.split('/').any(|part| part.ends_with("vars") || part == "defaults");
         let is_inventory = matches!(key(0), Some("all:" | "OSEv3:")) || is_named() || has_ansible_variables();
-        return if is_inventory && !holds_variables { Recognition::Likely } else { Recognition::No };
+        return if is_inventory && !holds_variables() { Recognition::Likely } else { Recognition::No };
+    }
+    let opens_mapping = key(0)
+        .is_some_and(|line| line.starts_with('{') || line.split(' ').next().is_some_and(|key| key.ends_with(':')));
+    let is_data =
+        [".yml", ".yaml", ".json"].iter().any(|ending| head.name.ends_with(ending)) || !head.name.contains('.');
+    let may_have_groups = is_data && opens_mapping && (head.contains("hosts") || head.contains("children"));
+    if may_have_groups && (is_named() || has_ansible_variables()) && !holds_variables() && has_groups(head.file) {
+        return Recognition::Likely;
     }
     let is_header =
         |line: &str| line.starts_with('[') && line[1..].starts_with(|c: char| c.is_alphabetic() || c == ' ');
@@ -56,7 +68,13 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
     }
     let has_suffix =
         lines.iter().any(|line| is_header(line) && (line.contains(":vars]") || line.contains(":children]")));
-    let lists_hosts = || head.mostly(70, |line| is_header(line) || is_host_line(line) && !line.contains(" = "));
+    let lists_hosts = || {
+        let is_host = |line: &str| is_host_line(line) && !line.contains(" = ");
+        // The settings of a program may be all headers and comments, but for a line or two.
+        let mut entries = lines.iter().filter(|line| !is_header(line)).peekable();
+        head.mostly(70, |line| is_header(line) || is_host(line))
+            && (entries.peek().is_none() || entries.any(|line| is_host(line)))
+    };
     if has_suffix && head.mostly(60, |line| line.contains('=') || is_host_line(line) || is_header(line)) {
         Recognition::Certain
     } else if (is_named() || has_ansible_variables() || head.contains("openshift_node_")) && lists_hosts() {
@@ -64,6 +82,25 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
     } else {
         Recognition::No
     }
+}
+
+fn is_ansibles_settings(head: &FileHead<'_>) -> bool {
+    let is_own_section = matches!(head.first_line(), "[defaults]" | "[ssh_connection]" | "[privilege_escalation]");
+    head.name.ends_with("ansible.cfg") || (is_own_section && !head.contains(":vars]") && !head.contains(":children]"))
+}
+
+/// Whether at least half of the top-level keys are groups, in whatever style they are written.
+fn has_groups(file: &File) -> bool {
+    let is_group = |group: &&yaml::Entry| {
+        let has_members = |key| group.value.get(key).is_some_and(|members| !members.entries().is_empty());
+        let is_known = |entry: &yaml::Entry| matches!(&*entry.key.value, "hosts" | "children" | "vars");
+        (has_members("hosts") || has_members("children")) && group.value.entries().iter().all(is_known)
+    };
+    yaml::parse(file).documents.first().is_some_and(|root| {
+        let filled = || root.entries().iter().filter(|entry| !entry.value.is_null());
+        let groups = filled().filter(is_group).count();
+        groups > 0 && groups * 2 >= filled().count() && filled().all(|entry| entry.value.scalar().is_none())
+    })
 }
 
 /// With its `{{ }}` filled in. What `-e` gives beats every other definition.

@@ -98,3 +98,15 @@ fn pasted_characters_in_variables_are_named() {
     with("a:\n  - “10.0.0.1”\n").errs("syntax/misread", &["(smart) quote", "all.yml:2"]);
     with("a: “so they say”\nb: |\n  \u{a0}text\nc: '“x”'\n").is_quiet("syntax/misread");
 }
+
+#[test]
+fn an_inventory_is_known_by_its_groups_and_settings_are_none() {
+    let is_read = |path: &str, text: &str| !Lab::empty().write(path, text).check().files.is_empty();
+    assert!(is_read("inventory.yml", "odd:\n  a:\nweb:\n  hosts:\n    b:\n"));
+    assert!(is_read("inventory.yml", "web: {hosts: {b: {}}}\n"));
+    assert!(is_read("hosts.json", r#"{"web": {"hosts": {"b": null}}}"#));
+    assert!(!is_read("hosts.yml", "name: a\ningress:\n  hosts:\n    b: c\n"));
+    let headers = "[inventory]\n[colors]\n[diff]\n";
+    assert!(!is_read("inventory/ansible.cfg", &format!("{headers}become\nforks = 9\n")));
+    assert!(!is_read("inventory/cloud.ini", &format!("{headers}forks = 9\n")));
+}

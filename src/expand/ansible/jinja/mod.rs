@@ -14,5 +14,5 @@ mod words;
 
 pub use failure::{Failure, invalid, too_much};
 pub use render::{Notes, Rendered, Style, noting, render};
-pub use scope::{Binding, Bindings, Scope, World, bindings};
+pub use scope::{Binding, Bindings, Scope, World, bindings, reads_itself};
 pub use trace::Traced;

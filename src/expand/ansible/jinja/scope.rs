@@ -31,6 +31,17 @@ pub fn bindings(variables: impl IntoIterator<Item = Assignment>) -> Arc<Bindings
     Arc::new(variables.into_iter().map(|(name, value)| (name.value, Binding::Written(value))).collect())
 }
 
+/// Whether a variable's value is worked out from its own name, as in `x: "{{ x | default(1) }}"`.
+pub fn reads_itself(name: &str, value: &Data) -> bool {
+    let Some(text) = value.as_str().filter(|_| value.is_templated()) else { return false };
+    let reads = |tag: &str| {
+        let mut unquoted = tag.split(['"', '\'']).step_by(2);
+        let is_in_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+        unquoted.any(|part| part.split(|c| !is_in_path(c)).any(|path| path.split('.').next() == Some(name)))
+    };
+    text.split("{{").skip(1).filter_map(|rest| rest.split("}}").next()).any(reads)
+}
+
 /// What is the same for every task of a playbook.
 #[derive(Debug)]
 pub struct World {

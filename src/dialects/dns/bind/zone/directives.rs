@@ -44,6 +44,10 @@ impl<'a> Reader<'_, 'a> {
     fn include(&mut self, path: &'a str, origin: Option<&&'a str>, state: &FileState<'a>) -> Result<(), BadData<'a>> {
         let (span, path) = (state.file.span_of(path), path.trim_matches('"'));
         let Some(file) = find(self.options.inputs, self.options.directory, path, state.file) else {
+            if super::means_itself(path, state.file) {
+                let message = format!("{} includes itself", state.file.name());
+                return Err(BadData::new("zone/include-loop", path, message, "Remove this `$INCLUDE`."));
+            }
             self.hide(span, || format!("{path} is not among the files"));
             return Ok(());
         };

@@ -11,6 +11,7 @@ use super::typos;
 use crate::dialects::Inputs;
 use crate::dialects::includes::Includes;
 use crate::finding::{Defect, Effect, Label, Repair};
+use crate::formats::blocks;
 use crate::formats::zone::{self, Entry, Fields, is_stand_in};
 use crate::site::dns::zones::Zone;
 use crate::site::dns::{Record, RecordData, RecordType};
@@ -96,6 +97,12 @@ pub(super) fn find<'a>(inputs: &Inputs<'a>, directory: &str, path: &str, from: &
     }
 }
 
+/// Whether a path that leads to no other input can only mean the file in which it stands.
+pub(super) fn means_itself(path: &str, file: &File) -> bool {
+    let written = || path.trim_start_matches("./").rsplit('/').take(2);
+    written().eq(file.deployed_path().rsplit('/').take(written().count()))
+}
+
 pub(super) fn read<'a>(file: &'a File, origin: &str, options: &ZoneOptions<'_, 'a>) -> LoadedZone<'a> {
     read_part(file, 0..file.text.len(), origin, options)
 }
@@ -136,6 +143,11 @@ impl<'a> Reader<'_, 'a> {
         self.files.push(file);
         if let Some(defect) = Defect::of_encoding(file, "named", Effect::Refused).filter(|_| self.options.is_loaded) {
             self.report(defect);
+        }
+        if let Some(comment) =
+            zone::swallowing_comment(text).filter(|_| file.has_bare_returns && self.options.is_loaded)
+        {
+            self.report(blocks::endless_comment(file.span_of(comment)));
         }
         for entry in zone::entries(text) {
             if let Err(bad) = self.read_entry(&entry, &mut state) {
