@@ -60,7 +60,7 @@ pub fn root_name(text: &str) -> Option<&str> {
             [b'!', b'-', b'-', ..] => "-->",
             [b'!', ..] if rest.split('>').next()?.contains('[') => "]>",
             [b'!' | b'?', ..] => ">",
-            _ => return rest.split(|c: char| c.is_whitespace() || matches!(c, '>' | '/')).next(),
+            _ => return rest.split(|c: char| !c.is_ascii_graphic() || matches!(c, '>' | '/')).next(),
         };
         rest = rest.split_once(end)?.1.trim_start();
     }

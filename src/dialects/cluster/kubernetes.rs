@@ -1,9 +1,9 @@
 //! Finding Kubernetes resources of a few kinds among any amount of other YAML and JSON.
 
-use crate::finding::Defect;
+use crate::finding::{Defect, Effect};
 use crate::formats::head::FileHead;
 use crate::formats::yaml::{self, Node, Value};
-use crate::source::{File, placeholder};
+use crate::source::{File, Span, placeholder, words};
 
 /// The name of a kind, and its API group.
 pub type Known = (&'static str, &'static str);
@@ -68,6 +68,24 @@ pub fn parse(file: &File, kinds: &[Known], defects: &mut Vec<Defect>) -> Vec<Nod
 pub fn misnamed(file: &File, resource: &Node, kinds: &[Known]) -> Option<Defect> {
     let defect = run_together(file, resource, kinds).or_else(|| misspelt(resource, kinds))?;
     Some(defect.naming_lookalikes(file))
+}
+
+/// The first key, or value of one word, that holds a character which only looks like ASCII, or cannot be seen.
+pub fn pasted(file: &File, node: &Node) -> Option<Defect> {
+    fn find(node: &Node) -> Option<Span> {
+        let is_spoilt = |text: &str| {
+            let word = text.trim_matches(words::is_pasted_space);
+            words::lookalike(text).is_some() && !word.contains(char::is_whitespace)
+        };
+        let mut entries = node.entries().iter().filter(|entry| entry.key.value != "annotations");
+        (node.raw().is_some_and(is_spoilt).then_some(node.span)).or_else(|| node.items().iter().find_map(find)).or_else(
+            || entries.find_map(|it| is_spoilt(&it.key.value).then_some(it.key.span).or_else(|| find(&it.value))),
+        )
+    }
+    let span = (!file.text.is_ascii()).then(|| find(node))??;
+    let defect =
+        Defect::of("yaml/lookalike-character", "this word is not read as it looks", span, "the first such word");
+    Some(defect.with_effect(Effect::Misread).naming_lookalikes(file))
 }
 
 fn run_together(file: &File, resource: &Node, kinds: &[Known]) -> Option<Defect> {

@@ -88,6 +88,17 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn line(&mut self, line: &str) -> Result<(), Defect> {
         let span = self.file.span_of(line);
+        let name = line.split(['=', '#']).next().unwrap_or(line);
+        if !name.contains(char::is_whitespace) && words::lookalike(name).is_some() {
+            let defect = Defect::of(
+                "ansible/pasted-character",
+                "this name is not read as it looks",
+                self.file.span_of(name),
+                "here",
+            );
+            self.parsed.defects.push(defect.naming_lookalikes(self.file));
+            self.parsed.unknown_lines.push(span);
+        }
         if line.starts_with('[') && self.header(line)? {
             return Ok(());
         }

@@ -9,8 +9,8 @@ pub(super) fn invalid_byte(file: &File) -> Option<Defect> {
     if file.encoding != Encoding::Latin1 || is_json(file) {
         return None;
     }
-    let bytes: Vec<u8> = file.text.chars().map(|c| c as u8).collect();
-    let (at, c) = file.text.char_indices().nth(std::str::from_utf8(&bytes).err()?.valid_up_to())?;
+    let at = std::str::from_utf8(&file.bytes).err()?.valid_up_to();
+    let c = char::REPLACEMENT_CHARACTER;
     let message = "this YAML is not saved as UTF-8, but as Latin-1 or the like";
     let defect =
         Defect::of("yaml/not-utf-8", message, file.span(at..at + c.len_utf8()), "this byte is not valid UTF-8");

@@ -6,9 +6,10 @@ mod peer;
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{Dialect, Document, Inputs};
+use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
-use crate::source::File;
 use crate::source::folders::ancestors;
+use crate::source::{File, words};
 use agreement::{MOST_PEERS, disagreement};
 use peer::{KIND, Peer};
 
@@ -26,8 +27,17 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     }
 }
 
+fn pasted(file: &File) -> Option<Defect> {
+    let mut settings = file.text.lines().filter_map(|line| line.split(['#', '!', '"']).next());
+    let span = file.span_of(settings.find(|setting| words::lookalike(setting).is_some())?);
+    let defect =
+        Defect::of("keepalived/pasted-character", "this line is not read as it looks", span, "the first such line");
+    Some(defect.naming_lookalikes(file))
+}
+
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let mut peers: Vec<Peer<'a>> = files.iter().map(|file| Peer::read(file)).collect();
+    peers.iter_mut().zip(files).for_each(|(peer, file)| peer.defects.extend(pasted(file)));
     // Peers lie beside one cluster's declaration, or else in neighbouring folders. Copies are no peers.
     let mut sites = FxHashMap::<_, Vec<usize>>::default();
     for (index, file) in files.iter().enumerate().filter(|(_, file)| file.name().ends_with(".conf")) {
@@ -121,5 +131,12 @@ mod tests {
             },
             &rows,
         );
+    }
+
+    #[test]
+    fn a_pasted_character_is_named() {
+        let with = |line: &str| Lab::empty().write("keepalived.conf", format!("vrrp_instance a {{\n{line}\n}}\n"));
+        with("\u{A0}priority 100").warns("keepalived/pasted-character", &["non-breaking"]);
+        with("priority 100 ! a\u{A0}b").is_quiet("syntax/suspect");
     }
 }

@@ -124,8 +124,10 @@ pub(super) fn read(file: &File) -> (Vec<Resource<'_>>, Option<Unread<'_>>) {
         return (Vec::new(), Some(Unread::template(file)));
     }
     let yaml::Parsed { documents: nodes, defect } = kubernetes::read(file);
-    let why = if defect.is_some() { "does not parse" } else { "has a resource that the hub does not know" };
-    let defect = defect.or_else(|| nodes.iter().find_map(|node| header_defect(file, node)));
+    let why = if defect.is_some() { "does not parse" } else { "has a resource that is not read as it was meant" };
+    let spoilt =
+        |node| header_defect(file, node).filter(|it| it.lookalike.is_some()).or_else(|| kubernetes::pasted(file, node));
+    let defect = defect.or_else(|| nodes.iter().find_map(|node| spoilt(node).or_else(|| header_defect(file, node))));
     let resources = nodes.into_iter().filter_map(|node| Resource::of(file, node)).collect();
     let is_real = |defect: &Defect| !is_template && !placeholder::is_marked(file.line_at(defect.span().start()).text);
     let unread =

@@ -318,9 +318,18 @@ fn a_site_configs_empty_values_are_left_out() {
 #[test]
 fn a_network_that_its_kustomization_leaves_out_is_no_node() {
     let elsewhere = lab().read(NETWORKS).replace("10.5", "10.9");
-    let bare = lab().remove(HOSTS).remove(NETWORKS).drop_lines("kustomization.yaml", "hosts.yaml");
-    let bare = bare.drop_lines("kustomization.yaml", "networks.yaml").write("old/networks.yaml", elsewhere);
+    let bare =
+        lab().remove(HOSTS).remove(NETWORKS).write("clusters/yard/kustomization.yaml", "resources: [cluster.yaml]\n");
+    let bare = bare.write("old/networks.yaml", elsewhere);
     let listed = bare.clone().append("kustomization.yaml", "- old/networks.yaml\n");
     listed.errs("address/outside-machine-network", &[]);
     bare.write("old/kustomization.yaml", "resources: []\n").is_clean();
+}
+
+#[test]
+fn a_character_that_cannot_be_seen_is_named() {
+    let pasted = "yaml/lookalike-character";
+    lab().replace(NETWORKS, "spec:", "\u{200B}spec:").errs(pasted, &["invisible"]);
+    lab().replace(CLUSTER, "baseDomain: acme.test", "baseDomain: acme.test\u{A0}").errs(pasted, &["non-breaking"]);
+    lab().replace(CLUSTER, "metadata: {", "metadata: {annotations: {by: a\u{A0}b}, ").is_clean();
 }

@@ -234,7 +234,14 @@ impl<'s, 'a> Config<'s, 'a> {
     ) -> Option<usize> {
         let origin = Name::new(name.value);
         let directory = find(self.options, "directory").and_then(|setting| setting.word(1)).unwrap_or_default();
-        let Some(file) = zone::find(self.inputs, directory, path, self.file_of(zone)) else {
+        let from = self.file_of(zone);
+        // The tool that wrote this file may also copy the zone, and give it the zone's bare name on the way.
+        let renamed = || {
+            let is_bare = from.origin.is_some() && path.rsplit('/').next() == Some(name.value);
+            let names = [format!("db.{}", name.value), format!("{}.zone", name.value), format!("{}.db", name.value)];
+            names.iter().filter(|_| is_bare).find_map(|name| self.inputs.find(name, from))
+        };
+        let Some(file) = zone::find(self.inputs, directory, path, from).or_else(renamed) else {
             if STOCK_ZONES.split(' ').any(|stock| path.rsplit('/').next() == Some(stock)) {
                 return None;
             }

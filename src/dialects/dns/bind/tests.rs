@@ -325,3 +325,17 @@ fn a_zone_of_another_server_is_not_held_to_the_rules_of_named() {
     served.clone().append("dns/x.zone", "a_b A 10.0.0.1\n").is_clean();
     served.append("dns/x.zone", "a A 10.0.0\n").warns("syntax/suspect", &["CoreDNS"]);
 }
+
+#[test]
+fn a_pasted_character_before_the_type_is_named() {
+    lab("ZONE", "alias\u{A0} CNAME api\n").errs("zone/pasted-character", &["non-breaking"]);
+    lab("ZONE", "\u{200B}$TTL 60\n").errs("syntax/refused", &["invisible"]);
+    lab("ZONE", "note TXT \"a\u{A0}b\"\n").is_quiet("syntax/misread");
+}
+
+#[test]
+fn a_playbook_may_rename_a_zone_file_to_the_name_of_its_zone() {
+    let config = "options { directory \"/var/named\"; };\nzone \"x.test\" { type master; file \"{{ 'x.test' }}\"; };\n";
+    let lab = Lab::empty().write("templates/named.conf.j2", config).write("files/db.x.test", format!("{HEAD}{API}"));
+    assert_eq!(lab.workspace(|workspace| workspace.loaded.documents.len()), 1);
+}

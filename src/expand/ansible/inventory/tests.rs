@@ -110,3 +110,10 @@ fn an_inventory_is_known_by_its_groups_and_settings_are_none() {
     assert!(!is_read("inventory/ansible.cfg", &format!("{headers}become\nforks = 9\n")));
     assert!(!is_read("inventory/cloud.ini", &format!("{headers}forks = 9\n")));
 }
+
+#[test]
+fn a_name_with_an_invisible_character_is_named() {
+    let with = |line: &str| Lab::empty().write("hosts", format!("[web]\nw\n[web:vars]\n{line}\n"));
+    with("\u{200B}port=1").errs("ansible/pasted-character", &["invisible"]);
+    with("motto=a\u{A0}b").is_clean();
+}

@@ -75,6 +75,7 @@ struct Reader<'r, 'a> {
     /// Why named does not load the zone, one for each cause.
     refusals: Vec<Defect>,
     over_limit: Option<Defect>,
+    pasted: Option<Defect>,
     /// The data of the SOA record.
     authority: Option<Vec<&'a str>>,
     name_servers: Vec<Spanned<Option<Name>>>,
@@ -119,6 +120,7 @@ pub(super) fn read_part<'a>(
         files: Vec::new(),
         refusals: Vec::new(),
         over_limit: None,
+        pasted: None,
         authority: None,
         name_servers: Vec::new(),
         generated: options.generated,
@@ -129,12 +131,12 @@ pub(super) fn read_part<'a>(
     if options.must_be_whole && reader.refusals.is_empty() && reader.zone.gap.is_none() {
         reader.check_apex();
     }
-    let Reader { mut zone, files, refusals, over_limit, generated, .. } = reader;
+    let Reader { mut zone, files, refusals, over_limit, pasted, generated, .. } = reader;
     if let Some(first) = refusals.first() {
         zone.gap = Some(Gap { span: first.span(), reason: format!("zone {} does not load", zone.origin) });
     }
     typos::note_within_zone(&mut zone);
-    LoadedZone { zone, files, generated, defects: refusals.into_iter().chain(over_limit).collect() }
+    LoadedZone { zone, files, generated, defects: refusals.into_iter().chain(over_limit).chain(pasted).collect() }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -152,6 +154,12 @@ impl<'a> Reader<'_, 'a> {
         for entry in zone::entries(text) {
             if let Err(bad) = self.read_entry(&entry, &mut state) {
                 self.refuse_entry(file, &entry, bad);
+            } else if words::lookalike(entry.words[0]).is_some() && self.pasted.is_none() {
+                let span = file.span_of(entry.words[0]);
+                self.hide(span, || format!("a name in {} is not what it seems", file.path));
+                let defect =
+                    Defect::of("zone/pasted-character", "this record is for another name than it seems", span, "here");
+                self.pasted = Some(defect.naming_lookalikes(file));
             }
         }
     }
@@ -186,7 +194,9 @@ impl<'a> Reader<'_, 'a> {
         // A directive's own `$`, and those of a `$GENERATE` pattern, are no variables.
         let mut values =
             entry.words.iter().filter(|word| !word.split(words::is_pasted_space).take(1).all(zone::is_directive));
-        let has_stand_in = !entry.is_directive("$GENERATE") && values.any(|word| is_stand_in(word));
+        let has_stand_in = !entry.is_directive("$GENERATE")
+            && words::lookalike(entry.words[0]).is_none()
+            && values.any(|word| is_stand_in(word));
         let is_about_a_name = matches!(bad.code, "zone/invalid-host-name" | "zone/cname-conflict");
         if comment.is_none() && !is_about_a_name && has_stand_in {
             self.hide(file.span_of(entry.words[0]), || format!("{} has a placeholder in place of records", file.path));
