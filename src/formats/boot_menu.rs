@@ -19,6 +19,8 @@ pub struct Entry<'a> {
     pub arguments: Vec<&'a str>,
     /// A line of arguments that the boot loader does not join to the one before it.
     pub stray_line: Option<&'a str>,
+    /// The first of its keywords for a kernel, an image or arguments that holds a pasted character.
+    pub pasted: Option<&'a str>,
     /// A template's line lies within it, so it may have other arguments.
     pub is_partial: bool,
     /// Nothing outside its own lines loads a file for it, as a jump or a function could.
@@ -75,7 +77,17 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
     let mut entries = vec![Entry::default()];
     let (mut default, mut in_help) = (None, false);
     let joined = |words: &[&str]| Some(file.slice(file.span_of(words.first()?).to(file.span_of(words.last()?))));
-    for command in commands(&file.text) {
+    for mut command in commands(&file.text) {
+        // The rest is read as its author saw it, so that the entry is not lost.
+        let pasted = command.first().copied().filter(|word| words::lookalike(word).is_some());
+        if pasted.is_some() {
+            let parts = command.iter().flat_map(|word| word.split(words::is_pasted_space));
+            command =
+                parts.map(|word| word.trim_matches(['\u{200B}', '\u{FEFF}'])).filter(|word| !word.is_empty()).collect();
+        }
+        if command.is_empty() {
+            continue;
+        }
         let (first, rest) = (command[0], &command[1..]);
         let is = |keyword: &str| first.eq_ignore_ascii_case(keyword);
         if in_help || is("text") {
@@ -93,6 +105,9 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
         let Some(entry) = entries.last_mut() else { break };
         let branches = is("if") || is("include") || command.iter().any(|word| word.contains(';'));
         entry.is_self_contained &= is_menu_line(first) && !branches;
+        if is_in(&KERNEL, first) || is_in(&INITRD, first) || is("append") || is("imgargs") {
+            entry.pasted = entry.pasted.or(pasted);
+        }
         if is_in(&KERNEL, first) {
             let mut operands = operands(rest);
             entry.kernel = operands.next();

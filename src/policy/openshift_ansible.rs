@@ -52,6 +52,7 @@ pub struct Ranges {
     pub json_checked: ReleaseRange,
     pub registry_checks: ReleaseRange,
     pub cluster_hostname: ReleaseRange,
+    pub cluster_hostname_from_patch: u16,
     pub named_ca_file: ReleaseRange,
 }
 

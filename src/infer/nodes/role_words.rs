@@ -28,6 +28,8 @@ const NOT_NODES: [&str; 22] = [
     "vip",
 ];
 
+const FRONTS: [&str; 4] = ["lb", "vip", "proxy", "balancer"];
+
 type Words = &'static [&'static str];
 
 /// For each role: what a word may contain, what it may be, and what it may be before a number.
@@ -49,7 +51,14 @@ pub fn role_of(name: &Name) -> Option<Role> {
             || words().any(|word| wholes.contains(&word))
             || numbered.is_some_and(|word| before_number.contains(&word))
     };
-    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words().any(|word| NOT_NODES.contains(&word)))
+    // `masterlb` and `workervip` stand in front of a role.
+    let is_front = |word: &str| FRONTS.iter().any(|front| word.ends_with(front));
+    let is_other = |word: &str| NOT_NODES.contains(&word) || (is_front(word) && is_role(word));
+    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words().any(is_other))
+}
+
+fn is_role(word: &str) -> bool {
+    WORDS.iter().any(|(_, parts, ..)| parts.iter().any(|part| word.contains(part)))
 }
 
 /// `etcd-0` names a place in the cluster rather than a machine.
@@ -71,7 +80,7 @@ mod tests {
             ),
             (Some(Role::Worker), "worker1 compute-1 ocp-w-1 w0 wrk1"),
             (Some(Role::Infra), "infra01 router-0"),
-            (None, "bastion okd-infra router lb-master pxe-boot node1 vm1 ada.master.test"),
+            (None, "bastion okd-infra router masterlb workervip1 lb-master pxe-boot node1 vm1 ada.master.test"),
         ] {
             names.split(' ').for_each(|name| assert_eq!(role_of(&Name::new(name)), role, "{name}"));
         }

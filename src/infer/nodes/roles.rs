@@ -2,7 +2,7 @@
 
 use super::candidates::Candidate;
 use super::role_words;
-use crate::infer::{Install, RoleSource};
+use crate::infer::{Install, RoleSource, Service};
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Method, Role};
@@ -63,6 +63,18 @@ fn conclude(candidate: &mut Candidate<'_>, role: Role, source: Spanned<RoleSourc
 
 fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
     candidate.names.iter().find_map(role_words::role_of)
+}
+
+/// Whether the cluster's names lead to it, and only DNS knows it, while a pool holds others. It is then the balancer.
+fn is_in_front(candidate: &Candidate<'_>, install: &Install<'_>) -> bool {
+    let node = &candidate.node;
+    let leads_here = |service: &Service<'_>| {
+        !service.memberships.is_empty() && service.addresses.iter().any(|address| node.has_address(address.value))
+    };
+    candidate.memberships.is_empty()
+        && node.reservation.is_none()
+        && node.machines.is_empty()
+        && install.services.iter().any(leads_here)
 }
 
 struct RoleFinder<'j, 'a> {
@@ -300,7 +312,8 @@ impl RoleFinder<'_, '_> {
                 let is_real = !candidate.is_only_a_member()
                     && !candidate.is_only_seen_by(Witness::OwnFiles)
                     && candidate.memberships.iter().all(|membership| membership.front == Front::Api);
-                if is_real && candidate.names.iter().any(is_inside) == inside {
+                let is_balancer = *role != Role::Bootstrap && is_in_front(candidate, self.install);
+                if is_real && !is_balancer && candidate.names.iter().any(is_inside) == inside {
                     conclude(candidate, *role, candidate.node.span.holding(RoleSource::Name));
                     *room -= 1;
                 }

@@ -154,3 +154,11 @@ fn a_mistyped_member_does_not_overrule_a_boot_entry() {
     lab.is_quiet("address/replica-count");
     lab.warns("lb/unknown-member", &["10.40.0.111", "cp1"]);
 }
+
+#[test]
+fn a_balancer_that_is_named_after_a_role_is_no_node() {
+    let with =
+        |address: &str| roles(&Lab::bind().append("named/acme.test.zone", &format!("workers.prod A {address}\n")));
+    assert_eq!(with("10.30.0.4"), roles(&Lab::bind()));
+    assert!(with("10.30.0.99").contains("workers:worker"));
+}

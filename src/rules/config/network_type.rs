@@ -126,4 +126,10 @@ mod tests {
             ],
         );
     }
+
+    #[test]
+    fn a_running_cluster_may_have_been_installed_earlier() {
+        let lab = edited("upi-bind", "4.16", "OVNKubernetes", "OpenShiftSDN");
+        lab.phase(crate::settings::Phase::Running).warns(RULE.id, &["earlier release"]);
+    }
 }

@@ -31,8 +31,9 @@ fn of_file(decoded: &Decoded) -> Option<Finding> {
         }
     }
     let message = format!("{} {} left for later", and_list(&keys), if keys.len() == 1 { "is" } else { "are" });
-    let finding = Finding::warning(message, first.span, "to be filled in")
-        .labels(left.iter().map(|place| (place.span, "to be filled in")))
+    // They are there on purpose, and the message names them all, so one line is enough to quote.
+    let label = if left.len() == 1 { "to be filled in".to_owned() } else { format!("the first of {}", left.len()) };
+    let finding = Finding::warning(message, first.span, label)
         .help("Fill in the real values before running openshift-install. What depends on them is not checked.");
     Some(finding)
 }

@@ -1,11 +1,12 @@
 //! Runs the rows of `policies/constraints/` on install-config and agent-config.
 
 use super::{agent, validator};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::constraints::{self, Breach, Constraint, Document};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::install_config::{Field, InstallConfig};
+use crate::source::words;
 
 /// The check of a rule whose conditions are all rows.
 pub const ONLY_ROWS: Check = Check::Site(|_, _| Ok(()));
@@ -13,7 +14,20 @@ pub const ONLY_ROWS: Check = Check::Site(|_, _| Ok(()));
 /// Runs a rule's rows, and then its own check.
 pub fn check(rule: &Rule, install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     findings.extend(breaches(rule.id, install).into_iter().map(|breach| breach.finding));
-    if let Check::Site(check) = rule.check { check(install, findings) } else { Ok(()) }
+    let checked = if let Check::Site(check) = rule.check { check(install, findings) } else { Ok(()) };
+    findings.iter_mut().for_each(|finding| name_lookalike(install, finding));
+    checked
+}
+
+/// A value that is refused for a character that the eye cannot find looks right, unless that is named.
+fn name_lookalike(install: &Install<'_>, finding: &mut Finding) {
+    let written = install.sources.text(finding.labels[0].span);
+    let Some(character) = words::lookalike(written).or_else(|| words::lookalike(&finding.message)) else { return };
+    let said = [&finding.message, &finding.labels[0].text];
+    let is_named = said.into_iter().chain(&finding.help).any(|text| text.contains(character));
+    if finding.severity == Severity::Error && !is_named {
+        finding.message = format!("{}: it holds {character}", finding.message);
+    }
 }
 
 /// The findings have the severity that the site's releases give them.
@@ -55,4 +69,17 @@ fn has(install: &Install<'_>, config: &InstallConfig, topic: &str) -> bool {
     (topic == "agent" && agent::config(install).is_some())
         || config.platform().is_some_and(|platform| platform.name == topic)
         || blocks.any(|block| block.at(topic).is_written())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn a_pasted_character_in_a_refused_value_is_named() {
+        let lab = Lab::example("agent-vip").drop_lines("agent-config.yaml", "rendezvousIP");
+        let with = |value: &str| lab.clone().append("agent-config.yaml", &format!("rendezvousIP: {value}\n"));
+        with("10.44.0.11\u{A0}").errs("config/agent-invalid-value", &["non-breaking"]);
+        assert!(!with("10.44.0").errs("config/agent-invalid-value", &[]).message.contains("holds"));
+    }
 }

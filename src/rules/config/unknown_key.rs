@@ -45,7 +45,12 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
 }
 
 fn report(validator: &mut Validator<'_>, message: String, span: Span, remedy: &str) {
-    let finding = if INSTALLER.releases.unknown_keys.iter().any(|&strict| validator.during(strict).always()) {
+    let finding = if INSTALLER
+        .releases
+        .unknown_keys
+        .iter()
+        .any(|&strict| validator.during(strict).always() && !validator.may_predate(strict))
+    {
         refusal(message, span, "unknown key", remedy)
     } else {
         Finding::warning(message, span, "unknown key")

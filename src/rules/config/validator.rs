@@ -3,7 +3,7 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::installer::{Allowed, INSTALLER};
-use crate::policy::releases::Holds;
+use crate::policy::releases::{Holds, KNOWN};
 use crate::rules::Checked;
 use crate::site::cluster::{Cluster, Method};
 use crate::site::install_config::{Dated, Field, InstallConfig};
@@ -102,7 +102,17 @@ impl<'a> Validator<'a> {
         self.report_if(Holds::Always, finding);
     }
 
-    pub fn report_in(&mut self, releases: ReleaseRange, finding: Finding) {
+    /// Whether the cluster runs, and may have been installed before these releases and updated since.
+    pub fn may_predate(&self, releases: ReleaseRange) -> bool {
+        self.install.is_running() && releases.first > KNOWN.openshift_4.first
+    }
+
+    pub fn report_in(&mut self, releases: ReleaseRange, mut finding: Finding) {
+        if finding.severity == Severity::Error && self.may_predate(releases) {
+            finding.severity = Severity::Warning;
+            let aside = " A cluster that was installed at an earlier release is not affected, but a new install is.";
+            finding.help.iter_mut().for_each(|help| help.push_str(aside));
+        }
         self.report_if(self.during(releases), finding);
     }
 

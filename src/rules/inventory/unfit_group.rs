@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     summary: "An optional group holds hosts that cannot do its job.",
     explanation: "The playbook refuses more than one `nfs` host, which is an error. These are warnings: an `lb` host \
         that is also a master, and so wants the same port; routes that lead to an `lb` host, which carries \
-        only the API; and GlusterFS hosts that are too few or have no devices. Hosts in `new_nodes` or \
+        only the API; and GlusterFS hosts that are too few, are no nodes or have no devices. Hosts in `new_nodes` or \
         `new_masters` are a warning before an install, which then configures only those, and a note afterwards.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
@@ -44,6 +44,7 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
         if ansible.flag(&format!("openshift_storage_{group}_is_native"), true) != Some(true) {
             continue;
         }
+        findings.extend(storage_apart(ansible, group));
         let bare: Vec<_> =
             hosts(group).filter(|host| ansible.inventory.variable(host, "glusterfs_devices").is_none()).collect();
         let message = match (hosts(group).count(), bare.is_empty()) {
@@ -69,6 +70,23 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
         );
     }
     Ok(())
+}
+
+/// Native GlusterFS runs as pods, on hosts that the role labels as nodes.
+fn storage_apart(ansible: &AnsibleInstall<'_, '_>, group: &str) -> Option<Finding> {
+    ansible.require_hosts().ok()?;
+    ansible.nodes().next()?;
+    let apart: Vec<_> =
+        ansible.inventory.hosts_of(group).filter(|host| !ansible.is_in(host, &["nodes", "new_nodes"])).collect();
+    let first = apart.first()?;
+    let names = spelling::and_list(apart.iter().map(|host| &host.name.value));
+    let finding =
+        Finding::warning(format!("`{group}` has {names}, which `nodes` does not"), first.name.span, "this is no node")
+            .label(ansible.inventory.group("nodes").map(|nodes| nodes.name.span), "it is not listed here");
+    Some(finding.help(format!(
+        "The playbook would fail to label it for the storage pods. List it under [nodes], or set \
+        `openshift_storage_{group}_is_native=false` for a storage cluster of its own."
+    )))
 }
 
 /// The HAProxy that the playbook installs carries only the API.
@@ -104,6 +122,9 @@ mod tests {
         adding("[nfs]\napp1.okd.example.test\n").is_clean();
         adding("[lb]\nmaster1.okd.example.test\n").warns(RULE.id, &["both `lb` and `masters`"]);
         adding("[glusterfs]\napp[1:2].okd.example.test\n").warns(RULE.id, &["fewer than three"]);
+        let storage = "[glusterfs]\ndisk[1:3].okd.example.test glusterfs_devices=\"['/dev/sdb']\"\n";
+        adding(storage).warns(RULE.id, &["disk1", "`nodes`"]);
+        adding(&format!("{storage}[OSEv3:vars]\nopenshift_storage_glusterfs_is_native=false\n")).is_quiet(RULE.id);
         let scaling = adding("[new_nodes]\napp2.okd.example.test\n");
         scaling.warns(RULE.id, &["`new_nodes`"]);
         scaling.phase(crate::settings::Phase::Running).notes(RULE.id, &["`new_nodes`"]);

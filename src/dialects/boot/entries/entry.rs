@@ -20,6 +20,7 @@ pub(super) struct Draft<'a> {
     pub ignition_path: Option<&'a str>,
     pub macs: Vec<&'a str>,
     pub stray_line: Option<&'a str>,
+    pub pasted: Option<&'a str>,
     pub is_partial: bool,
     pub is_self_contained: bool,
 }
@@ -36,6 +37,7 @@ impl<'a> Draft<'a> {
             ignition_path: None,
             macs: Vec::new(),
             stray_line: None,
+            pasted: None,
             is_partial: false,
             is_self_contained: false,
         }

@@ -71,6 +71,7 @@ fn menu(file: &File) -> Vec<Draft<'_>> {
         kernel: entry.kernel,
         initrds: entry.initrds,
         stray_line: entry.stray_line,
+        pasted: entry.pasted,
         is_partial: entry.is_partial,
         is_self_contained: entry.is_self_contained,
         ..Draft::new(Launch::Kernel, entry.arguments.into_iter().map(Argument::new).collect())
@@ -99,6 +100,7 @@ fn document(file: &File, kind: &'static str, drafts: Vec<Draft<'_>>) -> Option<D
     for draft in &drafts {
         let entry = draft.entry(file);
         facts.defects.extend(draft.stray_line.map(|line| stray(file, line)));
+        facts.defects.extend(draft.pasted.map(|word| pasted(file, word)));
         machines.push(machine(file, draft, &entry, &mut facts.defects));
         facts.boot_entries.push(entry);
     }
@@ -112,6 +114,11 @@ fn stray(file: &File, line: &str) -> Defect {
     Defect::of("boot-menu/detached-arguments", message, file.span_of(line), "not joined to the line before").help(
         "Put all arguments on one line. GRUB and iPXE also join lines that end in a backslash; PXELINUX does not.",
     )
+}
+
+fn pasted(file: &File, word: &str) -> Defect {
+    let message = "the boot loader does not read this line as it looks";
+    Defect::of("boot-menu/pasted-character", message, file.span_of(word), "here").naming_lookalikes(file)
 }
 
 /// What the entry would make of a machine that boots it.

@@ -210,3 +210,11 @@ fn an_option_counts_wherever_the_shell_would_pass_it() {
         script(text).is_quiet("boot/installer-options");
     }
 }
+
+#[test]
+fn a_pasted_character_does_not_hide_an_entry() {
+    let with = |old: &str, new: &str| Lab::empty().write("pxelinux.cfg/default", menu(STATIC).replace(old, new));
+    with("append", "\u{A0} append").errs("boot-menu/pasted-character", &["non-breaking"]);
+    with("append", "\u{200B}append").errs("boot-menu/pasted-character", &["invisible"]);
+    with("kernel k", "menu label one\u{A0}–\u{A0}two\nkernel k").is_quiet("syntax/misread");
+}

@@ -322,7 +322,7 @@ fn a_network_that_its_kustomization_leaves_out_is_no_node() {
         lab().remove(HOSTS).remove(NETWORKS).write("clusters/yard/kustomization.yaml", "resources: [cluster.yaml]\n");
     let bare = bare.write("old/networks.yaml", elsewhere);
     let listed = bare.clone().append("kustomization.yaml", "- old/networks.yaml\n");
-    listed.errs("address/outside-machine-network", &[]);
+    listed.errs("address/dns-mismatch", &["old/networks.yaml"]);
     bare.write("old/kustomization.yaml", "resources: []\n").is_clean();
 }
 
