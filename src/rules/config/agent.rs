@@ -10,6 +10,11 @@ pub fn config<'a>(install: &Install<'a>) -> Option<&'a AgentConfig> {
     install.site.agent_configs.first().copied()
 }
 
+/// An agent-config that is encrypted or damaged shows the installer too.
+pub fn is_used(install: &Install<'_>) -> bool {
+    config(install).is_some() || install.placements.iter().any(|placed| placed.document.kind() == "agent-config")
+}
+
 /// The hosts that the installer uses: those of agent-config, or else those of install-config.
 pub fn hosts<'a>(install: &Install<'a>, config: &AgentConfig) -> Vec<&'a Machine> {
     let has_own = config.at("hosts").is_set();

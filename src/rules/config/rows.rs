@@ -58,7 +58,7 @@ pub fn document<'a>(install: &'a Install<'_>, root: Field<'a>, outcome: &'a str)
         outcome: Some(outcome),
         releases: install.releases,
         method: install.method,
-        is_agent: agent::config(install).is_some(),
+        is_agent: agent::is_used(install),
         sources: install.sources,
     }
 }
@@ -66,7 +66,7 @@ pub fn document<'a>(install: &'a Install<'_>, root: Field<'a>, outcome: &'a str)
 /// Whether the site has what a row is `for`: an agent-config, a platform, or a key.
 fn has(install: &Install<'_>, config: &InstallConfig, topic: &str) -> bool {
     let mut blocks = [config.root(), config.at("networking")].into_iter().chain(config.pools());
-    (topic == "agent" && agent::config(install).is_some())
+    (topic == "agent" && agent::is_used(install))
         || config.platform().is_some_and(|platform| platform.name == topic)
         || blocks.any(|block| block.at(topic).is_written())
 }

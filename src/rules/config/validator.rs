@@ -86,7 +86,7 @@ impl<'a> Validator<'a> {
     }
 
     pub fn is_agent(&self) -> bool {
-        !self.install.site.agent_configs.is_empty()
+        super::agent::is_used(self.install)
     }
 
     pub fn during(&self, releases: ReleaseRange) -> Holds {

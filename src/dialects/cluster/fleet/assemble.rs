@@ -102,8 +102,9 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         .chain(family.infra_envs.iter().copied())
         .chain(members)
         .next()?;
+    // What no cluster takes and its kustomization leaves out describes no machine.
     if root.kind == Kind::Network && root.is_left_out {
-        return Some(Draft::of_left_out(root));
+        return Some(Draft::new(root));
     }
     without_variants(&mut family.infra_envs, root, |infra_env| infra_env);
     without_variants(&mut family.hosts, root, |host| host.resource);

@@ -73,10 +73,6 @@ impl<'a> Draft<'a> {
         Self::of_gap(resource.file, resource.span, "holds only a part of a resource, as a patch does")
     }
 
-    pub fn of_left_out(resource: &Resource<'a>) -> Self {
-        Self::of_gap(resource.file, resource.span, "is left out by its kustomization")
-    }
-
     pub fn root(&self) -> FileId {
         self.files[0].id
     }
