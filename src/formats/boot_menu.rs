@@ -2,6 +2,7 @@
 
 use crate::source::{File, placeholder, words};
 
+const INVISIBLE: [char; 2] = ['\u{200B}', '\u{FEFF}'];
 const KERNEL: [&str; 4] = ["kernel", "linux", "linuxefi", "linux16"];
 const INITRD: [&str; 6] = ["initrd", "initrdefi", "initrd16", "imgfetch", "module", "imgload"];
 const OTHER: &str = "append boot chain chainloader choose default dhcp display echo else exit fi function goto if \
@@ -29,7 +30,7 @@ pub struct Entry<'a> {
 
 /// Whether a trimmed line could be one of a menu.
 pub fn is_menu_line(line: &str) -> bool {
-    let word = line.split_ascii_whitespace().next().unwrap_or_default();
+    let word = line.split_ascii_whitespace().next().unwrap_or_default().trim_matches(INVISIBLE);
     line.starts_with([':', '{'])
         || placeholder::opens_with_hole(line)
         || is_argument(word)
@@ -37,7 +38,7 @@ pub fn is_menu_line(line: &str) -> bool {
 }
 
 pub fn is_kernel_line(line: &str) -> bool {
-    line.split_ascii_whitespace().next().is_some_and(|word| is_in(&KERNEL, word))
+    line.split_ascii_whitespace().next().is_some_and(|word| is_in(&KERNEL, word.trim_matches(INVISIBLE)))
 }
 
 fn is_in(set: &[&str], word: &str) -> bool {
@@ -82,8 +83,7 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
         let pasted = command.first().copied().filter(|word| words::lookalike(word).is_some());
         if pasted.is_some() {
             let parts = command.iter().flat_map(|word| word.split(words::is_pasted_space));
-            command =
-                parts.map(|word| word.trim_matches(['\u{200B}', '\u{FEFF}'])).filter(|word| !word.is_empty()).collect();
+            command = parts.map(|word| word.trim_matches(INVISIBLE)).filter(|word| !word.is_empty()).collect();
         }
         if command.is_empty() {
             continue;

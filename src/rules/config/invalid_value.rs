@@ -27,7 +27,13 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
         let Some(value) = dated.value.filter(|_| !validator.during(dated.releases).ever()) else { continue };
         let message =
             format!("`{}: {value}` is for {}, not for {}", dated.key, dated.releases, validator.install.releases);
-        validator.report(refusal(message, dated.span, "not in this release", "Choose another value or release."));
+        let finding = refusal(message, dated.span, "not in this release", "Choose another value or release.");
+        let releases = validator.install.releases.range;
+        if dated.releases.last < releases.first {
+            validator.report_in(releases, finding)
+        } else {
+            validator.report(finding)
+        }
     }
 }
 

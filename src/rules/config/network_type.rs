@@ -130,6 +130,8 @@ mod tests {
     #[test]
     fn a_running_cluster_may_have_been_installed_earlier() {
         let lab = edited("upi-bind", "4.16", "OVNKubernetes", "OpenShiftSDN");
-        lab.phase(crate::settings::Phase::Running).warns(RULE.id, &["earlier release"]);
+        let lab = lab.phase(crate::settings::Phase::Running);
+        lab.warns(RULE.id, &["earlier release"]);
+        assert!(lab.check().findings.iter().all(|finding| finding.severity != crate::finding::Severity::Error));
     }
 }

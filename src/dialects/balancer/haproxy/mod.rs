@@ -21,7 +21,7 @@ use super::other_products;
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
-use crate::formats::head::{FileHead, Recognition};
+use crate::formats::head::{FileHead, Recognition, plain_name};
 use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
@@ -69,6 +69,13 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let is_part = |file: &File| file.folder().ends_with(".d") && file.name().ends_with(".cfg");
     let (parts, whole): (Vec<&File>, Vec<&File>) = files.iter().partition(|file| is_part(file));
+    let by_name: FxHashMap<_, _> =
+        parts.iter().map(|part| ((part.folder(), plain_name(part.name())), part.id)).collect();
+    let original = |file: &File| by_name.get(&(file.folder(), plain_name(file.name()))).copied();
+    let (copies, whole): (Vec<&File>, Vec<&File>) = whole.into_iter().partition(|file| original(file).is_some());
+    let copies = copies.into_iter().filter_map(|copy| Some((original(copy)?, copy)));
+    let mut copies_of = FxHashMap::<_, Vec<_>>::default();
+    copies.for_each(|(original, copy)| copies_of.entry(original).or_default().push(copy));
     let mut configurations: Vec<Vec<&File>> = whole.iter().map(|&file| vec![file]).collect();
     let mains = whole.iter().enumerate().filter(|(_, file)| file.name() == "haproxy.cfg");
     let mut by_folder: FxHashMap<&str, usize> = mains.map(|(index, file)| (file.folder(), index)).collect();
@@ -82,7 +89,21 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     }
     let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files)).collect();
     other_products::set_apart(&mut documents, inputs);
+    for (document, files) in documents.iter_mut().zip(&configurations) {
+        files.iter().filter_map(|file| copies_of.get(&file.id)).flatten().for_each(|copy| pass_over(document, copy));
+    }
     documents
+}
+
+fn pass_over(document: &mut Document, copy: &File) {
+    document.include(copy, KIND);
+    let defect = Defect::of(
+        "haproxy/file-not-read",
+        format!("HAProxy does not read {}", copy.name()),
+        copy.first_line(),
+        "a copy",
+    );
+    document.facts.defects.push(defect.help("From a folder it reads only the files whose names end in `.cfg`."));
 }
 
 fn read(files: &[&File]) -> Document {

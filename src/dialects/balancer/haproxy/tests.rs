@@ -269,3 +269,11 @@ fn the_directives_of_terraform_are_unknown_lines() {
     let looped = Lab::dnsmasq().replace("haproxy.cfg", "server bootstrap", "%{ if a == b ~}\n server bootstrap");
     looped.append("haproxy.cfg", "%{ endif ~}\n").is_clean();
 }
+
+#[test]
+fn a_copy_of_a_fragment_is_not_read() {
+    let stale = "backend old\n  server a 10.9.0.1:6443 bogus\n";
+    let lab = Lab::dnsmasq().write("conf.d/more.cfg", "backend spare\n  server a 10.9.0.1:81\n");
+    lab.clone().write("conf.d/more.cfg.bak", stale).is_clean();
+    lab.write("conf.d/old.cfg", stale).errs("syntax/refused", &["bogus"]);
+}
