@@ -2,19 +2,22 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Raised, merge};
+use super::{Raised, Workspace, merge};
 use crate::finding::Severity;
-use crate::source::{FileId, Sources, Span, limits};
+use crate::source::{FileId, Span, limits};
 
 type LineKey = (FileId, usize);
 
-pub(super) fn into_causes<'r>(sources: &Sources, mut raised: Vec<Raised<'r>>) -> Vec<Raised<'r>> {
+pub(super) fn into_causes<'r>(workspace: &Workspace<'_>, mut raised: Vec<Raised<'r>>) -> Vec<Raised<'r>> {
+    let sources = workspace.sources;
     let line = |span: Span| -> LineKey { (span.file, sources.file(span.file).position(span.start()).line) };
 
-    // A file that several sites share has its faults once.
+    // A file that several sites share, or that has several names, has its faults once.
     let mut seen = FxHashSet::default();
-    raised
-        .retain(|raised| seen.insert((raised.rule.id, raised.finding.labels[0].span, raised.finding.message.clone())));
+    raised.retain(|Raised { rule, finding, .. }| {
+        let span = finding.labels[0].span;
+        seen.insert((rule.id, workspace.original(span.file), span.range(), finding.message.clone()))
+    });
 
     let mut root_causes = FxHashMap::<usize, Vec<(&str, &[&str])>>::default();
     for cause in raised.iter().filter(|raised| !raised.finding.explains.is_empty()) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::report::{Documentation, LONGEST_SENTENCE};
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::dialects;
-use crate::dialects::repair::Plan;
+use crate::dialects::repair::{Plan, Proposal};
 use crate::finding::{Finding, Label, Repair, Severity};
 use crate::infer::{self, Install};
 use crate::rules::{self, Rule};
@@ -57,6 +57,11 @@ impl<'l, 'a> Locator<'l, 'a> {
         };
 
         let plans: Vec<Plan> = finding.repairs.iter().filter_map(|repair| self.plan(repair)).collect();
+        let is_whole = plans.len() == finding.repairs.len() && plans.iter().all(|plan| !plan.edits.is_empty());
+        let proposal = (is_whole && !plans.is_empty()).then(|| {
+            let edits = plans.iter().flat_map(|plan| plan.edits.clone()).collect();
+            Box::new(Proposal { finding: finding.clone(), edits })
+        });
         let help = self.naming_lookalike(&finding);
         ReportedFinding {
             rule: rule.id.to_owned(),
@@ -74,7 +79,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             },
             site_index,
             subjects: finding.subjects,
-            edits: plans.into_iter().flat_map(|plan| plan.edits).collect(),
+            proposal,
         }
     }
 
@@ -91,7 +96,9 @@ impl<'l, 'a> Locator<'l, 'a> {
     fn plan(&self, repair: &Repair) -> Option<Plan> {
         let file = self.sources.file(repair.span().file);
         let dialect = self.kinds.get(&file.id).and_then(|kind| dialects::of_kind(kind));
-        dialect.and_then(|dialect| (dialect.repair)(repair, file)).or_else(|| Plan::in_any_dialect(repair, file))
+        let change = repair.change();
+        let plan = dialect.and_then(|dialect| (dialect.repair)(change, file));
+        Some(plan.or_else(|| Plan::in_any_dialect(change, file))?.sure_if(repair.is_sure()))
     }
 
     /// Each label where the user wrote it, followed by the variables that supplied its text.

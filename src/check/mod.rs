@@ -8,6 +8,7 @@ pub mod fix;
 mod fold;
 pub mod locate;
 pub mod merge;
+mod outputs;
 mod pipeline;
 mod raised;
 mod report;

@@ -6,6 +6,7 @@ use super::locate::Locator;
 use super::report::{self, Coverage, NotCheckedRule, Report, ReportedFinding};
 use super::{Raised, Workspace, assemble, assertions, coverage, fold, suppressions};
 use crate::finding::{Finding, Severity};
+use crate::group::Grouping;
 use crate::infer::{self, Install};
 use crate::load::unread::Weight;
 use crate::rules::{self, Check, NotChecked};
@@ -23,9 +24,10 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     let coverages: Vec<Coverage> = installs.par_iter().enumerate().map(of_site).collect();
     assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
-    let mut raised = fold::into_causes(workspace.sources, raised);
+    let mut raised = fold::into_causes(workspace, raised);
     raised.iter_mut().for_each(|raised| soften_in_samples(workspace, &mut raised.finding));
     raised.extend(unread(workspace, &installs));
+    raised.extend(unknown_sites(workspace, &grouping, &installs));
     raised.extend(not_covered(workspace, &installs, &coverages));
     let chosen = &workspace.options.settings.rules;
     raised.retain(|raised| chosen.is_selected(&raised.names()));
@@ -66,6 +68,14 @@ fn unread<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>]) -> Vec<Raised
             })
         })
         .collect()
+}
+
+fn unknown_sites<'r>(workspace: &Workspace<'_>, grouping: &Grouping<'_>, installs: &[Install<'_>]) -> Vec<Raised<'r>> {
+    let raise = |lost| {
+        let finding = rules::policy::unknown_site::finding(lost, installs);
+        Raised { rule: &rules::policy::unknown_site::RULE, site: 0, finding }
+    };
+    workspace.lost_sites(grouping).filter(|_| !installs.is_empty()).map(raise).collect()
 }
 
 fn not_covered<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>], coverages: &[Coverage]) -> Vec<Raised<'r>> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::dialects::repair::Edit;
+use crate::dialects::repair::Proposal;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::SiteOverview;
 use crate::rules;
@@ -110,9 +110,9 @@ pub struct ReportedFinding {
     pub site_index: usize,
     #[serde(skip)]
     pub subjects: Vec<Subject>,
-    /// The repair, which may point into a rendered template.
+    /// None if it has no repair, or only advice.
     #[serde(skip)]
-    pub edits: Vec<Edit>,
+    pub proposal: Option<Box<Proposal>>,
 }
 
 /// What a finding's rule says of itself.

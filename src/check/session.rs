@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use time::OffsetDateTime;
 
 use super::baseline::Baseline;
@@ -11,7 +12,7 @@ use crate::load::discover;
 use crate::policy::team::Policies;
 use crate::settings::{self, Area, Selector, Settings, Stated};
 use crate::source::files::{FileSystem, Kind};
-use crate::source::{Error, File, Sources};
+use crate::source::{Error, File, FileId, Sources};
 
 /// What the user asks for. It adds to the settings, or overrides them.
 #[derive(Clone, Debug, Default)]
@@ -40,11 +41,13 @@ pub struct Request {
 pub struct Session<'f> {
     pub files: &'f dyn FileSystem,
     pub sources: Sources,
+    /// The files that arguments and settings name.
+    pub(super) named: boxcar::Vec<FileId>,
 }
 
 impl<'f> Session<'f> {
     pub fn new(files: &'f dyn FileSystem) -> Self {
-        Self { files, sources: Sources::default() }
+        Self { files, sources: Sources::default(), named: boxcar::Vec::new() }
     }
 
     /// Reads and loads everything that the request names. Finding nothing to check is an error.
@@ -57,15 +60,32 @@ impl<'f> Session<'f> {
         let mut files = discover::read_all(self.files, &self.sources, &request.paths, &options.settings.exclude)?;
         let except = request.except.as_ref().map(|path| self.files.working_folder().relative(path));
         files.retain(|file| Some(&file.path) != except.as_ref());
-        Workspace::load(&self.sources, files, options)
+        let mut workspace = Workspace::load(&self.sources, files, options)?;
+        workspace.links = self.links(&workspace);
+        Ok(workspace)
+    }
+
+    /// Each file that a link gives a second time, with the first of its names.
+    fn links(&self, workspace: &Workspace<'_>) -> FxHashMap<FileId, FileId> {
+        let read = workspace.loaded.documents.iter().flat_map(|document| &document.files);
+        let mut read: Vec<&File> = read.map(|&(file, _)| self.sources.file(file)).collect();
+        read.retain(|file| file.origin.is_none());
+        read.sort_unstable_by_key(|file| (file.text.len(), &file.text, &file.path));
+        read.dedup_by_key(|file| file.id);
+        // Only files of one text are worth a question to the file system.
+        let alike = read.chunk_by(|a, b| a.text == b.text).filter(|alike| alike.len() > 1).flatten();
+        let mut first = FxHashMap::default();
+        let link = |file: &&File| {
+            let original = *first.entry(self.files.real_path(file.path.as_ref()).ok()?).or_insert(file.id);
+            (original != file.id).then_some((file.id, original))
+        };
+        alike.filter_map(link).collect()
     }
 
     pub fn read(&self, path: impl AsRef<Path>) -> Result<&File, Error> {
-        discover::read_named(self.files, &self.sources, path.as_ref())
-    }
-
-    pub fn write(&self, path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
-        self.files.replace(path.as_ref(), bytes).map_err(|error| Error::cannot("write", path, error.kind()))
+        let file = discover::read_named(self.files, &self.sources, path.as_ref())?;
+        self.named.push(file.id);
+        Ok(file)
     }
 
     fn options(&self, request: &Request) -> Result<Options, Error> {

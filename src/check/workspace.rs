@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use time::OffsetDateTime;
 
 use super::baseline::Baseline;
@@ -18,7 +19,7 @@ use crate::policy::team::Policies;
 use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
-use crate::source::{Error, File, Sources, liveness, spelling, words};
+use crate::source::{Error, File, FileId, Sources, liveness, spelling, words};
 
 #[derive(Debug)]
 pub struct Options {
@@ -61,16 +62,17 @@ pub struct Workspace<'a> {
     pub options: Options,
     /// What probes saw of each site, in the order of the groups. Empty without `--live`.
     pub observed: Vec<Facts>,
+    /// Files that are another of the inputs under a second name.
+    pub(super) links: FxHashMap<FileId, FileId>,
 }
 
 impl<'a> Workspace<'a> {
     /// The error is about settings that name something that is not there.
     pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
         rules::policy::assertions::require_new_ids(sources, &options.policies.assertions)?;
-        let workspace =
-            Self { sources, loaded: load::load(sources, files, &options.variables), options, observed: Vec::new() };
+        let loaded = load::load(sources, files, &options.variables);
+        let workspace = Self { sources, loaded, options, observed: Vec::new(), links: FxHashMap::default() };
         workspace.require_known_rules()?;
-        workspace.require_known_sites()?;
         Ok(workspace)
     }
 
@@ -168,6 +170,17 @@ impl<'a> Workspace<'a> {
         grouping.groups.par_iter().enumerate().map(install).collect()
     }
 
+    /// The `[[site]]` tables that describe none of the groups, if everything that they govern was read.
+    pub(super) fn lost_sites(&self, grouping: &Grouping<'_>) -> impl Iterator<Item = &SiteSettings> {
+        let sites = self.options.settings.sites.iter().filter(|_| self.options.is_whole);
+        sites.filter(|site| !grouping.groups.iter().any(|group| self.is_about(site, group)))
+    }
+
+    /// The same for all the names of one file.
+    pub(super) fn original(&self, file: FileId) -> FileId {
+        self.links.get(&file).copied().unwrap_or(file)
+    }
+
     fn lists(&self, site: &SiteSettings, document: &Document) -> bool {
         site.files.as_ref().is_some_and(|files| files.fits(&self.sources.file(document.root()).path, false))
     }
@@ -196,23 +209,5 @@ impl<'a> Workspace<'a> {
         };
         let message = rules::unknown(text, self.selectable().flatten());
         Err(span.map_or(message.as_str().into(), |span| self.sources.error(span, message)))
-    }
-
-    fn require_known_sites(&self) -> Result<(), Error> {
-        let sites = &self.options.settings.sites;
-        if !self.options.is_whole || sites.is_empty() {
-            return Ok(());
-        }
-        let groups = self.grouping().groups;
-        let Some(lost) = sites.iter().find(|site| !groups.iter().any(|group| self.is_about(site, group))) else {
-            return Ok(());
-        };
-        let message = match (&lost.files, &lost.name) {
-            (None, Some(name)) => {
-                format!("no site is called {name}; there is {}", spelling::and_list(groups.iter().map(Group::name)))
-            }
-            _ => "no recognised file fits this site's `files`".to_owned(),
-        };
-        Err(self.sources.error(lost.span, message))
     }
 }

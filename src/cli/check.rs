@@ -10,7 +10,8 @@ use super::report_arguments::ReportArguments;
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print, tell};
 use crate::check::baseline::Baseline;
-use crate::check::{self, Report, Request, Session, fix};
+use crate::check::fix::{self, Event};
+use crate::check::{self, Report, Request, Session};
 use crate::report::{self, Format};
 use crate::settings::Area;
 use crate::source::{Error, spelling};
@@ -40,7 +41,7 @@ pub struct Arguments {
     /// Write today's errors and warnings to a baseline, and pass
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "diff"])]
     write_baseline: Option<PathBuf>,
-    /// Make the repairs that have only one right form, then check again
+    /// Make the repairs that can be proved right, then check again
     #[arg(long, conflicts_with = "diff")]
     fix: bool,
     /// Print those repairs as a diff instead of the findings, and change nothing
@@ -55,11 +56,17 @@ pub struct Arguments {
 pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let request = arguments.request();
     if arguments.fix {
-        fix::apply(session.files, &request, |rewrite| {
-            tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
+        fix::apply(session.files, &request, |event| match event {
+            Event::Written(rewrite) => {
+                tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
+            }
+            Event::Declined { path, reason } => tell(&format!("did not repair {path}: {reason}")),
         })?;
     }
     let mut workspace = session.load(&request)?;
+    for path in arguments.output.iter().map(|(_, path)| path).chain(&arguments.write_baseline) {
+        session.require_no_input(path, &workspace)?;
+    }
     if arguments.live.observe(&mut workspace)?.is_break() {
         return Ok(Verdict::Passed);
     }
@@ -69,7 +76,7 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
-    arguments.publish(session, &report)?;
+    arguments.publish(session, &request, &report)?;
     Ok(arguments.report.verdict(&report, &workspace.options.settings))
 }
 
@@ -87,22 +94,25 @@ impl Arguments {
         }
     }
 
-    fn publish(&self, session: &Session<'_>, report: &Report) -> Result<(), Error> {
-        let sources = &session.sources;
+    fn publish(&self, session: &Session<'_>, request: &Request, report: &Report) -> Result<(), Error> {
         for (format, path) in &self.output {
             let mut bytes = Vec::new();
             report::write(report, *format, self.report.style_for_files(), &mut bytes)
                 .map_err(|error| error.to_string())?;
             session.write(path, &bytes)?;
         }
-        let rewrites = if self.diff || self.fix { fix::rewrites(sources, report) } else { Vec::new() };
+        let trial = Session::new(session.files);
+        let is_wanted = (self.diff || self.fix) && report.findings.iter().any(|finding| finding.proposal.is_some());
+        let mut rewrites = if is_wanted { fix::rewrites(&trial, request)? } else { Vec::new() };
+        rewrites.retain(|rewrite| self.diff || rewrite.file.origin.is_some());
+        let sources = &trial.sources;
         let write_diffs =
             |out: &mut dyn Write| rewrites.iter().try_for_each(|rewrite| report::diff::write(sources, rewrite, out));
         if self.diff {
             tell(&format!("{} would change", spelling::count(rewrites.len(), "file")));
             return print(write_diffs);
         }
-        // What --fix has left is in templates, for which the diff is advice.
+        // For a template, the diff is advice.
         let _ = write_diffs(&mut std::io::stderr());
         self.report.print(report)
     }

@@ -62,6 +62,7 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
         None => return arguments.check(session, json, purpose),
         Some(path) if path == Path::new("-") => print(|out| out.write_all(&json))?,
         Some(path) => {
+            session.require_no_input_but(path, "snapshot")?;
             session.write(path, &json)?;
             tell(&format!("wrote {}; `preshift check` reads it with the site's other files", path.display()));
         }

@@ -1,6 +1,6 @@
 //! A repair as edits of one file. Each dialect words its own.
 
-use crate::finding::Repair;
+use crate::finding::{Finding, Repair};
 use crate::source::{File, Span};
 
 /// Text to put in a span's place; an empty span inserts it.
@@ -16,13 +16,27 @@ pub struct Plan {
     pub instruction: String,
     /// For help: the new text, without indentation.
     pub lines: Vec<String>,
-    /// Keeps the file's layout and line ends.
+    /// Keeps the file's layout and line ends. Empty if the text is only advice.
+    pub edits: Vec<Edit>,
+}
+
+/// The edits that would end a finding, yet to be proved. They may point into a rendered template.
+#[derive(Debug)]
+pub struct Proposal {
+    pub finding: Finding,
     pub edits: Vec<Edit>,
 }
 
 /// `host:port`, with an IPv6 address in brackets.
 pub fn endpoint(host: &str, port: u16) -> String {
     if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}
+
+/// The line end in use at an offset.
+pub fn newline_at(file: &File, offset: usize) -> &'static str {
+    let (before, after) = file.text.split_at(file.line_at(offset).span.end());
+    let is_crlf = if after.is_empty() { before.contains("\r\n") } else { after.starts_with("\r\n") };
+    if is_crlf { "\r\n" } else { "\n" }
 }
 
 impl Plan {
@@ -35,15 +49,20 @@ impl Plan {
                 edits: vec![Edit { span: *span, text: text.clone() }],
             }),
             Repair::ExtendList { list, entries } => extend_list(file, *list, entries),
-            Repair::AddMember { .. } | Repair::AddRecord { .. } => None,
+            _ => None,
         }
+    }
+
+    /// Keeps the words, and the edits only if no other text is as plausible.
+    pub fn sure_if(self, is_sure: bool) -> Self {
+        if is_sure { self } else { Self { edits: Vec::new(), ..self } }
     }
 
     /// Adds one line after the line that holds the end of `after`, indented like `like`'s line.
     pub fn add_line(instruction: String, file: &File, after: Span, like: Span, line: String) -> Self {
         let model = file.line_at(like.start()).text;
         let indent = &model[..model.len() - model.trim_start().len()];
-        let newline = if file.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = newline_at(file, after.end());
         let end = file.line_at(after.end()).span.end();
         let edit = Edit { span: file.span(end..end), text: format!("{newline}{indent}{line}") };
         Self { instruction, lines: vec![line], edits: vec![edit] }

@@ -47,7 +47,12 @@ fn describe(install: &Install<'_>, text: &mut String) {
     let quoted = |value: &str| serde_json::Value::from(value).to_string();
     let word = |value: serde_json::Result<serde_json::Value>| value.unwrap_or_default().to_string();
     let release = match install.releases.named {
-        Some(release) => format!("openshift-version = {}", quoted(&release.to_string().replace("OKD ", "okd-"))),
+        Some(release) => {
+            let line = format!("openshift-version = {}", quoted(&release.to_string().replace("OKD ", "okd-")));
+            // Pinned here, it would outlast the next change to the file that shows it.
+            let inferred = "# The files show this release, and preshift follows them unless you pin it.";
+            if install.release_evidence.is_empty() { line } else { format!("{inferred}\n# {line}") }
+        }
         None => format!(
             "# The files fit {}. Name the release for exact answers.\n# openshift-version = \"{}\"",
             install.releases, install.releases.range.last
@@ -70,5 +75,17 @@ fn describe(install: &Install<'_>, text: &mut String) {
             word(serde_json::to_value(node.role())),
             node.role_source.value
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn only_a_release_that_the_user_named_is_pinned() {
+        let is_pinned = |lab: Lab| lab.workspace(super::text).contains("\nopenshift-version = ");
+        assert!(!is_pinned(Lab::example("disconnected")) && !is_pinned(Lab::example("okd-3.11")));
+        assert!(is_pinned(Lab::dnsmasq()));
     }
 }

@@ -3,6 +3,7 @@
 pub mod certificates;
 mod files;
 mod network;
+mod repairs;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -165,7 +166,7 @@ impl Lab {
         String::from_utf8(self.bytes(path).to_vec()).unwrap()
     }
 
-    pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
+    fn inputs(&self) -> (Overlay<'static>, Request) {
         let mut files = Overlay::default().with(".git/index", git_index(&self.tracked));
         for (path, bytes) in &self.files {
             files = files.with(path, bytes.clone());
@@ -178,6 +179,11 @@ impl Lab {
             now: Some(NOW + time::Duration::hours(self.hours_later)),
             ..Request::default()
         };
+        (files, request)
+    }
+
+    pub fn workspace<R>(&self, look: impl FnOnce(&Workspace<'_>) -> R) -> R {
+        let (files, request) = self.inputs();
         let session = Session::new(&files);
         let mut workspace = session.load_any(&request).unwrap();
         if let Some(Observer(observe)) = &self.observed {
@@ -199,17 +205,6 @@ impl Lab {
 
     pub fn check(&self) -> Report {
         self.workspace(check::check)
-    }
-
-    /// The lab after every proposed repair is made.
-    pub fn repaired(&self) -> Self {
-        self.workspace(|workspace| {
-            let report = check::check(workspace);
-            let rewrites = check::fix::rewrites(workspace.sources, &report);
-            rewrites
-                .into_iter()
-                .fold(self.clone(), |lab, rewrite| lab.write(&rewrite.file.path, rewrite.bytes().unwrap()))
-        })
     }
 
     /// Asserts that the rule reports an error that says each of `words`, and returns it.

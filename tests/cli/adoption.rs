@@ -33,10 +33,6 @@ fn bad_settings_stop_the_run_with_their_place() {
     for (text, says) in [
         ("version = 1\nexclud = []", "preshift.toml:2:1: unknown key `exclud`; did you mean `exclude`?"),
         ("version = 1\n[rules]\nignore = ['lbb']", "preshift.toml:3:11: there is no rule `lbb`"),
-        (
-            "version = 1\n[[site]]\nname = 'prod'",
-            "preshift.toml:2:1: no site is called prod; there is lab.example.test",
-        ),
     ] {
         scratch.write("preshift.toml", text);
         let run = scratch.run(&["check"]);

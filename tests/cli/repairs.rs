@@ -102,3 +102,81 @@ fn a_template_gets_the_diff_as_advice_only() {
     );
     assert_eq!(scratch.read("haproxy.cfg.j2"), template);
 }
+
+#[test]
+fn a_read_only_file_is_left_with_the_reason() {
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    let before = scratch.read("haproxy.cfg");
+    fs::set_permissions(scratch.path().join("haproxy.cfg"), fs::Permissions::from_mode(0o444)).unwrap();
+    let run = scratch.run(&["check", "--fix"]);
+    assert!(run.status == 1 && run.stderr.contains("did not repair haproxy.cfg: it is read-only"), "{run:#?}");
+    assert_eq!(scratch.read("haproxy.cfg"), before);
+}
+
+#[test]
+fn a_link_and_its_target_are_one_file() {
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    let link = scratch.path().join("haproxy.cfg");
+    scratch.write("real/lb.cfg", scratch.read("haproxy.cfg"));
+    fs::remove_file(&link).and_then(|()| std::os::unix::fs::symlink("real/lb.cfg", &link)).unwrap();
+    assert_eq!(scratch.run(&["check", "--format", "concise"]).stdout.matches("lb/missing-member").count(), 1);
+    fix(&scratch, "haproxy.cfg");
+    assert!(link.is_symlink());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf_8_is_written_as_it_was_read() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    let path = scratch.path().join(std::ffi::OsStr::from_bytes(b"caf\xE9.cfg"));
+    fs::rename(scratch.path().join("haproxy.cfg"), &path).unwrap();
+    assert_eq!(scratch.run(&["check", "--fix"]).status, 0);
+    assert!(fs::read_to_string(path).unwrap().contains("server bootstrap 10.10.0.9:6443"));
+}
+
+#[test]
+fn no_output_takes_the_place_of_an_input() {
+    let scratch = Scratch::example("templated");
+    let root = Scratch::new();
+    root.write("etc/hostname", "bastion\n");
+    root.write("proc/meminfo", "MemTotal: 1024 kB\n");
+    let host = ["host", "--role", "bastion", "--root", root.path().to_str().unwrap(), "--snapshot"];
+    for input in ["site.yml", "inventory/hosts.ini", "inventory/group_vars/all.yml", "templates/install-config.yaml.j2"]
+    {
+        let before = scratch.read(input);
+        for arguments in [["check", "--write-baseline", input], ["check", "--output", &format!("json={input}")]] {
+            let run = scratch.run(&arguments);
+            assert!(run.status == 2 && run.stderr.contains("a file that preshift reads"), "{run:#?}");
+        }
+        assert_eq!(scratch.read(input), before);
+    }
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    assert!(scratch.run(&[&host[..], &["haproxy.cfg"]].concat()).stderr.contains("a file that preshift reads"));
+    for _ in 0..2 {
+        assert_eq!(scratch.run(&["check", "--write-baseline", "baseline.json"]).status, 0);
+        for format in ["human", "concise", "json", "sarif", "github", "gitlab", "junit", "html"] {
+            assert_eq!(scratch.run(&["check", "--output", &format!("{format}=report.{format}")]).status, 1, "{format}");
+        }
+        assert_eq!(scratch.run(&[&host[..], &["bastion.json"]].concat()).status, 0);
+    }
+}
+
+#[test]
+fn a_write_that_fails_leaves_nothing_behind() {
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    fs::remove_file(scratch.path().join("preshift.toml")).unwrap();
+    let state = || (fs::read_dir(scratch.path()).unwrap().count(), scratch.read("haproxy.cfg"));
+    let before = state();
+    for command in ["init", "check --fix --phase install", "check --write-baseline baseline.json"] {
+        let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {command}");
+        let run = Run::of(Command::new("sh").current_dir(scratch.path()).args([
+            "-c",
+            &script,
+            env!("CARGO_BIN_EXE_preshift"),
+        ]));
+        assert!(run.status == 2 && run.stderr.contains("cannot write"), "{run:#?}");
+        assert_eq!(state(), before);
+    }
+}

@@ -5,5 +5,6 @@ mod dnsmasq;
 mod haproxy;
 mod live;
 mod named;
+mod repairs;
 #[path = "../support/mod.rs"]
 mod support;

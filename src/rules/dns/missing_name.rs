@@ -11,7 +11,7 @@ use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::Name;
 use crate::site::dns::{Part, Provenance, Record, Typo};
-use crate::source::{Span, spelling};
+use crate::source::{Span, Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/missing-name",
@@ -264,28 +264,27 @@ fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
     let vips = install
         .cluster
         .map_or(&[][..], |cluster| if front == Front::Api { &cluster.api_vips } else { &cluster.ingress_vips });
-    let of_names = |front: Front| {
-        install
-            .names_of(front)
-            .flat_map(|name| name.answer.addresses())
-            .map(|address| address.value)
-            .collect::<Vec<_>>()
-    };
+    let of_names = |front: Front| install.names_of(front).flat_map(|name| name.answer.addresses()).collect::<Vec<_>>();
     let is_one_balancer =
         || install.site.balancers.len() == 1 && install.services.iter().all(|service| !service.routes.is_empty());
-    let mut addresses: Vec<IpAddr> = vips.iter().filter_map(|vip| vip.value).collect();
+    let mut addresses: Vec<Spanned<IpAddr>> = vips.iter().filter_map(|vip| vip.into_known()).collect();
+    let mut is_sure = true;
     if addresses.is_empty() {
         addresses = of_names(front);
     }
     if addresses.is_empty() && is_one_balancer() {
         addresses = of_names(if front == Front::Api { Front::Ingress } else { Front::Api });
+        // A balancer with several addresses may keep one for each front.
+        is_sure = install.site.floating_addresses.len() < 2;
     }
-    addresses.dedup();
-    let [address] = addresses[..] else { return None };
+    let address = addresses.first()?.value;
+    if addresses.iter().any(|other| other.value != address) {
+        return None;
+    }
     let sibling = sibling(install, name)?;
     let server =
         install.site.name_servers.iter().find(|server| server.records().any(|record| std::ptr::eq(record, sibling)))?;
-    Some(match name.wildcard {
+    let repair = match name.wildcard {
         // The sibling may stand in a file that cannot hold a wildcard.
         true => Repair::AddRecord {
             beside: server.place_for_wildcard(sibling),
@@ -295,7 +294,8 @@ fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
             beside: sibling.span,
             record: NewRecord::Address { name: name.name.to_string(), address },
         },
-    })
+    };
+    Some(repair.inferred(addresses.iter().map(|address| address.span), is_sure))
 }
 
 /// A record at or under one route's name keeps the wildcard from answering for it.

@@ -5,6 +5,7 @@ mod displaced;
 mod drift;
 mod duplicate_hostname;
 mod etcd_records;
+pub mod grounds;
 mod invalid_hostname;
 mod local_domain;
 mod missing_name;

@@ -7,7 +7,7 @@ use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::site::cluster::Method;
 use crate::site::dns::Part;
-use crate::source::{Spanned, spelling};
+use crate::source::{Span, Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/unresolved-node",
@@ -54,21 +54,25 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let mistyped = install.site.records().find_map(|record| {
                 Some((record.span, record.typo_in(Part::Owner).filter(|typo| typo.meant == name.value)?))
             });
-            let record = node
-                .assigned
-                .first()
-                .map(|address| NewRecord::Address { name: name.value.to_string(), address: address.value });
             finding = match mistyped {
                 Some((span, typo)) => finding.label(span, typo.flaw.reason.clone()).repair(typo.flaw.repair.clone()),
-                None => finding.repair(
-                    beside.zip(record).map(|(beside, record)| Repair::AddRecord { beside: beside.span, record }),
-                ),
+                None => finding.repair(beside.and_then(|beside| addition(install, node, name, beside.span))),
             };
             finding = finding.label(name.span, "nor has this one");
         }
         findings.push(finding.label(beside.map(|record| record.span), "other nodes' records are here"));
     }
     unknown.map_or(Ok(()), |reason| Err(reason.into()))
+}
+
+fn addition(install: &Install<'_>, node: &Node<'_>, name: &Spanned<Name>, beside: Span) -> Option<Repair> {
+    let address = node.assigned.first()?;
+    // A record that has the address under another name shows that one of the two is mistyped.
+    let is_sure = node.records.is_empty()
+        && node.pointers.records().iter().all(|pointer| pointer.target() == Some(&name.value))
+        && !install.site.records().any(|record| record.address() == Some(address.value));
+    let record = NewRecord::Address { name: name.value.to_string(), address: address.value };
+    Some(Repair::AddRecord { beside, record }.inferred([name.span, address.span], is_sure))
 }
 
 /// The name that should resolve, and whether others connect by it. None if the node has a record.

@@ -1,14 +1,16 @@
 use std::ptr;
 
+use super::omission;
 use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity, Subject};
 use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
+use crate::rules::dns::grounds;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::settings::Phase;
 use crate::site::Host;
-use crate::site::balancer::MemberState;
+use crate::site::balancer::{MemberPort, MemberState};
 use crate::site::cluster::{Method, Role};
 use crate::source::spelling;
 
@@ -137,14 +139,12 @@ fn addition(install: &Install<'_>, route: &ServiceRoute<'_, '_>, index: usize) -
     let name = node.records.iter().map(|record| &record.name).find(|name| name.parent().is_some());
     let name = name.filter(|_| matches!(like.host.value, Some(Host::Name(_)))).map(ToString::to_string);
     let host = name.or_else(|| node.address.map(|address| address.value.to_string()))?;
-    let (label, port) = (node.name.clone(), route.service.port);
-    (!route.memberships.iter().any(is_taken)).then_some(Repair::AddMember {
-        pool: route.pool.span,
-        like: Some(like.span),
-        label,
-        host,
-        port,
-    })
+    // A pool that serves several ports passes each on as it came.
+    let port = Some(route.service.port).filter(|_| like.port.value != MemberPort::Offset(0));
+    let label = node.name.clone();
+    let repair = Repair::AddMember { pool: route.pool.span, like: Some(like.span), label, host, port };
+    (!route.memberships.iter().any(is_taken))
+        .then(|| repair.inferred(grounds::of_node(node), omission::is_plain(install, route, index)))
 }
 
 fn bootstrap(install: &Install<'_>, routes: &[&ServiceRoute<'_, '_>]) -> Option<Finding> {

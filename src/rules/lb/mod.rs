@@ -11,6 +11,7 @@ mod missing_member;
 mod no_pool;
 mod no_readiness_check;
 mod not_serving;
+mod omission;
 mod port_closed;
 mod port_not_bound;
 mod proxy_protocol;

@@ -4,6 +4,7 @@ use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity, Subject};
 use crate::infer::{Install, Node, PoolMembership};
 use crate::policy::needs::Members;
+use crate::rules::dns::grounds;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Host;
@@ -90,7 +91,10 @@ fn describe(install: &Install<'_>, strays: &[Stray<'_, '_>]) -> Option<Finding> 
         stray.is_proven && matches!(stray.membership.member.host.value, Some(Host::Address(IpAddr::V4(_))))
     });
     Some(repairable.fold(finding, |finding, stray| {
-        finding.repair(Repair::Replace { span: stray.membership.member.host.span, text: stray.own.value.to_string() })
+        let repair = Repair::Replace { span: stray.membership.member.host.span, text: stray.own.value.to_string() };
+        // With another node's address, it may be the label that is wrong.
+        let is_sure = grounds::is_settled(stray.node) && install.node_at(stray.address).is_none();
+        finding.repair(repair.inferred(grounds::of_node(stray.node), is_sure))
     }))
 }
 

@@ -1,5 +1,7 @@
 use std::ptr;
 
+use rustc_hash::FxHashSet;
+
 use super::routes::{self, ServiceRoute};
 use crate::finding::{Finding, Repair, Severity};
 use crate::infer::Install;
@@ -100,9 +102,13 @@ fn wrong_members(install: &Install<'_>, route: &ServiceRoute<'_, '_>) -> Option<
         .map(|(membership, _)| &membership.member.port)
         .filter(is_written_out)
         .filter(|_| !may_be_meant && !is_shared);
-    Some(
-        ports.fold(finding, |finding, port| finding.repair(Repair::Replace { span: port.span, text: own.to_string() })),
-    )
+    // The listener's port, or a pool's lost heading, may be the fault instead.
+    let mut nodes = FxHashSet::default();
+    let is_sure = route.crossed_to(install).is_none_or(|other| !other.routes.is_empty())
+        && (!is_uniform || pool_for(route.balancer, own).is_none())
+        && route.serving().all(|membership| membership.node.is_none_or(|node| nodes.insert(node)));
+    let repairs = ports.map(|port| Repair::Replace { span: port.span, text: own.to_string() }.inferred([], is_sure));
+    Some(repairs.fold(finding, Finding::repair))
 }
 
 #[cfg(test)]

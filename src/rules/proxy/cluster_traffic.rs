@@ -35,21 +35,27 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             }
             environment.automatic = automatic(install);
         }
-        let (mut caught, mut settings) = (Vec::new(), None);
+        let (mut caught, mut settings, mut is_sure) = (Vec::new(), None, true);
         let needs = POLICY.direct.iter().filter(|need| need.from.includes(environment.scope));
         for need in needs.filter(|need| install.holds(&need.when).ever()) {
-            for target in need.to.iter().flat_map(|destination| targets(install, destination)) {
-                match environment.way(Client::Go, Purpose::Https, &target.host, target.port) {
-                    Way::Direct(_) => {}
-                    Way::Unknown(set) => checked = Err(format!("the value of {} is not known", set.name).into()),
-                    Way::Proxied { proxy, exceptions } => {
-                        settings = Some((proxy, exceptions));
-                        caught.push((need, target));
+            for destination in &need.to {
+                let (earlier, mut has_exempt) = (caught.len(), false);
+                for target in targets(install, destination) {
+                    match environment.way(Client::Go, Purpose::Https, &target.host, target.port) {
+                        Way::Direct(_) => has_exempt = true,
+                        Way::Unknown(set) => checked = Err(format!("the value of {} is not known", set.name).into()),
+                        Way::Proxied { proxy, exceptions } => {
+                            settings = Some((proxy, exceptions));
+                            caught.push((need, target));
+                        }
                     }
                 }
+                // One host that the list misses among others of its kind may be mistyped.
+                is_sure &=
+                    !matches!(&caught[earlier..], [(_, lone)] if has_exempt && !lone.entry(install).starts_with('.'));
             }
         }
-        findings.extend(settings.map(|(proxy, list)| finding(install, &environment, proxy, list, &caught)));
+        findings.extend(settings.map(|(proxy, list)| finding(install, &environment, proxy, list, &caught, is_sure)));
     }
     checked
 }
@@ -88,6 +94,7 @@ fn finding(
     proxy: &Variable,
     list: Option<&Variable>,
     caught: &[(&DirectNeed, Target)],
+    is_sure: bool,
 ) -> Finding {
     const MOST_NAMED: usize = 12;
     let shown: IndexSet<String> = caught.iter().map(|(_, target)| target.shown()).collect();
@@ -119,8 +126,17 @@ fn finding(
                     differing.iter().map(|set| (set.value.span, format!("oc reads {}, not {}", list.name, set.name))),
                 )
                 .help(symptom);
+            // The cluster's whole domain is right whatever its hosts are called.
+            let is_single = |target: &&Target| !target.entry(install).starts_with('.');
+            let singles = || caught.iter().map(|(_, target)| target).filter(is_single);
+            let is_sure = is_sure
+                && !is_misnamed(install)
+                && !singles().any(|target| target.is_doubtful)
+                && !has_near_miss(list, caught);
+            let grounds: Vec<_> = singles().flat_map(|target| target.grounds.clone()).collect();
             written.fold(finding, |finding, set| {
-                finding.repair(Repair::ExtendList { list: set.value.span, entries: entries.clone() })
+                let repair = Repair::ExtendList { list: set.value.span, entries: entries.clone() };
+                finding.repair(repair.inferred(grounds.clone(), is_sure))
             })
         }
         None => Finding::new(severity, message, proxy.value.span, format!("a proxy is set, and {list_name} is not"))
@@ -129,6 +145,28 @@ fn finding(
     let mut places: Vec<_> = caught.iter().filter_map(|(_, target)| target.place).collect();
     places.dedup_by_key(|(_, what)| *what);
     finding.labels(places).about(caught.iter().map(|(_, target)| Subject::Name(target.shown())))
+}
+
+/// Whether the site's own DNS knows none of the cluster's names, so that its domain may be mistyped.
+fn is_misnamed(install: &Install<'_>) -> bool {
+    !install.site.name_servers.is_empty()
+        && !install.names.is_empty()
+        && install.names.iter().all(|name| !name.answer.is_found())
+        && install.site.records().any(|record| record.name.first_label() == "api")
+}
+
+/// Whether an entry nearly fits a host that the list misses, so that one of the two is mistyped.
+fn has_near_miss(list: &Variable, caught: &[(&DirectNeed, Target)]) -> bool {
+    const MOST_COMPARED: usize = 64;
+    const SHORTEST: usize = 6;
+    let entries = exceptions::entries(list.value.value.as_deref().unwrap_or_default());
+    let entries: Vec<&str> = entries.map(|entry| entry.trim_start_matches('.')).take(MOST_COMPARED).collect();
+    let is_near = |ending: &str| {
+        let is_alike = |entry: &&str| entry.len() >= SHORTEST && entry.len().abs_diff(ending.len()) <= 1;
+        entries.iter().copied().filter(is_alike).any(|entry| strsim::damerau_levenshtein(entry, ending) == 1)
+    };
+    let names = caught.iter().filter_map(|(_, target)| target.host.name());
+    names.take(MOST_COMPARED).any(|name| name.ancestry().any(is_near))
 }
 
 /// `NO_PROXY=$no_proxy` follows the other spelling by itself.

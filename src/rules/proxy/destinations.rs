@@ -1,6 +1,6 @@
 //! The hosts that a policy's destinations stand for in one site.
 
-use crate::infer::{Install, NeededName, Node};
+use crate::infer::{Hostname, Install, NeededName, Node};
 use crate::network::registries::Registry;
 use crate::policy::proxy::{Destination, POLICY};
 use crate::rules::cert::{full_name, mirrors};
@@ -17,11 +17,15 @@ pub(super) struct Target {
     pub under: Option<Name>,
     /// Where it comes from, and what it is.
     pub place: Option<(Span, &'static str)>,
+    /// The lines that give it its name or address.
+    pub grounds: Vec<Span>,
+    /// The files leave room for doubt that the name or address is meant.
+    pub is_doubtful: bool,
 }
 
 impl Target {
     fn new(host: Host, span: Span, what: &'static str) -> Self {
-        Self { host, port: HTTPS, under: None, place: Some((span, what)) }
+        Self { host, port: HTTPS, under: None, place: Some((span, what)), grounds: vec![span], is_doubtful: false }
     }
 
     pub fn shown(&self) -> String {
@@ -50,9 +54,28 @@ pub(super) fn targets(install: &Install<'_>, destination: &Destination) -> Vec<T
         };
         names.map(target).collect()
     };
-    let named = |node: &Node<'_>| Some(Target::new(Host::Name(full_name(node)?), node.span, "a node"));
-    let addressed = |node: &Node<'_>| node.address.map(|own| Target::new(Host::Address(own.value), own.span, "a node"));
-    let unplaced = |name: Name, under| vec![Target { host: Host::Name(name), port: HTTPS, under, place: None }];
+    let named = |node: &Node<'_>| {
+        let name = full_name(node)?;
+        let own = if let Hostname::Known { name, .. } = &node.hostname { Some(name.span) } else { None };
+        let is_doubtful = !node.records.is_empty() && node.records.iter().all(|record| record.name != name);
+        let grounds = node.records.iter().map(|record| record.span).chain(own).collect();
+        Some(Target { grounds, is_doubtful, ..Target::new(Host::Name(name), node.span, "a node") })
+    };
+    let addressed = |node: &Node<'_>| {
+        // The machine networks are exempt, so either they or the address are wrong.
+        node.address
+            .map(|own| Target { is_doubtful: true, ..Target::new(Host::Address(own.value), own.span, "a node") })
+    };
+    let unplaced = |name: Name, under| {
+        vec![Target {
+            host: Host::Name(name),
+            port: HTTPS,
+            under,
+            place: None,
+            grounds: Vec::new(),
+            is_doubtful: false,
+        }]
+    };
     match destination {
         Destination::ClusterNames => needed(false),
         Destination::InternalNames => needed(true),

@@ -1,10 +1,11 @@
 //! The files of this machine.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::system::{Entry, FileSystem, Filter, Kind};
+use super::saving;
+use super::system::{Entry, FileSystem, Filter, Kind, Saved};
 use crate::source::paths::WorkingFolder;
 
 pub struct Disk(WorkingFolder);
@@ -58,26 +59,42 @@ impl FileSystem for Disk {
         Ok((file.metadata()?.len(), Box::new(file)))
     }
 
-    /// Follows a link, and keeps the permissions and the owner.
+    fn require_writable(&self, path: &Path) -> io::Result<()> {
+        saving::open_for_writing(&spelt_exactly(path)?).map(drop)
+    }
+
+    fn update(&self, path: &Path, is_as_read: &dyn Fn(&[u8]) -> bool, bytes: &[u8]) -> io::Result<Saved> {
+        saving::overwrite(&spelt_exactly(path)?, is_as_read, bytes)
+    }
+
     fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let Some(existing) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
-            return fs::write(path, bytes);
-        };
-        let target = fs::canonicalize(path)?;
-        let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-        new.write_all(bytes)?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away, and only root's files are likely to be another's.
-            let _ = fchown(new.as_file(), Some(existing.uid()), Some(existing.gid()));
+        match fs::metadata(path) {
+            Ok(found) if found.is_file() => saving::overwrite(path, &|_| true, bytes).map(drop),
+            Err(_) if !path.is_symlink() => saving::create(path, bytes),
+            // A device, a pipe, or a link to a file that is yet to be made.
+            _ => fs::write(path, bytes),
         }
-        new.as_file().set_permissions(existing.permissions())?;
-        new.as_file().sync_all()?;
-        new.persist(target).map(drop).map_err(|error| error.error)
     }
 
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        fs::File::create_new(path)?.write_all(bytes)
+        saving::create(path, bytes)
     }
+}
+
+/// The path that reports give as `shown`, where U+FFFD stands for bytes that are not UTF-8.
+fn spelt_exactly(shown: &Path) -> io::Result<PathBuf> {
+    let mut exact = PathBuf::from(".");
+    for part in shown {
+        let Some(lossy) = part.to_str().filter(|part| part.contains(char::REPLACEMENT_CHARACTER)) else {
+            exact.push(part);
+            continue;
+        };
+        let names = fs::read_dir(&exact)?.flatten().map(|entry| entry.file_name());
+        match &names.filter(|name| name.to_string_lossy() == lossy).collect::<Vec<_>>()[..] {
+            [name] => exact.push(name),
+            [] => return Err(io::ErrorKind::NotFound.into()),
+            _ => return Err(io::Error::other("its name is not UTF-8, and cannot be told from another")),
+        }
+    }
+    Ok(exact)
 }

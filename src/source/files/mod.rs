@@ -2,8 +2,9 @@
 
 mod disk;
 mod overlay;
+mod saving;
 mod system;
 
 pub use disk::Disk;
 pub use overlay::Overlay;
-pub use system::{Entry, FileSystem, Kind};
+pub use system::{Entry, FileSystem, Kind, Saved};

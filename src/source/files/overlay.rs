@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use relative_path::RelativePathBuf;
 
-use super::system::{Entry, FileSystem, Filter, Kind};
+use super::system::{Entry, FileSystem, Filter, Kind, Saved};
 use crate::source::paths::WorkingFolder;
 
 #[derive(Default)]
@@ -75,8 +75,16 @@ impl FileSystem for Overlay<'_> {
         }
     }
 
-    fn replace(&self, _: &Path, _: &[u8]) -> io::Result<()> {
+    fn require_writable(&self, _: &Path) -> io::Result<()> {
         Err(ErrorKind::ReadOnlyFilesystem.into())
+    }
+
+    fn update(&self, path: &Path, _: &dyn Fn(&[u8]) -> bool, _: &[u8]) -> io::Result<Saved> {
+        self.require_writable(path).map(|()| Saved::Outdated)
+    }
+
+    fn replace(&self, path: &Path, _: &[u8]) -> io::Result<()> {
+        self.require_writable(path)
     }
 
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {

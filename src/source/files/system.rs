@@ -21,6 +21,14 @@ pub struct Entry {
     pub is_link: bool,
 }
 
+/// What came of writing a file that was read earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saved {
+    Written,
+    /// It has changed since, and is left as it is.
+    Outdated,
+}
+
 /// Says of a folder below the walked one whether to enter it.
 pub(super) type Filter = Box<dyn Fn(&Path) -> bool + Send + Sync>;
 
@@ -40,10 +48,16 @@ pub trait FileSystem: Sync {
     /// The file's size, and its content.
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)>;
 
-    /// Writes a file so that it is never seen half written.
+    /// The error says why an existing file may not be written.
+    fn require_writable(&self, path: &Path) -> io::Result<()>;
+
+    /// As [`Self::replace`], for an input: only while it `is_as_read`.
+    fn update(&self, path: &Path, is_as_read: &dyn Fn(&[u8]) -> bool, bytes: &[u8]) -> io::Result<Saved>;
+
+    /// Writes a file. One that exists keeps its permissions, owner, attributes and links.
     fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
 
-    /// Writes a file that must not exist yet.
+    /// Writes a file that must not exist yet, whole or not at all.
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
 
     fn is(&self, path: &Path, kind: Kind) -> bool {

@@ -8,9 +8,10 @@ pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
     let Repair::AddMember { pool, like: Some(like), host, port, .. } = repair else { return None };
     // A `proxy_pass` to one address has no list to add to.
     let statement = file.slice(*like).strip_prefix("server")?;
-    let mut line = format!("server {}", endpoint(host, *port));
+    let mut line = format!("server {}", endpoint(host, (*port)?));
     let options = statement.trim_end_matches(';').split_ascii_whitespace().skip(1);
-    options.filter(|option| !matches!(*option, "backup" | "down")).for_each(|option| line.extend([" ", option]));
+    let is_own = |option: &&str| matches!(*option, "backup" | "down" | "drain") || option.starts_with("route=");
+    options.filter(|option| !is_own(option)).for_each(|option| line.extend([" ", option]));
     line.push(';');
 
     let instruction = format!("Add to `{}`:", file.slice(*pool));

@@ -1,6 +1,6 @@
 //! New records for a zone file, in the style of those around them.
 
-use crate::dialects::repair::{Edit, Plan};
+use crate::dialects::repair::{Edit, Plan, newline_at};
 use crate::finding::{NewRecord, Repair};
 use crate::formats::zone::{self, Entry};
 use crate::site::Name;
@@ -8,6 +8,10 @@ use crate::site::dns::RecordType;
 use crate::source::File;
 
 pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
+    if let Repair::RaiseSerial { .. } = repair {
+        let (edit, instruction) = (serial_edit(file)?, format!("Raise the serial in {}:", file.name()));
+        return Some(Plan { instruction, lines: vec![edit.text.clone()], edits: vec![edit] });
+    }
     if let Repair::Replace { .. } = repair {
         let mut plan = Plan::in_any_dialect(repair, file)?;
         plan.edits.extend(serial_edit(file));
@@ -45,7 +49,7 @@ pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
     let line = like(model, file, &relative.unwrap_or_else(|| format!("{owner}.")), &record_type, &data);
 
     let end = file.line_at(entries[after].end.saturating_sub(1)).span.end();
-    let newline = if file.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = newline_at(file, end);
     let edit = Edit { span: file.span(end..end), text: format!("{newline}{line}") };
     let edits = std::iter::once(edit).chain(serial_edit(file)).collect();
     Some(Plan { instruction: format!("Add to {}, and raise its serial:", file.name()), lines: vec![line], edits })

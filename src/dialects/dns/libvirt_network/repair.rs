@@ -1,7 +1,7 @@
 //! New records in libvirt's network XML.
 
 use crate::dialects::dns::dnsmasq_server::setting_for;
-use crate::dialects::repair::{Edit, Plan};
+use crate::dialects::repair::{Edit, Plan, newline_at};
 use crate::finding::{NewRecord, Repair};
 use crate::formats::xml::{self, Node, children};
 use crate::source::File;
@@ -51,7 +51,7 @@ pub(super) fn plan(repair: &Repair, file: &File) -> Option<Plan> {
 fn append(file: &File, parent: Node<'_, '_>, element: String) -> Option<Plan> {
     let last = parent.last_element_child()?.range();
     let before = &file.text[file.line_at(last.start).span.start()..last.start];
-    let newline = if file.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = newline_at(file, last.start);
     let text = if before.trim().is_empty() { format!("{newline}{before}{element}") } else { element.clone() };
     Some(Plan {
         instruction: format!("Add to `{}`:", file.slice(xml::tag_span(file, parent))),
