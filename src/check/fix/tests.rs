@@ -51,13 +51,15 @@ fn a_repair_that_brings_a_finding_is_left_and_the_others_are_made() {
 #[test]
 fn nothing_is_edited_through_an_alias() {
     let lab = Lab::bind().replace("install-config.yaml", "cidr: 10.30.0.0/24", "cidr: &machines 10.30.0.0/24");
-    let proxy = lab.read("install-config.yaml").lines().find(|line| line.contains("noProxy")).unwrap().to_owned();
-    lab.replace("install-config.yaml", &proxy, "  noProxy: *machines").is_only_advised("proxy/cluster-traffic");
+    proxied(lab.clone(), "*machines").is_only_advised("proxy/cluster-traffic");
+    proxied(lab, "10.30.0.0/24").repaired().is_clean();
 }
 
 #[test]
 fn a_mistyped_name_does_not_reach_the_exceptions() {
-    let lab = Lab::bind().replace("named/10.30.0.zone", "cp2.prod.acme.test.", "cp2.prod.acme.test");
+    let lab = Lab::bind().replace("dhcp/dhcpd.conf", "use-host-decl-names on", "use-host-decl-names off");
+    let lab = proxied(lab, ".acme.test").replace("named/10.30.0.zone", "cp2.prod.acme.test.", "cp2.prod.acme.test");
+    lab.warns("proxy/cluster-traffic", &["in-addr.arpa"]);
     assert_eq!(lab.repaired().read("install-config.yaml"), lab.read("install-config.yaml"));
     proxied(Lab::dnsmasq(), ".exampel.test").is_only_advised("proxy/cluster-traffic");
 }
