@@ -96,7 +96,7 @@ fn each_piece_of_plumbing_has_one_home() {
     for (text, homes) in [
         ("'‹'", &["source/placeholder.rs"][..]),
         ("\"‹", &["source/placeholder.rs"]),
-        ("std::fs", &["source/files/disk.rs", "probe/machine/root.rs"]),
+        ("std::fs", &["source/files/disk.rs", "source/files/saving.rs", "probe/machine/root.rs"]),
         ("current_dir", &["source/files/disk.rs"]),
         ("expand::ansible", &["dialects/cluster/inventory/mod.rs", "query/inventory.rs"]),
         (".leak()", &[]),

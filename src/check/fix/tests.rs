@@ -57,8 +57,8 @@ fn nothing_is_edited_through_an_alias() {
 
 #[test]
 fn a_mistyped_name_does_not_reach_the_exceptions() {
-    let lab = Lab::bind().replace("dhcp/dhcpd.conf", "use-host-decl-names on", "use-host-decl-names off");
-    let lab = proxied(lab, ".acme.test").replace("named/10.30.0.zone", "cp2.prod.acme.test.", "cp2.prod.acme.test");
+    let lab =
+        proxied(Lab::bind(), ".acme.test").replace("named/10.30.0.zone", "cp2.prod.acme.test.", "cp2.prod.acme.test");
     lab.warns("proxy/cluster-traffic", &["in-addr.arpa"]);
     assert_eq!(lab.repaired().read("install-config.yaml"), lab.read("install-config.yaml"));
     proxied(Lab::dnsmasq(), ".exampel.test").is_only_advised("proxy/cluster-traffic");

@@ -209,6 +209,7 @@ mod tests {
         let commented = Lab::dnsmasq().replace_all("haproxy.cfg", "server bootstrap", "# server bootstrap");
         let files = ["haproxy.cfg", "dnsmasq.conf", "cluster.hosts"];
         let unknown = files.iter().fold(Lab::dnsmasq(), |lab, file| lab.drop_lines(file, "bootstrap"));
+        commented.clone().phase(Phase::Install).repaired().is_clean();
         for lab in [commented, unknown] {
             lab.warns(RULE.id, &["--phase running"]);
             lab.phase(Phase::Install).errs(RULE.id, &["bootstrap"]);

@@ -15,9 +15,10 @@ use crate::site::cluster::Role;
 pub(super) fn is_plain(install: &Install<'_>, route: &ServiceRoute<'_, '_>, index: usize) -> bool {
     let node = &install.nodes[index];
     let is_known = routes::is_corroborated(node) || !install.nodes.iter().any(routes::is_corroborated);
+    let has_place = route.memberships.iter().any(|membership| membership.node == Some(index));
     is_known
         && grounds::is_settled(node)
-        && (route.carries_routers() || !route.is_full(install))
+        && (route.carries_routers() || has_place || !route.is_full(install))
         && has_sound_members(install, route, node)
         && has_firm_role(install, route, node)
         && !is_in_rival_pool(route, node)

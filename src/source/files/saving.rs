@@ -128,7 +128,8 @@ fn write_into(file: &mut File, old_length: usize, bytes: &[u8]) -> io::Result<()
     file.sync_all()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 
