@@ -25,6 +25,8 @@ const EXAMPLES: [&str; 9] = [
     "dual-stack",
 ];
 
+const PROXY: &str = "proxy:\n  httpsProxy: http://proxy.acme.test:3128\n  noProxy: .prod.acme.test,10.30.0.0/24\n";
+
 /// An address, a MAC, a port, a name and a pool.
 static SLIPPERY: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     [
@@ -119,6 +121,9 @@ fn a_repair_invents_nothing_and_is_accepted() {
         let mut random = Rng::with_seed(seed);
         let example = EXAMPLES[random.usize(..EXAMPLES.len())];
         let scratch = Scratch::example(example);
+        if example == "upi-bind" && random.bool() {
+            scratch.write("install-config.yaml", scratch.read("install-config.yaml") + PROXY);
+        }
         let original = files(&scratch);
         let (path, text) = std::iter::repeat_with(|| {
             // A longer file has more room for a slip.

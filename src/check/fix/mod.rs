@@ -88,7 +88,7 @@ fn proved<'s>(
     let installs = workspace.installs(&grouping);
     let survey = Survey::of(&workspace, &installs);
     let doubts = survey.doubts(&installs);
-    candidates.retain(|candidate| !doubts.concern(candidate.rule, candidate.finding));
+    candidates.retain(|candidate| !doubts.concern(candidate.rule, candidate.site, candidate.finding));
     layout::keep_plain(sources, &mut candidates);
     serials::raise(&workspace, &installs, &mut candidates);
     for edit in candidates.iter_mut().flat_map(|candidate| &mut candidate.edits) {

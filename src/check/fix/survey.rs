@@ -10,6 +10,9 @@ use crate::infer::Install;
 use crate::rules;
 use crate::source::{Sources, Span};
 
+/// Rules which say that part of a cluster's declaration is not read. What the cluster needs may then be misjudged.
+const MISDECLARED: [&str; 2] = ["config/platform", "config/unknown-key"];
+
 pub(super) struct Survey<'a> {
     sources: &'a Sources,
     /// Errors and warnings, before and after consequences are folded into their causes.
@@ -42,6 +45,8 @@ pub(super) struct Doubts<'s> {
     lines: FxHashMap<Span, Vec<&'s Seen>>,
     /// Pools that several clusters are led to.
     shared_pools: FxHashSet<Span>,
+    /// The names of the sites to which nothing may be added.
+    misdeclared: FxHashSet<&'s str>,
 }
 
 /// What tells a finding from others when its line has moved.
@@ -99,7 +104,9 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        Doubts { sources: self.sources, lines, shared_pools }
+        let misdeclared = self.raw.iter().filter(|seen| MISDECLARED.contains(&&*seen.rule));
+        let misdeclared = misdeclared.map(|seen| self.site_names[seen.site].as_str()).collect();
+        Doubts { sources: self.sources, lines, shared_pools, misdeclared }
     }
 
     /// The sites of `after` in which a mended finding stays or a new one has come. None if it has read less.
@@ -160,12 +167,13 @@ impl Identity<'_> {
 
 impl Doubts<'_> {
     /// Whether the finding's repair uses a fact that is itself in question.
-    pub fn concern(&self, rule: &str, finding: &Finding) -> bool {
+    pub fn concern(&self, rule: &str, site: &str, finding: &Finding) -> bool {
         let is_other = |seen: &&Seen| seen.rule != rule || seen.finding.labels[0].span != finding.labels[0].span;
         let is_doubted =
             |span: &Span| self.lines.get(&line_of(self.sources, *span)).is_some_and(|seen| seen.iter().any(is_other));
         finding.repairs.iter().any(|repair| {
             repair.grounds().iter().any(is_doubted)
+                || (repair.only_adds() && self.misdeclared.contains(site))
                 || matches!(repair.change(), Repair::AddMember { pool, .. } if self.shared_pools.contains(pool))
         })
     }

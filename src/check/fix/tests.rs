@@ -34,6 +34,11 @@ fn a_mistyped_address_is_not_spread() {
 }
 
 #[test]
+fn nothing_is_added_for_a_cluster_whose_declaration_is_misread() {
+    Lab::example("agent-vip").drop_lines("install-config.yaml", "  baremetal:").is_only_advised("dns/missing-name");
+}
+
+#[test]
 fn a_doubt_counts_even_if_its_rule_is_ignored() {
     let lab = without_bootstrap().replace("dnsmasq.conf", "0a:00:09", "0a:00:10");
     lab.write("preshift.toml", "version = 1\n[rules]\nselect = ['lb']").is_only_advised(MISSING);
