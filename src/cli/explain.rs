@@ -59,7 +59,8 @@ fn diagnose(session: &Session<'_>, log: &Path, arguments: &Arguments) -> Result<
         true => Scan::of(io::stdin().lock()),
         false => session.files.open(log).and_then(|(_, content)| Scan::of(content)),
     };
-    let scan = scan.map_err(|error| Error::cannot("read", log, error.kind()))?;
+    let why = |error: io::Error| error.get_ref().map_or_else(|| error.kind().to_string(), ToString::to_string);
+    let scan = scan.map_err(|error| Error::cannot("read", log, why(error)))?;
     let request =
         Request { except: Some(log.to_owned()), ..arguments.site.request(std::slice::from_ref(&arguments.path)) };
     Ok(Diagnosis::new(scan, &session.load_any(&request)?))

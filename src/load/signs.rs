@@ -13,6 +13,8 @@ pub struct Unread {
     pub partial_kinds: Vec<String>,
     pub plain_endings: Vec<String>,
     pub own_endings: Vec<String>,
+    pub usual_names: Vec<String>,
+    pub likely_names: Vec<String>,
     #[serde(rename = "sign")]
     pub signs: Vec<Sign>,
 }

@@ -54,6 +54,14 @@ fn what_only_looks_like_part_of_one_is_listed() {
 }
 
 #[test]
+fn a_damaged_file_with_a_usual_name_does_not_drop_out() {
+    let damaged = Lab::dnsmasq().write("dnsmasq.conf", "404 page not found\n");
+    damaged.warns("syntax/unread", &["dnsmasq.conf", "no reader recognises it"]);
+    Lab::dnsmasq().write("spare/dnsmasq.conf", "# port=53\n").is_clean();
+    assert_eq!(unread(&Lab::dnsmasq().write("inventory", "404 page not found\n")), ["inventory"]);
+}
+
+#[test]
 fn a_template_with_a_hole_and_an_address_that_goes_nowhere_are_listed() {
     let (template, variables) = ("roles/gateway/templates/dnsmasq.conf.j2", "inventory/group_vars/all.yml");
     let lab = Lab::example("templated").release("4.18");

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::signs::{Sign, UNREAD};
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
-use crate::formats::head::plain_name;
+use crate::formats::head::{FileHead, plain_name};
 use crate::site::Mac;
 use crate::source::obstacle::Obstacle;
 use crate::source::{self, File, FileId, Hole, Sources, Span, liveness, placeholder, spelling};
@@ -150,9 +150,8 @@ fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSe
         .iter()
         .filter(|sign| sign.even_if_read || (is_whole != Some(true) && (sign.addresses || !supplies)));
     let Some((sign, line)) = signs.find_map(|sign| Some((sign, evidence(sign)?))) else {
-        let reason = "no reader recognises it".to_owned();
-        let may_matter = is_whole.is_none() && has_ending(file, &UNREAD.own_endings) && file.name() != "ansible.cfg";
-        return may_matter.then(|| UnreadFile { span: file.first_line(), reason, weight: Weight::IfNamed });
+        let weight = by_name(file).filter(|_| is_whole.is_none())?;
+        return Some(UnreadFile { span: file.first_line(), reason: "no reader recognises it".to_owned(), weight });
     };
     let is_plain = sign.plain
         && has_ending(file, &UNREAD.plain_endings)
@@ -161,8 +160,25 @@ fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSe
     Some(UnreadFile {
         span: line.span,
         reason: sign.reason.clone(),
-        weight: if is_plain { Weight::Plain } else { Weight::Listed },
+        weight: if is_plain || (is_whole.is_none() && by_name(file) == Some(Weight::Plain)) {
+            Weight::Plain
+        } else {
+            Weight::Listed
+        },
     })
+}
+
+/// What its name alone makes of a file that was not read.
+fn by_name(file: &File) -> Option<Weight> {
+    let is_among =
+        |names: &[String]| names.iter().any(|name| name == file.name()) && !FileHead::at(file).lines.is_empty();
+    if is_among(&UNREAD.usual_names) {
+        Some(Weight::Plain)
+    } else if is_among(&UNREAD.likely_names) {
+        Some(Weight::Listed)
+    } else {
+        (has_ending(file, &UNREAD.own_endings) && file.name() != "ansible.cfg").then_some(Weight::IfNamed)
+    }
 }
 
 /// A line as signs spell it, after a line feed. A comment says nothing.

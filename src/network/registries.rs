@@ -15,14 +15,14 @@ pub struct Registry<'a> {
     pub span: Span,
 }
 
-/// Each mirror registry once. One that is written as a URL is refused, and so never reached.
+/// Each mirror registry once. One that is written as a URL or with a login is refused, and so never reached.
 pub fn registries(cluster: &Cluster) -> Vec<Registry<'_>> {
     let mut seen = FxHashSet::default();
     let mirrors = cluster.mirrors.iter().flat_map(|mirror| &mirror.mirrors).filter_map(|mirror| mirror.known());
     let registries = mirrors.filter_map(|mirror| {
         let url = Url::standard(mirror.value);
         let (authority, host) = (url.authority, Host::new(url.host()));
-        (url.scheme.is_none() && seen.insert(authority)).then(|| Registry {
+        (url.scheme.is_none() && !mirror.value.contains('@') && seen.insert(authority)).then(|| Registry {
             authority,
             host,
             port: url.port(),

@@ -195,3 +195,14 @@ fn an_inventory_masks_by_name_by_shape_and_by_neighbour() {
     assert!(!run.stdout.contains("hunter2"), "{}", run.stdout);
     assert_eq!([&shown["tls_key"], &shown["run"][1], &shown["env"][1]["value"]], ["/etc/pki/a.key", "login", "b"]);
 }
+
+#[test]
+fn a_login_that_has_lost_its_end_is_neither_shown_nor_probed() {
+    let scratch = Scratch::example("ipi-baremetal");
+    let config = scratch.read("install-config.yaml").replacen("://", "://root:Tr0ub4dor.", 1);
+    scratch.write("install-config.yaml", config + "proxy:\n  httpProxy: http://corp:Tr0ub4dor\n");
+    for command in [&["show", "--format", "json"][..], &["check", "--live", "--dry-run", "--dns-server", "127.0.0.1"]] {
+        let run = scratch.run(command);
+        assert!(!run.stdout.is_empty() && !run.stdout.to_lowercase().contains("tr0ub4dor"), "{run:#?}");
+    }
+}

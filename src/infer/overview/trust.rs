@@ -8,6 +8,7 @@ use crate::formats::url::Url;
 use crate::infer::Install;
 use crate::site::certificate::Certificate;
 use crate::site::proxy::{Purpose, Scope, Variable};
+use crate::source::secrets;
 
 /// A setting that is not made is empty.
 #[derive(Debug, Serialize)]
@@ -40,7 +41,7 @@ impl ProxyOverview {
             Some(variable) => variable.value.value.as_deref(),
             None => is_read.then_some(""),
         };
-        let without_login = |url: &str| Url::new(url).without_login();
+        let without_login = |url: &str| secrets::scrub(&Url::new(url).without_login());
         let entries =
             |list: &str| list.split(',').map(str::trim).filter(|entry| !entry.is_empty()).map(without_login).collect();
         install.cluster.map(|_| Self {

@@ -64,6 +64,10 @@ impl Plan {
     }
 
     pub fn visit(&mut self, target: Target) {
+        // No name holds a colon. A login that has lost its `@` does, and must not reach a name server.
+        if target.host.value.name().is_some_and(|name| name.contains(':')) {
+            return;
+        }
         if let Some(name) = target.resolved_name() {
             self.ask(target.host.span.holding(name.clone()), Topic::Host(target.party));
         }
