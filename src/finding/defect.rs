@@ -62,7 +62,7 @@ impl Defect {
         let (code, saved, effect) = match file.encoding {
             Encoding::Utf8WithMark => ("file/byte-order-mark", "begins with a byte order mark (BOM)", effect),
             Encoding::Utf16 => ("file/utf-16", "is saved as UTF-16", Effect::Refused),
-            Encoding::Utf8 | Encoding::Latin1 | Encoding::Binary => return None,
+            Encoding::Utf8 | Encoding::NotUtf8 | Encoding::Binary => return None,
         };
         let message = format!("the file {saved}, which {program} cannot read");
         let defect = Self::of(code, message, file.line_at(0).span, "the invisible bytes are here").with_effect(effect);

@@ -8,6 +8,15 @@ use crate::site::cluster::Method;
 /// Platforms on which the user may bring the infrastructure. On the others the installer makes it.
 const ON_PREMISES: [&str; 6] = ["none", "external", "baremetal", "vsphere", "nutanix", "ovirt"];
 
+/// A balancer that has one member, to which the cluster's own name leads straight, only lets outsiders in.
+fn is_one_machine(site: &Site<'_>) -> bool {
+    let only = site.records().find(|record| record.name.first_label() == "api-int").and_then(|record| record.address());
+    let pools = site.balancers.iter().flat_map(|balancer| &balancer.pools);
+    let mut members =
+        pools.flat_map(|pool| &pool.members).map(|member| member.host.value.as_ref()?.address()).peekable();
+    only.is_some() && members.peek().is_some() && members.all(|member| member == only)
+}
+
 pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {
     if let Some(method) = stated.method {
         return (method, "preshift.toml says so");
@@ -18,6 +27,7 @@ pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Met
     let Some(cluster) = site.cluster() else {
         return match is_agent {
             true => (Method::AgentNone, "there is an agent-config"),
+            false if is_one_machine(site) => (Method::SingleNode, "api-int leads to the only machine in any pool"),
             false => (Method::Upi, "assumed, as no file declares the cluster"),
         };
     };
@@ -42,5 +52,23 @@ pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Met
         }
         (true, false) => (Method::AgentNone, "there is an agent-config, and no VIPs"),
         (false, false) => (Method::Upi, "the platform has no VIPs"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Method;
+    use crate::testing::Lab;
+
+    #[test]
+    fn an_undeclared_cluster_whose_pools_hold_only_api_int_is_one_machine() {
+        let method = |members: &str| {
+            let lab = Lab::empty()
+                .write("dnsmasq.conf", "host-record=api-int.one.test,10.1.0.5\nhost-record=api.one.test,10.1.0.5\n")
+                .write("haproxy.cfg", format!("listen api\n    bind :6443\n    mode tcp\n{members}"));
+            lab.install(|install| install.method)
+        };
+        assert_eq!(method("    server a 10.1.0.5:6443\n"), Method::SingleNode);
+        assert_eq!(method("    server a 10.1.0.5:6443\n    server b 10.1.0.6:6443\n"), Method::Upi);
     }
 }

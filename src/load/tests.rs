@@ -62,6 +62,14 @@ fn a_damaged_file_with_a_usual_name_does_not_drop_out() {
 }
 
 #[test]
+fn a_template_of_another_engine_is_listed() {
+    let text = Lab::dnsmasq().read("haproxy.cfg");
+    let with = |text: String| unread(&Lab::dnsmasq().remove("haproxy.cfg").write("haproxy.tmpl", text));
+    assert_eq!(with(text.replace("10.10.0.9", "${bootstrap}")), ["haproxy.tmpl"]);
+    assert!(with(text).is_empty());
+}
+
+#[test]
 fn a_template_with_a_hole_and_an_address_that_goes_nowhere_are_listed() {
     let (template, variables) = ("roles/gateway/templates/dnsmasq.conf.j2", "inventory/group_vars/all.yml");
     let lab = Lab::example("templated").release("4.18");

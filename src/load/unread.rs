@@ -59,7 +59,7 @@ pub(super) fn find(
             used.extend(
                 variables.map(|&span| sources.written_at(span)).map(|span| line_of(sources.file(span.file), span)),
             );
-            if let Some((span, reason)) = holes(file) {
+            if let Some((span, reason)) = holes(file).or_else(|| unrendered(file)) {
                 accounted.entry(on_disk(file.id)).or_insert((sources.written_at(span), reason));
             }
         }
@@ -111,6 +111,16 @@ fn holes(file: &File) -> Option<(Span, String)> {
     };
     let names: indexmap::IndexSet<&str> = placeholder::holes(&file.text).filter_map(placeholder::hole).collect();
     Some((span, format!("{} could not be worked out", spelling::and_list(names))))
+}
+
+/// A template of an engine that we lack, which a dialect read as it stands.
+fn unrendered(file: &File) -> Option<(Span, String)> {
+    let is_template = [".tmpl", ".tpl", ".tftpl", ".template", ".in"].iter().any(|ending| file.path.ends_with(ending));
+    let line = file
+        .lines()
+        .take_while(|_| is_template && file.origin.is_none())
+        .find(|line| placeholder::is_marked(line.text))?;
+    Some((line.span, "it is a template that was not rendered".to_owned()))
 }
 
 fn has_ending(file: &File, endings: &[String]) -> bool {

@@ -68,8 +68,6 @@ pub struct Layer {
     pub definitions: ByName<Definition>,
 }
 
-pub use VariableScope as Scope;
-
 /// For whom a variable was set.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VariableScope {

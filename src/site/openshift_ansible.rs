@@ -6,7 +6,7 @@ use std::str::FromStr;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-use super::inventory::{Data, Host, Inventory, Scope, Value, Variable};
+use super::inventory::{Data, Host, Inventory, Value, Variable, VariableScope};
 use crate::source::Span;
 
 /// The parent of every group that the playbooks configure.
@@ -110,7 +110,7 @@ impl<'a> Deployment<'a> {
 
     fn inherited(self) -> impl Iterator<Item = Variable<'a>> {
         let is_shared =
-            |set: &Variable<'_>| matches!(set.scope, Scope::Group(group) if group == PARENT || group == "all");
+            |set: &Variable<'_>| matches!(set.scope, VariableScope::Group(group) if group == PARENT || group == "all");
         self.inventory.definitions().filter(is_shared)
     }
 

@@ -9,8 +9,6 @@ pub struct ProxySettings {
     pub variables: Vec<Variable>,
 }
 
-pub use ProxyScope as Scope;
-
 /// Whose traffic the settings govern.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ProxyScope {

@@ -11,7 +11,7 @@ pub enum Encoding {
     Utf8WithMark,
     Utf16,
     /// Some bytes are not UTF-8. The text has a replacement character for each run of them.
-    Latin1,
+    NotUtf8,
     /// Not text at all, such as a DER certificate.
     Binary,
 }
@@ -33,7 +33,7 @@ pub(super) fn decode(bytes: Vec<u8>) -> Decoded {
         _ if memchr::memchr(0, &text.as_bytes()[..text.len().min(SNIFFED_BYTES)]).is_some() => Encoding::Binary,
         false => Encoding::Utf16,
         true if bytes.starts_with(MARK.as_bytes()) => Encoding::Utf8WithMark,
-        true if is_lossy => Encoding::Latin1,
+        true if is_lossy => Encoding::NotUtf8,
         true => Encoding::Utf8,
     };
     let text = if encoding == Encoding::Binary { String::new() } else { text.into_owned() };
@@ -63,7 +63,7 @@ impl Encoding {
             _ if edits.iter().any(|(_, new)| new.contains(char::REPLACEMENT_CHARACTER)) => return None,
             Self::Utf16 | Self::Binary => return None,
             Self::Utf8WithMark => MARK.as_bytes(),
-            Self::Utf8 | Self::Latin1 => &[],
+            Self::Utf8 | Self::NotUtf8 => &[],
         };
         let saved = saved.strip_prefix(mark).filter(|saved| !saved.is_empty()).unwrap_or(text.as_bytes());
         // Where each replacement character ends in the text, and its bytes in the file.
@@ -102,7 +102,7 @@ mod tests {
             (wanted.as_bytes().to_vec(), wanted, Encoding::Utf8),
             ([b"\xEF\xBB\xBF", wanted.as_bytes()].concat(), wanted, Encoding::Utf8WithMark),
             ([&[0xFF, 0xFE], wide.as_slice()].concat(), wanted, Encoding::Utf16),
-            (b"port=53 # caf\xE9".to_vec(), "port=53 # caf\u{FFFD}", Encoding::Latin1),
+            (b"port=53 # caf\xE9".to_vec(), "port=53 # caf\u{FFFD}", Encoding::NotUtf8),
             (wide, "", Encoding::Binary),
             (b"\x7fELF\x02\x01\x01\0\0\0".to_vec(), "", Encoding::Binary),
         ] {

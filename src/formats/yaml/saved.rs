@@ -6,7 +6,7 @@ use crate::source::{Encoding, File, Span};
 
 /// libyaml and its ports check every byte, in comments too. Readers of JSON do not.
 pub(super) fn invalid_byte(file: &File) -> Option<Defect> {
-    if file.encoding != Encoding::Latin1 || is_json(file) {
+    if file.encoding != Encoding::NotUtf8 || is_json(file) {
         return None;
     }
     let at = std::str::from_utf8(&file.bytes).err()?.valid_up_to();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::formats::url::Url;
 use crate::infer::Install;
 use crate::site::certificate::Certificate;
-use crate::site::proxy::{Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, Purpose, Variable};
 use crate::source::secrets;
 
 /// A setting that is not made is empty.
@@ -70,7 +70,7 @@ impl CertificateOverview {
 }
 
 pub(super) fn proxy_setting<'a>(install: &Install<'a>, purpose: Purpose) -> Option<&'a Variable> {
-    let settings = install.site.proxies.iter().copied().filter(|settings| settings.scope == Scope::Cluster);
+    let settings = install.site.proxies.iter().copied().filter(|settings| settings.scope == ProxyScope::Cluster);
     settings.flat_map(|settings| &settings.variables).rfind(|variable| variable.purpose == purpose)
 }
 

@@ -12,7 +12,7 @@ use crate::formats::url::Url;
 use crate::load;
 use crate::policy::system::POLICY;
 use crate::site::Site;
-use crate::site::proxy::{self, Scope};
+use crate::site::proxy::{self, ProxyScope};
 use crate::site::system::snapshot::{Configured, Cpu, Kvm, Purpose, Snapshot, VERSION};
 use crate::source::{Error, Sources};
 use root::Root;
@@ -129,7 +129,7 @@ fn daemons(root: &Root<'_>) -> Option<Vec<String>> {
 
 /// Those of the profiles, and over them this process's own. Logins are left out.
 fn proxy_variables(root: &Root<'_>, configured: &Site<'_>) -> BTreeMap<String, Option<String>> {
-    let profiles = configured.proxies.iter().filter(|settings| matches!(settings.scope, Scope::Shell { .. }));
+    let profiles = configured.proxies.iter().filter(|settings| matches!(settings.scope, ProxyScope::Shell { .. }));
     let set =
         profiles.flat_map(|settings| &settings.variables).map(|set| (set.name.as_str(), set.value.value.as_deref()));
     let environment = root.text("proc/self/environ").unwrap_or_default();

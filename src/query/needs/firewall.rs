@@ -7,7 +7,7 @@ use crate::policy::flows::{Condition, FLOWS, Party};
 use crate::policy::needs::Members;
 use crate::site::Host;
 use crate::site::cluster::{Method, Role};
-use crate::site::proxy::{Purpose, Scope};
+use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::request::is_host_name;
 
 #[derive(Debug)]
@@ -111,7 +111,7 @@ pub(super) fn outside_hosts(layout: &Layout<'_, '_>) -> Vec<OutsideHost> {
             hosts.push(host);
         }
     };
-    let proxies = install.site.proxies.iter().filter(|settings| settings.scope == Scope::Cluster);
+    let proxies = install.site.proxies.iter().filter(|settings| settings.scope == ProxyScope::Cluster);
     let proxies = proxies.flat_map(|settings| &settings.variables).filter(|it| it.purpose != Purpose::Exceptions);
     for url in proxies.filter_map(|variable| variable.value.value.as_deref()) {
         let (host, port) = Host::of_url(url);

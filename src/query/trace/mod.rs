@@ -12,7 +12,7 @@ use crate::network::proxy::{Client, Environment, Way};
 use crate::network::route::{Asked, Connection, Route};
 use crate::rules::reasons;
 use crate::site::balancer::{Member, MemberState, Pool, Target};
-use crate::site::proxy::{Purpose, Scope};
+use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::{Gap, Host};
 use crate::source::Span;
 
@@ -153,11 +153,11 @@ impl Tracer<'_, '_> {
         let purpose = if self.speaks_tls() { Purpose::Https } else { Purpose::Http };
         let decide = |environment: &Environment<'_>| {
             let clients = match environment.scope {
-                Scope::Cluster => "for the cluster".to_owned(),
-                Scope::Shell { machine: Some(machine) } => format!("for shells on {machine}"),
-                Scope::Shell { machine: None } => "for shells".to_owned(),
-                Scope::Script => "for a script".to_owned(),
-                Scope::Service { name, .. } => format!("for {name}"),
+                ProxyScope::Cluster => "for the cluster".to_owned(),
+                ProxyScope::Shell { machine: Some(machine) } => format!("for shells on {machine}"),
+                ProxyScope::Shell { machine: None } => "for shells".to_owned(),
+                ProxyScope::Script => "for a script".to_owned(),
+                ProxyScope::Service { name, .. } => format!("for {name}"),
             };
             let hop = |span: Option<Span>| self.hop(Kind::Proxy, &clients, span);
             Some(match environment.way(Client::Go, purpose, host, *port) {
@@ -166,8 +166,8 @@ impl Tracer<'_, '_> {
                     hop(exceptions.map(|set| set.value.span)).remark(format!("direct because of `{}`", entry?))
                 }
                 Way::Proxied { proxy, .. } => {
-                    let caveat =
-                        (*environment.scope == Scope::Cluster).then(|| "unless the installer exempts it".to_owned());
+                    let caveat = (*environment.scope == ProxyScope::Cluster)
+                        .then(|| "unless the installer exempts it".to_owned());
                     hop(Some(proxy.value.span))
                         .ends(Status::Unknown, format!("sent to the proxy in {}", proxy.name))
                         .remark(caveat)

@@ -21,7 +21,11 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if install.site.dhcp_servers.is_empty() {
-        return if install.method == Method::Cloud { Ok(()) } else { Err(reasons::NO_DHCP.into()) };
+        return match install.nodes.iter().any(|node| node.is_static()) {
+            _ if install.method == Method::Cloud => Ok(()),
+            true => Err("no DHCP files were found".into()),
+            false => Err(reasons::NO_DHCP.into()),
+        };
     }
     let nodes = install.present_nodes().filter(|node| !node.assigned.is_empty() || !node.records.is_empty());
     let nodes = nodes.filter_map(|node| Some((node.address?, node.name.as_str())));
@@ -82,5 +86,12 @@ mod tests {
             .replace("dnsmasq.conf", "range=10.10.0.150", "range=10.10.0.3")
             .replace("cluster.hosts", "10.10.0.2   api.", "10.10.0.4 api.")
             .warns(RULE.id, &["load balancer"]);
+    }
+
+    #[test]
+    fn a_site_with_static_addresses_is_not_said_to_lack_them() {
+        let report = crate::testing::Lab::example("agent-vip").remove("dnsmasq.conf").check();
+        assert!(report.not_checked.iter().any(|skipped| skipped.rule == RULE.id));
+        assert!(report.not_checked.iter().all(|skipped| !skipped.reason.contains("static addresses")));
     }
 }

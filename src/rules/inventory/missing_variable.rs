@@ -1,7 +1,7 @@
 use super::openshift_ansible::{AnsibleInstall, DEPLOYMENT_TYPES};
 use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Checked, Rule};
-use crate::site::inventory::Scope;
+use crate::site::inventory::VariableScope;
 use crate::site::openshift_ansible::PARENT;
 
 pub const RULE: Rule = Rule {
@@ -30,7 +30,7 @@ fn deployment_type(ansible: &AnsibleInstall<'_, '_>) -> Option<Finding> {
             let has_others = ansible
                 .definitions()
                 .iter()
-                .any(|set| set.name.value.starts_with("openshift_") && *set.scope != Scope::Host);
+                .any(|set| set.name.value.starts_with("openshift_") && *set.scope != VariableScope::Host);
             Finding::new(
                 Severity::error_if(has_others),
                 format!("{NAME} is not set"),
@@ -39,7 +39,9 @@ fn deployment_type(ansible: &AnsibleInstall<'_, '_>) -> Option<Finding> {
             )
         }
         // A host that lacks it then is outside that group, which is another rule's finding.
-        Some(_) if given.iter().any(|set| matches!(set.scope, Scope::Group(group) if group == PARENT)) => return None,
+        Some(_) if given.iter().any(|set| matches!(set.scope, VariableScope::Group(group) if group == PARENT)) => {
+            return None;
+        }
         Some(set) => {
             let lacking = ansible
                 .hosts()

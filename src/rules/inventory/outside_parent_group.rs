@@ -2,7 +2,7 @@ use super::openshift_ansible::AnsibleInstall;
 use crate::finding::{Finding, Severity};
 use crate::policy::openshift_ansible::POLICY;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::inventory::Scope;
+use crate::site::inventory::VariableScope;
 use crate::site::openshift_ansible::{GROUPS, PARENT};
 use crate::site::release::ReleaseRange;
 use crate::source::spelling;
@@ -21,7 +21,8 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
     ansible.require_hosts()?;
     let is_type = |name| super::openshift_ansible::DEPLOYMENT_TYPES.contains(&name);
     let mut definitions = ansible.inventory.definitions();
-    let shared = definitions.find(|set| is_type(set.name.value) && *set.scope == Scope::Group(PARENT.to_owned()));
+    let shared =
+        definitions.find(|set| is_type(set.name.value) && *set.scope == VariableScope::Group(PARENT.to_owned()));
     let Some(shared) = shared else { return Ok(()) };
     let is_left_out = |name: &&str| {
         ansible.inventory.hosts_of(name).any(|host| {

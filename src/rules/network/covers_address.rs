@@ -82,7 +82,7 @@ fn outside<'a>(install: &'a Install<'_>, cluster: &Cluster) -> Vec<Outside<'a>> 
     for mirror in cluster.mirrors.iter().flat_map(|mirror| &mirror.mirrors).filter_map(|mirror| mirror.known()) {
         add_host(mirror.span.holding(&Host::of_url(mirror.value).0), "the mirror");
     }
-    let proxies = install.site.proxies.iter().filter(|settings| settings.scope == proxy::Scope::Cluster);
+    let proxies = install.site.proxies.iter().filter(|settings| settings.scope == proxy::ProxyScope::Cluster);
     let urls = proxies.flat_map(|settings| &settings.variables).filter(|own| own.purpose != proxy::Purpose::Exceptions);
     for url in urls.filter_map(|variable| variable.value.known()) {
         add_host(url.span.holding(&Host::of_url(url.value).0), "the proxy");

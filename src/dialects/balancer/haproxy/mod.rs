@@ -37,7 +37,6 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     needs_line_feeds: &[KIND],
     template_signs: &["6443", "22623", "backend ", "server "],
     name_words: &["haproxy"],
-    ..Dialect::DEFAULT
 }];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {

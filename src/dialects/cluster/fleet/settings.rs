@@ -12,7 +12,7 @@ use crate::formats::yaml::Node;
 use crate::site::cluster::{Method, PodNetwork, Setting};
 use crate::site::fleet::Front;
 use crate::site::install_config::syntax;
-use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 use crate::site::release::{Release, ReleaseHint, ReleaseRange};
 use crate::site::{Host, Name};
 use crate::source::{Maybe, Spanned};
@@ -84,7 +84,7 @@ impl<'a> Draft<'a> {
         };
         let variables: Vec<_> = purposes.into_iter().filter_map(variable).collect();
         if !variables.is_empty() {
-            self.facts.proxies.push(ProxySettings { scope: Scope::Cluster, variables });
+            self.facts.proxies.push(ProxySettings { scope: ProxyScope::Cluster, variables });
         }
     }
 

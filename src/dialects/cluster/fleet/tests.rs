@@ -143,7 +143,7 @@ fn what_a_patch_touches_is_unknown() {
         "replacements: [{targets: [{select: {name: tower}, fieldPaths: [spec.machineNetwork.0.cidr]}]}]\n",
     ];
     for change in changes {
-        broken.clone().write("patch.yaml", merge).append("kustomization.yaml", change).is_quiet(REFUSED);
+        broken.clone().write("patch.yaml", merge).append("kustomization.yaml", change).is_clean();
     }
     let for_another = changes[2].replace("tower", "dock");
     broken.append("kustomization.yaml", &for_another).errs(REFUSED, &["to-be-patched"]);

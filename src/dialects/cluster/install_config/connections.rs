@@ -9,7 +9,7 @@ use crate::dialects::cluster::certificates;
 use crate::formats::url::Url;
 use crate::site::cluster::{Cluster, Endpoint, EndpointKind, Mirror};
 use crate::site::install_config::{Field, InstallConfig};
-use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 use crate::site::release::{Distribution, ReleaseHint, ReleaseRange};
 use crate::site::{Facts, Host};
 use crate::source::File;
@@ -60,7 +60,7 @@ fn proxy(file: &File, proxy: Field<'_>) -> Option<ProxySettings> {
         Variable { name: field.name.to_owned(), purpose, value: field.owned() }
     };
     let variables: Vec<_> = proxy.fields().filter(|field| field.is_set()).map(variable).collect();
-    (!variables.is_empty()).then_some(ProxySettings { scope: Scope::Cluster, variables })
+    (!variables.is_empty()).then_some(ProxySettings { scope: ProxyScope::Cluster, variables })
 }
 
 fn registries(secret: &str) -> Option<Vec<String>> {

@@ -44,7 +44,7 @@ fn butane_refuses_what_a_machine_config_cannot_do() {
         ("    contents:", "    append: [{inline: a}]\n    contents:", "`append`"),
         ("    contents:", "    contents:\n      local: a", "given twice"),
         ("  files:", "  files:\n  - {path: /a, contents: {source: 'https://w.test/a'}}", "`data:` URL"),
-        ("storage:", "passwd: {users: [{name: admin}]}\nstorage:", "the user `admin`"),
+        ("storage:", "passwd:\n  users:\n  - name: admin\nstorage:", "the user `admin`"),
     ] {
         site().replace(BUTANE, old, new).errs("syntax/refused", &[words]);
     }

@@ -3,7 +3,7 @@
 use super::names;
 use crate::site::Host;
 use crate::site::cluster::Role;
-use crate::site::inventory::{self, Scope};
+use crate::site::inventory::{self, VariableScope};
 use crate::site::machine::{Machine, Witness};
 use crate::site::openshift_ansible::{COMPUTE_LABEL, Deployment, INFRA_LABEL, INFRA_REGION, ROUTER_SELECTORS, selects};
 use crate::source::Spanned;
@@ -37,7 +37,8 @@ fn roles(deployment: Deployment<'_>, host: &inventory::Host, labels: &[String], 
 
 fn machine(deployment: Deployment<'_>, host: &inventory::Host, roles: Vec<Role>) -> Machine {
     let span = host.name.span;
-    let own_name = deployment.inventory.variable(host, "openshift_hostname").filter(|set| *set.scope == Scope::Host);
+    let own_name =
+        deployment.inventory.variable(host, "openshift_hostname").filter(|set| *set.scope == VariableScope::Host);
     Machine {
         label: Some(host.name.clone()),
         reached_as: reached_as(deployment, host),

@@ -12,7 +12,7 @@ mod tests;
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::site::inventory::Value;
 use crate::site::openshift_ansible::Deployment;
-use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 
 pub const DIALECTS: &[Dialect] = &[ansible_version::DIALECT];
 
@@ -47,6 +47,6 @@ fn proxy(deployment: Deployment<'_>) -> Option<ProxySettings> {
         Some(Variable { name: name.to_owned(), purpose, value: data.span.holding(text) })
     };
     let variables: Vec<Variable> = names.into_iter().filter_map(variable).collect();
-    let scope = Scope::Service { machine: None, name: "openshift-ansible".to_owned() };
+    let scope = ProxyScope::Service { machine: None, name: "openshift-ansible".to_owned() };
     (!variables.is_empty()).then_some(ProxySettings { scope, variables })
 }

@@ -22,7 +22,6 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     needs_line_feeds: &[KIND],
     template_signs: &["dhcp-", "address=", "host-record"],
     name_words: &["dnsmasq"],
-    ..Dialect::DEFAULT
 }];
 
 /// Options whose names other programs use too.

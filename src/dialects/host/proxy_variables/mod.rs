@@ -5,7 +5,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::shell::{self, Assignment, Syntax, Variables};
 use crate::formats::url::Url;
-use crate::site::proxy::{ProxySettings, Purpose, Scope, Variable};
+use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 use crate::source::folders::machine_folder;
 use crate::source::{File, placeholder};
 
@@ -91,7 +91,8 @@ fn read(file: &File) -> Option<Document> {
     };
     let scope = scope(file, syntax, &variables, &set);
     let mut listed: Vec<Variable> = set.iter().copied().filter_map(variable).collect();
-    let sources_more = scope == Scope::Script && variables.commands.iter().any(|word| matches!(*word, "source" | "."));
+    let sources_more =
+        scope == ProxyScope::Script && variables.commands.iter().any(|word| matches!(*word, "source" | "."));
     if (sources_more || variables.unclosed.is_some()) && listed.iter().all(|set| set.purpose != Purpose::Exceptions) {
         listed.push(Variable { name: "no_proxy".to_owned(), purpose: Purpose::Exceptions, value: span.holding(None) });
     }
@@ -99,9 +100,9 @@ fn read(file: &File) -> Option<Document> {
     Some(document)
 }
 
-fn scope(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignment]) -> Scope {
+fn scope(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignment]) -> ProxyScope {
     let machine = machine_folder(&file.path).map(str::to_owned);
-    let service = |name: &str| Scope::Service { machine: machine.clone(), name: name.to_owned() };
+    let service = |name: &str| ProxyScope::Service { machine: machine.clone(), name: name.to_owned() };
     let is_client = |word: &str| CLUSTER_CLIENTS.contains(&word.rsplit('/').next().unwrap_or(word));
     let has_other_work = || {
         (variables.has_other_syntax || variables.commands.iter().any(|command| !IDLE_COMMANDS.contains(command)))
@@ -112,11 +113,11 @@ fn scope(file: &File, syntax: Syntax, variables: &Variables<'_>, set: &[&Assignm
             let unit = folder_name(file).strip_suffix(".d").unwrap_or(file.name());
             service(unit.trim_end_matches(".service"))
         }
-        _ if is_profile(file) && set.iter().any(|set| set.is_conditional) => Scope::Script,
-        _ if is_profile(file) => Scope::Shell { machine },
+        _ if is_profile(file) && set.iter().any(|set| set.is_conditional) => ProxyScope::Script,
+        _ if is_profile(file) => ProxyScope::Shell { machine },
         Syntax::Environment if file.name() != "proxy" => service(file.name()),
         _ if has_other_work() => service(file.name()),
-        _ => Scope::Script,
+        _ => ProxyScope::Script,
     }
 }
 
@@ -179,7 +180,7 @@ mod tests {
 
     const SET: &str = "export https_proxy=http://proxy.test:3128\n";
 
-    fn scopes(path: &str, text: &str) -> Vec<Scope> {
+    fn scopes(path: &str, text: &str) -> Vec<ProxyScope> {
         let lab = Lab::dnsmasq().write(path, text);
         lab.install(|install| install.site.proxies.iter().map(|settings| settings.scope.clone()).collect())
     }
@@ -187,14 +188,14 @@ mod tests {
     #[test]
     fn the_place_and_the_commands_of_a_file_give_its_scope() {
         let machine = Some("m1".to_owned());
-        let docker = Scope::Service { machine: machine.clone(), name: "docker".to_owned() };
+        let docker = ProxyScope::Service { machine: machine.clone(), name: "docker".to_owned() };
         let unit = "[Service]\nEnvironment=\"HTTPS_PROXY=http://proxy.test:3128\"\n";
-        assert_eq!(scopes("nodes/m1/etc/profile", SET), [Scope::Shell { machine }]);
+        assert_eq!(scopes("nodes/m1/etc/profile", SET), [ProxyScope::Shell { machine }]);
         assert_eq!(scopes("nodes/m1/etc/sysconfig/docker", "HTTPS_PROXY=http://p:1\n"), std::slice::from_ref(&docker));
         assert_eq!(scopes("nodes/m1/etc/systemd/system/docker.service.d/proxy.conf", unit), [docker]);
-        assert_eq!(scopes("settings", "https_proxy=http://p:1\n"), [Scope::Script]);
-        assert_eq!(scopes("go.sh", &format!("{SET}./openshift-install wait-for\n")), [Scope::Script]);
-        assert!(matches!(scopes("get.sh", &format!("{SET}wget x\n"))[..], [Scope::Service { .. }]));
+        assert_eq!(scopes("settings", "https_proxy=http://p:1\n"), [ProxyScope::Script]);
+        assert_eq!(scopes("go.sh", &format!("{SET}./openshift-install wait-for\n")), [ProxyScope::Script]);
+        assert!(matches!(scopes("get.sh", &format!("{SET}wget x\n"))[..], [ProxyScope::Service { .. }]));
     }
 
     #[test]

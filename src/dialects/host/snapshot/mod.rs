@@ -5,7 +5,7 @@ use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::{self, Node};
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver, Witness};
-use crate::site::proxy::{self, ProxySettings, Scope, Variable};
+use crate::site::proxy::{self, ProxyScope, ProxySettings, Variable};
 use crate::site::system::snapshot::{Configured, Link, Purpose, Snapshot, VERSION, VERSION_KEY};
 use crate::site::system::{Connection, KernelSwitch, State, System};
 use crate::site::{Facts, Name};
@@ -126,7 +126,7 @@ fn convert(file: &File, snapshot: Snapshot, tree: &Node, facts: &mut Facts) {
     });
     let variables: Vec<Variable> = variables.collect();
     if !variables.is_empty() {
-        let scope = Scope::Shell { machine: Some(system.name.clone()) };
+        let scope = ProxyScope::Shell { machine: Some(system.name.clone()) };
         facts.proxies.push(ProxySettings { scope, variables });
     }
     // Whatever else is called `master` or `infra`, it is not one of the cluster's nodes.

@@ -8,7 +8,7 @@ use crate::expand::ansible::tree::Tree;
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, DISCARDED, HostLine, Parsed, Section, VariableFile};
 use crate::site::Gap;
-use crate::site::inventory::{ByName, Data, Group, Host, Inventory, Layer, Membership, Scope, Value};
+use crate::site::inventory::{ByName, Data, Group, Host, Inventory, Layer, Membership, Value, VariableScope};
 use crate::source::paths::join;
 use crate::source::{File, Span, Spanned, limits, placeholder};
 
@@ -85,7 +85,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn layer(&mut self, scope: Scope, variables: Vec<syntax::Assignment>) -> Option<usize> {
+    fn layer(&mut self, scope: VariableScope, variables: Vec<syntax::Assignment>) -> Option<usize> {
         let layers = &mut self.built.inventory.layers;
         (!variables.is_empty()).then(|| {
             layers.push(Layer::new(scope, variables));
@@ -101,7 +101,7 @@ impl<'a> Builder<'a> {
         for (_, priority) in variables.extract_if(.., |(key, _)| key.value == "ansible_group_priority") {
             self.details[group].priority = priority.text().value.and_then(|text| text.parse().ok());
         }
-        let layer = self.layer(Scope::Group(name.value), variables);
+        let layer = self.layer(VariableScope::Group(name.value), variables);
         self.details[group].inline.extend(layer);
         for name in children {
             let child = self.group(&name);
@@ -117,7 +117,8 @@ impl<'a> Builder<'a> {
         let span = names.span;
         let port =
             port.map(|port| (span.holding("ansible_port".to_owned()), Data { value: Value::Integer(port), span }));
-        let (port, own) = (self.layer(Scope::Host, port.into_iter().collect()), self.layer(Scope::Host, variables));
+        let (port, own) =
+            (self.layer(VariableScope::Host, port.into_iter().collect()), self.layer(VariableScope::Host, variables));
         let Inventory { groups, hosts, .. } = &mut self.built.inventory;
         for name in names.value {
             let entry = hosts.entry(name.clone());
@@ -228,21 +229,21 @@ impl<'a> Builder<'a> {
             if !tree.under(&for_groups).is_empty() {
                 for group in 0..self.details.len() {
                     let name = self.built.inventory.groups[group].name.value.clone();
-                    let layers = self.layers_of(tree, &format!("{for_groups}/{name}"), &Scope::Group(name));
+                    let layers = self.layers_of(tree, &format!("{for_groups}/{name}"), &VariableScope::Group(name));
                     self.details[group].from_files.push(layers);
                 }
             }
             if !tree.under(&for_hosts).is_empty() {
                 for host in 0..self.built.inventory.hosts.len() {
                     let stem = format!("{for_hosts}/{}", self.built.inventory.hosts[host].name.value);
-                    let layers = self.layers_of(tree, &stem, &Scope::Host);
+                    let layers = self.layers_of(tree, &stem, &VariableScope::Host);
                     self.built.inventory.hosts[host].layers.extend(layers);
                 }
             }
         }
     }
 
-    fn layers_of(&mut self, tree: Tree<'_, 'a>, stem: &str, scope: &Scope) -> Vec<usize> {
+    fn layers_of(&mut self, tree: Tree<'_, 'a>, stem: &str, scope: &VariableScope) -> Vec<usize> {
         let mut places = tree.variable_places(stem);
         let files = places.next().unwrap_or_default();
         if let Some((read, hidden)) = files.first().zip(places.flatten().find(|file| !file.text.trim().is_empty())) {

@@ -18,7 +18,7 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::formats::inventory::{self as syntax, Parsed};
 use crate::formats::yaml;
 use crate::site::Gap;
-use crate::site::inventory::{Inventory, Layer, Scope};
+use crate::site::inventory::{Inventory, Layer, VariableScope};
 use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 
@@ -112,7 +112,7 @@ pub fn resolved(mut inventory: Inventory, extra: &Variables, defects: &mut Vec<D
     }
     if !extra.assignments.is_empty() {
         let layer = inventory.layers.len();
-        inventory.layers.push(Layer::new(Scope::Group("all".to_owned()), extra.assignments.clone()));
+        inventory.layers.push(Layer::new(VariableScope::Group("all".to_owned()), extra.assignments.clone()));
         inventory.hosts.values_mut().for_each(|host| host.layers.push(layer));
     }
     resolve::resolve(inventory, defects)

@@ -104,7 +104,7 @@ impl Scope {
         let listed = || match self.host {
             Some(host) => inventory.variable(&inventory.hosts[host], name).map(|variable| variable.written),
             None => {
-                let is_for_all = |layer: &&inventory::Layer| matches!(&layer.scope, inventory::Scope::Group(group) if group == "all");
+                let is_for_all = |layer: &&inventory::Layer| matches!(&layer.scope, inventory::VariableScope::Group(group) if group == "all");
                 inventory
                     .layers
                     .iter()
