@@ -122,7 +122,17 @@ impl<'a> RecordPartition<'a> {
             own.extend(macs.filter_map(|mac| divided.by_mac.get(&mac.value)).flatten());
             own.sort_unstable();
             own.dedup();
-            Some(Share { server, reservations: own.into_iter().map(|index| &server.reservations[index]).collect() })
+            let mut subnets = Vec::from_iter(addresses.iter().filter_map(|address| server.subnet_of(address.value)));
+            subnets.sort_unstable_by_key(|subnet| key(*subnet));
+            subnets.dedup_by_key(|subnet| key(*subnet));
+            if subnets.is_empty() {
+                subnets.extend(&server.subnets);
+            }
+            Some(Share {
+                server,
+                reservations: own.into_iter().map(|index| &server.reservations[index]).collect(),
+                subnets,
+            })
         };
         install.site.dhcp_servers.iter().filter_map(share).collect()
     }
@@ -294,6 +304,17 @@ mod tests {
         assert_eq!(seen(among(2, Layout::Shared)), [6, 6, 6]);
         let one_mac = among(2, Layout::Shared).replace("infra/dnsmasq.conf", "0a:01:10", "0a:00:10");
         assert_eq!(seen(one_mac), [7, 7, 6]);
+    }
+
+    #[test]
+    fn a_neighbours_time_source_is_not_the_sites() {
+        let lab = among(1, Layout::Shared)
+            .replace("infra/dnsmasq.conf", "dhcp-range=10.10.1.", "dhcp-range=set:c1,10.10.1.")
+            .append("infra/dnsmasq.conf", "dhcp-option=tag:c1,option:ntp-server,10.10.1.3\n");
+        lab.workspace(|workspace| {
+            let installs = workspace.installs(&workspace.grouping());
+            assert_eq!(Vec::from_iter(installs.iter().map(|it| it.site.time_sources().is_empty())), [true, false]);
+        });
     }
 
     #[test]

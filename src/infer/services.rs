@@ -29,7 +29,7 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
     let connection =
         Connection { address: addresses.first().map(|first| first.value), port, name: asked, tls: need.tls };
     let on = |balancer: &&'a Balancer| {
-        let mut routes = connection.routes(balancer);
+        let mut routes = connection.routes_at(balancer, seen.iter().copied());
         let is_reached = |route: &Route<'_>| match &route.listener.address {
             Bound::Only(host) => install.dns.addresses_of(host).iter().any(|bound| seen.contains(bound)),
             Bound::Any { .. } | Bound::Unknown => false,
@@ -39,6 +39,8 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
             routes.retain(is_reached);
         } else if routes.iter().any(|route| !matches!(route.listener.address, Bound::Only(_))) {
             routes.retain(|route| !matches!(route.listener.address, Bound::Only(_)));
+        } else {
+            routes = connection.routes(balancer);
         }
         routes
     };

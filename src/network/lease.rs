@@ -14,15 +14,6 @@ pub fn reservation_for(server: &DhcpServer, mac: Mac) -> Option<&Reservation> {
 
 /// The range from which a stranger could be given this address.
 pub fn range_that_leases(server: &DhcpServer, address: IpAddr) -> Option<&Range> {
-    let range = server.subnets.iter().flat_map(|subnet| &subnet.ranges).find(|range| range.contains(address))?;
-    let is_reserved = || {
-        server
-            .reservations
-            .iter()
-            .any(|reservation| reservation.fixed_address().is_some_and(|own| own.value == address))
-    };
     // A server that guards reservations also skips its own address and the router's.
-    let offers = || server.subnets.iter().flat_map(|subnet| [&subnet.options.routers, &subnet.options.name_servers]);
-    let is_its_own = || offers().flat_map(|offer| offer.addresses()).any(|own| own.value == address);
-    (!(server.guards_reservations && (is_reserved() || is_its_own()))).then_some(range)
+    server.range_of(address).filter(|_| !(server.guards_reservations && server.names(address)))
 }

@@ -47,7 +47,16 @@ pub struct Route<'a> {
 impl Connection<'_> {
     /// One route for each listener on the port, whatever its address.
     pub fn routes<'a>(&self, balancer: &'a Balancer) -> Vec<Route<'a>> {
-        let listeners = balancer.listeners.iter().filter(|listener| listener.takes(self.port));
+        self.routes_by(balancer, balancer.listeners.iter())
+    }
+
+    /// The same without the listeners that are written with none of these addresses.
+    pub fn routes_at<'a>(&self, balancer: &'a Balancer, addresses: impl IntoIterator<Item = IpAddr>) -> Vec<Route<'a>> {
+        self.routes_by(balancer, balancer.listeners_for(addresses))
+    }
+
+    fn routes_by<'a>(&self, balancer: &'a Balancer, listeners: impl Iterator<Item = &'a Listener>) -> Vec<Route<'a>> {
+        let listeners = listeners.filter(|listener| listener.takes(self.port));
         let mut sharing = FxHashMap::<_, usize>::default();
         let is_followed = |&listener: &&'a Listener| {
             let count = sharing.entry(listener.address.socket()).or_default();
@@ -60,8 +69,8 @@ impl Connection<'_> {
     /// The routes of the listeners that get the connection: as in the kernel, one on the very
     /// address beats a wildcard. `resolve` gives the addresses of a listener's host.
     pub fn accepted<'a>(&self, balancer: &'a Balancer, resolve: impl Fn(&Host) -> Vec<IpAddr>) -> Vec<Route<'a>> {
-        let mut routes = self.routes(balancer);
-        let Some(address) = self.address else { return routes };
+        let Some(address) = self.address else { return self.routes(balancer) };
+        let mut routes = self.routes_at(balancer, [address]);
         let closeness = |route: &Route<'_>| match &route.listener.address {
             Bound::Only(host) => match resolve(host) {
                 bound if bound.is_empty() => Some(0),

@@ -1,11 +1,13 @@
 //! Load balancers: where they listen, and where each connection then goes.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ipnetwork::IpNetwork;
+use rustc_hash::FxHashMap;
 
 use super::{Flaw, Gap, Host};
 use crate::source::{Maybe, Span, Spanned};
@@ -22,6 +24,18 @@ pub struct Balancer {
     pub pools: Vec<Pool>,
     /// Gaps that could hide a listener or a pool.
     pub gaps: Vec<Gap>,
+    /// Made at the first question, when the balancer is complete.
+    index: OnceLock<Index>,
+}
+
+/// Places among a balancer's listeners, since each of a thousand sites may ask for its own.
+#[derive(Debug, Default)]
+struct Index {
+    by_address: FxHashMap<IpAddr, Vec<usize>>,
+    /// Those on a wildcard, a name or a placeholder.
+    others: Vec<usize>,
+    /// Those that have an address and a port in common with another, in order.
+    crowded: Vec<usize>,
 }
 
 /// Sentences for help, in the program's own terms.
@@ -285,7 +299,50 @@ impl Balancer {
             frontends: Vec::new(),
             pools: Vec::new(),
             gaps: Vec::new(),
+            index: OnceLock::new(),
         }
+    }
+
+    /// Every listener but those that are written with another address, in file order.
+    pub fn listeners_for(&self, addresses: impl IntoIterator<Item = IpAddr>) -> impl Iterator<Item = &Listener> {
+        let Index { by_address, others, .. } = self.index();
+        let bound = addresses.into_iter().filter_map(|address| by_address.get(&address)).flatten();
+        let places: BTreeSet<usize> = bound.chain(others).copied().collect();
+        places.into_iter().map(|place| &self.listeners[place])
+    }
+
+    /// The listeners that have an address and a port in common with another, in file order.
+    pub fn crowded_listeners(&self) -> impl Iterator<Item = &Listener> {
+        self.index().crowded.iter().map(|&place| &self.listeners[place])
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::of(&self.listeners))
+    }
+}
+
+impl Index {
+    fn of(listeners: &[Listener]) -> Self {
+        let (mut index, mut by_port) = (Self::default(), Vec::new());
+        for (place, listener) in listeners.iter().enumerate() {
+            match listener.address.socket().0.and_then(Host::address) {
+                Some(address) => index.by_address.entry(address).or_default().push(place),
+                None => index.others.push(place),
+            }
+            by_port.extend(listener.port.map(|port| (port, place)));
+        }
+        by_port.sort_unstable();
+        // For each address, the last port that is taken so far, and by which listener.
+        let (mut reach, mut crowded) = (FxHashMap::<_, (u16, usize)>::default(), BTreeSet::new());
+        for (first, place) in by_port {
+            let own = (first.saturating_add(listeners[place].further_ports), place);
+            let furthest = reach.entry(listeners[place].address.socket()).or_insert(own);
+            if furthest.1 != place && first <= furthest.0 {
+                crowded.extend([furthest.1, place]);
+            }
+            *furthest = own.max(*furthest);
+        }
+        Self { crowded: crowded.into_iter().collect(), ..index }
     }
 }
 

@@ -1,10 +1,12 @@
 //! DHCP servers: what they lease, to whom, and with which options.
 
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use ipnetwork::IpNetwork;
+use rustc_hash::FxHashSet;
 
-use super::{Flaw, Gap, Host, Mac, Name};
+use super::{AddressMap, Flaw, Gap, Host, Mac, Name};
 use crate::source::{Maybe, Span, Spanned};
 
 #[derive(Debug)]
@@ -22,6 +24,17 @@ pub struct DhcpServer {
     /// Set if the same program holds DNS names, may be the name server that it hands out, and has DNS off.
     pub silenced_names: Option<SilencedNames>,
     pub gaps: Vec<Gap>,
+    /// Made at the first question, when the server is complete.
+    pub index: OnceLock<Index>,
+}
+
+/// A server by address, since each of a thousand sites may ask it about its own.
+#[derive(Debug)]
+pub struct Index {
+    subnets: AddressMap<usize>,
+    /// A subnet, and one of its ranges.
+    ranges: AddressMap<(usize, usize)>,
+    named: FxHashSet<IpAddr>,
 }
 
 /// What concerns one site on a server that several clusters use.
@@ -30,6 +43,8 @@ pub struct Share<'a> {
     pub server: &'a DhcpServer,
     /// Its own, and any other that has one of its addresses or MACs, in file order.
     pub reservations: Vec<&'a Reservation>,
+    /// Those that hold its addresses, or all if none is known to.
+    pub subnets: Vec<&'a Subnet>,
 }
 
 #[derive(Debug)]
@@ -94,12 +109,6 @@ pub enum Offer {
     Listed(Vec<Maybe<Host>>),
 }
 
-impl Range {
-    pub fn contains(&self, address: IpAddr) -> bool {
-        (self.first..=self.last).contains(&address)
-    }
-}
-
 impl Offer {
     /// The leading entries that are plain addresses.
     pub fn addresses(&self) -> impl Iterator<Item = Spanned<IpAddr>> {
@@ -113,7 +122,32 @@ impl Offer {
 
 impl DhcpServer {
     pub fn subnet_of(&self, address: IpAddr) -> Option<&Subnet> {
-        self.subnets.iter().find(|subnet| subnet.network.is_some_and(|network| network.contains(address)))
+        self.index().subnets.get(address).map(|subnet| &self.subnets[subnet])
+    }
+
+    pub fn range_of(&self, address: IpAddr) -> Option<&Range> {
+        self.index().ranges.get(address).map(|(subnet, range)| &self.subnets[subnet].ranges[range])
+    }
+
+    /// Whether it reserves the address, or offers it to a subnet as a router or a name server.
+    pub fn names(&self, address: IpAddr) -> bool {
+        self.index().named.contains(&address)
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let subnets = || self.subnets.iter().enumerate();
+            let ranges = subnets().flat_map(|(at, subnet)| {
+                subnet.ranges.iter().enumerate().map(move |(index, range)| (range.first..=range.last, (at, index)))
+            });
+            let offers = self.subnets.iter().flat_map(|subnet| [&subnet.options.routers, &subnet.options.name_servers]);
+            let reserved = self.reservations.iter().filter_map(Reservation::fixed_address);
+            Index {
+                subnets: AddressMap::of_networks(subnets().filter_map(|(at, subnet)| Some((subnet.network?, at)))),
+                ranges: ranges.collect(),
+                named: offers.flat_map(Offer::addresses).chain(reserved).map(|address| address.value).collect(),
+            }
+        })
     }
 }
 

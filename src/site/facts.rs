@@ -93,6 +93,13 @@ impl<'a> Site<'a> {
         share.into_iter().flat_map(|share| share.reservations.iter().copied()).chain(whole)
     }
 
+    /// The subnets of a server that may concern the site.
+    pub fn subnets_on(&self, server: &'a dhcp::DhcpServer) -> impl Iterator<Item = &'a dhcp::Subnet> + '_ {
+        let share = self.share_of(server);
+        let whole = if share.is_some() { &[][..] } else { &server.subnets };
+        share.into_iter().flat_map(|share| share.subnets.iter().copied()).chain(whole)
+    }
+
     fn share_of(&self, server: &dhcp::DhcpServer) -> Option<&dhcp::Share<'a>> {
         self.dhcp_shares.iter().find(|share| std::ptr::eq(share.server, server))
     }

@@ -1,5 +1,6 @@
 //! The neutral model of what is declared or observed. Every fact carries where it came from.
 
+mod address_map;
 pub mod agent;
 pub mod balancer;
 pub mod boot;
@@ -26,6 +27,7 @@ pub mod request;
 pub mod system;
 pub mod time_sources;
 
+pub use address_map::AddressMap;
 pub use facts::{Facts, Site};
 pub use flaw::{Flaw, Gap};
 pub use names::{Host, Mac, Name};

@@ -35,8 +35,8 @@ impl<'a> Site<'a> {
             add(TimeOrigin::Installer, &hosts.chain(unseen).collect::<Vec<_>>());
         }
         for server in &self.dhcp_servers {
-            let reserved = server.reservations.iter().map(|reservation| &reservation.options);
-            for options in server.subnets.iter().map(|subnet| &subnet.options).chain(reserved) {
+            let reserved = self.reservations_on(server).map(|reservation| &reservation.options);
+            for options in self.subnets_on(server).map(|subnet| &subnet.options).chain(reserved) {
                 match &options.time_servers {
                     Offer::Itself => add(TimeOrigin::Dhcp, &[server.span.holding(None)]),
                     offer => add(TimeOrigin::Dhcp, offer.listed()),

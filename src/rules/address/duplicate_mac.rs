@@ -30,7 +30,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let declared = address.and_then(|address| server.subnet_of(address)).map(|subnet| subnet.span);
             (address.is_some_and(|address| address.is_ipv6()), declared)
         };
-        let macs = server.reservations.iter().flat_map(|reservation| {
+        let macs = install.site.reservations_on(server).flat_map(|reservation| {
             let macs =
                 reservation.macs.iter().filter_map(|mac| mac.into_known()).filter(|mac| of_nodes.contains(&mac.value));
             macs.map(move |mac| ((mac.value, subnet(reservation)), (reservation, mac.span)))

@@ -27,7 +27,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .site
             .dhcp_servers
             .iter()
-            .flat_map(|server| &server.subnets)
+            .flat_map(|server| install.site.subnets_on(server))
             .map(|subnet| &subnet.options.routers)
             .flat_map(Offer::addresses);
         let servers = install

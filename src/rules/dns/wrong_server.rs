@@ -4,12 +4,12 @@ use super::prerequisites::has_dns;
 use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, Node};
 use crate::network::neighbours::are_neighbours;
-use crate::network::resolve;
+use crate::network::resolve::{self, Question};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 use crate::site::dhcp::Offer;
-use crate::site::dns::{NameServer, Record};
+use crate::site::dns::{NameServer, Record, RecordType};
 use crate::site::machine::{Machine, Witness};
 use crate::source::{Spanned, spelling};
 
@@ -51,7 +51,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(record) = install.names.iter().find_map(|name| name.answer.records().first().copied()) else {
         return Ok(());
     };
-    let holders = install.site.name_servers.iter().filter(|server| server.records().any(|own| own.name == record.name));
+    let question = Question { name: &record.name, record_type: RecordType::A, client: None };
+    // The answer mostly shows it, which spares reading a large server to its end.
+    let holders = install.site.name_servers.iter().filter(|server| {
+        let answer = resolve::ask(server, question);
+        answer.records().iter().copied().chain(server.records()).any(|own| own.name == record.name)
+    });
     let site = Servers { install, record, holders: holders.copied().collect() };
 
     let nodes = install.present_nodes().map(|node| (node.name_servers(), node.name.as_str(), true));

@@ -22,7 +22,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             // Listeners of one address that do not clash lead the same way, so the first stands for all.
             let mut earlier = FxHashMap::default();
             let comparable = |listener: &&Listener| !listener.is_confined && listener.address != Bound::Unknown;
-            for listener in balancer.listeners.iter().filter(|listener| listener.takes(service.port)).filter(comparable)
+            for listener in
+                balancer.crowded_listeners().filter(|listener| listener.takes(service.port)).filter(comparable)
             {
                 let first: &Listener = earlier.entry(listener.address.socket()).or_insert(listener);
                 if !clash(first, listener) {

@@ -5,6 +5,7 @@ mod scope;
 mod tests;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
@@ -13,9 +14,9 @@ use crate::formats::dhcpd::refused;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dhcp::{DhcpServer, Range, Reservation, Subnet};
 use crate::site::dns::FlawKind;
-use crate::site::{Flaw, Gap, Host};
+use crate::site::{AddressMap, Flaw, Gap, Host};
 use crate::source::{File, Maybe, placeholder};
-use walk::{Declarations, HostBlock};
+use walk::{Declarations, HostBlock, SubnetBlock};
 
 const KIND: &str = "dhcpd";
 
@@ -71,16 +72,20 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     if found.subnets.is_empty() {
         gaps.push(Gap { span: file.first_line(), reason: format!("{} is only a part of a dhcpd.conf", file.path) });
     }
-    let is_whole = gaps.is_empty();
+    let knows_subnets = gaps.is_empty() && found.subnets.iter().all(|subnet| subnet.network.is_some());
+    let by_address = AddressMap::of_networks(found.subnets.iter().filter_map(|subnet| Some((subnet.network?, subnet))));
+    let mut ranges = Vec::from_iter(found.ranges.iter().enumerate().map(|(index, each)| (each.range.first, index)));
+    ranges.sort_unstable();
     document.facts.dhcp_servers.push(DhcpServer {
         program: KIND,
         span: found.subnets.first().map_or_else(|| file.first_line(), |subnet| subnet.span),
-        subnets: (0..found.subnets.len()).map(|index| subnet(&found, index)).collect(),
-        reservations: found.hosts.iter().map(|host| reservation(&found, host, is_whole)).collect(),
+        subnets: (0..found.subnets.len()).map(|index| subnet(&found, index, &ranges)).collect(),
+        reservations: found.hosts.iter().map(|host| reservation(&found, host, &by_address, knows_subnets)).collect(),
         guards_reservations: false,
         last_reservation_wins: false,
         silenced_names: None,
         gaps,
+        index: Default::default(),
     });
     document.facts.defects.extend(defect);
     document
@@ -95,11 +100,16 @@ fn overlap(found: &Declarations) -> Option<Defect> {
     Some(defect.label(pair[0].span, "the other range")).filter(|_| found.gaps.is_empty())
 }
 
-fn subnet(found: &Declarations, index: usize) -> Subnet {
+/// `ranges` has the first address and the index of each range, in order of address.
+fn subnet(found: &Declarations, index: usize, ranges: &[(IpAddr, usize)]) -> Subnet {
     let declared = &found.subnets[index];
-    let is_inside = |range: &Range| declared.network.is_some_and(|network| network.contains(range.first));
+    let inside = declared.network.into_iter().flat_map(|network| {
+        let from = ranges.partition_point(|&(first, _)| first < network.network());
+        ranges[from..].iter().take_while(move |(first, _)| network.contains(*first)).map(|&(_, index)| index)
+    });
+    let inside: BTreeSet<usize> = inside.collect();
     let is_open = |scope: usize| found.scopes.chain(scope).find_map(|scope| scope.serves_strangers) != Some(false);
-    let own = found.ranges.iter().filter(|each| is_inside(&each.range) && is_open(each.scope));
+    let own = inside.iter().map(|&index| &found.ranges[index]).filter(|each| is_open(each.scope));
     let scope = own.clone().next().map_or(declared.scope, |first| first.scope);
     Subnet {
         span: declared.span,
@@ -110,10 +120,14 @@ fn subnet(found: &Declarations, index: usize) -> Subnet {
     }
 }
 
-fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reservation {
-    let subnet_of = |address: IpAddr| found.subnets.iter().find(|s| s.network.is_some_and(|n| n.contains(address)));
+fn reservation(
+    found: &Declarations,
+    host: &HostBlock,
+    subnets: &AddressMap<&SubnetBlock>,
+    knows_subnets: bool,
+) -> Reservation {
     let known = |address: &Maybe<Host>| address.value.as_ref()?.address();
-    let fitting = host.addresses.iter().find_map(|address| Some((address, subnet_of(known(address)?)?)));
+    let fitting = host.addresses.iter().find_map(|address| Some((address, subnets.get(known(address)?)?)));
     let address = fitting.map(|(address, _)| address).or(host.addresses.first());
     let only_subnet = found.subnets.first().filter(|_| found.subnets.len() == 1);
     let subnet = fitting.map(|(_, subnet)| subnet).or(only_subnet);
@@ -122,8 +136,8 @@ fn reservation(found: &Declarations, host: &HostBlock, is_whole: bool) -> Reserv
     let uses_label = scopes.iter().find_map(|scope| scope.uses_labels) == Some(true);
     let label_as_name =
         host.label.clone().filter(|_| uses_label).map(|label| scope::text(label.as_ref().map(|l| &**l)));
-    let can_tell = is_whole && found.subnets.iter().all(|subnet| subnet.network.is_some());
-    let is_outside = fitting.is_none() && can_tell && host.addresses.iter().all(|address| known(address).is_some());
+    let is_outside =
+        fitting.is_none() && knows_subnets && host.addresses.iter().all(|address| known(address).is_some());
     let outside = address.and_then(known).filter(|_| is_outside).map(|address| {
         let reason = format!("{address} lies in no declared subnet, so dhcpd ignores the whole host block");
         Flaw::new(FlawKind::OutsideSubnet, reason, "Give the host an address of the subnet that it is attached to.")

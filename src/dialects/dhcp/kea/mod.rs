@@ -47,6 +47,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         last_reservation_wins: false,
         silenced_names: None,
         gaps,
+        index: Default::default(),
     };
     let not_json = |defect: Defect| match defect.effect {
         Effect::OverLimit => defect,

@@ -15,7 +15,7 @@ use crate::finding::Defect;
 use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::dns::{FlawKind, Provenance};
-use crate::site::{Flaw, Gap, Host, Name};
+use crate::site::{AddressMap, Flaw, Gap, Host, Name};
 use crate::source::{Span, placeholder};
 
 const MODES: [&str; 9] =
@@ -186,14 +186,15 @@ impl<'a> Dhcp<'a> {
         self.offers.settle();
 
         let mut subnets: Vec<Subnet> = Vec::new();
-        let mut networks = Vec::new();
+        let (mut networks, mut places) = (Vec::new(), FxHashMap::default());
         for line in &self.ranges {
             let client = Client { own: interface.as_slice(), of_range: line.tag.as_slice() };
             let network = line.stated_network().or_else(|| self.likeliest_network(line, client));
             let range =
                 line.first.zip(line.last).map(|(a, b)| Range { span: line.span, first: a.min(b), last: a.max(b) });
             networks.push(ServedRange { line, network });
-            match subnets.iter_mut().find(|subnet| network.is_some() && subnet.network == network) {
+            let place = network.map_or(subnets.len(), |network| *places.entry(network).or_insert(subnets.len()));
+            match subnets.get_mut(place) {
                 Some(subnet) => subnet.ranges.extend(range),
                 None => subnets.push(Subnet {
                     span: line.span,
@@ -209,7 +210,8 @@ impl<'a> Dhcp<'a> {
         });
         let hosts =
             std::mem::take(&mut self.hosts).into_iter().filter(|host| !host.is_ignored || host.address().is_some());
-        let reservations = hosts.map(|host| self.reservation(host, &networks, interface, dns)).collect();
+        let by_address = AddressMap::of_networks(networks.iter().filter_map(|range| Some((range.network?, range))));
+        let reservations = hosts.map(|host| self.reservation(host, &networks, &by_address, interface, dns)).collect();
         let gaps = self.gaps;
         Some(DhcpServer {
             program: "dnsmasq",
@@ -220,6 +222,7 @@ impl<'a> Dhcp<'a> {
             last_reservation_wins: true,
             silenced_names: None,
             gaps,
+            index: Default::default(),
         })
     }
 
@@ -240,6 +243,7 @@ impl<'a> Dhcp<'a> {
         &self,
         mut host: HostLine<'a>,
         networks: &[ServedRange<'_>],
+        by_address: &AddressMap<&ServedRange<'_>>,
         interface: Option<&'a str>,
         dns: &mut Dns,
     ) -> Reservation {
@@ -253,7 +257,7 @@ impl<'a> Dhcp<'a> {
         let known = address.and_then(|address| address.into_known());
         let range = match known {
             Some(address) => {
-                let holding = networks.iter().find(|range| range.network.is_some_and(|it| it.contains(address.value)));
+                let holding = by_address.get(address.value);
                 holding.or_else(|| networks.iter().find(|range| range.line.may_serve(address.value)))
             }
             None => networks.first(),

@@ -1,5 +1,6 @@
 //! The settings that concern DNS.
 
+use std::cell::OnceCell;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
@@ -8,6 +9,7 @@ use ipnetwork::IpNetwork;
 use crate::dialects::dns::records::{address_data, flawed, placeholder_gap, single_name};
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{self as syntax, Setting, Word, address, bad_value, number};
+use crate::site::AddressMap;
 use crate::site::dns::table::{CoveredNames, Generated, Rule, Table};
 use crate::site::dns::{FlawKind, Record, RecordData, RecordType};
 use crate::site::{Flaw, Gap, Name};
@@ -29,7 +31,9 @@ pub struct Dns {
     pub services: Vec<Record>,
     pub domain: Option<Maybe<Name>>,
     /// Domains for some addresses only; the last that fits is used.
-    pub ranged_domains: Vec<(RangeInclusive<IpAddr>, Maybe<Name>)>,
+    ranged_domains: Vec<(RangeInclusive<IpAddr>, Maybe<Name>)>,
+    /// Indexes into those, made at the first question after a change.
+    domains_by_address: OnceCell<AddressMap<usize>>,
     pub has_forwarder: bool,
     pub forwarders: Vec<Spanned<IpAddr>>,
     pub gaps: Vec<Gap>,
@@ -84,8 +88,10 @@ impl Dns {
 
     /// The domain that is appended to the plain name of this address.
     pub fn domain_of(&self, address: Option<IpAddr>) -> Option<&Maybe<Name>> {
-        let ranged = self.ranged_domains.iter().rfind(|(range, _)| address.is_some_and(|it| range.contains(&it)));
-        ranged.map(|(_, domain)| domain).or(self.domain.as_ref())
+        let last_first = self.ranged_domains.iter().enumerate().rev().map(|(index, (range, _))| (range.clone(), index));
+        let ranged =
+            address.and_then(|address| self.domains_by_address.get_or_init(|| last_first.collect()).get(address));
+        ranged.map(|index| &self.ranged_domains[index].1).or(self.domain.as_ref())
     }
 
     /// None, and a gap, for a placeholder.
@@ -207,7 +213,10 @@ impl Dns {
             network.value.parse().into_iter().for_each(|network| self.add_reverse_rule(network, Rule::Local(span)));
         }
         match address_range(&fields[1..]) {
-            Some(range) => self.ranged_domains.push((range, domain)),
+            Some(range) => {
+                self.ranged_domains.push((range, domain));
+                self.domains_by_address.take();
+            }
             // The addresses of an interface are not in the files, and are most likely the nodes'.
             None if fields.len() == 1 || self.domain.is_none() => self.domain = Some(domain),
             None => {}
