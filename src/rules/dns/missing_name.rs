@@ -10,6 +10,7 @@ use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::Name;
+use crate::site::cluster::{Method, Role};
 use crate::site::dns::{Part, Provenance, Record, Typo};
 use crate::source::{Span, Spanned, spelling};
 
@@ -119,7 +120,13 @@ fn describe(
 ) -> Option<Finding> {
     // Records for the routes that the install itself uses let it finish.
     let is_survivable = name.need.advisory || (name.wildcard && install.dns.addresses(&name.sample).is_found());
-    let severity = name.holds.severity_for(Severity::error_if(proven && !is_survivable))?;
+    // With nothing to show the method, the install may have VIPs and keep this name to itself.
+    let is_any_method = install.cluster.is_none()
+        && install.site.balancers.is_empty()
+        && install.nodes_in(Role::Bootstrap).next().is_none();
+    let may_be_needless =
+        is_any_method && attempt.is_none() && !name.need.when.holds(&install.releases, Method::Ipi).ever();
+    let severity = name.holds.severity_for(Severity::error_if(proven && !is_survivable && !may_be_needless))?;
     let at = |span, label: String| Finding::new(severity, "", span, label);
     let symptom = match proven {
         true => name.need.symptom.clone(),
@@ -411,6 +418,14 @@ mod tests {
             lab.finds_only(&[RULE.id]);
         }
         Lab::bind().replace(ZONE, "api.prod ", "$ORIGIN acme.test\napi.prod ").repaired().is_clean();
+    }
+
+    #[test]
+    fn api_int_is_proven_needed_only_if_something_shows_the_method() {
+        let names = "local=/one.test/\nhost-record=api.one.test,10.1.0.5\naddress=/apps.one.test/10.1.0.6\n";
+        let lab = Lab::empty().write("dnsmasq.conf", names);
+        lab.warns(RULE.id, &["api-int.one.test"]);
+        lab.append("dnsmasq.conf", "host-record=bootstrap.one.test,10.1.0.9\n").errs(RULE.id, &["api-int.one.test"]);
     }
 
     #[test]
