@@ -29,5 +29,5 @@ pub mod time_sources;
 
 pub use address_map::AddressMap;
 pub use facts::{Facts, Site};
-pub use flaw::{Flaw, Gap};
+pub use flaw::{Flaw, FlawKind, Gap};
 pub use names::{Host, Mac, Name};

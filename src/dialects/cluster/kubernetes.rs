@@ -101,7 +101,7 @@ fn run_together(file: &File, resource: &Node, kinds: &[Known]) -> Option<Defect>
 
 fn misspelt(resource: &Node, kinds: &[Known]) -> Option<Defect> {
     let (kind, group) = (resource.word_at("kind")?, group(resource)?);
-    if kinds.iter().any(|&known| known == (kind.value, group)) {
+    if kinds.contains(&(kind.value, group)) {
         return None;
     }
     if let Some((_, meant)) = kinds.iter().find(|(name, _)| *name == kind.value) {

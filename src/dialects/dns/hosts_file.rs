@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use super::records::{flawed, placeholder_gap, single_name};
 use crate::finding::{Defect, Effect, Repair};
 use crate::formats::hosts::{self, Address, Entry};
-use crate::site::dns::{FlawKind, Record, RecordData, RecordType};
-use crate::site::{Flaw, Gap};
+use crate::site::dns::{Record, RecordData, RecordType};
+use crate::site::{Flaw, FlawKind, Gap};
 use crate::source::{Encoding, File, Span, Spanned, limits, placeholder, words};
 
 pub const KIND: &str = "hosts";

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use crate::site::dns::{FlawKind, Record, RecordData, RecordType, Typo};
-use crate::site::{Flaw, Gap, Name};
+use crate::site::dns::{Record, RecordData, RecordType, Typo};
+use crate::site::{Flaw, FlawKind, Gap, Name};
 use crate::source::{Span, Spanned};
 
 /// The record of one name in `place`, which has no wildcards.

@@ -22,10 +22,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Violation::Missing { key: "apiVersion", .. } => {
                 Finding::error("agent-config has no `apiVersion`", remark.span, "it belongs here")
             }
-            Violation::NotListed { value, allowed, .. } if remark.path == "apiVersion" => {
-                Finding::error(format!("agent-config has no apiVersion `{value}`"), remark.span, "unknown version")
-                    .repair(allowed.first().map(|current| Repair::Replace { span: remark.span, text: current.clone() }))
-            }
+            Violation::NotListed { value, allowed, .. } if remark.path == "apiVersion" => Finding::error(
+                format!("`{value}` is not an apiVersion of agent-config"),
+                remark.span,
+                "unknown version",
+            )
+            .repair(allowed.first().map(|current| Repair::Replace { span: remark.span, text: current.clone() })),
             _ => continue,
         };
         findings.push(finding.help(format!("{REFUSAL} Write `apiVersion: v1beta1`.")));

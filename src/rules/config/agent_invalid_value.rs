@@ -46,7 +46,7 @@ fn word(remark: &Remark) -> Option<Finding> {
             "Check the value and its indentation.".to_owned(),
         ),
         Violation::NotListed { value, allowed, .. } if key != "apiVersion" => (
-            format!("agent-config has no {key} `{value}`"),
+            format!("`{value}` is not a {key} of agent-config"),
             "unsupported value".to_owned(),
             format!("Write {}.", spelling::or_list(allowed)),
         ),

@@ -63,4 +63,11 @@ mod tests {
         let lab = edited("upi-bind", "4.18", "- cidr: 10.30.0.0/24", "[10.30.0.0/24, 10.31.0.0/24]");
         assert_eq!(lab.errs(RULE.id, &["cidr"]).labels.len(), 2);
     }
+
+    #[test]
+    fn the_help_fits_the_two_types() {
+        let with = |lines: &str| crate::testing::Lab::dnsmasq().append("install-config.yaml", lines);
+        with("proxy:\n  httpProxy: http://10.10.0.2:3128\n  noProxy: [a.test]\n").errs(RULE.id, &["between commas"]);
+        with("fips: [true]\n").errs(RULE.id, &["`fips`", "Correct the value."]);
+    }
 }

@@ -55,7 +55,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let remedy = finding.help.take().unwrap_or_default();
             let finding = finding.label(
                 replicas.map(|replicas| replicas.span),
-                format!("{releases} needs a name and an SRV record for each"),
+                format!("{releases} needs a name and an SRV record for each control plane node"),
             );
             findings.push(finding.help(format!("On {releases}, {} {remedy}", need.symptom).trim_end()));
         }

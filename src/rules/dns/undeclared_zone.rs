@@ -46,7 +46,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             findings.push(
                 Finding::warning(format!("the zone file of {} is not loaded", zone.origin), span, label)
                     .label(zone.span, "the cluster's records are in this file")
-                    .help("Unless a file that is not here declares it, none of its names would resolve."),
+                    .help("Unless a file that is not here declares it, none of its names would resolve. Add a `zone` statement for it."),
             );
         }
     }

@@ -48,10 +48,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 first.network.value,
                 count(capacity as usize, "node")
             );
-            let finding = Finding::error(message, first.network.span, "the whole")
+            let finding = Finding::error(message, first.network.span, "the pod network")
                 .label(prefix.span, format!("each node takes a /{}", prefix.value));
-            findings
-                .push(finding.help("A node without a subnet stays NotReady. Use a larger network, or smaller shares."));
+            findings.push(finding.help(
+                "A node without a subnet stays NotReady. Use a larger network, or a longer prefix for each node.",
+            ));
         } else if is_ipv4 && (prefix.value >= NO_ROOM_FOR_PODS || (is_agent && prefix.value > AGENT_PREFIX)) {
             let finding = Finding::error(
                 format!("a /{} leaves a node too few pod addresses", prefix.value),

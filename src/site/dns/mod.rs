@@ -7,7 +7,6 @@ pub mod zones;
 use std::net::IpAddr;
 
 use super::Gap;
-pub use super::flaw::FlawKind;
 use crate::source::{Span, Spanned};
 pub use record::{Part, Provenance, Record, RecordData, RecordType, Typo};
 

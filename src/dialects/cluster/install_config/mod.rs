@@ -49,7 +49,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         .lines
         .iter()
         .find(|line| {
-            !(line.starts_with(['-', '%']) && !line.starts_with("--- {")) && !placeholder::opens_with_hole(line)
+            (!line.starts_with(['-', '%']) || line.starts_with("--- {")) && !placeholder::opens_with_hole(line)
         })
         .copied()
         .unwrap_or_default();

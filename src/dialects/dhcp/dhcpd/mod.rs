@@ -13,8 +13,7 @@ use crate::finding::Defect;
 use crate::formats::dhcpd::refused;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dhcp::{DhcpServer, Range, Reservation, Subnet};
-use crate::site::dns::FlawKind;
-use crate::site::{AddressMap, Flaw, Gap, Host};
+use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host};
 use crate::source::{File, Maybe, placeholder};
 use walk::{Declarations, HostBlock, SubnetBlock};
 

@@ -12,8 +12,7 @@ use crate::finding::{Defect, Repair};
 use crate::formats::blocks::{self, Statement, Word};
 use crate::formats::dhcpd::{self, refused};
 use crate::site::dhcp::Range;
-use crate::site::dns::FlawKind;
-use crate::site::{Flaw, Gap, Host, Mac, Name};
+use crate::site::{Flaw, FlawKind, Gap, Host, Mac, Name};
 use crate::source::placeholder::is_unknown;
 use crate::source::{File, Maybe, Span, Spanned};
 

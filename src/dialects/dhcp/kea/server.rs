@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
-use crate::site::dns::FlawKind;
-use crate::site::{Flaw, Host, Mac, Name};
+use crate::site::{Flaw, FlawKind, Host, Mac, Name};
 use crate::source::{Span, placeholder};
 
 pub(super) fn refused(code: &'static str, message: String, span: Span, advice: &str) -> Defect {

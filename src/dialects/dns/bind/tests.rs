@@ -1,7 +1,7 @@
 use crate::dialects::dns::fixtures::each_mistake;
 use crate::network::resolve::{self, Outcome, Resolver};
-use crate::site::Name;
-use crate::site::dns::{FlawKind, RecordType};
+use crate::site::dns::RecordType;
+use crate::site::{FlawKind, Name};
 use crate::testing::Lab;
 
 const HEAD: &str = "$TTL 1h\n@ IN SOA ns.other.test. root 1 1 1 1 1\n  IN NS ns.other.test.\n";

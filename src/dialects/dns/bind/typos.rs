@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use super::rdata::is_reverse;
 use crate::finding::Repair;
 use crate::site::dns::zones::{View, Views, Zone};
-use crate::site::dns::{FlawKind, Part, Record, RecordData, Typo};
-use crate::site::{Flaw, Name};
+use crate::site::dns::{Part, Record, RecordData, Typo};
+use crate::site::{Flaw, FlawKind, Name};
 use crate::source::{Span, Spanned};
 
 /// Endings that show a name to be complete, whatever the zone.

@@ -1,8 +1,8 @@
 use crate::dialects::dns::fixtures::each_mistake;
 use crate::network::resolve::{self, Outcome, Resolver};
 use crate::site::dhcp::{Offer, Reservation};
-use crate::site::dns::{FlawKind, Provenance, RecordType};
-use crate::site::{Name, Site};
+use crate::site::dns::{Provenance, RecordType};
+use crate::site::{FlawKind, Name, Site};
 use crate::testing::Lab;
 
 fn conf(text: &str) -> Lab {

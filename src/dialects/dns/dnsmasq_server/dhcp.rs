@@ -14,8 +14,8 @@ use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
-use crate::site::dns::{FlawKind, Provenance};
-use crate::site::{AddressMap, Flaw, Gap, Host, Name};
+use crate::site::dns::Provenance;
+use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host, Name};
 use crate::source::{Span, placeholder};
 
 const MODES: [&str; 9] =

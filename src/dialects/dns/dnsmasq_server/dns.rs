@@ -9,10 +9,9 @@ use ipnetwork::IpNetwork;
 use crate::dialects::dns::records::{address_data, flawed, placeholder_gap, single_name};
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{self as syntax, Setting, Word, address, bad_value, number};
-use crate::site::AddressMap;
 use crate::site::dns::table::{CoveredNames, Generated, Rule, Table};
-use crate::site::dns::{FlawKind, Record, RecordData, RecordType};
-use crate::site::{Flaw, Gap, Name};
+use crate::site::dns::{Record, RecordData, RecordType};
+use crate::site::{AddressMap, Flaw, FlawKind, Gap, Name};
 use crate::source::{Maybe, Span, Spanned, placeholder, words};
 
 #[derive(Default)]

@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{self as syntax, Word, bad_value};
-use crate::site::dns::FlawKind;
-use crate::site::{Flaw, Mac};
+use crate::site::{Flaw, FlawKind, Mac};
 use crate::source::{Maybe, Span, placeholder};
 
 pub struct HostLine<'a> {

@@ -9,8 +9,8 @@ use super::dns::Dns;
 use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::Defect;
 use crate::site::dns::table::Table;
-use crate::site::dns::{FlawKind, Provenance, Record, RecordData, RecordType, Typo};
-use crate::site::{Flaw, Name};
+use crate::site::dns::{Provenance, Record, RecordData, RecordType, Typo};
+use crate::site::{Flaw, FlawKind, Name};
 use crate::source::Spanned;
 
 /// Aliases that are given twice, or that lead back to themselves.

@@ -5,8 +5,8 @@ use std::net::{IpAddr, Ipv4Addr};
 use super::dns::Dns;
 use crate::finding::Repair;
 use crate::site::dns::table::{Rule, Table};
-use crate::site::dns::{FlawKind, Part, Provenance, Record, RecordData, Typo};
-use crate::site::{Flaw, Name};
+use crate::site::dns::{Part, Provenance, Record, RecordData, Typo};
+use crate::site::{Flaw, FlawKind, Name};
 use crate::source::Span;
 
 pub fn mark(dns: &mut Dns, clusters: &[&Name]) {

@@ -14,8 +14,8 @@ use crate::formats::dnsmasq::{Setting, Word};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, children};
 use crate::site::dns::table::{CoveredNames, Listening, Rule, Table};
-use crate::site::dns::{Data, FlawKind, NameServer, RecordData, RecordType, Typo};
-use crate::site::{Flaw, Gap, Name};
+use crate::site::dns::{Data, NameServer, RecordData, RecordType, Typo};
+use crate::site::{Flaw, FlawKind, Gap, Name};
 use crate::source::{File, Maybe, Span, placeholder};
 
 const KIND: &str = "libvirt-network";

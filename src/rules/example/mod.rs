@@ -5,19 +5,19 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 const FILES: &[&str] = &[
-    include_str!("address/examples.toml"),
-    include_str!("boot/examples.toml"),
-    include_str!("cert/examples.toml"),
-    include_str!("config/examples.toml"),
-    include_str!("dns/examples.toml"),
-    include_str!("host/examples.toml"),
-    include_str!("inventory/examples.toml"),
-    include_str!("lb/examples.toml"),
-    include_str!("network/examples.toml"),
-    include_str!("policy/examples.toml"),
-    include_str!("proxy/examples.toml"),
-    include_str!("secret/examples.toml"),
-    include_str!("syntax/examples.toml"),
+    include_str!("../address/examples.toml"),
+    include_str!("../boot/examples.toml"),
+    include_str!("../cert/examples.toml"),
+    include_str!("../config/examples.toml"),
+    include_str!("../dns/examples.toml"),
+    include_str!("../host/examples.toml"),
+    include_str!("../inventory/examples.toml"),
+    include_str!("../lb/examples.toml"),
+    include_str!("../network/examples.toml"),
+    include_str!("../policy/examples.toml"),
+    include_str!("../proxy/examples.toml"),
+    include_str!("../secret/examples.toml"),
+    include_str!("../syntax/examples.toml"),
 ];
 
 /// Each map is by the path of a file, or by `command` or `network`.
