@@ -1,12 +1,15 @@
 //! How much of each area of a site the rules could judge.
 
+use super::Workspace;
 use super::report::{Coverage, Covered, Extent, NotCheckedRule};
 use crate::finding::{Effect, Finding};
 use crate::infer::Install;
+use crate::load::unread::ends_the_reading;
 use crate::settings::Area;
 use crate::site::Gap;
 use crate::site::cluster::{Method, Role};
 use crate::source::Span;
+use crate::source::spelling::count;
 
 /// What the files show of one area.
 struct Shown {
@@ -22,7 +25,7 @@ pub(super) fn is_install(install: &Install<'_>) -> bool {
 }
 
 /// `skipped` are the rules that could not decide for this site.
-pub(super) fn of(install: &Install<'_>, skipped: &[NotCheckedRule]) -> Coverage {
+pub(super) fn of(workspace: &Workspace<'_>, install: &Install<'_>, skipped: &[NotCheckedRule]) -> Coverage {
     let path = |span: &Span| install.sources.file(span.file).path.clone();
     let covered = |(area, Shown { is_needed, spans, doubt }): (Area, Shown)| {
         let mut files: Vec<String> = spans.iter().map(path).collect();
@@ -30,11 +33,18 @@ pub(super) fn of(install: &Install<'_>, skipped: &[NotCheckedRule]) -> Coverage 
         files.dedup();
         let is_unread = |span: &Span| {
             let mut own = install.site.defects.iter().filter(|defect| defect.span().file == span.file);
-            own.any(|defect| matches!(defect.effect, Effect::Refused | Effect::OverLimit))
+            own.any(|defect| defect.effect == Effect::Refused || ends_the_reading(defect))
         };
         let refused =
-            || spans.iter().find(|span| is_unread(span)).map(|span| format!("{} has errors of syntax", path(span)));
-        let (extent, lack) = match doubt.or_else(refused) {
+            || spans.iter().find(|span| is_unread(span)).map(|span| format!("{} was not read in full", path(span)));
+        let is_sample = |span: &Span| workspace.is_sample(install.sources.file(install.sources.written_at(*span).file));
+        let sample = || {
+            spans
+                .first()
+                .filter(|_| spans.iter().all(is_sample) && !is_sample(&install.span))
+                .map(|span| format!("{} looks like a sample or a backup", path(span)))
+        };
+        let (extent, lack) = match doubt.or_else(refused).or_else(sample) {
             _ if files.is_empty() && !is_needed => (Extent::NotNeeded, None),
             _ if files.is_empty() => (Extent::None, Some("no file shows it".to_owned())),
             Some(doubt) => (Extent::Partial, Some(doubt)),
@@ -70,12 +80,14 @@ fn shown(install: &Install<'_>, skipped: &[NotCheckedRule]) -> [(Area, Shown); 6
     };
 
     let masters = install.nodes_in(Role::ControlPlane).count();
-    let wanted =
-        install.cluster.and_then(|cluster| cluster.control_plane).map_or(1, |replicas| replicas.value as usize);
+    let wanted = install.cluster.and_then(|cluster| cluster.control_plane).map(|replicas| replicas.value as usize);
     let machines = Shown {
         is_needed: brings_machines,
         spans: nodes().map(|node| node.span).collect(),
-        doubt: (masters < wanted).then(|| format!("{masters} of {wanted} control plane nodes were found")),
+        doubt: (masters < wanted.unwrap_or(1) || wanted.is_some_and(|wanted| masters > wanted)).then(|| {
+            let declared = wanted.map(|wanted| format!(", for {}", count(wanted, "replica"))).unwrap_or_default();
+            format!("the files show {}{declared}", count(masters, "control plane node"))
+        }),
     };
 
     let dns = Shown {
@@ -92,7 +104,12 @@ fn shown(install: &Install<'_>, skipped: &[NotCheckedRule]) -> [(Area, Shown); 6
 
     let lb = Shown {
         is_needed: install.needs_balancer(),
-        spans: site.balancers.iter().map(|balancer| balancer.span).collect(),
+        spans: site
+            .balancers
+            .iter()
+            .filter(|balancer| !balancer.listeners.is_empty())
+            .map(|balancer| balancer.span)
+            .collect(),
         doubt: undecided(&["lb/missing-member", "lb/port-not-bound", "lb/no-pool"])
             .filter(|_| install.needs_balancer()),
     };

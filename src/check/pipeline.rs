@@ -19,7 +19,7 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     let (mut raised, mut not_checked) = run_rules(&installs);
     let of_site = |(site, install)| {
         let from = &not_checked[not_checked.partition_point(|skipped| skipped.site_index < site)..];
-        coverage::of(install, &from[..from.partition_point(|skipped| skipped.site_index == site)])
+        coverage::of(workspace, install, &from[..from.partition_point(|skipped| skipped.site_index == site)])
     };
     let coverages: Vec<Coverage> = installs.par_iter().enumerate().map(of_site).collect();
     assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
@@ -30,7 +30,11 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     raised.extend(unknown_sites(workspace, &grouping, &installs));
     raised.extend(not_covered(workspace, &installs, &coverages));
     let chosen = &workspace.options.settings.rules;
-    raised.retain(|raised| chosen.is_selected(&raised.names()));
+    // Asking for an area selects the rule that enforces it.
+    let is_required = |raised: &Raised<'_>| {
+        raised.rule.id == rules::policy::not_covered::RULE.id && !chosen.is_ignored(&raised.names())
+    };
+    raised.retain(|raised| chosen.is_selected(&raised.names()) || is_required(raised));
     not_checked.retain(|skipped| chosen.is_selected(&rules::names(&skipped.rule, None)));
 
     let mut locator = Locator::new(workspace, &installs);
@@ -48,7 +52,10 @@ fn soften_in_samples(workspace: &Workspace<'_>, finding: &mut Finding) {
         finding.severity = Severity::Warning;
         let help = finding.help.iter().map(|help| format!("{help} "));
         finding.help = Some(
-            help.chain(["This file looks like a sample; name it outright to make this an error.".to_owned()]).collect(),
+            help.chain([
+                "This file looks like a sample or a backup; name it outright to make this an error.".to_owned()
+            ])
+            .collect(),
         );
     }
 }

@@ -116,3 +116,33 @@ fn a_fault_in_a_sample_is_a_warning() {
     let listed = "version = 1\n[[site]]\nfiles = ['examples/lab/']";
     Lab::empty().with("examples/lab", broken).write("preshift.toml", listed).errs("lb/missing-member", &[]);
 }
+
+#[test]
+fn a_sample_gives_a_live_site_nothing() {
+    let broken = Lab::dnsmasq().drop_lines("haproxy.cfg", "10.10.0.9:6443");
+    let agent_config = Lab::example("agent-none").read("agent-config.yaml");
+    for path in ["agent-config.yaml.sample", "examples/agent-config.yaml"] {
+        broken.clone().write(path, agent_config.clone()).errs("lb/missing-member", &["bootstrap"]);
+    }
+    let only = broken.clone().write("haproxy.cfg.sample", broken.read("haproxy.cfg")).remove("haproxy.cfg");
+    only.warns("lb/missing-member", &["looks like a sample"]);
+    assert_eq!(coverage(&only), "full full full partial full not-needed");
+}
+
+#[test]
+fn choosing_rules_does_not_lift_a_requirement() {
+    let with = |rules: &str| {
+        Lab::dnsmasq()
+            .remove("haproxy.cfg")
+            .write("preshift.toml", format!("version = 1\nrequire = ['lb']\n[rules]\n{rules}"))
+    };
+    with("select = ['dns']").errs("policy/not-covered", &["load balancer"]);
+    with("ignore = ['policy/not-covered']").is_clean();
+}
+
+#[test]
+fn a_file_that_was_not_read_covers_nothing_in_full() {
+    let wrapped = format!("cat << EOF > install-config.yaml\n{}EOF\n", Lab::dnsmasq().read("install-config.yaml"));
+    assert!(coverage(&Lab::dnsmasq().write("install-config.yaml", wrapped)).starts_with("partial"));
+    assert_eq!(coverage(&Lab::dnsmasq().write("haproxy.cfg", "")), "full full full none full not-needed");
+}

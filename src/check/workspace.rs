@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use time::OffsetDateTime;
 
 use super::baseline::Baseline;
@@ -136,8 +137,30 @@ impl<'a> Workspace<'a> {
         }
         let unlisted: Vec<&Document> =
             documents().filter(|document| !listed().any(|site| self.lists(site, document))).collect();
-        grouping.add_discovered(self.sources, &unlisted);
+        let (live, samples) = self.without_stray_samples(unlisted);
+        grouping.add_discovered(self.sources, &live);
+        grouping.add_discovered(self.sources, &samples);
         grouping
+    }
+
+    /// Beside a live cluster, samples form sites of their own. One that is the only server of its kind is all that can be
+    /// checked of that server, and a copy is passed over in favour of its original, so those stay.
+    fn without_stray_samples<'d>(&self, documents: Vec<&'d Document>) -> (Vec<&'d Document>, Vec<&'d Document>) {
+        let file = |document: &Document| self.sources.file(document.root());
+        let live: Vec<&Document> =
+            documents.iter().copied().filter(|document| !self.is_sample(file(document))).collect();
+        if live.len() == documents.len() || live.iter().all(|document| document.facts.clusters.is_empty()) {
+            return (documents, Vec::new());
+        }
+        let kinds: FxHashSet<_> = live.iter().map(|document| document.kind()).collect();
+        let places: FxHashSet<_> = live.iter().map(|document| (document.kind(), file(document).folder())).collect();
+        documents.into_iter().partition(|document| {
+            let Facts { name_servers, dhcp_servers, balancers, .. } = &document.facts;
+            let is_server = !(name_servers.is_empty() && dhcp_servers.is_empty() && balancers.is_empty());
+            let (kind, folder) = (document.kind(), file(document).folder());
+            let is_shelved = liveness::is_shelf(folder);
+            places.contains(&(kind, folder)) || is_shelved || (is_server && !kinds.contains(kind))
+        })
     }
 
     /// One for each group, in the same order.

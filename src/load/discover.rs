@@ -96,21 +96,26 @@ type Content = (Vec<u8>, Option<Unread>);
 
 fn walk(files: &dyn FileSystem, folder: &Path, roots: &[PathBuf], excluded: &Patterns) -> io::Result<Vec<Found>> {
     let (top, patterns) = (files.working_folder().relative(folder), excluded.clone());
-    let enters =
-        move |folder: &Path| !SKIPPED_FOLDERS.iter().any(|name| folder.ends_with(name)) && !patterns.fits(folder, true);
+    let enters = move |folder: &Path| !is_skipped_folder(folder) && !patterns.fits(folder, true);
     let found = |Entry { path: on_disk, is_link }| {
         if is_skipped(&on_disk.file_name()?.to_string_lossy()) || excluded.fits(&on_disk, false) {
             return None;
         }
         let inside = on_disk.strip_prefix(folder).ok()?.to_string_lossy();
-        let path = paths::join(&top, &inside.replace(std::path::MAIN_SEPARATOR, "/"));
+        let mut path = paths::join(&top, &inside.replace(std::path::MAIN_SEPARATOR, "/"));
         let mut way = Way::Walked;
         if is_link {
             // A link is followed only to a file that is itself among the inputs.
             let target = files.real_path(&on_disk).ok();
-            if target.as_ref().is_some_and(|target| !files.is(target, Kind::File)) {
-                return None;
-            } else if !target.is_some_and(|target| roots.iter().any(|root| target.starts_with(root))) {
+            let is_outside = !target.as_ref().is_some_and(|target| roots.iter().any(|root| target.starts_with(root)));
+            match target.and_then(|target| files.kind(&target).ok()) {
+                Some(Kind::Folder) if is_outside && !is_skipped_folder(&on_disk) && !excluded.fits(&on_disk, true) => {
+                    path.push('/')
+                }
+                Some(Kind::Folder | Kind::Other) => return None,
+                Some(Kind::File) | None => {}
+            }
+            if is_outside {
                 // One that was copied from a machine means a file of that machine.
                 way = machine_folder(&path).is_none().then_some(Way::LinkedOutside)?;
             }
@@ -148,6 +153,10 @@ fn opens_like_input(path: &str, opening: &[u8]) -> bool {
 fn is_mentioned(path: &str, contents: &[Option<Content>]) -> bool {
     let name = memchr::memmem::Finder::new(path.rsplit('/').next().unwrap_or(path));
     contents.par_iter().flatten().any(|(bytes, unread)| unread.is_none() && name.find(bytes).is_some())
+}
+
+fn is_skipped_folder(folder: &Path) -> bool {
+    SKIPPED_FOLDERS.iter().any(|name| folder.ends_with(name))
 }
 
 /// A zone is often named after its domain, and `.md` or `.rs` may end one.

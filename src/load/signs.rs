@@ -13,6 +13,8 @@ pub struct Unread {
     pub partial_kinds: Vec<String>,
     pub plain_endings: Vec<String>,
     pub own_endings: Vec<String>,
+    pub own_marks: Vec<String>,
+    pub secret_names: Vec<String>,
     pub usual_names: Vec<String>,
     pub likely_names: Vec<String>,
     #[serde(rename = "sign")]
@@ -27,6 +29,8 @@ pub struct Sign {
     pub words: Vec<Vec<String>>,
     pub addresses: bool,
     pub plain: bool,
+    /// With one of these words it is not plain after all.
+    pub listed_if: Vec<String>,
     /// No dialect reads this, whatever else it took from the file.
     pub even_if_read: bool,
 }

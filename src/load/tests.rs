@@ -150,3 +150,17 @@ fn an_encrypted_agent_config_still_tells_the_method() {
     lab.install(|install| assert_eq!(install.method, crate::site::cluster::Method::AgentVip));
     lab.finds_only(&["syntax/unread"]);
 }
+
+#[test]
+fn an_encrypted_file_that_another_refers_to_is_a_warning_and_a_secret_is_not_listed() {
+    const LOCKED: &str = "\0GITCRYPT\0abc";
+    Lab::example("fleet").write("clusters/dock.yaml", LOCKED).warns("syntax/unread", &["dock.yaml", "git-crypt"]);
+    Lab::dnsmasq().write("cluster.hosts", LOCKED).warns("syntax/unread", &["cluster.hosts", "git-crypt"]);
+    assert!(unread(&Lab::dnsmasq().write("pull-secret.json", LOCKED)).is_empty());
+}
+
+#[test]
+fn a_script_that_asks_for_the_names_is_no_name_server() {
+    let script = "dig api-int.lab.example.test @10.10.0.2\ndig a.apps.lab.example.test @10.10.0.2\n";
+    Lab::dnsmasq().write("verify.sh", script).is_clean();
+}

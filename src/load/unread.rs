@@ -1,6 +1,7 @@
 //! What looks like part of an install and was not understood, wholly or in part.
 
 use std::net::Ipv4Addr;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,6 +66,15 @@ pub(super) fn find(
         }
     }
     let supplying: FxHashSet<FileId> = used.iter().map(|line| line.file).collect();
+    // Only a repository with an encrypted file needs these.
+    let mentioned = LazyLock::new(|| {
+        let referring =
+            given.iter().filter(|file| read.contains_key(&file.id) || file.name().starts_with("kustomization."));
+        referring
+            .flat_map(|file| file.text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)))
+            .collect::<FxHashSet<&str>>()
+    });
+    let mentioned = |name: &str| mentioned.contains(name);
     let judge = |&file: &&File| {
         if let Some((span, reason)) = accounted.get(&file.id) {
             return Some(UnreadFile { span: *span, reason: reason.clone(), weight: Weight::Accounted });
@@ -74,7 +84,8 @@ pub(super) fn find(
         if is_whole == Some(true) && !file.text.contains("\nkind:") {
             return None;
         }
-        let mut unread = closed(file).or_else(|| by_signs(file, is_whole, supplying.contains(&file.id), &used))?;
+        let mut unread =
+            closed(file, &mentioned).or_else(|| by_signs(file, is_whole, supplying.contains(&file.id), &used))?;
         if consumed(file.id) || supplying.contains(&file.id) {
             unread.weight = Some(Weight::Accounted).filter(|_| unread.weight != Weight::IfNamed)?;
         }
@@ -87,14 +98,15 @@ fn is_partial(kind: &str) -> bool {
     UNREAD.partial_kinds.iter().any(|partial| partial == kind)
 }
 
-fn ends_the_reading(defect: &Defect) -> bool {
-    const CODES: [&str; 6] = [
+pub fn ends_the_reading(defect: &Defect) -> bool {
+    const CODES: [&str; 7] = [
         "file/linked-outside",
         "file/merge-conflict",
         "file/mostly-refused",
         "file/nul-bytes",
         "file/pasted-spaces",
         "jinja/not-rendered",
+        "openshift-install/wrapped-in-shell",
     ];
     matches!(defect.effect, Effect::OverLimit | Effect::Unreadable | Effect::Unread) || CODES.contains(&defect.code)
 }
@@ -128,17 +140,30 @@ fn has_ending(file: &File, endings: &[String]) -> bool {
 }
 
 /// A file or folder whose text cannot be seen.
-fn closed(file: &File) -> Option<UnreadFile> {
+fn closed(file: &File, is_mentioned: &impl Fn(&str) -> bool) -> Option<UnreadFile> {
     let is_folder = file.path.ends_with('/');
-    let reason = match (&file.unread, Obstacle::of(file)) {
-        (Some(source::Unread::Failed(error)), _) => format!("it cannot be read: {}", error.kind()),
-        (_, Some(Obstacle::Encrypted(tool))) => format!("it is encrypted with {tool}"),
+    let is_variables = file.path.contains("vars") || file.name().contains("vault");
+    let (reason, weight) = match (&file.unread, Obstacle::of(file)) {
+        (Some(source::Unread::LinkedOutside), _) if is_folder => {
+            ("it is a link to a folder outside the given paths".to_owned(), Weight::Listed)
+        }
+        (Some(source::Unread::Failed(error)), _) => {
+            let is_own = is_variables || has_ending(file, &UNREAD.own_endings);
+            let weight = if is_own { Weight::Listed } else { Weight::IfNamed };
+            (format!("it cannot be read: {}", error.kind()), if is_folder { Weight::Plain } else { weight })
+        }
+        (_, Some(Obstacle::Encrypted(tool))) => {
+            let name = file.name().to_ascii_lowercase();
+            let is_secret =
+                UNREAD.secret_names.iter().any(|word| name.contains(word)) || file.text.contains("kind: Secret");
+            let weight = match is_variables {
+                false if is_secret => Weight::IfNamed,
+                false if is_mentioned(file.name()) => Weight::Plain,
+                _ => Weight::Listed,
+            };
+            (format!("it is encrypted with {tool}"), weight)
+        }
         _ => return None,
-    };
-    let weight = match () {
-        () if is_folder => Weight::Plain,
-        () if has_ending(file, &UNREAD.own_endings) || file.path.contains("vars") => Weight::Listed,
-        () => Weight::IfNamed,
     };
     Some(UnreadFile { span: file.first_line(), reason, weight })
 }
@@ -146,6 +171,9 @@ fn closed(file: &File) -> Option<UnreadFile> {
 /// `is_whole` says how much of the file was read, if any. Of one that `supplies` a template, only idle addresses count.
 fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSet<Span>) -> Option<UnreadFile> {
     let text: String = file.opening().lines().map(squeezed).chain(["\n".to_owned()]).collect();
+    if UNREAD.own_marks.iter().any(|mark| text.contains(mark)) {
+        return None;
+    }
     let first_of = |words: &Vec<String>| words.iter().filter_map(|word| text.find(word.as_str())).min();
     let evidence = |sign: &Sign| {
         let at = sign.words.iter().map(first_of).collect::<Option<Vec<_>>>()?[0];
@@ -164,6 +192,7 @@ fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSe
         return Some(UnreadFile { span: file.first_line(), reason: "no reader recognises it".to_owned(), weight });
     };
     let is_plain = sign.plain
+        && first_of(&sign.listed_if).is_none()
         && has_ending(file, &UNREAD.plain_endings)
         && !liveness::is_note(file)
         && plain_name(file.name()).len() == file.name().len();

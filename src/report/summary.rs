@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::Style;
 use super::text::inert;
 use crate::check::{Covered, Extent, NotCheckedRule, Report, ReportedFinding, ReportedSite};
-use crate::finding::Severity;
+use crate::finding::{Effect, Severity};
 use crate::settings::Area;
 use crate::source::spelling::{and_list, count};
 
@@ -39,7 +39,10 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
 pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     let mut tallies: Vec<Tally<'_>> =
         report.sites.iter().map(|site| Tally { sites: vec![site], ..Tally::default() }).collect();
-    report.findings.iter().for_each(|finding| tallies[finding.site_index].findings.push(finding));
+    // Such a file is in no site.
+    let (of_unread, of_sites): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| finding.rule == Effect::Unread.rule() && finding.code.is_none());
+    of_sites.into_iter().for_each(|finding| tallies[finding.site_index].findings.push(finding));
     report.not_checked.iter().for_each(|skipped| tallies[skipped.site_index].not_checked.push(skipped));
     let (installs, loose): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|tally| tally.sites[0].method.is_some());
 
@@ -71,7 +74,13 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
             .unread
             .iter()
             .map(|own| if has_room { format!("{} ({})", own.path, own.reason) } else { own.path.clone() });
-        lines.push(format!("not understood, wholly or in part: {}", listing(files, style)));
+        let found = (!of_unread.is_empty())
+            .then(|| format!("; {}", Tally { findings: of_unread, ..Tally::default() }.found(style)));
+        lines.push(format!(
+            "not understood, wholly or in part: {}{}",
+            listing(files, style),
+            found.unwrap_or_default()
+        ));
     }
     if !report.excused.is_empty() {
         lines.push(format!("{} excused by comments, waivers or the baseline", count(report.excused.len(), "finding")));
@@ -104,8 +113,10 @@ fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
     }
 }
 
-fn name_of(path: &str, style: Style) -> &str {
-    path.rsplit('/').next().filter(|_| !style.verbose).unwrap_or(path)
+/// Without their folders, unless those tell them apart.
+fn names_of(paths: &[String], style: Style) -> String {
+    let names: IndexSet<&str> = paths.iter().filter_map(|path| path.rsplit('/').next()).collect();
+    if style.verbose || names.len() < paths.len() { and_list(paths) } else { and_list(names) }
 }
 
 /// All of them if asked, else the first few.
@@ -151,9 +162,8 @@ impl<'r> Tally<'r> {
             let is_source = !matches!(area, Area::Cluster | Area::Nodes);
             if let [own] = all[..] {
                 covered.extend(
-                    (is_source && !own.files.is_empty()).then(|| {
-                        format!("{name} from {}", and_list(own.files.iter().map(|path| name_of(path, style))))
-                    }),
+                    (is_source && !own.files.is_empty())
+                        .then(|| format!("{name} from {}", names_of(&own.files, style))),
                 );
                 lacking.extend(own.lack.as_ref().map(|lack| match own.extent {
                     Extent::Partial => format!("part of {name} ({lack})"),

@@ -32,8 +32,12 @@ impl Selector {
 
 impl RuleSettings {
     pub fn is_selected(&self, names: &[&str]) -> bool {
-        let any = |selectors: &[Selector]| selectors.iter().any(|selector| selector.selects(names));
-        (self.select.is_empty() || any(&self.select)) && !any(&self.ignore)
+        (self.select.is_empty() || self.select.iter().any(|selector| selector.selects(names)))
+            && !self.is_ignored(names)
+    }
+
+    pub fn is_ignored(&self, names: &[&str]) -> bool {
+        self.ignore.iter().any(|selector| selector.selects(names))
     }
 
     /// The entry for the narrowest name counts.

@@ -23,7 +23,7 @@ fn is_prompt(line: &str) -> bool {
     line.starts_with("$ ") || prompt.is_some_and(names_user)
 }
 
-/// Whether a path, taken from the folder that the user gave, is that of a sample.
+/// Whether a path, taken from the folder that the user gave, is that of a sample or a backup.
 pub fn is_sample(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
@@ -34,8 +34,25 @@ pub fn is_sample(path: &str) -> bool {
         _ => false,
     };
     is_example
+        || is_backup(folders, name)
         || name.split(['-', '_', '.']).any(|word| word.trim_end_matches(char::is_numeric) == "sample")
         || folders.split('/').any(|folder| SAMPLE_FOLDERS.contains(&folder))
+}
+
+/// Whether a folder holds what is no longer used. A standby's files may lie in `backup/`.
+pub fn is_shelf(folder: &str) -> bool {
+    folder.split('/').any(|part| matches!(part, "old" | "archive" | "archived"))
+}
+
+/// The installer deletes its own files, so a backup of one of those may be the copy that is used.
+fn is_backup(folders: &str, name: &str) -> bool {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
+    let is_dated =
+        name.len() >= stem.len() + 9 && FORMAT_ENDINGS.iter().any(|ending| stem.ends_with(&format!(".{ending}")));
+    let is_copy = is_dated
+        || [".bak", ".old", ".orig", ".backup"].iter().any(|ending| stem.ends_with(ending))
+        || is_shelf(folders);
+    is_copy && !name.contains("install-config") && !name.contains("agent-config")
 }
 
 #[cfg(test)]
@@ -54,6 +71,12 @@ mod tests {
         {
             assert!(!is_sample(path), "{path}");
         }
+    }
+
+    #[test]
+    fn a_backup_is_no_live_file_unless_the_installer_ate_the_original() {
+        assert!(["haproxy.cfg.bak", "dhcpd.conf.20261201", "old/haproxy.cfg"].into_iter().all(is_sample));
+        assert!(!["install-config.yaml.bak", "db.192.168.100.200", "backup/haproxy.cfg"].into_iter().any(is_sample));
     }
 
     #[test]

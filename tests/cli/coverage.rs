@@ -71,3 +71,20 @@ fn a_code_can_be_explained() {
     assert!(run.status == 0 && run.stdout.contains("syntax/version-dependent"), "{run:#?}");
     assert!(Scratch::new().run(&["explain", "haproxy/no-final-newlin"]).stderr.contains("did you mean"));
 }
+
+#[test]
+fn an_earlier_report_is_not_listed() {
+    let scratch = Scratch::example("broken-missing-bootstrap");
+    for format in ["human", "concise", "json", "sarif", "github", "gitlab", "junit"] {
+        scratch.run(&["check", "--output", &format!("{format}=report.{format}")]);
+    }
+    assert_eq!(scratch.run(&["check", "--format", "json"]).json()["unread"], serde_json::json!([]));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_folder_outside_is_listed() {
+    let (scratch, elsewhere) = (Scratch::example("upi-dnsmasq"), Scratch::new());
+    std::os::unix::fs::symlink(elsewhere.path(), scratch.path().join("lb")).unwrap();
+    assert_eq!(scratch.run(&["check", "--format", "json"]).json()["unread"][0]["path"], "lb/");
+}

@@ -131,3 +131,18 @@ fn each_site_of_a_fleet_is_judged_by_itself() {
     let repaired = (0..50).fold(Lab::empty(), |fleet, index| fleet.with(&format!("s{index}"), site(index))).repaired();
     assert!((0..50).all(|index| repaired.read(&format!("s{index}/haproxy.cfg")).contains("10.10.0.9:6443")));
 }
+
+#[test]
+fn an_address_that_only_one_record_gives_is_not_spread() {
+    let lab = Lab::dnsmasq().drop_lines("cluster.hosts", "api-int");
+    lab.repaired().is_clean();
+    let mistyped = lab.replace("cluster.hosts", "10.10.0.2   api.lab", "10.10.0.3   api.lab");
+    assert_eq!(mistyped.repaired().read("cluster.hosts"), mistyped.read("cluster.hosts"));
+}
+
+#[test]
+fn a_member_that_was_commented_out_is_not_put_back() {
+    let drained =
+        Lab::dnsmasq().replace("haproxy.cfg", "server master2 10.10.0.12:6443", "# server master2 10.10.0.12:6443");
+    assert_eq!(drained.repaired().read("haproxy.cfg"), drained.read("haproxy.cfg"));
+}

@@ -52,7 +52,7 @@ fn unresolved(install: &Install<'_>, reservation: &Reservation) -> Option<Flaw> 
     install.dns.addresses(name).absence()?;
     let remedy = "Correct the name, or write the address.".to_owned();
     Some(Flaw {
-        kind: crate::site::dns::FlawKind::UnresolvedName,
+        kind: crate::site::FlawKind::UnresolvedName,
         reason: format!("its address is that of {name}, which does not resolve"),
         remedy,
         repair: None,
@@ -71,7 +71,7 @@ fn unserved(install: &Install<'_>, server: &DhcpServer, reservation: &Reservatio
             && subnet.ranges.iter().all(|range| !surroundings.contains(range.first))
     };
     let flaw = || Flaw {
-        kind: crate::site::dns::FlawKind::NoRange,
+        kind: crate::site::FlawKind::NoRange,
         reason: format!("no range lies in its network, {network}"),
         remedy: format!("Serve a range in {network}; a static one will do."),
         repair: None,

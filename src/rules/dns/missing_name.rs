@@ -9,9 +9,10 @@ use crate::network::resolve::Outcome;
 use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
-use crate::site::Name;
+use crate::site::balancer::Bound;
 use crate::site::cluster::{Method, Role};
 use crate::site::dns::{Part, Provenance, Record, Typo};
+use crate::site::{Host, Name};
 use crate::source::{Span, Spanned, spelling};
 
 pub const RULE: Rule = Rule {
@@ -275,12 +276,13 @@ fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
     let is_one_balancer =
         || install.site.balancers.len() == 1 && install.services.iter().all(|service| !service.routes.is_empty());
     let mut addresses: Vec<Spanned<IpAddr>> = vips.iter().filter_map(|vip| vip.into_known()).collect();
+    let other_front = if front == Front::Api { Front::Ingress } else { Front::Api };
     let mut is_sure = true;
     if addresses.is_empty() {
         addresses = of_names(front);
     }
     if addresses.is_empty() && is_one_balancer() {
-        addresses = of_names(if front == Front::Api { Front::Ingress } else { Front::Api });
+        addresses = of_names(other_front);
         // A balancer with several addresses may keep one for each front.
         is_sure = install.site.floating_addresses.len() < 2;
     }
@@ -288,6 +290,11 @@ fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
     if addresses.iter().any(|other| other.value != address) {
         return None;
     }
+    // One record alone may be the mistyped one, if the other front lies elsewhere.
+    is_sure &= !vips.is_empty()
+        || of_names(front).is_empty()
+        || of_names(other_front).is_empty()
+        || has_witness(install, address);
     let sibling = sibling(install, name)?;
     let server =
         install.site.name_servers.iter().find(|server| server.records().any(|record| std::ptr::eq(record, sibling)))?;
@@ -303,6 +310,14 @@ fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
         },
     };
     Some(repair.inferred(addresses.iter().map(|address| address.span), is_sure))
+}
+
+/// Whether more than one record, or a balancer's own settings, give the address.
+fn has_witness(install: &Install<'_>, address: IpAddr) -> bool {
+    let mut listeners = install.site.balancers.iter().flat_map(|balancer| &balancer.listeners);
+    install.site.records().filter(|record| record.address() == Some(address)).nth(1).is_some()
+        || install.site.floating_addresses.iter().any(|floating| floating.address.value == Some(address))
+        || listeners.any(|listener| listener.address == Bound::Only(Host::Address(address)))
 }
 
 /// A record at or under one route's name keeps the wildcard from answering for it.

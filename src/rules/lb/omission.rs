@@ -16,7 +16,10 @@ pub(super) fn is_plain(install: &Install<'_>, route: &ServiceRoute<'_, '_>, inde
     let node = &install.nodes[index];
     let is_known = routes::is_corroborated(node) || !install.nodes.iter().any(routes::is_corroborated);
     let has_place = route.memberships.iter().any(|membership| membership.node == Some(index));
+    // Bootstrap is taken out after each install. Any other node was taken out for a reason.
+    let is_drained = has_place && !node.is(Role::Bootstrap);
     is_known
+        && !is_drained
         && grounds::is_settled(node)
         && (route.carries_routers() || has_place || !route.is_full(install))
         && has_sound_members(install, route, node)
