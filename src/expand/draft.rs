@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::traced::Traced;
 use crate::source::{Encoding, File, Hole, Origin, Segment, Sources, Span, Variant, placeholder};
 
 pub struct Draft {
@@ -17,6 +18,16 @@ impl Draft {
     pub fn new(source: &File, text: String, deployed_as: String, variant: Option<Variant>) -> Self {
         let origin = Origin { deployed_as: Some(deployed_as), variant, ..Origin::embedded(source.first_line()) };
         Self { text, encoding: Encoding::Utf8, origin, secrets: Vec::new() }
+    }
+
+    pub fn of(source: &File, traced: Traced, deployed_as: String, variant: Option<Variant>) -> Self {
+        let (text, segments) = traced.into_segments();
+        let mut draft = Self::new(source, text, deployed_as, variant);
+        for (segment, is_secret) in segments {
+            draft.secrets.extend(is_secret.then(|| segment.range.clone()));
+            draft.origin.segments.push(segment);
+        }
+        draft
     }
 
     /// These bytes are those at `from`. Like the next, it is called in the order of the text.

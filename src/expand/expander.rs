@@ -21,7 +21,7 @@ pub struct Readers {
 
 pub struct Inputs<'i, 'a> {
     pub sources: &'a Sources,
-    /// In the order of their paths, with the outputs of other engines in their sources' places.
+    /// In the order of their paths, with the outputs of other engines under their sources' paths.
     pub files: &'i [&'a File],
     /// Those that the engine has not yet been shown, and did not write. It expands no others.
     pub fresh: &'i FxHashSet<FileId>,
@@ -31,7 +31,7 @@ pub struct Inputs<'i, 'a> {
 
 #[derive(Default)]
 pub struct Expansion<'a> {
-    /// Files that are not read as they stand. Their outputs take their places.
+    /// Files that are not read as they stand.
     pub consumed: FxHashSet<FileId>,
     pub outputs: Vec<Output<'a>>,
     /// Those of the engine's own files.
@@ -40,7 +40,7 @@ pub struct Expansion<'a> {
     pub kinds: FxHashMap<FileId, &'static str>,
 }
 
-/// One filling of one consumed file. What it lacked is said only if a reader takes the result.
+/// One text that was made from one file. What it lacked is said only if a reader takes the result.
 pub struct Output<'a> {
     pub source: &'a File,
     /// None if too little is known for it to be read at all.

@@ -3,12 +3,23 @@
 pub mod ansible;
 mod budget;
 mod draft;
+mod emit;
 mod expander;
+mod helm;
+mod kustomize;
 mod rounds;
+mod secrets;
+mod shell;
+mod terraform;
+mod traced;
+mod tree;
+mod value;
 mod variables;
 
 pub use expander::{Expander, Readers};
 pub use rounds::{Faulty, run};
 pub use variables::Variables;
 
-pub const EXPANDERS: &[&dyn Expander] = &[&ansible::Ansible];
+/// An engine takes its templates before a later one can mistake them for its own.
+pub const EXPANDERS: &[&dyn Expander] =
+    &[&terraform::Terraform, &helm::Helm, &ansible::Ansible, &kustomize::Kustomize, &shell::Shell, &secrets::Secrets];

@@ -8,9 +8,11 @@ use super::expander::{Expander, Expansion, Inputs, Readers};
 use crate::finding::{Defect, Effect};
 use crate::source::{File, FileId, Sources, limits};
 
+const GENERATED: &str = "generated";
+
 #[derive(Default)]
 pub struct Expanded<'a> {
-    /// The input files in their order, with each consumed one replaced by its outputs.
+    /// The input files in their order, each followed by its outputs, and without those that were consumed.
     pub files: Vec<&'a File>,
     pub faulty: Vec<Faulty<'a>>,
     /// Sorted, each once.
@@ -49,7 +51,7 @@ pub fn run<'a>(
     if let Some(&file) = expanded.files.iter().find(|file| unseen.iter().any(|unseen| unseen.contains(&file.id))) {
         let defect =
             Defect::over_limit("rounds of files that write files", limits::EXPANSION_ROUNDS, file.first_line());
-        expanded.faulty.push(Faulty { file, kind: "generated", defects: vec![defect] });
+        expanded.faulty.push(Faulty { file, kind: GENERATED, defects: vec![defect] });
     }
     expanded.missing_variables.sort_unstable();
     expanded.missing_variables.dedup();
@@ -71,16 +73,14 @@ impl<'a> Expanded<'a> {
             self.missing_variables.extend(output.missing.into_iter().filter(|_| is_read));
         }
         for file in std::mem::take(&mut self.files) {
-            match consumed.contains(&file.id) {
-                true => self.files.extend(by_source.remove(&file.id).unwrap_or_default()),
-                false => self.files.push(file),
-            }
+            self.files.extend((!consumed.contains(&file.id)).then_some(file));
+            self.files.extend(by_source.remove(&file.id).unwrap_or_default());
         }
         defects.sort_by_key(Defect::span);
         defects.dedup_by_key(|defect| defect.span());
         self.faulty.extend(defects.chunk_by(|a, b| a.span().file == b.span().file).map(|defects| {
             let file = sources.file(defects[0].span().file);
-            Faulty { file, kind: kinds[&file.id], defects: defects.to_vec() }
+            Faulty { file, kind: kinds.get(&file.id).copied().unwrap_or(GENERATED), defects: defects.to_vec() }
         }));
     }
 }

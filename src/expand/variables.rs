@@ -1,7 +1,7 @@
 //! The variables of `-e`.
 
 use crate::formats::inventory::{self as syntax, Assignment, Data, VariableFile};
-use crate::source::{Error, File, Sources};
+use crate::source::{Error, File, FileId, Sources};
 
 #[derive(Debug, Default)]
 pub struct Variables {
@@ -9,6 +9,18 @@ pub struct Variables {
     pub(super) assignments: Vec<Assignment>,
     /// One of the files is encrypted, so it may define anything.
     pub(super) is_partly_hidden: bool,
+    /// In their order, for the engines that type values in their own way.
+    pub(super) given: Vec<Given>,
+}
+
+#[derive(Debug)]
+pub(super) enum Given {
+    /// `KEY=VALUE`, as the place of this one among the assignments.
+    Pair(usize),
+    /// A mapping in YAML or JSON.
+    Values(FileId),
+    /// Lines of `NAME=VALUE`: a tfvars or an environment file.
+    Settings(FileId),
 }
 
 impl Variables {
@@ -25,11 +37,17 @@ impl Variables {
                 None => sources.add("--extra-vars".to_owned(), argument.clone().into_bytes()),
             };
             if !argument.starts_with(['@', '{', '[']) {
-                variables
-                    .assignments
-                    .extend(pairs(file).ok_or("-e takes KEY=VALUE, @FILE or a YAML mapping in braces")?);
+                for pair in pairs(file).ok_or("-e takes KEY=VALUE, @FILE or a YAML mapping in braces")? {
+                    variables.given.push(Given::Pair(variables.assignments.len()));
+                    variables.assignments.push(pair);
+                }
                 continue;
             }
+            if opens_with_assignment(file) {
+                variables.given.push(Given::Settings(file.id));
+                continue;
+            }
+            variables.given.push(Given::Values(file.id));
             match syntax::variable_file(file) {
                 VariableFile::Read(read) => variables.assignments.extend(read),
                 VariableFile::Encrypted => variables.is_partly_hidden = true,
@@ -38,6 +56,14 @@ impl Variables {
         }
         Ok(variables)
     }
+}
+
+fn opens_with_assignment(file: &File) -> bool {
+    let is_remark =
+        |line: &&str| line.is_empty() || ["#", "//", "/*", "*", "set "].iter().any(|mark| line.starts_with(mark));
+    let first = file.text.lines().map(str::trim).find(|line| !is_remark(line)).unwrap_or_default();
+    let name = first.strip_prefix("export ").unwrap_or(first).split_once('=').map_or("", |(name, _)| name.trim());
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
 }
 
 /// Such values are always strings.

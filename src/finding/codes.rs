@@ -16,6 +16,11 @@ const FILES: &[&str] = &[
     include_str!("../../policies/defects/dhcp.toml"),
     include_str!("../../policies/defects/dns.toml"),
     include_str!("../../policies/defects/host.toml"),
+    include_str!("../../policies/defects/hosted.toml"),
+    include_str!("../../policies/defects/shell.toml"),
+    include_str!("../../policies/defects/kustomize.toml"),
+    include_str!("../../policies/defects/helm.toml"),
+    include_str!("../../policies/defects/terraform.toml"),
 ];
 
 /// By code: `program/what-is-wrong`. Released codes never change.

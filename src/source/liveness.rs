@@ -47,8 +47,10 @@ pub fn is_shelf(folder: &str) -> bool {
 /// The installer deletes its own files, so a backup of one of those may be the copy that is used.
 fn is_backup(folders: &str, name: &str) -> bool {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
-    let is_dated =
-        name.len() >= stem.len() + 9 && FORMAT_ENDINGS.iter().any(|ending| stem.ends_with(&format!(".{ending}")));
+    let date = name[stem.len()..].trim_start_matches(['-', '_', '.']);
+    let is_dated = date.len() >= 8
+        && date.starts_with("20")
+        && FORMAT_ENDINGS.iter().any(|ending| stem.ends_with(&format!(".{ending}")));
     let is_copy = is_dated
         || [".bak", ".old", ".orig", ".backup"].iter().any(|ending| stem.ends_with(ending))
         || is_shelf(folders);
@@ -76,7 +78,11 @@ mod tests {
     #[test]
     fn a_backup_is_no_live_file_unless_the_installer_ate_the_original() {
         assert!(["haproxy.cfg.bak", "dhcpd.conf.20261201", "old/haproxy.cfg"].into_iter().all(is_sample));
-        assert!(!["install-config.yaml.bak", "db.192.168.100.200", "backup/haproxy.cfg"].into_iter().any(is_sample));
+        assert!(
+            !["install-config.yaml.bak", "db.192.168.100.200", "grub.cfg-01-52-54-00-20-00-12", "backup/haproxy.cfg"]
+                .into_iter()
+                .any(is_sample)
+        );
     }
 
     #[test]

@@ -3,8 +3,12 @@
 mod ansible;
 mod dnsmasq;
 mod haproxy;
+mod helm;
+mod kustomize;
 mod live;
 mod named;
 mod repairs;
+mod shell;
 #[path = "../support/mod.rs"]
 mod support;
+mod terraform;

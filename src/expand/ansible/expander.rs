@@ -5,10 +5,11 @@ use rustc_hash::FxHashSet;
 use super::plan::{Job, Plan};
 use super::plays::{self, Walk};
 use super::repository::Repository;
-use super::tree::{Tree, is_named_as_template, is_playbook, role_of, without_template_ending};
+use super::tree::{is_named_as_template, is_playbook, role_of, without_template_ending};
 use super::{jinja, output};
 use crate::expand::budget::Budget;
 use crate::expand::expander::{Expander, Expansion, Inputs};
+use crate::expand::tree::Tree;
 use crate::formats::inventory::has_jinja;
 use crate::source::{File, FileId};
 

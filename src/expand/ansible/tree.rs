@@ -1,36 +1,18 @@
-//! The inputs as the folders in which Ansible looks for things.
+//! Where Ansible looks for things, and how its files are named.
 
+use crate::expand::tree::Tree;
 use crate::source::File;
-use crate::source::folders::under;
 use crate::source::paths::join;
 
-#[derive(Clone, Copy)]
-pub(super) struct Tree<'t, 'a> {
-    /// In the order of their paths.
-    pub files: &'t [&'a File],
-}
-
-impl<'t, 'a> Tree<'t, 'a> {
-    pub fn file(self, path: &str) -> Option<&'a File> {
-        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| self.files[index])
-    }
-
-    pub fn under(self, folder: &str) -> &'t [&'a File] {
-        under(self.files, folder, |file| &file.path)
-    }
-
-    pub fn directly_in(self, folder: &str) -> impl Iterator<Item = &'a File> {
-        self.under(folder).iter().copied().filter(move |file| file.folder() == folder)
-    }
-
+impl<'a> Tree<'_, 'a> {
     /// What Ansible reads for `group_vars/all` or `defaults/main`: the first of the path itself, as a
     /// file or a folder, and the path with each of its endings.
-    pub fn variable_files(self, stem: &str) -> Vec<&'a File> {
+    pub(super) fn variable_files(self, stem: &str) -> Vec<&'a File> {
         self.variable_places(stem).next().unwrap_or_default()
     }
 
     /// The files of each place that fits, though Ansible stops at the first.
-    pub fn variable_places(self, stem: &str) -> impl Iterator<Item = Vec<&'a File>> {
+    pub(super) fn variable_places(self, stem: &str) -> impl Iterator<Item = Vec<&'a File>> {
         const ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
         let is_read = move |file: &&File| {
             let ending = file.name().rfind('.').map_or("", |dot| &file.name()[dot..]);

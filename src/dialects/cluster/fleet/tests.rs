@@ -320,10 +320,10 @@ fn a_network_that_its_kustomization_leaves_out_is_no_node() {
     let elsewhere = lab().read(NETWORKS).replace("10.5", "10.9");
     let bare =
         lab().remove(HOSTS).remove(NETWORKS).write("clusters/yard/kustomization.yaml", "resources: [cluster.yaml]\n");
-    let bare = bare.write("old/networks.yaml", elsewhere);
-    let listed = bare.clone().append("kustomization.yaml", "- old/networks.yaml\n");
-    listed.errs("address/dns-mismatch", &["old/networks.yaml"]);
-    bare.write("old/kustomization.yaml", "resources: []\n").is_clean();
+    let bare = bare.write("spare/networks.yaml", elsewhere);
+    let listed = bare.clone().append("kustomization.yaml", "- spare/networks.yaml\n");
+    listed.errs("address/dns-mismatch", &["spare/networks.yaml"]);
+    bare.write("spare/kustomization.yaml", "resources: []\n").is_clean();
 }
 
 #[test]

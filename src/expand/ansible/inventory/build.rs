@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expand::ansible::tree::Tree;
+use crate::expand::tree::Tree;
 use crate::finding::{Defect, Effect};
 use crate::formats::inventory::{self as syntax, DISCARDED, HostLine, Parsed, Section, VariableFile};
 use crate::site::Gap;

@@ -11,8 +11,9 @@ use rustc_hash::FxHashSet;
 pub use build::Built;
 pub(super) use build::build;
 
-use super::tree::{Tree, is_playbook};
+use super::tree::is_playbook;
 use crate::expand::Variables;
+use crate::expand::tree::Tree;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::inventory::{self as syntax, Parsed};
