@@ -6,6 +6,7 @@ use super::{Dialect, balancer, boot, cluster, dhcp, dns, host};
 const DIALECTS: &[&[Dialect]] = &[
     cluster::install_config::DIALECTS,
     cluster::agent_config::DIALECTS,
+    cluster::pull_secret::DIALECTS,
     cluster::fleet::DIALECTS,
     cluster::manifests::DIALECTS,
     cluster::mirror::DIALECTS,

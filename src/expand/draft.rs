@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::traced::Traced;
 use crate::source::{Encoding, File, Hole, Origin, Segment, Sources, Span, Variant, placeholder};
 
+/// Names a hole that its program fills in by itself. The value is unknown, and nothing is lacking.
+pub const SUPPLIED: &str = "supplied_at_install";
+
 pub struct Draft {
     /// With a [`placeholder::unrendered`] for whatever could not be worked out.
     pub text: String,
@@ -48,7 +51,7 @@ impl Draft {
 
     pub fn finish(mut self, sources: &Sources) -> &File {
         for line in self.text.lines() {
-            for hole in placeholder::holes(line) {
+            for hole in placeholder::holes(line).filter(|hole| placeholder::hole(hole) != Some(SUPPLIED)) {
                 let start = hole.as_ptr() as usize - self.text.as_ptr() as usize;
                 let kind = if line.trim() == hole { Hole::Lines } else { Hole::Value };
                 self.origin.holes.push(kind(start..start + hole.len()));

@@ -3,6 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use crate::formats::yaml::Node;
 use crate::source::{File, Segment, Span, placeholder};
 
@@ -208,6 +211,22 @@ impl Traced {
         quoted.push_part(self, done..self.len());
         quoted.push_str("\"");
         quoted
+    }
+
+    /// Encoded so that a Secret's file, once it is decoded again, still leads to each of its lines and variables.
+    pub fn in_base64(&self) -> Self {
+        let mut by_line = Self::default();
+        self.text.split_inclusive('\n').for_each(|line| by_line.push(&self.part(line)));
+        let encoded = |run: Run| Run { range: Self::range_in_base64(run.range.clone()), verbatim: false, ..run };
+        let mut runs: Vec<Run> = by_line.runs.into_iter().map(encoded).collect();
+        let text = STANDARD.encode(&self.text);
+        runs.last_mut().into_iter().for_each(|last| last.range.end = text.len());
+        Self { text, runs }
+    }
+
+    /// The characters that stand for these bytes. Ranges that do not overlap give ones that do not.
+    pub fn range_in_base64(bytes: Range<usize>) -> Range<usize> {
+        bytes.start * 4 / 3..bytes.end * 4 / 3
     }
 
     /// The text, and each segment with whether it is secret.

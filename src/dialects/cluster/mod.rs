@@ -12,3 +12,4 @@ mod kubernetes;
 pub mod manifests;
 pub mod mirror;
 pub mod openshift_ansible;
+pub mod pull_secret;

@@ -1,11 +1,11 @@
-//! Secrets.
+//! The files of an install that Kubernetes Secrets and ConfigMaps hold.
 
-use super::expander::{Expander, Expansion, Inputs};
+mod content;
+mod expander;
+mod hive;
+mod references;
+mod select;
+#[cfg(test)]
+mod tests;
 
-pub struct Secrets;
-
-impl Expander for Secrets {
-    fn expand<'a>(&self, _: &Inputs<'_, 'a>) -> Expansion<'a> {
-        Expansion::default()
-    }
-}
+pub use expander::Secrets;

@@ -15,12 +15,9 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let stem = |span: Span| {
-        let path = &install.sources.file(span.file).path;
-        path.rsplit_once('.')
-            .map_or(path.as_str(), |(stem, _)| stem)
-            .trim_end_matches("key")
-            .trim_end_matches("cert")
-            .trim_end_matches(['-', '_', '.'])
+        let file = install.sources.file(span.file);
+        let stem = file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem);
+        (file.folder(), stem.trim_end_matches("key").trim_end_matches("cert").trim_end_matches(['-', '_', '.']))
     };
     for served in super::purpose::served(install)? {
         let leaf = served.leaf;

@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+pub use stand_in::is_for_pull_secret;
+
 use crate::finding::Defect;
 use crate::formats::schema::{Annotations, Schema};
 use crate::formats::yaml::{self, Node, Value};

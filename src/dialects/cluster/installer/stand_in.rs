@@ -58,7 +58,7 @@ fn is_enclosed(text: &str) -> bool {
 }
 
 /// Anything but an attempt at the JSON itself, plain or in base64.
-fn is_for_pull_secret(text: &str) -> bool {
+pub fn is_for_pull_secret(text: &str) -> bool {
     let is_empty = || text.replacen("auths", "", 1).chars().all(|c| !c.is_alphanumeric());
     let is_attempt = text.starts_with("eyJ") || (text.contains('{') && text.contains(':') && !is_empty());
     is_marked(text) || !is_attempt
