@@ -129,7 +129,11 @@ impl Baseline {
 impl Plain {
     fn of(finding: &ReportedFinding, folder: &Folder) -> Self {
         Self {
-            path: folder.here.rooted(&folder.path).relative(folder.here.rooted(&finding.primary().path)).into_string(),
+            path: folder
+                .here
+                .rooted(&folder.path)
+                .relative(folder.here.rooted(&finding.labels[finding.anchor].path))
+                .into_string(),
             rule: finding.rule.clone(),
             severity: finding.severity,
             message: finding.message.clone(),

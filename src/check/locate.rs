@@ -11,9 +11,11 @@ use crate::infer::{self, Install};
 use crate::rules::{self, Rule};
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, Sources, words};
+use crate::source::{FileId, Sources, Span, words};
 
 const MOST_LABELS: usize = 10;
+/// Labels of one finding that are looked at.
+const MOST_MERGED: usize = 200;
 const MOST_REPAIR_LINES: usize = 10;
 
 pub struct Locator<'l, 'a> {
@@ -43,6 +45,7 @@ impl<'l, 'a> Locator<'l, 'a> {
 
     pub fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
         let labels = self.on_disk(&finding.labels);
+        let template = self.sources.written_at(finding.labels[0].span);
         let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
         files.sort_unstable();
         files.dedup();
@@ -71,6 +74,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             message: clean(&finding.message),
             help: with_repairs(help, &plans).map(|help| clean(&help)),
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
+            anchor: labels.iter().position(|label| label.span == template).unwrap_or_default(),
             fingerprint: String::new(),
             documentation: Documentation {
                 severity: rule.severity,
@@ -101,21 +105,33 @@ impl<'l, 'a> Locator<'l, 'a> {
         Some(plan.or_else(|| Plan::in_any_dialect(change, file))?.sure_if(repair.is_sure()))
     }
 
-    /// Each label where the user wrote it, followed by the variables that supplied its text.
+    /// Each label on the line that its owner would edit, followed by the template and the other variables behind it.
     fn on_disk(&self, labels: &[Label]) -> Vec<Label> {
-        let mut placed: Vec<Label> = Vec::new();
-        for label in labels {
-            let written = Label { span: self.sources.written_at(label.span), text: label.text.clone() };
-            let variables = self.sources.variables_behind(label.span).into_iter();
-            let variables =
-                variables.map(|span| Label { span, text: "the template takes its value from here".to_owned() });
-            for label in std::iter::once(written).chain(variables) {
-                if placed.len() < MOST_LABELS && placed.iter().all(|other| other.span != label.span) {
-                    placed.push(label);
-                }
+        let written: Vec<Span> =
+            labels.iter().take(MOST_MERGED).map(|label| self.sources.written_at(label.span)).collect();
+        let mut placed: Vec<Vec<Label>> = Vec::new();
+        for (label, &template) in labels.iter().zip(&written) {
+            let is_in_one = written.iter().filter(|&&other| other == template).count() <= 2;
+            let leading = self.sources.deciding_variable(label.span, is_in_one);
+            let own = [(leading.unwrap_or(template), label.text.as_str()), (template, "the value is used here")];
+            let variables = self.sources.variables_behind(label.span).into_iter().take(MOST_LABELS);
+            let variables = variables.map(|span| (span, "the template takes a value from here"));
+            placed.push(
+                own.into_iter().chain(variables).map(|(span, text)| Label { span, text: text.to_owned() }).collect(),
+            );
+        }
+        // Where there are too many, each label's own line goes before what only explains another.
+        let mut kept = indexmap::IndexMap::<Span, (usize, usize)>::new();
+        let places = placed.iter().enumerate().flat_map(|(label, own)| (0..own.len()).map(move |rank| (label, rank)));
+        let mut places: Vec<_> = places.collect();
+        places.sort_by_key(|&(label, rank)| (rank > 0 && (label, rank) != (0, 1), label, rank));
+        for (label, rank) in places {
+            if kept.len() < MOST_LABELS {
+                kept.entry(placed[label][rank].span).or_insert((label, rank));
             }
         }
-        placed
+        kept.sort_by_key(|_, &place| place);
+        kept.into_values().map(|(label, rank)| placed[label][rank].clone()).collect()
     }
 
     fn label(&self, label: &Label, text: String) -> ReportedLabel {
@@ -175,6 +191,36 @@ mod tests {
         };
         assert!(help("OVN\u{200B}Kubernetes").contains("an invisible character"));
         assert!(!help("ovnkubernetes # a – b").contains("marked text"));
+    }
+
+    fn pool_from(members: &str, line: &str) -> Lab {
+        let template = Lab::dnsmasq().read("haproxy.cfg")
+            + "backend more\n{% for member in members %}\n"
+            + line
+            + "\n{% endfor %}\n";
+        Lab::dnsmasq()
+            .remove("haproxy.cfg")
+            .write("haproxy.cfg.j2", template)
+            .write("mine.yml", members)
+            .variable("@mine.yml")
+    }
+
+    #[test]
+    fn the_line_that_its_owner_would_edit_comes_first() {
+        let places = |lab: Lab| -> Vec<_> {
+            let report = lab.check();
+            report.findings[0]
+                .labels
+                .iter()
+                .take(2)
+                .map(|label| (label.path.clone(), label.excerpt.line.clone()))
+                .collect()
+        };
+        let line = "  server s{{ loop.index }} {{ member }}:80";
+        let in_variable = places(pool_from("members:\n- 10.0.0.1\n- 10.0.0.300\n", line));
+        assert_eq!(in_variable, [("mine.yml".into(), "- 10.0.0.300".into()), ("haproxy.cfg.j2".into(), line.into())]);
+        let in_template = places(pool_from("members:\n- 10.0.0.1\n", "  server s {{ member }}:80000"));
+        assert_eq!(in_template[0].0, "haproxy.cfg.j2");
     }
 
     #[test]

@@ -101,7 +101,10 @@ pub struct ReportedFinding {
     pub help: Option<String>,
     /// Never empty; the first is the primary one.
     pub labels: Vec<ReportedLabel>,
-    /// The same from run to run while the primary line's text is, wherever that line moves.
+    /// The label by which baselines know it: the primary one, or for a generated file that of the template.
+    #[serde(skip)]
+    pub(super) anchor: usize,
+    /// The same from run to run while that line's text is, wherever that line moves.
     pub fingerprint: String,
     #[serde(skip)]
     pub documentation: Documentation,
@@ -229,12 +232,20 @@ impl ReportedFinding {
     /// The primary line, masked, with its white space folded.
     pub(super) fn folded_line(&self) -> String {
         const LONGEST: usize = 200;
-        self.primary().excerpt.line.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST).collect()
+        self.labels[self.anchor]
+            .excerpt
+            .line
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(LONGEST)
+            .collect()
     }
 
     /// Identifies a finding to a code host, wherever its line moves. `repeat` tells twins apart.
     fn identity(&self, repeat: usize) -> String {
-        let identity = format!("{}\0{}\0{}\0{repeat}", self.rule, self.primary().path, self.folded_line());
+        let identity = format!("{}\0{}\0{}\0{repeat}", self.rule, self.labels[self.anchor].path, self.folded_line());
         let digest = ring::digest::digest(&ring::digest::SHA256, identity.as_bytes());
         digest.as_ref()[..16].iter().fold(String::new(), |mut hex, byte| {
             let _ = write!(hex, "{byte:02x}");

@@ -14,13 +14,17 @@ use crate::check::fix::{self, Event};
 use crate::check::{self, Report, Request, Session};
 use crate::report::{self, Format};
 use crate::settings::Area;
+use crate::source::files::{Kind, streams};
 use crate::source::{Error, spelling};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// Folders or files
+    /// Folders, files, pipes, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
+    /// Read standard input as the file at this path, in place of any that is saved there
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
     #[command(flatten)]
     report: ReportArguments,
     /// Also write the report to a file, in any format: sarif=preshift.sarif
@@ -54,16 +58,29 @@ pub struct Arguments {
 }
 
 pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
-    let request = arguments.request();
+    let mut request = arguments.request();
+    let name = arguments.stdin_filename.clone().unwrap_or("<stdin>".into());
+    request.paths.extend(arguments.stdin_filename.is_some().then(|| streams::STANDARD_INPUT.into()));
+    let is_stream = |path: &PathBuf| path.as_os_str() == streams::STANDARD_INPUT || session.files.is(path, Kind::Pipe);
+    if !request.paths.iter().any(is_stream) {
+        return run_on(session, arguments, &request);
+    } else if arguments.fix {
+        return Err("--fix cannot write to standard input or a pipe; use --diff".into());
+    }
+    let files = streams::capture(session.files, &mut request.paths, &name)?;
+    run_on(&Session::new(&files), arguments, &request)
+}
+
+fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Outcome {
     if arguments.fix {
-        fix::apply(session.files, &request, |event| match event {
+        fix::apply(session.files, request, |event| match event {
             Event::Written(rewrite) => {
                 tell(&format!("repaired {} in {}", spelling::count(rewrite.repairs, "finding"), rewrite.file.path));
             }
             Event::Declined { path, reason } => tell(&format!("did not repair {path}: {reason}")),
         })?;
     }
-    let mut workspace = session.load(&request)?;
+    let mut workspace = session.load(request)?;
     for path in arguments.output.iter().map(|(_, path)| path).chain(&arguments.write_baseline) {
         session.require_no_input(path, &workspace)?;
     }
@@ -76,7 +93,7 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
-    arguments.publish(session, &request, &report)?;
+    arguments.publish(session, request, &report)?;
     Ok(arguments.report.verdict(&report, &workspace.options.settings))
 }
 

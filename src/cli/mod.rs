@@ -49,7 +49,7 @@ enum Command {
     Needs(needs::Arguments),
     /// Check this machine for a role, or write a snapshot of it
     Host(host::Arguments),
-    /// Print a template as it is checked, with secrets masked
+    /// Print generated files as they are checked, with secrets masked
     Render(render::Arguments),
     /// Print an Ansible inventory as it is read, with secrets masked
     Inventory(inventory::Arguments),

@@ -21,7 +21,7 @@ pub struct SiteArguments {
     /// The clock for certificates, in RFC 3339: 2026-01-31T12:00:00Z
     #[arg(long, value_name = "TIME", value_parser = |text: &str| OffsetDateTime::parse(text, &Rfc3339))]
     now: Option<OffsetDateTime>,
-    /// Variables for templates, as in Ansible
+    /// Variables for templates: a pair, or a YAML, JSON, tfvars or environment file
     #[arg(short = 'e', long = "extra-vars", value_name = "KEY=VALUE|@FILE")]
     variables: Vec<String>,
     /// The settings to use [default: the nearest preshift.toml]

@@ -45,7 +45,9 @@ pub fn read_all<'a>(
                     way: Way::Named,
                 });
             }
-            Kind::Other => return Err(format!("{} is neither a file nor a folder", given.display()).into()),
+            Kind::Pipe | Kind::Other => {
+                return Err(format!("{} is neither a file nor a folder", given.display()).into());
+            }
         }
     }
     found.sort_unstable_by(|a, b| (&a.path, a.way).cmp(&(&b.path, b.way)));
@@ -65,7 +67,7 @@ pub fn read_all<'a>(
 pub fn read_named<'a>(files: &dyn FileSystem, sources: &'a Sources, path: &Path) -> Result<&'a File, Error> {
     let why = match files.kind(path) {
         Err(error) => error.kind().to_string(),
-        Ok(Kind::Folder | Kind::Other) => "it is not a file".to_owned(),
+        Ok(Kind::Folder | Kind::Pipe | Kind::Other) => "it is not a file".to_owned(),
         Ok(Kind::File) => match read(files, path, limits::FILE_BYTES) {
             (bytes, None) if !Encoding::is_binary(&bytes) => {
                 return Ok(sources.add(files.working_folder().relative(path), bytes));
@@ -112,7 +114,7 @@ fn walk(files: &dyn FileSystem, folder: &Path, roots: &[PathBuf], excluded: &Pat
                 Some(Kind::Folder) if is_outside && !is_skipped_folder(&on_disk) && !excluded.fits(&on_disk, true) => {
                     path.push('/')
                 }
-                Some(Kind::Folder | Kind::Other) => return None,
+                Some(Kind::Folder | Kind::Pipe | Kind::Other) => return None,
                 Some(Kind::File) | None => {}
             }
             if is_outside {

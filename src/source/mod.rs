@@ -16,6 +16,7 @@ pub mod secrets;
 mod span;
 pub mod spelling;
 mod store;
+mod variables;
 pub mod words;
 
 pub use decode::Encoding;

@@ -20,6 +20,7 @@ mod policies;
 mod render;
 mod repairs;
 mod secrets;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod trace;

@@ -14,6 +14,13 @@ fn render_prints_the_output_with_extra_variables_and_without_secrets() {
 }
 
 #[test]
+fn render_prints_all_that_was_checked_in_a_folder() {
+    let run = Scratch::example("templated").run(&["render"]);
+    assert!(run.stdout.contains(", from templates/install-config.yaml.j2 <==\n"), "{run:#?}");
+    assert!(run.stdout.contains("22623"));
+}
+
+#[test]
 fn render_says_why_it_cannot() {
     let site = Scratch::example("templated");
     let run = site.run(&["render", "site.yml"]);

@@ -26,6 +26,8 @@ impl FileSystem for Disk {
         Ok(match fs::metadata(Path::new(".").join(path))? {
             found if found.is_file() => Kind::File,
             found if found.is_dir() => Kind::Folder,
+            #[cfg(unix)]
+            found if std::os::unix::fs::FileTypeExt::is_fifo(&found.file_type()) => Kind::Pipe,
             _ => Kind::Other,
         })
     }

@@ -3,6 +3,7 @@
 mod disk;
 mod overlay;
 mod saving;
+pub mod streams;
 mod system;
 
 pub use disk::Disk;

@@ -28,6 +28,11 @@ impl<'f> Overlay<'f> {
         self
     }
 
+    /// Whether the file is one of those in memory.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.files.contains_key(&self.here.rooted(path))
+    }
+
     /// The paths, from `path` on, of the files at or under it.
     fn within(&self, path: &Path) -> impl Iterator<Item = &str> {
         let top = self.here.rooted(path);
@@ -36,6 +41,11 @@ impl<'f> Overlay<'f> {
 
     fn base(&self) -> io::Result<&'f dyn FileSystem> {
         self.base.ok_or(ErrorKind::NotFound.into())
+    }
+
+    /// Where a file is written. One in memory has nowhere to go.
+    fn base_for(&self, path: &Path) -> io::Result<&'f dyn FileSystem> {
+        self.base.filter(|_| !self.holds(path)).ok_or(ErrorKind::ReadOnlyFilesystem.into())
     }
 }
 
@@ -62,7 +72,7 @@ impl FileSystem for Overlay<'_> {
         let own = self.within(folder).map(|rest| Entry { path: folder.join(rest), is_link: false });
         let mut entries: Vec<Entry> = own.filter(is_reached).collect();
         if let Some(base) = self.base.filter(|base| base.is(folder, Kind::Folder)) {
-            let is_visible = |entry: &Entry| !self.files.contains_key(&self.here.rooted(&entry.path));
+            let is_visible = |entry: &Entry| !self.holds(&entry.path);
             entries.extend(base.walk(folder, enters)?.into_iter().filter(is_visible));
         }
         Ok(entries)
@@ -75,20 +85,20 @@ impl FileSystem for Overlay<'_> {
         }
     }
 
-    fn require_writable(&self, _: &Path) -> io::Result<()> {
-        Err(ErrorKind::ReadOnlyFilesystem.into())
+    fn require_writable(&self, path: &Path) -> io::Result<()> {
+        self.base_for(path)?.require_writable(path)
     }
 
-    fn update(&self, path: &Path, _: &dyn Fn(&[u8]) -> bool, _: &[u8]) -> io::Result<Saved> {
-        self.require_writable(path).map(|()| Saved::Outdated)
+    fn update(&self, path: &Path, is_as_read: &dyn Fn(&[u8]) -> bool, bytes: &[u8]) -> io::Result<Saved> {
+        self.base_for(path)?.update(path, is_as_read, bytes)
     }
 
-    fn replace(&self, path: &Path, _: &[u8]) -> io::Result<()> {
-        self.require_writable(path)
+    fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.base_for(path)?.replace(path, bytes)
     }
 
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        self.replace(path, bytes)
+        self.base_for(path)?.create(path, bytes)
     }
 }
 

@@ -9,7 +9,8 @@ use crate::source::paths::WorkingFolder;
 pub enum Kind {
     File,
     Folder,
-    /// A pipe, a socket or a device.
+    Pipe,
+    /// A socket or a device.
     Other,
 }
 
