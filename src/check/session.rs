@@ -34,8 +34,8 @@ pub struct Request {
     pub uses_baseline: bool,
     pub baseline: Option<PathBuf>,
     pub wants_overviews: bool,
-    /// A file among the paths that is no input, as a log that quotes configuration is not.
-    pub except: Option<PathBuf>,
+    /// Files and folders among the paths that are no input, as a log that quotes configuration is not.
+    pub except: Vec<PathBuf>,
 }
 
 pub struct Session<'f> {
@@ -58,8 +58,10 @@ impl<'f> Session<'f> {
     pub fn load_any(&self, request: &Request) -> Result<Workspace<'_>, Error> {
         let options = self.options(request)?;
         let mut files = discover::read_all(self.files, &self.sources, &request.paths, &options.settings.exclude)?;
-        let except = request.except.as_ref().map(|path| self.files.working_folder().relative(path));
-        files.retain(|file| Some(&file.path) != except.as_ref());
+        let here = self.files.working_folder();
+        for path in request.except.iter().map(|path| here.rooted(path)) {
+            files.retain(|file| !here.rooted(&file.path).starts_with(&path));
+        }
         let mut workspace = Workspace::load(&self.sources, files, options)?;
         workspace.links = self.links(&workspace);
         Ok(workspace)

@@ -62,6 +62,6 @@ fn diagnose(session: &Session<'_>, log: &Path, arguments: &Arguments) -> Result<
     let why = |error: io::Error| error.get_ref().map_or_else(|| error.kind().to_string(), ToString::to_string);
     let scan = scan.map_err(|error| Error::cannot("read", log, why(error)))?;
     let request =
-        Request { except: Some(log.to_owned()), ..arguments.site.request(std::slice::from_ref(&arguments.path)) };
+        Request { except: vec![log.to_owned()], ..arguments.site.request(std::slice::from_ref(&arguments.path)) };
     Ok(Diagnosis::new(scan, &session.load_any(&request)?))
 }

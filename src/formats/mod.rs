@@ -10,6 +10,7 @@ pub mod head;
 pub mod hosts;
 pub mod ini;
 pub mod inventory;
+pub mod journal;
 pub mod kernel_arguments;
 pub mod named;
 pub mod pem;

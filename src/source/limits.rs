@@ -28,3 +28,10 @@ pub const GENERATED_ENTRIES: usize = 131_072;
 pub const EXPANSION_ROUNDS: usize = 8;
 /// Defects reported for one file; a file with more is not of the format at all.
 pub const DEFECTS_PER_FILE: usize = 20;
+/// Layers of tar, zip, gzip and xz around one file. The assisted installer's archive has seven.
+pub const ARCHIVE_LAYERS: usize = 12;
+/// What an archive may unpack to: this much, and `UNPACKED_RATIO` times what was read of it.
+pub const UNPACKED_BYTES: u64 = 256 << 20;
+pub const UNPACKED_RATIO: u64 = 300;
+/// A zip archive has its index at the end, so it is held in memory.
+pub const ZIP_BYTES: u64 = 128 << 20;
