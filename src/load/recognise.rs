@@ -18,7 +18,7 @@ pub(super) enum Recognised {
 
 pub(super) fn recognise(file: &File) -> Recognised {
     // Terraform quotes configuration without being any.
-    if file.path.ends_with(".tf") {
+    if file.origin.is_none() && file.path.ends_with(".tf") {
         return Recognised::For(Vec::new());
     }
     if let Some(obstacle) = Obstacle::of(file) {

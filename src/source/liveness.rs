@@ -4,7 +4,7 @@ use super::File;
 
 const SAMPLE_FOLDERS: [&str; 9] =
     ["doc", "docs", "example", "examples", "fixtures", "sample", "samples", "testdata", "tests"];
-const FORMAT_ENDINGS: [&str; 9] = ["cfg", "conf", "env", "hosts", "ini", "inventory", "json", "yaml", "yml"];
+const FORMAT_ENDINGS: [&str; 10] = ["cfg", "conf", "env", "hosts", "ini", "inventory", "json", "tfvars", "yaml", "yml"];
 
 /// Whether its name or its first line shows it to be a note, or a copy of a terminal.
 pub fn is_note(file: &File) -> bool {

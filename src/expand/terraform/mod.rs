@@ -1,11 +1,23 @@
-//! Terraform.
+//! Terraform and OpenTofu: the files that a root module would write, and the machines and records that it would make.
 
-use super::expander::{Expander, Expansion, Inputs};
+mod engine;
+mod evaluator;
+mod expressions;
+mod facts;
+mod files;
+mod functions;
+mod lower;
+mod mapping;
+mod modules;
+mod parse;
+mod references;
+mod resources;
+mod syntax;
+mod templates;
+#[cfg(test)]
+mod tests;
+mod types;
+mod values;
+mod variable_files;
 
-pub struct Terraform;
-
-impl Expander for Terraform {
-    fn expand<'a>(&self, _: &Inputs<'_, 'a>) -> Expansion<'a> {
-        Expansion::default()
-    }
-}
+pub use engine::Terraform;

@@ -21,6 +21,7 @@ use crate::site::{Facts, Host, Mac};
 use crate::source::File;
 use entry::Draft;
 pub(super) use entry::download;
+pub use network::read as read_network;
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect {

@@ -14,13 +14,7 @@ use crate::source::{File, Maybe, Span, words};
 const FORM: &str = "Write `ip=<address>::<gateway>:<netmask>:<hostname>:<interface>:none`; the second field, for a \
                     peer, stays empty.";
 
-pub(super) fn read(
-    file: &File,
-    arguments: &[Argument<'_>],
-    complete: bool,
-    machine: &mut Machine,
-    defects: &mut Vec<Defect>,
-) {
+pub fn read(file: &File, arguments: &[Argument<'_>], complete: bool, machine: &mut Machine, defects: &mut Vec<Defect>) {
     let networking =
         Networking { span: machine.span, interfaces: Vec::new(), gateways: Vec::new(), void_route: None, complete };
     let earlier_defects = defects.len();

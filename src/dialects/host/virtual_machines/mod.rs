@@ -2,6 +2,7 @@
 
 mod libvirt;
 mod proxmox;
+mod terraform;
 mod units;
 
 use crate::dialects::{Dialect, Document};
@@ -19,4 +20,5 @@ pub const DIALECTS: &[Dialect] = &[
         load: |files, _| Document::of_each(files, |file| Some(libvirt::read(file))),
         ..Dialect::DEFAULT
     },
+    terraform::DIALECT,
 ];
