@@ -102,6 +102,11 @@ impl Traced {
         self.text.is_empty()
     }
 
+    /// The bytes of memory that a copy takes.
+    pub fn footprint(&self) -> usize {
+        self.text.len() + self.runs.len() * size_of::<Run>()
+    }
+
     /// Whether any part of it is a hole.
     pub fn is_unknown(&self) -> bool {
         placeholder::is_unrendered(&self.text)

@@ -1,11 +1,17 @@
-//! Helm.
+//! Helm: each chart is rendered once for each set of values that the repository holds for it.
 
-use super::expander::{Expander, Expansion, Inputs};
+mod application_set;
+mod argo;
+mod chart;
+mod expander;
+mod found;
+mod go_template;
+mod kustomization;
+mod layers;
+mod release;
+mod render;
+mod template;
+#[cfg(test)]
+mod tests;
 
-pub struct Helm;
-
-impl Expander for Helm {
-    fn expand<'a>(&self, _: &Inputs<'_, 'a>) -> Expansion<'a> {
-        Expansion::default()
-    }
-}
+pub use expander::Helm;
