@@ -64,11 +64,15 @@ fn shown(install: &Install<'_>, skipped: &[NotCheckedRule]) -> [(Area, Shown); 6
             .map(|skipped| skipped.reason.clone())
     };
     let reason = |gap: &Gap| gap.reason.clone();
-    let is_own_network = install.method != Method::Cloud;
+    let is_hosted = install.method == Method::Hosted;
+    let is_own_network = install.method != Method::Cloud && !(is_hosted && install.names.is_empty());
     // Except on bare metal, the installer makes the machines of such a cluster.
     let platform = install.cluster.and_then(|cluster| cluster.platform.as_ref());
-    let brings_machines =
-        is_own_network && (install.method != Method::Ipi || platform.is_some_and(|own| own.value == "baremetal"));
+    let brings_machines = match install.method {
+        Method::Ipi => platform.is_some_and(|own| own.value == "baremetal"),
+        Method::Hosted => platform.is_none_or(|own| matches!(&*own.value, "agent" | "none")),
+        _ => is_own_network,
+    };
 
     let declared_gaps = site.inventories.iter().flat_map(|own| own.gaps.iter().chain(&own.variable_gaps));
     let mut declared_gaps = declared_gaps.chain(site.fleet_clusters.iter().flat_map(|own| &own.gap));

@@ -5,6 +5,7 @@ use super::{Dialect, balancer, boot, cluster, dhcp, dns, host};
 /// Of two dialects that recognise a file equally well, the earlier has it.
 const DIALECTS: &[&[Dialect]] = &[
     cluster::install_config::DIALECTS,
+    cluster::nodes_config::DIALECTS,
     cluster::agent_config::DIALECTS,
     cluster::pull_secret::DIALECTS,
     cluster::fleet::DIALECTS,

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::clues::Clues;
-use super::contradiction::serves_another_cluster;
+use super::contradiction::{serves_another_cluster, serves_hosted_cluster};
 use super::placement::{Evidence, Group, Placement, Reason};
 use crate::site::Name;
 use crate::source::Spanned;
@@ -78,7 +78,11 @@ pub(super) fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
     let declare = |clues: &&'c Clues<'a>| Some(Anchor::on(clues, clues.cluster()?.domain(), Evidence::Declaration));
     let mut anchors: Vec<Anchor<'c, 'a>> = left.iter().filter_map(declare).collect();
     let servers: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| !clues.served.is_empty()).collect();
-    let declared: FxHashSet<&Name> = anchors.iter().filter_map(Anchor::domain_name).collect();
+    // The name server of a hosted cluster often shows its hub too, which is a site of its own.
+    let domains = |is_hosted: bool| -> FxHashSet<&Name> {
+        anchors.iter().filter(|anchor| anchor.own().is_hosted() == is_hosted).filter_map(Anchor::domain_name).collect()
+    };
+    let (declared, hosted) = (domains(false), domains(true));
     let variants: FxHashSet<_> = anchors.iter().filter_map(|anchor| anchor.own().variant()).collect();
     let served: FxHashSet<&Name> = servers.iter().flat_map(|server| server.served.keys()).collect();
 
@@ -86,6 +90,7 @@ pub(super) fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
     let is_only_dns_of_a_cluster = |server: &Clues<'a>| {
         let [only, twins @ ..] = nearest(&anchors, server.file.folder(), Anchor::path) else { return false };
         twins.iter().all(|twin| twin.domain.is_some() && twin.domain_name() == only.domain_name())
+            && (!only.own().is_hosted() || serves_hosted_cluster(server, only.own()))
             && only.domain_name().is_none_or(|domain| !served.contains(domain))
             && (server.lies_under(only.own()) || !serves_another_cluster(server, only.own()))
             && nearest(&servers, only.own().file.folder(), |server| &server.file.path)
@@ -100,7 +105,7 @@ pub(super) fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
     let mut seen = FxHashSet::default();
     let mut implied = Vec::new();
     for &server in servers.iter().filter(|server| !is_claimed(server)) {
-        for domain in server.served_domains() {
+        for domain in server.served_domains().filter(|domain| !hosted.contains(&domain.value)) {
             if seen.insert((server.file.folder(), server.variant(), domain.value.clone())) {
                 implied.push(Anchor::on(server, Some(domain.clone()), Evidence::Records(domain.value)));
             }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::{self, Document};
-use crate::site::cluster::Cluster;
+use crate::site::cluster::{Cluster, Method};
 use crate::site::dns::{Part, Record};
 use crate::site::{Facts, Host, Mac, Name};
 use crate::source::folders::ancestors;
@@ -58,6 +58,10 @@ impl<'a> Clues<'a> {
 
     pub fn cluster(&self) -> Option<&'a Cluster> {
         self.facts().clusters.first()
+    }
+
+    pub fn is_hosted(&self) -> bool {
+        self.cluster().and_then(|cluster| cluster.method).is_some_and(|method| method.value == Method::Hosted)
     }
 
     /// Whether one such document may well serve several clusters.

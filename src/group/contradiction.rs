@@ -1,6 +1,7 @@
 //! What speaks against a document's being part of a cluster.
 
 use super::clues::Clues;
+use crate::site::Name;
 use crate::site::cluster::Method;
 
 /// Whether the document is for another way of installing than the declaration is.
@@ -9,9 +10,29 @@ pub(super) fn is_for_another_method(document: &Clues<'_>, declaration: &Clues<'_
     let is_openshift_3 =
         declaration.cluster().and_then(|it| it.method).is_some_and(|it| it.value == Method::OpenshiftAnsible);
     let is_agent = !facts.agent_configs.is_empty();
+    // What boots or balances a control plane is the hub's, and not that of a cluster which it hosts.
+    let is_hubs = || {
+        let mut listeners = facts.balancers.iter().flat_map(|balancer| &balancer.listeners);
+        listeners.any(|listener| listener.port == Some(22623))
+            || !facts.boot_entries.is_empty()
+            || !facts.ignition_configs.is_empty()
+            || !facts.nodes_configs.is_empty()
+            || (!document.served.is_empty() && !serves_hosted_cluster(document, declaration))
+    };
     // A hub's resources list their own hosts.
     (is_agent && !declared.fleet_clusters.is_empty())
+        || (declaration.is_hosted() && is_hubs())
         || (is_openshift_3 && (is_agent || !facts.machine_configs.is_empty() || !facts.ignition_configs.is_empty()))
+}
+
+/// Whether it has a record under the cluster's domain, or for a name that the cluster publishes.
+pub(super) fn serves_hosted_cluster(document: &Clues<'_>, declaration: &Clues<'_>) -> bool {
+    let Some(cluster) = declaration.cluster() else { return false };
+    let domain = cluster.domain();
+    let is_published = |name: &Name| cluster.names.iter().any(|(_, own)| own.value == *name);
+    document
+        .records()
+        .any(|it| is_published(&it.name) || domain.as_ref().is_some_and(|own| it.name.is_within(&own.value)))
 }
 
 /// Whether its records are only those of other clusters. One mistake changes the cluster's name or its

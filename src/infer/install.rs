@@ -73,7 +73,7 @@ impl<'a> Install<'a> {
                 self.cluster.is_some_and(|cluster| cluster.user_managed_balancer.is_some())
             }
             Method::OpenshiftAnsible => !self.site.balancers.is_empty(),
-            Method::Cloud | Method::SingleNode => false,
+            Method::Cloud | Method::SingleNode | Method::Hosted => false,
         }
     }
 

@@ -1,5 +1,6 @@
 //! What the agent-based installer and a fleet's hub check, and in which releases.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -34,6 +35,8 @@ pub struct Fleet {
     pub lenient_nmstate: ReleaseRange,
     pub templates: Vec<String>,
     pub further_bmc_schemes: Vec<String>,
+    /// By the block of install-config that holds them.
+    pub override_keys: BTreeMap<String, Vec<String>>,
 }
 
 impl Agent {

@@ -12,6 +12,8 @@ pub struct AgentConfig {
     pub decoded: Decoded,
     /// Of each host that has a `networkConfig`.
     pub wirings: Vec<Wiring>,
+    /// It is a nodes-config.yaml, which lists hosts in the same way for a cluster that runs.
+    pub adds_nodes: bool,
 }
 
 /// How a host's static configuration finds its cards. Fleets declare it in the same way.

@@ -36,6 +36,8 @@ pub enum Method {
     AgentVip,
     AgentNone,
     SingleNode,
+    /// The control plane runs on a hub, and every machine is a worker.
+    Hosted,
     /// OpenShift 3.
     OpenshiftAnsible,
 }
@@ -280,6 +282,7 @@ impl Display for Method {
             Self::AgentVip => "agent-based with VIPs",
             Self::AgentNone => "agent-based",
             Self::SingleNode => "single-node",
+            Self::Hosted => "hosted control plane",
             Self::OpenshiftAnsible => "openshift-ansible",
         })
     }

@@ -42,6 +42,7 @@ facts! {
     clusters: cluster::Cluster,
     install_configs: install_config::InstallConfig,
     agent_configs: agent::AgentConfig,
+    nodes_configs: agent::AgentConfig,
     inventories: inventory::Inventory,
     fleet_clusters: fleet::FleetCluster,
     release_hints: release::ReleaseHint,

@@ -24,6 +24,7 @@ pub struct FleetCluster {
     /// Each host, and its role, could be read.
     pub knows_all_hosts: bool,
     pub loose_ends: Vec<LooseEnd>,
+    pub published: Vec<Published>,
     /// Why none of it could be read.
     pub gap: Option<Gap>,
 }
@@ -34,6 +35,18 @@ pub enum Form {
     SiteConfig,
     /// A ClusterDeployment, an AgentClusterInstall and what refers to them.
     Resources,
+    /// A HostedCluster and its NodePools.
+    Hosted,
+}
+
+/// A service of a hosted control plane, as it is reached on the hub.
+#[derive(Clone, Debug)]
+pub struct Published {
+    pub service: &'static str,
+    /// None if the hub chooses it.
+    pub host: Option<Spanned<Host>>,
+    /// A TCP port or a range; empty if the hub chooses it.
+    pub ports: String,
 }
 
 /// What stands in front of the nodes, with the setting that decides it.
@@ -87,6 +100,7 @@ impl FleetCluster {
             hosts: Vec::new(),
             knows_all_hosts: false,
             loose_ends: Vec::new(),
+            published: Vec::new(),
             gap: None,
         }
     }

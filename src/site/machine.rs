@@ -41,6 +41,8 @@ pub struct Machine {
     /// None if the file does not say how the machine resolves names.
     pub resolver: Option<Resolver>,
     pub hardware: Option<Hardware>,
+    /// It is added to the cluster after the install.
+    pub joins_later: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +107,13 @@ impl Machine {
             networking: None,
             resolver: None,
             hardware: None,
+            joins_later: false,
         }
+    }
+
+    /// Whether the installer is given it, in a list that then has all the hosts of the install.
+    pub fn is_listed_for_install(&self) -> bool {
+        self.witness == Witness::Installer && !self.joins_later
     }
 
     /// The interface that a VLAN lies on.

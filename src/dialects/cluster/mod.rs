@@ -11,5 +11,6 @@ pub mod inventory;
 mod kubernetes;
 pub mod manifests;
 pub mod mirror;
+pub mod nodes_config;
 pub mod openshift_ansible;
 pub mod pull_secret;

@@ -292,11 +292,12 @@ impl RoleFinder<'_, '_> {
     fn by_name(&mut self) {
         let domain = self.install.domain.as_ref().map(|domain| &domain.value);
         let is_inside = |name: &Name| domain.is_some_and(|domain| name.is_within(domain));
-        let has_listed_hosts = self.install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
+        let has_listed_hosts = self.install.site.machines.iter().any(|machine| machine.is_listed_for_install());
         let is_shared = self.install.site.own_records.is_some()
             || self.install.site.records().any(|record| record.name.first_label() == "api" && !is_inside(&record.name));
         for inside in [true, false].into_iter().filter(|&inside| !has_listed_hosts && (inside || !is_shared)) {
-            let workers = self.count(Role::Worker) + self.count(Role::Infra);
+            let added = self.install.site.machines.iter().filter(|machine| machine.joins_later).count();
+            let workers = (self.count(Role::Worker) + self.count(Role::Infra)).saturating_sub(added);
             let takes_workers = self.install.method != Method::SingleNode && (inside || workers == 0);
             let mut room = [
                 (Role::Bootstrap, usize::from(self.has_bootstrap_machine() && self.count(Role::Bootstrap) == 0)),

@@ -30,6 +30,23 @@ pub struct OutsideHost {
 pub(super) fn flows(layout: &Layout<'_, '_>) -> Vec<Flow> {
     let install = layout.install;
     let mut flows = Vec::new();
+    for published in install.site.fleet_clusters.iter().flat_map(|fleet| &fleet.published) {
+        let nodes = describe(layout, &Party::Nodes);
+        flows.push(Flow {
+            from: if matches!(published.service, "APIServer" | "OAuthServer") {
+                format!("clients and {nodes}")
+            } else {
+                nodes
+            },
+            to: published
+                .host
+                .as_ref()
+                .map_or_else(|| "the hub".to_owned(), |host| format!("the hub ({})", host.value)),
+            protocol: "TCP".to_owned(),
+            ports: published.ports.clone(),
+            purpose: published.service.to_owned(),
+        });
+    }
     for service in install.services.iter().filter(|_| install.method != Method::Cloud) {
         let need = service.need;
         let mut add = |from: String, to: String| {

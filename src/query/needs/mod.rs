@@ -53,7 +53,7 @@ impl Requirements {
     fn of(install: &Install<'_>, supplied: &Supplied) -> Result<Self, Error> {
         let layout = Layout::of(install, supplied)?;
         let mut remarks = Vec::new();
-        if install.names.is_empty() && install.method != Method::Cloud {
+        if install.names.is_empty() && !matches!(install.method, Method::Cloud | Method::Hosted) {
             remarks.push("The files do not give the cluster's domain, so its names are missing here.".to_owned());
         }
         let records = records::needed(&layout, &mut remarks);

@@ -19,7 +19,8 @@ pub(super) fn needed(layout: &Layout<'_, '_>, remarks: &mut Vec<String>) -> Vec<
             None => {
                 let found = name.answer.addresses().next().map(|address| Address::Known(address.value));
                 let unknown = || Address::Unknown { owner: name.name.first_label().to_owned(), family: Family::V4 };
-                (vec![found.unwrap_or_else(unknown)], "required by policy")
+                let purpose = if name.need.is_further { "required by policy" } else { "the control plane, on the hub" };
+                (vec![found.unwrap_or_else(unknown)], purpose)
             }
         };
         let is_reversed = name.need.leads_to == Some(Front::Api) && install.holds(&FLOWS.api_pointers).ever();

@@ -2,7 +2,6 @@ use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, RoleSource};
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::cluster::{Method, Role, Setting};
-use crate::site::machine::Witness;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -19,7 +18,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     // Hosts that are listed for the installer are counted by the rules on that list.
-    let is_listed = install.site.machines.iter().any(|machine| machine.witness == Witness::Installer);
+    let is_listed = install.site.machines.iter().any(|machine| machine.is_listed_for_install());
     if is_listed || !matches!(install.method, Method::Upi | Method::AgentNone) {
         return Ok(());
     }

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::agent::{REFUSAL, config};
+use super::agent::{host_lists, refusal};
 use crate::finding::{Finding, Repair, Severity};
 use crate::infer::Install;
 use crate::policy::agent::AGENT;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::agent::parse_mac;
+use crate::site::agent::{AgentConfig, parse_mac};
 use crate::source::Spanned;
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(config) = config(install) else { return Ok(()) };
+    host_lists(install).for_each(|config| check_list(install, config, findings));
+    Ok(())
+}
+
+fn check_list(install: &Install<'_>, config: &AgentConfig, findings: &mut Vec<Finding>) {
+    let refusal = refusal(config);
     let mut macs = FxHashMap::default();
     for host in config.hosts() {
         let is_static = host.at("networkConfig").is_set();
@@ -34,13 +39,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Some(first) => Some(
                     Finding::error(format!("the MAC {} is listed twice", mac.value), mac.span, "duplicate MAC address")
                         .label(first, "first listed here")
-                        .help(format!("{REFUSAL} Write each card's own MAC.")),
+                        .help(format!("{refusal} Write each card's own MAC.")),
                 ),
-                None => check_form(install, mac, is_static),
+                None => check_form(install, mac, is_static).map(|finding| finding.help(refusal)),
             });
         }
     }
-    if !config.at("hosts").is_set() && install.is_release(AGENT.checks.baremetal_hosts).always() {
+    if !config.adds_nodes && !config.at("hosts").is_set() && install.is_release(AGENT.checks.baremetal_hosts).always() {
         let stand_ins =
             install.site.install_configs.iter().flat_map(|config| config.at("platform.baremetal.hosts").items());
         for host in stand_ins.filter(|host| config.at("hosts").is_missing() && host.at("bootMACAddress").is_missing()) {
@@ -49,10 +54,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 host.key,
                 "the agent recognises a host by it",
             );
-            findings.push(finding.label(config.span, "this lists no hosts of its own").help(REFUSAL).merging());
+            findings.push(finding.label(config.span, "this lists no hosts of its own").help(refusal).merging());
         }
     }
-    Ok(())
 }
 
 fn check_form(install: &Install<'_>, text: Spanned<&str>, is_static: bool) -> Option<Finding> {
@@ -77,7 +81,7 @@ fn check_form(install: &Install<'_>, text: Spanned<&str>, is_static: bool) -> Op
         }
         Some(_) => return None,
     };
-    Some(finding.help(REFUSAL))
+    Some(finding)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Single values of agent-config.
 
-use super::agent::{REFUSAL, config};
+use super::agent::{config, host_lists, refusal};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::agent::AGENT;
@@ -20,19 +20,21 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(config) = config(install) else { return Ok(()) };
-    if !install.is_release(AGENT.releases).ever() {
+    if let Some(config) = config(install).filter(|_| !install.is_release(AGENT.releases).ever()) {
         let message = format!("there is no agent-based installer in {}", install.releases);
         let finding = Finding::warning(message, config.span, format!("this file needs {}", AGENT.releases));
         findings.push(
             finding.help("openshift-install of that release never reads the file. Check the release that was given."),
         );
     }
-    config.decoded.remarks.iter().filter_map(word).for_each(|finding| findings.push(finding.merging()));
+    for config in host_lists(install) {
+        findings
+            .extend(config.decoded.remarks.iter().filter_map(|remark| Some(word(remark, refusal(config))?.merging())));
+    }
     Ok(())
 }
 
-fn word(remark: &Remark) -> Option<Finding> {
+fn word(remark: &Remark, refusal: &str) -> Option<Finding> {
     let key = remark.path.rsplit('.').next().filter(|key| !key.is_empty()).unwrap_or("agent-config");
     let (message, label, advice) = match &remark.fault {
         Violation::Missing { key: missing, misspelt: None } if *missing != "apiVersion" => (
@@ -57,7 +59,7 @@ fn word(remark: &Remark) -> Option<Finding> {
         ),
         _ => return None,
     };
-    Some(Finding::error(message, remark.span, label).help(format!("{REFUSAL} {advice}")))
+    Some(Finding::error(message, remark.span, label).help(format!("{refusal} {advice}")))
 }
 
 #[cfg(test)]

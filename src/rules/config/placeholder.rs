@@ -18,6 +18,7 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     findings.extend(install.site.install_configs.iter().filter_map(|config| of_file(&config.decoded)));
     findings.extend(install.site.agent_configs.iter().filter_map(|config| of_file(&config.decoded)));
+    findings.extend(install.site.nodes_configs.iter().filter_map(|config| of_file(&config.decoded)));
     Ok(())
 }
 

@@ -43,9 +43,9 @@ pub fn breaches<'a>(rule: &str, install: &'a Install<'_>) -> Vec<Breach<'a>> {
         let rows = constraints::rows(rule, |topic| topic.is_none_or(|topic| has(install, config, topic)));
         run(rows, config.root(), &config.decoded.dated, validator::REFUSAL);
     }
-    if let Some(config) = agent::config(install) {
+    for config in agent::host_lists(install) {
         let rows = constraints::rows(rule, |topic| topic == Some("agent-config"));
-        run(rows, config.root(), &config.decoded.dated, agent::REFUSAL);
+        run(rows, config.root(), &config.decoded.dated, agent::refusal(config));
     }
     breaches
 }

@@ -53,8 +53,17 @@ pub fn runs_ovn(install: &Install<'_>, cluster: &Cluster) -> Holds {
 }
 
 impl<'a> Validator<'a> {
-    /// Checks the site's OpenShift 4 cluster, whichever file declares it.
+    /// Checks the site's cluster if openshift-install sees it, whichever file declares it.
     pub fn cluster(
+        install: &Install<'_>,
+        findings: &mut Vec<Finding>,
+        check: fn(&mut Validator<'_>, &Cluster),
+    ) -> Checked {
+        if install.method == Method::Hosted { Ok(()) } else { Self::any_cluster(install, findings, check) }
+    }
+
+    /// Checks any OpenShift 4 cluster.
+    pub fn any_cluster(
         install: &Install<'_>,
         findings: &mut Vec<Finding>,
         check: fn(&mut Validator<'_>, &Cluster),

@@ -2,6 +2,7 @@
 
 use crate::infer::Install;
 use crate::network::resolve::Outcome;
+use crate::site::cluster::Method;
 use crate::site::dns::{Part, Record};
 
 /// A record of the cluster under the likeliest other domain, and whether a name server serves it.
@@ -23,8 +24,9 @@ pub fn displaced_record<'a>(install: &Install<'a>) -> Option<(&'a Record, bool)>
     let distance =
         |(record, _): &(&Record, bool)| strsim::levenshtein(record.name.parent().unwrap_or_default(), domain);
     // A fleet's name server holds its other clusters too, so only the address shows whose a record is.
-    let is_shared =
-        !install.site.fleet_clusters.is_empty() && install.nodes.iter().any(|node| !node.name_servers().is_empty());
+    let is_shared = install.method == Method::Hosted
+        || (!install.site.fleet_clusters.is_empty()
+            && install.nodes.iter().any(|node| !node.name_servers().is_empty()));
     let is_own = |address| {
         install.node_at(address).is_some()
             || install.cluster.is_some_and(|cluster| cluster.vips().any(|vip| vip.value == address))

@@ -20,7 +20,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(fleet) = fleet(install) else { return Ok(()) };
-    if fleet.form == Form::Resources {
+    if matches!(fleet.form, Form::Resources | Form::Hosted) {
         return Ok(());
     }
     if !fleet.knows_all_hosts {

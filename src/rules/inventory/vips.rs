@@ -4,7 +4,7 @@ use super::fleet::fleet;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::fleet::Front;
+use crate::site::fleet::{Form, Front};
 
 pub const RULE: Rule = Rule {
     id: "inventory/vips",
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    let Some(fleet) = fleet(install) else { return Ok(()) };
+    let Some(fleet) = fleet(install).filter(|fleet| fleet.form != Form::Hosted) else { return Ok(()) };
     let front = fleet.front.ok_or("the number of nodes, or how the resources expand, is not known")?;
     let refused = |message: &str, cause: &str, advice: &str| {
         let finding = Finding::error(message, *fleet.vips.first()?, "VIPs cannot be set with user-managed networking");

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
         needs an address of each family; that is an error where the agent installer checks it, with VIPs or on a \
         single node.",
     follows_from: &["config/ip-stack"],
-    check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
+    check: Check::Site(|install, findings| Validator::any_cluster(install, findings, check)),
 };
 
 fn check(validator: &mut Validator<'_>, cluster: &Cluster) {

@@ -21,11 +21,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(cluster) = install.cluster else { return Ok(()) };
     let (subnets, releases) = (&INSTALLER.subnets, &INSTALLER.releases);
     let is_openshift_4 = install.method != Method::OpenshiftAnsible;
+    let is_hosted = install.method == Method::Hosted;
     let runs_podman = install.method.is_agent() || install.is_release(releases.podman_bridge_on_bootstrap).always();
-    let refuses_docker = is_openshift_4 && install.is_release(releases.docker_bridge).always();
+    let refuses_docker = is_openshift_4 && !is_hosted && install.is_release(releases.docker_bridge).always();
     for subnet in cluster.subnets().filter(|subnet| !subnet.is_default) {
         let is_machines = subnet.purpose == Purpose::Machines;
-        if is_openshift_4 && !install.is_release(releases.ovn_subnets).always() {
+        if is_hosted || (is_openshift_4 && !install.is_release(releases.ovn_subnets).always()) {
             ovn(install, cluster, subnet, findings);
         }
         let is_libvirts = is_machines && cluster.platform_name() == Some("libvirt");
@@ -42,7 +43,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
         let is_example = subnets.documentation.iter().any(|range| range.contains(subnet.network.ip()));
         let severity = install.is_release(releases.documentation_ranges).severity_for(Severity::Error);
-        if let Some(severity) = severity.filter(|_| is_machines && is_example) {
+        if let Some(severity) = severity.filter(|_| is_machines && is_example && !is_hosted) {
             findings.push(Finding::new(severity, format!("{subnet} is a range for documentation"), subnet.span, subnet.caption()).help(
                 "Bootstrap would stop with `machineNetwork CIDR is reserved and unsupported`. Use the nodes' real subnet.",
             ));

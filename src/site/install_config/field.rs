@@ -21,6 +21,9 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
+    /// Tags a block of a partial document to which nothing more is added.
+    pub const WHOLE: &'static str = "!preshift/whole";
+
     pub fn root(decoded: &'a Decoded, head: Span) -> Self {
         Self::of(&decoded.root, head, decoded.is_partial)
     }
@@ -35,7 +38,10 @@ impl<'a> Field<'a> {
         path.split('.').fold(self, |parent, name| {
             let is_hidden = parent.is_hidden || parent.is_unknown();
             match parent.node.and_then(|node| node.entry(name)) {
-                Some(entry) => Self { name, key: entry.key.span, node: Some(&entry.value), is_hidden },
+                Some(entry) => {
+                    let is_hidden = is_hidden && entry.value.tag.as_deref() != Some(Self::WHOLE);
+                    Self { name, key: entry.key.span, node: Some(&entry.value), is_hidden }
+                }
                 None => Self { name, key: parent.key, node: None, is_hidden },
             }
         })

@@ -97,12 +97,12 @@ fn unread(file: &File, defect: Defect, facts: &mut Facts) -> AgentConfig {
     if line.is_none() && !placeholder::is_unrendered(&file.text) {
         facts.defects.push(defect);
     }
-    AgentConfig { span, decoded: installer::unread(span, line), wirings: Vec::new() }
+    AgentConfig { span, decoded: installer::unread(span, line), wirings: Vec::new(), adds_nodes: false }
 }
 
-fn convert(file: &File, root: Node, facts: &mut Facts) -> AgentConfig {
+pub(super) fn convert(file: &File, root: Node, facts: &mut Facts) -> AgentConfig {
     let Spanned { span, value: decoded } = installer::decode(file, root, &SCHEMA);
-    let mut config = AgentConfig { span, decoded, wirings: Vec::new() };
+    let mut config = AgentConfig { span, decoded, wirings: Vec::new(), adds_nodes: false };
     let mut wirings = Vec::new();
     for (index, host) in config.hosts().enumerate().filter(|(_, host)| !host.is_unknown()) {
         let cards = cards(host.at("interfaces"));

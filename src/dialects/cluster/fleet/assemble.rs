@@ -46,8 +46,7 @@ fn read_entry<'a>(draft: &mut Draft<'a>, resource: &Resource<'a>, entry: &Node, 
     draft.read_networks(entry);
     draft.read_services(entry);
     draft.check_ignition(resource.file, entry);
-    let overrides = validate::json(entry, "installConfigOverrides", &mut draft.facts.defects);
-    let keeps_platform = draft.read_overrides(overrides);
+    let keeps_platform = draft.read_overrides(entry, "installConfigOverrides", index.sources);
     if resource.kind == Kind::ClusterInstance {
         draft.fleet.namespace = resource.word("metadata.namespace").map(|namespace| namespace.map(str::to_owned));
         draft.fleet.cluster_type = entry.word_at("clusterType").map(|kind| kind.map(str::to_owned));
@@ -93,7 +92,7 @@ fn count_nodes(draft: &mut Draft<'_>, span: Span) {
     }
 }
 
-pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> Option<Draft<'a>> {
+pub(super) fn linked<'a>(family: Family<'_, 'a>, index: &Index<'_, 'a>) -> Option<Draft<'a>> {
     let members = family.hosts.iter().chain(&family.networks).map(|member| member.resource);
     let root = family
         .install
@@ -102,10 +101,20 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         .chain(family.infra_envs.iter().copied())
         .chain(members)
         .next()?;
+    let mut draft = Draft::new(root);
     // What no cluster takes and its kustomization leaves out describes no machine.
-    if root.kind == Kind::Network && root.is_left_out {
-        return Some(Draft::new(root));
+    if root.kind != Kind::Network || !root.is_left_out {
+        add_family(&mut draft, root, family, index);
     }
+    Some(draft)
+}
+
+pub(super) fn add_family<'a>(
+    draft: &mut Draft<'a>,
+    root: &Resource<'a>,
+    mut family: Family<'_, 'a>,
+    index: &Index<'_, 'a>,
+) {
     without_variants(&mut family.infra_envs, root, |infra_env| infra_env);
     without_variants(&mut family.hosts, root, |host| host.resource);
     without_variants(&mut family.networks, root, |network| network.resource);
@@ -118,7 +127,6 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
     let mut pairs = pair_up(&family.hosts, &family.networks);
     pairs.retain(|pair| pair.host.is_some() || !is_any_listed || pair.network.as_ref().is_some_and(is_listed));
 
-    let mut draft = Draft::new(root);
     let members = pairs.iter().flat_map(|pair| pair.host.into_iter().chain(pair.network)).map(|member| member.resource);
     let all: Vec<_> = family
         .install
@@ -136,7 +144,7 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
         draft.read_name(deployment.spec(), deployment.spec());
     }
     if let Some(install) = family.install {
-        read_install(&mut draft, install, index);
+        read_install(draft, install, index);
     }
     for infra_env in family.infra_envs {
         draft.read_time_sources(infra_env.spec());
@@ -158,11 +166,10 @@ pub(super) fn linked<'a>(mut family: Family<'_, 'a>, index: &Index<'_, 'a>) -> O
             }
             host.and_then(|host| host.infra_env)
                 .or(infra_env)
-                .inspect(|infra_env| check_selection(&mut draft, infra_env, network));
+                .inspect(|infra_env| check_selection(draft, infra_env, network));
         }
     }
     draft.fleet.knows_all_hosts = !family.hosts.is_empty() && !index.is_open_around(root);
-    Some(draft)
 }
 
 fn read_install<'a>(draft: &mut Draft<'a>, install: &Resource<'a>, index: &Index<'_, 'a>) {
@@ -170,11 +177,8 @@ fn read_install<'a>(draft: &mut Draft<'a>, install: &Resource<'a>, index: &Index
     draft.read_release(install, spec.word_at("imageSetRef.name"), index);
     spec.get("networking").inspect(|networking| draft.read_networks(networking));
     draft.read_services(spec);
-    let overrides = install
-        .node
-        .at("metadata.annotations")
-        .and_then(|all| validate::json(all, OVERRIDES, &mut draft.facts.defects));
-    let keeps_platform = draft.read_overrides(overrides);
+    let annotations = install.node.at("metadata.annotations");
+    let keeps_platform = annotations.is_none_or(|all| draft.read_overrides(all, OVERRIDES, index.sources));
     if let Some(wanted) = spec.entry("provisionRequirements").filter(|wanted| !wanted.value.is_unknown()) {
         let count = |key| match wanted.value.get(key) {
             Some(node) => Some(Setting::from(node.span.holding(node.number()?.try_into().ok()?))),

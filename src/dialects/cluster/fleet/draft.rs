@@ -8,7 +8,7 @@ use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
 use crate::policy::agent::AGENT;
-use crate::site::cluster::{Cluster, Method};
+use crate::site::cluster::{Cluster, Method, Setting};
 use crate::site::fleet::{FleetCluster, Form};
 use crate::site::release::{Release, ReleaseHint};
 use crate::site::{Facts, Gap};
@@ -39,9 +39,15 @@ impl<'a> Draft<'a> {
         let form = match root.kind {
             Kind::ClusterInstance => Form::ClusterInstance,
             Kind::SiteConfig => Form::SiteConfig,
+            Kind::Hosted | Kind::NodePool => Form::Hosted,
             _ => Form::Resources,
         };
-        Self::at(root.file, FleetCluster::new(form, root.span, &root.hubs))
+        let mut draft = Self::at(root.file, FleetCluster::new(form, root.span, &root.hubs));
+        if form == Form::Hosted {
+            draft.cluster.method = Some(root.span.holding(Method::Hosted));
+            draft.cluster.control_plane = Some(Setting { value: 0, span: root.span, is_default: true });
+        }
+        draft
     }
 
     /// Even loose hosts get a cluster of their own, lest they be taken for a neighbour's.

@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::nearest::{Candidates, Ref};
 use super::resource::{Kind, Resource};
-use crate::source::File;
 use crate::source::folders::under;
+use crate::source::{File, Sources};
 
 pub(super) struct Index<'r, 'a> {
+    pub sources: &'a Sources,
     resources: &'r [Resource<'a>],
     by_name: Candidates<'r, 'a, (Kind, &'r str, Namespace<'r>)>,
     by_folder: FxHashMap<(Kind, Scope<'r>, &'r str), Vec<Ref<'r, 'a>>>,
@@ -54,7 +55,7 @@ pub(super) fn are_neighbours(a: &Resource<'_>, b: &Resource<'_>) -> bool {
 }
 
 impl<'r, 'a> Index<'r, 'a> {
-    pub fn new(resources: &'r [Resource<'a>], unread: impl Iterator<Item = &'a File>) -> Self {
+    pub fn new(sources: &'a Sources, resources: &'r [Resource<'a>], unread: impl Iterator<Item = &'a File>) -> Self {
         let nameless = resources.iter().filter(|resource| resource.name().is_none());
         let mut opaque: Vec<&File> = unread.chain(nameless.map(|resource| resource.file)).collect();
         opaque.sort_by_key(|file| &file.path);
@@ -64,8 +65,14 @@ impl<'r, 'a> Index<'r, 'a> {
         let by_name = Candidates::new(named.flat_map(|(name, resource)| {
             Namespace::of(resource).map(|namespace| ((resource.kind, name, namespace), resource))
         }));
-        let mut index =
-            Self { resources, by_name, by_folder: FxHashMap::default(), by_listing: FxHashMap::default(), opaque };
+        let mut index = Self {
+            sources,
+            resources,
+            by_name,
+            by_folder: FxHashMap::default(),
+            by_listing: FxHashMap::default(),
+            opaque,
+        };
         for resource in targets() {
             let (kind, scope) = (resource.kind, Scope::of(resource));
             index.by_folder.entry((kind, scope, resource.file.folder())).or_default().push(resource);
@@ -97,8 +104,10 @@ impl<'r, 'a> Index<'r, 'a> {
         neighbours.next().filter(|_| neighbours.next().is_none())
     }
 
-    /// A ClusterInstance or SiteConfig makes resources under its cluster's name.
+    /// A ClusterInstance, SiteConfig or HostedCluster makes resources under its cluster's name.
     pub fn is_generated(&self, name: &str, from: &Resource<'_>) -> bool {
-        [Kind::ClusterInstance, Kind::SiteConfig].into_iter().any(|kind| self.find(kind, name, None, from).is_some())
+        [Kind::ClusterInstance, Kind::SiteConfig, Kind::Hosted]
+            .into_iter()
+            .any(|kind| self.find(kind, name, None, from).is_some())
     }
 }

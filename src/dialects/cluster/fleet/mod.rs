@@ -3,11 +3,13 @@
 
 mod assemble;
 mod draft;
+mod hosted;
 mod hosts;
 mod index;
 mod kustomize;
 mod link;
 mod nearest;
+mod overrides;
 mod resource;
 mod selector;
 mod settings;
@@ -48,10 +50,12 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let (fragments, resources): (Vec<_>, Vec<_>) = resources.into_iter().partition(Resource::is_fragment);
     let unread: Vec<_> = unread.into_iter().flatten().collect();
 
-    let index = Index::new(&resources, unread.iter().map(|unread| unread.file));
+    let index = Index::new(inputs.sources, &resources, unread.iter().map(|unread| unread.file));
     let mut drafts: Vec<Draft<'_>> =
         resources.par_iter().flat_map_iter(|resource| assemble::declared(resource, &index)).collect();
-    drafts.par_extend(link::families(&index).into_par_iter().filter_map(|family| assemble::linked(family, &index)));
+    let mut families = link::families(&index);
+    drafts.extend(hosted::clusters(&index, &mut families));
+    drafts.par_extend(families.into_par_iter().filter_map(|family| assemble::linked(family, &index)));
     drafts.extend(unread.into_iter().map(Draft::of_unread));
     drafts.extend(fragments.iter().map(Draft::of_fragment));
 

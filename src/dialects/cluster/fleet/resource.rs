@@ -15,10 +15,12 @@ pub(super) enum Kind {
     Network,
     Host,
     ImageSet,
+    Hosted,
+    NodePool,
 }
 
 /// Each with its name and its API group.
-const KINDS: [(Kind, &str, &str); 8] = [
+const KINDS: [(Kind, &str, &str); 10] = [
     (Kind::ClusterInstance, "ClusterInstance", "siteconfig.open-cluster-management.io"),
     (Kind::SiteConfig, "SiteConfig", "ran.openshift.io"),
     (Kind::Deployment, "ClusterDeployment", "hive.openshift.io"),
@@ -27,6 +29,8 @@ const KINDS: [(Kind, &str, &str); 8] = [
     (Kind::Network, "NMStateConfig", "agent-install.openshift.io"),
     (Kind::Host, "BareMetalHost", "metal3.io"),
     (Kind::ImageSet, "ClusterImageSet", "hive.openshift.io"),
+    (Kind::Hosted, "HostedCluster", "hypershift.openshift.io"),
+    (Kind::NodePool, "NodePool", "hypershift.openshift.io"),
 ];
 
 #[derive(Debug)]
@@ -75,7 +79,7 @@ impl Kind {
     }
 }
 
-fn known() -> [kubernetes::Known; 8] {
+fn known() -> [kubernetes::Known; 10] {
     KINDS.map(|(_, name, group)| (name, group))
 }
 
@@ -199,6 +203,8 @@ impl<'a> Resource<'a> {
             Kind::Install => {
                 lacks(&["clusterDeploymentRef", "networking", "provisionRequirements", "imageSetRef"]) >= 2
             }
+            Kind::Hosted => lacks(&["release", "platform", "pullSecret", "services"]) >= 2,
+            Kind::NodePool => lacks(&["clusterName", "release", "platform", "management"]) >= 2,
             Kind::InfraEnv | Kind::Network | Kind::Host | Kind::ImageSet => false,
         }
     }

@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
-use serde_json::Value as Json;
 
 use super::draft::Draft;
 use super::index::Index;
@@ -16,6 +15,13 @@ use crate::site::proxy::{ProxyScope, ProxySettings, Purpose, Variable};
 use crate::site::release::{Release, ReleaseHint, ReleaseRange};
 use crate::site::{Host, Name};
 use crate::source::{Maybe, Spanned};
+
+/// The tag of a release image. A digest says nothing.
+pub(super) fn release_of(image: Spanned<&str>) -> Option<Spanned<Release>> {
+    let (repository, tag) = image.value.rsplit_once(':').filter(|_| !image.value.contains('@'))?;
+    let prefix = if repository.contains("/okd/") { "okd-" } else { "" };
+    Some(image.span.holding(format!("{prefix}{tag}").parse().ok()?))
+}
 
 impl<'a> Draft<'a> {
     pub fn read_name(&mut self, named: &Node, based: &Node) {
@@ -34,13 +40,13 @@ impl<'a> Draft<'a> {
             return;
         };
         self.include(set.file);
-        let Some(image) = set.word("spec.releaseImage").filter(|image| !image.value.contains('@')) else { return };
-        let Some((repository, tag)) = image.value.rsplit_once(':') else { return };
-        let prefix = if repository.contains("/okd/") { "okd-" } else { "" };
-        if let Ok(release) = format!("{prefix}{tag}").parse::<Release>() {
-            let (range, evidence) =
-                (ReleaseRange::only(release.version), format!("the ClusterImageSet {}", set.title().value));
-            self.facts.release_hints.push(ReleaseHint { span: image.span, range, named: Some(release), evidence });
+        self.read_image(set.word("spec.releaseImage"), format!("the ClusterImageSet {}", set.title().value));
+    }
+
+    pub fn read_image(&mut self, image: Option<Spanned<&str>>, evidence: String) {
+        if let Some(Spanned { value: release, span }) = image.and_then(release_of) {
+            let range = ReleaseRange::only(release.version);
+            self.facts.release_hints.push(ReleaseHint { span, range, named: Some(release), evidence });
         }
     }
 
@@ -58,7 +64,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Empty if any entry is unknown.
-    fn networks(&mut self, entries: &[Node]) -> Vec<Setting<IpNetwork>> {
+    pub fn networks(&mut self, entries: &[Node]) -> Vec<Setting<IpNetwork>> {
         let mut network = |entry: &Node| {
             let text = entry.get("cidr").unwrap_or(entry).word()?;
             let network = syntax::cidr(text.value);
@@ -110,29 +116,6 @@ impl<'a> Draft<'a> {
             .extend(sources.iter().map(|source| source.span.holding(source.word().map(|name| Host::new(name.value)))));
     }
 
-    /// What is laid over install-config wins, so the values that it names are no longer known.
-    /// Returns whether it leaves the platform alone.
-    pub fn read_overrides(&mut self, overrides: Option<Json>) -> bool {
-        let Some(overrides) = overrides else { return true };
-        let sets = |key: &str| overrides.is_null() || !overrides["networking"][key].is_null();
-        if sets("networkType") {
-            self.cluster.network_type = None;
-        }
-        if sets("machineNetwork") {
-            self.cluster.machine_networks.clear();
-        }
-        if sets("clusterNetwork") {
-            self.cluster.pod_networks.clear();
-        }
-        if sets("serviceNetwork") {
-            self.cluster.service_networks.clear();
-        }
-        if !overrides["proxy"].is_null() {
-            self.facts.proxies.clear();
-        }
-        overrides["platform"].is_null()
-    }
-
     /// Settles the VIPs, the platform and the method, once the control plane has been counted.
     /// `is_standard` says that the resources expand in the usual way.
     pub fn read_front(&mut self, spec: &Node, is_standard: bool) {
@@ -158,7 +141,7 @@ impl<'a> Draft<'a> {
         let (method, default_platform) =
             match (self.fleet.cluster_type.as_ref().map(|kind| kind.value.as_str()), front.value) {
                 // The hub serves a hosted cluster's API, under a name of its own.
-                (Some("HostedControlPlane"), _) => (Method::Cloud, "none"),
+                (Some("HostedControlPlane"), _) => (Method::Hosted, "none"),
                 (Some("SNO"), _) | (_, Front::SingleNode | Front::SingleNodeWithVips) => (Method::SingleNode, "none"),
                 (_, Front::OwnBalancer) => (Method::AgentNone, "none"),
                 (_, Front::Vips) => (Method::AgentVip, "baremetal"),

@@ -51,7 +51,7 @@ fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
         }
         Violation::WrongType { expected, .. } => {
             let advice = match (name, of) {
-                ("serviceNetwork", Kind::ClusterInstance) => "Write each entry as `- cidr: ...`.",
+                ("serviceNetwork", Kind::ClusterInstance | Kind::Hosted) => "Write each entry as `- cidr: ...`.",
                 ("serviceNetwork", _) => "Write each entry as a plain CIDR, without `cidr:`.",
                 _ => "Check the value and its indentation.",
             };

@@ -20,7 +20,7 @@ const fn subnet([a, b, c, d]: [u8; 4], length: u8) -> IpNetwork {
     IpNetwork::V4(Ipv4Network::new_checked(Ipv4Addr::new(a, b, c, d), length).expect("the length is at most 32"))
 }
 
-pub(super) fn read(config: &InstallConfig) -> Cluster {
+pub fn read(config: &InstallConfig) -> Cluster {
     let owned = |field: Field<'_>| field.owned().into_known();
     let platform = config.platform();
     let networking = config.at("networking");

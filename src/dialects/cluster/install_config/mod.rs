@@ -9,6 +9,8 @@ mod tests;
 
 use std::sync::LazyLock;
 
+pub(super) use cluster::read as cluster_of;
+
 use super::installer::{self, Keywords};
 use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
@@ -16,7 +18,7 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::formats::schema::Schema;
 use crate::formats::yaml::{self, Node};
 use crate::site::cluster::Cluster;
-use crate::site::install_config::InstallConfig;
+use crate::site::install_config::{Decoded, InstallConfig};
 use crate::site::{Facts, Name};
 use crate::source::{File, Spanned, placeholder, spelling};
 
@@ -117,6 +119,12 @@ fn convert(file: &File, root: Node, facts: &mut Facts) {
     hosts::read(file, &config, facts);
     facts.clusters.push(cluster);
     facts.install_configs.push(config);
+}
+
+/// Some keys that are laid over an install-config, so that none is provably absent.
+pub(super) fn decode_part(file: &File, root: Node) -> InstallConfig {
+    let Spanned { span, value: decoded } = installer::decode_as(file, root, &SCHEMA, true);
+    InstallConfig { span, decoded: Decoded { placeholders: Vec::new(), ..decoded } }
 }
 
 /// A file that does not parse still says which cluster the files around it belong to.

@@ -86,9 +86,13 @@ pub fn first_document(file: &File, kind: &str, help: &str) -> Result<Node, Defec
 }
 
 /// The span is that of the document's head.
-pub fn decode(file: &File, mut root: Node, schema: &'static Schema<Keywords>) -> Spanned<Decoded> {
+pub fn decode(file: &File, root: Node, schema: &'static Schema<Keywords>) -> Spanned<Decoded> {
     let is_partial = placeholder::is_unrendered(&file.text)
         && file.text.lines().any(|line| placeholder::opens_with_hole(line.trim_start_matches([' ', '-'])));
+    decode_as(file, root, schema, is_partial)
+}
+
+pub fn decode_as(file: &File, mut root: Node, schema: &'static Schema<Keywords>, is_partial: bool) -> Spanned<Decoded> {
     let head = root.entries().first().map_or_else(|| file.first_line(), |entry| entry.key.span);
     let mut walk = schema.decode_as_go(file, &mut root, head, is_partial);
     walk.mismatches.truncate(MOST_REMARKS);
