@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::formats::yaml::Node;
-use crate::source::{File, Segment, Span, placeholder};
+use crate::source::{File, FileId, Segment, Span, placeholder};
 
 #[derive(Clone, Debug, Default)]
 pub struct Traced {
@@ -119,6 +119,33 @@ impl Traced {
     /// Where its first bytes are written.
     pub fn place(&self) -> Option<Span> {
         self.runs.first()?.places().next()
+    }
+
+    /// The steps that copying it takes: one for each run, and one for every eight bytes.
+    pub fn weight(&self) -> usize {
+        self.runs.len() + self.text.len() / 8
+    }
+
+    /// Where a part of it is written, as far as its first run tells.
+    pub fn written_at(&self, range: Range<usize>) -> Option<Span> {
+        let run = self.runs.get(self.runs.partition_point(|run| run.range.end <= range.start))?;
+        let offset = |at: usize| at.saturating_sub(run.range.start);
+        Some(if run.verbatim { run.from.part(offset(range.start)..offset(range.end)) } else { run.from })
+    }
+
+    /// The file of each place that it leads back to.
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.runs.iter().flat_map(|run| run.places().chain([run.from])).map(|place| place.file)
+    }
+
+    /// As the variable that is defined at `place` hands it on, which makes that one more place to look.
+    pub fn also_from(mut self, place: Span) -> Self {
+        for run in &mut self.runs {
+            if run.variables.len() < MOST_VARIABLES && run.places().all(|own| !own.overlaps(place)) {
+                run.variables = run.places().chain([place]).collect();
+            }
+        }
+        self
     }
 
     /// Keeps it out of every output, wherever it ends up.
