@@ -71,7 +71,7 @@ impl<'a> Workspace<'a> {
     /// The error is about settings that name something that is not there.
     pub fn load(sources: &'a Sources, files: Vec<&'a File>, options: Options) -> Result<Self, Error> {
         rules::policy::assertions::require_new_ids(sources, &options.policies.assertions)?;
-        let loaded = load::load(sources, files, &options.variables);
+        let loaded = load::load(sources, files, &options.variables, &options.settings.programs);
         let workspace = Self { sources, loaded, options, observed: Vec::new(), links: FxHashMap::default() };
         workspace.require_known_rules()?;
         Ok(workspace)

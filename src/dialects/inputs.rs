@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Document;
 use crate::expand::Variables;
+use crate::formats::programs::Versions;
 use crate::site::Name;
 use crate::source::folders::{ancestors, nearest, under};
 use crate::source::obstacle::Obstacle;
@@ -12,6 +13,8 @@ use crate::source::{File, FileId, Sources};
 pub struct Inputs<'a> {
     pub sources: &'a Sources,
     pub variables: &'a Variables,
+    /// Those of the server programs, as far as the settings state them.
+    pub versions: &'a Versions,
     /// Like every list here, in the order of the paths.
     files: Vec<&'a File>,
     by_name: FxHashMap<&'a str, Vec<&'a File>>,
@@ -25,6 +28,7 @@ impl<'a> Inputs<'a> {
     pub fn new(
         sources: &'a Sources,
         variables: &'a Variables,
+        versions: &'a Versions,
         files: &[&'a File],
         kinds: FxHashMap<FileId, &'static str>,
     ) -> Self {
@@ -37,7 +41,7 @@ impl<'a> Inputs<'a> {
             by_folder_name.entry(file.deployed_path().rsplit('/').nth(1).unwrap_or_default()).or_default().push(file);
         }
 
-        Self { sources, variables, files, by_name, by_folder_name, kinds, domains: Vec::new() }
+        Self { sources, variables, versions, files, by_name, by_folder_name, kinds, domains: Vec::new() }
     }
 
     pub fn learn_domains(&mut self, documents: &[Document]) {

@@ -14,6 +14,7 @@ pub mod journal;
 pub mod kernel_arguments;
 pub mod named;
 pub mod pem;
+pub mod programs;
 pub mod proxmox;
 pub mod resolv_conf;
 pub mod schema;

@@ -286,7 +286,7 @@ fn sites_of_variants(files: &[(&str, &str, &str)]) -> Vec<String> {
         let origin = Origin { variant: Some(variant.into()), ..Origin::embedded(file.first_line()) };
         if variant.is_empty() { file } else { sources.derive(text.to_owned(), origin) }
     };
-    let loaded = crate::load::load(&sources, files.iter().map(add).collect(), &Default::default());
+    let loaded = crate::load::load(&sources, files.iter().map(add).collect(), &Default::default(), &Default::default());
     let mut grouping = Grouping::default();
     grouping.add_discovered(&sources, &loaded.documents.iter().collect::<Vec<_>>());
     assert!(grouping.passed_over.is_empty());

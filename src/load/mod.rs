@@ -19,6 +19,7 @@ use crate::dialects::{self, Dialect, Document, Inputs, Stage};
 use crate::expand::{self, Faulty, Readers, Variables};
 
 use crate::finding::Severity;
+use crate::formats::programs::Versions;
 use crate::source::{Encoding, File, FileId, Sources};
 use recognise::{Recognised, is_recognised, recognise};
 use unread::UnreadFile;
@@ -41,7 +42,7 @@ pub struct Loaded {
 }
 
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
-pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables) -> Loaded {
+pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables, versions: &Versions) -> Loaded {
     let expanded = expand::run(expand::EXPANDERS, sources, files.clone(), variables, READERS);
     let recognised: Vec<Recognised> = expanded.files.par_iter().map(|file| recognise(file)).collect();
     let (mut readable, mut unreadable) = (Vec::new(), Vec::new());
@@ -53,7 +54,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
     }
 
     let kinds = readable.iter().map(|(file, dialect)| (file.id, dialect.kind)).collect();
-    let mut inputs = Inputs::new(sources, variables, &expanded.files, kinds);
+    let mut inputs = Inputs::new(sources, variables, versions, &expanded.files, kinds);
     let mut documents = Vec::new();
     let mut included = FxHashSet::<FileId>::default();
     for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {

@@ -7,6 +7,7 @@ use time::Date;
 
 use super::{Patterns, RuleSettings, Selector};
 use crate::finding::Severity;
+use crate::formats::programs::Versions;
 use crate::site::cluster::{Method, Role};
 use crate::site::release::Release;
 use crate::source::{Span, Spanned};
@@ -53,6 +54,7 @@ pub struct Settings {
     /// For every site.
     pub stated: Stated,
     pub sites: Vec<SiteSettings>,
+    pub programs: Versions,
     pub fail_on: Option<Severity>,
     /// Each of these must be covered in every site.
     pub require: Vec<Area>,

@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::{Area, Patterns, Phase, RuleSettings, Selector, Settings, SiteSettings, Stated, Waiver};
 use crate::finding::Severity;
+use crate::formats::programs::Versions;
 use crate::formats::toml::read;
 use crate::site::cluster::{Method, Role};
 use crate::site::release::Release;
@@ -27,6 +28,7 @@ struct Written {
     phase: Option<Phase>,
     method: Option<Method>,
     roles: Roles,
+    programs: Versions,
     fail_on: Option<Severity>,
     require: Vec<Area>,
     exclude: Option<Spanned<Vec<String>>>,
@@ -80,6 +82,7 @@ impl Settings {
         Ok(Self {
             stated: reader.stated(written.openshift_version, written.phase, written.method, written.roles),
             sites: written.site.into_iter().map(|site| reader.site(site)).collect::<Result<_, _>>()?,
+            programs: written.programs,
             fail_on: written.fail_on,
             require: written.require,
             exclude: written.exclude.map(|list| reader.patterns(&list)).transpose()?.unwrap_or_default(),
@@ -186,6 +189,8 @@ mod tests {
                 "version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = '2027-02-30'",
                 "5:11: there is no such day",
             ),
+            ("version = 1\n[programs]\nhaproxy = 'new'", "3:11: `new` is not a version"),
+            ("version = 1\n[programs]\nhaprxy = '2.4'", "did you mean `haproxy`?"),
             ("phase = 'running'", "1:1: the key `version` is missing"),
             ("version = 2\nnovelty = 1", "1:11: format version 2 is newer"),
             ("version = 1\nphase = ", "2:9:"),

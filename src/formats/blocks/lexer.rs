@@ -18,6 +18,19 @@ pub struct Syntax {
     pub punctuation: &'static [u8],
     /// Whether a statement may begin with this word. Only then is a `;` all that it lacks.
     pub knows: fn(&str) -> bool,
+    /// What the braces hold that follow these words.
+    pub braces: fn(&[Word<'_>]) -> Braces,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Braces {
+    Statements,
+    /// The same, and a `;` may follow them.
+    StatementsAndSemicolon,
+    /// Text in another language, which is passed over.
+    Text,
+    /// The same, within a statement that goes on to its `;`.
+    Value,
 }
 
 #[derive(Clone, Copy, Debug)]

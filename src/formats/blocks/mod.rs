@@ -4,8 +4,8 @@ mod lexer;
 #[cfg(test)]
 mod tests;
 
+pub use lexer::{Braces, Syntax, Word};
 use lexer::{Lexer, Token};
-pub use lexer::{Syntax, Word};
 
 use crate::finding::{Defect, Repair};
 use crate::source::{File, Span, limits, placeholder};
@@ -179,7 +179,10 @@ impl<'a> Parser<'a, '_> {
                 }
                 Some(Token::Word(word)) => {
                     let after_block = statement.blocks.last().is_some_and(|b| b.after_words == statement.words.len());
-                    if after_block && self.breaks_line(last, word.span) && !continues_after_block(word.text) {
+                    if after_block
+                        && self.breaks_line(last, word.span)
+                        && !continues_after_block(statement.keyword(), word.text)
+                    {
                         self.lexer.report(missing_semicolon(self.file, self.syntax.program, last));
                         break;
                     }
@@ -198,7 +201,11 @@ impl<'a> Parser<'a, '_> {
                         self.lexer.give_up(Defect::over_limit("nested blocks", limits::NESTING, open));
                         break;
                     }
-                    let (statements, close) = self.statements(depth + 1);
+                    let braces = (self.syntax.braces)(&statement.words);
+                    let (statements, close) = match braces {
+                        Braces::Statements | Braces::StatementsAndSemicolon => self.statements(depth + 1),
+                        Braces::Text | Braces::Value => (Vec::new(), self.skip_text()),
+                    };
                     if close.is_none() {
                         self.refuse("blocks/unmatched-brace", "this `{` is never closed", open, "Add the missing `}`.");
                     }
@@ -208,7 +215,12 @@ impl<'a> Parser<'a, '_> {
                         after_words: statement.words.len(),
                         span: open.to(last),
                     });
-                    if !self.syntax.semicolon_after_block || close.is_none() {
+                    let goes_on = match braces {
+                        Braces::Statements | Braces::Text => self.syntax.semicolon_after_block,
+                        Braces::StatementsAndSemicolon => matches!(self.lexer.peek(), Some(Token::Semicolon(_))),
+                        Braces::Value => true,
+                    };
+                    if !goes_on || close.is_none() {
                         break;
                     }
                 }
@@ -225,6 +237,20 @@ impl<'a> Parser<'a, '_> {
         }
         statement.span = statement.span.to(last);
         statement
+    }
+
+    /// Reads up to the brace that closes an open one, and gives its place.
+    fn skip_text(&mut self) -> Option<Span> {
+        let mut open = 1_usize;
+        loop {
+            match self.lexer.next()? {
+                Token::Open(span) | Token::Close(span) if self.file.text[..span.start()].ends_with('\\') => {}
+                Token::Open(_) => open += 1,
+                Token::Close(span) if open == 1 => return Some(span),
+                Token::Close(_) => open -= 1,
+                Token::Word(_) | Token::Semicolon(_) => {}
+            }
+        }
     }
 
     /// Whether the statement so far is only placeholders, and nothing that follows belongs to it.
@@ -257,21 +283,20 @@ pub fn is_wordy(words: &[Word<'_>]) -> bool {
     words.iter().filter(|word| !word.quoted && word.text.bytes().all(|byte| byte.is_ascii_alphabetic())).count() > 2
 }
 
-/// The words that may follow a block within one statement of named.conf.
-fn continues_after_block(word: &str) -> bool {
-    const WORDS: [&str; 12] = [
-        "keys",
-        "read-only",
-        "allow",
-        "break-dnssec",
-        "max-policy-ttl",
-        "min-ns-dots",
-        "min-update-interval",
-        "recursive-only",
-        "qname-wait-recurse",
-        "nsip-enable",
-        "nsdname-enable",
-        "except-from",
-    ];
-    WORDS.contains(&word)
+/// Whether a word may follow a block within one statement of named.conf.
+fn continues_after_block(keyword: &str, word: &str) -> bool {
+    let words = match keyword {
+        "inet" | "unix" => "allow keys read-only",
+        "deny-answer-addresses" | "deny-answer-aliases" => "except-from",
+        "response-padding" => "block-size",
+        "response-policy" => {
+            "add-soa break-dnssec dnsrps-enable dnsrps-options max-policy-ttl min-ns-dots min-update-interval \
+             nsdname-enable nsdname-wait-recurse nsip-enable nsip-wait-recurse qname-wait-recurse recursive-only \
+             servfail-until-ready"
+        }
+        // Within `catalog-zones`.
+        "zone" => "in-memory min-update-interval zone-directory",
+        _ => return false,
+    };
+    words.split(' ').any(|known| known == word)
 }

@@ -8,6 +8,7 @@ const NAMED: Syntax = Syntax {
     shell_words: false,
     punctuation: b"!",
     knows: |_| true,
+    braces: |_| Braces::Statements,
 };
 const NGINX: Syntax = Syntax {
     program: "nginx",
@@ -16,7 +17,17 @@ const NGINX: Syntax = Syntax {
     shell_words: true,
     punctuation: b"",
     knows: |_| true,
+    braces: |_| Braces::Statements,
 };
+
+#[test]
+fn text_between_braces_is_passed_over() {
+    let sources = Sources::default();
+    let file = sources.add("a".to_owned(), "a { b \\} { c } \"}\" }; d;".into());
+    let parsed = parse(file, &Syntax { braces: |_| Braces::Text, ..NAMED });
+    assert!(parsed.defect.is_none());
+    assert_eq!(parsed.statements.iter().map(Statement::keyword).collect::<Vec<_>>(), ["a", "d"]);
+}
 
 fn outline(statements: &[Statement]) -> String {
     let one = |statement: &Statement| {

@@ -4,9 +4,10 @@ pub mod options;
 
 use std::net::IpAddr;
 
-use options::Takes;
+use options::{OPTIONS, Takes};
 
-use crate::finding::{Defect, Repair};
+use super::programs::Judge;
+use crate::finding::{Defect, Effect, Repair};
 use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
 
 /// A piece of a line, with its place.
@@ -30,7 +31,7 @@ pub enum Statement<'a> {
 }
 
 /// Reads one line; the error is why dnsmasq refuses it.
-pub fn statement(line: Word<'_>) -> Result<Statement<'_>, Defect> {
+pub fn statement<'a>(line: Word<'a>, judge: &mut Judge) -> Result<Statement<'a>, Defect> {
     let line = without_comment(line)?;
     if line.value.is_empty() {
         return Ok(Statement::Blank);
@@ -41,9 +42,11 @@ pub fn statement(line: Word<'_>) -> Result<Statement<'_>, Defect> {
     };
     let Some(usage) = options::usage(name.value) else {
         let is_unknown = placeholder::is_unknown(name.value) || placeholder::enclosed_at(line.value, 0).is_some();
-        return if is_unknown { Ok(Statement::Unknown(line.span)) } else { Err(unknown_option(name)) };
+        return if is_unknown { Ok(Statement::Unknown(line.span)) } else { Err(unknown_option(name, judge)) };
     };
+    judge.note(usage.entry, name.span);
     let option = name.value;
+    let name = name.span.holding(if option == "domain-suffix" { "domain" } else { option });
     match (usage.takes, value) {
         (Takes::Nothing, Some(_)) => {
             Err(Defect::of("dnsmasq/unexpected-value", format!("`{option}` takes no value"), line.span, "a switch")
@@ -155,16 +158,21 @@ pub fn bad_value(option: &str, value: Word<'_>, needed: &str) -> Defect {
         .help(format!("dnsmasq would not start. {advice}"))
 }
 
-fn unknown_option(name: Word<'_>) -> Defect {
+fn unknown_option(name: Word<'_>, judge: &Judge) -> Defect {
     let first_word = name.value.split([' ', '\t', ':']).next().unwrap_or_default();
     let bare = first_word.trim_start_matches('-');
     let completed =
-        || options::names().filter(|known| bare.len() > 3 && known.starts_with(bare)).min_by_key(|known| known.len());
+        || OPTIONS.words().filter(|known| bare.len() > 3 && known.starts_with(bare)).min_by_key(|known| known.len());
+    // A short form works on the command line, and never in a file.
+    let judged = judge.unknown(&OPTIONS, name, "option");
+    if judged.effect != Effect::Refused && completed().is_none() {
+        return judged;
+    }
     let advice = if name.value.starts_with([';', '/']) {
         "Only `#` begins a comment.".to_owned()
     } else if first_word != name.value && options::usage(bare).is_some() {
         format!("Write `{bare}=VALUE`.")
-    } else if let Some(meant) = spelling::nearest(bare, options::names()).or_else(completed) {
+    } else if let Some(meant) = spelling::nearest(bare, OPTIONS.words()).or_else(completed) {
         format!("Did you mean `{meant}`?")
     } else {
         "Remove the line, or begin it with `#`.".to_owned()

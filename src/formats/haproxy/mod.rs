@@ -52,6 +52,12 @@ impl<'a> Line<'a> {
         self.words.get(position + 1..).unwrap_or_default()
     }
 
+    /// The words from the last `if` or `unless` on; none if the line has neither.
+    pub fn condition(&self) -> &[Word<'a>] {
+        let start = self.words.iter().rposition(|word| matches!(&*word.text, "if" | "unless"));
+        start.map_or(&[], |start| &self.words[start..])
+    }
+
     pub fn span(&self) -> Span {
         self.words[0].span.to(self.words[self.words.len() - 1].span)
     }

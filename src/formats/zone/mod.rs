@@ -2,6 +2,9 @@
 
 pub mod generate;
 
+use std::sync::LazyLock;
+
+use super::programs::{Program, Words};
 use crate::source::placeholder;
 
 /// A record or a directive: one line, or several within parentheses.
@@ -29,11 +32,10 @@ pub struct Fields<'e, 'a> {
     pub data: &'e [&'a str],
 }
 
-/// The common ones come first.
-const TYPES: &str = "A PTR CNAME NS SOA SRV AAAA TXT MX A6 AFSDB AMTRELAY APL ATMA AVC CAA CDNSKEY CDS CERT CSYNC \
-    DHCID DLV DNAME DNSKEY DOA DS DSYNC EID EUI48 EUI64 GPOS HINFO HIP HTTPS IPSECKEY ISDN KEY KX L32 L64 LOC LP MB MG \
-    MINFO MR NAPTR NID NIMLOC NINFO NSAP NSAP-PTR NSEC NSEC3 NSEC3PARAM NULL NXT OPENPGPKEY PX RESINFO RKEY RP RRSIG RT \
-    SIG SINK SMIMEA SPF SSHFP SVCB TA TALINK TLSA URI WALLET WKS X25 ZONEMD";
+static PROGRAM: LazyLock<Program> =
+    LazyLock::new(|| Program::built_in(include_str!("../../../policies/programs/zone.toml")));
+const LONGEST_TYPE: usize = 10;
+static TYPES: Words = Words::new(|| PROGRAM.list("types", "zone/unknown-type"));
 
 impl<'a> Entry<'a> {
     /// The directive's name, such as `$ORIGIN`, as written.
@@ -80,7 +82,15 @@ fn record_type(word: &str) -> Option<&'static str> {
     }
     let is_numbered =
         || word.split_at_checked(4).is_some_and(|(name, n)| name.eq_ignore_ascii_case("TYPE") && is_number::<u16>(n));
-    TYPES.split(' ').find(|known| word.eq_ignore_ascii_case(known)).or_else(|| is_numbered().then_some("TYPE"))
+    let in_capitals = || (word.len() <= LONGEST_TYPE).then(|| TYPES.get(&word.to_ascii_uppercase()))?;
+    TYPES.get(word).or_else(in_capitals).map(|known| known.word).or_else(|| is_numbered().then_some("TYPE"))
+}
+
+/// Whether a later BIND may know the word as a type: it is written like one, and is no slip for one.
+pub fn could_be_new_type(word: &str) -> bool {
+    (3..=LONGEST_TYPE).contains(&word.len())
+        && word.bytes().all(|byte| byte.is_ascii_uppercase())
+        && TYPES.meant_by(word).is_none()
 }
 
 /// Digits only, of a value that fits `T`.

@@ -44,7 +44,7 @@ pub fn snapshot(folder: &Path, role: Purpose) -> Result<Snapshot, Error> {
     }
     let files =
         paths.iter().filter_map(|path| Some(sources.add(format!("nodes/this/{path}"), root.bytes(path)?))).collect();
-    let loaded = load::load(&sources, files, &Variables::default());
+    let loaded = load::load(&sources, files, &Variables::default(), &Default::default());
     let mut configured = Site::default();
     loaded.documents.iter().for_each(|document| configured.add(&document.facts));
 

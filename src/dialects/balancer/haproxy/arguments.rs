@@ -2,13 +2,20 @@
 
 use super::complaints::Complaints;
 use crate::finding::{Defect, Repair};
-use crate::formats::haproxy::keywords::{self, Vocabulary};
-use crate::formats::haproxy::{Line, Word};
+use crate::formats::haproxy::{Line, Word, keywords};
+use crate::formats::programs::{Version, WordList};
 use crate::source::placeholder;
 
 /// `stats` is what may follow that keyword in the line's section.
-pub(super) fn check(line: &Line<'_>, stats: &Vocabulary, complaints: &mut Complaints<'_>) {
-    let vocabulary = match line.keyword() {
+pub(super) fn check(line: &Line<'_>, stats: &WordList, complaints: &mut Complaints<'_>) {
+    fetches(line, complaints);
+    let list = match line.keyword() {
+        "maxconn" | "retries" => {
+            complaints.value(&line.words);
+            return;
+        }
+        "stick-table" => return stick_table(line, complaints),
+        "option" if line.text(1) == "httpchk" => return hidden_header(line, complaints),
         "log" => return log(line, complaints),
         "stats" => stats,
         "http-check" => &keywords::HTTP_CHECKS,
@@ -16,7 +23,7 @@ pub(super) fn check(line: &Line<'_>, stats: &Vocabulary, complaints: &mut Compla
         "tcp-request" => &keywords::TCP_REQUESTS,
         _ => return,
     };
-    let is_known = choice(&line.words, vocabulary, complaints);
+    let is_known = choice(&line.words, list, complaints);
     match (line.keyword(), line.after(0)) {
         ("http-check", [expect, status]) if expect.text == "expect" && status.text.parse::<u16>().is_ok() => {
             let repair = Repair::Replace { span: status.span, text: format!("status {}", status.text) };
@@ -31,11 +38,47 @@ pub(super) fn check(line: &Line<'_>, stats: &Vocabulary, complaints: &mut Compla
     }
 }
 
+/// The sample fetches of an `acl` line, of a `stick` rule and between the braces of a condition.
+fn fetches(line: &Line<'_>, complaints: &mut Complaints<'_>) {
+    let own = line.words.get(2).filter(|_| matches!(line.keyword(), "acl" | "stick"));
+    let inline = line.condition().windows(2).filter(|pair| pair[0].text.trim_start_matches('!') == "{");
+    for word in own.into_iter().chain(inline.map(|pair| &pair[1])) {
+        let name = word.text.split(['(', ',']).next().unwrap_or_default();
+        // A repair needs the name's own place, which quotes would shift.
+        if word.span.end() - word.span.start() == word.text.len()
+            && !name.is_empty()
+            && name != "}"
+            && !word.is_marked()
+        {
+            let name = Word { text: name.into(), span: word.span.part(0..name.len()) };
+            complaints.look_up(&keywords::FETCHES, &name, "sample fetch");
+        }
+    }
+}
+
+fn stick_table(line: &Line<'_>, complaints: &mut Complaints<'_>) {
+    let lacks = |setting: &&str| line.words.iter().all(|word| word.text != *setting && !word.is_marked());
+    if let Some(setting) = ["type", "size"].into_iter().find(lacks) {
+        let (message, remedy) = (format!("`stick-table` has no `{setting}`"), "Write `stick-table type ip size 10k`.");
+        complaints.refuse("haproxy/missing-value", message, line.span(), "incomplete", remedy);
+    }
+}
+
+/// `option httpchk METHOD PATH VERSION`
+fn hidden_header(line: &Line<'_>, complaints: &mut Complaints<'_>) {
+    if let Some(version) = line.words.get(4).filter(|word| word.text.contains("\\r\\n")) {
+        let message = "a header follows the version in `option httpchk`, which HAProxy refuses from 2.7 on";
+        let help = "A newer HAProxy would not start. From 2.2 on, write `http-check send hdr NAME VALUE` on a line of its own.";
+        let defect = Defect::of("haproxy/header-in-version", message, version.span, "more than the version");
+        complaints.add_from(Version(2, 7), defect.help(help));
+    }
+}
+
 /// Whether the second of `words` is one that may follow the first.
-fn choice(words: &[Word<'_>], vocabulary: &Vocabulary, complaints: &mut Complaints<'_>) -> bool {
+fn choice(words: &[Word<'_>], list: &WordList, complaints: &mut Complaints<'_>) -> bool {
     let what = format!("`{}` setting", words[0].text);
-    let keyword = complaints.value(words).and_then(|word| complaints.look_up(vocabulary, word, &what));
-    if keyword.is_some_and(|keyword| keyword.takes_value) {
+    let keyword = complaints.value(words).and_then(|word| complaints.look_up(list, word, &what));
+    if keyword.is_some_and(|keyword| keyword.takes_value()) {
         complaints.value(&words[1..]);
     }
     keyword.is_some()

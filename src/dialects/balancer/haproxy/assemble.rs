@@ -1,15 +1,17 @@
 //! Links the sections to each other, as HAProxy does once it has read them all.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::acl::Acls;
 use super::complaints::Complaints;
 use super::proxy::{Mode, Proxy};
 use super::sections::Configuration;
 use super::server::Server;
+use super::tables;
 use crate::finding::Defect;
 use crate::formats::haproxy::Word;
+use crate::formats::programs::Version;
 use crate::site::Gap;
 use crate::site::balancer::{
     Advice, Balancer, Frontend, Gate, Member, MemberPort, MemberState, Monitor, Pool, Switch, Target,
@@ -34,6 +36,9 @@ pub(super) fn balancer(configuration: Configuration<'_>, span: Span, complaints:
     let mut balancer = Balancer::new(PROGRAM, &ADVICE, span);
     let mut linker = Linker { configuration: &configuration, backends: FxHashMap::default(), complaints };
     linker.check_names();
+    if linker.sees_all() {
+        tables::check_rules(&configuration.proxies, configuration.is_whole, linker.complaints);
+    }
     for proxy in configuration.proxies.iter().filter(|proxy| proxy.kind.has_servers()) {
         linker.backends.entry(proxy.name).or_insert((balancer.pools.len(), proxy));
         balancer.pools.push(linker.pool(proxy));
@@ -83,6 +88,7 @@ impl<'a> Linker<'a, '_, '_> {
             return;
         }
         let mut seen = FxHashMap::<(&str, bool), &Proxy<'_>>::default();
+        let mut shared: Option<Defect> = None;
         for proxy in self.configuration.proxies.iter().filter(|proxy| !placeholder::is_marked(proxy.name)) {
             let sides = [(true, proxy.kind.accepts_clients()), (false, proxy.kind.has_servers())];
             let sides = sides.into_iter().filter(|(_, has)| *has);
@@ -91,8 +97,20 @@ impl<'a> Linker<'a, '_, '_> {
                 let defect = Defect::of("haproxy/duplicate-section", message, proxy.span, "again");
                 self.complaints
                     .add(defect.label(first.span, "first here").help("HAProxy would not start. Rename one."));
+            } else if shared.is_none()
+                && let Some(other) = seen.get(&(proxy.name, !proxy.kind.accepts_clients()))
+                && other.kind != proxy.kind
+            {
+                let message = format!(
+                    "a frontend and a backend are both named `{}`, which HAProxy refuses from 3.3 on",
+                    proxy.name
+                );
+                let help = "HAProxy 3.1 warns of it, and 3.3 would not start. Give every section a name of its own.";
+                let defect = Defect::of("haproxy/shared-name", message, proxy.span, "again");
+                shared = Some(defect.label(other.span, "first here").help(help));
             }
         }
+        shared.into_iter().for_each(|defect| self.complaints.add_from(Version(3, 3), defect));
     }
 
     fn pool(&mut self, proxy: &Proxy<'_>) -> Pool {
@@ -125,6 +143,7 @@ impl<'a> Linker<'a, '_, '_> {
                 ..Member::new(server.span, server.host.clone(), server.port, state)
             });
         }
+        self.check_picked(proxy);
         let picked = proxy.picks_server.map(|span| Gap { span, reason: "a rule picks the server".to_owned() });
         Pool {
             members,
@@ -139,13 +158,37 @@ impl<'a> Linker<'a, '_, '_> {
         }
     }
 
+    fn check_picked(&mut self, proxy: &Proxy<'_>) {
+        let live = || proxy.servers.iter().filter(|server| !server.is_commented_out).map(|server| &*server.name.value);
+        if proxy.picked.is_empty()
+            || proxy.settings.gap.is_some()
+            || proxy.settings.disabled.is_some()
+            || live().any(placeholder::is_marked)
+        {
+            return;
+        }
+        let names: FxHashSet<&str> = live().collect();
+        for name in proxy.picked.iter().filter(|name| !name.text.contains('%') && !name.is_marked()) {
+            if !names.contains(&*name.text) {
+                let message = format!("`{}` has no server named `{}`", proxy.title(), name.text);
+                self.complaints.refuse(
+                    "haproxy/undefined-server",
+                    message,
+                    name.span,
+                    "not found",
+                    "Correct the name.",
+                );
+            }
+        }
+    }
+
     fn repeated_name(&mut self, first: &Server<'_>, again: &Server<'_>, proxy: &Proxy<'_>) {
         if !first.options.has_id && !again.options.has_id {
             let (title, name) = (proxy.title(), &again.name.value);
             let message = format!("two servers of `{title}` are named `{name}`, which HAProxy refuses from 2.1 on");
             let defect = Defect::of("haproxy/duplicate-server", message, again.name.span, "again");
             let help = "A newer HAProxy would not start. Give each server a name of its own.";
-            self.complaints.add(defect.label(first.name.span, "first here").help(help));
+            self.complaints.add_from(Version(2, 1), defect.label(first.name.span, "first here").help(help));
         }
     }
 
@@ -190,6 +233,9 @@ impl<'a> Linker<'a, '_, '_> {
             } else if line.keyword() == "tcp-request" {
                 let (condition, admits) = (acls.condition(line.after(2), self.complaints), line.text(2) == "accept");
                 stages.entry(line.text(1)).or_default().push(Gate { span: line.span(), condition, admits });
+            } else if line.keyword() != "use_backend" {
+                // Only the names of its ACLs matter.
+                acls.condition(line.condition(), self.complaints);
             } else {
                 let condition = acls.condition(line.after(1), self.complaints);
                 switches.push(Switch { span: line.span(), condition, target: self.target(&line.words[1], proxy) });

@@ -8,6 +8,7 @@ use crate::dialects::balancer::port_range;
 use crate::finding::Defect;
 use crate::formats::haproxy::values::{self, Endpoint, Family};
 use crate::formats::haproxy::{Line, Word, keywords};
+use crate::formats::programs::Version;
 use crate::site::balancer::{Bound, ClosedPort, Frontend, Listener};
 use crate::site::{Host, Name};
 use crate::source::{Span, placeholder};
@@ -115,7 +116,7 @@ fn options(mut words: &[Word<'_>], complaints: &mut Complaints<'_>) -> Options {
     let mut options = Options::default();
     while let [word, ..] = words {
         let Some(keyword) = complaints.look_up(&keywords::BIND, word, "`bind` option") else { return options };
-        if keyword.takes_value && complaints.value(words).is_none() {
+        if keyword.takes_value() && complaints.value(words).is_none() {
             return options;
         }
         match &*word.text {
@@ -127,12 +128,13 @@ fn options(mut words: &[Word<'_>], complaints: &mut Complaints<'_>) -> Options {
             "interface" | "namespace" => options.is_confined = true,
             _ => {}
         }
-        words = &words[1 + usize::from(keyword.takes_value)..];
+        words = &words[1 + usize::from(keyword.takes_value())..];
     }
     if let Some(ssl) = options.ssl.filter(|_| !options.has_certificate) {
         let message = "`bind` has `ssl` and no certificate, which HAProxy refuses before 3.2";
         let help = "To pass TLS through, remove `ssl`. To end TLS here, add `crt` and a file.";
-        complaints.add(Defect::of("haproxy/ssl-without-certificate", message, ssl, "no `crt` follows").help(help));
+        let defect = Defect::of("haproxy/ssl-without-certificate", message, ssl, "no `crt` follows");
+        complaints.add_before(Version(3, 2), defect.help(help));
     }
     options
 }

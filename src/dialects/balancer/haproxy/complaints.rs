@@ -4,11 +4,10 @@ use std::ops::RangeInclusive;
 
 use indexmap::IndexMap;
 
-use crate::finding::{Defect, Effect, Merge, Repair};
-use crate::formats::haproxy::keywords::{Era, Keyword, Vocabulary};
-use crate::formats::haproxy::{Word, values};
+use crate::finding::{Defect, Effect, Merge};
+use crate::formats::haproxy::{Word, keywords, values};
+use crate::formats::programs::{Entry, Judge, Version, Versions, WordList};
 use crate::site::balancer::Period;
-use crate::source::spelling::and_list;
 use crate::source::{File, Span, limits, placeholder};
 
 const REFUSED_FROM_1_6: [&str; 3] = ["haproxy/duplicate-section", "haproxy/extra-value", "haproxy/unclosed-quote"];
@@ -17,16 +16,16 @@ pub(super) struct Complaints<'a> {
     files: &'a [&'a File],
     /// By message.
     defects: IndexMap<String, Vec<Defect>>,
-    /// The first use of each keyword that only some versions know.
-    dated: Vec<(String, Era, Span)>,
+    judge: Judge,
     generated_servers: usize,
     /// Counts every refusal, also those that are past the bounds.
     pub refusals: usize,
 }
 
 impl<'a> Complaints<'a> {
-    pub fn new(files: &'a [&'a File]) -> Self {
-        Self { files, defects: IndexMap::new(), dated: Vec::new(), generated_servers: 0, refusals: 0 }
+    pub fn new(files: &'a [&'a File], versions: &Versions) -> Self {
+        let judge = Judge::new(&keywords::PROGRAM, &keywords::CODES, versions);
+        Self { files, defects: IndexMap::new(), judge, generated_servers: 0, refusals: 0 }
     }
 
     pub fn file(&self, span: Span) -> &'a File {
@@ -67,46 +66,26 @@ impl<'a> Complaints<'a> {
         is_within_limit
     }
 
-    /// Looks a word up, and complains unless every version knows it. `what` is "keyword" or the like.
-    pub fn look_up(&mut self, vocabulary: &Vocabulary, word: &Word<'_>, what: &str) -> Option<Keyword> {
-        // Some keywords take arguments in parentheses.
-        let bare = || word.text.split_once('(').and_then(|(bare, _)| vocabulary.get(bare)).filter(|it| it.takes_value);
-        let Some(keyword) = vocabulary.get(&word.text).or_else(bare) else {
-            if !placeholder::is_unknown(&word.text) {
-                self.unknown(vocabulary, word, what);
-            }
-            return None;
-        };
-        if keyword.era != Era::Current && self.dated.iter().all(|(seen, ..)| *seen != word.text) {
-            self.dated.push((word.text.to_string(), keyword.era, word.span));
-        }
-        Some(keyword)
+    /// For what only the versions from this one on refuse.
+    pub fn add_from(&mut self, version: Version, defect: Defect) {
+        self.judge.refused_from(version, defect).into_iter().for_each(|defect| self.add(defect));
     }
 
-    fn unknown(&mut self, vocabulary: &Vocabulary, word: &Word<'_>, what: &str) {
-        let text = &*word.text;
-        // The keywords that new versions and commercial builds add are compounds.
-        let could_be_new = text.trim_matches(['-', '.']).contains(['-', '.'])
-            && text.starts_with(|first: char| first.is_ascii_lowercase())
-            && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'));
-        let message = format!("HAProxy has no {what} `{text}`");
-        match vocabulary.nearest(text) {
-            Some((_, meant)) => self.add(
-                Defect::of(vocabulary.code, message, word.span, format!("did you mean `{meant}`?"))
-                    .help("HAProxy would not start.")
-                    .repair(Repair::Replace { span: word.span, text: meant.to_owned() }),
-            ),
-            None if could_be_new => {
-                let message = format!("HAProxy up to 3.2 has no {what} `{text}`");
-                let help =
-                    "Unless a later version or a module adds it, HAProxy would not start. Correct it or remove it.";
-                self.add(Defect::of("haproxy/unlisted-keyword", message, word.span, "unknown").help(help));
-            }
-            None => {
-                let remedy = "Correct it, or put a `#` before a comment.";
-                self.refuse(vocabulary.code, message, word.span, "unknown", remedy)
-            }
+    pub fn add_before(&mut self, version: Version, defect: Defect) {
+        self.judge.refused_before(version, defect).into_iter().for_each(|defect| self.add(defect));
+    }
+
+    /// Looks a word up, and complains unless every version knows it. `what` is "keyword" or the like.
+    pub fn look_up(&mut self, list: &WordList, word: &Word<'_>, what: &str) -> Option<Entry> {
+        // Some keywords take arguments in parentheses.
+        let bare = || word.text.split_once('(').and_then(|(bare, _)| list.get(bare)).filter(Entry::takes_value);
+        let entry = list.get(&word.text).or_else(bare);
+        match entry {
+            Some(entry) => self.judge.note(entry, word.span),
+            None if placeholder::is_unknown(&word.text) => {}
+            None => self.add(self.judge.unknown(list, word.span.holding(&*word.text), what)),
         }
+        entry
     }
 
     /// The value of the keyword at the head of `words`.
@@ -164,29 +143,13 @@ impl<'a> Complaints<'a> {
     pub fn into_defects(self) -> Vec<Defect> {
         let mut defects: Vec<Defect> = self.defects.into_values().flatten().collect();
         // Such a file can only be for 1.5, which lets these pass.
-        if defects.iter().any(|defect| defect.code == "haproxy/address-after-name") {
+        if !self.judge.is_stated() && defects.iter().any(|defect| defect.code == "haproxy/address-after-name") {
             for defect in defects.iter_mut().filter(|defect| REFUSED_FROM_1_6.contains(&defect.code)) {
                 defect.effect = Effect::VersionDependent;
                 defect.message.push_str(", which HAProxy refuses from 1.6 on");
             }
         }
-        let (removed, added): (Vec<_>, Vec<_>) =
-            self.dated.iter().partition(|(_, era, _)| matches!(era, Era::RemovedIn(_)));
-        for (code, words, age) in
-            [("haproxy/removed-keyword", removed, "newer"), ("haproxy/recent-keyword", added, "older")]
-        {
-            let mut labels = words.iter().filter_map(|(_, era, span)| match era {
-                Era::RemovedIn(version) => Some((*span, format!("refused from {version} on"))),
-                Era::AddedIn(version) => Some((*span, format!("new in {version}"))),
-                Era::Current => None,
-            });
-            let Some((span, label)) = labels.next() else { continue };
-            let list = and_list(words.iter().map(|(word, ..)| format!("`{word}`")));
-            let message = format!("{age} versions of HAProxy refuse {list}");
-            let defect = Defect::of(code, message, span, label)
-                .help("Such a version would not start. Compare with `haproxy -v` on the load balancer.");
-            defects.push(labels.fold(defect, |defect, (span, label)| defect.label(span, label)));
-        }
+        defects.extend(self.judge.into_defects());
         defects
     }
 }

@@ -10,6 +10,7 @@ mod proxy;
 mod repair;
 mod sections;
 mod server;
+mod tables;
 #[cfg(test)]
 mod tests;
 pub mod write;
@@ -22,6 +23,7 @@ use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition, plain_name};
+use crate::formats::programs::Version;
 use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
@@ -86,7 +88,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         });
         configurations[index].push(part);
     }
-    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files)).collect();
+    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files, inputs)).collect();
     other_products::set_apart(&mut documents, inputs);
     for (document, files) in documents.iter_mut().zip(&configurations) {
         files.iter().filter_map(|file| copies_of.get(&file.id)).flatten().for_each(|copy| pass_over(document, copy));
@@ -105,9 +107,9 @@ fn pass_over(document: &mut Document, copy: &File) {
     document.facts.defects.push(defect.help("From a folder it reads only the files whose names end in `.cfg`."));
 }
 
-fn read(files: &[&File]) -> Document {
+fn read(files: &[&File], inputs: &Inputs<'_>) -> Document {
     let mut document = Document::new(files[0], KIND);
-    let mut complaints = Complaints::new(files);
+    let mut complaints = Complaints::new(files, inputs.versions);
     let mut lines = Vec::new();
     for file in files {
         document.include(file, KIND);
@@ -118,7 +120,8 @@ fn read(files: &[&File]) -> Document {
             let last_line = file.line_at(file.text.len()).span;
             let message = "the last line has no newline, which HAProxy refuses from 2.3 on";
             let help = "HAProxy would not start, and log `Missing LF on last line`. End the file with a newline.";
-            complaints.add(Defect::of("haproxy/no-final-newline", message, last_line, "the file ends here").help(help));
+            let defect = Defect::of("haproxy/no-final-newline", message, last_line, "the file ends here");
+            complaints.add_from(Version(2, 3), defect.help(help));
         }
     }
     let configuration = sections::read(&lines, &mut complaints);

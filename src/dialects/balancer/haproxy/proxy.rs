@@ -7,6 +7,7 @@ use super::complaints::Complaints;
 use super::server::{self, Options, Server};
 use crate::finding::Defect;
 use crate::formats::haproxy::{Line, Word, keywords};
+use crate::formats::programs::Version;
 use crate::site::Gap;
 use crate::site::balancer::{ClosedPort, HttpMode, Period};
 use crate::source::{Span, Spanned};
@@ -57,12 +58,16 @@ pub(super) struct Proxy<'a> {
     pub binds: Vec<Bind>,
     pub closed_ports: Vec<ClosedPort>,
     pub servers: Vec<Server<'a>>,
-    /// Its own `acl` and `use_backend` lines, and those that accept or reject a client, in order.
+    /// Its own `acl` and `use_backend` lines, those that accept or reject a client, and other rules with a condition, in order.
     pub switching: Vec<&'a Line<'a>>,
     /// A rule by which HAProxy answers some requests itself.
     pub answers: Option<Span>,
     /// A rule that picks a server or a destination, which we do not follow.
     pub picks_server: Option<Span>,
+    /// The names in its `use-server` lines.
+    pub picked: Vec<&'a Word<'a>>,
+    pub has_table: bool,
+    pub stick_rules: Vec<&'a Line<'a>>,
 }
 
 impl Kind {
@@ -99,6 +104,9 @@ impl<'a> Proxy<'a> {
             switching: Vec::new(),
             answers: None,
             picks_server: None,
+            picked: Vec::new(),
+            has_table: false,
+            stick_rules: Vec::new(),
         };
         if kind != Kind::Defaults
             && let Some(name) = complaints.value(&head.words)
@@ -111,7 +119,8 @@ impl<'a> Proxy<'a> {
                 if !address.is_marked() || address.text.contains(':') {
                     let message = "an address follows a section's name, which HAProxy refuses from 1.6 on";
                     let help = "A newer HAProxy would not start. Move the address to a `bind` line of its own.";
-                    complaints.add(
+                    complaints.add_from(
+                        Version(1, 6),
                         Defect::of("haproxy/address-after-name", message, address.span, "only 1.5 binds this")
                             .help(help),
                     );
@@ -124,7 +133,7 @@ impl<'a> Proxy<'a> {
 
     /// Whether lines with this keyword change what we make of a section.
     pub fn is_shaped_by(keyword: &str) -> bool {
-        const KEYWORDS: [&str; 16] = [
+        const KEYWORDS: [&str; 17] = [
             "acl",
             "bind",
             "default-server",
@@ -137,6 +146,7 @@ impl<'a> Proxy<'a> {
             "option",
             "server",
             "server-template",
+            "stick-table",
             "tcp-check",
             "tcp-request",
             "use-server",
@@ -189,8 +199,16 @@ impl<'a> Proxy<'a> {
             return;
         }
         arguments::check(line, &keywords::PROXY_STATS, complaints);
-        if keyword == "tcp-request" {
-            self.note_gate(line);
+        match keyword {
+            "tcp-request" => self.note_gate(line),
+            "stick" => self.stick_rules.push(line),
+            "stick-table" => self.has_table = true,
+            "use-server" => self.picked.extend(line.words.get(1)),
+            _ => {}
+        }
+        if matches!(keyword, "http-request" | "http-response" | "redirect" | "use-server") && line.condition().len() > 1
+        {
+            self.switching.push(line);
         }
         let (span, settings) = (line.span(), &mut self.settings);
         match keyword {

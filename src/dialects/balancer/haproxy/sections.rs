@@ -88,8 +88,8 @@ impl<'a> Reader<'a, '_, '_> {
             return self.add_gap(line.span(), "part of the HAProxy configuration is a placeholder");
         }
         let is_known = own.get(&word.text).or(other.get(&word.text)).is_some();
-        let meant_section = keywords::SECTIONS.nearest(keyword).filter(|(distance, _)| {
-            !is_known && line.words.len() <= 2 && own.nearest(keyword).is_none_or(|(rival, _)| *distance < rival)
+        let meant_section = keywords::SECTIONS.meant_by(keyword).filter(|(distance, _)| {
+            !is_known && line.words.len() <= 2 && own.meant_by(keyword).is_none_or(|(rival, _)| *distance < rival)
         });
         if let Some((_, meant)) = meant_section {
             self.complaints.look_up(&keywords::SECTIONS, word, "section");
@@ -97,7 +97,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
         match self.section {
             Section::Other => return,
-            _ if after_foreign_line && !is_known && own.nearest(keyword).is_none() => {}
+            _ if after_foreign_line && !is_known && own.meant_by(keyword).is_none() => {}
             Section::None if after_foreign_line || (is_known && !self.configuration.is_whole) => {}
             Section::None => {
                 let message = format!("`{keyword}` stands before the first section");
@@ -115,10 +115,27 @@ impl<'a> Reader<'a, '_, '_> {
                 let message = format!("`{}` is allowed only in the `global` section", word.text);
                 self.complaints.refuse("haproxy/wrong-section", message, word.span, "misplaced", "Move it there.");
             }
+            _ if own.meant_by(keyword).is_none() && is_sentence(line) => {
+                let (message, remedy) = (format!("HAProxy has no keyword `{keyword}`"), "Put a `#` before a comment.");
+                self.complaints.refuse(own.code, message, word.span, "unknown", remedy);
+            }
+            // A later version may have added a section, whose lines we cannot judge.
+            _ if line.words.len() == 2 && own.meant_by(keyword).is_none() && self.opens_indented_lines(line) => {
+                self.complaints.look_up(&keywords::SECTIONS, word, "section");
+                self.add_gap(line.span(), "a line of the HAProxy configuration could not be read");
+                return self.close_section();
+            }
             _ => drop(self.complaints.look_up(own, word, "keyword")),
         }
         self.after_foreign_line = true;
         self.add_gap(line.span(), "a line of the HAProxy configuration could not be read");
+    }
+
+    /// Whether the line begins at the margin, and the one after it does not.
+    fn opens_indented_lines(&self, line: &Line<'_>) -> bool {
+        let (file, span) = (self.complaints.file(line.span()), line.span());
+        let mut following = file.text[span.end()..].lines().skip(1).filter(|text| !text.trim().is_empty());
+        file.text[..span.start()].ends_with('\n') && following.next().is_some_and(|text| text.starts_with([' ', '\t']))
     }
 
     fn setting(&mut self, line: &'a Line<'a>) {
@@ -216,9 +233,8 @@ impl<'a> Reader<'a, '_, '_> {
         for (position, pair) in line.words.windows(2).enumerate() {
             let secret = match &*pair[0].text {
                 "auth" if position == 1 && line.keyword() != "http-request" => pair[1].span.to(last),
-                "password" | "insecure-password" | "ca-sign-pass" | "cluster-secret" | "dynamic-cookie-key" => {
-                    pair[1].span
-                }
+                "password" | "insecure-password" | "ca-sign-pass" | "cluster-secret" | "dynamic-cookie-key"
+                | "tcp-md5sig" => pair[1].span,
                 header if header.eq_ignore_ascii_case("authorization") => pair[1].span.to(last),
                 _ if pair[1].text.contains("Authorization:") => pair[1].span.to(last),
                 _ => continue,
@@ -226,4 +242,9 @@ impl<'a> Reader<'a, '_, '_> {
             file.mark_secret(secret);
         }
     }
+}
+
+/// Whether a line with an unknown keyword begins with three plain words, as a comment without its `#` does.
+fn is_sentence(line: &Line<'_>) -> bool {
+    line.words.len() > 2 && line.words[..3].iter().all(|word| word.text.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }

@@ -56,7 +56,9 @@ impl<'a> Options<'a> {
     pub fn read(&mut self, mut words: &'a [Word<'a>], complaints: &mut Complaints<'_>) {
         while let [word, ..] = words {
             let keyword = complaints.look_up(&keywords::SERVER, word, "`server` option");
-            match keyword.map(|keyword| keyword.takes_value.then(|| complaints.value(words))) {
+            // `set-proxy-v2-tlv-fmt(ID)` sends an empty value if none follows.
+            let ends_line = words.len() == 1 && word.text.ends_with(')');
+            match keyword.map(|keyword| (keyword.takes_value() && !ends_line).then(|| complaints.value(words))) {
                 None | Some(Some(None)) => return self.is_partial = true,
                 Some(None) => {
                     self.flag(word);

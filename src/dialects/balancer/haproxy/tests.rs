@@ -55,7 +55,7 @@ fn each_refusal_is_one_finding() {
     for (old, new, words) in [
         ("listen https", "lisen https", "did you mean `listen`"),
         ("balance source", "balnce source", "did you mean `balance`"),
-        ("listen https", "the routers\nand more\nlisten https", "no keyword `the`"),
+        ("listen https", "the two routers\nand more\nlisten https", "no keyword `the`"),
         ("bind :443", "bind 443", "no valid port"),
         ("bind :443", "bind\u{A0}:443", "non-breaking space"),
         ("listen https", "frontend https", "not allowed in `frontend https`"),
@@ -160,6 +160,21 @@ fn each_mistake_has_its_code() {
         ("haproxy/duplicate-server", "server s 10.0.0.1:80\n server «s|t» 10.0.0.2:80"),
         ("haproxy/expect-without-status", "option httpchk\n http-check expect «|status »200"),
         ("haproxy/extra-value", "mode tcp «|# »only"),
+        ("haproxy/header-in-version", "option httpchk GET / HTTP/1.1«\\r\\nHost:\\ a|»"),
+        ("haproxy/missing-value", "retries« | 3»"),
+        ("haproxy/missing-value", "stick-table «|type ip »size 1k"),
+        ("haproxy/no-stick-table", "«|stick-table type ip size 1k\n »stick on src"),
+        ("haproxy/no-stick-table", "stick-table type ip size 1k\n stick on src table «pool|a»"),
+        ("haproxy/removed-keyword", "global\n tune.«chksize|bufsize» 32768"),
+        ("haproxy/shared-name", "frontend «pool|other»\n bind :81"),
+        ("haproxy/undefined-acl", "acl web dst_port 80\n http-request deny if «wbe|web»"),
+        ("haproxy/undefined-server", "use-server «t|s» if TRUE\n server s 10.0.0.1:80"),
+        ("haproxy/unknown-fetch", "acl tls «req.ssl_helo_type|req.ssl_hello_type» 1"),
+        ("haproxy/unknown-fetch", "http-request deny if !{ «hrd|hdr»(host),lower a }"),
+        ("haproxy/unknown-keyword", "global\n «tune.bufsise|tune.bufsize» 32768"),
+        ("haproxy/unknown-keyword", "«|# »all the masters"),
+        ("haproxy/unlisted-keyword", "server s 10.0.0.1:80 «novelty on|check»"),
+        ("haproxy/unlisted-keyword", "«\nnovelty a\n  bind here\n  more there|»"),
         ("haproxy/incomplete-server", "server s« | 10.0.0.1:80»"),
         ("haproxy/incomplete-server", "server «|s »10.0.0.1:80 check"),
         ("haproxy/invalid-address", "bind 10.0.0.«300|30»:81"),
@@ -272,8 +287,24 @@ fn the_directives_of_terraform_are_unknown_lines() {
 
 #[test]
 fn a_copy_of_a_fragment_is_not_read() {
-    let stale = "backend old\n  server a 10.9.0.1:6443 bogus\n";
+    let stale = "backend old\n  server a 10.9.0.1:6443 chek\n";
     let lab = Lab::dnsmasq().write("conf.d/more.cfg", "backend spare\n  server a 10.9.0.1:81\n");
     lab.clone().write("conf.d/more.cfg.bak", stale).is_clean();
-    lab.write("conf.d/old.cfg", stale).errs("syntax/refused", &["bogus"]);
+    lab.write("conf.d/old.cfg", stale).errs("syntax/refused", &["chek"]);
+}
+
+#[test]
+fn a_stated_version_decides() {
+    let on = |version: &str, text: &str| {
+        let settings = format!("version = 1\n[programs]\nhaproxy = '{version}'\n");
+        Lab::empty().write("preshift.toml", settings).write(FILE, format!("global\n{text}\n"))
+    };
+    let shared = "frontend a\n bind :80\n default_backend a\nbackend a";
+    on("3.3", shared).errs("haproxy/shared-name", &["`a`"]);
+    on("3.2", shared).is_quiet("syntax/refused");
+    on("2.6.12", " nbproc 2").errs("haproxy/removed-keyword", &["2.6", "`nbproc`"]);
+    on("2.4", " nbproc 2").is_quiet("syntax/version-dependent");
+    on("2.4", "listen a\n bind :80 shards 2").warns("haproxy/recent-keyword", &["`shards`"]);
+    on("3.4", "listen a\n bind :80 cc cubic tcp-ss 1").is_quiet("syntax/version-dependent");
+    on("3.4", "backend a\n server s 10.0.0.1:80 set-proxy-v2-tlv-fmt(0xE5)").is_quiet("syntax/refused");
 }

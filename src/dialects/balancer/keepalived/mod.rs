@@ -118,6 +118,10 @@ mod tests {
             ("keepalived/addresses-differ", "virtual_ipaddress { «10.10.0.3|» }"),
             ("keepalived/invalid-address", "virtual_ipaddress { «10.10.0.300|» }"),
             ("keepalived/master-without-priority", "state MASTER\n priority «80|100»"),
+            ("keepalived/invalid-priority", "priority «300|100»"),
+            ("keepalived/invalid-router-id", "}\nvrrp_instance other {\n«|virtual_router_id 7»"),
+            ("keepalived/undefined-script", "track_script { «alvie|alive» }"),
+            ("keepalived/unknown-keyword", "«advert-int|advert_int» 1"),
             ("keepalived/unclosed-block", "track_interface { eth0 «|}»"),
             ("keepalived/unknown-keyword", "«priorty|priority» 100"),
             ("keepalived/router-ids-differ", "virtual_router_id «8|7»"),
@@ -135,7 +139,9 @@ mod tests {
 
     #[test]
     fn a_pasted_character_is_named() {
-        let with = |line: &str| Lab::empty().write("keepalived.conf", format!("vrrp_instance a {{\n{line}\n}}\n"));
+        let with = |line: &str| {
+            Lab::empty().write("keepalived.conf", format!("vrrp_instance a {{\nvirtual_router_id 7\n{line}\n}}\n"))
+        };
         with("\u{A0}priority 100").warns("keepalived/pasted-character", &["non-breaking"]);
         with("priority 100 ! a\u{A0}b").is_quiet("syntax/suspect");
     }

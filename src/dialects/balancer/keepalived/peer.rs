@@ -1,17 +1,26 @@
 //! The keepalived.conf of one machine.
 
 use std::net::IpAddr;
+use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
+use crate::formats::programs::{Program, Words};
 use crate::site::balancer::FloatingAddress;
 use crate::source::{File, Maybe, Span, Spanned, limits, placeholder, words};
 
 pub(super) const KIND: &str = "keepalived";
 const DEFAULT_PRIORITY: i32 = 100;
-const VITAL_KEYWORDS: [&str; 5] = ["virtual_ipaddress", "virtual_router_id", "priority", "track_script", "interface"];
+const UNKNOWN: &str = "keepalived/unknown-keyword";
+
+static PROGRAM: LazyLock<Program> =
+    LazyLock::new(|| Program::built_in(include_str!("../../../../policies/programs/keepalived.toml")));
+static TOP: Words = Words::new(|| PROGRAM.list("top", UNKNOWN));
+static INSTANCE: Words = Words::new(|| PROGRAM.list("vrrp_instance", UNKNOWN));
+static SCRIPT: Words = Words::new(|| PROGRAM.list("vrrp_script", UNKNOWN));
+static AUTHENTICATION: Words = Words::new(|| PROGRAM.list("authentication", UNKNOWN));
 
 pub(super) struct Instance<'a> {
     pub span: Span,
@@ -28,6 +37,7 @@ pub(super) struct Peer<'a> {
     pub file: &'a File,
     pub instances: Vec<Instance<'a>>,
     pub script_weights: FxHashMap<&'a str, Spanned<i32>>,
+    scripts: FxHashSet<&'a str>,
     /// A place that may hold further addresses.
     pub hidden: Option<Span>,
     pub defects: Vec<Defect>,
@@ -36,8 +46,14 @@ pub(super) struct Peer<'a> {
 impl<'a> Peer<'a> {
     pub fn read(file: &'a File) -> Self {
         let defects = Vec::from_iter(Defect::of_encoding(file, KIND, Effect::Suspect));
-        let mut peer =
-            Self { file, instances: Vec::new(), script_weights: FxHashMap::default(), hidden: None, defects };
+        let mut peer = Self {
+            file,
+            instances: Vec::new(),
+            script_weights: FxHashMap::default(),
+            scripts: FxHashSet::default(),
+            hidden: None,
+            defects,
+        };
         let mut open: Vec<Vec<&str>> = Vec::new();
         let mut latest = Vec::new();
         for line in file.text.lines() {
@@ -72,7 +88,31 @@ impl<'a> Peer<'a> {
             peer.defects.push(defect.help("keepalived would misread or skip what follows. Add the missing `}`."));
             peer.hidden = Some(head);
         }
+        if peer.hidden.is_none() && peer.defects.is_empty() {
+            peer.check_instances();
+        }
         peer
+    }
+
+    fn check_instances(&mut self) {
+        let knows_scripts = !self.scripts.iter().any(|name| placeholder::is_marked(name));
+        for instance in self.instances.iter().take(limits::DEFECTS_PER_FILE) {
+            if instance.router_id.is_none() {
+                let message = "the instance has no `virtual_router_id`";
+                let defect = Defect::of("keepalived/invalid-router-id", message, instance.span, "this instance");
+                self.defects.push(defect.help("keepalived would exit. Give it the same number as on its peers."));
+            }
+            let mut tracked = instance.tracked.iter().map(|&(name, _)| name).filter(|_| knows_scripts);
+            if let Some(name) =
+                tracked.find(|name| !self.scripts.contains(name.trim_matches('"')) && !placeholder::is_marked(name))
+            {
+                let message = format!("there is no `vrrp_script {name}`");
+                let help = "keepalived would run without the check, and not fail over by it. Correct the name.";
+                self.defects.push(
+                    Defect::of("keepalived/undefined-script", message, self.file.span_of(name), "not found").help(help),
+                );
+            }
+        }
     }
 
     fn statement(&mut self, words: &[&'a str], open: &[Vec<&'a str>]) {
@@ -97,7 +137,8 @@ impl<'a> Peer<'a> {
                 addresses: Vec::new(),
                 tracked: Vec::new(),
             }),
-            (_, "include", _) => self.hidden = Some(span),
+            (_, "vrrp_script", _) => _ = self.scripts.insert(value.trim_matches('"')),
+            _ if keyword.starts_with("include") => self.hidden = Some(span),
             ("vrrp_script", "weight", _) => self.script_weights.extend(block.get(1).copied().zip(number.into_known())),
             ("virtual_ipaddress" | "virtual_ipaddress_excluded", text, Some(instance)) => {
                 let address = text.split('/').next().and_then(|address| address.parse().ok());
@@ -125,19 +166,31 @@ impl<'a> Peer<'a> {
                 }
                 instance.router_id = Some(number);
             }
+            ("vrrp_instance", "priority", Some(_)) if number.value.is_some_and(|it| !(1..=255).contains(&it)) => {
+                let (message, help) =
+                    (format!("`priority {value}` is out of range"), "keepalived would use 100 instead.");
+                complain("keepalived/invalid-priority", message, "it must be from 1 to 255".to_owned(), help);
+            }
             ("vrrp_instance", "priority", Some(instance)) => instance.priority = number,
             ("vrrp_instance", "state", Some(instance)) => instance.master = (value == "MASTER").then_some(span),
-            ("vrrp_instance" | "", ..) if placeholder::is_marked(keyword) || keyword.starts_with('@') => {
+            ("vrrp_instance" | "", ..) if placeholder::is_marked(keyword) || keyword.starts_with(['@', '~']) => {
                 self.hidden = Some(span);
             }
-            ("vrrp_instance", ..) if !VITAL_KEYWORDS.contains(&keyword) => {
-                if let Some(meant) = VITAL_KEYWORDS.iter().find(|vital| strsim::osa_distance(keyword, vital) <= 2) {
+            (block, ..) => {
+                let list = match block {
+                    "" if open.is_empty() => &TOP,
+                    "vrrp_instance" => &INSTANCE,
+                    "vrrp_script" => &SCRIPT,
+                    "authentication" => &AUTHENTICATION,
+                    _ => return,
+                };
+                // The daemon passes over any other word, so it does no harm.
+                if let Some((_, meant)) = (!list.has(keyword)).then(|| list.meant_by(keyword)).flatten() {
                     let (message, help) =
                         (format!("keepalived has no keyword `{keyword}`"), "It would run without the setting.");
-                    complain("keepalived/unknown-keyword", message, format!("did you mean `{meant}`?"), help);
+                    complain(list.code, message, format!("did you mean `{meant}`?"), help);
                 }
             }
-            _ => {}
         }
     }
 

@@ -1,5 +1,6 @@
 //! nginx as a load balancer. One that only serves files is none of our business.
 
+mod directives;
 mod read;
 mod repair;
 mod routing;
@@ -49,6 +50,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         configuration.is_balancer().then(|| {
             let balancer = routing::balancer(&mut configuration, file.first_line());
             configuration.document.facts.balancers.push(balancer);
+            configuration.document.facts.defects.extend(configuration.judge.into_defects());
             configuration.document
         })
     });

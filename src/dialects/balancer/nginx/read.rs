@@ -1,9 +1,13 @@
 //! Gathers the `server`, `upstream` and `map` blocks, through every include.
 
+use rustc_hash::FxHashMap;
+
+use super::directives::{self, HTTP, MAIN, MODULES, SERVER, STREAM, UPSTREAM, is_of_stream};
 use crate::dialects::includes::Includes;
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect};
-use crate::formats::blocks::{self, Statement, Syntax};
+use crate::formats::blocks::{self, Braces, Statement, Syntax};
+use crate::formats::programs::{Judge, WordList};
 use crate::formats::url;
 use crate::site::Gap;
 use crate::source::{File, Span, limits, placeholder, spelling, words};
@@ -17,31 +21,14 @@ const SYNTAX: Syntax = Syntax {
     shell_words: true,
     punctuation: b"",
     knows,
+    braces: |words| match words.first() {
+        Some(first) if first.text.ends_with("_by_lua_block") => Braces::Text,
+        _ => Braces::Statements,
+    },
 };
 
-/// Of `stream` and its `server` blocks, without the `ssl_` and `proxy_ssl_` families.
-const STREAM_DIRECTIVES: &str = "access_log allow deny error_log geo health_check include limit_conn listen log_format \
-    map pass preread_buffer_size preread_timeout proxy_bind proxy_buffer_size proxy_connect_timeout \
-    proxy_download_rate proxy_half_close proxy_next_upstream proxy_next_upstream_timeout proxy_next_upstream_tries \
-    proxy_pass proxy_protocol proxy_protocol_timeout proxy_requests proxy_responses proxy_socket_keepalive proxy_ssl \
-    proxy_timeout proxy_upload_rate resolver resolver_timeout return server server_name set ssl_preread tcp_nodelay \
-    upstream zone hash least_conn least_time random state";
-const HTTP_DIRECTIVES: [&str; 8] = [
-    "location",
-    "ip_hash",
-    "keepalive",
-    "proxy_set_header",
-    "proxy_read_timeout",
-    "proxy_send_timeout",
-    "proxy_http_version",
-    "root",
-];
-
-/// What NGINX Plus and common modules add without the `_` that their other directives have.
-const PLAIN_MODULE_DIRECTIVES: [&str; 8] = ["check", "fair", "geoip2", "keyval", "match", "mqtt", "ssl", "sticky"];
-
 fn knows(word: &str) -> bool {
-    word.contains('_') || STREAM_DIRECTIVES.split(' ').chain(PLAIN_MODULE_DIRECTIVES).any(|known| known == word)
+    word.contains('_') || is_of_stream(word) || MODULES.has(word)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +55,7 @@ pub(super) struct Configuration<'a> {
     /// The settings of `stream` itself, which its servers inherit.
     pub inherited: Vec<Statement<'a>>,
     pub gaps: Vec<Gap>,
+    pub judge: Judge,
     stream: Option<Span>,
     /// It names a port of the API, and does not parse well enough to show more.
     is_damaged_balancer: bool,
@@ -83,10 +71,13 @@ impl Configuration<'_> {
             || (of("upstream").next().is_some() && listens.any(|listen| !listen.word(1).is_none_or(is_web_port)))
     }
 
+    /// An excerpt is only presumed to belong to `stream`, unless it passes connections on.
+    pub fn is_surely_stream(&self) -> bool {
+        self.stream.is_some()
+    }
+
     pub fn refuse(&mut self, code: &'static str, message: impl Into<String>, span: Span, remedy: &str) {
-        let defect =
-            Defect::of(code, message, span, "nginx stops here").help(format!("nginx would not start. {remedy}"));
-        self.complain(defect);
+        self.complain(directives::refused(code, message, span, remedy));
     }
 
     pub fn complain(&mut self, defect: Defect) {
@@ -116,6 +107,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
         blocks: Vec::new(),
         inherited: Vec::new(),
         gaps: Vec::new(),
+        judge: Judge::new(&directives::PROGRAM, &directives::CODES, inputs.versions),
         stream: None,
         is_damaged_balancer: false,
     };
@@ -126,7 +118,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     let is_excerpt = statements.iter().any(|statement| matches!(statement.keyword(), "server" | "upstream"))
         && statements.iter().all(|statement| !matches!(statement.keyword(), "events" | "http" | "stream"));
     let mut inner = statements.iter().flat_map(Statement::body);
-    let context = match inner.find(|statement| HTTP_DIRECTIVES.contains(&statement.keyword())) {
+    let context = match inner.find(|statement| HTTP.has(statement.keyword())) {
         _ if !is_excerpt => Context::Main,
         Some(statement) if url::has_scheme(&file.text) || !file.text.contains("proxy_pass") => {
             Context::Http(statement.head())
@@ -158,7 +150,8 @@ fn pasted(file: &File, statements: &[Statement<'_>]) -> Option<Defect> {
     statements.iter().find_map(|statement| {
         let keyword = statement.keyword();
         let is_free_text = matches!(keyword, "log_format" | "return" | "set" | "access_log" | "error_log")
-            || !STREAM_DIRECTIVES.split(' ').any(|known| known == keyword);
+            || !is_of_stream(keyword)
+            || keyword.contains("ssl_");
         let mut words = statement.words.iter().take(if is_free_text { 1 } else { usize::MAX });
         let Some(word) = words.find(|word| !word.quoted && words::lookalike(word.text).is_some()) else {
             return pasted(file, statement.body());
@@ -183,7 +176,13 @@ impl<'a> Reader<'a, '_> {
 
     fn walk(&mut self, statements: Vec<Statement<'a>>, context: Context) {
         let mut gap = None;
-        for mut statement in self.expand(statements, 0, &mut gap) {
+        let statements = self.expand(statements, 0, &mut gap);
+        match context {
+            Context::Main => self.check_main(&statements, gap.as_ref()),
+            Context::Stream if gap.is_none() => self.check_repeats(&statements, &STREAM),
+            _ => {}
+        }
+        for mut statement in statements {
             let body = statement.blocks.first_mut().map(|block| std::mem::take(&mut block.statements));
             let head = statement.head();
             match (statement.keyword(), context, body) {
@@ -215,15 +214,19 @@ impl<'a> Reader<'a, '_> {
                     let mut gap = None;
                     let body = self.expand(body, 0, &mut gap);
                     if context == Context::Stream && keyword != "map" {
+                        let list = if keyword == "server" { &SERVER } else { &UPSTREAM };
+                        if gap.is_none() {
+                            self.check_repeats(&body, list);
+                        }
                         for inner in &body {
-                            gap = gap.or(self.check_directive(inner));
+                            gap = gap.or(self.check_directive(inner, list));
                         }
                     }
                     let block = Block { context, head: statement, body, comments: Vec::new(), gap };
                     self.configuration.blocks.push(block);
                 }
                 (_, Context::Stream, _) => {
-                    self.check_directive(&statement);
+                    self.check_directive(&statement, &STREAM);
                     self.configuration.inherited.push(statement);
                 }
                 _ => {}
@@ -241,13 +244,39 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// Modules add directives, so only a typo or one that belongs to `http` is surely refused.
-    fn check_directive(&mut self, statement: &Statement<'a>) -> Option<Gap> {
+    /// Modules add many directives to the top level, so only a plain misspelling is reported there.
+    fn check_main(&mut self, statements: &[Statement<'a>], gap: Option<&Gap>) {
+        let find = |keyword| statements.iter().find(|statement| statement.keyword() == keyword);
+        let mut unknown = statements.iter().filter_map(|it| it.words.first()).filter(|word| !MAIN.has(word.text));
+        let is_misspelt = |text| text != "upstream" && MAIN.meant_by(text).is_some_and(|(_, meant)| meant != "stream");
+        let hides_only_modules = gap.is_none_or(|gap| self.inputs.sources.text(gap.span).contains("modules"));
+        if self.is_damaged {
+        } else if let Some(word) = unknown.find(|word| is_misspelt(word.text)) {
+            let defect = self.configuration.judge.unknown(&MAIN, word.span.holding(word.text), "directive");
+            self.configuration.complain(defect);
+        } else if let Some(sign) = find("worker_processes").filter(|_| find("events").is_none() && hides_only_modules) {
+            self.refuse("nginx/no-events", "the main file has no `events` block", sign.span, "Add `events {}`.");
+        }
+    }
+
+    fn check_repeats(&mut self, body: &[Statement<'a>], list: &WordList) {
+        let mut seen = FxHashMap::default();
+        for statement in body.iter().filter(|it| list.get(it.keyword()).is_some_and(directives::is_single)) {
+            if let Some(first) = seen.insert(statement.keyword(), statement.span).filter(|_| !self.is_damaged) {
+                let message = format!("`{}` is given twice in one block", statement.keyword());
+                let defect = directives::refused("nginx/duplicate-directive", message, statement.span, "Keep one.");
+                self.configuration.complain(defect.label(first, "first here"));
+            }
+        }
+    }
+
+    /// `list` has the directives of the statement's block. The gap is that of a refusal.
+    fn check_directive(&mut self, statement: &Statement<'a>, list: &WordList) -> Option<Gap> {
         let (keyword, span) = (statement.keyword(), statement.words.first()?.span);
-        let known = || STREAM_DIRECTIVES.split(' ');
         let file = self.inputs.sources.file(span.file);
-        let run_on = statement.line_break(file).filter(|&at| known().any(|word| word == statement.words[at].text));
-        let is_foreign = !knows(keyword) && !HTTP_DIRECTIVES.contains(&keyword) && !placeholder::is_unknown(keyword);
+        let run_on = statement.line_break(file).filter(|&at| is_of_stream(statement.words[at].text));
+        let is_foreign = !knows(keyword) && !HTTP.has(keyword) && !placeholder::is_unknown(keyword);
+        let is_sure = !self.is_damaged && self.configuration.is_surely_stream();
         if is_foreign
             && (run_on.is_some() || (statement.blocks.is_empty() && !file.slice(statement.span).ends_with(';')))
         {
@@ -259,25 +288,26 @@ impl<'a> Reader<'a, '_> {
                 blocks::missing_semicolon
             };
             self.configuration.complain(defect(file, KIND, statement.words[at - 1].outer_span()));
-        } else if known().any(|word| word == keyword) || keyword.starts_with("proxy_ssl_") {
+        } else if let Some(entry) = list.get(keyword).filter(|_| is_sure) {
+            self.configuration.judge.note(entry, span);
+            self.configuration.complain(directives::check_values(statement, entry)?);
+        } else if list.has(keyword) || MODULES.has(keyword) || placeholder::is_unknown(keyword) {
             return None;
-        } else if HTTP_DIRECTIVES.contains(&keyword) {
+        } else if HTTP.has(keyword) {
             let message = format!("`{keyword}` belongs to `http`, not to `stream`");
             self.refuse("nginx/wrong-block", message, span, "Remove it.");
+        } else if is_of_stream(keyword) && is_sure {
+            let remedy = format!("It belongs directly in {}.", spelling::or_list(directives::homes(keyword)));
+            self.refuse("nginx/wrong-block", format!("`{keyword}` is not allowed in this block"), span, &remedy);
         } else {
-            let meant = spelling::nearest(keyword, known()).filter(|meant| strsim::osa_distance(keyword, meant) <= 2);
-            let Some(meant) = meant else {
-                if is_foreign && !self.is_damaged {
-                    let message = format!("nginx itself has no directive `{keyword}`");
-                    let help =
-                        "Unless a module adds it, nginx would not start. Correct it, or put a `#` before a comment.";
-                    self.configuration
-                        .complain(Defect::of("nginx/unlisted-directive", message, span, "unknown").help(help));
-                }
+            let defect = self.configuration.judge.unknown(list, span.holding(keyword), "directive");
+            let is_refused = defect.effect == Effect::Refused;
+            if is_sure || (is_refused && !self.is_damaged) {
+                self.configuration.complain(defect);
+            }
+            if !is_refused {
                 return None;
-            };
-            let message = format!("nginx has no directive `{keyword}`");
-            self.refuse("nginx/unknown-directive", message, span, &format!("Did you mean `{meant}`?"));
+            }
         }
         Some(Gap { span, reason: "nginx refuses its configuration".to_owned() })
     }

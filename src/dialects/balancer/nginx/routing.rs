@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::directives::{self, LISTEN, MEMBER};
 use super::read::{Block, Configuration, Context, KIND};
 use crate::dialects::balancer::port_range;
 use crate::finding::Defect;
 use crate::formats::blocks::Statement;
+use crate::formats::programs::Version;
 use crate::formats::url::{self, Url};
 use crate::site::Host;
 use crate::site::balancer::{
@@ -28,20 +30,6 @@ const ADVICE: Advice = Advice {
     bound_twice: "nginx would not start, and log `Address already in use` or a duplicate address and port.",
     unresolved: "host not found in upstream",
 };
-
-const SERVER_PARAMETERS: [&str; 11] = [
-    "backup",
-    "down",
-    "drain",
-    "fail_timeout",
-    "max_conns",
-    "max_fails",
-    "resolve",
-    "route",
-    "service",
-    "slow_start",
-    "weight",
-];
 
 struct Router<'c, 'a> {
     configuration: &'c mut Configuration<'a>,
@@ -113,11 +101,22 @@ impl<'a> Router<'_, 'a> {
         if !is_sound {
             return Some(member);
         }
-        let is_known = |text: &str| SERVER_PARAMETERS.contains(&text.split('=').next().unwrap_or(text));
+        let is_known = |text: &str| MEMBER.has(text.split('=').next().unwrap_or(text));
+        let is_invalid = |text: &str| match text.split_once('=') {
+            _ if placeholder::is_unknown(text) => false,
+            Some(("weight", value)) => !value.parse::<u32>().is_ok_and(|weight| weight > 0),
+            Some(("max_fails" | "max_conns", value)) => value.parse::<u32>().is_err(),
+            Some(("fail_timeout", value)) => !directives::is_time(value),
+            _ => matches!(text, "weight" | "max_fails" | "max_conns" | "fail_timeout"),
+        };
         if let Some(word) = parameters.iter().find(|word| !is_known(word.text) && !placeholder::is_unknown(word.text)) {
             let message = format!("an upstream `server` has no parameter `{}`", word.text);
             let remedy = "Remove it; `max_fails` and `fail_timeout` watch a server.";
             self.configuration.refuse("nginx/unknown-parameter", message, word.span, remedy);
+        } else if let Some(word) = parameters.iter().find(|word| is_invalid(word.text)) {
+            let message = format!("`{}` has no valid value", word.text);
+            let remedy = "Write `weight=1`, `max_fails=3` or `fail_timeout=10s`; `down` takes a server out.";
+            self.configuration.refuse("nginx/invalid-value", message, word.span, remedy);
         } else if let Some(method) = method.filter(|_| has("backup")) {
             let message = format!("`backup` does not go with `{method}`");
             self.configuration.refuse("nginx/backup-not-allowed", message, line.span, "Remove one.");
@@ -161,15 +160,20 @@ impl<'a> Router<'_, 'a> {
                 Some(map) => self.map(map, switched_on("ssl_preread").is_some(), &mut frontend),
                 None => frontend.default = Some(pass.span.holding(self.target(pass, 1, is_stream))),
             },
-            None if block.gap.is_some() || own("pass").is_some() => {
+            None if block.gap.is_some() || own("pass").is_some() || block.body.iter().any(is_handler_of_module) => {
                 frontend.default = Some(head.holding(Target::Unknown))
             }
             None if is_stream && own("return").is_none() => {
                 let message = format!("the {} has no `proxy_pass`", frontend.title);
-                self.configuration.refuse("nginx/no-proxy-pass", message, head, "Add one.");
-                frontend.default = Some(head.holding(Target::Unknown));
+                let help = "Before 1.27.1 nginx would not start, and later ones close each connection. Add one.";
+                let defect = Defect::of("nginx/no-proxy-pass", message, head, "it leads nowhere").help(help);
+                let defect = self.configuration.judge.refused_before(Version(1, 27), defect);
+                defect.into_iter().for_each(|defect| self.configuration.complain(defect));
             }
             None => frontend.default = Some(head.holding(Target::Itself)),
+        }
+        if is_stream && block.gap.is_none() && listens().next().is_none() && self.configuration.is_surely_stream() {
+            self.configuration.refuse("nginx/no-listen", "a `server` of `stream` has no `listen`", head, "Add one.");
         }
         if let Some(check) = own("health_check") {
             let defect = Defect::of("nginx/plus-only", "only NGINX Plus has `health_check`", check.span, "unknown");
@@ -204,6 +208,16 @@ impl<'a> Router<'_, 'a> {
     fn listen(&mut self, listen: &Statement<'_>, is_stream: bool, is_named: bool) {
         let Some((address, parameters)) = listen.arguments().split_first() else { return };
         let flag = |name: &str| parameters.iter().find(|word| word.text == name).map(|word| word.span);
+        let names = parameters.iter().map(|word| word.span.holding(word.text)).filter(|word| !word.value.contains('='));
+        let mut unknown = names.filter(|name| !LISTEN.has(name.value) && !placeholder::is_unknown(name.value));
+        // Words that run on from the next line have been reported.
+        if let Some(name) = unknown
+            .next()
+            .filter(|_| is_stream && self.configuration.is_surely_stream() && self.configuration.gaps.is_empty())
+        {
+            let defect = self.configuration.judge.unknown(&LISTEN, name, "`listen` parameter");
+            self.configuration.complain(defect);
+        }
         if flag("udp").or(flag("quic")).is_some() || address.text.starts_with("unix:") {
             return;
         }
@@ -365,6 +379,10 @@ fn commented_out(file: &File, comment: Span) -> Option<Member> {
         let member = member_at(comment, file.span_of(address).holding(address));
         (member.port.value != MemberPort::Unknown).then_some(Member { state: MemberState::CommentedOut, ..member })
     })
+}
+
+fn is_handler_of_module(statement: &Statement<'_>) -> bool {
+    statement.keyword().starts_with("content_by_lua")
 }
 
 fn is_malformed(name: &str) -> bool {

@@ -45,7 +45,7 @@ fn each_refusal_is_one_finding() {
         ("upstream api {", "upstream api { hash $remote_addr; server 10.10.0.9:6443 backup;", "`backup`"),
         ("proxy_pass api", "proxy_pass https://api", "no URL"),
         ("proxy_pass api", "proxy_pass apis", "no upstream named"),
-        ("proxy_pass api", "proxy_pas api", "Did you mean"),
+        ("proxy_pass api", "proxy_pas api", "did you mean"),
     ] {
         changed(old, new).errs("syntax/refused", &[words]);
         changed(old, new).finds_only(&["syntax/refused"]);
@@ -116,6 +116,17 @@ fn allow_and_deny_must_admit_the_nodes() {
 fn each_mistake_has_its_code() {
     let rows = [
         ("nginx/backup-not-allowed", "upstream v { «random;|» server 10.0.0.1:80; server 10.0.0.2:80 backup; }"),
+        ("nginx/duplicate-directive", "proxy_timeout 1m; «proxy_timeout|proxy_connect_timeout» 2m;"),
+        ("nginx/invalid-value", "proxy_timeout «10min|10m»;"),
+        ("nginx/invalid-value", "ssl_preread «yes|on»;"),
+        ("nginx/invalid-value", "server { listen 80; proxy_pass u« u|»; }"),
+        ("nginx/invalid-value", "upstream v { server 10.0.0.1:80 weight=«0|1»; }"),
+        ("nginx/no-events", "} worker_processes 1; «|events {}» http {"),
+        ("nginx/no-listen", "server { «|listen 80;» proxy_pass u; }"),
+        ("nginx/recent-directive", "server { listen 80; «server_name a;|» proxy_pass u; }"),
+        ("nginx/unknown-directive", "} «worker_proceses|worker_priority» 1; http {"),
+        ("nginx/unknown-parameter", "server { listen 80 «reusport|reuseport»; proxy_pass u; }"),
+        ("nginx/wrong-block", "«least_conn|tcp_nodelay on»;"),
         ("nginx/duplicate-stream", "} «stream|http» {"),
         ("nginx/duplicate-upstream", "upstream «u|v» { server 10.0.0.1:80; }"),
         ("nginx/invalid-address", "upstream v { server 10.0.0.«300|30»:80; }"),

@@ -65,7 +65,10 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     for file in &found.files {
         document.include(file, KIND);
     }
-    let defect = found.defect.take().or_else(|| overlap(&found));
+    // A file under another name may be included from one that declares more.
+    let is_whole = found.gaps.is_empty() && !found.subnets.is_empty() && is_main(file);
+    let undeclared = found.names.undeclared.take().filter(|_| is_whole);
+    let defect = found.defect.take().or(undeclared).or_else(|| overlap(&found));
     let mut gaps = found.gaps.clone();
     gaps.extend(defect.iter().map(|defect| Gap { span: defect.span(), reason: "dhcpd refuses its file".into() }));
     if found.subnets.is_empty() {
@@ -86,8 +89,14 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         gaps,
         index: Default::default(),
     });
-    document.facts.defects.extend(defect);
+    document.facts.defects.extend(defect.into_iter().chain(found.doubts));
     document
+}
+
+/// `dhcpd.conf`, `dhcpd6.conf` or a template of one, but not `dhcpd.conf.hosts`.
+fn is_main(file: &File) -> bool {
+    let name = file.deployed_path().rsplit('/').next().unwrap_or_default().trim_end_matches(".j2");
+    name.ends_with("dhcpd.conf") || name.ends_with("dhcpd6.conf")
 }
 
 fn overlap(found: &Declarations) -> Option<Defect> {

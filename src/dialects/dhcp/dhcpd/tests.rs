@@ -103,7 +103,7 @@ fn a_comment_without_its_marker_is_named_and_not_repaired() {
         lab(text).errs("syntax/refused", &["`the`"]);
         assert_eq!(lab(text).repaired().read("dhcpd.conf"), lab(text).read("dhcpd.conf"));
     }
-    lab("authorative; not authoritative; log (info, \"a\"); SUBNET { }").is_quiet("syntax/refused");
+    lab("authorative; not authoritative; log (info, \"a\"); % option a local; SUBNET { }").is_quiet("syntax/refused");
 }
 
 #[test]
@@ -150,6 +150,27 @@ fn each_mistake_has_its_code() {
         ("dhcpd/wrong-block", "«host a|group» { HOST }"),
         ("dhcpd/wrong-block", "«subnet 10.0.0.0 netmask 255.0.0.0|shared-network a» { SUBNET { } }"),
         ("dhcpd/wrong-comment-mark", "«//|#» a note\nSUBNET { }"),
+        ("dhcpd/empty-pool", "SUBNET { pool { deny unknown-clients; «|range 10.0.0.5;» } }"),
+        ("dhcpd/invalid-address", "next-server «\"10.0.0.1\"|10.0.0.1»;"),
+        ("dhcpd/invalid-value", "allow «known|unknown»-clients;"),
+        ("dhcpd/invalid-value", "ddns-update-style «off|none»;"),
+        ("dhcpd/invalid-value", "host a { hardware «ether|ethernet» 2:0:0:0:0:1; }"),
+        ("dhcpd/invalid-value", "option arch code 93 = unsigned integer 16; option arch «00:07|7»;"),
+        ("dhcpd/missing-value", "option routers«| 10.0.0.1»;"),
+        ("dhcpd/missing-value", "host «|a »{ }"),
+        ("dhcpd/split-netmask", "subnet 10.0.0.0 netmask 255.255.255.«160|192» { }"),
+        ("dhcpd/undeclared-name", "SUBNET { option «|interface-»mtu 9000; }"),
+        (
+            "dhcpd/undeclared-name",
+            "«|option arch code 93 = unsigned integer 16;» SUBNET { if option arch = 00:07 { } }",
+        ),
+        ("dhcpd/undeclared-name", "«|option space pxe;» option pxe.menu code 9 = { ip-address, text }; SUBNET { }"),
+        ("dhcpd/undeclared-name", "class \"«a|b»\" { } SUBNET { pool { allow members of \"b\"; range 10.0.0.5; } }"),
+        ("dhcpd/unknown-keyword", "«ddns-update-stile|ddns-update-style» none;"),
+        ("dhcpd/unquoted-text", "filename «pxelinux.0|\"pxelinux.0\"»;"),
+        ("dhcpd/wrong-block", "«group|SUBNET» { pool { range 10.0.0.5; } }"),
+        ("dhcpd/wrong-block", "«group { option a code 200 = text; }|option a code 200 = text;»"),
+        ("blocks/stray-semicolon", "«zone|key» a { };"),
         ("blocks/stray-word", "filename \"a\"«|; #» the loader;"),
     ];
     each_mistake(lab, &rows);
@@ -160,4 +181,12 @@ fn a_missing_include_is_a_gap() {
     let lacking = lab("SUBNET { include \"/etc/dhcp/nodes\"; }");
     assert!(server(&lacking, |server| server.gaps[0].reason.contains("/etc/dhcp/nodes")));
     assert!(server(&lacking.write("nodes", HOST), |server| server.gaps.is_empty()));
+}
+
+#[test]
+fn a_part_of_a_configuration_may_use_what_another_declares() {
+    let text = format!("{SUBNET} {{\n  if option arch = 00:07 {{ filename \"a\"; }}\n}}\n");
+    Lab::empty().write("dhcpd.conf", text.clone()).errs("dhcpd/undeclared-name", &["`arch`"]);
+    Lab::empty().write("dhcpd.conf", format!("include \"/etc/dhcp/boot\";\n{text}")).is_quiet("syntax/refused");
+    server(&Lab::empty().write("lab.conf", text), |server| assert_eq!(server.subnets.len(), 1));
 }

@@ -10,7 +10,7 @@ use crate::dialects::Inputs;
 use crate::dialects::includes::Includes;
 use crate::finding::{Defect, Repair};
 use crate::formats::blocks::{self, Statement, Word};
-use crate::formats::dhcpd::{self, refused};
+use crate::formats::dhcpd::{self, Block, Names, refused};
 use crate::site::dhcp::Range;
 use crate::site::{Flaw, FlawKind, Gap, Host, Mac, Name};
 use crate::source::placeholder::is_unknown;
@@ -27,6 +27,9 @@ pub(super) struct Declarations<'a> {
     pub may_allow_booting: bool,
     /// The first mistake; later ones often follow from it.
     pub defect: Option<Defect>,
+    /// What dhcpd starts with, though it cannot be meant.
+    pub doubts: Vec<Defect>,
+    pub names: Names<'a>,
     labels: FxHashMap<&'a str, Span>,
     includes: Includes,
 }
@@ -62,7 +65,7 @@ struct Place<'p, 'a> {
     scope: usize,
     subnet: Option<usize>,
     host: Option<usize>,
-    in_pool: bool,
+    block: Block,
     /// Under an `if` or in a class, so that it holds only for some clients.
     is_conditional: bool,
 }
@@ -77,11 +80,22 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
         gaps: Vec::new(),
         may_allow_booting: false,
         defect: None,
+        doubts: Vec::new(),
+        names: Names::default(),
         labels: FxHashMap::default(),
         includes: Includes::default(),
     };
     let (subnet, host) = (None, None);
-    found.read_file(Place { inputs, file, includes: 0, scope: 0, subnet, host, in_pool: false, is_conditional: false });
+    found.read_file(Place {
+        inputs,
+        file,
+        includes: 0,
+        scope: 0,
+        subnet,
+        host,
+        block: Block::File,
+        is_conditional: false,
+    });
     found
 }
 
@@ -108,7 +122,9 @@ impl<'a> Declarations<'a> {
 
     fn read_all(&mut self, statements: &[Statement<'a>], place: Place<'_, 'a>) {
         for statement in statements {
-            self.report(dhcpd::check(place.file, statement));
+            let of_names = self.names.read(place.file, statement);
+            self.report(dhcpd::check(place.file, statement, place.block).or(of_names));
+            dhcpd::misplaced(statement, place.block).into_iter().for_each(|defect| self.refuse_if_whole(defect));
             self.read(statement, place);
         }
     }
@@ -123,33 +139,30 @@ impl<'a> Declarations<'a> {
                 self.gaps.push(Gap { span: statement.span, reason });
             }
             ("include", _) => self.include(statement, place),
-            ("subnet" | "subnet6" | "host", Some(_)) => {
-                let message = format!("a `{keyword}` stands inside a host");
-                self.refuse("dhcpd/wrong-block", message, statement.head(), "Look for a lost `}`.");
-            }
             ("subnet" | "subnet6", None) => self.subnet(statement, place),
             ("host", None) => self.host(statement, place),
             ("group" | "shared-network" | "pool" | "pool6", _) => {
-                let (scope, in_pool) = (self.scopes.open(place.scope), keyword.starts_with("pool"));
-                self.read_all(statement.body(), Place { scope, in_pool, ..place });
+                let block = match keyword.as_str() {
+                    "group" => Block::Group,
+                    "shared-network" => Block::SharedNetwork,
+                    _ => Block::Pool,
+                };
+                let scope = self.scopes.open(place.scope);
+                self.read_all(statement.body(), Place { scope, block, ..place });
             }
             ("if" | "elsif" | "else" | "switch" | "class" | "subclass", _) => {
-                self.read_all(statement.body(), Place { is_conditional: true, ..place });
+                let block = if keyword.ends_with("class") { Block::Class } else { Block::Condition };
+                self.read_all(statement.body(), Place { is_conditional: true, block, ..place });
             }
             ("range" | "range6", _) => self.range(statement, place),
             ("hardware", Some(host)) => self.hardware(statement, host),
             ("fixed-address" | "fixed-address6", Some(host)) => {
-                let addresses = self.hosts_in(arguments, place.file);
+                let addresses = hosts_in(arguments, place.file);
                 if !std::mem::replace(&mut self.hosts[host].addresses, addresses).is_empty() && keyword.ends_with('s') {
                     let advice = "Keep one, or list both with a comma.";
                     let message = "the host has two `fixed-address` lines";
                     self.refuse_if_whole(refused("dhcpd/repeated-statement", message, statement.span, advice));
                 }
-            }
-            ("fixed-address", None) => {
-                let message = "`fixed-address` stands outside a host".to_owned();
-                let advice = "Move it into a `host` block.";
-                self.refuse_if_whole(refused("dhcpd/wrong-block", message, statement.span, advice));
             }
             ("host-identifier" | "uid", Some(host)) => self.hosts[host].has_identifier = true,
             ("option", Some(host))
@@ -173,8 +186,8 @@ impl<'a> Declarations<'a> {
                 let serves = &mut self.scopes.0[place.scope].serves_strangers;
                 match (keyword == "allow", who.as_str()) {
                     (allows, "unknown-clients" | "unknown") => *serves = Some(allows),
-                    (false, "all") if place.in_pool => *serves = Some(false),
-                    (true, "known-clients" | "known") if place.in_pool => *serves = serves.or(Some(false)),
+                    (false, "all") if place.block == Block::Pool => *serves = Some(false),
+                    (true, "known-clients" | "known") if place.block == Block::Pool => *serves = serves.or(Some(false)),
                     _ => {}
                 }
             }
@@ -204,9 +217,24 @@ impl<'a> Declarations<'a> {
             [prefix] if dhcpd::is(statement, "subnet6") => prefix.parse().ok(),
             _ => None,
         };
+        let has_split_mask = match words[..] {
+            [address, _, mask] if network.is_none() => {
+                let bits = |text| {
+                    dhcpd::address(text).and_then(|it| if let IpAddr::V4(it) = it { Some(it.to_bits()) } else { None })
+                };
+                words[1].eq_ignore_ascii_case("netmask")
+                    && bits(address).zip(bits(mask)).is_some_and(|(address, mask)| address & !mask == 0)
+            }
+            _ => false,
+        };
         match network {
             _ if place.subnet.is_some() => {
                 self.refuse("dhcpd/wrong-block", "a subnet stands inside another", span, "Look for a lost `}`.")
+            }
+            None if has_split_mask => {
+                let message = format!("the ones of the netmask {} are not all at the front", words[2]);
+                let help = "dhcpd starts, but such a subnet is no range of addresses. Correct the netmask.";
+                self.doubts.push(Defect::of("dhcpd/split-netmask", message, span, "this subnet").help(help));
             }
             None if !words.iter().any(|word| is_unknown(word)) => {
                 let message = "the subnet is malformed";
@@ -222,13 +250,17 @@ impl<'a> Declarations<'a> {
         let scope = self.scopes.open(place.scope);
         let network = network.and_then(|network| IpNetwork::new(network.network(), network.prefix()).ok());
         self.subnets.push(SubnetBlock { span, network, scope });
-        self.read_all(statement.body(), Place { scope, subnet: Some(self.subnets.len() - 1), ..place });
+        self.read_all(
+            statement.body(),
+            Place { scope, subnet: Some(self.subnets.len() - 1), block: Block::Subnet, ..place },
+        );
     }
 
     fn range(&mut self, statement: &Statement<'a>, place: Place<'_, 'a>) {
         let span = statement.span;
         let words: Vec<&Word> = statement.arguments().iter().filter(|word| word.text != "dynamic-bootp").collect();
-        if words.iter().any(|word| is_unknown(word.text) || (word.text.contains('/') && word.text.contains(':'))) {
+        let is_prefix = |word: &Word| word.text == "temporary" || (word.text.contains('/') && word.text.contains(':'));
+        if words.iter().any(|word| is_unknown(word.text) || is_prefix(word)) {
             return;
         }
         let ends: Option<Vec<IpAddr>> = words.iter().take(2).map(|word| dhcpd::address(word.text)).collect();
@@ -239,19 +271,13 @@ impl<'a> Declarations<'a> {
         if words.len() > 2 {
             self.report(Some(dhcpd::overrun(place.file, words[1], words[2])));
         }
-        match place.subnet.map(|index| (self.subnets[index].network, self.subnets[index].span)) {
-            Some((Some(network), subnet)) if !network.contains(first) || !network.contains(last) => {
-                let message = format!("the range {first} to {last} is not within its subnet {network}");
-                self.report(Some(
-                    refused("dhcpd/range-outside-subnet", message, span, "Correct the range or the subnet.")
-                        .label(subnet, "the subnet"),
-                ));
-            }
-            None if !place.in_pool => {
-                let message = "the range stands outside a subnet";
-                self.refuse_if_whole(refused("dhcpd/wrong-block", message, span, "Move it into one."));
-            }
-            _ => {}
+        if let Some(&SubnetBlock { network: Some(network), span: subnet, .. }) =
+            place.subnet.map(|at| &self.subnets[at])
+            && !(network.contains(first) && network.contains(last))
+        {
+            let message = format!("the range {first} to {last} is not within its subnet {network}");
+            let defect = refused("dhcpd/range-outside-subnet", message, span, "Correct the range or the subnet.");
+            self.report(Some(defect.label(subnet, "the subnet")));
         }
         self.ranges.push(RangeStatement { range: Range { span, first, last }, scope: place.scope });
     }
@@ -275,7 +301,7 @@ impl<'a> Declarations<'a> {
             scope,
             flaw: None,
         });
-        self.read_all(statement.body(), Place { scope, host: Some(self.hosts.len() - 1), ..place });
+        self.read_all(statement.body(), Place { scope, host: Some(self.hosts.len() - 1), block: Block::Host, ..place });
     }
 
     fn hardware(&mut self, statement: &Statement<'a>, host: usize) {
@@ -305,35 +331,6 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn hosts_in(&mut self, words: &[Word<'a>], file: &File) -> Vec<Maybe<Host>> {
-        let (items, defect) = dhcpd::list(file, words);
-        self.report(defect);
-        let read = |word: &Word<'a>| {
-            let is_numeric = word.text.bytes().all(|byte| byte.is_ascii_digit() || b"./".contains(&byte));
-            let address = dhcpd::address(word.text);
-            if !is_unknown(word.text) && (word.quoted || (is_numeric && address.is_none())) {
-                let message = format!("{} is neither an address nor a host name", file.slice(word.outer_span()));
-                let advice = "Write a plain address, without quotes or a prefix length.";
-                self.refuse("dhcpd/invalid-address", message, word.span, advice);
-            }
-            let name = || (!is_numeric && !is_unknown(word.text)).then(|| Host::Name(Name::new(word.text)));
-            word.span.holding(address.map(Host::Address).or_else(name))
-        };
-        items.into_iter().map(read).collect()
-    }
-
-    fn texts_in<'s>(&mut self, words: &'s [Word<'a>], file: &File) -> Vec<&'s Word<'a>> {
-        let (items, defect) = dhcpd::list(file, words);
-        self.report(defect);
-        if let Some(word) = items.iter().find(|word| !word.quoted && word.text.contains('.') && !is_unknown(word.text))
-        {
-            let message = format!("{} is not in double quotes", word.text);
-            let defect = refused("dhcpd/unquoted-text", message, word.span, "Quote it.");
-            self.report(Some(defect.repair(Repair::Replace { span: word.span, text: format!("\"{}\"", word.text) })));
-        }
-        items
-    }
-
     fn option(&mut self, statement: &Statement<'a>, place: Place<'_, 'a>) {
         let [name, values @ ..] = statement.arguments() else { return };
         if statement.word(2) == Some("code") {
@@ -343,8 +340,7 @@ impl<'a> Declarations<'a> {
         let name = name.text.to_ascii_lowercase();
         match name.as_str() {
             "routers" | "domain-name-servers" | "dhcp6.name-servers" | "ntp-servers" => {
-                let hosts =
-                    if is_computed { vec![statement.span.holding(None)] } else { self.hosts_in(values, place.file) };
+                let hosts = if is_computed { vec![statement.span.holding(None)] } else { hosts_in(values, place.file) };
                 let scope = &mut self.scopes.0[place.scope];
                 *match name.as_str() {
                     "routers" => &mut scope.routers,
@@ -355,11 +351,11 @@ impl<'a> Declarations<'a> {
             "host-name" if is_computed => self.scopes.0[place.scope].hostname = Some(statement.span.holding(None)),
             "host-name" => {
                 let name =
-                    self.texts_in(values, place.file).first().map(|word| scope::text(word.span.holding(word.text)));
+                    dhcpd::list(place.file, values).0.first().map(|word| scope::text(word.span.holding(word.text)));
                 self.scopes.0[place.scope].hostname = name;
             }
             "domain-name" | "domain-search" | "dhcp6.domain-search" if !is_computed => {
-                let words = self.texts_in(values, place.file).into_iter().filter(|word| !is_unknown(word.text));
+                let words = dhcpd::list(place.file, values).0.into_iter().filter(|word| !is_unknown(word.text));
                 let domains = words.flat_map(|word| word.text.split([' ', ','])).filter(|domain| !domain.is_empty());
                 let domains = domains.map(|domain| place.file.span_of(domain).holding(Name::new(domain))).collect();
                 let scope = &mut self.scopes.0[place.scope];
@@ -368,4 +364,13 @@ impl<'a> Declarations<'a> {
             _ => {}
         }
     }
+}
+
+fn hosts_in(words: &[Word<'_>], file: &File) -> Vec<Maybe<Host>> {
+    let read = |word: &Word<'_>| {
+        let is_numeric = word.text.bytes().all(|byte| byte.is_ascii_digit() || b"./".contains(&byte));
+        let name = || (!is_numeric && !is_unknown(word.text)).then(|| Host::Name(Name::new(word.text)));
+        word.span.holding(dhcpd::address(word.text).map(Host::Address).or_else(name))
+    };
+    dhcpd::list(file, words).0.into_iter().map(read).collect()
 }

@@ -1,17 +1,20 @@
 //! Kea's DHCP servers, whose configuration is JSON with comments.
 
 mod json;
+mod keys;
 mod server;
 
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
-use crate::formats::yaml;
+use crate::formats::programs::{Judge, Version};
+use crate::formats::yaml::{self, Node};
 use crate::site::Gap;
 use crate::site::dhcp::DhcpServer;
 use crate::source::{File, Origin, Segment};
 use json::{mark_secrets, without_comments};
-use server::{misspelt_key, read_server, refused};
+use keys::{Keys, refused};
+use server::{read_server, without_id};
 
 const KIND: &str = "kea";
 
@@ -57,9 +60,19 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         }
     };
     let mut defect = parsed.defect.filter(|_| server.gaps.is_empty()).map(not_json);
+    let mut doubts = Vec::new();
     let root = parsed.documents.first().inspect(|root| mark_secrets(file, root));
     if let Some(global) = root.and_then(|root| root.get("Dhcp4").or(root.get("Dhcp6"))) {
-        defect = defect.or_else(|| misspelt_key(global, "")).or(read_server(global, &mut server));
+        if defect.is_none() {
+            let family = if root.is_some_and(|root| root.get("Dhcp4").is_some()) { 4 } else { 6 };
+            doubts = check_keys(global, family, server.gaps.is_empty(), inputs);
+            defect = doubts.iter().position(|it| it.effect == Effect::Refused).map(|at| doubts.remove(at));
+            let unknown = doubts.iter().find(|it| it.code == keys::CODES.unlisted);
+            server
+                .gaps
+                .extend(unknown.map(|it| Gap { span: it.span(), reason: "Kea's file has an unknown word".into() }));
+        }
+        defect = defect.or(read_server(global, &mut server));
         if let Some(database) = global.get("hosts-database").or(global.get("hosts-databases")) {
             server.gaps.push(Gap { span: database.span, reason: "Kea keeps reservations in a database".into() });
         }
@@ -68,9 +81,21 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     }
     server.gaps.extend(defect.iter().map(|defect| Gap { span: defect.span(), reason: "Kea refuses its file".into() }));
     let mut document = Document::new(file, KIND);
-    document.facts.defects.extend(defect);
+    document.facts.defects.extend(defect.into_iter().chain(doubts));
     document.facts.dhcp_servers.push(server);
     document
+}
+
+fn check_keys(global: &Node, family: u8, is_whole: bool, inputs: &Inputs<'_>) -> Vec<Defect> {
+    let judge = Judge::new(&keys::PROGRAM, &keys::CODES, inputs.versions);
+    let Keys { judge, mut defects, .. } = Keys::of(global, family, is_whole, judge);
+    defects.extend(without_id(global).and_then(|span| {
+        let message = "a subnet has no `id`, which Kea refuses from 2.6 on";
+        let help = "A newer Kea would not start. Give each subnet a number of its own, as in `\"id\": 1`.";
+        judge.refused_from(Version(2, 6), Defect::of("kea/no-subnet-id", message, span, "this subnet").help(help))
+    }));
+    defects.extend(judge.into_defects());
+    defects
 }
 
 #[cfg(test)]
@@ -83,7 +108,7 @@ mod tests {
   "ddns-qualifying-suffix": "lab.test", /* "x": 1, */
   "option-data": [{ "name": "routers", "data": "10.0.0.9" }],
   "reservations": [{ "hw-address": "52:54:00:00:00:09", "ip-address": "10.0.0.19" }],
-  "subnet4": [{ "subnet": "10.0.0.0/24", "pools": [{ "pool": "10.0.0.2 - 10.0.0.99" }],
+  "subnet4": [{ "id": 1, "subnet": "10.0.0.0/24", "pools": [{ "pool": "10.0.0.2 - 10.0.0.99" }],
     "boot-file-name": "http://web/a#b", "option-data": [{ "code": 3, "data": "10.0.0.1" }],
     "reservations": [
       { "hw-address": "52:54:00:00:00:01", "ip-address": "10.0.0.11", "hostname": "m0" },
@@ -133,6 +158,18 @@ mod tests {
                 "kea/duplicate-reservation",
                 "\"reservations\": [{ \"ip-address\": \"10.1.0.5\" }, { \"ip-address\": \"10.1.0.«5|6»\" }]",
             ),
+            ("kea/duplicate-subnet", "\"pools\": [] }, { \"id\": «2|3», \"subnet\": \"10.2.0.0/24\""),
+            ("kea/invalid-value", "\"valid-lifetime\": «\"60\"|60»"),
+            ("kea/invalid-value", "\"pools\": [{ \"pool\": \"10.1.0.5 «|- »10.1.0.9\" }]"),
+            ("kea/invalid-value", "\"reservations\": [{ \"hw-address\": \"52«-|:»54:00:00:00:07\" }]"),
+            ("kea/invalid-value", "\"option-data\": [{ \"name\": \"routers\", \"data\": \"«gw|10.1.0.1»\" }]"),
+            ("kea/no-subnet-id", "\"pools\": [] }, { «|\"id\": 3, »\"subnet\": \"10.2.0.0/24\""),
+            ("kea/overlapping-pools", "\"pools\": [{ \"pool\": \"10.1.0.0/28\" }, { \"pool\": \"10.1.0.«8|16»/29\" }]"),
+            ("kea/recent-key", "\"«ddns-ttl|renew-timer»\": 60"),
+            ("kea/removed-key", "\"«reservation-mode|interface»\": \"all\""),
+            ("kea/repeated-key", "\"renew-timer\": 1, \"«renew|rebind»-timer\": 2"),
+            ("kea/unknown-option", "\"option-data\": [{ \"name\": \"«router|routers»\", \"data\": \"10.1.0.1\" }]"),
+            ("kea/unlisted-key", "\"«novelty|renew-timer»\": 1"),
             ("kea/invalid-json", "\"pools\": [«|]»"),
             ("kea/pool-outside-subnet", "\"pools\": [{ \"pool\": \"10.1.0.5 - 10.1.«1|0».9\" }]"),
             ("kea/reservation-outside-subnet", "\"reservations\": [{ \"ip-address\": \"10.1.«1|0».5\" }]"),
@@ -143,7 +180,7 @@ mod tests {
                 lab().replace(
                     "dhcp.json",
                     "\"subnet4\": [",
-                    &format!("\"subnet4\": [{{ \"subnet\": \"10.1.0.0/24\", {text} }},"),
+                    &format!("\"subnet4\": [{{ \"id\": 2, \"subnet\": \"10.1.0.0/24\", {text} }},"),
                 )
             },
             &rows,

@@ -5,49 +5,24 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
+use super::keys::refused;
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{Flaw, FlawKind, Host, Mac, Name};
 use crate::source::{Span, placeholder};
 
-pub(super) fn refused(code: &'static str, message: String, span: Span, advice: &str) -> Defect {
-    Defect::of(code, message, span, "Kea stops here").help(format!("Kea refuses the file and does not start. {advice}"))
-}
-
-/// A key of `map`, or of the maps in its lists, that is one typo from a key of its place.
-pub(super) fn misspelt_key(map: &Node, list: &str) -> Option<Defect> {
-    let keys = match list {
-        "" => {
-            "subnet4 subnet6 shared-networks reservations option-data valid-lifetime interfaces-config lease-database"
-        }
-        "shared-networks" => "subnet4 subnet6 option-data",
-        "subnet4" | "subnet6" => "subnet pools reservations option-data valid-lifetime",
-        "pools" => "pool option-data",
-        "reservations" => "hw-address ip-address ip-addresses hostname option-data",
-        "option-data" => "name code data",
-        _ => return None,
-    };
-    map.entries().iter().find_map(|entry| {
-        let key: &str = &entry.key.value;
-        if keys.split(' ').any(|known| known == key) {
-            return entry.value.items().iter().find_map(|item| misspelt_key(item, key));
-        }
-        let plain = key.to_ascii_lowercase().replace('_', "-");
-        let meant = keys.split(' ').find(|known| strsim::damerau_levenshtein(&plain, known) <= 1)?;
-        let message = format!("Kea knows no `{key}` here");
-        Some(refused("kea/unknown-key", message, entry.key.span, &format!("Did you mean `{meant}`?")))
-    })
-}
-
 /// Gives the first mistake for which Kea refuses the file.
 pub(super) fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defect> {
     let mut defects = Vec::new();
     let mut uses_global = Vec::new();
+    let mut identities = FxHashMap::default();
     for parent in global.list_at("shared-networks").iter().chain([global]) {
         for node in parent.list_at("subnet4").iter().chain(parent.list_at("subnet6")) {
             let scopes = [node, parent, global];
             let subnet = subnet(scopes, &mut defects);
+            defects.extend(repeated_subnet(node, &mut identities));
+            defects.extend(node.list_at("reservations").iter().find_map(malformed_reservation));
             let first = server.reservations.len();
             server.reservations.extend(node.list_at("reservations").iter().map(|host| reservation(host, &scopes)));
             let ips_are_unique = setting(&scopes, "ip-reservations-unique") != Some("false");
@@ -72,6 +47,37 @@ pub(super) fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defe
     defects.into_iter().next()
 }
 
+/// The first subnet that has no `id`.
+pub(super) fn without_id(global: &Node) -> Option<Span> {
+    let parents = global.list_at("shared-networks").iter().chain([global]);
+    let mut subnets = parents.flat_map(|parent| parent.list_at("subnet4").iter().chain(parent.list_at("subnet6")));
+    subnets.find_map(|subnet| Some(subnet.get("subnet").filter(|_| subnet.get("id").is_none())?.span))
+}
+
+fn repeated_subnet<'n>(subnet: &'n Node, seen: &mut FxHashMap<(&str, &'n str), Span>) -> Option<Defect> {
+    ["id", "subnet"].into_iter().find_map(|key| {
+        let value = subnet.get(key)?.text().into_known().filter(|value| value.value != "0")?;
+        let first = seen.insert((key, value.value), value.span)?;
+        let message = format!("two subnets have the `{key}` {}", value.value);
+        Some(refused("kea/duplicate-subnet", message, value.span, "Give each its own.").label(first, "first here"))
+    })
+}
+
+/// The value of `key`, if it is written out and not what Kea needs.
+fn malformed(map: &Node, key: &str, needed: &str, is_sound: impl Fn(&str) -> bool) -> Option<Defect> {
+    let text =
+        map.get(key)?.text().into_known().filter(|it| !is_sound(it.value) && !placeholder::is_unknown(it.value))?;
+    Some(refused("kea/invalid-value", format!("`{}` is not {needed}", text.value), text.span, "Correct it."))
+}
+
+fn malformed_reservation(host: &Node) -> Option<Defect> {
+    let is_hex = |text: &str| {
+        text.trim_start_matches("0x").bytes().all(|byte| byte.is_ascii_hexdigit() || b": ".contains(&byte))
+    };
+    malformed(host, "ip-address", "an address", |text| text.parse::<IpAddr>().is_ok())
+        .or_else(|| malformed(host, "hw-address", "a MAC with colons", |text| is_hex(text) || text.starts_with('\'')))
+}
+
 fn setting<'n>(scopes: &[&'n Node], key: &str) -> Option<&'n str> {
     scopes.iter().find_map(|scope| scope.get(key)?.raw())
 }
@@ -86,6 +92,18 @@ fn subnet(scopes: [&Node; 3], defects: &mut Vec<Defect>) -> Subnet {
         };
         Some(Range { span: text.span, first, last })
     };
+    let is_network = |text: &str| text.contains('/') && text.replace(' ', "").parse::<IpNetwork>().is_ok();
+    let is_pool = |text: &str| {
+        is_network(text)
+            || (text.split('-').count() == 2 && text.split('-').all(|end| end.trim().parse::<IpAddr>().is_ok()))
+    };
+    defects.extend(malformed(scopes[0], "subnet", "a network with its prefix length", is_network));
+    defects.extend(
+        scopes[0]
+            .list_at("pools")
+            .iter()
+            .find_map(|pool| malformed(pool, "pool", "`FIRST - LAST` or a network", is_pool)),
+    );
     let ranges: Vec<Range> = scopes[0].list_at("pools").iter().filter_map(range).collect();
     if let Some(network) = prefix.value {
         let outside = ranges.iter().filter(|range| !network.contains(range.first) || !network.contains(range.last));
@@ -95,6 +113,13 @@ fn subnet(scopes: [&Node; 3], defects: &mut Vec<Defect>) -> Subnet {
                 .label(prefix.span, "the subnet")
         }));
     }
+    let mut in_order: Vec<&Range> = ranges.iter().collect();
+    in_order.sort_by_key(|range| range.first);
+    defects.extend(in_order.windows(2).find(|pair| pair[1].first <= pair[0].last).map(|pair| {
+        let message = format!("{} lies in two pools", pair[1].first);
+        refused("kea/overlapping-pools", message, pair[1].span, "Keep the pools apart.")
+            .label(pair[0].span, "the other pool")
+    }));
     Subnet { span: prefix.span, network: prefix.value, prefix_assumed: false, ranges, options: options(&scopes) }
 }
 

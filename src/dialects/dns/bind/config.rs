@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use super::access::Lists;
 use super::includes::Expanded;
 use super::server::{NAMED, ZONE, name_server};
-use super::typos;
 use super::zone::{self, ZoneOptions};
+use super::{references, typos};
 use crate::dialects::includes::Includes;
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect, Merge};
 use crate::formats::blocks::{self, Statement};
-use crate::formats::named::{self, is, refused};
+use crate::formats::named::{self, Block, is, refused};
+use crate::formats::programs::Judge;
 use crate::site::dns::zones::{Access, Listener, Pattern, Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
 use crate::site::{Gap, Name};
@@ -28,6 +29,7 @@ type Body<'s, 'a> = &'s [Statement<'a>];
 struct Config<'s, 'a> {
     inputs: &'s Inputs<'a>,
     lists: Lists<'s, 'a>,
+    judge: Judge,
     options: Body<'s, 'a>,
     document: Document,
     views: Views,
@@ -49,6 +51,7 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
     let mut config = Config {
         inputs,
         lists: Lists::new(&statements, inputs.sources, gap.is_none() && parts[0].is_main()),
+        judge: Judge::new(&named::PROGRAM, &named::CODES, inputs.versions),
         options: statements.iter().find(|each| is(each.keyword(), "options")).map_or(&[], |options| options.body()),
         document: Document::new(root, NAMED),
         views: Views::default(),
@@ -65,6 +68,11 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
     config.read_views(&statements);
     config.read_listeners();
     config.views.ignored_clients = config.access("blackhole", &[config.options]);
+    // Debian's named.conf includes named.conf.options beside other files.
+    let is_complete = parts.len() == 1 && parts[0].is_main() && !root.name().contains("options");
+    if config.gap.is_none() && config.fatal.is_none() && config.lists.defect.is_none() {
+        config.fatal = parts.iter().find_map(|part| references::check(part, is_complete, inputs.sources).err());
+    }
     config.finish(statements.first().map_or_else(|| root.first_line(), |first| first.head()))
 }
 
@@ -95,7 +103,7 @@ impl<'s, 'a> Config<'s, 'a> {
         let mut seen = FxHashMap::default();
         for statement in statements {
             if self.fatal.as_ref().is_none_or(|fatal| fatal.effect != Effect::OverLimit)
-                && let Some(defect) = named::check_top_level(self.file_of(statement), statement)
+                && let Some(defect) = named::check(self.file_of(statement), statement, Block::File, &mut self.judge)
             {
                 self.report(defect);
             }
@@ -116,22 +124,24 @@ impl<'s, 'a> Config<'s, 'a> {
                     .label(view.head(), "a view"),
             );
         }
-        self.check_options(self.options);
+        self.check_options(self.options, Block::Options);
     }
 
-    fn check_options(&mut self, body: Body<'s, 'a>) {
-        const SINGLE: [&str; 8] =
-            ["allow-query", "allow-recursion", "recursion", "forwarders", "directory", "match-clients", "file", "type"];
-        let mut seen = [None; SINGLE.len()];
+    fn check_options(&mut self, body: Body<'s, 'a>, block: Block) {
+        let mut seen = FxHashMap::default();
         for statement in body {
-            if let Some(defect) = named::check_option(self.file_of(statement), statement) {
+            if let Some(defect) = named::check(self.file_of(statement), statement, block, &mut self.judge) {
                 self.report(defect);
             }
+            let Some(entry) = block.words().get_in_any_case(statement.keyword()) else { continue };
+            if entry.takes() == "clients" {
+                self.lists.access(entry.word, statement);
+            }
             // Template lines that we could not render may choose between the two.
-            if let Some(index) = SINGLE.iter().position(|keyword| is(statement.keyword(), keyword))
-                && let Some(first) = seen[index].replace(statement.head()).filter(|_| self.gap.is_none())
+            if let Some(first) =
+                seen.insert(entry.word, statement.head()).filter(|_| !entry.may_repeat() && self.gap.is_none())
             {
-                self.repeated(&format!("`{}`", SINGLE[index]), statement.head(), first);
+                self.repeated(&format!("`{}`", entry.word), statement.head(), first);
             }
         }
     }
@@ -148,7 +158,7 @@ impl<'s, 'a> Config<'s, 'a> {
             bodies.push(&[]);
         }
         for body in bodies {
-            self.check_options(body);
+            self.check_options(body, Block::View);
             let scopes = [body, self.options];
             let recursion = scopes.iter().find_map(|body| find(body, "recursion"));
             let is_off = |setting: &&Statement| matches!(setting.word(1), Some("no" | "false" | "0"));
@@ -167,12 +177,12 @@ impl<'s, 'a> Config<'s, 'a> {
             let mut declared = FxHashMap::default();
             let zones = body.iter().filter(|each| is(each.keyword(), "zone")).chain(of_kind("zone"));
             for zone in zones.filter(|zone| is_internet(zone)) {
-                self.check_options(zone.body());
+                self.check_options(zone.body(), Block::Zone);
                 let Some(name) = zone.words.get(1) else { continue };
                 if placeholder::is_unknown(name.text) {
                     let reason = format!("the name of zone {} is a placeholder", name.text);
                     view.gap.get_or_insert(Gap { span: name.span, reason });
-                } else if let Some(first) = declared.insert(Name::new(name.text), zone.head()) {
+                } else if let Some(first) = declared.insert((Name::new(name.text), table_of(zone)), zone.head()) {
                     self.repeated(&format!("zone {}", name.text), zone.head(), first);
                     continue;
                 }
@@ -327,10 +337,15 @@ impl<'s, 'a> Config<'s, 'a> {
         let gap_of = |defect: &Defect| Gap { span: defect.span(), reason: "named refuses its configuration".into() };
         let gaps = fatal.iter().map(gap_of).collect();
         let server = NameServer { addresses, forwarders, gaps, ..name_server("BIND", span, self.views) };
-        self.document.facts.defects.extend(fatal);
+        self.document.facts.defects.extend(fatal.into_iter().chain(self.judge.into_defects()));
         self.document.facts.name_servers.push(server);
         self.document
     }
+}
+
+/// Hints and redirections are kept apart from the zones that are served, so each may share a name with one.
+fn table_of(zone: &Statement<'_>) -> Option<&'static str> {
+    named::zone_type(find(zone.body(), "type")?.word(1)?).filter(|kind| matches!(*kind, "hint" | "redirect"))
 }
 
 fn is_internet(declaration: &Statement<'_>) -> bool {

@@ -22,6 +22,8 @@ pub(super) struct Expanded<'a> {
     /// The first part that we cannot see.
     pub gap: Option<Gap>,
     pub is_circular: bool,
+    /// It includes a file of keys that is not among the inputs.
+    pub lacks_key_file: bool,
     includes: Includes,
 }
 
@@ -34,6 +36,7 @@ impl<'a> Expanded<'a> {
             defect: None,
             gap: None,
             is_circular: false,
+            lacks_key_file: false,
             includes: Includes::default(),
         };
         expanded.statements = expanded.statements_of(file, inputs, &mut Vec::new());
@@ -93,11 +96,12 @@ impl<'a> Expanded<'a> {
 
     fn find(&mut self, include: &Statement<'a>, from: &File, inputs: &Inputs<'a>, open: &[FileId]) -> Option<&'a File> {
         let (path, span) = (include.word(1).unwrap_or_default(), include.span);
-        self.defect = self.defect.take().or_else(|| named::check_option(from, include));
+        self.defect = self.defect.take().or_else(|| named::check_include(from, include));
         let itself = || zone::means_itself(path, from).then(|| inputs.sources.file(from.id));
         let Some(found) = inputs.find(path, from).or_else(itself) else {
             let name = path.rsplit('/').next().unwrap_or(path);
             let is_stock = STOCK.split(' ').any(|stock| stock == name) || name.ends_with(".key");
+            self.lacks_key_file |= name.ends_with(".key");
             if !is_stock || placeholder::is_unknown(name) {
                 self.gap.get_or_insert(Gap { span, reason: format!("{path} is not among the files") });
             }

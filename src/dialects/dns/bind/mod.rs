@@ -7,6 +7,7 @@ mod includes;
 mod origin;
 mod other_servers;
 mod rdata;
+mod references;
 mod repair;
 mod server;
 mod stray;
@@ -57,7 +58,7 @@ fn recognise_named(head: &FileHead<'_>) -> Recognition {
     } else {
         head.first_line()
     };
-    let opens_like_it = first.split([' ', '\t', '{', '"']).next().is_some_and(named::is_top_level);
+    let opens_like_it = || first.split([' ', '\t', '{', '"']).next().is_some_and(named::is_top_level);
     let has_its_words = || {
         let options = ["directory", "listen-on", "allow-query", "recursion", "forwarders"];
         (head.contains("zone") && ["type ", "type\t"].iter().any(|word| head.contains(word)))
@@ -66,9 +67,12 @@ fn recognise_named(head: &FileHead<'_>) -> Recognition {
     let is_statement = |line: &str| {
         line.contains([';', '{', '}']) || line.starts_with(['*', '/', '-']) || placeholder::opens_with_hole(line)
     };
-    match (opens_like_it && has_its_words() && head.mostly(60, is_statement), has_name) {
+    // The word list is asked last, so that other files do not load it.
+    let could_open =
+        first.starts_with(char::is_alphabetic) && (first.contains([';', '{', '"']) || first.split(' ').count() < 4);
+    match (could_open && has_its_words() && opens_like_it() && head.mostly(60, is_statement), has_name) {
         (true, _) => Recognition::Certain,
-        (false, true) if opens_like_it => Recognition::Likely,
+        (false, true) if opens_like_it() => Recognition::Likely,
         (false, true) => Recognition::ByName,
         (false, false) => Recognition::No,
     }

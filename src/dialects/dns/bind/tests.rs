@@ -152,7 +152,7 @@ fn a_comment_without_its_marker_is_named_and_gets_no_semicolon() {
         ("zone x.test { type master; forward zone\n file \"fwd\"; };", "no valid `forward`"),
         ("zone x.test { type master; file \"fwd\" the zone; };", "`the` follows"),
         ("options { allow-query { any; } all clients\n recursion no; }; ZONE", "`all` follows"),
-        ("options { bogus words; }; ZONE", "knows no `bogus`"),
+        ("options { bogus plain words; }; ZONE", "knows no `bogus`"),
         ("options { recursion no; non-recursive server\n}; ZONE", "knows no `non-recursive`"),
         ("ZONE the end", "knows no `the`"),
         ("logging { nothing yet }; ZONE", "before a comment"),
@@ -166,7 +166,7 @@ fn a_comment_without_its_marker_is_named_and_gets_no_semicolon() {
 #[test]
 fn real_options_pass_and_their_typos_are_mended() {
     let with = |options: &str| lab(&format!("options {{ {options} }}; ZONE"), API);
-    with("Recursion No; version none; rate-limit { window 5; }; response-policy { zone a; } break-dnssec yes;")
+    with("Recursion No; version none; rate-limit { window 5; }; response-policy { zone x.test; } break-dnssec yes;")
         .is_clean();
     with("future-option yes;").warns("syntax/version-dependent", &["future-option"]);
     for typo in ["recursion no", "recursion no\n notify no;", "allow-query { any }; ", "max-cache-sise 1m;"] {
@@ -213,6 +213,29 @@ fn each_mistake_in_the_configuration_has_its_code() {
         ("named/unlisted-option", "options { «future-option|auth-nxdomain» yes; };"),
         ("named/unquoted-path", "zone x.test { type master; file «fwd|\"fwd\"»; };"),
         ("named/zone-outside-view", "view v { «}; ZONE|ZONE };»"),
+        ("named/declared-twice", "zone . { type hint; file \"a\"; }; zone . { type «hint; file \"b\"|mirror»; };"),
+        ("named/forward-without-forwarders", "options { forward only; «|forwarders { 10.0.0.1; };» };"),
+        ("named/incomplete-key", "key k { «|algorithm hmac-sha256;» secret \"YWJj\"; }; ZONE"),
+        ("named/incomplete-zone", "zone y.test { type slave; «|masters { 10.0.0.1; };» };"),
+        ("named/invalid-value", "options { querylog «on|yes»; };"),
+        ("named/invalid-value", "options { tcp-clients «1k|1000»; };"),
+        ("named/misplaced-option", "zone x.test { type master; file \"fwd\"; allow-«recursion|query» { any; }; };"),
+        (
+            "named/misplaced-option",
+            "zone y.test { type slave; masters { 10.0.0.1; }; allow-«update|query» { any; }; };",
+        ),
+        ("named/recent-option", "options { «responselog|querylog» yes; };"),
+        ("named/shared-file", "ZONE zone y.test { type slave; masters { 10.0.0.1; }; file \"/var/named/«fwd|y»\"; };"),
+        (
+            "named/two-update-rules",
+            "zone x.test { type master; file \"fwd\"; update-policy local; «allow-update { any; };|» };",
+        ),
+        ("named/undefined-acl", "zone x.test { type master; file \"fwd\"; allow-transfer { «standby|none»; }; };"),
+        ("named/undefined-name", "masters m { 10.0.0.1; }; zone y.test { type slave; masters { «ns.x.test|m»; }; };"),
+        ("named/undefined-name", "options { response-policy { zone «y|x».test; }\n add-soa no; }; ZONE"),
+        ("named/undefined-name", "logging { category default { «debug|default_debug»; }; }; ZONE"),
+        ("named/undefined-name", "«|include \"/etc/rndc.key\";» controls { inet * allow { any; } keys { k; }; }; ZONE"),
+        ("blocks/unended-statement", "«acl a|dyndb a \"b.so\"» { first second }; ZONE"),
         ("blocks/missing-semicolon", "options { recursion no«|;» };"),
         ("blocks/stray-semicolon", "options { recursion no;«;|» };"),
         ("blocks/unclosed-comment", "ZONE /* a note «|*/»"),
@@ -242,6 +265,7 @@ fn each_mistake_in_a_record_has_its_code() {
         ("zone/named-conf-statement", "«|; »zone \"y.test\" IN {"),
         ("zone/ns-without-address", "@ NS ns\nns «CNAME a|A 10.0.0.1»"),
         ("zone/ns-without-address", "@ NS ns.x.test«|.»\nns A 10.0.0.1"),
+        ("zone/unlisted-type", "a IN «NOVELTY|BRID» AAAA"),
         ("zone/unbalanced", "a TXT ( \"b\" «|)»"),
         ("zone/unknown-type", "a «AA|A» 10.0.0.1"),
         ("zone/unknown-type", "a«| A 10.0.0.1»"),

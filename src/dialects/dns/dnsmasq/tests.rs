@@ -365,3 +365,15 @@ fn the_label_of_a_range_may_begin_with_a_digit() {
     Lab::dnsmasq().replace("dnsmasq.conf", "dhcp-range=", "dhcp-range=3rd-row,").is_clean();
     Lab::dnsmasq().replace("dnsmasq.conf", "dhcp-range=", "dhcp-range=10.0.0.1O,").errs("syntax/refused", &["1O"]);
 }
+
+#[test]
+fn words_are_judged_by_the_version() {
+    let rows = [
+        ("dnsmasq/recent-option", "«do-0x20-encode|bogus-priv»"),
+        ("dnsmasq/removed-option", "«dhcp-prefix-class|dhcp-userclass»=a,1"),
+        ("dnsmasq/repeated-option", "local-service\n«local-service|»"),
+        ("dnsmasq/unlisted-option", "«novelty|domain-suffix»=x.test"),
+        ("dnsmasq/unlisted-option", "dhcp-option=option:«novelty|captive-portal»,https://x.test/"),
+    ];
+    each_mistake(|text| Lab::empty().write("dnsmasq.conf", format!("no-resolv\nexpand-hosts\n{text}\n")), &rows);
+}

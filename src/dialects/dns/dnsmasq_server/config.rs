@@ -10,7 +10,8 @@ use super::{table, typos};
 use crate::dialects::dns::hosts_file;
 use crate::dialects::dns::records::placeholder_gap;
 use crate::finding::{Defect, Effect};
-use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word, address, number};
+use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word, address, number, options};
+use crate::formats::programs::{Judge, Version, Versions};
 use crate::site::dhcp::{DhcpServer, Offer, SilencedNames};
 use crate::site::dns::table::Listening;
 use crate::site::dns::{Data, NameServer, Provenance};
@@ -31,11 +32,12 @@ pub struct Config<'a> {
     /// `port=0`.
     dns_switch: Option<Span>,
     sources: &'a Sources,
+    judge: Judge,
     given_once: FxHashMap<&'a str, Span>,
 }
 
 impl<'a> Config<'a> {
-    pub fn new(span: Span, sources: &'a Sources) -> Self {
+    pub fn new(span: Span, sources: &'a Sources, versions: &Versions) -> Self {
         Self {
             span,
             dns: Dns::default(),
@@ -47,13 +49,14 @@ impl<'a> Config<'a> {
             interfaces: Vec::new(),
             dns_switch: None,
             sources,
+            judge: Judge::new(&options::PROGRAM, &options::CODES, versions),
             given_once: FxHashMap::default(),
         }
     }
 
     /// The setting on a line, if it has one that dnsmasq accepts.
     pub fn statement(&mut self, line: Word<'a>) -> Option<Setting<'a>> {
-        match syntax::statement(line) {
+        match syntax::statement(line, &mut self.judge) {
             Ok(Statement::Blank) => {}
             Ok(Statement::Unknown(span)) => self.hide(placeholder_gap(span)),
             Ok(Statement::Setting(setting)) if setting.may_repeat => return Some(setting),
@@ -62,7 +65,13 @@ impl<'a> Config<'a> {
                     let message = format!("`{}` is given twice", setting.name.value);
                     let help = "dnsmasq would stop with `illegal repeated keyword`. Keep one of the two.";
                     let defect = Defect::of("dnsmasq/repeated-option", message, setting.span, "again here");
-                    self.clash(defect.label(first, "first here").help(help));
+                    let mut defect = Some(defect.label(first, "first here").help(help));
+                    // It was a switch until 2.90, and a switch may be repeated.
+                    if setting.name.value == "local-service" {
+                        let doubt = defect.map(|defect| defect.with_effect(Effect::VersionDependent));
+                        defect = doubt.and_then(|doubt| self.judge.refused_from(Version(2, 90), doubt));
+                    }
+                    defect.into_iter().for_each(|defect| self.clash(defect));
                 }
                 None => return Some(setting),
             },
@@ -110,7 +119,7 @@ impl<'a> Config<'a> {
     /// Reads a file of `server=` lines.
     pub fn read_servers(&mut self, file: &'a File) {
         for line in file.lines() {
-            match syntax::statement(line.span.holding(line.text)) {
+            match syntax::statement(line.span.holding(line.text), &mut self.judge) {
                 Ok(Statement::Setting(setting)) if matches!(setting.name.value, "server" | "rev-server") => {
                     self.try_apply(setting).unwrap_or_else(|defect| self.pass_over(defect));
                 }
@@ -222,6 +231,7 @@ impl<'a> Config<'a> {
             facts.name_servers.push(NameServer { addresses, forwarders, gaps, ..server });
         }
         facts.defects = self.defects;
+        facts.defects.extend(self.judge.into_defects());
         facts
     }
 }

@@ -56,7 +56,8 @@ pub struct Reader<'a, 'i> {
 
 impl<'a, 'i> Reader<'a, 'i> {
     pub fn new(root: &'a File, kind: &'static str, inputs: &'i Inputs<'a>) -> Self {
-        let (config, document) = (Config::new(root.first_line(), inputs.sources), Document::new(root, kind));
+        let (config, document) =
+            (Config::new(root.first_line(), inputs.sources, inputs.versions), Document::new(root, kind));
         let seen = FxHashSet::from_iter([root.id]);
         Self { config, root, inputs, document, seen, names_fragment_folder: false, later: Vec::new() }
     }

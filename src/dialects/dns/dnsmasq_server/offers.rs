@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{self as syntax, Word, bad_value, options};
+use crate::formats::programs::{Judge, Versions};
 use crate::site::dhcp::Offer;
 use crate::site::{Host, Name};
 use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
@@ -190,17 +191,19 @@ fn address(text: &str) -> Option<IpAddr> {
 }
 
 fn named_code(name: Word<'_>, ipv6: bool) -> Result<u32, Defect> {
-    let known = options::dhcp_options(ipv6).find(|(known, _)| known.eq_ignore_ascii_case(name.value));
-    known.map(|(_, code)| code).ok_or_else(|| {
+    let list = if ipv6 { &options::DHCP6 } else { &options::DHCP4 };
+    let known = list.get(name.value).or_else(|| list.get(list.words().find(|it| it.eq_ignore_ascii_case(name.value))?));
+    known.and_then(|known| known.takes().parse().ok()).ok_or_else(|| {
         let meant = match name.value {
             "domain-name-servers" | "dns" | "nameserver" => Some("dns-server"),
             "gateway" => Some("router"),
-            other => spelling::nearest(other, options::dhcp_options(ipv6).map(|(known, _)| known)),
+            other => spelling::nearest(other, list.words()),
         };
-        let advice =
-            meant.map_or("`dnsmasq --help dhcp` lists the names.".to_owned(), |it| format!("Did you mean `{it}`?"));
+        let Some(meant) = meant else {
+            return Judge::new(&options::PROGRAM, &options::CODES, &Versions::new()).unknown(list, name, "DHCP option");
+        };
         let message = format!("dnsmasq knows no DHCP option `{}`", name.value);
-        Defect::of("dnsmasq/unknown-dhcp-option", message, name.span, "not an option's name")
-            .help(format!("dnsmasq would stop with `bad dhcp-option`. {advice}"))
+        Defect::of(list.code, message, name.span, "not an option's name")
+            .help(format!("dnsmasq would stop with `bad dhcp-option`. Did you mean `{meant}`?"))
     })
 }

@@ -1,5 +1,6 @@
 //! libvirt's network XML, read as the dnsmasq configuration that libvirt writes from it.
 
+mod attributes;
 mod repair;
 
 use std::net::IpAddr;
@@ -68,6 +69,7 @@ impl<'a> Network<'a, '_> {
     fn read(mut self, root: Node<'_, '_>) -> Document {
         self.reader.config.span = xml::tag_span(self.file, root);
         self.reader.config.is_whole = true;
+        attributes::check(self.file, root).into_iter().for_each(|defect| self.reader.config.reject(defect));
         let domain = children(root, "domain").find_map(|domain| Some((domain, self.word(domain, "name")?)));
         if let Some((element, name)) = domain {
             self.set("domain", name);
@@ -308,6 +310,7 @@ mod tests {
     fn each_mistake_in_a_lease_has_its_code() {
         let rows = [
             ("libvirt/invalid-address", "<host mac='52:54:00:00:00:01' ip='10.0.0.«300|30»'/>"),
+            ("libvirt/invalid-element", "<host mac='«53|52»:54:00:00:00:01' ip='10.0.0.5'/>"),
             ("libvirt/invalid-mac", "<host mac='52:54:00:00:00«|:01»' ip='10.0.0.5'/>"),
             ("libvirt/range-outside-network", "<range start='10.0.0.5' end='10.0.«1|0».9'/>"),
             ("libvirt/reversed-range", "<range start='10.0.0.5' end='10.0.0.«4|9»'/>"),
@@ -321,6 +324,9 @@ mod tests {
             ("libvirt/entries-without-dns", "<dns enable='«no|yes»'><forwarder addr='10.0.0.1'/></dns>"),
             ("libvirt/invalid-netmask", "<ip address='10.0.0.1' netmask='255.«0|255».255.0'/>"),
             ("libvirt/invalid-address", "<ip address='10.0.0.1' netmask='255.255.255«|.0»'/>"),
+            ("libvirt/invalid-element", "<dns><host«| ip='10.0.0.1'»><hostname>a</hostname></host></dns>"),
+            ("libvirt/invalid-element", "<ip address='10.0.0.1' prefix='24'« netmask='255.255.255.0'|»/>"),
+            ("libvirt/invalid-value", "<domain name='x.test' localOnly='«true|yes»'/>"),
             ("xml/malformed", "<dns«|/»>"),
             ("xml/unfilled-attribute", "<domain name='«<domain>|x.test»'/>"),
         ];

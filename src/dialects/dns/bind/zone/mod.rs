@@ -76,6 +76,7 @@ struct Reader<'r, 'a> {
     refusals: Vec<Defect>,
     over_limit: Option<Defect>,
     pasted: Option<Defect>,
+    unlisted: Option<Defect>,
     /// The data of the SOA record.
     authority: Option<Vec<&'a str>>,
     name_servers: Vec<Spanned<Option<Name>>>,
@@ -121,6 +122,7 @@ pub(super) fn read_part<'a>(
         refusals: Vec::new(),
         over_limit: None,
         pasted: None,
+        unlisted: None,
         authority: None,
         name_servers: Vec::new(),
         generated: options.generated,
@@ -131,12 +133,17 @@ pub(super) fn read_part<'a>(
     if options.must_be_whole && reader.refusals.is_empty() && reader.zone.gap.is_none() {
         reader.check_apex();
     }
-    let Reader { mut zone, files, refusals, over_limit, pasted, generated, .. } = reader;
+    let Reader { mut zone, files, refusals, over_limit, pasted, unlisted, generated, .. } = reader;
     if let Some(first) = refusals.first() {
         zone.gap = Some(Gap { span: first.span(), reason: format!("zone {} does not load", zone.origin) });
     }
     typos::note_within_zone(&mut zone);
-    LoadedZone { zone, files, generated, defects: refusals.into_iter().chain(over_limit).chain(pasted).collect() }
+    LoadedZone {
+        zone,
+        files,
+        generated,
+        defects: refusals.into_iter().chain(over_limit).chain(pasted).chain(unlisted).collect(),
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -162,6 +169,13 @@ impl<'a> Reader<'_, 'a> {
                 self.pasted = Some(defect.naming_lookalikes(file));
             }
         }
+    }
+
+    fn note_new_type(&mut self, entry: &Entry<'a>, span: Span, word: &str) {
+        self.hide(span, || format!("the record of {} has a type that is not known", entry.words[0]));
+        let message = format!("BIND up to 9.20 has no record type `{word}`");
+        let help = format!("Unless a later version adds it, {CONSEQUENCE} Correct the type.");
+        self.unlisted.get_or_insert_with(|| Defect::of("zone/unlisted-type", message, span, "unknown").help(help));
     }
 
     fn hide(&mut self, span: Span, reason: impl FnOnce() -> String) {
@@ -220,7 +234,13 @@ impl<'a> Reader<'_, 'a> {
         if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, state)) {
             return outcome;
         }
-        let fields = entry.fields().map_err(|word| misshapen(entry, word))?;
+        let fields = match entry.fields() {
+            Err(Some(word)) if has_new_type(entry, word) => {
+                self.note_new_type(entry, state.file.span_of(word), word);
+                return Ok(());
+            }
+            fields => fields.map_err(|word| misshapen(entry, word))?,
+        };
         let previous = match fields.owner {
             Some(word) => {
                 let name = rdata::name(word, state.origin.as_ref())?;
@@ -360,6 +380,11 @@ pub(super) fn record(owner: &Name, data: RecordData, span: Span, data_span: Span
 fn cname_conflict(word: &str, message: String) -> BadData<'_> {
     let advice = "A name with a CNAME can have no other record: keep one of them.";
     BadData::new("zone/cname-conflict", word, message, advice)
+}
+
+/// Whether `word` stands between a class and some data, and may be a type of a later version.
+fn has_new_type(entry: &Entry<'_>, word: &str) -> bool {
+    zone::could_be_new_type(word) && entry.words.windows(3).any(|words| words[0] == "IN" && words[1] == word)
 }
 
 /// `word` stands where the type should.
