@@ -1,4 +1,4 @@
 //! The HAProxy reader and `preshift trace` against the real program.
 
 mod acceptance;
-mod routing;
+pub mod routing;

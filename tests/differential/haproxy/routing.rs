@@ -14,13 +14,13 @@ use crate::support::Scratch;
 use crate::support::servers::{Server, free_port, program, say};
 
 const FILES: u64 = 24;
-const FRONTS: [&str; 2] = ["127.0.0.1", "127.0.0.2"];
-const NAMES: [Option<&str>; 3] = [None, Some("api.one.test"), Some("web.apps.two.test")];
+pub const FRONTS: [&str; 2] = ["127.0.0.1", "127.0.0.2"];
+pub const NAMES: [Option<&str>; 3] = [None, Some("api.one.test"), Some("web.apps.two.test")];
 /// Enough for round robin to visit every member of the largest pool twice.
 const CONNECTIONS: usize = 12;
 
 /// A member that tells each client its own address.
-fn mock(host: u8) -> SocketAddr {
+pub fn mock(host: u8) -> SocketAddr {
     let listener = TcpListener::bind(format!("127.0.0.{host}:0")).unwrap();
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
@@ -34,7 +34,7 @@ fn mock(host: u8) -> SocketAddr {
     address
 }
 
-fn pick<'t>(random: &mut Rng, choices: &[&'t str]) -> &'t str {
+pub fn pick<'t>(random: &mut Rng, choices: &[&'t str]) -> &'t str {
     choices[random.usize(..choices.len())]
 }
 
@@ -128,7 +128,7 @@ fn client_hello(name: Option<&str>) -> Vec<u8> {
 }
 
 /// The member that answers, if any does.
-fn connect(address: &str, port: u16, name: Option<&str>) -> Option<String> {
+pub fn connect(address: &str, port: u16, name: Option<&str>) -> Option<String> {
     let mut stream = TcpStream::connect((address, port)).ok()?;
     stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
     stream.write_all(&client_hello(name)).ok()?;
@@ -136,7 +136,7 @@ fn connect(address: &str, port: u16, name: Option<&str>) -> Option<String> {
     line.starts_with("127.").then_some(line)
 }
 
-fn members<'v>(hops: &'v Value, status: &str) -> Vec<&'v str> {
+pub fn members<'v>(hops: &'v Value, status: &str) -> Vec<&'v str> {
     let of = |hop: &'v Value| match hop["kind"] == "member" && hop["status"] == status {
         true => vec![hop["subject"].as_str().unwrap()],
         false => members(&hop["next"], status),
