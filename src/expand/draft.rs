@@ -33,6 +33,13 @@ impl Draft {
         draft
     }
 
+    /// A text that an engine parses for itself. It is no output.
+    pub fn scratch<'a>(sources: &'a Sources, source: &File, traced: Traced) -> &'a File {
+        let mut draft = Self::of(source, traced, String::new(), None);
+        draft.origin.deployed_as = None;
+        draft.finish(sources)
+    }
+
     /// These bytes are those at `from`. Like the next, it is called in the order of the text.
     pub fn copied(&mut self, range: Range<usize>, from: Span) {
         self.origin.segments.push(Segment { range, from, verbatim: true, variables: Vec::new() });

@@ -49,7 +49,7 @@ pub fn releases<'a>(
         match (source.at("helm.valuesObject"), source.at("helm.values")) {
             (Some(object @ Value::Map(_)), _) => release.layers.push(Layer::Inline(with_floats(object))),
             (_, Some(Value::Text(text))) if chart.is_some() => {
-                let inline = Draft::of(file, text.as_ref().clone(), String::new(), None).finish(sources);
+                let inline = Draft::scratch(sources, file, text.as_ref().clone());
                 let values = files.values(inline);
                 release.lacks_a_file |= values.is_none();
                 release.layers.extend(values.map(Layer::Inline));

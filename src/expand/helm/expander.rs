@@ -6,21 +6,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::application_set::Generator;
 use super::chart::Charts;
 use super::found::{self, Vocabulary};
-use super::layers::{Files, Setting};
-use super::release::{Layer, Release};
+use super::layers::Files;
+use super::release::Release;
 use super::render::{self, Member, Parsed, Rendered};
 use super::template::{Stop, as_entries};
-use super::{argo, kustomization};
+use super::{argo, commands, given, kustomization};
 use crate::expand::budget::Budget;
 use crate::expand::draft::Draft;
 use crate::expand::expander::{Expander, Expansion, Inputs, Output};
 use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::expand::value::Value;
-use crate::expand::variables::Given;
 use crate::finding::Defect;
 use crate::formats::yaml;
-use crate::source::{File, FileId, Span, Variant, liveness, placeholder};
+use crate::source::{File, FileId, Sources, Span, Variant, liveness};
 
 /// A template with one of these words belongs to an install.
 const INSTALL_WORDS: [&str; 11] = [
@@ -92,6 +91,9 @@ impl<'a> Run<'_, 'a> {
             if !self.expansion.consumed.contains(&file.id) {
                 self.take_releases(file);
             }
+        }
+        for &file in inputs.files.iter().filter(|file| has_any && is_on_disk(file) && mentions(file, &["helm "])) {
+            commands::releases(file, charts).for_each(|it| self.releases.entry(it.chart).or_default().push(it));
         }
         // A chart of Applications says how others are used, so it goes first.
         let is_relay =
@@ -177,9 +179,14 @@ impl<'a> Run<'_, 'a> {
         found: &[&'a File],
         is_dependency: bool,
     ) -> Vec<Release<'a>> {
-        let (chart, Inputs { sources, variables, .. }) = (vocabulary.chart, self.inputs);
+        let chart = vocabulary.chart;
         let mut releases = self.releases.get(&Some(chart)).cloned().unwrap_or_default();
-        releases.retain(|release| !release.lacks_a_file);
+        // A manual shows one command many times, and often beside the Application that does the same.
+        let mut seen = FxHashSet::default();
+        releases.retain(|release| {
+            let is_new = seen.insert(release.files().map(|file| file.id).collect::<Vec<_>>());
+            !release.lacks_a_file && (is_new || !release.is_shown_only)
+        });
         let named: FxHashSet<FileId> = releases.iter().flat_map(Release::files).map(|file| file.id).collect();
         let is_left = |file: &&File| !named.contains(&file.id) || found::is_shared(file);
         let left: Vec<&File> = found.iter().copied().filter(is_left).collect();
@@ -187,38 +194,7 @@ impl<'a> Run<'_, 'a> {
             releases.extend(found::releases(chart, &left, &mut self.files));
         }
         releases.extend((!is_dependency).then(|| Release::of(chart, [])));
-
-        let (mut chosen, mut inline, mut settings) = (Vec::new(), Vec::new(), Vec::new());
-        for given in &variables.given {
-            match *given {
-                Given::Values(file) if vocabulary.reads_any(sources.file(file)) => {
-                    let file = sources.file(file);
-                    if file.path == "--extra-vars" { &mut inline } else { &mut chosen }.push(file);
-                }
-                Given::Pair(index) => {
-                    let (key, data) = &variables.assignments[index];
-                    if let (crate::formats::inventory::Value::Text(text, _), true) =
-                        (&data.value, vocabulary.reads(&key.value))
-                    {
-                        settings.push(Setting::new(&key.value, &Traced::written(text, data.span), false));
-                    }
-                }
-                Given::Values(_) | Given::Settings(_) => {}
-            }
-        }
-        if !chosen.is_empty() {
-            let has_all =
-                |release: &Release<'a>| chosen.iter().all(|own| release.files().any(|it| it.path == own.path));
-            releases.retain(has_all);
-            if releases.len() != 1 {
-                releases = vec![Release::of(chart, chosen)];
-            }
-        }
-        for release in &mut releases {
-            release.layers.extend(inline.iter().filter_map(|file| self.files.values(file)).map(Layer::Inline));
-            release.settings.extend(settings.iter().cloned());
-        }
-        releases
+        given::applied(self.inputs, vocabulary, releases, &mut self.files)
     }
 
     fn render(&mut self, members: &[Member<'_, 'a>], releases: Vec<Release<'a>>, is_relay: bool) {
@@ -234,7 +210,7 @@ impl<'a> Run<'_, 'a> {
             }
             let rendered = parsed.render(self.inputs.sources, &named, release, (&mut self.files, &mut budget));
             let is_live = !release.files().next_back().is_some_and(|file| liveness::is_sample(&file.path));
-            has_others |= is_live && rendered.as_ref().is_none_or(|it| it.as_ref().is_ok_and(|it| it.is_filled));
+            has_others |= is_live && rendered.as_ref().is_none_or(|it| it.as_ref().is_ok_and(|it| it.filling.is_site));
             match rendered {
                 Some(Err(Stop { what, limit, at })) => {
                     return self.expansion.defects.push(Defect::over_limit(what, limit, at));
@@ -242,10 +218,14 @@ impl<'a> Run<'_, 'a> {
                 _ if budget.is_spent() => {
                     return self.expansion.defects.extend(budget.defect("Helm", chart.file.first_line()));
                 }
-                Some(Ok(rendered)) if rendered.is_filled => sites.push((release, rendered)),
-                Some(Ok(unfilled)) => missing = unfilled.missing,
+                Some(Ok(rendered)) if rendered.filling.is_site => sites.push((release, rendered)),
+                Some(Ok(unfilled)) => missing = unfilled.filling.missing,
                 None => {}
             }
+        }
+        // Where other values files list machines, one that lists none is a layer of theirs.
+        if sites.iter().any(|(_, site)| site.filling.has_machines == Some(true)) {
+            sites.retain(|(release, site)| release.declared_in.is_some() || site.filling.has_machines != Some(false));
         }
         let templates = || members.iter().flat_map(|member| &member.chart.templates);
         if sites.is_empty() {
@@ -267,21 +247,14 @@ impl<'a> Run<'_, 'a> {
         }
     }
 
-    fn write(
-        &mut self,
-        Rendered { texts, missing, failures, .. }: Rendered<'a>,
-        variant: Option<Variant>,
-        is_relay: bool,
-    ) {
+    fn write(&mut self, Rendered { texts, filling, failures }: Rendered<'a>, variant: Option<Variant>, is_relay: bool) {
         self.expansion.defects.extend(failures.first().map(|(at, message)| failure(*at, message)));
         for (source, text) in texts.into_iter().filter(|(_, text)| !text.as_str().trim().is_empty()) {
             let name = if source.name().contains(".y") { source.path.clone() } else { format!("{}.yaml", source.path) };
             let finish = |text| Draft::of(source, text, name.clone(), variant.clone()).finish(self.inputs.sources);
-            let is_sound = |file: &&File| !placeholder::is_unrendered(&file.text) || yaml::parse(file).defect.is_none();
-            let other = text.is_unknown().then(|| as_entries(&text));
-            let file = Some(finish(text)).filter(is_sound).or_else(|| other.map(finish).filter(is_sound));
+            let file = readable(text).map(finish);
             let defects = file.is_none().then(|| unchecked(source)).into_iter().collect();
-            self.expansion.outputs.push(Output { source, file, defects, missing: missing.clone() });
+            self.expansion.outputs.push(Output { source, file, defects, missing: filling.missing.clone() });
             if let Some(file) = file.filter(|file| is_relay && mentions(file, &["argoproj.io"])) {
                 self.take_releases(file);
             }
@@ -302,6 +275,13 @@ fn variants(releases: &[&Release<'_>], own: &File) -> Vec<Option<Variant>> {
         variants.push((releases.len() > 1 || release.is_kustomized).then_some(variant));
     }
     variants
+}
+
+/// None if its holes keep the text from being YAML.
+fn readable(text: Traced) -> Option<Traced> {
+    let is_yaml =
+        |text: &Traced| yaml::parse(Sources::default().add(String::new(), text.as_str().into())).defect.is_none();
+    if !text.is_unknown() || is_yaml(&text) { Some(text) } else { Some(as_entries(&text)).filter(is_yaml) }
 }
 
 fn failure(at: Span, message: &Traced) -> Defect {

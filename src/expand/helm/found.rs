@@ -122,8 +122,8 @@ pub fn is_shared(file: &File) -> bool {
     holds_secrets(&file.path) || file.name().split(['-', '_', '.']).any(|word| SHARED_WORDS.contains(&word))
 }
 
-/// Each file is a release, over the shared files in and above its folder. Files of one folder that set
-/// nothing twice are the parts of one release.
+/// Each file is a release, over the shared files in and above its folder. A file that sets only
+/// what no other in its folder sets is a part of theirs.
 pub fn releases<'a>(chart: usize, found: &[&'a File], files: &mut Files) -> Vec<Release<'a>> {
     let mut folders = BTreeMap::<&str, (Vec<&File>, Vec<&File>)>::new();
     let above: FxHashSet<&str> = found.iter().flat_map(|file| ancestors(file.folder()).skip(1)).collect();
@@ -137,12 +137,17 @@ pub fn releases<'a>(chart: usize, found: &[&'a File], files: &mut Files) -> Vec<
         let mut below: Vec<&File> =
             ancestors(folder).filter_map(|it| folders.get(it)).flat_map(|it| it.0.clone()).collect();
         below.sort_by_key(|file| file.folder().len());
-        let mut paths = FxHashSet::default();
-        let are_parts = own.iter().all(|file| {
-            !liveness::is_sample(file.name()) && files.values(file).is_some_and(|it| adds_only(&it, "", &mut paths))
-        });
-        let groups = own.chunks(if are_parts { own.len().max(1) } else { 1 });
-        releases.extend(groups.map(|group| Release::of(chart, below.iter().chain(group).copied())));
+        let paths: Vec<Vec<String>> =
+            own.iter().filter_map(|file| files.values(file)).map(|it| paths_in(&it, "")).collect();
+        let mut counts = FxHashMap::<&str, usize>::default();
+        paths.iter().flatten().for_each(|path| *counts.entry(path).or_default() += 1);
+        let is_part = |&(file, paths): &(&&File, &Vec<String>)| {
+            !liveness::is_sample(file.name()) && paths.iter().all(|path| counts[path.as_str()] == 1)
+        };
+        let (parts, rivals): (Vec<_>, Vec<_>) = own.iter().zip(&paths).partition(is_part);
+        below.extend(parts.iter().map(|(file, _)| **file));
+        releases.extend(rivals.iter().map(|(file, _)| Release::of(chart, below.iter().chain([*file]).copied())));
+        releases.extend((rivals.is_empty() && !parts.is_empty()).then(|| Release::of(chart, below)));
     }
     if releases.is_empty() {
         releases.extend(folders.into_values().map(|(shared, _)| Release::of(chart, shared)));
@@ -150,10 +155,9 @@ pub fn releases<'a>(chart: usize, found: &[&'a File], files: &mut Files) -> Vec<
     releases
 }
 
-/// Adds the path of each value, and says whether all were new.
-fn adds_only(value: &Value, path: &str, paths: &mut FxHashSet<String>) -> bool {
+fn paths_in(value: &Value, path: &str) -> Vec<String> {
     match value {
-        Value::Map(map) => map.iter().all(|(key, entry)| adds_only(&entry.value, &format!("{path}.{key}"), paths)),
-        _ => paths.insert(path.to_owned()),
+        Value::Map(map) => map.iter().flat_map(|(key, it)| paths_in(&it.value, &format!("{path}.{key}"))).collect(),
+        _ => vec![path.to_owned()],
     }
 }

@@ -3,8 +3,11 @@
 mod application_set;
 mod argo;
 mod chart;
+mod commands;
 mod expander;
+mod filling;
 mod found;
+mod given;
 mod go_template;
 mod kustomization;
 mod layers;

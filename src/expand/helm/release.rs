@@ -13,9 +13,11 @@ pub struct Release<'a> {
     pub settings: Vec<Setting>,
     pub name: Option<Value>,
     pub namespace: Option<Value>,
-    /// The Application or kustomization that asks for it.
+    /// The Application, kustomization or script that asks for it.
     pub declared_in: Option<&'a File>,
     pub is_kustomized: bool,
+    /// A manual shows it, so its name is only an example.
+    pub is_shown_only: bool,
     /// It names a values file that is not there, so any default may be overridden.
     pub lacks_a_file: bool,
 }

@@ -1,27 +1,23 @@
 //! Renders a chart, with those that it depends on, for one release.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::{Chart, Charts, Dependency};
+use super::filling::Filling;
 use super::layers::{Files, empty, laid_over, without_nulls};
 use super::release::Release;
-use super::template::{Blank, Machine, Stop, record};
+use super::template::{Machine, Stop, record};
 use crate::expand::budget::Budget;
 use crate::expand::helm::go_template::{self, Mistake, Node, Template};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::finding::Defect;
-use crate::source::secrets::names::is_secret_name;
 use crate::source::{File, FileId, Sources, Span, limits, placeholder};
 
 /// Charts in one release, counting each use of a dependency.
 const MOST_CHARTS: usize = 256;
-/// The names that charts give to their lists of machines.
-const MACHINE_LISTS: [&str; 4] = ["host", "node", "master", "controlplane"];
-
 /// One use of a chart within a release. Each comes after its parent.
 pub struct Member<'c, 'a> {
     pub index: usize,
@@ -68,10 +64,7 @@ pub struct Parsed<'c, 'a> {
 
 pub struct Rendered<'a> {
     pub texts: Vec<(&'a File, Traced)>,
-    /// The values that `-e` could supply.
-    pub missing: Vec<String>,
-    /// Whether the values describe a site, and are not only defaults that wait for one.
-    pub is_filled: bool,
+    pub filling: Filling,
     /// Each `fail` that was reached, with its message.
     pub failures: Vec<(Span, Traced)>,
 }
@@ -167,18 +160,12 @@ impl<'c, 'a> Parsed<'c, 'a> {
         budget.spend(machine.steps());
 
         let is_own = release.settings.is_empty() && given.entries().next().is_none();
-        let (mut missing, is_filled) = judge(&machine, root, is_own);
-        for key in ["Name", "Namespace"] {
-            let hole = placeholder::unrendered(&format!("Release.{key}"));
-            let is_shown = texts.iter().flatten().any(|(_, text)| text.as_str().contains(&hole));
-            missing.extend(is_shown.then(|| format!("Release.{key}")));
-        }
-        let failures = std::mem::take(&mut machine.failures);
-        Some(texts.map(|texts| Rendered {
-            texts,
-            missing,
-            is_filled: is_filled && (!is_own || failures.is_empty()),
-            failures,
+        Some(texts.map(|texts| {
+            let shows =
+                |path: &&str| texts.iter().any(|(_, text)| text.as_str().contains(&placeholder::unrendered(path)));
+            let unnamed: Vec<&str> = ["Release.Name", "Release.Namespace"].into_iter().filter(shows).collect();
+            let filling = Filling::of(&machine, root, &unnamed, is_own);
+            Rendered { texts, filling, failures: machine.failures }
         }))
     }
 
@@ -239,40 +226,4 @@ fn release_object(release: &Release<'_>, given: &Value, at: Span) -> Value {
         ("IsUpgrade", truth(false)),
         ("Revision", Value::Number(Arc::new(Traced::plain("1")))),
     ])
-}
-
-/// What is missing, and whether the values are a site's even so.
-///
-/// A chart's own values must give more addresses than they leave blanks, and list the machines if it has such a list.
-fn judge(machine: &Machine<'_, '_>, values: &Value, is_own: bool) -> (Vec<String>, bool) {
-    let (mut addresses, mut stand_ins, mut left) = (0, 0, vec![("", values)]);
-    while let Some((key, value)) = left.pop() {
-        left.extend(value.entries().map(|entry| (entry.key.as_str(), &entry.value)));
-        left.extend(value.items().iter().map(|item| (key, item)));
-        let text = value.as_str().unwrap_or_default();
-        addresses +=
-            usize::from(text.parse::<IpAddr>().is_ok() || (text.len() == 17 && text.matches(':').count() == 5));
-        stand_ins += usize::from(!is_secret(key) && (text.starts_with('<') || placeholder::is_blanked(text)));
-    }
-    let is_of_machines = |name: &str| MACHINE_LISTS.iter().any(|word| name.to_lowercase().contains(word));
-    let lists: Vec<_> = machine.ranges.iter().filter(|(name, _)| name.ends_with('s') && is_of_machines(name)).collect();
-    let lacks_machines = !lists.is_empty() && lists.iter().all(|&(_, &length)| length == 0);
-    let blanks: FxHashSet<&str> =
-        machine.blanks.iter().map(|it| it.name.as_str()).filter(|it| !is_secret(it)).collect();
-    let is_filled = match is_own {
-        true => !lacks_machines && blanks.len() + stand_ins <= addresses,
-        false => blanks.len() <= addresses + BLANKS_ALLOWED && !(lacks_machines && addresses == 0),
-    };
-    let settable = machine.blanks.iter().filter(|blank| blank.is_settable).map(|Blank { name, .. }| name.clone());
-    let unlisted = lists.iter().filter(|_| lacks_machines && !is_filled).map(|(name, _)| name.to_string());
-    (settable.chain(unlisted).collect::<FxHashSet<_>>().into_iter().collect(), is_filled)
-}
-
-/// Even a site in a cloud, which has no addresses to give, leaves some optional values empty.
-const BLANKS_ALLOWED: usize = 4;
-
-/// Nobody keeps these in a repository, so their lack says nothing.
-fn is_secret(path: &str) -> bool {
-    let path = path.to_lowercase();
-    is_secret_name(&path) || ["secret", "ssh", "user", "cert", "key"].iter().any(|word| path.contains(word))
 }

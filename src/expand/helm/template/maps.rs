@@ -108,7 +108,7 @@ fn written(
 fn read(call: &mut Call<'_>, text: &Traced) -> Option<Value> {
     // Each byte may become a value.
     call.heap.spend(FILE_STEPS + VALUE_STEPS * text.len() / 4)?;
-    let file = Draft::of(call.sources.file(call.at.file), text.clone(), String::new(), None).finish(call.sources);
+    let file = Draft::scratch(call.sources, call.sources.file(call.at.file), text.clone());
     let parsed = Some(yaml::parse(file)).filter(|parsed| parsed.defect.is_none())?;
     let value = parsed.documents.first().map_or(Value::Null, |root| with_floats(&Value::of_yaml(file, root)));
     // Aliases may have made much of little.

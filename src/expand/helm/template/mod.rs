@@ -1,5 +1,6 @@
 //! Runs Go templates with Helm's functions, keeping origins and holes.
 
+mod blocks;
 mod call;
 mod heap;
 mod holes;
@@ -8,11 +9,12 @@ mod logic;
 mod machine;
 mod maps;
 mod numbers;
+mod pipelines;
 mod print;
 mod strings;
 mod versions;
 
 pub use heap::record;
-pub use holes::{Blank, as_entries};
+pub use holes::as_entries;
 pub use machine::{Machine, Stop};
 pub use numbers::with_floats;

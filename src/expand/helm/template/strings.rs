@@ -65,7 +65,12 @@ fn reshaped(call: &mut Call<'_>, name: &str, subject: &Traced) -> Option<Traced>
             return Some(Traced::join(&parts(call, subject, text.split_whitespace())?, &Traced::default()));
         }
         ("lower" | "upper", [_]) => {
-            let changed = if name == "lower" { text.to_lowercase() } else { text.to_uppercase() };
+            let change = if name == "lower" { str::to_lowercase } else { str::to_uppercase };
+            let around_hole = |part: &str| {
+                let (known, hole) = part.split_at(part.find('‹').unwrap_or(part.len()));
+                change(known) + hole
+            };
+            let changed: String = text.split_inclusive('›').map(around_hole).collect();
             return Some(if changed == text { subject.clone() } else { call.made(changed) });
         }
         // A whole file may be in it, and its holes come back when it is decoded.
