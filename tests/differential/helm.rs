@@ -59,7 +59,7 @@ const STRINGS: [&[&str]; 2] = [
         r#"dig "left" "leaf" "no" $.Values.tree | toString"#, r#"dig "up" "leaf" %%S $.Values.tree"#, r#"(split "." %%S)._0"#,
         r#"$.Files.Get "files/a.txt" | trim"#, "toString $.Values.large", "toString (mulf $.Values.ratio 3)", "or $.Values.blank %%S",
         "base $.Template.Name", "dir $.Template.Name", "ext $.Template.Name", r#"get $.Values.tree "right""#,
-        r#"required "needed" $.Values.name"#, r#"index $.Values.hosts 1 "name""#, "toString (($.Values.absent).deeper)",
+        r#"required "needed" $.Values.name"#, r#"index $.Values.hosts 1 "name""#, "default `d` ($.Values.absent).inner",
     ],
 ];
 #[rustfmt::skip]
