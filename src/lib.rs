@@ -24,6 +24,8 @@ mod settings;
 mod site;
 mod source;
 #[cfg(test)]
+mod sweep;
+#[cfg(test)]
 mod testing;
 
 pub use cli::run;

@@ -45,7 +45,7 @@ const PIECES: [&str; 32] = [
 ];
 
 /// Each example's name, with the paths of its files.
-fn examples() -> Vec<(String, Vec<String>)> {
+pub fn examples() -> Vec<(String, Vec<String>)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     let mut names: Vec<String> = root
         .read_dir()

@@ -100,8 +100,10 @@ impl Baseline {
     /// For each finding, whether an entry accepts it; and how many entries are left over.
     /// An entry accepts one finding, and none that has become more severe.
     pub(super) fn accepts(&self, findings: &[ReportedFinding]) -> (Vec<bool>, usize) {
-        let mut unused = FxHashMap::<(&str, &str), Vec<&Entry>>::default();
-        self.entries.iter().for_each(|entry| unused.entry((&entry.path, &entry.rule)).or_default().push(entry));
+        let mut unused = FxHashMap::<(String, String), Vec<&Entry>>::default();
+        self.entries
+            .iter()
+            .for_each(|entry| unused.entry((entry.path.clone(), entry.rule.clone())).or_default().push(entry));
         let current: Vec<Entry> = findings.iter().map(|finding| Plain::of(finding, &self.folder).into()).collect();
         let mut accepted = vec![false; findings.len()];
         // A message may count hours, or be reworded by a later release; a line may be reformatted.
@@ -113,10 +115,24 @@ impl Baseline {
         ];
         for is_same in tests {
             for (entry, accepted) in current.iter().zip(&mut accepted).filter(|(_, accepted)| !**accepted) {
-                let Some(stored) = unused.get_mut(&(&*entry.path, &*entry.rule)) else { continue };
+                let Some(stored) = unused.get_mut(&(entry.path.clone(), entry.rule.clone())) else { continue };
                 if let Some(index) =
                     stored.iter().position(|stored| stored.severity >= entry.severity && is_same(stored, entry))
                 {
+                    stored.swap_remove(index);
+                    *accepted = true;
+                }
+            }
+        }
+        // A later release may put another of the same labels first.
+        for ((finding, entry), accepted) in
+            findings.iter().zip(&current).zip(&mut accepted).filter(|(_, accepted)| !**accepted)
+        {
+            let paths: Vec<String> = finding.labels.iter().map(|label| self.folder.relative(&label.path)).collect();
+            let fits = |stored: &&Entry| stored.severity >= entry.severity && stored.message_hash == entry.message_hash;
+            for path in &paths {
+                let Some(stored) = unused.get_mut(&(path.clone(), entry.rule.clone())) else { continue };
+                if let Some(index) = stored.iter().position(fits).filter(|_| !*accepted) {
                     stored.swap_remove(index);
                     *accepted = true;
                 }
@@ -126,14 +142,16 @@ impl Baseline {
     }
 }
 
+impl Folder {
+    fn relative(&self, path: &str) -> String {
+        self.here.rooted(&self.path).relative(self.here.rooted(path)).into_string()
+    }
+}
+
 impl Plain {
     fn of(finding: &ReportedFinding, folder: &Folder) -> Self {
         Self {
-            path: folder
-                .here
-                .rooted(&folder.path)
-                .relative(folder.here.rooted(&finding.labels[finding.anchor].path))
-                .into_string(),
+            path: folder.relative(&finding.labels[finding.anchor].path),
             rule: finding.rule.clone(),
             severity: finding.severity,
             message: finding.message.clone(),

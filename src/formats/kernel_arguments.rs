@@ -200,13 +200,15 @@ pub fn prefix_length(netmask: &str) -> Option<u8> {
 pub struct Aggregate<'a> {
     pub name: &'a str,
     pub ports: Vec<&'a str>,
+    pub mode: Option<&'a str>,
     pub mtu: Option<&'a str>,
 }
 
 pub fn aggregate(value: &str) -> Aggregate<'_> {
     let fields = fields(value);
     let ports = fields.get(1).into_iter().flat_map(|ports| ports.split(',')).filter(|port| !port.is_empty());
-    Aggregate { name: fields[0], ports: ports.collect(), mtu: fields.get(3).copied() }
+    let mode = fields.get(2).and_then(|options| options.split(',').find_map(|option| option.strip_prefix("mode=")));
+    Aggregate { name: fields[0], ports: ports.collect(), mode, mtu: fields.get(3).copied() }
 }
 
 #[cfg(test)]

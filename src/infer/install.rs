@@ -6,6 +6,7 @@ use time::OffsetDateTime;
 
 use super::needed::{NeededName, Service};
 use super::node::Node;
+use super::server::Server;
 use crate::group::Placement;
 use crate::network::resolve::Resolver;
 use crate::policy::When;
@@ -49,6 +50,8 @@ pub struct Install<'a> {
     pub services: Vec<Service<'a>>,
     /// By role, then by address.
     pub nodes: Vec<Node<'a>>,
+    /// The machines that are no nodes, by job.
+    pub servers: Vec<Server<'a>>,
 }
 
 impl<'a> Install<'a> {
@@ -93,6 +96,13 @@ impl<'a> Install<'a> {
 
     pub fn node_at(&self, address: IpAddr) -> Option<&Node<'a>> {
         self.nodes.iter().find(|node| node.has_address(address))
+    }
+
+    /// Whether a name is that of a service of this or any cluster, and so of no machine.
+    pub fn is_service_name(&self, name: &Name) -> bool {
+        let is_route =
+            |needed: &NeededName<'_>| needed.need.leads_to.is_some() && needed.wildcard && name.is_within(&needed.name);
+        matches!(name.first_label(), "api" | "api-int" | "apps" | "*" | "localhost") || self.names.iter().any(is_route)
     }
 
     /// The needed names that lead to one front.

@@ -1,5 +1,6 @@
 //! Joins a site's facts into the install that they describe, with the evidence for each conclusion.
 
+mod crossings;
 mod install;
 mod method;
 mod names;
@@ -9,6 +10,8 @@ mod nodes;
 pub mod overview;
 mod partition;
 mod release;
+mod server;
+mod servers;
 mod services;
 
 use time::OffsetDateTime;
@@ -18,6 +21,7 @@ pub use needed::{NeededName, PoolMembership, Service};
 pub use node::{Hostname, HostnameSource, Node, RoleSource};
 pub use nodes::role_named;
 pub use partition::RecordPartition;
+pub use server::{Job, Proof, ProofKind, Server};
 
 use crate::group::Group;
 use crate::network::resolve::Resolver;
@@ -66,6 +70,7 @@ impl<'a> Install<'a> {
             names: Vec::new(),
             services: Vec::new(),
             nodes: Vec::new(),
+            servers: Vec::new(),
         };
         install.names = names::needed(&install);
         install.services = services::needed(&install);
@@ -74,6 +79,7 @@ impl<'a> Install<'a> {
         nodes::infer(&mut install, &reservations);
         install.site.dhcp_shares = partition.shares(&install);
         further.into_iter().for_each(|service| install.add_further(service));
+        install.servers = servers::infer(&install);
         install
     }
 

@@ -26,6 +26,14 @@ pub struct NeededName<'a> {
     pub answer: Answer<'a>,
 }
 
+impl NeededName<'_> {
+    /// Every name that the install asks for: this one, or those under the wildcard.
+    pub fn asked(&self) -> impl Iterator<Item = Name> {
+        let further = self.need.also_asked.iter().filter(|_| self.wildcard).map(|label| self.name.child(label));
+        std::iter::once(self.sample.clone()).chain(further)
+    }
+}
+
 impl Display for NeededName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", if self.wildcard { "*." } else { "" }, self.name)
@@ -45,6 +53,17 @@ pub struct Service<'a> {
     pub routes: Vec<Route<'a>>,
     /// The members of every pool that a route leads to, commented-out ones included.
     pub memberships: Vec<PoolMembership<'a>>,
+    /// `routes` has the pools that were meant in their place, so that the other cluster's nodes stay out.
+    pub crossings: Vec<Crossing<'a>>,
+}
+
+/// A rule that sends one of the cluster's names to another cluster's pool.
+#[derive(Debug)]
+pub struct Crossing<'a> {
+    pub name: Name,
+    pub choice: Span,
+    pub taken: &'a Pool,
+    pub meant: &'a Pool,
 }
 
 /// One member's place in a service.

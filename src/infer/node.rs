@@ -116,6 +116,12 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Its default gateways, as far as they are known.
+    pub fn gateways(&self) -> Vec<Spanned<IpAddr>> {
+        let own = self.machines.iter().rev().map(|machine| machine.gateways()).find(|own| !own.is_empty());
+        own.or_else(|| Some(self.lease_options()?.routers.addresses().collect())).unwrap_or_default()
+    }
+
     pub fn search_domains(&self) -> impl Iterator<Item = &'a Spanned<Name>> {
         let own =
             self.machines.iter().filter_map(|machine| machine.resolver.as_ref()).flat_map(|resolver| &resolver.search);

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 
+use super::crossings::OwnAddresses;
 use super::{Install, PoolMembership, Service};
 use crate::network::route::{Asked, Connection, Route};
 use crate::policy::needs::ServiceNeed;
@@ -12,10 +13,11 @@ use crate::source::Spanned;
 
 pub(super) fn needed<'a>(install: &Install<'a>) -> Vec<Service<'a>> {
     let needs = install.needs.iter().flat_map(|needs| &needs.services);
-    needs.filter(|need| install.holds(&need.when).ever()).map(|need| service(install, need)).collect()
+    let own = OwnAddresses::of(install);
+    needs.filter(|need| install.holds(&need.when).ever()).map(|need| service(install, need, &own)).collect()
 }
 
-fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
+fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses) -> Service<'a> {
     let ports = install.cluster.map_or(&[][..], |cluster| &cluster.ports);
     let port = ports.iter().find(|(id, _)| *id == need.id).map_or(need.port, |(_, port)| port.value);
     let name = install.names_of(need.front).min_by_key(|name| !name.need.internal);
@@ -44,9 +46,29 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed) -> Service<'a> {
         }
         routes
     };
-    let routes = install.site.balancers.iter().flat_map(on).collect();
-    let mut service =
-        Service { need, holds: install.holds(&need.when), port, name, addresses, routes, memberships: Vec::new() };
+    let mut routes: Vec<Route<'a>> = install.site.balancers.iter().flat_map(on).collect();
+    let mut crossings = Vec::new();
+    for route in &mut routes {
+        let names = install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
+        for asked in names.flat_map(|name| name.asked()) {
+            let taken = Connection { name: Asked::Name(&asked), ..connection }.through(route.balancer, route.listener);
+            let Some(crossing) = own.crossing(install, &taken, &asked, port) else { continue };
+            if Some(&asked) == name.as_ref() {
+                route.pool = Some(crossing.meant);
+            }
+            crossings.push(crossing);
+        }
+    }
+    let mut service = Service {
+        need,
+        holds: install.holds(&need.when),
+        port,
+        name,
+        addresses,
+        routes,
+        memberships: Vec::new(),
+        crossings,
+    };
     let membership = |pool, member: &'a Member| {
         let addresses = member.host.value.as_ref().map(|host| install.dns.addresses_of(host)).unwrap_or_default();
         PoolMembership { pool, member, addresses, node: None }

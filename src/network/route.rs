@@ -85,7 +85,7 @@ impl Connection<'_> {
         routes
     }
 
-    fn through<'a>(&self, balancer: &'a Balancer, listener: &'a Listener) -> Route<'a> {
+    pub fn through<'a>(&self, balancer: &'a Balancer, listener: &'a Listener) -> Route<'a> {
         let frontend = &balancer.frontends[listener.frontend];
         let bound = if let Bound::Only(host) = &listener.address { host.address() } else { None };
         let connection = Self { address: bound.or(self.address), ..*self };

@@ -48,6 +48,9 @@ pub struct NameNeed {
     pub internal: bool,
     /// A label that clients really ask for under a wildcard.
     pub sample: Option<String>,
+    /// Further labels that the install asks for under a wildcard.
+    #[serde(default)]
+    pub also_asked: Vec<String>,
     /// The install finishes without it, so its absence is a warning.
     #[serde(default)]
     pub advisory: bool,

@@ -4,9 +4,11 @@ use std::io::{self, Write};
 
 use super::table;
 use super::text::inert;
-use crate::infer::overview::{NameOverview, NodeOverview, ServiceOverview, SiteOverview};
+use crate::infer::overview::{MachineOverview, NameOverview, NodeOverview, ServiceOverview, SiteOverview};
 
 pub(super) const NODE_HEADINGS: [&str; 8] = ["NODE", "ROLE", "WHY", "ADDRESS", "MAC", "HOST NAME", "PTR", "POOLS"];
+
+pub(super) const MACHINE_HEADINGS: [&str; 4] = ["OTHER MACHINE", "JOBS", "ADDRESS", "AT"];
 
 pub fn write(sites: &[SiteOverview], out: &mut dyn Write) -> io::Result<()> {
     for (index, site) in sites.iter().enumerate() {
@@ -24,6 +26,7 @@ pub fn write(sites: &[SiteOverview], out: &mut dyn Write) -> io::Result<()> {
         let files: Vec<_> = site.files.iter().map(|file| [file.path.clone(), file.reason.clone()]).collect();
         section(["FILE", "WHY IT IS IN THE SITE"], &files, out)?;
         section(NODE_HEADINGS, &nodes, out)?;
+        section(MACHINE_HEADINGS, &site.machines.iter().map(machine_row).collect::<Vec<_>>(), out)?;
         section(["NAME", "LEADS TO", "AT"], &names, out)?;
         section(["SERVICE", "PORT", "POOL", "MEMBERS", "AT"], &services, out)?;
     }
@@ -58,6 +61,17 @@ pub(super) fn node_row(node: &NodeOverview) -> [String; 8] {
         with_source(node.hostname.clone(), node.hostname_source),
         joined(&node.ptr),
         joined(&node.pools),
+    ]
+}
+
+pub(super) fn machine_row(machine: &MachineOverview) -> [String; 4] {
+    let doubt = machine.evidence.is_none().then_some("only its clients name it");
+    let addresses = with_source(Some(joined(&machine.addresses)), doubt);
+    [
+        machine.name.clone().unwrap_or("?".to_owned()),
+        joined(&machine.jobs),
+        addresses,
+        machine.at.clone().unwrap_or_default(),
     ]
 }
 

@@ -12,6 +12,7 @@ mod inventory;
 mod lb;
 mod live;
 mod network;
+mod peers;
 pub mod policy;
 mod proxy;
 pub mod reasons;

@@ -15,6 +15,7 @@ pub const TOPICS: &[Topic] = &[
             "address/cluster-name-taken",
             "address/in-two-clusters",
             "address/mac-in-two-clusters",
+            "address/unlike-fleet",
             "inventory/bmc-address",
             "inventory/boot-mac-not-listed",
             "inventory/control-plane-size",
@@ -30,6 +31,7 @@ pub const TOPICS: &[Topic] = &[
         name: "mirror",
         summary: "The mirror registry of a disconnected site.",
         rules: &[
+            "boot/catalog-of-other-release",
             "boot/mirror-incomplete",
             "boot/mirror-path",
             "boot/mirror-unsigned",

@@ -99,6 +99,14 @@ impl BootEntry {
             && self.arguments.iter().any(|argument| argument.key.starts_with("coreos.inst"))
     }
 
+    /// Whether it starts the live system with the Ignition file of a node, as a single node or an agent does.
+    pub fn is_live_node(&self) -> bool {
+        let file = self.argument(LIVE_IGNITION_URL).and_then(|url| url.value.rsplit('/').next());
+        file.is_some_and(|file| {
+            role_named_by(file).is_some() || ["sno", "iso", "agent"].iter().any(|word| file.contains(word))
+        })
+    }
+
     /// The role that its Ignition file is named after.
     pub fn role(&self) -> Option<Spanned<Role>> {
         let file = self.ignition_file.as_ref()?;

@@ -1,5 +1,6 @@
 //! All that the files of a site say.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use super::observed::{Clock, Lookup, Observation, Visit};
@@ -8,6 +9,7 @@ use super::{
     manifest, mirror, openshift_ansible, proxy, release, system,
 };
 use crate::finding::Defect;
+use crate::source::Spanned;
 
 /// Declares each kind of fact once, for both its owner and the sites that share it.
 macro_rules! facts {
@@ -53,6 +55,8 @@ facts! {
     balancers: balancer::Balancer,
     floating_addresses: balancer::FloatingAddress,
     machines: machine::Machine,
+    /// Those of some machine, whichever it is.
+    held_addresses: Spanned<IpAddr>,
     systems: system::System,
     ansible_versions: openshift_ansible::AnsibleVersion,
     observations: Observation,

@@ -41,6 +41,7 @@ pub struct Machine {
     /// None if the file does not say how the machine resolves names.
     pub resolver: Option<Resolver>,
     pub hardware: Option<Hardware>,
+    pub bmc: Option<Spanned<Host>>,
     /// It is added to the cluster after the install.
     pub joins_later: bool,
 }
@@ -64,6 +65,8 @@ pub struct Interface {
     pub kind: InterfaceKind,
     /// Static addresses, each with the prefix length of its subnet.
     pub addresses: Vec<Maybe<IpNetwork>>,
+    /// Those addresses again whose prefix length is written apart, each with the place of that.
+    pub prefix_lengths: Vec<Spanned<IpNetwork>>,
     /// The setting that makes it ask for a lease.
     pub dhcp: Option<Span>,
     pub mtu: Option<Spanned<u32>>,
@@ -75,9 +78,12 @@ pub enum InterfaceKind {
     /// A bond or a bridge.
     Aggregate {
         ports: Vec<Spanned<String>>,
+        /// A bond's, by its name.
+        mode: Option<Spanned<String>>,
     },
     Vlan {
         parent: Spanned<String>,
+        id: Option<Spanned<u16>>,
     },
     Other,
 }
@@ -107,6 +113,7 @@ impl Machine {
             networking: None,
             resolver: None,
             hardware: None,
+            bmc: None,
             joins_later: false,
         }
     }
@@ -118,7 +125,7 @@ impl Machine {
 
     /// The interface that a VLAN lies on.
     pub fn parent_of(&self, interface: &Interface) -> Option<&Interface> {
-        let InterfaceKind::Vlan { parent } = &interface.kind else { return None };
+        let InterfaceKind::Vlan { parent, .. } = &interface.kind else { return None };
         self.interfaces().iter().find(|other| other.name.as_ref() == Some(&parent.value))
     }
 
@@ -131,8 +138,56 @@ impl Machine {
         self.interfaces().iter().flat_map(|interface| &interface.addresses).filter_map(|address| address.into_known())
     }
 
+    /// The gateways that are known.
+    pub fn gateways(&self) -> Vec<Spanned<IpAddr>> {
+        self.networking
+            .iter()
+            .flat_map(|own| &own.gateways)
+            .filter_map(|gateway| gateway.address.into_known())
+            .collect()
+    }
+
+    /// The leading name servers that are known.
+    pub fn name_servers(&self) -> Vec<Spanned<IpAddr>> {
+        self.resolver.iter().flat_map(|own| &own.servers).map_while(|server| server.into_known()).collect()
+    }
+
     pub fn dhcp(&self) -> Option<Span> {
         self.interfaces().iter().find_map(|interface| interface.dhcp)
+    }
+}
+
+impl Interface {
+    /// One that has no address yet.
+    pub fn new(span: Span, name: Option<String>, kind: InterfaceKind) -> Self {
+        Self { span, name, kind, addresses: Vec::new(), prefix_lengths: Vec::new(), dhcp: None, mtu: None }
+    }
+
+    /// None if it lacks the address.
+    pub fn prefix_length_of(&self, address: IpAddr) -> Option<Spanned<u8>> {
+        let all = self.prefix_lengths.iter().copied().chain(self.addresses.iter().filter_map(|own| own.into_known()));
+        all.into_iter().find(|own| own.value.ip() == address).map(|own| own.map(|network| network.prefix()))
+    }
+
+    pub fn vlan_id(&self) -> Option<Spanned<u16>> {
+        if let InterfaceKind::Vlan { id, .. } = self.kind { id } else { None }
+    }
+}
+
+impl InterfaceKind {
+    /// A bond or a bridge whose ports are not known.
+    pub const AGGREGATE: Self = Self::Aggregate { ports: Vec::new(), mode: None };
+
+    /// The kernel also takes a bond's mode by its number.
+    pub fn bond_mode(written: &str) -> String {
+        const MODES: [&str; 7] =
+            ["balance-rr", "active-backup", "balance-xor", "broadcast", "802.3ad", "balance-tlb", "balance-alb"];
+        written.parse().ok().and_then(|number: usize| MODES.get(number).copied()).unwrap_or(written).to_owned()
+    }
+
+    /// The id with which the name of a VLAN ends, as in `eno1.100` and `vlan100`.
+    pub fn id_in(name: &str) -> Option<u16> {
+        name.rsplit_once('.').map(|(_, id)| id).or(name.strip_prefix("vlan"))?.parse().ok()
     }
 }
 
@@ -145,4 +200,6 @@ pub struct Port {
     pub is_found_by_hardware: bool,
     /// A member of a bond may be given the bond's MAC instead of its own.
     pub is_member: bool,
+    /// It is up, and has neither an address nor anything on top of it.
+    pub is_idle: bool,
 }

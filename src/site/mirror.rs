@@ -13,6 +13,14 @@ pub struct ImageSet {
     pub releases: Vec<MirroredReleases>,
     /// None if they are unknown.
     pub architectures: Option<Spanned<Vec<String>>>,
+    /// Those whose tag is a release, such as `v4.18`.
+    pub catalogs: Vec<Catalog>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub repository: String,
+    pub release: Spanned<Version>,
 }
 
 /// A channel, or one release image. An end that is None is open, or unknown.

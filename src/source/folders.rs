@@ -9,6 +9,12 @@ pub fn machine_folder(path: &str) -> Option<&str> {
     listed.or_else(|| pairs().find(|(machine, child)| *child == "etc" && *machine != "..").map(|(machine, _)| machine))
 }
 
+/// The path, with its final slash, of the folder that [`machine_folder`] names.
+pub fn machine_root(path: &str) -> Option<&str> {
+    let name = machine_folder(path)?;
+    path.get(..=name.as_ptr() as usize - path.as_ptr() as usize + name.len())
+}
+
 /// A folder, then each one above it, ending with the empty path.
 pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| {

@@ -15,6 +15,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
+/// Whether one character is wrong, missing, added or swapped.
+pub fn is_one_edit_apart(a: &str, b: &str) -> bool {
+    const LONGEST: usize = 300;
+    a.len().abs_diff(b.len()) <= 1 && a.len() <= LONGEST && strsim::osa_distance(a, b) == 1
+}
+
 /// "a, b and c"; a long list is cut short.
 pub fn and_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     join(items, "and")

@@ -1,8 +1,13 @@
 //! Gives candidates their roles: from the strongest evidence, corrected by the replica counts.
 
+use std::net::IpAddr;
+
+use rustc_hash::FxHashMap;
+
 use super::candidates::Candidate;
 use super::role_words;
 use crate::infer::{Install, RoleSource, Service};
+use crate::network::neighbours::are_neighbours;
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Method, Role};
@@ -38,6 +43,7 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
     finder.overrule_boot_entries();
     finder.drop_surplus();
     finder.by_name();
+    finder.keep_namesakes();
     finder.find_commented_bootstrap();
     finder.find_single_node();
 }
@@ -207,7 +213,14 @@ impl RoleFinder<'_, '_> {
             if candidate.node.role_source.value != RoleSource::Ignition {
                 continue;
             }
+            // A name that another machine has too was copied from that one.
+            let is_own =
+                |name: &Name| self.candidates.iter().filter(|other| other.names.contains(name)).nth(1).is_none();
             let by_name = || {
+                candidate
+                    .names
+                    .first()
+                    .filter(|name| named_role(candidate) != Some(candidate.node.role()) && is_own(name))?;
                 Some(Conclusion { role: named_role(candidate)?, source: candidate.node.span.holding(RoleSource::Name) })
             };
             let Some(other) = self.by_network(candidate).or_else(by_name) else { continue };
@@ -322,12 +335,33 @@ impl RoleFinder<'_, '_> {
         }
     }
 
+    /// A machine that will take a node's host name is a node too, though the counts have no place for it.
+    fn keep_namesakes(&mut self) {
+        let hostname = |candidate: &Candidate<'_>| {
+            Some(Name::new(candidate.node.reservation?.1.hostname.as_ref()?.value.as_deref()?))
+        };
+        let nodes = self.candidates.iter().filter(|candidate| !candidate.node.roles.is_empty());
+        let taken: FxHashMap<Name, _> =
+            nodes.filter_map(|own| Some((hostname(own)?, (own.node.role(), own.node.address?.value)))).collect();
+        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
+            let Some(&(role, address)) = hostname(candidate).and_then(|name| taken.get(&name)) else { continue };
+            // On another network it is the same machine's second card.
+            if candidate.node.address.is_some_and(|own| own.value != address && are_neighbours(own.value, address)) {
+                let other = candidate.names.iter().filter_map(role_words::role_of).find(|&own| own != role);
+                conclude(candidate, other.unwrap_or(role), candidate.node.span.holding(RoleSource::Name));
+            }
+        }
+    }
+
     /// A single node is the machine that the API's name leads to.
     fn find_single_node(&mut self) {
         if self.install.method != Method::SingleNode || self.count(Role::ControlPlane) > 0 {
             return;
         }
-        let Some(api) = self.install.names_of(Front::Api).find_map(|name| name.answer.addresses().next()) else {
+        let is_known =
+            |address: &Spanned<IpAddr>| self.candidates.iter().any(|own| own.node.has_address(address.value));
+        let Some(api) = self.install.names_of(Front::Api).flat_map(|name| name.answer.addresses()).find(is_known)
+        else {
             return;
         };
         if let Some(only) = self.candidates.iter_mut().find(|candidate| candidate.node.has_address(api.value)) {

@@ -1,5 +1,6 @@
 //! What was understood of a site, as plain data: for `preshift show`, and for policies to question.
 
+mod machines;
 mod pointers;
 mod trust;
 
@@ -7,6 +8,8 @@ use std::net::IpAddr;
 
 use serde::Serialize;
 
+use machines::Link;
+pub use machines::MachineOverview;
 pub use pointers::place_of;
 pub use trust::{CertificateOverview, ProxyOverview};
 
@@ -30,6 +33,9 @@ pub struct SiteOverview {
     pub files: Vec<FileOverview>,
     pub cluster: Option<ClusterOverview>,
     pub nodes: Vec<NodeOverview>,
+    /// Those that are no nodes.
+    pub machines: Vec<MachineOverview>,
+    pub time_sources: Vec<String>,
     pub names: Vec<NameOverview>,
     pub services: Vec<ServiceOverview>,
     pub proxy: Option<ProxyOverview>,
@@ -82,6 +88,14 @@ pub struct NodeOverview {
     pub ptr: Vec<String>,
     /// The ports that lead to it.
     pub pools: Vec<u16>,
+    pub gateway: Option<IpAddr>,
+    pub prefix_length: Option<u8>,
+    pub name_servers: Vec<IpAddr>,
+    /// 0 for a static address that is on no VLAN.
+    pub vlan: Option<u16>,
+    pub mtu: Option<u32>,
+    /// The host of its BMC.
+    pub bmc: Option<String>,
     pub at: String,
     /// Where `address` is written.
     pub address_at: Option<String>,
@@ -153,6 +167,11 @@ impl SiteOverview {
                 .zip(pools)
                 .map(|(node, pools)| NodeOverview::of(install, node, pools))
                 .collect(),
+            machines: install.servers.iter().map(|server| MachineOverview::of(install, server)).collect(),
+            time_sources: {
+                let known = install.site.time_sources().into_iter().filter_map(|source| source.host.value);
+                known.map(|host| host.to_string()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+            },
             names: install.names.iter().map(|name| NameOverview::of(install, name)).collect(),
             services: install
                 .services
@@ -225,6 +244,7 @@ impl NodeOverview {
         };
         let mut dns_names: Vec<String> = node.records.iter().map(|record| record.name.to_string()).collect();
         dns_names.dedup();
+        let link = Link::of(node);
         Self {
             name: node.name.clone(),
             role: node.role(),
@@ -238,6 +258,12 @@ impl NodeOverview {
             dns_names,
             ptr: node.pointers.records().iter().map(|pointer| pointer.data.to_string()).collect(),
             pools,
+            gateway: link.gateway.map(|own| own.value),
+            prefix_length: link.prefix_length.map(|own| own.value),
+            name_servers: link.name_servers.iter().map(|own| own.value).collect(),
+            vlan: link.vlan.map(|own| own.value),
+            mtu: link.mtu.map(|own| own.value),
+            bmc: link.bmc.map(|own| own.value.to_string()),
             at: install.sources.place(node.span),
             address_at: node.address.map(|address| install.sources.place(address.span)),
         }

@@ -1,5 +1,6 @@
 //! By JSON pointer into an overview: where each value is written, and which are not to be relied on.
 
+use super::machines::Link;
 use super::trust;
 use crate::infer::{Hostname, Install, Node, Service};
 use crate::network::resolve::Outcome;
@@ -31,6 +32,8 @@ pub fn place_of(install: &Install<'_>, pointer: &str) -> Option<Span> {
             let node = install.nodes.get(index(at)?)?;
             Some(rest.first().and_then(|field| in_node(node, field)).unwrap_or(node.span))
         }
+        ["machines", at, ..] => install.servers.get(index(at)?)?.span(),
+        ["time_sources", ..] => Some(install.site.time_sources().first().map_or(install.span, |own| own.host.span)),
         ["names", at, ..] => {
             let name = install.names.get(index(at)?)?;
             Some(name.answer.records().first().map_or(name.span, |record| record.span))
@@ -65,6 +68,12 @@ fn in_node(node: &Node<'_>, field: &str) -> Option<Span> {
         ("role" | "roles", _) => node.role_source.span,
         ("macs", _) => node.macs.first()?.span,
         ("hostname" | "hostname_source", Hostname::Known { name, .. }) => name.span,
+        ("gateway", _) => Link::of(node).gateway?.span,
+        ("prefix_length", _) => Link::of(node).prefix_length?.span,
+        ("name_servers", _) => node.name_servers().first()?.span,
+        ("vlan", _) => Link::of(node).vlan?.span,
+        ("mtu", _) => Link::of(node).mtu?.span,
+        ("bmc", _) => Link::of(node).bmc?.span,
         ("dns_names", _) => node.records.first()?.span,
         ("ptr", _) => node.pointers.records().first()?.span,
         _ => return None,
@@ -101,6 +110,8 @@ pub(super) fn unknown(install: &Install<'_>) -> Vec<String> {
         format_args!(""),
         &[
             ("nodes", install.nodes.is_empty() || has_hidden_members || has_hidden_leases),
+            ("machines", install.servers.is_empty()),
+            ("time_sources", site.time_sources().iter().any(|source| source.host.value.is_none())),
             ("names", install.domain.is_none()),
             ("certificates", trust::certificates(install).next().is_none() || has_hidden_certificates),
         ],
@@ -132,6 +143,7 @@ pub(super) fn unknown(install: &Install<'_>) -> Vec<String> {
                 ("dns_names", node.records.is_empty() && node.pointers.doubt().is_some()),
                 ("ptr", node.pointers.doubt().is_some()),
                 ("pools", lacks_pools),
+                ("name_servers", node.name_servers().is_empty()),
             ],
         );
     }

@@ -26,6 +26,19 @@ fn refuses(text: &str, words: &str) {
 }
 
 #[test]
+fn an_assertion_sees_how_a_node_is_connected() {
+    let with = |that: &str| {
+        let policy =
+            format!("version = 1\n[[assert]]\nid = 'link'\nfor-each = 'node'\nthat = \"{that}\"\nmessage = 'wrong'\n");
+        Lab::example("disconnected").policy(&policy)
+    };
+    let all = "node.gateway == '10.70.0.1' && node.prefix_length == 24 && node.vlan == 70 && node.mtu == 9000";
+    with(&format!("{all} && node.name_servers == ['10.70.0.2'] && 'time.acme.test' in site.time_sources"))
+        .is_quiet("policy/link");
+    assert!(with("node.vlan == 71").errs("policy/link", &[]).labels[0].excerpt.line.contains("id: 70"));
+}
+
+#[test]
 fn the_built_in_needs_are_in_the_same_language() {
     read(include_str!("../../../policies/openshift-3.toml")).unwrap();
     let text = include_str!("../../../policies/openshift-4.toml");

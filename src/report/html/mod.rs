@@ -7,7 +7,6 @@ use std::io::{self, Write};
 use super::text::{markup, markup_lines};
 use super::{Style, overview, summary};
 use crate::check::{Report, ReportedFinding, ReportedLabel};
-use crate::infer::overview::SiteOverview;
 
 /// Characters shown on each side of a label.
 const CONTEXT: usize = 100;
@@ -37,7 +36,8 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
         writeln!(out, "<section>\n<h2>{}</h2>", markup(&site.name))?;
         picture::write(site, findings, out)?;
         findings.iter().try_for_each(|finding| write_finding(finding, out))?;
-        write_nodes(site, out)?;
+        write_table(overview::NODE_HEADINGS, site.nodes.iter().map(overview::node_row).collect(), out)?;
+        write_table(overview::MACHINE_HEADINGS, site.machines.iter().map(overview::machine_row).collect(), out)?;
         write_not_checked(report, index, out)?;
         writeln!(out, "</section>")?;
     }
@@ -90,8 +90,8 @@ fn excerpt(label: &ReportedLabel) -> String {
     format!("{before}<mark>{}</mark>{}", opening(&line[marked.clone()]), opening(&line[marked.end..]))
 }
 
-fn write_nodes(site: &SiteOverview, out: &mut dyn Write) -> io::Result<()> {
-    if site.nodes.is_empty() {
+fn write_table<const N: usize>(headings: [&str; N], rows: Vec<[String; N]>, out: &mut dyn Write) -> io::Result<()> {
+    if rows.is_empty() {
         return Ok(());
     }
     let row = |tag: &str, cells: &mut dyn Iterator<Item = &str>| {
@@ -101,11 +101,9 @@ fn write_nodes(site: &SiteOverview, out: &mut dyn Write) -> io::Result<()> {
         out,
         r#"<div class="wide"><table>
 <tr>{}</tr>"#,
-        row("th", &mut overview::NODE_HEADINGS.into_iter())
+        row("th", &mut headings.into_iter())
     )?;
-    site.nodes.iter().try_for_each(|node| {
-        writeln!(out, "<tr>{}</tr>", row("td", &mut overview::node_row(node).iter().map(String::as_str)))
-    })?;
+    rows.iter().try_for_each(|cells| writeln!(out, "<tr>{}</tr>", row("td", &mut cells.iter().map(String::as_str))))?;
     writeln!(out, "</table></div>")
 }
 

@@ -7,10 +7,11 @@ use crate::check::ReportedFinding;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::{PoolOverview, ServiceOverview, SiteOverview};
 use crate::report::text::markup;
+use crate::source::spelling::and_list;
 
 /// The heading, left edge and width of each column.
 const COLUMNS: [(&str, usize, usize); 4] =
-    [("Names", 2, 236), ("Load balancer or VIP", 288, 150), ("Pools", 488, 190), ("Nodes", 788, 190)];
+    [("Names", 2, 236), ("VIPs and other machines", 288, 150), ("Pools", 488, 190), ("Nodes", 788, 190)];
 const NAMES: usize = 0;
 const ADDRESSES: usize = 1;
 const POOLS: usize = 2;
@@ -49,6 +50,7 @@ struct Picture<'p> {
 pub(super) fn write(site: &SiteOverview, findings: &[&ReportedFinding], out: &mut dyn Write) -> io::Result<()> {
     let mut picture = Picture { site, findings, columns: Default::default(), links: Vec::new() };
     let addresses = picture.add_names();
+    picture.add_machines(&addresses);
     picture.add_nodes();
     site.services.iter().for_each(|service| picture.add_service(service, &addresses));
     picture.draw(out)
@@ -92,13 +94,26 @@ impl Picture<'_> {
             for address in &name.addresses {
                 if !addresses.contains(address) {
                     addresses.push(*address);
-                    self.add(ADDRESSES, address.to_string(), String::new(), None);
+                    let holder = self.site.machines.iter().find(|machine| machine.addresses.contains(address));
+                    let name = holder.and_then(|machine| machine.name.clone());
+                    self.add(ADDRESSES, address.to_string(), name.unwrap_or_default(), None);
                 }
                 let row = addresses.iter().position(|own| own == address).unwrap_or_default();
                 self.links.push(Link { from, to: (ADDRESSES, row), severity, is_missing: false });
             }
         }
         addresses
+    }
+
+    /// The other machines, below the addresses that the names lead to.
+    fn add_machines(&mut self, shown: &[IpAddr]) {
+        for machine in
+            self.site.machines.iter().filter(|machine| !machine.addresses.iter().any(|own| shown.contains(own)))
+        {
+            let severity = machine.at.as_ref().and_then(|at| self.worst_at(&["address/", "dns/"], at));
+            let title = machine.addresses.first().map(ToString::to_string).unwrap_or_default();
+            self.add(ADDRESSES, title, and_list(&machine.jobs), severity);
+        }
     }
 
     fn add_nodes(&mut self) {

@@ -6,6 +6,7 @@ mod cluster_name_taken;
 mod dns_mismatch;
 mod duplicate;
 mod duplicate_mac;
+mod held_by_nobody;
 mod in_dynamic_range;
 mod in_two_clusters;
 mod lacking;
@@ -19,6 +20,9 @@ mod outside_machine_network;
 mod prerequisites;
 mod rendezvous_of_no_host;
 mod replica_count;
+mod server_mismatch;
+mod unlike_fleet;
+mod unlike_peers;
 mod unusable_gateway;
 mod unusable_reservation;
 mod vip_in_use;
@@ -36,6 +40,10 @@ pub const RULES: &[Rule] = &[
     no_reservation::RULE,
     in_dynamic_range::RULE,
     vip_in_use::RULE,
+    unlike_fleet::RULE,
+    unlike_peers::RULE,
+    server_mismatch::RULE,
+    held_by_nobody::RULE,
     unusable_gateway::RULE,
     no_gateway::RULE,
     no_name_server::RULE,

@@ -1,12 +1,15 @@
+use std::net::IpAddr;
+
 use super::prerequisites::require_addressing;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, RoleSource};
+use crate::network::neighbours::may_be_mistyped;
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Method, Role};
 use crate::site::dhcp::Reservation;
 use crate::site::machine::Witness;
-use crate::source::{Span, spelling};
+use crate::source::{Span, Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "address/no-reservation",
@@ -46,8 +49,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let namesake =
         install.site.reservations().find(|other| other.title() == first.name).and_then(|other| other.fixed_address());
     let message = format!("{} {} no DHCP reservation", spelling::and_list(&lacking), agreeing(&lacking, "has", "have"));
+    let finding = match stray_reservation(install, &lacking).filter(|_| namesake.is_none()) {
+        Some(own) => {
+            Finding::warning(message, own.span, format!("nothing else mentions {}", own.value)).label(span, text)
+        }
+        None => Finding::warning(message, span, text),
+    };
     findings.push(
-        Finding::warning(message, span, text)
+        finding
             .labels(namesake.map(|own| (own.span, format!("this one has its name, and the address {}", own.value))))
             .label(reserved.map(|(_, reservation)| reservation.span), "other nodes are reserved here")
             .label(first.address.map(|address| address.span), "this counts on its address")
@@ -55,6 +64,20 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .help("It would get whichever address is free, and lose it again. Reserve the address for its MAC, or make it static."),
     );
     Ok(())
+}
+
+/// The one reservation near the one lacking node's address that has no name, no record and no node.
+fn stray_reservation(install: &Install<'_>, lacking: &[&Node<'_>]) -> Option<Spanned<IpAddr>> {
+    let ([node], mut strays) = (lacking, install.site.reservations().filter(|own| own.hostname.is_none())) else {
+        return None;
+    };
+    let is_stray = |own: &Spanned<IpAddr>| {
+        node.address.is_some_and(|meant| may_be_mistyped(own.value, meant.value))
+            && install.node_at(own.value).is_none()
+            && !install.dns.pointers(own.value).is_found()
+    };
+    let mut next = || strays.by_ref().filter_map(Reservation::fixed_address).find(is_stray);
+    next().filter(|_| next().is_none())
 }
 
 fn is_counted_on(install: &Install<'_>, node: &Node<'_>) -> bool {
@@ -83,6 +106,16 @@ mod tests {
     use super::RULE;
     use crate::rules::address::booted_with;
     use crate::testing::Lab;
+
+    #[test]
+    fn a_mistyped_line_of_a_nameless_reservation_is_the_first_label() {
+        let first = |old, new| {
+            let report = crate::testing::Lab::example("two-clusters").replace("gateway/dnsmasq.conf", old, new).check();
+            report.findings[0].labels.iter().take(2).map(|label| label.excerpt.line.clone()).collect::<String>()
+        };
+        assert!(first("00:21,10.80.0.21", "00:21,10.80.0.25").starts_with("dhcp-host=52:54:00:80:00:21,10.80.0.25"));
+        assert!(first("cp2.south.example.test,10.80.0.32", "cp2.south.example.test,10.80.0.38").contains("10.80.0.38"));
+    }
 
     #[test]
     fn one_node_is_left_out() {

@@ -125,6 +125,19 @@ mod tests {
     }
 
     #[test]
+    fn an_entry_for_the_live_image_sets_up_a_node_too() {
+        let with = |gateway: &str| {
+            let arguments = format!(
+                "coreos.live.rootfs_url=http://10.9.0.2/rootfs.img ignition.config.url=http://10.9.0.2/master.ign rd.neednet=1 ip=10.9.0.5::{gateway}:24:one.a.test:eno1:none nameserver=10.9.0.2"
+            );
+            crate::testing::Lab::empty()
+                .write("grub.cfg", format!("menuentry one {{\n linux /vmlinuz {arguments}\n initrd /initrd.img\n}}\n"))
+        };
+        with("10.9.1.1").errs(RULE.id, &["10.9.1.1"]);
+        with("10.9.0.1").is_clean();
+    }
+
+    #[test]
     fn a_router_from_dhcp_must_be_on_the_subnet() {
         routed_by("10.3.0.1").errs(RULE.id, &["10.3.0.1", "outside", "10.30.0.0/24"]);
         routed_by("10.3.0.1").finds_only(&[RULE.id]);

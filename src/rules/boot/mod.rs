@@ -1,6 +1,7 @@
 //! What the first boot reads.
 
 mod arguments;
+mod catalog_of_other_release;
 #[cfg(test)]
 pub mod fixtures;
 mod image_url;
@@ -67,6 +68,7 @@ pub const RULES: &[Rule] = &[
     mirror_unused::RULE,
     mirror_path::RULE,
     release_not_mirrored::RULE,
+    catalog_of_other_release::RULE,
     mirror_unsigned::RULE,
     no_time_source::RULE,
     unresolved_time_source::RULE,

@@ -5,6 +5,8 @@ use crate::infer::Install;
 use crate::policy::agent::AGENT;
 use crate::rules::config::agent::wirings;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::agent::{Card, Wiring};
+use crate::site::machine::Port;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -13,7 +15,8 @@ pub const RULE: Rule = Rule {
     summary: "A static configuration names a card that no MAC is mapped to.",
     explanation: "The image renames the cards of a static configuration through the host's `interfaces` list. The assisted \
         service accepts a name outside that list only if it is one of systemd's predictable ones, such as `eno1` \
-        or `enp1s0`, or has `identifier: mac-address`. The image builds, and the install then stalls.",
+        or `enp1s0`, or has `identifier: mac-address`. The image builds, and the install then stalls. A bond of \
+        predictable names that the host does not list is a warning, if as many listed cards are left unused.",
     follows_from: &["config/agent-interface"],
     check: Check::Site(check),
 };
@@ -41,8 +44,41 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 );
             }
         }
+        findings.extend(bonds_strangers(wiring, &listed));
     }
     Ok(())
+}
+
+/// A bond names cards that the host does not list, while as many of those that it lists are left unused.
+fn bonds_strangers(wiring: &Wiring, listed: &[&str]) -> Option<Finding> {
+    let is_stranger = |port: &&Port| {
+        let name = port.name.value.as_str();
+        port.is_member
+            && port.mac.is_none()
+            && !port.is_found_by_hardware
+            && AGENT.is_predictable(name)
+            && !listed.contains(&name)
+    };
+    let is_idle = |card: &&Card| {
+        wiring
+            .ports
+            .iter()
+            .find(|port| Some(&port.name.value) == card.name.value.as_ref())
+            .is_none_or(|port| port.is_idle)
+    };
+    let strangers: Vec<_> = wiring.ports.iter().filter(is_stranger).map(|port| &port.name).collect();
+    let idle: Vec<_> = wiring.cards.iter().filter(is_idle).filter_map(|card| card.name.known()).collect();
+    let first = strangers.first().filter(|_| idle.len() == strangers.len())?;
+    let (bonded, unused) = (strangers.iter().map(|name| &name.value), idle.iter().map(|name| name.value));
+    let message =
+        format!("a bond is made of {}, and leaves {} unused", spelling::and_list(bonded), spelling::and_list(unused));
+    let finding = Finding::warning(message, first.span, format!("{} lists no such card", wiring.host));
+    let finding = finding.labels(idle.iter().map(|name| (name.span, "nothing uses this card")));
+    Some(
+        finding
+            .help("If the host has no card of that name, the bond lacks the link. Use the same names in both places.")
+            .merging(),
+    )
 }
 
 #[cfg(test)]
@@ -51,12 +87,26 @@ mod tests {
     use crate::rules::config::agent::changed;
 
     #[test]
+    fn a_bond_is_made_of_the_hosts_cards_once_each_and_is_up() {
+        let with = |old, new| crate::testing::Lab::example("disconnected").replace("agent-config.yaml", old, new);
+        with("port: [eno1, eno2]", "port: [eno1, eno3]").warns(RULE.id, &["made of eno3", "eno2 unused"]);
+        with("port: [eno1, eno2]", "port: [eno1, eno2, eno3]").is_clean();
+        with("port: [eno1, eno2]", "port: [eno1, eno1]").warns("nmstate/port-listed-twice", &["eno1"]);
+        with("type: bond", "type: bond\n      state: down")
+            .warns("nmstate/needed-interface-down", &["bond0.70 rests on it"]);
+        with("    - name: bond0.70", "    - {name: eno2, type: ethernet, state: down}\n    - name: bond0.70")
+            .warns("nmstate/needed-interface-down", &["eno2"]);
+        with("    - name: bond0.70", "    - {name: eno3, type: ethernet, state: down}\n    - name: bond0.70")
+            .is_clean();
+    }
+
+    #[test]
     fn only_a_predictable_name_needs_no_mapping() {
         let lab = changed("[eno1, eno2]", "[eno1, eth1]");
         lab.finds_only(&[RULE.id]);
         lab.errs(RULE.id, &["eth1", "eno1 and eno2"]);
         lab.replace_all("agent-config.yaml", "name: eno2", "name: eth1").is_clean();
-        changed("[eno1, eno2]", "[eno1, ens7]").is_clean();
+        changed("[eno1, eno2]", "[eno1, eno2, ens7]").is_clean();
     }
 
     #[test]

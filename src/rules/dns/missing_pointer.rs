@@ -66,6 +66,19 @@ mod tests {
     use crate::testing::Lab;
 
     #[test]
+    fn a_reverse_zone_for_another_network_is_blamed_on_its_declaration() {
+        let lab = crate::testing::Lab::bind().replace("named/named.conf", "0.30.10.in-addr", "7.16.172.in-addr");
+        let findings = lab.check().findings;
+        assert!(
+            findings[0]
+                .labels
+                .iter()
+                .any(|label| label.path == "named/named.conf" && label.text.contains("another network"))
+        );
+        assert_eq!(lab.repaired().read("named/named.conf"), lab.read("named/named.conf"));
+    }
+
+    #[test]
     fn a_node_that_dhcp_names_should_still_have_one() {
         let lab = Lab::bind().replace("dhcp/dhcpd.conf", "subnet", "use-host-decl-names on;\nsubnet");
         lab.is_clean();

@@ -14,6 +14,7 @@ mod no_forwarding;
 mod no_hostname;
 mod not_served;
 mod other_domain;
+mod overridden_route;
 mod pointer_mismatch;
 mod pointer_only_hostname;
 mod pointer_repairs;
@@ -34,6 +35,7 @@ pub const RULES: &[Rule] = &[
     other_domain::RULE,
     missing_name::RULE,
     wrong_address::RULE,
+    overridden_route::RULE,
     etcd_records::RULE,
     unresolved_node::RULE,
     unresolved_host::RULE,

@@ -221,6 +221,13 @@ mod tests {
     }
 
     #[test]
+    fn a_single_node_is_found_by_any_name_that_leads_to_it() {
+        let lab = crate::testing::Lab::example("single-node");
+        lab.replace("dnsmasq.conf", "api.solo.acme.test,10.64.0.10", "api.solo.acme.test,10.64.0.14")
+            .finds_only(&[RULE.id]);
+    }
+
+    #[test]
     fn a_name_may_not_lead_to_one_node() {
         api_int_at("10.10.0.9").errs(RULE.id, &["api-int", "bootstrap machine, 10.10.0.9"]);
         api_int_at("10.10.0.10").errs(RULE.id, &["this is master0"]);

@@ -43,6 +43,18 @@ mod tests {
     use crate::rules::host::hardware::fixtures::*;
 
     #[test]
+    fn a_virtual_machine_may_be_named_after_its_cluster_and_its_node() {
+        let with = |name: &str| {
+            proxmox()
+                .replace(VM, "master0", name)
+                .replace(VM, "cpu: host", "cpu: kvm64")
+                .replace(VM, "0A:00:10", "0B:00:77")
+        };
+        with("lab-master0").errs(RULE.id, &["kvm64"]);
+        with("shop-master0").is_clean();
+    }
+
+    #[test]
     fn the_level_follows_the_release() {
         let lab = |model: &str, release: &str| proxmox().replace(VM, "host", model).release(release);
         lab("qemu64", "4.13").errs(RULE.id, &["qemu64", "x86-64-v2", "cpu: host"]);

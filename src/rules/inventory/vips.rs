@@ -1,17 +1,22 @@
 //! Whether the cluster may have VIPs, or must.
 
+use std::net::IpAddr;
+
 use super::fleet::fleet;
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::fleet::{Form, Front};
+use crate::site::machine::Machine;
+use crate::source::Spanned;
 
 pub const RULE: Rule = Rule {
     id: "inventory/vips",
     severity: Severity::Error,
     summary: "A cluster has VIPs that it cannot hold, or lacks those that it needs.",
     explanation: "A single node, platform `None` and `userManagedNetworking: true` all leave the network to the user, and \
-        the hub then refuses VIPs. Any other cluster waits until it has both an API and an ingress VIP.",
+        the hub then refuses VIPs. Any other cluster waits until it has both an API and an ingress VIP, in a \
+        subnet of its hosts.",
     follows_from: &["inventory/control-plane-size"],
     check: Check::Site(check),
 };
@@ -46,7 +51,30 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 .help("The install waits for ever with `virtual IPs are undefined`. Add them, or write `platformType: None` and bring a load balancer.")
         }),
     });
+    findings.extend(outside_every_subnet(install).filter(|_| matches!(front.value, Front::Vips)));
     Ok(())
+}
+
+/// Without a machine network, the hub takes the subnet of the hosts in which the VIPs lie.
+fn outside_every_subnet(install: &Install<'_>) -> Option<Finding> {
+    let cluster =
+        install.cluster.filter(|cluster| cluster.machine_networks.iter().all(|network| network.is_default))?;
+    let machines = || install.nodes.iter().flat_map(|node| &node.machines);
+    let is_known = |machine: &&Machine| {
+        let mut addresses = machine.interfaces().iter().flat_map(|interface| &interface.addresses);
+        machine.networking.as_ref().is_some_and(|own| own.complete)
+            && machine.dhcp().is_none()
+            && addresses.all(|own| own.value.is_some())
+    };
+    let subnets: Vec<_> = machines().flat_map(|machine| machine.addresses()).collect();
+    let is_outside = |vip: &Spanned<IpAddr>| !subnets.iter().any(|subnet| subnet.value.contains(vip.value));
+    let vip = cluster.vips().find(is_outside).filter(|_| machines().all(|machine| is_known(&machine)))?;
+    let own = subnets.iter().find(|subnet| subnet.value.is_ipv4() == vip.value.is_ipv4())?;
+    Some(
+        Finding::error(format!("the VIP {} lies in no host's subnet", vip.value), vip.span, "no node could hold this")
+            .label(own.span, format!("a host is {}", own.value))
+            .help("The hub finds no machine network for the VIPs, and the install does not start. Move the VIP into the hosts' subnet."),
+    )
 }
 
 #[cfg(test)]
@@ -57,6 +85,13 @@ mod tests {
     const TOWER: &str = "clusters/tower.yaml";
     const DOCK: &str = "clusters/dock.yaml";
     const CLUSTER: &str = "clusters/yard/cluster.yaml";
+
+    #[test]
+    fn without_a_machine_network_a_vip_lies_in_a_hosts_subnet() {
+        let lab = crate::testing::Lab::example("fleet").drop_lines("clusters/dock.yaml", "machineNetwork");
+        lab.is_quiet(RULE.id);
+        lab.replace("clusters/dock.yaml", "[10.50.0.16]", "[10.5.0.16]").errs(RULE.id, &["10.5.0.16 lies in no host"]);
+    }
 
     #[test]
     fn one_node_holds_no_vips() {

@@ -2,8 +2,8 @@ use std::net::IpAddr;
 
 use super::routes;
 use crate::finding::{Finding, Severity, Subject};
-use crate::infer::{Install, NeededName, Service};
-use crate::network::neighbours::are_neighbours;
+use crate::infer::{Install, Job, NeededName, Server, Service};
+use crate::network::neighbours::{are_neighbours, may_be_mistyped};
 use crate::network::route::{Asked, Connection};
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     id: "lb/address-not-held",
     severity: Severity::Error,
     summary: "One of the cluster's names leads to an address on which the load balancer does not listen.",
-    explanation: "Clients get `connection refused` or `no route to host`. A wildcard listener is taken to hold any \
-        address that is not a node's, unless floating addresses are declared and it is none of them; that is \
+    explanation: "Clients get `connection refused` or `no route to host`. A wildcard listener may hold any \
+        address. Where floating addresses are declared and it is none of them, that is \
         a warning, since it may be the machine's own. So is a public name on another network, which may be \
         translated to the right address.",
     follows_from: &["dns/wrong-address"],
@@ -53,15 +53,26 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             agreeing(&names, "leads", "lead"),
             routes::ports(misses.iter().map(|(port, _)| *port)),
         );
-        let labels = misses
+        // If the machine is known to hold the address, the listener is the line that differs.
+        let is_held = install
+            .servers
             .iter()
-            .flat_map(|(_, miss)| [(miss.address.span, format!("{} is {address}", miss.name)), miss.instead.clone()]);
+            .any(|server| server.addresses.contains(&address) && !server.proofs.is_empty() && is_balancer(server));
+        let labels = misses.iter().flat_map(|(_, miss)| {
+            let mut labels = [(miss.address.span, format!("{} is {address}", miss.name)), miss.instead.clone()];
+            labels.rotate_left(usize::from(is_held));
+            labels
+        });
         let severity = Severity::error_if(misses.iter().any(|(_, miss)| miss.is_proven && miss.name.holds.always()));
         let help = "Clients would get `connection refused` or `no route to host`. Make the two addresses agree.";
         let subjects = misses.iter().flat_map(|(port, miss)| [Subject::Port(*port), Subject::name(miss.name)]);
         findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help).about(subjects)));
     }
     if install.dns.has_servers() { Ok(()) } else { Err(reasons::NO_DNS.into()) }
+}
+
+fn is_balancer(server: &Server<'_>) -> bool {
+    server.programs.iter().any(|program| program.value == Job::LoadBalancer) || server.uses.len() > 1
 }
 
 fn bound_address(listener: &Listener) -> Option<IpAddr> {
@@ -91,8 +102,11 @@ fn miss<'i, 'a>(
         balancers.iter().flat_map(|balancer| connection.accepted(balancer, |host| install.dns.addresses_of(host)));
     let accepting: Vec<&Listener> = accepting.map(|route| route.listener).collect();
     if accepting.is_empty() {
+        let listeners = service.routes.iter().map(|route| route.listener);
+        let is_far =
+            |listener: &&Listener| !bound_address(listener).is_some_and(|bound| may_be_mistyped(bound, address.value));
         let listener =
-            service.routes.first().filter(|_| balancers.iter().all(|balancer| balancer.gaps.is_empty()))?.listener;
+            listeners.min_by_key(is_far).filter(|_| balancers.iter().all(|balancer| balancer.gaps.is_empty()))?;
         let bound = match &listener.address {
             Bound::Only(host) => host.to_string(),
             _ => format!("IPv{}", if address.value.is_ipv4() { 6 } else { 4 }),
@@ -122,6 +136,7 @@ mod tests {
     fn a_name_must_lead_to_the_bound_address() {
         let lab = changed_by_name("10.30.0.4:22623", "10.30.0.5:22623");
         lab.errs(RULE.id, &["api-int.prod.acme.test leads to 10.30.0.4", "bound on 10.30.0.5 only"]);
+        assert_eq!(lab.errs(RULE.id, &[]).labels[0].path, "haproxy/haproxy.cfg");
         changed_by_name("10.30.0.4:22623", "10.99.0.5:22623").warns(RULE.id, &["port 22623"]);
         changed_by_name("10.30.0.4:22623", ":::22623").is_clean();
         changed_by_name("10.30.0.4:22623", ":::22623 v6only").warns(RULE.id, &["IPv6 only"]);

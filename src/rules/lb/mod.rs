@@ -11,6 +11,7 @@ mod missing_member;
 mod no_pool;
 mod no_readiness_check;
 mod not_serving;
+mod odd_member;
 mod omission;
 mod port_closed;
 mod port_not_bound;
@@ -25,6 +26,7 @@ mod tls_not_passed;
 mod unchecked_member;
 mod unknown_member;
 mod unresolved_member;
+mod wrong_pool;
 mod wrong_port;
 mod wrong_role;
 
@@ -35,6 +37,7 @@ pub const RULES: &[Rule] = &[
     bound_twice::RULE,
     address_not_held::RULE,
     no_pool::RULE,
+    wrong_pool::RULE,
     refuses_nodes::RULE,
     http_mode::RULE,
     tls_not_passed::RULE,
@@ -46,6 +49,7 @@ pub const RULES: &[Rule] = &[
     wrong_role::RULE,
     unknown_member::RULE,
     unresolved_member::RULE,
+    odd_member::RULE,
     failing_check::RULE,
     unchecked_member::RULE,
     no_readiness_check::RULE,

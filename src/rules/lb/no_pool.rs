@@ -1,14 +1,15 @@
 use std::ptr;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{foreign_switch, routes};
 use crate::finding::{Finding, Severity, Subject};
-use crate::infer::{Install, NeededName, Service};
+use crate::infer::{Install, Service};
 use crate::network::route::{Asked, Connection, Route, pool_for};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::balancer::{Listener, MemberState, Target};
+use crate::site::Name;
+use crate::site::balancer::{MemberState, Target};
 
 pub const RULE: Rule = Rule {
     id: "lb/no-pool",
@@ -26,11 +27,22 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for (service, route) in routes::taken(install)? {
         // A balancer that routes by name may know one of the service's names and not the other.
         let names = install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal);
-        let mut by_name = names.filter(|_| !route.frontend.switches.is_empty()).filter_map(|name| {
-            let key = (ptr::from_ref(route.balancer), service.port, &name.sample);
-            let routes = accepted.entry(key).or_insert_with(|| routes_by_listener(install, service, route, name));
-            let route = routes.get(&ptr::from_ref(route.listener))?;
-            foreign_switch::finding(install, service, route, name).or_else(|| dead_end(service, route, Some(name)))
+        let asked = names
+            .filter(|_| !route.frontend.switches.is_empty())
+            .flat_map(|name| name.asked().map(move |asked| (name, asked)));
+        let mut by_name = asked.filter_map(|(name, asked)| {
+            let address = name.answer.addresses().next().map(|address| address.value);
+            let connection =
+                Connection { address, port: service.port, name: Asked::Name(&asked), tls: service.need.tls };
+            let listeners =
+                accepted.entry((ptr::from_ref(route.balancer), service.port, address)).or_insert_with(|| {
+                    let routes = connection.accepted(route.balancer, |host| install.dns.addresses_of(host));
+                    routes.into_iter().map(|route| ptr::from_ref(route.listener)).collect::<FxHashSet<_>>()
+                });
+            let route = listeners
+                .contains(&ptr::from_ref(route.listener))
+                .then(|| connection.through(route.balancer, route.listener))?;
+            foreign_switch::finding(install, service, &route, name).or_else(|| dead_end(service, &route, Some(&asked)))
         });
         let found = by_name.next().or_else(|| dead_end(service, route, None));
         dead_ends.extend(found.map(|finding| (finding.labels[0].span, finding)));
@@ -39,21 +51,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     routes::require_known(install)
 }
 
-fn routes_by_listener<'a>(
-    install: &Install<'a>,
-    service: &Service<'a>,
-    route: &Route<'a>,
-    name: &NeededName<'a>,
-) -> FxHashMap<*const Listener, Route<'a>> {
-    let address = name.answer.addresses().next().map(|address| address.value);
-    let connection = Connection { address, port: service.port, name: Asked::Name(&name.sample), tls: service.need.tls };
-    let routes = connection.accepted(route.balancer, |host| install.dns.addresses_of(host));
-    routes.into_iter().map(|route| (ptr::from_ref(route.listener), route)).collect()
-}
-
 /// `name` is the one that chose the route, if one did.
-fn dead_end(service: &Service<'_>, route: &Route<'_>, name: Option<&NeededName<'_>>) -> Option<Finding> {
-    let entrance = name.map_or_else(|| routes::entrance(service), |name| format!("{}:{}", name.sample, service.port));
+fn dead_end(service: &Service<'_>, route: &Route<'_>, name: Option<&Name>) -> Option<Finding> {
+    let entrance = name.map_or_else(|| routes::entrance(service), |name| format!("{name}:{}", service.port));
     let (frontend, port) = (route.frontend, service.port);
     let finding = match (route.missed, route.target, route.pool) {
         (Some(flaw), ..) => {

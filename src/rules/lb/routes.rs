@@ -224,5 +224,5 @@ pub(super) fn labelled(
 
 /// Whether one port is a single wrong, missing, added or swapped digit away from another.
 pub(super) fn is_typo(written: u16, meant: u16) -> bool {
-    strsim::damerau_levenshtein(&written.to_string(), &meant.to_string()) == 1
+    spelling::is_one_edit_apart(&written.to_string(), &meant.to_string())
 }

@@ -106,6 +106,8 @@ pub struct Zone {
     pub origin: Name,
     /// Its SOA record, or else its declaration.
     pub span: Span,
+    /// Its name in the server's configuration.
+    pub declared: Option<Span>,
     /// Those that the server drops included.
     pub records: Vec<Record>,
     /// Why it may hold records that we do not know, or is not served at all.
@@ -194,7 +196,7 @@ fn admits(list: &[ListEntry], address: Option<IpAddr>, is_own: bool) -> Option<b
 impl Zone {
     pub fn new(origin: Name, span: Span) -> Self {
         let nodes = FxHashMap::from_iter([(origin.clone(), Node::default())]);
-        Self { origin, span, records: Vec::new(), gap: None, nodes }
+        Self { origin, span, declared: None, records: Vec::new(), gap: None, nodes }
     }
 
     /// Adds a record under its owner, which lies in the zone and keeps the `*` of a wildcard.

@@ -14,7 +14,7 @@ use crate::finding::Defect;
 use crate::formats::boot_menu;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::kernel_arguments::Argument;
-use crate::site::boot::{BootEntry, Launch, System};
+use crate::site::boot::{BootEntry, LIVE_IGNITION_URL, Launch, System, role_named_by};
 use crate::site::machine::{Machine, Witness};
 use crate::site::release::{Distribution, ReleaseHint, ReleaseRange};
 use crate::site::{Facts, Host, Mac};
@@ -125,14 +125,22 @@ fn pasted(file: &File, word: &str) -> Defect {
 /// What the entry would make of a machine that boots it.
 fn machine(file: &File, draft: &Draft<'_>, entry: &BootEntry, defects: &mut Vec<Defect>) -> Machine {
     let mut machine = Machine::new(Witness::BootEntry, entry.span);
-    machine.roles.extend(entry.role());
+    let live = || {
+        entry
+            .argument(LIVE_IGNITION_URL)
+            .and_then(|url| Some(url.span.holding(role_named_by(url.value.rsplit('/').next()?)?)))
+    };
+    machine.roles.extend(entry.role().or_else(live));
     machine
         .macs
         .extend(draft.macs.iter().filter_map(|text| Some(file.span_of(text).holding(text.parse::<Mac>().ok()?))));
     network::read(file, &draft.arguments, entry.complete, &mut machine, defects);
     // An Ignition file made for one machine may well set its name.
     let is_stock = |name: &str| matches!(name, "bootstrap.ign" | "master.ign" | "worker.ign");
-    if !entry.complete || entry.ignition_file.as_ref().is_some_and(|name| !is_stock(&name.value)) {
+    if !entry.complete
+        || (entry.is_live_node() && !entry.installs())
+        || entry.ignition_file.as_ref().is_some_and(|name| !is_stock(&name.value))
+    {
         machine.hostname.get_or_insert(entry.span.holding(None));
     }
     machine
@@ -160,7 +168,10 @@ fn keep_machines(file: &File, drafts: &[Draft<'_>], mut machines: Vec<Machine>, 
     }
     for (mut machine, entry) in machines.into_iter().zip(&mut facts.boot_entries) {
         // An entry that installs nothing and names no role may be a rescue system, or another server.
-        let is_install = entry.ignition_file.is_some() || entry.installs() || matches!(entry.launch, Launch::Addition);
+        let is_install = entry.ignition_file.is_some()
+            || entry.installs()
+            || entry.is_live_node()
+            || matches!(entry.launch, Launch::Addition);
         if address(&machine).is_some() && is_install {
             // A lone entry is often just called "install".
             if drafts.len() > 1 && machine.hostname.as_ref().is_none_or(|name| name.value.is_none()) {

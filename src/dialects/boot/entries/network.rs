@@ -73,8 +73,7 @@ impl Reader<'_> {
             interfaces.iter().take(MOST_INTERFACES).position(|known| name.is_some() && known.name.as_deref() == name);
         let index = known.unwrap_or(interfaces.len());
         if known.is_none() {
-            let (name, kind) = (name.map(str::to_owned), InterfaceKind::Ethernet);
-            interfaces.push(Interface { span, name, kind, addresses: Vec::new(), dhcp: None, mtu: None });
+            interfaces.push(Interface::new(span, name.map(str::to_owned), InterfaceKind::Ethernet));
         }
         &mut interfaces[index]
     }
@@ -103,6 +102,9 @@ impl Reader<'_> {
         ip.name_servers.iter().for_each(|server| self.name_server(server));
         let interface = self.interface(ip.interface, span);
         interface.addresses.extend(ip.address.map(|address| file.span_of(address).holding(network(&ip))));
+        interface
+            .prefix_lengths
+            .extend(ip.netmask.zip(network(&ip)).map(|(mask, own)| file.span_of(mask).holding(own)));
         interface.dhcp = interface.dhcp.or(ip.automatic.then_some(span));
         interface.mtu = ip.mtu.and_then(|mtu| Some(file.span_of(mtu).holding(mtu.parse().ok()?))).or(interface.mtu);
     }
@@ -122,7 +124,9 @@ impl Reader<'_> {
         let (file, aggregate) = (self.file, syntax::aggregate(value));
         let ports = aggregate.ports.iter().map(|port| file.span_of(port).holding((*port).to_owned())).collect();
         let interface = self.interface(Some(aggregate.name), span);
-        interface.kind = InterfaceKind::Aggregate { ports };
+        let mode = aggregate.mode.filter(|mode| !is_unresolved(mode));
+        let mode = mode.map(|mode| file.span_of(mode).holding(InterfaceKind::bond_mode(mode)));
+        interface.kind = InterfaceKind::Aggregate { ports, mode };
         interface.mtu =
             aggregate.mtu.and_then(|mtu| Some(file.span_of(mtu).holding(mtu.parse().ok()?))).or(interface.mtu);
     }
@@ -131,7 +135,8 @@ impl Reader<'_> {
         match value.split_once(':') {
             Some((name, parent)) => {
                 let parent = self.file.span_of(parent).holding(parent.to_owned());
-                self.interface(Some(name), span).kind = InterfaceKind::Vlan { parent };
+                let id = InterfaceKind::id_in(name).map(|id| self.file.span_of(name).holding(id));
+                self.interface(Some(name), span).kind = InterfaceKind::Vlan { parent, id };
             }
             None if is_unresolved(value) => {}
             None => {

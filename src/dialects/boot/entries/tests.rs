@@ -60,8 +60,8 @@ fn bonds_and_vlans_become_interfaces() {
     let text = menu("ip=10.0.0.5::10.0.0.1:24:n1:bond0.7:none vlan=bond0.7:bond0 bond=bond0:a,b:mode=1:9000");
     let machine = &machines("default", &text)[0];
     let [vlan, bond] = machine.interfaces() else { panic!("{machine:?}") };
-    assert!(matches!(&vlan.kind, InterfaceKind::Vlan { parent } if parent.value == "bond0"));
-    assert!(matches!(&bond.kind, InterfaceKind::Aggregate { ports } if ports.len() == 2));
+    assert!(matches!(&vlan.kind, InterfaceKind::Vlan { parent, .. } if parent.value == "bond0"));
+    assert!(matches!(&bond.kind, InterfaceKind::Aggregate { ports, .. } if ports.len() == 2));
     assert_eq!(bond.mtu.unwrap().value, 9000);
 }
 

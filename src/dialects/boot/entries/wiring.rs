@@ -39,7 +39,7 @@ fn maker(name: &str) -> Option<&'static str> {
 /// The interface itself, or the parent of a VLAN, is never created.
 fn undefined(interface: &Interface, all: &[Interface]) -> Option<Defect> {
     let (name, span): (&str, Span) = match &interface.kind {
-        InterfaceKind::Vlan { parent } => (&parent.value, parent.span),
+        InterfaceKind::Vlan { parent, .. } => (&parent.value, parent.span),
         _ => (interface.name.as_ref()?, interface.span),
     };
     let made = || {
@@ -60,7 +60,9 @@ fn undefined(interface: &Interface, all: &[Interface]) -> Option<Defect> {
 fn on_a_port(interface: &Interface, all: &[Interface]) -> Option<Defect> {
     let (name, address) = (interface.name.as_ref()?, interface.addresses.first()?);
     let (owner, port) = all.iter().find_map(|other| match &other.kind {
-        InterfaceKind::Aggregate { ports } => other.name.as_ref().zip(ports.iter().find(|port| port.value == *name)),
+        InterfaceKind::Aggregate { ports, .. } => {
+            other.name.as_ref().zip(ports.iter().find(|port| port.value == *name))
+        }
         _ => None,
     })?;
     let message = format!("`ip=` gives an address to {name}, which is a port of {owner}");

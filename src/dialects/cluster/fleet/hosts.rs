@@ -91,6 +91,7 @@ impl Draft<'_> {
     fn read_boot(&mut self, views: &mut HostViews, spec: &Node, bmc_path: &str, verifies: bool) {
         let bmc = spec.word_at(bmc_path);
         self.cluster.endpoints.extend(bmc.map(|address| Endpoint::of_bmc(address, verifies)));
+        views.machine.bmc = bmc.map(|address| Endpoint::of_bmc(address, verifies).host);
         views.host.bmc = bmc.map(|address| address.map(str::to_owned));
         views.host.boot_mac = self.mac(spec.get("bootMACAddress"), views.host.span).into_known();
         views.host.secure_boot =

@@ -1,7 +1,7 @@
 //! The machines that the baremetal and vsphere platforms list.
 
 use crate::dialects::host::nmstate;
-use crate::site::cluster::Role;
+use crate::site::cluster::{Endpoint, Role};
 use crate::site::install_config::{Field, InstallConfig};
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver, Witness};
 use crate::site::{Facts, Mac};
@@ -37,6 +37,11 @@ fn server(host: Field<'_>) -> Machine {
         label: host.at("name").owned().into_known(),
         roles: role(host).into_iter().collect(),
         macs: known_mac.map(|known| mac.span().holding(known)).into_iter().collect(),
+        bmc: host
+            .at("bmc.address")
+            .owned()
+            .into_known()
+            .map(|address| Endpoint::of_bmc(address.as_ref().map(String::as_str), false).host),
         ..Machine::new(Witness::Installer, host.at("name").span())
     }
 }
@@ -45,12 +50,8 @@ fn virtual_machine(host: Field<'_>) -> Machine {
     let device = host.at("networkDevice");
     let (addresses, gateway, servers) = (device.at("ipAddrs"), device.at("gateway"), device.at("nameservers"));
     let interface = Interface {
-        span: device.key,
-        name: None,
-        kind: InterfaceKind::Ethernet,
         addresses: addresses.items().map(Field::network).collect(),
-        dhcp: None,
-        mtu: None,
+        ..Interface::new(device.key, None, InterfaceKind::Ethernet)
     };
     let gateways = gateway.is_set().then(|| Gateway { address: gateway.address(), interface: None });
     let complete = addresses.is_set() && addresses.is_whole() && servers.is_whole();

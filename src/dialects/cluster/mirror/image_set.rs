@@ -7,7 +7,7 @@ use crate::dialects::cluster::kubernetes;
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
-use crate::site::mirror::{ImageSet, MirroredReleases};
+use crate::site::mirror::{Catalog, ImageSet, MirroredReleases};
 use crate::site::release::{Distribution, Release, ReleaseHint, ReleaseRange};
 use crate::source::{File, Spanned, placeholder, spelling};
 
@@ -40,6 +40,7 @@ pub(super) fn read(file: &File) -> Document {
             let set = image_set(&root);
             facts.defects.extend(refusals(&root));
             facts.defects.extend(bounded(&root).filter_map(empty_range));
+            facts.defects.extend(root.list_at("mirror.platform.channels").iter().filter_map(beyond_channel));
             facts.release_hints.extend(release_hint(&set));
             facts.image_sets.push(set);
         }
@@ -66,8 +67,38 @@ fn image_set(root: &Node) -> ImageSet {
         }
         None => platform.map(|platform| platform.key.span.holding(vec!["amd64".to_owned()])),
     };
+    let catalogs = root.list_at("mirror.operators").iter().filter_map(catalog).collect();
     // v2 does not look at the apiVersion, so only this key shows which one is run.
-    ImageSet { legacy: root.entry("storageConfig").map(|entry| entry.key.span), releases, architectures }
+    ImageSet { legacy: root.entry("storageConfig").map(|entry| entry.key.span), releases, architectures, catalogs }
+}
+
+fn catalog(operator: &Node) -> Option<Catalog> {
+    let image = operator.text_at("catalog")?;
+    let (repository, tag) = image.value.rsplit_once(":v")?;
+    let release =
+        tag.parse::<Release>().ok().filter(|release| release.version.major >= 4 && release.patch.is_none())?;
+    Some(Catalog { repository: repository.to_owned(), release: image.span.holding(release.version) })
+}
+
+/// The release that a channel such as `stable-4.18` is named after.
+fn head_of(channel: &Node) -> Option<Release> {
+    channel.text_at("name")?.value.rsplit('-').next()?.parse().ok()
+}
+
+fn beyond_channel(channel: &Node) -> Option<Defect> {
+    let (name, head) = (channel.text_at("name")?, head_of(channel)?);
+    let bounds =
+        ["minVersion", "maxVersion"].into_iter().filter_map(|key| channel.get(key)?.parsed::<Release>().into_known());
+    let bound =
+        bounds.into_iter().find(|bound| bound.value.version > head.version && empty_range(channel).is_none())?;
+    let message = format!("the channel {} holds no release {}", name.value, bound.value);
+    let help = format!(
+        "oc-mirror would not find that version. Use the channel for {}, or correct the version.",
+        bound.value.version
+    );
+    let defect =
+        Defect::of("oc-mirror/version-beyond-channel", message, name.span, format!("this ends with {}", head.version));
+    Some(defect.label(bound.span, "this is later").help(help))
 }
 
 /// A channel also lists earlier releases than the one that it is named after, so bounds outrank its name.
@@ -76,7 +107,7 @@ fn channel(channel: &Node) -> MirroredReleases {
     let is_okd = channel.text_at("type").is_some_and(|kind| kind.value == "okd");
     let distributed =
         |release: Release| if is_okd { Release { distribution: Distribution::Okd, ..release } } else { release };
-    let head = name.and_then(|name| name.value.rsplit('-').next()?.parse().ok());
+    let head = head_of(channel);
     let is_sound = empty_range(channel).is_none();
     let bound = |key: &str| channel.get(key).map(|version| version.parsed::<Release>().value.filter(|_| is_sound));
     let (least, most) = (bound("minVersion"), bound("maxVersion"));
@@ -186,6 +217,15 @@ mod tests {
     use crate::testing::Lab;
 
     const SET: &str = "mirror/imageset-config.yaml";
+
+    #[test]
+    fn a_channel_holds_earlier_releases_and_no_later_ones() {
+        let with = |name| {
+            crate::testing::Lab::example("disconnected").replace("mirror/imageset-config.yaml", "stable-4.18", name)
+        };
+        with("stable-4.17").warns("oc-mirror/version-beyond-channel", &["stable-4.17", "4.18.9"]);
+        with("stable-4.19").is_clean();
+    }
 
     #[test]
     fn oc_mirror_refuses_unknown_keys_and_repeats() {

@@ -140,6 +140,7 @@ fn flipped(labels: &str) -> String {
 
 /// Notes a reverse zone whose name, written at `declared`, is a private network the right way round.
 pub(super) fn note_unreversed_name(zone: &mut Zone, declared: Span) {
+    zone.declared = Some(declared);
     let Some(octets) = zone.origin.strip_suffix(".in-addr.arpa") else { return };
     let is_private = |name: &Name| matches!(name.reversed_address(), Some(IpAddr::V4(address)) if address.is_private());
     let right = Name::new(&format!("{}.in-addr.arpa", flipped(octets)));
@@ -174,7 +175,14 @@ pub(super) fn note_across_zones(views: &mut Views) {
                 (Some(nearer), _) if nearer.origin != zone.origin => Some(shadowed(record, &nearer.origin)),
                 (_, RecordData::Pointer(target)) => zone_for(target).and_then(|forward| {
                     let addresses = forward.records_of(forward.node(target)?).filter_map(Record::address);
-                    misnamed_pointer(record, &zone.origin, addresses)
+                    let is_unserved = |address: &IpAddr| zone_for(&Name::reverse(*address)).is_none();
+                    let is_right = addresses.clone().any(|address| Some(address) == record.name.reversed_address());
+                    misnamed_pointer(record, &zone.origin, addresses.clone()).or_else(|| {
+                        addresses
+                            .filter(|_| !is_right)
+                            .filter(is_unserved)
+                            .find_map(|own| in_other_network(record, zone, own))
+                    })
                 }),
                 _ => None,
             };
@@ -193,6 +201,17 @@ fn is_served(view: &View, zone: &Zone, index: usize) -> bool {
 fn shadowed(record: &Record, nearer: &Name) -> Typo {
     let reason = format!("only the more specific zone {nearer} is asked for this name");
     Typo::of_owner(record.owner(), Flaw::new(FlawKind::WrongZone, reason, format!("Move the record to zone {nearer}.")))
+}
+
+/// The record would be the PTR of this address, if its zone were named after the address's network.
+fn in_other_network(record: &Record, zone: &Zone, address: IpAddr) -> Option<Typo> {
+    let (relative, meant) = (record.name.strip_suffix(&*zone.origin)?, Name::reverse(address));
+    let right = meant.strip_prefix(relative).filter(|_| relative.ends_with('.'))?.to_owned();
+    let reason = format!("the reverse zone {} is for another network than {address}", zone.origin);
+    let remedy = format!("Name the zone {right}.");
+    // The zone may be right for a second network, and the one that is wanted missing.
+    let repair = Repair::Replace { span: zone.declared?, text: right }.inferred([], false);
+    Some(Typo::of_owner(meant, Flaw::new(FlawKind::WrongZone, reason, remedy).repair(repair)))
 }
 
 fn misnamed_pointer(

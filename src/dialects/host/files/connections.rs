@@ -39,7 +39,7 @@ pub(super) fn read(folder: &Folder<'_>, machine: &mut Machine, system: &mut Syst
     let mut resolver = Resolver::default();
     for profile in &profiles {
         let mut interface = profile.interface.clone();
-        if let (InterfaceKind::Aggregate { ports }, Some(name)) = (&mut interface.kind, &interface.name) {
+        if let (InterfaceKind::Aggregate { ports, .. }, Some(name)) = (&mut interface.kind, &interface.name) {
             ports.extend(profiles.iter().filter_map(|port| {
                 let controller = port.controller.as_ref().filter(|controller| controller.value == *name)?;
                 Some(controller.span.holding(port.interface.name.clone()?))

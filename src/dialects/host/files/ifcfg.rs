@@ -178,9 +178,12 @@ fn kind(settings: &Settings, name: &str, span: Span) -> InterfaceKind {
     let stated = settings.known("TYPE").map(|kind| kind.value.to_ascii_lowercase());
     let by_name = || name.rsplit_once('.').map(|(parent, _)| span.holding(parent.to_owned()));
     match (stated.as_deref(), settings.known("PHYSDEV").or_else(by_name)) {
-        (Some("bond" | "bridge" | "team"), _) => InterfaceKind::Aggregate { ports: Vec::new() },
-        (_, Some(parent)) => InterfaceKind::Vlan { parent },
-        _ if settings.get("BONDING_OPTS").is_some() => InterfaceKind::Aggregate { ports: Vec::new() },
+        (Some("bond" | "bridge" | "team"), _) => InterfaceKind::AGGREGATE,
+        (_, Some(parent)) => {
+            let stated = settings.known("VLAN_ID").and_then(|id| Some(id.span.holding(id.value.parse().ok()?)));
+            InterfaceKind::Vlan { parent, id: stated.or(InterfaceKind::id_in(name).map(|id| span.holding(id))) }
+        }
+        _ if settings.get("BONDING_OPTS").is_some() => InterfaceKind::AGGREGATE,
         (None | Some("ethernet"), _) if !name.contains(':') => InterfaceKind::Ethernet,
         _ => InterfaceKind::Other,
     }

@@ -45,8 +45,14 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
     let name = connection("interface-name");
     let interface_kind = match (kind.value, ini.get("vlan", "parent")) {
         ("ethernet" | "802-3-ethernet", _) => InterfaceKind::Ethernet,
-        ("bond" | "bridge" | "team", _) => InterfaceKind::Aggregate { ports: Vec::new() },
-        ("vlan", Some(parent)) => InterfaceKind::Vlan { parent: owned(parent) },
+        ("bond" | "bridge" | "team", _) => {
+            let mode = ini.get("bond", "mode").map(|mode| mode.span.holding(InterfaceKind::bond_mode(mode.value)));
+            InterfaceKind::Aggregate { ports: Vec::new(), mode }
+        }
+        ("vlan", Some(parent)) => {
+            let id = ini.get("vlan", "id").and_then(|id| Some(id.span.holding(id.value.parse().ok()?)));
+            InterfaceKind::Vlan { parent: owned(parent), id }
+        }
         _ => InterfaceKind::Other,
     };
     let mut profile = Profile::new(name.unwrap_or(kind).span, name.map(|name| name.value.to_owned()), interface_kind);

@@ -31,7 +31,7 @@ pub(super) struct Profile {
 impl Profile {
     pub fn new(span: Span, name: Option<String>, kind: InterfaceKind) -> Self {
         Self {
-            interface: Interface { span, name, kind, addresses: Vec::new(), dhcp: None, mtu: None },
+            interface: Interface::new(span, name, kind),
             mac: None,
             controller: None,
             gateways: Vec::new(),

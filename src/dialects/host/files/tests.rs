@@ -38,7 +38,9 @@ fn ifcfg_files_add_up_to_one_machine() {
         ("etc/hostname", "# set by hand\nm.lab.test\n"),
     ]);
     assert_eq!(addresses(&machine), ["10.0.0.5/23", "172.16.0.5/16"]);
-    assert!(matches!(&machine.interfaces()[0].kind, InterfaceKind::Aggregate { ports } if ports[0].value == "eth0"));
+    assert!(
+        matches!(&machine.interfaces()[0].kind, InterfaceKind::Aggregate { ports, .. } if ports[0].value == "eth0")
+    );
     assert_eq!((machine.dhcp(), machine.macs.len()), (None, 1));
     assert_eq!(machine.hostname.unwrap().value.as_deref(), Some("m.lab.test"));
     assert_eq!(system.default_connections()[0].name, "bond0");

@@ -7,7 +7,7 @@ use ipnetwork::IpNetwork;
 use super::reader::Reader;
 use crate::finding::{Defect, Effect};
 use crate::formats::yaml::Node;
-use crate::source::{Maybe, Span};
+use crate::source::{Maybe, Span, Spanned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Family {
@@ -22,6 +22,7 @@ pub(super) struct Block {
     pub enabled: Option<bool>,
     pub span: Option<Span>,
     pub addresses: Vec<Maybe<IpNetwork>>,
+    pub prefix_lengths: Vec<Spanned<IpNetwork>>,
     pub dhcp: Option<Span>,
     /// The `enabled: false`, if it is written out.
     switch: Option<Span>,
@@ -60,10 +61,17 @@ impl Block {
             let help = "nmstate refuses it or passes over it, depending on its version. Write `dhcp-client-id`.";
             reader.record(defect.help(help));
         }
+        let (mut addresses, mut prefix_lengths) = (Vec::new(), Vec::new());
+        for entry in block.list_at("address") {
+            let Some(address) = address(reader, entry, family) else { continue };
+            prefix_lengths.extend(entry.get("prefix-length").zip(address.value).map(|(at, own)| at.span.holding(own)));
+            addresses.push(address);
+        }
         Self {
             enabled,
             span: Some(entry.key.span),
-            addresses: block.list_at("address").iter().filter_map(|entry| address(reader, entry, family)).collect(),
+            addresses,
+            prefix_lengths,
             dhcp: automatic.into_iter().find(|node| node.flag() == Some(true)).map(|node| node.span),
             switch: block.get("enabled").map(|node| node.span),
         }
@@ -102,6 +110,7 @@ impl Block {
             reader.record(defect.label(lost, "this has no effect").help(help));
         }
         self.dhcp = None;
+        self.prefix_lengths.clear();
         if effect == Effect::Misread {
             // Whatever hangs on the address can be judged only once the block is mended.
             self.addresses.iter_mut().for_each(|address| address.value = None);

@@ -49,7 +49,8 @@ impl<'a> Links<'a> {
             }
         }
         all.check_states(reader, routed);
-        all.find_members();
+        all.find_members(reader);
+        all.check_carriers(reader);
         all.check_members(reader);
         all.links.iter().for_each(|link| all.check_vlan(reader, link));
         all
@@ -70,6 +71,9 @@ impl<'a> Links<'a> {
     pub fn ports(&self) -> Vec<Port> {
         let bonded = self.members.iter().filter(|&&(_, owner)| self.links[owner].kind == Some("bond"));
         let bonded: FxHashMap<&str, Span> = bonded.map(|(name, _)| (name.value, name.span)).collect();
+        let parents = self.links.iter().filter_map(Link::parent);
+        let used: FxHashSet<&str> =
+            self.members.iter().map(|&(name, _)| name).chain(parents).map(|name| name.value).collect();
         let cards = self.links.iter().filter(|link| link.kind == Some("ethernet"));
         let declared = cards.filter_map(|link| {
             Some(Port {
@@ -77,6 +81,7 @@ impl<'a> Links<'a> {
                 mac: link.node.get("mac-address").and_then(|mac| mac.parsed().into_known()),
                 is_found_by_hardware: link.node.get("identifier").is_some_and(|by| by.raw() != Some("name")),
                 is_member: bonded.contains_key(link.name?.value),
+                is_idle: link.off.is_none() && !link.is_addressed() && !used.contains(link.name?.value),
             })
         });
         let implied = self
@@ -89,6 +94,7 @@ impl<'a> Links<'a> {
             mac: None,
             is_found_by_hardware: false,
             is_member: true,
+            is_idle: false,
         });
         declared.chain(implied).collect()
     }
@@ -141,14 +147,50 @@ impl<'a> Links<'a> {
         }
     }
 
-    fn find_members(&mut self) {
+    /// What an addressed interface rests on must be up as well.
+    fn check_carriers(&self, reader: &mut Reader<'_>) {
+        let mut needed: Vec<Option<usize>> = vec![None; self.links.len()];
+        for (index, link) in self.links.iter().enumerate().filter(|(_, link)| link.off.is_none() && link.is_addressed())
+        {
+            let parent = link.parent().and_then(|parent| self.by_name.get(parent.value));
+            parent.into_iter().chain([&index]).for_each(|&carrier| needed[carrier] = Some(index));
+        }
+        let of_bonds = self.members.iter().filter(|&&(_, owner)| self.links[owner].kind == Some("bond"));
+        let ports: Vec<_> =
+            of_bonds.filter_map(|&(name, owner)| Some((*self.by_name.get(name.value)?, needed[owner]?))).collect();
+        let parents = needed.iter().enumerate().filter_map(|(carrier, user)| Some((carrier, (*user)?)));
+        for (carrier, user) in parents.chain(ports).map(|(carrier, user)| (&self.links[carrier], &self.links[user])) {
+            let state = carrier.off.filter(|state| state.value == "down" && reader.is_whole);
+            let (Some(state), Some(name), Some(user)) = (state, carrier.name, user.name) else { continue };
+            let message = format!("{} has `state: down`, and {} rests on it", name.value, user.value);
+            let defect =
+                Defect::of("nmstate/needed-interface-down", message, state.span, "the interface is not brought up");
+            let defect = defect.with_effect(Effect::Suspect).label(user.span, "this holds an address");
+            reader.record(defect.help("The host may boot without that link. Write `state: up`."));
+        }
+    }
+
+    fn find_members(&mut self, reader: &mut Reader<'_>) {
         let mut members = Vec::new();
         for (index, link) in self.links.iter().enumerate() {
             let lists = ["link-aggregation.port", "link-aggregation.ports", "bridge.port", "bridge.ports"];
             let configured = link.node.list_at("link-aggregation.ports-config");
             let listed = lists.into_iter().map(|path| link.node.list_at(path)).find(|list| !list.is_empty());
             let names = listed.unwrap_or(configured).iter().filter_map(|port| port.get("name").unwrap_or(port).word());
-            members.extend(names.map(|name| (name, index)));
+            let mut listed = FxHashMap::default();
+            for name in names {
+                if let Some(earlier) = listed.insert(name.value, name.span) {
+                    let message = format!("{} is listed twice as a port", name.value);
+                    let defect =
+                        Defect::of("nmstate/port-listed-twice", message, name.span, "this was meant for another card");
+                    reader.record(
+                        defect
+                            .label(earlier, "first listed here")
+                            .help("The bond would lack a link. Name each card once."),
+                    );
+                }
+                members.push((name, index));
+            }
             let owner =
                 link.node.get("controller").and_then(Node::word).and_then(|owner| self.by_name.get(owner.value));
             members.extend(link.name.zip(owner.copied()));
@@ -242,6 +284,10 @@ impl<'a> Link<'a> {
         &self.blocks[family as usize]
     }
 
+    fn parent(&self) -> Option<Spanned<&'a str>> {
+        self.node.word_at("vlan.base-iface")
+    }
+
     fn is_addressed(&self) -> bool {
         self.kind != Some("loopback") && self.blocks.iter().any(Block::asks_for_address)
     }
@@ -329,10 +375,12 @@ impl<'a> Link<'a> {
     }
 
     fn into_interface(self, ports: Vec<Spanned<String>>) -> Interface {
+        let mode = self.node.word_at("link-aggregation.mode").map(|mode| mode.map(InterfaceKind::bond_mode));
+        let id = self.node.at("vlan.id").and_then(|id| Some(id.span.holding(id.number()?.try_into().ok()?)));
         let kind = match (self.kind, self.node.at("vlan.base-iface").and_then(Node::word)) {
             (Some("ethernet"), _) => InterfaceKind::Ethernet,
-            (Some("bond" | "linux-bridge" | "ovs-bridge"), _) => InterfaceKind::Aggregate { ports },
-            (Some("vlan"), Some(parent)) => InterfaceKind::Vlan { parent: parent.map(str::to_owned) },
+            (Some("bond" | "linux-bridge" | "ovs-bridge"), _) => InterfaceKind::Aggregate { ports, mode },
+            (Some("vlan"), Some(parent)) => InterfaceKind::Vlan { parent: parent.map(str::to_owned), id },
             _ => InterfaceKind::Other,
         };
         let is_up = self.off.is_none() && self.kind != Some("loopback");
@@ -343,7 +391,8 @@ impl<'a> Link<'a> {
             name: self.name.map(|name| name.value.to_owned()),
             kind,
             dhcp: v4.dhcp.or(v6.dhcp),
-            addresses: v4.addresses.into_iter().chain(v6.addresses).collect(),
+            addresses: [v4.addresses, v6.addresses].concat(),
+            prefix_lengths: [v4.prefix_lengths, v6.prefix_lengths].concat(),
             mtu,
         }
     }

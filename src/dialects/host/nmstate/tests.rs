@@ -56,8 +56,8 @@ fn a_vlan_on_a_bond_is_modelled() {
     assert!(networking.complete);
     assert_eq!(networking.gateways[0].address.value, "10.7.0.1".parse().ok());
     assert_eq!(networking.interfaces[1].mtu.unwrap().value, 9000);
-    assert!(matches!(&networking.interfaces[1].kind, InterfaceKind::Aggregate { ports } if ports.len() == 2));
-    assert!(matches!(&networking.interfaces[2].kind, InterfaceKind::Vlan { parent } if parent.value == "bond0"));
+    assert!(matches!(&networking.interfaces[1].kind, InterfaceKind::Aggregate { ports, .. } if ports.len() == 2));
+    assert!(matches!(&networking.interfaces[2].kind, InterfaceKind::Vlan { parent, .. } if parent.value == "bond0"));
     assert_eq!(machine.resolver.unwrap().servers[0].value, "10.7.0.2".parse().ok());
 }
 

@@ -144,12 +144,9 @@ fn add_link(link: &Link, node: &Node, networking: &mut Networking) -> Connection
     // A machine may also hold floating addresses, which are not its own.
     let own = addresses.iter().filter(|own| dhcp.is_none() && !(own.value.is_ipv4() && own.value.prefix() == 32));
     networking.interfaces.push(Interface {
-        span,
-        name: Some(link.name.clone()),
-        kind: InterfaceKind::Other,
         addresses: own.map(|address| address.map(Some)).collect(),
         dhcp,
-        mtu: None,
+        ..Interface::new(span, Some(link.name.clone()), InterfaceKind::Other)
     });
     let route = one(node, "default_route", link.default_route.as_ref());
     if let Some(route) = route {

@@ -31,6 +31,7 @@ pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -
     reservations.iter().for_each(|reserved| joiner.add_reservation(reserved.server, reserved.reservation));
     joiner.add_records();
     joiner.add_memberships();
+    joiner.adopt_stray_records();
     virtual_machines.iter().for_each(|machine| joiner.add_machine(machine));
     joiner.found.all.iter_mut().for_each(|candidate| settle_address(candidate, install));
     joiner.found.all
@@ -57,6 +58,12 @@ impl<'a> Joiner<'_, 'a> {
         // A menu label names a role at best, but a folder or a VM is named after its machine.
         let own_label = label.as_ref().filter(|_| machine.witness != Witness::BootEntry);
 
+        // On a hypervisor for several clusters, a VM is often called `<cluster>-<node>`.
+        let cluster = self.install.domain.as_ref().filter(|_| machine.witness == Witness::Hypervisor);
+        let unprefixed = own_label.zip(cluster).and_then(|(label, domain)| {
+            label.strip_prefix(domain.value.first_label())?.strip_prefix(['-', '_', '.']).map(Name::new)
+        });
+
         let found = &self.found;
         let by_label = reached_as
             .and_then(Host::name)
@@ -68,9 +75,12 @@ impl<'a> Joiner<'_, 'a> {
         let index = by_label
             .chain(machine.macs.iter().flat_map(|mac| found.with_mac(mac.value)))
             .chain(addresses.clone().flat_map(|address| found.at_address(address)))
-            .chain(hostname.iter().chain(own_label).flat_map(|name| found.named(name)))
+            .chain(hostname.iter().chain(own_label).chain(&unprefixed).flat_map(|name| found.named(name)))
             .find(|&index| {
-                found.all[index].node.machine(machine.witness).is_none_or(|twin| is_same_machine(twin, machine))
+                found.all[index]
+                    .node
+                    .machine(machine.witness)
+                    .is_none_or(|twin| is_same_machine(twin, machine) || self.is_same_entry(twin, machine))
             });
         let index = index.unwrap_or_else(|| self.found.add(machine.span));
 
@@ -131,6 +141,22 @@ impl<'a> Joiner<'_, 'a> {
             node.assigned.extend(reservation.flaw.is_none().then_some(address));
             self.found.note_address(index, address.value);
         }
+    }
+
+    /// Two menus, as for BIOS and UEFI, that give one address under one title mean one machine, whatever they call it.
+    fn is_same_entry(&self, a: &Machine, b: &Machine) -> bool {
+        let address = |machine: &Machine| machine.addresses().next().map(|own| own.value.ip());
+        let title =
+            |machine: &Machine| self.install.sources.text(machine.span).trim_matches(['\'', '"']).to_lowercase();
+        let is_one_of_several = |machine: &Machine| {
+            self.install.site.machines.iter().filter(|other| other.span.file == machine.span.file).nth(1).is_some()
+        };
+        a.witness == Witness::BootEntry
+            && a.span.file != b.span.file
+            && address(a).is_some()
+            && address(a) == address(b)
+            && title(a) == title(b)
+            && is_one_of_several(a)
     }
 
     /// A dual-stack machine may have a reservation for each address family.

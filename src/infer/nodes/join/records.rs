@@ -57,6 +57,26 @@ impl<'a> Joiner<'_, 'a> {
         }
     }
 
+    /// A record that nothing else confirms belongs to the pool member of its name, if that has an address and no record.
+    pub(super) fn adopt_stray_records(&mut self) {
+        for stray in 0..self.found.all.len() {
+            let own = &self.found.all[stray];
+            let ([record], true) = (&own.node.records[..], own.memberships.is_empty()) else { continue };
+            let is_alone =
+                own.node.machines.is_empty() && own.node.reservation.is_none() && own.numbered_record.is_none();
+            let lacks_one = |&index: &usize| {
+                let other = &self.found.all[index];
+                other.node.records.is_empty() && !other.node.assigned.is_empty() && !other.memberships.is_empty()
+            };
+            let (record, namesake) = (*record, self.found.named(&record.name).find(lacks_one));
+            if let Some(index) = namesake.filter(|_| is_alone && self.is_in_domain(&record.name)) {
+                self.found.all[stray].node.records.clear();
+                self.found.all[stray].names.clear();
+                self.attach_record(index, record);
+            }
+        }
+    }
+
     /// The records of machines that something else mentions, or whose names suggest a role.
     /// A zone may hold a whole company's others.
     fn relevant_records(&self) -> Vec<&'a Record> {
@@ -83,14 +103,9 @@ impl<'a> Joiner<'_, 'a> {
     }
 
     fn names_a_machine(&self, record: &Record) -> bool {
-        let is_service =
-            matches!(record.name.first_label(), "api" | "api-int" | "apps" | "*" | "localhost")
-                || self.install.names.iter().any(|needed| {
-                    needed.need.leads_to.is_some() && needed.wildcard && record.name.is_within(&needed.name)
-                });
         let covers_cluster = self.install.domain.as_ref().is_some_and(|domain| domain.value.is_within(&record.name));
         record.address().is_some_and(|address| !address.is_loopback() && !address.is_unspecified())
-            && !is_service
+            && !self.install.is_service_name(&record.name)
             && !covers_cluster
             && record.typo_in(Part::Owner).is_none()
             // Some servers' domain-wide rules answer for the name itself, and are used for single hosts.

@@ -57,8 +57,7 @@ fn add_settings(node: &Node, machine: &mut Machine, defects: &mut Vec<Defect>) {
     let mut has_every_length = true;
     for (index, written) in node.list_at("addresses").iter().enumerate() {
         let (span, text) = (written.span, written.raw().unwrap_or_default());
-        let mut interface =
-            Interface { span, name: None, kind: InterfaceKind::Ethernet, addresses: Vec::new(), dhcp: None, mtu: None };
+        let mut interface = Interface::new(span, None, InterfaceKind::Ethernet);
         if matches!(text, "dhcp" | "auto") {
             interface.dhcp = Some(span);
         } else {
