@@ -19,6 +19,15 @@ pub(super) fn into_causes<'r>(workspace: &Workspace<'_>, mut raised: Vec<Raised<
         seen.insert((rule.id, workspace.original(span.file), span.range(), finding.message.clone()))
     });
 
+    // So has a line that goes into the outputs of several variants.
+    let mut first_variants = FxHashMap::default();
+    raised.retain(|Raised { rule, finding, .. }| {
+        let span = finding.labels[0].span;
+        let key = (rule.id, sources.written_at(span), sources.variables_behind(span), finding.message.clone());
+        let variant = sources.file(span.file).variant();
+        *first_variants.entry(key).or_insert(variant) == variant
+    });
+
     let mut root_causes = FxHashMap::<usize, Vec<(&str, &[&str])>>::default();
     for cause in raised.iter().filter(|raised| !raised.finding.explains.is_empty()) {
         root_causes.entry(cause.site).or_default().push((cause.rule.id, cause.finding.explains));

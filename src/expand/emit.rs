@@ -71,7 +71,14 @@ impl Writer {
                     let inner = if value.items().is_empty() { margin + 2 } else { margin };
                     self.out.push_str(if is_block { ":\n" } else { ": " });
                     indent(self, if is_block { inner } else { 0 });
-                    self.block(value, inner)?;
+                    // A value that has no text of its own leads back to its key.
+                    match (value, key.place()) {
+                        (Value::Null, Some(place)) => self.out.push(&Traced::written("null\n", place)),
+                        (Value::Text(text), Some(place)) if text.is_empty() => {
+                            self.out.push(&Traced::written("\"\"\n", place));
+                        }
+                        _ => self.block(value, inner)?,
+                    }
                 }
             }
             Value::Text(text) if fits_a_block(text.as_str()) => {

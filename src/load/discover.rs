@@ -37,7 +37,11 @@ pub fn read_all<'a>(
     for given in paths {
         let cannot = |error: io::Error| Error::cannot("read", given, error.kind());
         match files.kind(given).map_err(cannot)? {
-            Kind::Folder => found.extend(walk(files, given, &roots, excluded).map_err(cannot)?),
+            Kind::Folder => {
+                found.extend(walk(files, given, &roots, excluded).map_err(cannot)?);
+                let (top, excluded) = (files.working_folder().relative(given), excluded.clone());
+                sources.note_search(move |path| is_walked(path, &top, &excluded));
+            }
             Kind::File => {
                 found.push(Found {
                     on_disk: given.clone(),
@@ -125,6 +129,17 @@ fn walk(files: &dyn FileSystem, folder: &Path, roots: &[PathBuf], excluded: &Pat
         Some(Found { on_disk, path, way })
     };
     Ok(files.walk(folder, Box::new(enters))?.into_iter().filter_map(found).collect())
+}
+
+/// Whether a walk of `top` would come upon a file or folder at this path.
+fn is_walked(path: &str, top: &str, excluded: &Patterns) -> bool {
+    Path::new(path).strip_prefix(top).is_ok_and(|inside| {
+        !inside.starts_with("..")
+            && inside.is_relative()
+            && !inside.ancestors().any(is_skipped_folder)
+            && !is_skipped(path.rsplit('/').next().unwrap_or(path))
+            && !excluded.fits(path, true)
+    })
 }
 
 /// Reads the small files, and of the large ones only those that something is likely to want.

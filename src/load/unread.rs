@@ -55,13 +55,22 @@ pub(super) fn find(
         let is_whole = !document.facts.clusters.is_empty() || !is_partial(document.kind());
         for file in document.files.iter().map(|&(id, _)| sources.file(id)) {
             *read.entry(on_disk(file.id)).or_default() |= is_whole;
+            // The patches that went into a deployed resource were read with it.
+            if let Some(origin) = file.origin.as_ref().filter(|_| !file.hubs().is_empty()) {
+                for run in origin.segments.chunk_by(|a, b| a.from.file == b.from.file) {
+                    *read.entry(sources.written_at(run[0].from).file).or_default() |= is_whole;
+                }
+            }
             let variables =
                 file.origin.iter().flat_map(|origin| &origin.segments).flat_map(|segment| &segment.variables);
             used.extend(
                 variables.map(|&span| sources.written_at(span)).map(|span| line_of(sources.file(span.file), span)),
             );
             if let Some((span, reason)) = holes(file).or_else(|| unrendered(file)) {
-                accounted.entry(on_disk(file.id)).or_insert((sources.written_at(span), reason));
+                // Another file, such as a patch, may have made the hole.
+                let source = sources.file(on_disk(file.id));
+                let span = Some(sources.written_at(span)).filter(|span| span.file == source.id);
+                accounted.entry(source.id).or_insert((span.unwrap_or_else(|| source.first_line()), reason));
             }
         }
     }
@@ -99,13 +108,14 @@ fn is_partial(kind: &str) -> bool {
 }
 
 pub fn ends_the_reading(defect: &Defect) -> bool {
-    const CODES: [&str; 7] = [
+    const CODES: [&str; 8] = [
         "file/linked-outside",
         "file/merge-conflict",
         "file/mostly-refused",
         "file/nul-bytes",
         "file/pasted-spaces",
         "jinja/not-rendered",
+        "kustomize/not-read",
         "openshift-install/wrapped-in-shell",
     ];
     matches!(defect.effect, Effect::OverLimit | Effect::Unreadable | Effect::Unread) || CODES.contains(&defect.code)

@@ -17,7 +17,12 @@ pub fn outputs<'a>(workspace: &Workspace<'a>, path: &str) -> Result<Vec<&'a File
         paths.any(|own| own == path || (is_inside(own) && checked.contains(&file.id)))
     };
     let is_output = |file: &&File| file.origin.as_ref().is_some_and(|origin| origin.deployed_as.is_some());
-    let mut outputs: Vec<_> = sources.iter().filter(is_output).filter(is_wanted).collect();
+    // A build also holds the files that it leaves as they are.
+    let is_built = |file: &&File| {
+        file.hubs().iter().any(|&hub| sources.file(hub).path == path) && (is_output(file) || checked.contains(&file.id))
+    };
+    let mut outputs: Vec<_> =
+        sources.iter().filter(|file| (is_output(file) && is_wanted(file)) || is_built(file)).collect();
     outputs.sort_by_key(|file| (file.variant(), &file.path));
     let mut defects = documents.iter().flat_map(|document| &document.facts.defects);
     match defects.find(|defect| sources.file(defect.span().file).path == path) {

@@ -23,6 +23,7 @@ pub struct File {
     pub is_tracked: bool,
     /// Where the text came from, if it is not a file on disk.
     pub origin: Option<Origin>,
+    pub(super) hubs: OnceLock<Vec<FileId>>,
     pub(super) secrets: Mutex<Vec<Range<usize>>>,
     pub(super) line_starts: OnceLock<Vec<usize>>,
 }
@@ -58,6 +59,21 @@ impl File {
 
     pub fn variant(&self) -> Option<&Variant> {
         self.origin.as_ref()?.variant.as_ref()
+    }
+
+    /// The outermost kustomizations that deploy it, in order. What one of them reaches goes to one hub.
+    pub fn hubs(&self) -> &[FileId] {
+        self.hubs.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether its folder has a kustomization, and none deploys it.
+    pub fn is_left_out(&self) -> bool {
+        self.hubs.get().is_some_and(Vec::is_empty)
+    }
+
+    /// Only the first call counts.
+    pub fn set_hubs(&self, hubs: Vec<FileId>) {
+        self.hubs.get_or_init(|| hubs);
     }
 
     /// The last part of [`Self::deployed_path`].

@@ -9,9 +9,28 @@ use super::{Encoding, Error, File, FileId, Origin, Span, Unread};
 #[derive(Debug, Default)]
 pub struct Sources {
     files: boxcar::Vec<File>,
+    searches: boxcar::Vec<Search>,
+}
+
+/// Says of a path whether a walk would have found a file there.
+struct Search(Box<dyn Fn(&str) -> bool + Send + Sync>);
+
+impl std::fmt::Debug for Search {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Search")
+    }
 }
 
 impl Sources {
+    pub fn note_search(&self, covers: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        self.searches.push(Search(Box::new(covers)));
+    }
+
+    /// Whether a file at this path would be among the inputs, so that its absence means something.
+    pub fn was_searched_for(&self, path: &str) -> bool {
+        self.searches.iter().any(|(_, search)| search.0(path))
+    }
+
     pub fn add(&self, path: String, bytes: Vec<u8>) -> &File {
         self.add_from_disk(path, bytes, None, false)
     }
@@ -94,6 +113,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
         unread: None,
         is_tracked: false,
         origin: None,
+        hubs: OnceLock::new(),
         secrets: Mutex::default(),
         line_starts: OnceLock::new(),
     }

@@ -1,11 +1,23 @@
-//! Kustomize.
+//! Kustomize: what each outermost kustomization builds. `docs/kustomize.md` describes it for users.
 
-use super::expander::{Expander, Expansion, Inputs};
+mod absent;
+mod build;
+mod catalog;
+mod evaluate;
+mod expander;
+mod fields;
+mod generators;
+mod graph;
+mod json_patch;
+mod kustomization;
+mod merge;
+mod outputs;
+mod patches;
+mod replacements;
+mod resource;
+mod select;
+#[cfg(test)]
+mod tests;
+mod values;
 
-pub struct Kustomize;
-
-impl Expander for Kustomize {
-    fn expand<'a>(&self, _: &Inputs<'_, 'a>) -> Expansion<'a> {
-        Expansion::default()
-    }
-}
+pub use expander::Kustomize;

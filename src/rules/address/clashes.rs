@@ -11,7 +11,7 @@ use crate::infer::Install;
 use crate::rules::inventory::fleet::fleet;
 use crate::site::Name;
 use crate::site::fleet::FleetCluster;
-use crate::source::{FileId, Span, Spanned, spelling};
+use crate::source::{FileId, Sources, Span, Spanned, spelling};
 
 /// Words in a path that mark its files as made up.
 pub const SAMPLE_WORDS: [&str; 9] =
@@ -19,6 +19,7 @@ pub const SAMPLE_WORDS: [&str; 9] =
 
 pub struct Member<'a> {
     pub site: usize,
+    sources: &'a Sources,
     pub fleet: &'a FleetCluster,
     pub name: &'a Spanned<String>,
     pub base_domain: Option<&'a Name>,
@@ -29,11 +30,10 @@ pub struct Member<'a> {
 /// The clusters among which a value must be unique.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum UniqueWithin {
+    /// The kustomization that reaches them, or else the file that holds them.
     Hub(FileId),
     /// Nothing shows where they go. One that no kustomization lists beside others that are listed is retired.
-    Anywhere {
-        is_listed: bool,
-    },
+    Anywhere { is_listed: bool },
 }
 
 pub struct Clash<'m, T> {
@@ -58,6 +58,7 @@ pub fn members<'a>(installs: &[Install<'a>]) -> Vec<Member<'a>> {
         let file = install.sources.file(fleet.span.file);
         Some(Member {
             site,
+            sources: install.sources,
             fleet,
             name: cluster.name.as_ref()?,
             base_domain: cluster.base_domain.as_ref().map(|domain| &domain.value),
@@ -78,10 +79,14 @@ pub fn clashes<'m, T: Clone + Eq + Hash>(
         let anywhere =
             (!later.lies_among_samples).then_some(UniqueWithin::Anywhere { is_listed: !later.fleet.hubs.is_empty() });
         let mut rival = None;
-        for scope in later.fleet.hubs.iter().map(|&hub| UniqueWithin::Hub(hub)).chain(anywhere) {
+        let stream = (later.fleet.hubs.is_empty() && !later.lies_among_samples).then_some(later.fleet.span.file);
+        for scope in later.fleet.hubs.iter().copied().chain(stream).map(UniqueWithin::Hub).chain(anywhere) {
             let (first, span) = *firsts.entry((scope, claim.value.clone())).or_insert((later, claim.span));
             let is_one_hub = matches!(scope, UniqueWithin::Hub(_));
-            if first.site != later.site && span != claim.span && (is_one_hub || !first.is_variant_of(later)) {
+            // Overlays that take the value from one line of their base are alternatives.
+            let is_inherited = || later.place(span) == later.place(claim.span);
+            let are_rivals = || is_one_hub || !(first.is_variant_of(later) || is_inherited());
+            if first.site != later.site && span != claim.span && are_rivals() {
                 rival =
                     rival.or(Some((first, span, is_one_hub && !first.is_named_as_sample && !later.is_named_as_sample)));
             }
@@ -95,6 +100,10 @@ pub fn clashes<'m, T: Clone + Eq + Hash>(
 }
 
 impl Member<'_> {
+    fn place(&self, span: Span) -> (Span, Vec<Span>) {
+        (self.sources.written_at(span), self.sources.variables_behind(span))
+    }
+
     pub fn is_variant_of(&self, other: &Self) -> bool {
         self.name.value == other.name.value
             && self.base_domain.zip(other.base_domain).is_none_or(|(own, other)| own == other)

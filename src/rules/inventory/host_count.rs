@@ -72,6 +72,6 @@ mod tests {
     #[test]
     fn roles_and_hosts_may_be_left_to_the_hub() {
         Lab::example("fleet").drop_lines(HOSTS, "/role:").is_clean();
-        Lab::example("fleet").remove(HOSTS).is_clean();
+        Lab::example("fleet").write(HOSTS, "").is_clean();
     }
 }

@@ -39,6 +39,6 @@ mod tests {
     fn a_kustomization_may_set_the_namespace() {
         let lab = Lab::example("fleet").replace(TOWER, "namespace: tower", "namespace: sites");
         lab.warns(RULE.id, &["tower", "sites"]);
-        lab.append("kustomization.yaml", "namespace: tower\n").is_quiet(RULE.id);
+        lab.write("kustomization.yaml", "namespace: tower\nresources: [clusters/tower.yaml]\n").is_quiet(RULE.id);
     }
 }

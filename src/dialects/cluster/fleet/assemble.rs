@@ -16,7 +16,7 @@ use crate::formats::yaml::Node;
 use crate::policy::agent::AGENT;
 use crate::site::cluster::{Role, Setting};
 use crate::site::fleet::LooseEnd;
-use crate::source::Span;
+use crate::source::{Span, Spanned};
 
 const OVERRIDES: &str = "agent-install.openshift.io/install-config-overrides";
 
@@ -103,7 +103,7 @@ pub(super) fn linked<'a>(family: Family<'_, 'a>, index: &Index<'_, 'a>) -> Optio
         .next()?;
     let mut draft = Draft::new(root);
     // What no cluster takes and its kustomization leaves out describes no machine.
-    if root.kind != Kind::Network || !root.is_left_out {
+    if root.kind != Kind::Network || !root.is_left_out() {
         add_family(&mut draft, root, family, index);
     }
     Some(draft)
@@ -136,7 +136,7 @@ pub(super) fn add_family<'a>(
         .chain(members)
         .collect();
     all.iter().for_each(|resource| draft.admit(resource));
-    let admitted: FxHashSet<Span> = all.iter().map(|resource| resource.span).collect();
+    let admitted: FxHashSet<_> = all.iter().map(|resource| resource.identity()).collect();
     draft.fleet.loose_ends =
         family.loose_ends.into_iter().filter(|(from, _)| admitted.contains(from)).map(|(_, end)| end).collect();
 
@@ -153,7 +153,7 @@ pub(super) fn add_family<'a>(
     }
     for Pair { host, network } in pairs {
         if let (None, Some(Member { resource: network, .. })) = (host, network)
-            && network.is_left_out
+            && network.is_left_out()
             && root.is_listed()
         {
             draft.fleet.loose_ends.push(LooseEnd::Unlisted { config: network.title() });
@@ -234,10 +234,12 @@ fn without_variants<'r, 'a: 'r, T: Copy>(
     resource: impl Fn(T) -> &'r Resource<'a>,
 ) {
     members.sort_by_cached_key(|&member| Reverse(affinity(root, resource(member))));
-    let mut files = FxHashMap::default();
+    let (mut files, mut seen) = (FxHashMap::default(), FxHashSet::default());
     members.retain(|&member| {
         let own = resource(member);
-        own.name().is_none_or(|name| *files.entry((name.value, own.namespace())).or_insert(own.file.id) == own.file.id)
+        let is_first =
+            |name: Spanned<_>| *files.entry((name.value, own.namespace())).or_insert(own.file.id) == own.file.id;
+        seen.insert(own.span) && own.name().is_none_or(is_first)
     });
 }
 

@@ -1,6 +1,6 @@
 //! One cluster's document while it is put together.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resource::{Kind, Resource, Unread, first_declared};
 use super::validate;
@@ -19,6 +19,8 @@ pub(super) const KIND: &str = "fleet";
 pub(super) struct Draft<'a> {
     /// The root comes first.
     files: Vec<&'a File>,
+    /// The resources that were joined to form it.
+    admitted: Vec<Span>,
     pub cluster: Cluster,
     pub fleet: FleetCluster,
     pub facts: Facts,
@@ -28,6 +30,23 @@ pub(super) struct Draft<'a> {
     pub unknown_network_keys: FxHashSet<Span>,
     /// What the name of its image set suggests, which proves nothing.
     pub likely_release: Option<Release>,
+}
+
+/// Builds that make a cluster of the very same resources share it.
+pub(super) fn without_twins(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
+    let (mut kept, mut places) = (Vec::<Draft<'_>>::with_capacity(drafts.len()), FxHashMap::default());
+    for mut draft in drafts {
+        let is_copy = draft.fleet.hubs.len() < draft.files[0].hubs().len();
+        let mut admitted = std::mem::take(&mut draft.admitted);
+        admitted.sort_unstable();
+        let place =
+            if is_copy { *places.entry((draft.fleet.span, admitted)).or_insert(kept.len()) } else { kept.len() };
+        match kept.get_mut(place) {
+            Some(twin) => twin.fleet.hubs.append(&mut draft.fleet.hubs),
+            None => kept.push(draft),
+        }
+    }
+    kept
 }
 
 impl<'a> Draft<'a> {
@@ -42,7 +61,7 @@ impl<'a> Draft<'a> {
             Kind::Hosted | Kind::NodePool => Form::Hosted,
             _ => Form::Resources,
         };
-        let mut draft = Self::at(root.file, FleetCluster::new(form, root.span, &root.hubs));
+        let mut draft = Self::at(root.file, FleetCluster::new(form, root.span, root.hubs));
         if form == Form::Hosted {
             draft.cluster.method = Some(root.span.holding(Method::Hosted));
             draft.cluster.control_plane = Some(Setting { value: 0, span: root.span, is_default: true });
@@ -55,6 +74,7 @@ impl<'a> Draft<'a> {
         let cluster = Cluster { method: Some(fleet.span.holding(Method::AgentVip)), ..Cluster::at(fleet.span) };
         Self {
             files: vec![file],
+            admitted: Vec::new(),
             cluster,
             fleet,
             facts: Facts::default(),
@@ -90,6 +110,7 @@ impl<'a> Draft<'a> {
     /// Reads a resource as part of the cluster.
     pub fn admit(&mut self, resource: &Resource<'a>) {
         self.include(resource.file);
+        self.admitted.push(resource.span);
         self.keys_fit &= validate::keys(resource, &mut self.facts.defects);
     }
 

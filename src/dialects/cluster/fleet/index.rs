@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::nearest::{Candidates, Ref};
 use super::resource::{Kind, Resource};
 use crate::source::folders::under;
-use crate::source::{File, Sources};
+use crate::source::{File, FileId, Sources};
 
 pub(super) struct Index<'r, 'a> {
     pub sources: &'a Sources,
@@ -13,6 +13,7 @@ pub(super) struct Index<'r, 'a> {
     by_name: Candidates<'r, 'a, (Kind, &'r str, Namespace<'r>)>,
     by_folder: FxHashMap<(Kind, Scope<'r>, &'r str), Vec<Ref<'r, 'a>>>,
     by_listing: FxHashMap<(Kind, Scope<'r>, bool), Vec<Ref<'r, 'a>>>,
+    by_hub: FxHashMap<(Kind, Scope<'r>, FileId), Vec<Ref<'r, 'a>>>,
     /// Files that may hold a resource of any name.
     opaque: Vec<&'a File>,
 }
@@ -71,12 +72,14 @@ impl<'r, 'a> Index<'r, 'a> {
             by_name,
             by_folder: FxHashMap::default(),
             by_listing: FxHashMap::default(),
+            by_hub: FxHashMap::default(),
             opaque,
         };
         for resource in targets() {
             let (kind, scope) = (resource.kind, Scope::of(resource));
             index.by_folder.entry((kind, scope, resource.file.folder())).or_default().push(resource);
             index.by_listing.entry((kind, scope, resource.is_listed())).or_default().push(resource);
+            resource.hubs.iter().for_each(|&hub| index.by_hub.entry((kind, scope, hub)).or_default().push(resource));
         }
         index
     }
@@ -98,6 +101,9 @@ impl<'r, 'a> Index<'r, 'a> {
     }
 
     pub fn only_neighbour(&self, kind: Kind, from: Ref<'r, 'a>) -> Option<Ref<'r, 'a>> {
+        if let (true, &[hub]) = (from.is_alternative(), from.hubs) {
+            return self.by_hub.get(&(kind, Scope::of(from), hub)).filter(|all| all.len() == 1).map(|all| all[0]);
+        }
         let alike = self.by_listing.get(&(kind, Scope::of(from), from.is_listed())).into_iter().flatten();
         let beside = self.by_folder.get(&(kind, Scope::of(from), from.file.folder())).into_iter().flatten();
         let mut neighbours = alike.chain(beside.filter(|other| other.is_listed() != from.is_listed())).copied();

@@ -9,11 +9,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::hosts::macs;
 use super::index::{Index, Namespace, Scope, are_neighbours};
 use super::nearest::{Candidates, Ref};
-use super::resource::{Kind, Resource};
+use super::resource::{Identity, Kind, Resource};
 use super::selector::{own_labels, selects, wanted_labels};
 use crate::formats::yaml::{Entry, Node};
 use crate::site::fleet::LooseEnd;
-use crate::source::{Span, Spanned};
+use crate::source::Spanned;
 
 const INFRA_ENV_LABEL: &str = "infraenvs.agent-install.openshift.io";
 
@@ -26,7 +26,7 @@ pub(super) struct Family<'r, 'a> {
     pub hosts: Vec<Member<'r, 'a>>,
     pub networks: Vec<Member<'r, 'a>>,
     /// Each with the resource that it hangs from.
-    pub loose_ends: Vec<(Span, LooseEnd)>,
+    pub loose_ends: Vec<(Identity, LooseEnd)>,
 }
 
 /// A BareMetalHost or an NMStateConfig.
@@ -39,8 +39,8 @@ pub(super) struct Member<'r, 'a> {
 struct Linker<'i, 'r, 'a> {
     index: &'i Index<'r, 'a>,
     families: Vec<Family<'r, 'a>>,
-    /// The families of each resource, by the place of its `kind`. Variants may share a ClusterDeployment.
-    placed: FxHashMap<Span, Vec<usize>>,
+    /// The families of each resource. Variants may share a ClusterDeployment.
+    placed: FxHashMap<Identity, Vec<usize>>,
     /// For hosts that have no InfraEnv, by file.
     strays: IndexMap<&'a str, Family<'r, 'a>, FxBuildHasher>,
 }
@@ -49,8 +49,8 @@ pub(super) fn families<'r, 'a>(index: &Index<'r, 'a>) -> Vec<Family<'r, 'a>> {
     let mut linker = Linker { index, families: Vec::new(), placed: FxHashMap::default(), strays: IndexMap::default() };
     linker.pair_clusters();
     index.all(Kind::InfraEnv).for_each(|infra_env| linker.place_infra_env(infra_env));
-    let infra_envs: FxHashMap<Span, Option<Ref<'r, 'a>>> =
-        index.all(Kind::Host).filter_map(|host| Some((host.span, linker.place_host(host)?))).collect();
+    let infra_envs: FxHashMap<Identity, Option<Ref<'r, 'a>>> =
+        index.all(Kind::Host).filter_map(|host| Some((host.identity(), linker.place_host(host)?))).collect();
     linker.place_networks(&infra_envs);
     linker.families.extend(linker.strays.into_values());
     linker.families
@@ -58,16 +58,16 @@ pub(super) fn families<'r, 'a>(index: &Index<'r, 'a>) -> Vec<Family<'r, 'a>> {
 
 impl<'r, 'a> Linker<'_, 'r, 'a> {
     fn start_family(&mut self, head: Ref<'r, 'a>, family: Family<'r, 'a>) {
-        self.placed.entry(head.span).or_default().push(self.families.len());
+        self.placed.entry(head.identity()).or_default().push(self.families.len());
         self.families.push(family);
     }
 
     /// Changes the families of `parent`, or else that of the strays in `member`'s file.
     fn join(&mut self, member: Ref<'r, 'a>, parent: Option<Ref<'r, 'a>>, change: impl Fn(&mut Family<'r, 'a>)) {
-        match parent.and_then(|parent| self.placed.get(&parent.span)).cloned() {
+        match parent.and_then(|parent| self.placed.get(&parent.identity())).cloned() {
             Some(places) => {
                 places.iter().for_each(|&place| change(&mut self.families[place]));
-                self.placed.insert(member.span, places);
+                self.placed.insert(member.identity(), places);
             }
             None => change(self.strays.entry(&member.file.path).or_default()),
         }
@@ -80,11 +80,11 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
         name: Spanned<&str>,
         likely: Option<Ref<'r, 'a>>,
         is_proven: bool,
-    ) -> Option<(Span, LooseEnd)> {
+    ) -> Option<(Identity, LooseEnd)> {
         let is_open =
             self.index.is_open_around(from) || (likely.is_none() && self.index.is_generated(name.value, from));
         let (name, likely) = (name.map(str::to_owned), likely.map(Resource::title));
-        (!is_open).then_some((from.span, LooseEnd::Reference { kind: kind.name(), name, likely, is_proven }))
+        (!is_open).then_some((from.identity(), LooseEnd::Reference { kind: kind.name(), name, likely, is_proven }))
     }
 
     fn pair_clusters(&mut self) {
@@ -93,14 +93,15 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
         let install_of = |deployment: Ref<'r, 'a>| {
             index.find(Kind::Install, deployment.word(TO_INSTALL)?.value, deployment.namespace(), deployment)
         };
-        let mut claimants = FxHashMap::<Span, Vec<Ref<'r, 'a>>>::default();
+        let mut claimants = FxHashMap::<Identity, Vec<Ref<'r, 'a>>>::default();
         for deployment in index.all(Kind::Deployment) {
-            install_of(deployment).inspect(|install| claimants.entry(install.span).or_default().push(deployment));
+            install_of(deployment).inspect(|install| claimants.entry(install.identity()).or_default().push(deployment));
         }
         for install in index.all(Kind::Install) {
             let name = install.word("spec.clusterDeploymentRef.name");
             let named = name.and_then(|name| index.find(Kind::Deployment, name.value, install.namespace(), install));
-            let naming = || claimants.get(&install.span)?.iter().copied().find(|other| are_neighbours(install, other));
+            let naming =
+                || claimants.get(&install.identity())?.iter().copied().find(|other| are_neighbours(install, other));
             let unclaimed =
                 || index.only_neighbour(Kind::Deployment, install).filter(|other| install_of(other).is_none());
             let deployment = named.or_else(naming).or_else(unclaimed);
@@ -122,12 +123,14 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             }
             self.start_family(deployment.unwrap_or(install), family);
         }
-        let paired: FxHashSet<Span> = self.placed.keys().copied().collect();
+        let paired: FxHashSet<Identity> = self.placed.keys().copied().collect();
         let is_agent_based = |deployment: &Ref<'r, 'a>| {
             deployment.word("spec.clusterInstallRef.kind").is_some_and(|kind| kind.value == Kind::Install.name())
         };
-        for deployment in
-            index.all(Kind::Deployment).filter(|deployment| !paired.contains(&deployment.span)).filter(is_agent_based)
+        for deployment in index
+            .all(Kind::Deployment)
+            .filter(|deployment| !paired.contains(&deployment.identity()))
+            .filter(is_agent_based)
         {
             let missing = deployment.word(TO_INSTALL).filter(|_| install_of(deployment).is_none());
             let loose_ends = missing
@@ -148,10 +151,11 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
         let loose_end = name
             .filter(|_| named.is_none())
             .and_then(|name| self.dangling(infra_env, Kind::Deployment, name, deployment, false));
-        let parent = deployment.filter(|deployment| self.placed.contains_key(&deployment.span)).unwrap_or_else(|| {
-            self.start_family(infra_env, Family::default());
-            infra_env
-        });
+        let parent =
+            deployment.filter(|deployment| self.placed.contains_key(&deployment.identity())).unwrap_or_else(|| {
+                self.start_family(infra_env, Family::default());
+                infra_env
+            });
         self.join(infra_env, Some(parent), |family| {
             family.infra_envs.push(infra_env);
             family.loose_ends.extend(loose_end.clone());
@@ -176,7 +180,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
                 return None;
             }
             (None, _) => {
-                Some((host.span, LooseEnd::UnlabelledHost { host: host.title(), infra_env: infra_env?.title() }))
+                Some((host.identity(), LooseEnd::UnlabelledHost { host: host.title(), infra_env: infra_env?.title() }))
             }
         };
         self.join(host, infra_env, |family| {
@@ -187,9 +191,9 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
     }
 
     /// `infra_envs` has that of each host.
-    fn place_networks(&mut self, infra_envs: &FxHashMap<Span, Option<Ref<'r, 'a>>>) {
+    fn place_networks(&mut self, infra_envs: &FxHashMap<Identity, Option<Ref<'r, 'a>>>) {
         let index = self.index;
-        let hosts = index.all(Kind::Host).filter(|host| infra_envs.contains_key(&host.span));
+        let hosts = index.all(Kind::Host).filter(|host| infra_envs.contains_key(&host.identity()));
         let by_mac = Candidates::new(hosts.flat_map(|host| {
             macs(host).flat_map(move |mac| Namespace::of(host).map(|namespace| ((mac, namespace), host)))
         }));
@@ -203,7 +207,7 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             };
             let local =
                 by_mac.nearest(&in_namespaces(&Namespace::matching(network.namespace())), network, |_| true).pop();
-            let is_taken = |host: Ref<'r, 'a>| infra_envs[&host.span].is_some_and(takes);
+            let is_taken = |host: Ref<'r, 'a>| infra_envs[&host.identity()].is_some_and(takes);
             let host = local.or_else(|| by_mac.nearest(&in_namespaces(&[Namespace::Any]), network, is_taken).pop());
 
             let (scope, labels) = (Scope::of(network), || own_labels(network).iter().map(label).map(Some));
@@ -213,14 +217,14 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             };
             // A label alone does not bring to a hub what its kustomization never reaches.
             let reaches = |infra_env: Ref<'r, 'a>| {
-                let is_apart = network.is_left_out || Scope::of(infra_env) != scope;
+                let is_apart = network.is_left_out() || Scope::of(infra_env) != scope;
                 takes(infra_env) && (network.is_listed() || !infra_env.is_listed() || !is_apart)
             };
             let selecting =
                 || by_label.nearest(&Vec::from_iter(labels().map(|label| (label, None))), network, reaches).pop();
             let neighbour = || by_scope.nearest(&[scope], network, is_neighbour).pop();
             let infra_env = match host {
-                Some(host) => infra_envs[&host.span],
+                Some(host) => infra_envs[&host.identity()],
                 None => selecting_neighbour().or_else(selecting).or_else(neighbour),
             };
             self.join(host.filter(|_| infra_env.is_none()).unwrap_or(network), infra_env, |family| {

@@ -6,7 +6,6 @@ mod draft;
 mod hosted;
 mod hosts;
 mod index;
-mod kustomize;
 mod link;
 mod nearest;
 mod overrides;
@@ -25,7 +24,6 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::source::{File, FileId};
 use draft::{Draft, KIND};
 use index::Index;
-use kustomize::Kustomizations;
 use resource::Resource;
 
 pub const DIALECTS: &[Dialect] = &[Dialect { kind: KIND, stage: Stage::Clusters, recognise, load, ..Dialect::DEFAULT }];
@@ -42,12 +40,9 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    let kustomizations = Kustomizations::read(inputs);
-    let whole_files = files.par_iter().filter(|file| !kustomizations.is_patch(file));
-    let (resources, unread): (Vec<_>, Vec<_>) = whole_files.map(|&file| resource::read(file)).unzip();
-    let mut resources: Vec<Resource<'a>> = resources.into_iter().flatten().collect();
-    kustomizations.apply(&mut resources);
-    let (fragments, resources): (Vec<_>, Vec<_>) = resources.into_iter().partition(Resource::is_fragment);
+    let (resources, unread): (Vec<_>, Vec<_>) = files.par_iter().map(|&file| resource::read(file)).unzip();
+    let resources = resources.into_iter().flatten().flat_map(Resource::one_for_each_hub);
+    let (fragments, resources): (Vec<_>, Vec<_>) = resources.partition(Resource::is_fragment);
     let unread: Vec<_> = unread.into_iter().flatten().collect();
 
     let index = Index::new(inputs.sources, &resources, unread.iter().map(|unread| unread.file));
@@ -58,6 +53,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     drafts.par_extend(families.into_par_iter().filter_map(|family| assemble::linked(family, &index)));
     drafts.extend(unread.into_iter().map(Draft::of_unread));
     drafts.extend(fragments.iter().map(Draft::of_fragment));
+    let drafts = draft::without_twins(drafts);
 
     let roots: FxHashSet<FileId> = drafts.iter().map(Draft::root).collect();
     drafts.into_iter().map(|draft| draft.finish(&roots)).collect()

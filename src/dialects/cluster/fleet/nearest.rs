@@ -14,8 +14,9 @@ pub(super) type Ref<'r, 'a> = &'r Resource<'a>;
 pub(super) fn affinity(a: &Resource<'_>, b: &Resource<'_>) -> impl Ord + use<> {
     let shared = a.file.folder().split('/').zip(b.file.folder().split('/')).take_while(|(a, b)| a == b).count();
     (
-        a.file.id == b.file.id,
+        a.file.id == b.file.id && a.hubs == b.hubs,
         shares_hub(a, b),
+        a.file.variant() == b.file.variant(),
         a.is_listed() == b.is_listed(),
         shared,
         a.file.folder() == b.file.folder(),
@@ -35,9 +36,18 @@ pub(super) struct Candidates<'r, 'a, K> {
 /// What resources may have in common, in the order in which `affinity` weighs it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Circle {
-    File(FileId),
+    /// With the hub, which tells copies apart.
+    File(FileId, Option<FileId>),
     Hub(FileId),
+    /// Only its own build can take it in place of another's.
+    Alternative,
     Listed(bool),
+}
+
+impl Circle {
+    fn of_file(resource: &Resource<'_>) -> Self {
+        Self::File(resource.file.id, resource.hubs.first().copied())
+    }
 }
 
 impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
@@ -45,7 +55,9 @@ impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
         let mut lists = FxHashMap::<_, Vec<_>>::default();
         for (key, resource) in keyed {
             let hubs = resource.hubs.iter().copied().map(Circle::Hub);
-            for circle in hubs.chain([Circle::File(resource.file.id), Circle::Listed(resource.is_listed())]) {
+            let widest =
+                if resource.is_alternative() { Circle::Alternative } else { Circle::Listed(resource.is_listed()) };
+            for circle in hubs.chain([Circle::of_file(resource), widest]) {
                 lists.entry((key, circle)).or_default().push(resource);
             }
         }
@@ -55,9 +67,10 @@ impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
     /// Those of the greatest `affinity` among all that have one of the keys and fit, in the order of the files.
     pub fn nearest(&self, keys: &[K], from: &Resource<'_>, fits: impl Fn(Ref<'r, 'a>) -> bool) -> Vec<Ref<'r, 'a>> {
         let hubs: Vec<_> = from.hubs.iter().copied().map(Circle::Hub).collect();
-        let listed = from.is_listed();
-        for circles in [&[Circle::File(from.file.id)], &hubs[..], &[Circle::Listed(listed)], &[Circle::Listed(!listed)]]
-        {
+        let listed = &[Circle::Listed(true), Circle::Alternative][..if from.is_alternative() { 1 } else { 2 }];
+        let unlisted = &[Circle::Listed(false)][..];
+        let (alike, unlike) = if from.is_listed() { (listed, unlisted) } else { (unlisted, listed) };
+        for circles in [&[Circle::of_file(from)], &hubs[..], alike, unlike] {
             let pairs = circles.iter().flat_map(|&circle| keys.iter().map(move |&key| (key, circle)));
             let lists: Vec<_> = pairs.filter_map(|pair| self.lists.get(&pair)).collect();
             for folder in ancestors(from.file.folder()) {
@@ -89,15 +102,9 @@ mod tests {
             for number in 0..=seed {
                 let folder: String = (0..rng.u8(..4)).map(|_| ["a/", "a-b/", "c/"][rng.usize(..3)]).collect();
                 let file = sources.add(format!("{folder}{number}.yaml"), "ab".into());
-                let hubs: Vec<_> = hubs.into_iter().filter(|_| rng.u8(..3) == 0).collect();
-                let resource = |span| Resource {
-                    file,
-                    kind: Kind::Host,
-                    span,
-                    node: Node::unknown(span),
-                    is_left_out: false,
-                    hubs: hubs.clone(),
-                };
+                file.set_hubs(hubs.into_iter().filter(|_| rng.u8(..3) == 0).collect());
+                let resource =
+                    |span| Resource { file, kind: Kind::Host, span, node: Node::unknown(span), hubs: file.hubs() };
                 resources.extend([file.span(0..1), file.span(1..2)].map(resource));
             }
             resources.sort_by_key(|resource| &resource.file.path);

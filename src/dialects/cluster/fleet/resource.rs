@@ -33,7 +33,7 @@ const KINDS: [(Kind, &str, &str); 10] = [
     (Kind::NodePool, "NodePool", "hypershift.openshift.io"),
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Resource<'a> {
     pub file: &'a File,
     pub kind: Kind,
@@ -41,10 +41,11 @@ pub(super) struct Resource<'a> {
     pub span: Span,
     pub node: Node,
     /// The outermost kustomizations that reach it.
-    pub hubs: Vec<FileId>,
-    /// Its folder has a kustomization, and none reaches it.
-    pub is_left_out: bool,
+    pub hubs: &'a [FileId],
 }
+
+/// Tells resources apart, and also the copies of one that go to different hubs.
+pub(super) type Identity = (Span, Option<FileId>);
 
 /// A file of which some or all could not be read.
 pub(super) struct Unread<'a> {
@@ -147,7 +148,29 @@ impl<'a> Resource<'a> {
             values.for_each(|entry| file.mark_secret(entry.value.span));
         }
         let kind = Kind::of(&node)?;
-        Some(Self { file, kind, span: name.span, node, hubs: Vec::new(), is_left_out: false })
+        Some(Self { file, kind, span: name.span, node, hubs: file.hubs() })
+    }
+
+    /// Each build may put other resources beside one that it shares, so each gets a copy to join to those.
+    pub fn one_for_each_hub(self) -> Vec<Self> {
+        if self.hubs.len() < 2 || matches!(self.kind, Kind::ClusterInstance | Kind::SiteConfig | Kind::ImageSet) {
+            return vec![self];
+        }
+        self.hubs.chunks(1).map(|hubs| Self { hubs, ..self.clone() }).collect()
+    }
+
+    pub fn identity(&self) -> Identity {
+        (self.span, self.hubs.first().copied())
+    }
+
+    /// Whether it is one build's form of something that other builds have too.
+    pub fn is_alternative(&self) -> bool {
+        self.is_listed() && (self.file.variant().is_some() || self.hubs.len() < self.file.hubs().len())
+    }
+
+    /// Whether its folder has a kustomization, and none reaches it.
+    pub fn is_left_out(&self) -> bool {
+        self.file.is_left_out()
     }
 
     pub fn spec(&self) -> &Node {

@@ -133,23 +133,6 @@ fn the_general_rules_apply() {
 }
 
 #[test]
-fn what_a_patch_touches_is_unknown() {
-    let broken = lab().replace(TOWER, "10.51.0.0/24", "to-be-patched");
-    let merge = "apiVersion: siteconfig.open-cluster-management.io/v1alpha1\nkind: ClusterInstance\nmetadata: {name: tower}\n\
-        spec:\n  machineNetwork: [{cidr: 10.51.0.0/24}]\n";
-    let changes = [
-        "patches: [{path: patch.yaml}]\n",
-        "patches:\n- target: {kind: ClusterInstance}\n  patch: '[{op: replace, path: /spec/machineNetwork/0/cidr, value: x}]'\n",
-        "replacements: [{targets: [{select: {name: tower}, fieldPaths: [spec.machineNetwork.0.cidr]}]}]\n",
-    ];
-    for change in changes {
-        broken.clone().write("patch.yaml", merge).append("kustomization.yaml", change).is_clean();
-    }
-    let for_another = changes[2].replace("tower", "dock");
-    broken.append("kustomization.yaml", &for_another).errs(REFUSED, &["to-be-patched"]);
-}
-
-#[test]
 fn a_template_is_unknown() {
     let value = lab().replace(TOWER, "bootMACAddress: 52:54:00:51:00:11", "bootMACAddress: {{ .Values.mac }}");
     value.is_quiet(REFUSED);
@@ -160,8 +143,12 @@ fn a_template_is_unknown() {
 }
 
 #[test]
-fn kustomizations_that_list_each_other_end() {
-    lab().append("clusters/yard/kustomization.yaml", "- ../..\n").is_clean();
+fn the_clusters_of_one_stream_go_to_one_hub() {
+    let tower = lab().read(TOWER);
+    let twin = tower.replace("tower", "mast").replace("10.59.1.", "10.59.2.");
+    let apart = Lab::empty().write("a.yaml", tower).write("b.yaml", twin.clone());
+    apart.warns("address/mac-in-two-clusters", &[]);
+    apart.remove("b.yaml").append("a.yaml", &format!("---\n{twin}")).errs("address/mac-in-two-clusters", &[]);
 }
 
 #[test]
@@ -210,7 +197,7 @@ fn a_proxy_needs_a_scheme() {
 fn an_old_hub_passes_over_keys_that_nmstate_does_not_know() {
     let lab = lab().replace(NETWORKS, "type: ethernet", "type: ethernet\n      macAddress: any");
     lab.errs(REFUSED, &["macAddress"]);
-    let named = lab.clone().remove("release.yaml").replace_all(CLUSTER, "stable", "img4.11.2-x86-64");
+    let named = lab.clone().write("release.yaml", "").replace_all(CLUSTER, "stable", "img4.11.2-x86-64");
     named.is_quiet(REFUSED);
     let old = lab.replace_all("release.yaml", ":4.18.20", ":4.11.20");
     old.is_quiet(REFUSED);

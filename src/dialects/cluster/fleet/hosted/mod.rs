@@ -14,15 +14,15 @@ use super::draft::Draft;
 use super::index::{Index, Namespace};
 use super::link::Family;
 use super::nearest::{Candidates, Ref};
-use super::resource::{Kind, Resource};
+use super::resource::{Identity, Kind, Resource};
 use crate::site::cluster::Role;
 use crate::site::fleet::LooseEnd;
-use crate::source::Span;
 
 /// Takes from `families` the pools of hosts that only one hosted cluster can mean.
 pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<'r, 'a>>) -> Vec<Draft<'a>> {
     let mut hosts = claim_hosts(index, families);
-    let (mut pools, mut loose_ends) = (FxHashMap::<Span, Vec<_>>::default(), FxHashMap::<Span, Vec<_>>::default());
+    let (mut pools, mut loose_ends) =
+        (FxHashMap::<Identity, Vec<_>>::default(), FxHashMap::<Identity, Vec<_>>::default());
     let mut drafts = Vec::new();
     for pool in index.all(Kind::NodePool) {
         let name = pool.word("spec.clusterName");
@@ -33,8 +33,8 @@ pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<
             LooseEnd::Reference { kind: Kind::Hosted.name(), name, likely, is_proven: false }
         });
         if let Some(cluster) = cluster {
-            pools.entry(cluster.span).or_default().push(pool);
-            loose_ends.entry(cluster.span).or_default().extend(loose_end);
+            pools.entry(cluster.identity()).or_default().push(pool);
+            loose_ends.entry(cluster.identity()).or_default().extend(loose_end);
         } else {
             let mut draft = Draft::new(pool);
             pools::read(&mut draft, &[pool]);
@@ -44,22 +44,25 @@ pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<
     }
     for resource in index.all(Kind::Hosted) {
         let mut draft = Draft::new(resource);
-        if let Some(family) = hosts.remove(&resource.span) {
+        if let Some(family) = hosts.remove(&resource.identity()) {
             assemble::add_family(&mut draft, resource, family, index);
         }
         for machine in &mut draft.facts.machines {
             machine.roles = vec![machine.span.holding(Role::Worker)];
         }
         cluster::read(&mut draft, resource);
-        pools::read(&mut draft, &pools.remove(&resource.span).unwrap_or_default());
-        draft.fleet.loose_ends.extend(loose_ends.remove(&resource.span).unwrap_or_default());
+        pools::read(&mut draft, &pools.remove(&resource.identity()).unwrap_or_default());
+        draft.fleet.loose_ends.extend(loose_ends.remove(&resource.identity()).unwrap_or_default());
         drafts.push(draft);
     }
     drafts
 }
 
-/// By the cluster's place. Hosts that several clusters draw from stay a site of their own.
-fn claim_hosts<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<'r, 'a>>) -> FxHashMap<Span, Family<'r, 'a>> {
+/// By the cluster. Hosts that several clusters draw from stay a site of their own.
+fn claim_hosts<'r, 'a>(
+    index: &Index<'r, 'a>,
+    families: &mut Vec<Family<'r, 'a>>,
+) -> FxHashMap<Identity, Family<'r, 'a>> {
     let keys = |cluster: Ref<'r, 'a>| {
         let namespace = cluster.word("spec.platform.agent.agentNamespace").map(|namespace| namespace.value);
         let is_agent = cluster.spec().at("platform.agent").is_some();
@@ -80,9 +83,9 @@ fn claim_hosts<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<'r, 'a>>
         let [only] = by_namespace.nearest(&Namespace::matching(head.namespace()), head, fits)[..] else { return None };
         let is_for_another =
             head.word("spec.clusterRef.name").is_some_and(|it| only.name().is_some_and(|own| own.value != it.value));
-        (family.install.is_none() && family.deployment.is_none() && !is_for_another).then_some(only.span)
+        (family.install.is_none() && family.deployment.is_none() && !is_for_another).then_some(only.identity())
     };
-    let mut claimed = FxHashMap::<Span, Family<'r, 'a>>::default();
+    let mut claimed = FxHashMap::<Identity, Family<'r, 'a>>::default();
     for family in std::mem::take(families) {
         let Some(cluster) = owner(&family) else {
             families.push(family);

@@ -1,0 +1,5 @@
+# All that one hub installs.
+resources:
+- release.yaml
+- overlays/dune
+- overlays/reef
