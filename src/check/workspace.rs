@@ -120,8 +120,10 @@ impl<'a> Workspace<'a> {
         let unread = self.unread().map(|own| format!("{} ({})", self.sources.file(own.span.file).path, own.reason));
         let unread = Some(spelling::and_list(unread)).filter(|list| !list.is_empty());
         let unread = unread.map(|list| format!(" Not understood: {list}.")).unwrap_or_default();
+        let missing = Some(spelling::and_list(&self.loaded.missing_variables)).filter(|list| !list.is_empty());
+        let missing = missing.map(|list| format!(" Templates lack {list}, which -e can supply.")).unwrap_or_default();
         Err(format!(
-            "nothing to check in `{}`.{unread} Looked, by content, for: {}.",
+            "nothing to check in `{}`.{unread}{missing} Looked, by content, for: {}.",
             places.join(", "),
             kinds.join(", ")
         )

@@ -46,8 +46,13 @@ pub fn releases<'a>(file: &'a File, charts: &Charts<'_, 'a>) -> impl Iterator<It
 fn release<'a>(file: &'a File, words: &[(String, Span)], charts: &Charts<'_, 'a>) -> Option<Release<'a>> {
     let is_shown_only = file.path.ends_with(".md") || file.path.ends_with(".adoc") || liveness::is_note(file);
     let mut release = Release { declared_in: Some(file), is_shown_only, ..Release::default() };
-    let traced =
-        |text: &str, at| if text.contains(['$', '<']) { Traced::hole(text, at) } else { Traced::written(text, at) };
+    let traced = |text: &str, at| {
+        if text.contains(['$', '<']) {
+            Traced::hole(text.trim_matches(['$', '{', '}']), at)
+        } else {
+            Traced::written(text, at)
+        }
+    };
     let (mut operands, mut paths, mut words) = (Vec::new(), Vec::new(), words.iter());
     while let Some((word, at)) = words.next().filter(|(word, _)| !word.starts_with('>')) {
         let (option, attached) = word.split_once('=').map_or((word.as_str(), None), |(a, b)| (a, Some((b, *at))));

@@ -9,7 +9,7 @@ use super::found::{self, Vocabulary};
 use super::layers::Files;
 use super::release::Release;
 use super::render::{self, Member, Parsed, Rendered};
-use super::template::{Stop, as_entries};
+use super::template::{Stop, readable};
 use super::{argo, commands, given, kustomization};
 use crate::expand::budget::Budget;
 use crate::expand::draft::Draft;
@@ -19,7 +19,7 @@ use crate::expand::tree::Tree;
 use crate::expand::value::Value;
 use crate::finding::Defect;
 use crate::formats::yaml;
-use crate::source::{File, FileId, Sources, Span, Variant, liveness};
+use crate::source::{File, FileId, Span, Variant};
 
 /// A template with one of these words belongs to an install.
 const INSTALL_WORDS: [&str; 11] = [
@@ -209,8 +209,8 @@ impl<'a> Run<'_, 'a> {
                 continue;
             }
             let rendered = parsed.render(self.inputs.sources, &named, release, (&mut self.files, &mut budget));
-            let is_live = !release.files().next_back().is_some_and(|file| liveness::is_sample(&file.path));
-            has_others |= is_live && rendered.as_ref().is_none_or(|it| it.as_ref().is_ok_and(|it| it.filling.is_site));
+            has_others |= release.replaces_defaults()
+                && rendered.as_ref().is_none_or(|it| it.as_ref().is_ok_and(|it| it.filling.is_site));
             match rendered {
                 Some(Err(Stop { what, limit, at })) => {
                     return self.expansion.defects.push(Defect::over_limit(what, limit, at));
@@ -252,7 +252,7 @@ impl<'a> Run<'_, 'a> {
         for (source, text) in texts.into_iter().filter(|(_, text)| !text.as_str().trim().is_empty()) {
             let name = if source.name().contains(".y") { source.path.clone() } else { format!("{}.yaml", source.path) };
             let finish = |text| Draft::of(source, text, name.clone(), variant.clone()).finish(self.inputs.sources);
-            let file = readable(text).map(finish);
+            let file = readable(&text).map(finish);
             let defects = file.is_none().then(|| unchecked(source)).into_iter().collect();
             self.expansion.outputs.push(Output { source, file, defects, missing: filling.missing.clone() });
             if let Some(file) = file.filter(|file| is_relay && mentions(file, &["argoproj.io"])) {
@@ -275,13 +275,6 @@ fn variants(releases: &[&Release<'_>], own: &File) -> Vec<Option<Variant>> {
         variants.push((releases.len() > 1 || release.is_kustomized).then_some(variant));
     }
     variants
-}
-
-/// None if its holes keep the text from being YAML.
-fn readable(text: Traced) -> Option<Traced> {
-    let is_yaml =
-        |text: &Traced| yaml::parse(Sources::default().add(String::new(), text.as_str().into())).defect.is_none();
-    if !text.is_unknown() || is_yaml(&text) { Some(text) } else { Some(as_entries(&text)).filter(is_yaml) }
 }
 
 fn failure(at: Span, message: &Traced) -> Defect {

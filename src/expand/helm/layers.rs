@@ -96,6 +96,10 @@ impl Setting {
         Self { path: path.to_owned(), value }
     }
 
+    pub fn is_unknown(&self) -> bool {
+        self.value.text().is_some_and(Traced::is_unknown)
+    }
+
     pub fn apply(&self, values: &mut Value) {
         let Some(steps) = self.steps().filter(|steps| steps.len() <= limits::NESTING) else { return };
         *steps.into_iter().fold(values, |place, step| step.enter(place)) = self.value.clone();

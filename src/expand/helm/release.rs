@@ -2,7 +2,7 @@
 
 use super::layers::{Files, Setting, empty, laid_over};
 use crate::expand::value::Value;
-use crate::source::File;
+use crate::source::{File, liveness};
 
 #[derive(Clone, Default)]
 pub struct Release<'a> {
@@ -35,6 +35,13 @@ impl<'a> Release<'a> {
 
     pub fn files(&self) -> impl DoubleEndedIterator<Item = &'a File> {
         self.layers.iter().filter_map(|layer| if let Layer::File(file) = layer { Some(*file) } else { None })
+    }
+
+    /// Whether the chart's own values are only its defaults. A sample does not show that, and nor does a script that
+    /// lays nothing but its own arguments over them.
+    pub fn replaces_defaults(&self) -> bool {
+        let is_sample = self.files().next_back().is_some_and(|file| liveness::is_sample(&file.path));
+        !is_sample && (!self.layers.is_empty() || !self.settings.iter().any(Setting::is_unknown))
     }
 
     /// A file of secrets is often kept out of the repository, and what it would give becomes holes.

@@ -84,6 +84,7 @@ fn an_unfilled_chart_is_no_site_and_a_filled_one_is() {
     let filled = unfilled.write(DEFAULTS, format!("{}---\n{}", lab().read(DEFAULTS), lab().read(QUARRY)));
     filled.is_clean();
     assert_eq!(sites(&filled), BOTH[1..]);
+    assert!(sites(&filled.clone().write("a.sh", "helm install a chart --set name=$1\n")).contains(&BOTH[1].to_owned()));
     assert_eq!(sites(&filled.write(FOUNDRY, lab().read(FOUNDRY))), BOTH[..1]);
 }
 
@@ -95,14 +96,28 @@ fn a_value_that_is_not_given_is_a_hole_that_can_be_filled() {
     let chosen = lacking.variable("@sites/quarry.yaml");
     assert_eq!(sites(&chosen), BOTH[1..]);
     assert!(chosen.clone().variable("network.gateway=10.62.0.1").check().missing_variables.is_empty());
-    assert!(
-        chosen
-            .variable("hosts[0].address=10.26.0.11")
-            .check()
-            .findings
-            .iter()
-            .any(|it| it.message.contains("10.26.0.11"))
-    );
+    let moved = lab().variable("@sites/quarry.yaml").variable("hosts[0].address=10.26.0.11");
+    moved.errs("address/outside-machine-network", &["quarry-1"]);
+}
+
+#[test]
+fn a_vip_that_may_be_empty_is_no_fault_of_a_single_node() {
+    let lab = lab().remove(FOUNDRY).replace(TEMPLATE, "  nodes:", "  apiVIPs: ['{{ .Values.vip }}']\n  nodes:");
+    lab.is_clean();
+    lab.append(QUARRY, "vip: 10.62.0.5\n").errs("inventory/vips", &["single-node"]);
+}
+
+#[test]
+fn releases_keep_their_own_resources_whatever_they_are_called() {
+    let hub = Lab::example("fleet");
+    let (mut lab, yard) = (Lab::empty().write("Chart.yaml", "name: yard\n"), "clusters/yard");
+    for name in ["cluster.yaml", "hosts.yaml", "networks.yaml"] {
+        let text = hub.read(&format!("{yard}/{name}")).replace("10.50.0.", "{{ .Values.network }}");
+        lab = lab.write(&format!("templates/{name}"), text);
+    }
+    let lab = lab.write("values-a.yaml", "network: 10.50.0.\n").write("values-b.yaml", "network: 10.99.0.\n");
+    lab.is_clean();
+    assert_eq!(sites(&lab).len(), 2);
 }
 
 #[test]

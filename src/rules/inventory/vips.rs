@@ -7,6 +7,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::fleet::{Form, Front};
+use crate::source::{Span, placeholder};
 use crate::site::machine::Machine;
 use crate::source::Spanned;
 
@@ -24,9 +25,12 @@ pub const RULE: Rule = Rule {
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let Some(fleet) = fleet(install).filter(|fleet| fleet.form != Form::Hosted) else { return Ok(()) };
     let front = fleet.front.ok_or("the number of nodes, or how the resources expand, is not known")?;
+    // What a template could not work out may be empty.
+    let is_given = |span: &Span| placeholder::hole(install.sources.text(*span).trim_matches(['"', '\''])).is_none();
+    let given: Vec<Span> = fleet.vips.iter().copied().filter(is_given).collect();
     let refused = |message: &str, cause: &str, advice: &str| {
-        let finding = Finding::error(message, *fleet.vips.first()?, "VIPs cannot be set with user-managed networking");
-        let others = fleet.vips.iter().map(|&span| (span, "nor can this"));
+        let finding = Finding::error(message, *given.first()?, "VIPs cannot be set with user-managed networking");
+        let others = given.iter().map(|&span| (span, "nor can this"));
         Some(
             finding
                 .labels(others)

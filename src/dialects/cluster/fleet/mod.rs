@@ -15,6 +15,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod variants;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -45,11 +46,18 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let (fragments, resources): (Vec<_>, Vec<_>) = resources.partition(Resource::is_fragment);
     let unread: Vec<_> = unread.into_iter().flatten().collect();
 
+    let (resources, variants) = variants::apart(resources);
     let index = Index::new(inputs.sources, &resources, unread.iter().map(|unread| unread.file));
     let mut drafts: Vec<Draft<'_>> =
         resources.par_iter().flat_map_iter(|resource| assemble::declared(resource, &index)).collect();
     let mut families = link::families(&index);
     drafts.extend(hosted::clusters(&index, &mut families));
+    for own in &variants {
+        let index = Index::new(inputs.sources, own, unread.iter().map(|unread| unread.file));
+        let mut own_families = link::families(&index);
+        drafts.extend(hosted::clusters(&index, &mut own_families));
+        families.append(&mut own_families);
+    }
     drafts.par_extend(families.into_par_iter().filter_map(|family| assemble::linked(family, &index)));
     drafts.extend(unread.into_iter().map(Draft::of_unread));
     drafts.extend(fragments.iter().map(Draft::of_fragment));

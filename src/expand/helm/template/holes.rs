@@ -2,7 +2,8 @@
 
 use super::print::NIL;
 use crate::expand::traced::Traced;
-use crate::source::{Span, placeholder};
+use crate::formats::yaml;
+use crate::source::{Sources, Span, placeholder};
 
 /// A value that a template shows, and that no layer gives.
 #[derive(Clone, Debug)]
@@ -46,8 +47,15 @@ pub(super) fn for_branches(before: &str, texts: &[Traced], hole: &Traced) -> Tra
     out
 }
 
+/// None if its holes keep the text from being YAML.
+pub fn readable(text: &Traced) -> Option<Traced> {
+    let is_yaml =
+        |text: &Traced| yaml::parse(Sources::default().add(String::new(), text.as_str().into())).defect.is_none();
+    if !text.is_unknown() || is_yaml(text) { Some(text.clone()) } else { Some(as_entries(text)).filter(is_yaml) }
+}
+
 /// With each hole that has a line to itself made an entry of the mapping around it.
-pub fn as_entries(text: &Traced) -> Traced {
+fn as_entries(text: &Traced) -> Traced {
     let mut out = Traced::default();
     for line in text.as_str().split_inclusive('\n') {
         let content = line.trim();

@@ -15,6 +15,6 @@ mod strings;
 mod versions;
 
 pub use heap::record;
-pub use holes::as_entries;
+pub use holes::readable;
 pub use machine::{Machine, Stop};
 pub use numbers::with_floats;

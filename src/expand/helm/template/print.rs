@@ -117,7 +117,9 @@ fn formatted(call: &mut Call<'_>, flags: &str, verb: &str, value: &Value) -> Opt
     let lacking = width.saturating_sub(text.as_str().chars().count());
     Some(match flags {
         _ if flags.contains('-') => Traced::join([&text, &Traced::plain(" ".repeat(lacking))], &Traced::default()),
-        "0" if lacking > 0 && text.as_str().starts_with('-') => return None,
+        "0" if kind(value) == Some("int") && text.as_str().starts_with('-') => {
+            Traced::join([&text.slice(0..1), &text.slice(1..text.len())], &Traced::plain("0".repeat(lacking)))
+        }
         _ => {
             let padding = Traced::plain(if flags.is_empty() { " " } else { "0" }.repeat(lacking));
             Traced::join([&padding, &text], &Traced::default())

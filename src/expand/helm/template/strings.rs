@@ -6,6 +6,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::call::{Call, known, number, string, truth};
 use super::heap::VALUE_STEPS;
+use super::holes::readable;
 use super::print::{print, printf, show};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
@@ -74,7 +75,10 @@ fn reshaped(call: &mut Call<'_>, name: &str, subject: &Traced) -> Option<Traced>
             return Some(if changed == text { subject.clone() } else { call.made(changed) });
         }
         // A whole file may be in it, and its holes come back when it is decoded.
-        ("b64enc", [_]) if text.trim().contains('\n') || !subject.is_unknown() => return Some(subject.in_base64()),
+        ("b64enc", [_]) if text.trim().contains('\n') || !subject.is_unknown() => {
+            call.heap.spend(VALUE_STEPS * text.lines().count() + if subject.is_unknown() { text.len() } else { 0 })?;
+            return Some(readable(subject).as_ref().unwrap_or(subject).in_base64());
+        }
         _ if subject.is_unknown() => return None,
         ("b64dec", [_]) => return Some(call.made(String::from_utf8(STANDARD.decode(text).ok()?).ok()?)),
         ("title", [_]) => {
