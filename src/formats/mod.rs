@@ -5,6 +5,7 @@ pub mod boot_menu;
 pub mod dhcpd;
 pub mod dnsmasq;
 pub mod git_index;
+pub mod go_template;
 pub mod haproxy;
 pub mod head;
 pub mod hosts;

@@ -76,7 +76,7 @@ impl<'a> Vocabulary<'a> {
         };
         let all_keys = fits.then(|| yaml::loose_entries(file))?;
         let known: FxHashSet<&str> = all_keys.filter_map(|it| self.words.get(it.key.value.as_str()).copied()).collect();
-        (is_named || known.len() >= 3).then_some((is_named, known.len()))
+        (is_named || known.len() >= 3 || is_taken()).then_some((is_named, known.len()))
     }
 }
 

@@ -8,7 +8,6 @@ mod expander;
 mod filling;
 mod found;
 mod given;
-mod go_template;
 mod kustomization;
 mod layers;
 mod release;

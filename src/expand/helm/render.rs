@@ -10,10 +10,10 @@ use super::layers::{Files, empty, laid_over, without_nulls};
 use super::release::Release;
 use super::template::{Machine, Stop, record};
 use crate::expand::budget::Budget;
-use crate::expand::helm::go_template::{self, Mistake, Node, Template};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::finding::Defect;
+use crate::formats::go_template::{self, Mistake, Node, Template};
 use crate::source::{File, FileId, Sources, Span, limits, placeholder};
 
 /// Charts in one release, counting each use of a dependency.

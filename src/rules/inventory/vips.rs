@@ -7,9 +7,9 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::fleet::{Form, Front};
-use crate::source::{Span, placeholder};
 use crate::site::machine::Machine;
 use crate::source::Spanned;
+use crate::source::{Span, placeholder};
 
 pub const RULE: Rule = Rule {
     id: "inventory/vips",

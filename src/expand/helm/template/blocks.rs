@@ -7,9 +7,9 @@ use super::heap::VALUE_STEPS;
 use super::machine::{Machine, Scope, Stop, Variable, with_stack};
 use super::print::show;
 use super::{holes, numbers};
-use crate::expand::helm::go_template::{Arm, Node};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
+use crate::formats::go_template::{Arm, Node};
 use crate::source::{Span, limits};
 
 enum Flow {

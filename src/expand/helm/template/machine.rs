@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::heap::{Heap, STEPS};
 use super::holes::Blank;
-use crate::expand::helm::go_template::{Node, Pipeline};
 use crate::expand::traced::Traced;
 use crate::expand::value::{Map, Value};
+use crate::formats::go_template::{Node, Pipeline};
 use crate::source::{Sources, Span, placeholder};
 
 /// A limit that was passed.

@@ -8,9 +8,9 @@ use super::holes::Blank;
 use super::machine::{Machine, Scope, Stop, with_stack};
 use super::{lists, logic, maps, numbers, strings};
 use crate::expand::draft::Draft;
-use crate::expand::helm::go_template::{self, Operand, Pipeline, Term};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
+use crate::formats::go_template::{self, Operand, Pipeline, Term};
 use crate::source::Span;
 
 const METHODS: [&str; 6] = ["AsConfig", "AsMap", "Get", "GetBytes", "Glob", "Lines"];
