@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Install;
 use super::server::{Job, Proof, ProofKind, Server, Use};
+use crate::network::neighbours::are_neighbours;
 use crate::site::balancer::Bound;
 use crate::site::dns::Provenance;
 use crate::site::machine::Witness;
@@ -14,6 +15,9 @@ use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::{Host, Name};
 use crate::source::folders::machine_root;
 use crate::source::{Span, Spanned};
+
+/// Addresses that are taken of one server, which may have one for each of a thousand clusters.
+const MOST: usize = 8;
 
 pub(super) fn infer<'a>(install: &Install<'a>) -> Vec<Server<'a>> {
     let has_own_vips = !install.needs_balancer();
@@ -88,8 +92,6 @@ impl<'a> Servers<'a> {
                 server.programs.extend(fresh);
             }
         };
-        // A server for a thousand clusters may listen on a thousand addresses.
-        const MOST: usize = 8;
         for server in &site.name_servers {
             let leases = site.dhcp_servers.iter().filter(|other| other.span.file == server.span.file);
             let leases = leases.map(|other| other.span.holding(Job::DhcpServer));
@@ -150,6 +152,11 @@ fn uses(install: &Install<'_>) -> Vec<Use> {
     for (job, url) in mirrors.map(|url| (Job::Mirror, url)).chain(proxies.map(|url| (Job::Proxy, url))) {
         url.known().into_iter().for_each(|url| add(job, url.span.holding(&Host::of_url(url.value).0)));
     }
+    let is_near = |own: &Spanned<IpAddr>| {
+        install.nodes.iter().take(MOST).any(|node| node.address.is_some_and(|at| are_neighbours(at.value, own.value)))
+    };
+    let loaders = site.dhcp_servers.iter().flat_map(|server| server.boot_servers.iter().take(MOST).copied());
+    uses.extend(loaders.filter(is_near).map(|address| Use { job: Job::BootServer, address }));
     let fronts = install.names.iter().filter(|name| name.need.leads_to.is_some() && install.needs_balancer());
     uses.extend(fronts.flat_map(|name| name.answer.addresses()).map(|address| Use { job: Job::LoadBalancer, address }));
     for node in &install.nodes {

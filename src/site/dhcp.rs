@@ -17,6 +17,8 @@ pub struct DhcpServer {
     pub subnets: Vec<Subnet>,
     /// In file order, flawed and repeated ones included.
     pub reservations: Vec<Reservation>,
+    /// Where any of its clients is told to fetch its boot loader.
+    pub boot_servers: Vec<Spanned<IpAddr>>,
     /// A reserved address inside a range is kept from other clients.
     pub guards_reservations: bool,
     /// Of several reservations for one MAC, the last is used rather than the first.

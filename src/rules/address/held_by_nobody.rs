@@ -104,7 +104,7 @@ fn with_proof(finding: Finding, known: &Server<'_>) -> Finding {
 
 #[cfg(test)]
 mod tests {
-    use super::RULE;
+    use super::{Job, RULE};
     use crate::testing::Lab;
 
     fn apps_at(address: &str) -> Lab {
@@ -140,5 +140,18 @@ mod tests {
         };
         from("10.40.0.7:8080/master").warns(RULE.id, &["10.40.0.7", "10.40.0.2"]);
         from("10.40.0.2:8080/master").is_clean();
+    }
+
+    #[test]
+    fn so_is_the_address_from_which_dhcp_has_the_boot_loader_fetched() {
+        let from = |address| {
+            Lab::example("upi-static").replace("dnsmasq.conf", "pxelinux.0", &format!("pxelinux.0,,{address}"))
+        };
+        from("10.40.0.3").warns(RULE.id, &["10.40.0.3"]);
+        from("10.40.0.2").is_clean();
+        let served = Lab::bind().append("dhcp/dhcpd.conf", "next-server 10.30.0.6;\n");
+        served.install(|install| {
+            assert!(install.servers.iter().any(|own| own.name() == Some("registry") && own.jobs() == [Job::BootServer]))
+        });
     }
 }

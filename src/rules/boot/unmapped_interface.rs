@@ -96,6 +96,11 @@ mod tests {
             .warns("nmstate/needed-interface-down", &["bond0.70 rests on it"]);
         with("    - name: bond0.70", "    - {name: eno2, type: ethernet, state: down}\n    - name: bond0.70")
             .warns("nmstate/needed-interface-down", &["eno2"]);
+        with(
+            "    - name: bond0.70",
+            "    - {name: eno1, state: down}\n    - {name: eno2, state: down}\n    - name: bond0.70",
+        )
+        .is_clean();
         with("    - name: bond0.70", "    - {name: eno3, type: ethernet, state: down}\n    - name: bond0.70")
             .is_clean();
     }

@@ -83,6 +83,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         span: found.subnets.first().map_or_else(|| file.first_line(), |subnet| subnet.span),
         subnets: (0..found.subnets.len()).map(|index| subnet(&found, index, &ranges)).collect(),
         reservations: found.hosts.iter().map(|host| reservation(&found, host, &by_address, knows_subnets)).collect(),
+        boot_servers: std::mem::take(&mut found.boot_servers),
         guards_reservations: false,
         last_reservation_wins: false,
         silenced_names: None,

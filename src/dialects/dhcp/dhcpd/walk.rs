@@ -25,6 +25,7 @@ pub(super) struct Declarations<'a> {
     pub gaps: Vec<Gap>,
     /// An `allow booting` holds for clients that we cannot tell.
     pub may_allow_booting: bool,
+    pub boot_servers: Vec<Spanned<IpAddr>>,
     /// The first mistake; later ones often follow from it.
     pub defect: Option<Defect>,
     /// What dhcpd starts with, though it cannot be meant.
@@ -79,6 +80,7 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
         hosts: Vec::new(),
         gaps: Vec::new(),
         may_allow_booting: false,
+        boot_servers: Vec::new(),
         defect: None,
         doubts: Vec::new(),
         names: Names::default(),
@@ -179,6 +181,10 @@ impl<'a> Declarations<'a> {
                 }
             }
             ("option", _) => self.option(statement, place),
+            ("next-server", _) => {
+                let address = arguments.first().and_then(|word| Some(word.span.holding(dhcpd::address(word.text)?)));
+                self.boot_servers.extend(address);
+            }
             ("use-host-decl-names", _) => self.scopes.0[place.scope].uses_labels = is_on(),
             ("get-lease-hostnames", _) => self.scopes.0[place.scope].looks_up_names = is_on(),
             ("allow" | "deny" | "ignore", _) if !place.is_conditional => {

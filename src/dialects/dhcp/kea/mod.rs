@@ -46,6 +46,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         span: file.first_line(),
         subnets: Vec::new(),
         reservations: Vec::new(),
+        boot_servers: Vec::new(),
         guards_reservations: true,
         last_reservation_wins: false,
         silenced_names: None,

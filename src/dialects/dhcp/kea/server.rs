@@ -21,6 +21,7 @@ pub(super) fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defe
         for node in parent.list_at("subnet4").iter().chain(parent.list_at("subnet6")) {
             let scopes = [node, parent, global];
             let subnet = subnet(scopes, &mut defects);
+            server.boot_servers.extend(scopes.iter().find_map(|scope| scope.get("next-server")?.parsed().into_known()));
             defects.extend(repeated_subnet(node, &mut identities));
             defects.extend(node.list_at("reservations").iter().find_map(malformed_reservation));
             let first = server.reservations.len();

@@ -16,7 +16,7 @@ use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::dns::Provenance;
 use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host, Name};
-use crate::source::{Span, placeholder};
+use crate::source::{Span, Spanned, placeholder};
 
 const MODES: [&str; 9] =
     ["static", "proxy", "ra-only", "ra-names", "ra-stateless", "ra-advrouter", "slaac", "off-link", "deprecated"];
@@ -33,6 +33,7 @@ pub struct Dhcp<'a> {
     matched_tags: Vec<&'a str>,
     reserved: FxHashMap<IpAddr, Span>,
     repeats: Vec<Defect>,
+    boot_servers: Vec<Spanned<IpAddr>>,
     /// It leaves addresses to another server.
     is_proxy: bool,
 }
@@ -65,6 +66,13 @@ impl<'a> Dhcp<'a> {
             "dhcp-option" | "dhcp-option-force" => {
                 let is_known = self.offers.read(span, fields)?;
                 self.gaps.extend((!is_known).then(|| placeholder_gap(span)));
+            }
+            "dhcp-boot" => {
+                let third = fields
+                    .iter()
+                    .filter(|field| !field.value.starts_with("tag:") && !field.value.starts_with("net:"))
+                    .nth(2);
+                self.boot_servers.extend(third.and_then(|field| Some(field.span.holding(field.value.parse().ok()?))));
             }
             "read-ethers" => self.gaps.push(Gap { span, reason: "/etc/ethers is not read".to_owned() }),
             _ => self.matched_tags.extend(fields.iter().filter_map(|field| field.value.strip_prefix("set:"))),
@@ -218,6 +226,7 @@ impl<'a> Dhcp<'a> {
             span,
             subnets,
             reservations,
+            boot_servers: self.boot_servers,
             guards_reservations: true,
             last_reservation_wins: true,
             silenced_names: None,

@@ -155,7 +155,14 @@ impl<'a> Links<'a> {
             let parent = link.parent().and_then(|parent| self.by_name.get(parent.value));
             parent.into_iter().chain([&index]).for_each(|&carrier| needed[carrier] = Some(index));
         }
-        let of_bonds = self.members.iter().filter(|&&(_, owner)| self.links[owner].kind == Some("bond"));
+        // Working hosts declare every port as down and leave it to the bond to raise them, so only a lone one is a slip.
+        let is_up = |name: &str| self.get(name).is_none_or(|port| port.off.is_none());
+        let with_port_up: FxHashSet<usize> =
+            self.members.iter().filter(|(name, _)| is_up(name.value)).map(|&(_, owner)| owner).collect();
+        let of_bonds = self
+            .members
+            .iter()
+            .filter(|&(_, owner)| self.links[*owner].kind == Some("bond") && with_port_up.contains(owner));
         let ports: Vec<_> =
             of_bonds.filter_map(|&(name, owner)| Some((*self.by_name.get(name.value)?, needed[owner]?))).collect();
         let parents = needed.iter().enumerate().filter_map(|(carrier, user)| Some((carrier, (*user)?)));
