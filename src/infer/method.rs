@@ -3,6 +3,7 @@
 use crate::group::Group;
 use crate::settings::Stated;
 use crate::site::Site;
+use crate::site::balancer::MemberPort;
 use crate::site::cluster::Method;
 
 /// Platforms on which the user may bring the infrastructure. On the others the installer makes it.
@@ -17,6 +18,19 @@ fn is_one_machine(site: &Site<'_>) -> bool {
     only.is_some() && members.peek().is_some() && members.all(|member| member == only)
 }
 
+/// A balancer that only picks among APIs by name, and knows nothing of machine configs, only lets outsiders in.
+fn is_only_a_gateway(site: &Site<'_>) -> bool {
+    let listeners = || site.balancers.iter().flat_map(|balancer| &balancer.listeners);
+    let mut apis = listeners().filter(|listener| listener.port == Some(6443)).peekable();
+    let pools = site.balancers.iter().flat_map(|balancer| &balancer.pools);
+    let address = |label| site.records().find(|record| record.name.first_label() == label)?.address();
+    apis.peek().is_some()
+        && apis.all(|listener| listener.default_pool.is_none())
+        && listeners().all(|listener| listener.port != Some(22623))
+        && pools.flat_map(|pool| &pool.members).all(|member| !matches!(member.port.value, MemberPort::Fixed(22623)))
+        && address("api-int") != address("apps")
+}
+
 pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {
     if let Some(method) = stated.method {
         return (method, "preshift.toml says so");
@@ -28,6 +42,7 @@ pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Met
         return match is_agent {
             true => (Method::AgentNone, "there is an agent-config"),
             false if is_one_machine(site) => (Method::SingleNode, "api-int leads to the only machine in any pool"),
+            false if is_only_a_gateway(site) => (Method::Ipi, "assumed, as the load balancer only lets outsiders in"),
             false => (Method::Upi, "assumed, as no file declares the cluster"),
         };
     };
@@ -59,6 +74,19 @@ pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Met
 mod tests {
     use super::Method;
     use crate::testing::Lab;
+
+    #[test]
+    fn a_balancer_that_only_picks_an_api_by_name_is_not_the_nodes_own() {
+        let method = |rule: &str| {
+            let pool = "backend one\n    mode tcp\n    server a 10.1.0.11:6443\n";
+            let lab = Lab::empty()
+                .write("dnsmasq.conf", "host-record=api-int.one.test,10.1.0.5\naddress=/apps.one.test/10.1.0.6\n")
+                .write("haproxy.cfg", format!("frontend api\n    bind :6443\n    mode tcp\n    {rule}\n{pool}"));
+            lab.install(|install| install.method)
+        };
+        assert_eq!(method("use_backend one if { req.ssl_sni -i api.one.test }"), Method::Ipi);
+        assert_eq!(method("default_backend one"), Method::Upi);
+    }
 
     #[test]
     fn an_undeclared_cluster_whose_pools_hold_only_api_int_is_one_machine() {

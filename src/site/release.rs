@@ -54,6 +54,15 @@ impl Version {
     const LATEST: Self = Self { major: u16::MAX, minor: u16::MAX };
 }
 
+impl Release {
+    /// The tag of a release image. A digest says nothing.
+    pub fn of_image(image: &str) -> Option<Self> {
+        let (repository, tag) = image.rsplit_once(':').filter(|_| !image.contains('@'))?;
+        let prefix = if repository.contains("/okd/") { "okd-" } else { "" };
+        format!("{prefix}{tag}").parse().ok()
+    }
+}
+
 impl ReleaseRange {
     pub const ALL: Self = Self { first: Version::EARLIEST, last: Version::LATEST, distribution: None };
 

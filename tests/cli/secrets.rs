@@ -30,6 +30,8 @@ const POSITIONS: &[(&str, &str)] = &[
         registry:\n  creds: bob:§"),
     ("        rtcsync\n", "        rtcsync\npasswd:\n  users:\n  - name: core\n    password_hash: §\n"),
     ("\"source\":", "\"httpHeaders\":[{\"name\":\"Authorization\",\"value\":\"Bearer §\"}],\"source\":"),
+    ("    networking:\n      machineNetwork:\n      - cidr: 10.70", "    pullSecret: '{\"auths\":{\"quay.io\":{\"auth\":\"§\"}}}'\n    \
+        proxy:\n      httpProxy: http://bob:§@10.70.0.3:3128\n    networking:\n      machineNetwork:\n      - cidr: 10.129"),
     ("# Three nodes that", "apiVersion: v1\nkind: Secret\nmetadata:\n  name: n1-bmc\ndata:\n  password: §\nstringData:\n  \
         kubeconfig: \"§\"\n---\n# Three nodes that"),
 ];
@@ -117,6 +119,7 @@ fn leaks(site: &Scratch, example: &str, mut is_asked: impl FnMut() -> bool) -> V
     let inventories = ["inventory", "inventory/hosts.ini"].into_iter().filter(|path| site.path().join(path).is_file());
     commands.extend(inventories.map(|path| format!("inventory {path}")));
     commands.extend((example == "templated").then(|| "render templates/install-config.yaml.j2".to_owned()));
+    commands.extend((example == "hive").then(|| "render secret.yaml".to_owned()));
 
     let mut outputs = Vec::new();
     for command in &commands {

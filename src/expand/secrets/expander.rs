@@ -12,7 +12,7 @@ use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Entry, Node};
-use crate::source::{File, Sources};
+use crate::source::{File, Origin, Sources};
 
 pub struct Secrets;
 
@@ -73,8 +73,8 @@ fn unwrap<'a>(sources: &'a Sources, source: &'a File, references: &References<'_
             let file = match purpose {
                 Purpose::PullSecret => finish(Traced::written(text.as_str(), entry.key.span).secret_if(true)),
                 Purpose::InstallConfig => {
-                    let written = finish(text);
-                    hive::completed(written, references.is_pool_template(holder.name)).map_or(written, finish)
+                    let written = unnamed(sources, source, text.clone());
+                    finish(hive::completed(written, references.is_pool_template(holder.name)).unwrap_or(text))
                 }
                 Purpose::Hosts | Purpose::Manifest | Purpose::Pem => finish(text),
             };
@@ -82,6 +82,13 @@ fn unwrap<'a>(sources: &'a Sources, source: &'a File, references: &References<'_
         }
     }
     found
+}
+
+/// A text to parse, which is no output.
+fn unnamed<'a>(sources: &'a Sources, source: &File, text: Traced) -> &'a File {
+    let (text, segments) = text.into_segments();
+    let segments = segments.map(|(segment, _)| segment).collect();
+    sources.derive(text, Origin { segments, ..Origin::embedded(source.first_line()) })
 }
 
 fn unlisted(document: &Node) -> &[Node] {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::expand::draft::SUPPLIED;
 use crate::expand::emit::{self, Keys};
 use crate::expand::traced::Traced;
@@ -11,7 +13,7 @@ use crate::source::{File, Span, limits, placeholder};
 
 const PRISM_CENTRAL: &str = "platform.nutanix.prismCentral";
 
-/// None for a text that does not parse, which its reader reports as it stands.
+/// None for a text that does not parse whole, which is then read as it stands.
 pub fn completed(file: &File, is_pool_template: bool) -> Option<Traced> {
     let parsed = yaml::parse(file);
     let root = parsed.documents.first().filter(|root| !root.entries().is_empty())?;
@@ -24,14 +26,12 @@ pub fn completed(file: &File, is_pool_template: bool) -> Option<Traced> {
         paths.extend(["baseDomain", "metadata.name"].map(str::to_owned));
     }
     paths.iter().for_each(|path| supply(&mut config, path, root.head()));
-    let mut text = emit::yaml(&config, Keys::AsWritten, limits::FILE_BYTES as usize).ok()?;
-    // Lines that a template could not work out are no part of the tree, and may hold any key.
-    let mut lines = file.lines().map(|line| line.text.trim_start_matches([' ', '-']));
-    if let Some(line) = lines.find(|line| placeholder::opens_with_hole(line)) {
-        text.push(&Traced::copied(file, file.span_of(line)));
-        text.push_str("\n");
-    }
-    Some(text)
+    let text = emit::yaml(&config, Keys::AsWritten, limits::FILE_BYTES as usize).ok()?;
+    // Lines that a template could not work out may be no part of the tree, and may hold any key.
+    let kept: FxHashSet<&str> = placeholder::holes(text.as_str()).collect();
+    let mut lines =
+        file.lines().filter_map(|line| placeholder::holes(line.text).find(|&hole| hole == line.text.trim()));
+    lines.all(|hole| kept.contains(hole)).then_some(text)
 }
 
 fn supply(value: &mut Value, path: &str, place: Span) {

@@ -95,6 +95,21 @@ fn a_template_keeps_its_variables() {
 }
 
 #[test]
+fn what_a_chart_encodes_leads_back_to_the_very_value() {
+    let config = CONFIG.replace("10.70.0.0/16", "{{ .Values.subnet }}").replace("eu-west-1", "{{ .Values.region }}")
+        + "sshKey: |-\n  {{ .Values.key }}\n";
+    let entry = "data:\n  install-config.yaml: {{ include \"config\" . | b64enc }}\n";
+    let lab = Lab::empty()
+        .write("Chart.yaml", "apiVersion: v2\nname: sky\nversion: 1.0.0\n")
+        .write("values.yaml", "region: eu-west-1\nsubnet: 10.129.0.0/16\nkey:\n")
+        .write("templates/_config.tpl", format!("{{{{- define \"config\" -}}}}\n{config}{{{{- end }}}}\n"))
+        .write("templates/secret.yaml", format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: config\n{entry}"));
+    let labels = lab.errs(OVERLAP, &[]).labels;
+    let lines: Vec<_> = labels.iter().filter(|label| label.path == "values.yaml").map(|label| label.line).collect();
+    assert_eq!(lines, [2]);
+}
+
+#[test]
 fn the_clusters_certificates_are_judged_and_an_applications_are_not() {
     let with = |place, name: &str, key: Option<String>| {
         let own = leaf(&[name]).self_signed();

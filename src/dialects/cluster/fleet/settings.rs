@@ -16,11 +16,8 @@ use crate::site::release::{Release, ReleaseHint, ReleaseRange};
 use crate::site::{Host, Name};
 use crate::source::{Maybe, Spanned};
 
-/// The tag of a release image. A digest says nothing.
 pub(super) fn release_of(image: Spanned<&str>) -> Option<Spanned<Release>> {
-    let (repository, tag) = image.value.rsplit_once(':').filter(|_| !image.value.contains('@'))?;
-    let prefix = if repository.contains("/okd/") { "okd-" } else { "" };
-    Some(image.span.holding(format!("{prefix}{tag}").parse().ok()?))
+    Some(image.span.holding(Release::of_image(image.value)?))
 }
 
 impl<'a> Draft<'a> {

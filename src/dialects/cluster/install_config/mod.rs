@@ -3,6 +3,7 @@
 mod cluster;
 mod connections;
 mod helm;
+mod hive;
 mod hosts;
 #[cfg(test)]
 mod tests;
@@ -30,7 +31,10 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     recognise,
     load: |files, inputs| {
         let charts = helm::Charts::among(inputs);
-        Document::of_each(files, |file| (!charts.take(file, |key| SCHEMA.has_property(key))).then(|| load(file)))
+        let mut documents =
+            Document::of_each(files, |file| (!charts.take(file, |key| SCHEMA.has_property(key))).then(|| load(file)));
+        hive::join(&mut documents, inputs);
+        documents
     },
     template_signs: &["baseDomain"],
     name_words: &["install"],

@@ -7,6 +7,7 @@ mod services;
 #[cfg(test)]
 mod tests;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::assemble;
@@ -17,6 +18,7 @@ use super::nearest::{Candidates, Ref};
 use super::resource::{Identity, Kind, Resource};
 use crate::site::cluster::Role;
 use crate::site::fleet::LooseEnd;
+use crate::source::Span;
 
 /// Takes from `families` the pools of hosts that only one hosted cluster can mean.
 pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<'r, 'a>>) -> Vec<Draft<'a>> {
@@ -42,11 +44,14 @@ pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<
             drafts.push(draft);
         }
     }
+    let namespaces = index.all(Kind::InfraEnv).filter_map(|infra_env| infra_env.word("metadata.namespace"));
+    let namespaces: IndexMap<&str, Span> = namespaces.map(|name| (name.value, name.span)).collect();
     for resource in index.all(Kind::Hosted) {
         let mut draft = Draft::new(resource);
         if let Some(family) = hosts.remove(&resource.identity()) {
             assemble::add_family(&mut draft, resource, family, index);
         }
+        draft.fleet.loose_ends.extend(mistyped_namespace(resource, &namespaces));
         for machine in &mut draft.facts.machines {
             machine.roles = vec![machine.span.holding(Role::Worker)];
         }
@@ -56,6 +61,15 @@ pub(super) fn clusters<'r, 'a>(index: &Index<'r, 'a>, families: &mut Vec<Family<
         drafts.push(draft);
     }
     drafts
+}
+
+/// The hosts may well be declared elsewhere, so only a near miss of an InfraEnv's namespace counts.
+fn mistyped_namespace(cluster: &Resource<'_>, namespaces: &IndexMap<&str, Span>) -> Option<LooseEnd> {
+    let name =
+        cluster.word("spec.platform.agent.agentNamespace").filter(|name| !namespaces.contains_key(name.value))?;
+    let (likely, span) = namespaces.iter().find(|(other, _)| names::is_slip(name.value, other))?;
+    let (name, likely) = (name.map(str::to_owned), Some(span.holding((*likely).to_owned())));
+    Some(LooseEnd::Reference { kind: "agent namespace", name, likely, is_proven: false })
 }
 
 /// By the cluster. Hosts that several clusters draw from stay a site of their own.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::super::draft::Draft;
 use super::super::resource::is_plain_list;
 use super::super::validate::refused;
-use super::names::is_valid_name;
+use super::names::{is_slip, is_valid_name};
 use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::cluster::Purpose;
@@ -41,6 +41,7 @@ pub(super) fn read(draft: &mut Draft<'_>, spec: &Node) {
         }
         draft.fleet.published.push(published);
     }
+    check_spelling(draft);
     draft.cluster.names.extend(routes(draft, spec).filter(|_| has_own_dns).map(|domain| ("routes", domain)));
 
     // A service that is misnamed has its own finding, and KubeVirt's get defaults.
@@ -54,6 +55,23 @@ pub(super) fn read(draft: &mut Draft<'_>, spec: &Node) {
         let message = format!("the HostedCluster does not publish {}", spelling::and_list(missing));
         let advice = "List APIServer, OAuthServer, Konnectivity and Ignition under `services`.";
         draft.refuse("hypershift/not-published", message, span, "every cluster needs four services", advice);
+    }
+}
+
+/// Any name will do, so this is only a suspicion, for when the files hold no DNS.
+fn check_spelling(draft: &mut Draft<'_>) {
+    let (Some(domain), Some(base)) = (draft.cluster.domain(), &draft.cluster.base_domain) else { return };
+    let is_near = |name: &&Spanned<Name>| {
+        let Some((own, rest)) = name.value.parent().and_then(|parent| parent.split_once('.')) else { return false };
+        let label = domain.value.first_label();
+        (own == label && is_slip(rest, &base.value)) || (rest == &*base.value && is_slip(own, label))
+    };
+    if let Some(name) = draft.cluster.names.iter().map(|(_, name)| name).find(is_near) {
+        let message = format!("{} lies nearly, but not quite, in the cluster's domain {}", name.value, domain.value);
+        let defect = Defect::of("hypershift/near-domain", message, name.span, "a service is published here")
+            .label(domain.span, "the cluster's name")
+            .label(base.span, "its base domain");
+        draft.facts.defects.push(defect.help("One of them is probably mistyped, and would not resolve."));
     }
 }
 

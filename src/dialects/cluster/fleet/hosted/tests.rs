@@ -88,6 +88,15 @@ fn the_published_names_and_the_routes_must_resolve() {
 }
 
 #[test]
+fn a_slip_in_a_name_is_suspected_without_any_dns() {
+    let alone = |old, new| changed(old, new).remove(DNS);
+    alone("login.kiln", "login.klin").warns("hypershift/near-domain", &["login.klin.acme.test"]);
+    alone("login.kiln", "login.apps.hub").is_clean();
+    alone("agentNamespace: rack-7", "agentNamespace: rakc-7").warns("inventory/dangling-reference", &["rakc-7"]);
+    alone("agentNamespace: rack-7", "agentNamespace: rack-8").is_clean();
+}
+
+#[test]
 fn a_pool_names_its_cluster_and_fits_it() {
     changed("clusterName: kiln", "clusterName: klin").warns("inventory/dangling-reference", &["klin", "kiln"]);
     changed("4.18.19", "4.19.1").errs("hypershift/pool-release", &["4.19.1"]);
