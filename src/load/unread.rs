@@ -127,11 +127,16 @@ fn line_of(file: &File, span: Span) -> Span {
 
 /// What a template's output lacks.
 fn holes(file: &File) -> Option<(Span, String)> {
-    let span = match file.origin.as_ref()?.holes.first()? {
+    let holes = &file.origin.as_ref()?.holes;
+    let span = match holes.first()? {
         Hole::Anywhere => return Some((file.first_line(), "later tasks edit the file that it writes".to_owned())),
         Hole::Value(range) | Hole::Lines(range) => file.span(range.clone()),
     };
-    let names: indexmap::IndexSet<&str> = placeholder::holes(&file.text).filter_map(placeholder::hole).collect();
+    let names = holes.iter().filter_map(|hole| match hole {
+        Hole::Value(range) | Hole::Lines(range) => placeholder::hole(&file.text[range.clone()]),
+        Hole::Anywhere => None,
+    });
+    let names: indexmap::IndexSet<&str> = names.collect();
     Some((span, format!("{} could not be worked out", spelling::and_list(names))))
 }
 
