@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::traced::Traced;
-use crate::source::{Encoding, File, Hole, Origin, Segment, Sources, Span, Variant, placeholder};
+use crate::source::{Encoding, File, FileId, Hole, Origin, Sources, Variant, placeholder};
 
 /// Names a hole that its program fills in by itself. The value is unknown, and nothing is lacking.
 pub const SUPPLIED: &str = "supplied_at_install";
@@ -40,15 +40,8 @@ impl Draft {
         draft.finish(sources)
     }
 
-    /// These bytes are those at `from`. Like the next, it is called in the order of the text.
-    pub fn copied(&mut self, range: Range<usize>, from: Span) {
-        self.origin.segments.push(Segment { range, from, verbatim: true, variables: Vec::new() });
-    }
-
-    /// The expression at `from` gave these bytes, out of the variables that are defined at those places.
-    pub fn computed(&mut self, range: Range<usize>, from: Span, variables: Vec<Span>, is_secret: bool) {
-        self.secrets.extend(is_secret.then(|| range.clone()));
-        self.origin.segments.push(Segment { range, from, verbatim: false, variables });
+    pub fn written_by(&mut self, run: FileId) {
+        self.origin.run = Some(run);
     }
 
     /// Something later may put lines into any part of it.

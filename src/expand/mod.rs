@@ -6,7 +6,9 @@ mod draft;
 mod emit;
 mod expander;
 mod helm;
+mod jinja;
 mod kustomize;
+mod plain_jinja;
 mod rounds;
 mod secrets;
 mod shell;
@@ -21,5 +23,12 @@ pub use rounds::{Faulty, run};
 pub use variables::Variables;
 
 /// An engine takes its templates before a later one can mistake them for its own.
-pub const EXPANDERS: &[&dyn Expander] =
-    &[&terraform::Terraform, &helm::Helm, &ansible::Ansible, &kustomize::Kustomize, &shell::Shell, &secrets::Secrets];
+pub const EXPANDERS: &[&dyn Expander] = &[
+    &terraform::Terraform,
+    &helm::Helm,
+    &plain_jinja::PlainJinja,
+    &ansible::Ansible,
+    &kustomize::Kustomize,
+    &shell::Shell,
+    &secrets::Secrets,
+];

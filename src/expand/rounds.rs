@@ -90,6 +90,7 @@ mod tests {
     use super::*;
     use crate::expand::draft::Draft;
     use crate::expand::expander::Output;
+    use crate::expand::traced::Traced;
     use crate::source::{Hole, placeholder};
 
     /// Expands a file that begins with its letter, by dropping that.
@@ -100,8 +101,7 @@ mod tests {
             let mut expansion = Expansion::default();
             for &source in inputs.files.iter().filter(|file| inputs.fresh.contains(&file.id)) {
                 let Some(rest) = source.text.strip_prefix(self.0) else { continue };
-                let mut draft = Draft::new(source, rest.to_owned(), "out".to_owned(), None);
-                draft.copied(0..rest.len(), source.span_of(rest));
+                let draft = Draft::of(source, Traced::copied(source, source.span_of(rest)), "out".to_owned(), None);
                 let file = Some(draft.finish(inputs.sources));
                 expansion.consumed.insert(source.id);
                 expansion.outputs.push(Output { source, file, defects: Vec::new(), missing: Vec::new() });

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchors::{Anchor, Member};
 use super::clues::Clues;
-use super::contradiction::{is_for_another_method, is_needless, serves_another_cluster};
+use super::contradiction::{are_written_together, is_for_another_method, is_needless, serves_another_cluster};
 use super::index::{Index, Key};
 use super::placement::{Evidence, Guess, Reason};
 use crate::site::Name;
@@ -182,7 +182,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             let site = &self.sites[at];
             // A lone address may be mistyped.
             let is_foreign = addresses.len() > 1 && addresses.iter().all(|&address| self.index.is_foreign(address, at));
-            match clues.lies_under(site.own()) {
+            match clues.lies_under(site.own()) || are_written_together(clues, site.own()) {
                 true => !(is_foreign && is_needless(clues, site.documents())),
                 false => !(is_foreign || serves_another_cluster(clues, site.own())),
             }

@@ -35,6 +35,12 @@ pub(super) fn serves_hosted_cluster(document: &Clues<'_>, declaration: &Clues<'_
         .any(|it| is_published(&it.name) || domain.as_ref().is_some_and(|own| it.name.is_within(&own.value)))
 }
 
+/// Whether one run of a tool writes both. However much they differ, that is then a mistake.
+pub(super) fn are_written_together(document: &Clues<'_>, declaration: &Clues<'_>) -> bool {
+    let run = |clues: &Clues<'_>| clues.file.origin.as_ref()?.run;
+    run(document).is_some() && run(document) == run(declaration)
+}
+
 /// Whether its records are only those of other clusters. One mistake changes the cluster's name or its
 /// base domain, and leaves the other half and the addresses as they were.
 pub(super) fn serves_another_cluster(document: &Clues<'_>, declaration: &Clues<'_>) -> bool {
@@ -42,6 +48,7 @@ pub(super) fn serves_another_cluster(document: &Clues<'_>, declaration: &Clues<'
     let Some(own) = cluster.domain().map(|domain| domain.value) else { return false };
     let is_inside = |&address| cluster.stated_machine_networks().any(|network| network.value.contains(address));
     !document.served.is_empty()
+        && !are_written_together(document, declaration)
         && document
             .served
             .keys()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Span;
+use super::{FileId, Span};
 
 /// The path of the overlay, inventory or values file that a text was made for. Two variants are two sites.
 pub type Variant = Arc<str>;
@@ -19,6 +19,8 @@ pub struct Origin {
     pub deployed_as: Option<String>,
     /// None unless the same source was expanded for several.
     pub variant: Option<Variant>,
+    /// The playbook that wrote it. What one run writes is meant to agree.
+    pub run: Option<FileId>,
     pub holes: Vec<Hole>,
 }
 
@@ -47,7 +49,7 @@ pub enum Hole {
 impl Origin {
     /// A text that stands inside another one, encoded.
     pub fn embedded(whole: Span) -> Self {
-        Self { whole, segments: Vec::new(), deployed_as: None, variant: None, holes: Vec::new() }
+        Self { whole, segments: Vec::new(), deployed_as: None, variant: None, run: None, holes: Vec::new() }
     }
 
     pub(super) fn segments_under(&self, span: Span) -> impl Iterator<Item = &Segment> {

@@ -1,15 +1,18 @@
-//! Ansible repositories: inventories, variables and the templates that they fill.
+//! Ansible repositories: inventories, variables, and the files that their playbooks write.
 
+mod edits;
 mod expander;
+mod hosts;
 pub mod inventory;
-mod jinja;
 mod output;
-mod plan;
-mod plays;
 mod repository;
+mod run;
+mod scope;
 mod tasks;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod variants;
+mod walk;
 
 pub use expander::{Ansible, VARIABLES_KIND};

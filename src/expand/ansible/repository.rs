@@ -1,86 +1,79 @@
 //! The playbooks, inventories and variable files of a repository, each read once.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::hosts::{Bindings, Survey, World, bindings};
 use super::inventory;
-use super::jinja::{Bindings, Scope, World, bindings};
-use super::tasks::{arguments, module};
-use super::tree::{is_named_as_template, is_yaml};
-use crate::expand::Variables;
+use super::tasks::Task;
+use super::tree::is_yaml;
+use crate::expand::expander::{Inputs, Readers};
+use crate::expand::jinja::is_named_as_template;
 use crate::expand::tree::Tree;
 use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, Recognition};
-use crate::formats::inventory::{self as syntax, Data, HostLine, Parsed, Section, VariableFile};
+use crate::formats::inventory::{self as syntax, Data, Parsed, VariableFile};
 use crate::formats::yaml;
-use crate::site::inventory::Inventory;
 use crate::source::folders::{ancestors, under};
 use crate::source::paths::join;
-use crate::source::{Encoding, File, FileId};
-
-/// The hosts of one play that its tasks are followed for.
-const HOSTS: usize = 32;
+use crate::source::{Encoding, File, FileId, Sources, liveness, placeholder};
 
 pub(super) struct Repository<'t, 'a> {
+    pub sources: &'a Sources,
     pub tree: Tree<'t, 'a>,
+    pub readers: Readers,
     pub defects: Vec<Defect>,
-    extra: Arc<Bindings>,
+    extra: Rc<Bindings>,
     /// A file of `-e` is encrypted.
-    is_open: bool,
+    pub is_open: bool,
     inventories: Vec<&'a File>,
-    set_later: Arc<FxHashSet<String>>,
-    adds_hosts: bool,
+    survey: Rc<Survey>,
     tasks: FxHashMap<FileId, Rc<Data>>,
     /// Why Ansible cannot load a file that was read as tasks. It matters only if a play needs the file.
     pub unloadable: FxHashMap<FileId, Defect>,
-    variables: FxHashMap<FileId, Option<Arc<Bindings>>>,
-    /// By the playbook's folder and the group that its inventory lacks.
-    worlds: FxHashMap<(String, Option<String>), Arc<World>>,
+    variables: FxHashMap<FileId, Option<Rc<Bindings>>>,
+    /// By their parts, which `variables` keeps.
+    joined: FxHashMap<Vec<*const Bindings>, Rc<Bindings>>,
+    /// By the playbook's folder.
+    worlds: FxHashMap<String, Vec<Rc<World>>>,
+    /// The folders of roles, by their names.
+    roles: FxHashMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'t, 'a> Repository<'t, 'a> {
-    pub fn new(tree: Tree<'t, 'a>, extra: &Variables) -> Self {
+    pub fn new(inputs: &Inputs<'t, 'a>) -> Self {
+        let tree = Tree { files: inputs.files };
         let is_inventory =
             |file: &&File| !is_named_as_template(file) && inventory::recognise(&FileHead::at(file)) != Recognition::No;
         let mut repository = Self {
+            sources: inputs.sources,
             tree,
+            readers: inputs.readers,
             defects: Vec::new(),
-            extra: bindings(extra.assignments.clone()),
-            is_open: extra.is_partly_hidden,
+            extra: bindings(inputs.variables.assignments.clone()),
+            is_open: inputs.variables.is_partly_hidden,
             inventories: tree.files.iter().copied().filter(is_inventory).collect(),
-            set_later: Arc::default(),
-            adds_hosts: false,
+            survey: Rc::default(),
             tasks: FxHashMap::default(),
             unloadable: FxHashMap::default(),
             variables: FxHashMap::default(),
+            joined: FxHashMap::default(),
             worlds: FxHashMap::default(),
+            roles: FxHashMap::default(),
         };
-        let mut set_later = FxHashSet::default();
-        for file in tree.files.iter().filter(|file| is_yaml(file)) {
-            if ["set_fact", "register:", "add_host", "group_by", "vars_prompt"]
-                .iter()
-                .any(|word| file.text.contains(word))
+        let mut survey = Survey::default();
+        for &file in tree.files.iter().filter(|file| is_yaml(file)) {
+            if ["set_fact", "register:", "add_host", "group_by", "vars_prompt"].iter().any(|it| file.text.contains(it))
             {
-                let tasks = repository.tasks(file);
-                repository.survey(&tasks, &mut set_later);
+                add_to_survey(&repository.tasks(file), &mut survey);
+            }
+            if let Some(role) = file.folder().strip_suffix("/tasks").filter(|_| file.name().starts_with("main.")) {
+                repository.roles.entry(role.rsplit('/').next().unwrap_or(role)).or_default().push(role);
             }
         }
-        repository.set_later = Arc::new(set_later);
+        repository.survey = Rc::new(survey);
         repository
-    }
-
-    fn survey(&mut self, data: &Data, set_later: &mut FxHashSet<String>) {
-        let facts = module(data, "set_fact").or(module(data, "add_host")).map(arguments).unwrap_or_default();
-        set_later.extend(facts.into_iter().map(|(name, _)| name.value));
-        let prompts = data.get("vars_prompt").into_iter().flat_map(Data::items).filter_map(|prompt| prompt.get("name"));
-        set_later.extend(prompts.chain(data.get("register")).filter_map(Data::as_str).map(str::to_owned));
-        self.adds_hosts |= module(data, "add_host").or(module(data, "group_by")).is_some();
-        data.items()
-            .iter()
-            .chain(data.entries().iter().map(|(_, value)| value))
-            .for_each(|inner| self.survey(inner, set_later));
     }
 
     /// A playbook or a list of tasks; unknown if it does not parse.
@@ -99,7 +92,7 @@ impl<'t, 'a> Repository<'t, 'a> {
     }
 
     /// None if the file is encrypted or does not parse.
-    pub fn variables(&mut self, file: &File) -> Option<Arc<Bindings>> {
+    pub fn variables(&mut self, file: &File) -> Option<Rc<Bindings>> {
         let read = || match syntax::variable_file(file) {
             VariableFile::Read(variables) => Some(bindings(variables)),
             VariableFile::Encrypted => None,
@@ -111,119 +104,111 @@ impl<'t, 'a> Repository<'t, 'a> {
         self.variables.entry(file.id).or_insert_with(read).clone()
     }
 
-    /// A scope for each host that a play in this folder runs on; at least one.
-    pub fn scopes(&mut self, near: &'a File, folder: &str, pattern: &str) -> Vec<Scope> {
-        let mut world = self.world(near, folder, None);
-        let mut hosts = world.as_ref().map(|world| matching(&world.inventory, pattern)).unwrap_or_default();
-        if hosts.is_empty() && (world.is_none() || !matches!(pattern, "localhost" | "127.0.0.1")) {
-            (world, hosts) = (self.world(near, folder, Some(pattern)), vec![0]);
+    /// Makes one of the layers from an index on. Every task copies the list, and every name is looked for in each.
+    pub fn join_layers(&mut self, layers: &mut Vec<Rc<Bindings>>, from: usize) {
+        if layers.len() > from + 1 {
+            let parts = layers.split_off(from);
+            let join = || Rc::new(parts.iter().flat_map(|part| Bindings::clone(part)).collect());
+            layers.push(self.joined.entry(parts.iter().map(Rc::as_ptr).collect()).or_insert_with(join).clone());
         }
-        let Some(world) = world else { return Vec::new() };
-        let hosts: Vec<_> =
-            if hosts.is_empty() { vec![None] } else { hosts.into_iter().take(HOSTS).map(Some).collect() };
-        let scope = |host| {
-            let mut scope = Scope::new(world.clone(), host);
-            scope.is_open |= self.is_open;
-            scope
-        };
-        hosts.into_iter().map(scope).collect()
     }
 
-    /// That of the folder's inventory, if it has one; or one with a stand-in for a group that it lacks.
-    fn world(&mut self, near: &'a File, folder: &str, lacking: Option<&str>) -> Option<Arc<World>> {
-        let key = (folder.to_owned(), lacking.map(str::to_owned));
-        if let Some(world) = self.worlds.get(&key) {
-            return Some(world.clone());
-        }
-        let listed = self.inventories_for(folder);
-        let mut parts = inventory::sources(&listed).into_iter().next().unwrap_or_default();
-        if let Some(group) = lacking {
-            parts.insert(0, (parts.first().map_or(near, |part| part.0), one_host_in(group, near)));
-        }
-        parts.first()?;
-        let with_variables = |folder: &&str| !self.tree.under(&join(folder, "group_vars")).is_empty();
-        let home = if listed.is_empty() {
-            ancestors(folder).find(with_variables).unwrap_or(folder)
-        } else {
-            parts[0].0.folder()
+    /// Beside or above the playbook; or else the only role of that name, to which `roles_path` must lead.
+    pub fn role_folder(&self, name: &str, playbooks: &str) -> Option<String> {
+        let name =
+            name.split_once('/').filter(|(first, _)| placeholder::hole(first).is_some()).map_or(name, |(_, rest)| rest);
+        let short = if name.contains('/') { name } else { name.rsplit('.').next()? };
+        let mut candidates = ancestors(playbooks).flat_map(|folder| {
+            [join(&join(folder, "roles"), name), join(&join(folder, "roles"), short), join(folder, name)]
+        });
+        let is_role = |folder: &String| {
+            ["tasks", "defaults", "vars", "meta"].iter().any(|part| !self.tree.under(&join(folder, part)).is_empty())
         };
-        let built = inventory::build(parts, &if home == folder { vec![home] } else { vec![home, folder] }, self.tree);
+        candidates.find(is_role).or_else(|| match self.roles.get(short)?[..] {
+            [only] => Some(only.to_owned()),
+            _ => None,
+        })
+    }
+
+    /// One for each inventory that a playbook in this folder may be run with, the likeliest first; at least one.
+    pub fn worlds(&mut self, near: &'a File, folder: &str) -> Vec<Rc<World>> {
+        if !self.worlds.contains_key(folder) {
+            let mut all = inventory::sources(&self.inventories_for(folder));
+            all.extend(all.is_empty().then(Vec::new));
+            let worlds = all.into_iter().map(|parts| self.world(parts, near, folder)).collect();
+            self.worlds.insert(folder.to_owned(), worlds);
+        }
+        self.worlds[folder].clone()
+    }
+
+    fn world(&mut self, mut parts: Vec<(&'a File, Parsed)>, near: &'a File, folder: &str) -> Rc<World> {
+        let listed = parts.first().map(|&(file, _)| file);
+        let with_variables = |above: &str| {
+            let places = ["", "inventory", "inventories"].map(|name| join(above, name));
+            places.into_iter().find(|place| !self.tree.under(&join(place, "group_vars")).is_empty())
+        };
+        let home = listed.map(|file| file.folder().to_owned()).or_else(|| ancestors(folder).find_map(with_variables));
+        let mut folders: Vec<String> = home.into_iter().chain([folder.to_owned()]).collect();
+        folders.dedup();
+        parts.extend(listed.is_none().then(|| (near, Parsed::default())));
+        let built = inventory::build(parts, &folders.iter().map(String::as_str).collect::<Vec<_>>(), self.tree);
         // An inventory reports its own files.
-        if listed.is_empty() {
+        if listed.is_none() {
             self.defects.extend(built.defects);
         }
-        let knows_hosts = lacking.is_none() && !self.adds_hosts && built.inventory.gaps.is_empty();
-        let (set_later, extra) = (self.set_later.clone(), self.extra.clone());
-        let world = Arc::new(World {
-            source: listed.first().map(|file| file.id),
-            inventory: built.inventory,
-            knows_hosts,
-            set_later,
-            extra,
-        });
-        Some(self.worlds.entry(key).or_insert(world).clone())
+        let (knows_hosts, survey) = (listed.is_some() && built.inventory.gaps.is_empty(), self.survey.clone());
+        let (source, extra) = (listed.map(|file| file.id), self.extra.clone());
+        Rc::new(World { source, inventory: built.inventory, knows_hosts, folders, survey, extra })
     }
 
-    /// The inventory files of one folder: the one that ansible.cfg names, else the nearest.
+    /// Those that ansible.cfg names, and then the nearest. A sample counts only where there is nothing else.
     fn inventories_for(&self, folder: &str) -> Vec<&'a File> {
         let configured = ancestors(folder).find_map(|folder| {
             let settings = self.tree.file(&join(folder, "ansible.cfg"))?;
-            let path = settings
-                .text
-                .lines()
-                .find_map(|line| line.strip_prefix("inventory")?.trim_start().strip_prefix('='))?;
+            let mut lines = settings.text.lines();
+            let path = lines.find_map(|line| line.strip_prefix("inventory")?.trim_start().strip_prefix('='))?;
             let path = join(folder, path.trim());
             let inside = under(&self.inventories, &path, |file| &file.path);
             self.tree.file(&path).map(|file| vec![file]).or((!inside.is_empty()).then(|| inside.to_vec()))
         });
-        let is_within_reach = |file: &&File, above: &str| {
-            let mut between = file.folder()[above.len()..].split('/').filter(|name| !name.is_empty());
-            between.next().is_none_or(|name| ["inventor", "hosts", "env"].iter().any(|word| name.contains(word)))
-        };
-        let nearest = || {
-            let within = |above| {
-                under(&self.inventories, above, |file| &file.path)
-                    .iter()
-                    .copied()
-                    .filter(|file| is_within_reach(file, above))
-                    .collect::<Vec<_>>()
+        let first_folder =
+            |file: &'a File, above: &str| file.folder()[above.len()..].split('/').find(|it| !it.is_empty());
+        let within = |above: &str| {
+            let is_within_reach = |file: &&'a File| match first_folder(file, above) {
+                Some(name) => ["inventor", "hosts", "env"].iter().any(|word| name.contains(word)),
+                // Beside the one that is named, it is more likely a leftover than another site's.
+                None => configured.is_none(),
             };
-            ancestors(folder).map(within).find(|found| !found.is_empty())
+            under(&self.inventories, above, |file| &file.path)
+                .iter()
+                .copied()
+                .filter(is_within_reach)
+                .collect::<Vec<_>>()
         };
-        let mut found = configured.or_else(nearest).unwrap_or_default();
-        found.sort_by_key(|file| {
-            (["sample", "example", "test"].iter().any(|word| file.path.contains(word)), file.folder().len())
-        });
-        let first = found.first().map(|file| file.folder());
-        found.retain(|file| Some(file.folder()) == first);
+        let mut nearest = ancestors(folder).map(within).find(|found| !found.is_empty()).unwrap_or_default();
+        let is_sample = |file: &File| {
+            let own = file.path.strip_prefix(folder).unwrap_or(&file.path);
+            liveness::is_sample(own) || ["sample", "example", "template", "old"].iter().any(|word| own.contains(word))
+        };
+        let mut found = configured.clone().unwrap_or_default();
+        nearest.retain(|file| found.iter().all(|other| other.id != file.id));
+        nearest.sort_by_key(|file| (is_sample(file), file.folder().len()));
+        let live = nearest.iter().filter(|file| !is_sample(file)).count();
+        found.extend(&nearest[..if found.is_empty() { live.max(1).min(nearest.len()) } else { live }]);
         found
     }
 }
 
-/// The hosts that a play's `hosts` names.
-fn matching(inventory: &Inventory, pattern: &str) -> Vec<usize> {
-    let named = |name: &str| match inventory.group(if name == "*" { "all" } else { name }) {
-        Some(group) => group.hosts.clone(),
-        None => inventory.hosts.get_index_of(name).into_iter().collect(),
-    };
-    let mut hosts = Vec::new();
-    for part in pattern.split([',', ':']).map(str::trim) {
-        match (part.strip_prefix('!'), part.strip_prefix('&'), part.strip_suffix("[0]")) {
-            (Some(name), ..) => hosts.retain(|&host| !inventory.is_in(&inventory.hosts[host], name)),
-            (_, Some(name), _) => hosts.retain(|&host| inventory.is_in(&inventory.hosts[host], name)),
-            (.., Some(name)) => hosts.extend(named(name).first()),
-            _ => hosts.extend(named(part)),
+fn add_to_survey(data: &Data, survey: &mut Survey) {
+    if let Some(task) = Task::of(data) {
+        if matches!(task.module, "set_fact" | "add_host") {
+            survey.set_later.extend(task.arguments().into_iter().map(|(name, _)| name.value));
         }
+        survey.adds_hosts |= matches!(task.module, "add_host" | "group_by");
+        survey.has_group_by |= task.module == "group_by";
     }
-    hosts
-}
-
-/// Stands in for hosts that no inventory here lists, so that `group_vars` still apply.
-fn one_host_in(group: &str, near: &File) -> Parsed {
-    let span = near.first_line();
-    let mut section = Section::new(span.holding(group.to_owned()), true);
-    section.hosts.push(HostLine { names: span.holding(vec![group.to_owned()]), port: None, variables: Vec::new() });
-    let mut parsed = Parsed::default();
-    parsed.sections.push(section);
-    parsed
+    let prompts = data.get("vars_prompt").into_iter().flat_map(Data::items).filter_map(|prompt| prompt.get("name"));
+    survey.set_later.extend(prompts.chain(data.get("register")).filter_map(Data::as_str).map(str::to_owned));
+    let inner = data.items().iter().chain(data.entries().iter().map(|(_, value)| value));
+    inner.for_each(|inner| add_to_survey(inner, survey));
 }

@@ -31,7 +31,9 @@ impl<'a> Tree<'_, 'a> {
 pub(super) fn is_playbook(file: &File) -> bool {
     let names_hosts = |line: &str| {
         let key = line.trim_start_matches(|c: char| c.is_whitespace() || c == '-');
-        key.starts_with("hosts:") && line[..line.len() - key.len()].chars().count() <= 4
+        let key_fits =
+            ["hosts:", "import_playbook:", "ansible.builtin.import_playbook:"].iter().any(|it| key.starts_with(it));
+        key_fits && line[..line.len() - key.len()].chars().count() <= 4
     };
     let significant = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("---");
     is_yaml(file)
@@ -40,15 +42,7 @@ pub(super) fn is_playbook(file: &File) -> bool {
 }
 
 pub(super) fn is_yaml(file: &File) -> bool {
-    file.path.ends_with(".yml") || file.path.ends_with(".yaml")
-}
-
-pub(super) fn without_template_ending(path: &str) -> &str {
-    [".j2", ".jinja", ".jinja2"].iter().find_map(|ending| path.strip_suffix(ending)).unwrap_or(path)
-}
-
-pub(super) fn is_named_as_template(file: &File) -> bool {
-    without_template_ending(&file.path).len() < file.path.len()
+    file.deployed_path().ends_with(".yml") || file.deployed_path().ends_with(".yaml")
 }
 
 /// The role in whose `templates` folder a file lies.

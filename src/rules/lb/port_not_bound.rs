@@ -30,6 +30,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let balancer = balancers[index];
             if let Some(gap) = balancer.gaps.first() {
                 doubt = Some(gap.reason.clone());
+                findings.extend(suspect(install, balancer, service));
             } else if balancer.listeners.iter().any(|listener| listener.port.is_none()) {
                 doubt = Some("a listener's port is not known".to_owned());
             } else {
@@ -87,6 +88,21 @@ fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(S
         mistyped.or_else(|| listeners().find(|&(_, bound)| routes::is_typo(bound, port) && !is_needed(bound)));
     let mistyped = mistyped.map(|(listener, bound)| (listener.span, format!("this is {bound}, not {port}")));
     mistyped.or_else(|| pool.map(|pool| (pool.span, format!("this pool serves {port}, and nothing leads to it"))))
+}
+
+/// Lines that are not known may hold the listener, but one whose port is a slip away is more likely meant to be it.
+fn suspect(install: &Install<'_>, balancer: &Balancer, service: &Service<'_>) -> Option<Finding> {
+    let is_needed = |bound: u16| install.services.iter().any(|service| service.port == bound);
+    let mut listeners = balancer.listeners.iter().filter_map(|listener| Some((listener.span, listener.port?)));
+    // Ports such as 8443 and 81 are used on purpose.
+    let is_slip = |bound: u16| routes::is_typo(bound, service.port) && !is_needed(bound) && bound / 1000 != 8;
+    let (span, bound) = listeners.find(|&(_, bound)| service.port > 1024 && is_slip(bound))?;
+    let message =
+        format!("{} listens on port {bound}, and is not seen to listen on {}", balancer.program, service.port);
+    let label = (span, format!("this is {bound}, not {}", service.port));
+    let finding = routes::labelled(service.holds.severity_for(Severity::Warning)?, message, [label])?;
+    let help = "Correct the port, unless a part of the configuration that could not be seen has the listener.";
+    Some(finding.about([Subject::Port(service.port)]).help(help))
 }
 
 fn describe(install: &Install<'_>, balancer: &Balancer, services: &[&Service<'_>]) -> Option<Finding> {

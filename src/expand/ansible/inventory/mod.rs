@@ -161,5 +161,19 @@ fn are_one(parts: &[(&File, Parsed)]) -> bool {
         parsed.sections.iter().all(|section| section.hosts.is_empty())
             || named.any(|group| group.value != "all" && !declared.contains(&*group.value))
     };
-    parts.len() > 1 && parts.iter().all(fills_its_own) && parts.iter().any(leans)
+    // A part may override a variable or two of another, and a variant sets most of them again.
+    let mut set = FxHashSet::default();
+    let sets_its_own = |(_, parsed): &'_ (&File, Parsed)| {
+        let names = |section: &syntax::Section| {
+            section
+                .variables
+                .iter()
+                .map(|(name, _)| (section.group.value.clone(), name.value.clone()))
+                .collect::<Vec<_>>()
+        };
+        let own: FxHashSet<_> = parsed.sections.iter().flat_map(names).collect();
+        let (all, again) = (own.len(), own.into_iter().filter(|name| !set.insert(name.clone())).count());
+        again < 2 || 2 * again <= all
+    };
+    parts.len() > 1 && parts.iter().all(sets_its_own) && parts.iter().all(fills_its_own) && parts.iter().any(leans)
 }

@@ -1,11 +1,15 @@
 //! Fills in the `{{ }}` of an inventory's variables, once for all the hosts that agree.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expand::ansible::jinja::{self, Scope, World};
+use crate::expand::ansible::hosts::{Hosts, World};
+use crate::expand::ansible::scope::Scope;
 use crate::expand::budget::Budget;
+use crate::expand::jinja::{Names, Work};
 use crate::finding::{Defect, Effect};
 use crate::site::inventory::{Data, Inventory, Membership};
 use crate::source::limits;
@@ -22,17 +26,17 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
         return inventory;
     }
     let knows_hosts = inventory.gaps.is_empty();
-    let world =
-        Arc::new(World { source: None, inventory, knows_hosts, set_later: Arc::default(), extra: Arc::default() });
-    let mut budget = Budget::of(world.inventory.hosts.len().min(HOSTS));
-    let ((shared, own), mut notes) = jinja::noting(&mut budget, || work_out(&world));
+    let (survey, extra) = Default::default();
+    let world = Rc::new(World { source: None, inventory, knows_hosts, folders: Vec::new(), survey, extra });
+    let mut work = Work::without_files(Budget::of(world.inventory.hosts.len().min(HOSTS)));
+    let ((shared, own), mut notes) = work.noting(|work| work_out(&world, work));
     if notes.defects.iter().all(|defect| defect.effect != Effect::OverLimit) {
-        notes.defects.extend(budget.defect("Jinja", world.inventory.span));
+        notes.defects.extend(work.budget.defect("Jinja", world.inventory.span));
     }
     let mut seen = FxHashSet::default();
     defects
         .extend(notes.defects.into_iter().filter(|defect| seen.insert(defect.span())).take(limits::DEFECTS_PER_FILE));
-    let mut inventory = Arc::into_inner(world).expect("every scope has been dropped").inventory;
+    let mut inventory = Rc::into_inner(world).expect("every scope has been dropped").inventory;
     for (index, host) in inventory.hosts.values_mut().enumerate() {
         if let Some(membership) = shared.get(&index) {
             host.membership = membership.clone();
@@ -42,8 +46,8 @@ pub fn resolve(inventory: Inventory, defects: &mut Vec<Defect>) -> Inventory {
     inventory
 }
 
-fn work_out(world: &Arc<World>) -> (Memberships, Vec<(usize, Values)>) {
-    let inventory = &world.inventory;
+fn work_out(world: &Rc<World>, work: &mut Work<'_, '_>) -> (Memberships, Vec<(usize, Values)>) {
+    let (inventory, hosts) = (&world.inventory, Rc::new(RefCell::new(Hosts::of(world.clone()))));
     let (mut shared, mut own) = (FxHashMap::default(), Vec::new());
     // For each membership: its values, and the names that they were worked out from.
     let mut known = FxHashMap::<*const Membership, (Arc<Membership>, FxHashSet<String>)>::default();
@@ -58,14 +62,14 @@ fn work_out(world: &Arc<World>) -> (Memberships, Vec<(usize, Values)>) {
             shared.insert(index, membership.clone());
         } else if own.len() < HOSTS {
             // The playbook that uses the inventory may define any other name.
-            let variables = Scope { is_open: true, ..Scope::new(world.clone(), Some(index)) }.variables();
+            let mut scope = Scope::new(&hosts, &host.name.value);
+            scope.is_open = true;
+            let variables = scope.variables();
             let templated = inventory.variables(host).filter(|variable| variable.written.is_templated());
             let resolved: Values = templated
                 .filter_map(|variable| {
-                    Some((
-                        variable.name.value.to_owned(),
-                        variables.get(variable.name.value)?.to_data(variable.written.span),
-                    ))
+                    let value = variables.clone().get(variable.name.value, work).ok().filter(|it| it.size().is_ok())?;
+                    Some((variable.name.value.to_owned(), value.to_data(variable.written.span)))
                 })
                 .collect();
             let read = variables.names_read().into_iter().collect();

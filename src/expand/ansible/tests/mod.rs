@@ -1,0 +1,4 @@
+mod damage;
+mod labs;
+mod plays;
+mod templates;

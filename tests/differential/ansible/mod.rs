@@ -1,0 +1,2 @@
+mod inventories;
+mod playbooks;
