@@ -6,7 +6,7 @@ use super::failure::{FUEL, OrUnknown, Outcome, Stop, beyond_us, room_for};
 use super::formats;
 use super::value::Value;
 use crate::expand::traced::Traced;
-use crate::source::Span;
+use crate::source::{Span, placeholder};
 
 pub fn binary(operator: &str, left: &Value, right: &Value, at: Span) -> Outcome<Value> {
     use Value::{Integer, List, Text, Undefined, Unknown};
@@ -83,8 +83,9 @@ pub fn order(left: &Value, right: &Value) -> Outcome<Ordering> {
 pub fn contains(whole: &Value, part: &Value) -> Outcome<bool> {
     if let Value::Text(text) = whole {
         let part = part.str()?;
-        let mut known = text.as_str().split('‹').map(|piece| piece.rsplit('›').next().unwrap_or(piece));
-        return if known.any(|piece| piece.contains(part)) { Ok(true) } else { whole.known().map(|_| false) };
+        let is_found =
+            text.as_str().contains(part) && placeholder::holes(text.as_str()).all(|hole| !hole.contains(part));
+        return if is_found { Ok(true) } else { whole.known().map(|_| false) };
     }
     let mut answer = Ok(false);
     for item in whole.items()? {

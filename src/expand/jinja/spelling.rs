@@ -18,6 +18,14 @@ pub enum Notation {
     Json,
 }
 
+/// As Python writes it between single quotes.
+fn escaped(text: Traced) -> Traced {
+    [("\\", "\\\\"), ("'", "\\'"), ("\n", "\\n")].into_iter().fold(text, |text, (old, new)| {
+        let parts: Vec<Traced> = text.as_str().split(old).map(|part| text.part(part)).collect();
+        Traced::join(&parts, &Traced::plain(new))
+    })
+}
+
 impl Value {
     /// As Python's `str` gives it, with a hole for whatever is unknown. `at` is the expression that asks.
     pub fn string(&self, at: Span) -> Traced {
@@ -55,8 +63,12 @@ impl Value {
             (Self::Bool(truth, _), Notation::Json) => Traced::computed(truth.to_string(), at, self.origin()),
             (Self::None | Self::Bool(..) | Self::Integer(..) | Self::Float(..), _) => self.string(at),
             _ => match self.string(at) {
-                text if notation == Notation::Json || text.as_str().contains(['\'', '\\', '\n']) => text.quoted(),
-                text => between("'", vec![text], "'"),
+                text if notation == Notation::Json
+                    || (text.as_str().contains('\'') && !text.as_str().contains('"')) =>
+                {
+                    text.quoted()
+                }
+                text => between("'", vec![escaped(text)], "'"),
             },
         }
     }
