@@ -22,7 +22,9 @@ pub const RULE: Rule = Rule {
     check: Check::BetweenSites(check),
 };
 
-const COMPARED: &[Compared<fn(&Install<'_>) -> Statement>] = &[
+type Reading = fn(&Install<'_>) -> Statement;
+
+const COMPARED: &[Compared<Reading>] = &[
     Compared {
         what: "base domain",
         suspect: Suspect::Slip,

@@ -42,7 +42,9 @@ struct Booted<'i, 'a> {
     entries: Vec<&'a BootEntry>,
 }
 
-const COMPARED: &[Compared<fn(&Booted<'_, '_>) -> Vec<Statement>>] = &[
+type Reading = fn(&Booted<'_, '_>) -> Vec<Statement>;
+
+const COMPARED: &[Compared<Reading>] = &[
     Compared {
         what: "gateway",
         suspect: Suspect::Any,
