@@ -8,7 +8,7 @@ use super::contradiction::{serves_another_cluster, serves_hosted_cluster};
 use super::placement::{Evidence, Group, Placement, Reason};
 use crate::site::Name;
 use crate::source::Spanned;
-use crate::source::folders::nearest;
+use crate::source::folders::{ancestors, nearest};
 
 /// A site in the making.
 #[derive(Clone)]
@@ -49,7 +49,9 @@ impl<'c, 'a> Anchor<'c, 'a> {
     }
 
     /// Two variants are two sites, even around one plain file.
-    pub fn one_for_each_variant(self) -> Vec<Self> {
+    pub fn one_for_each_variant(mut self) -> Vec<Self> {
+        let own = self.own();
+        self.members.retain(|member| !is_built_for_another(member.clues, own));
         let variants: IndexSet<_> = self.documents().filter_map(Clues::variant).collect();
         if variants.is_empty() {
             return vec![self];
@@ -71,6 +73,20 @@ impl<'c, 'a> Anchor<'c, 'a> {
             |member: &Member<'c, 'a>| Placement { document: member.clues.document, reason: member.reason.clone() };
         Group::new(self.members.iter().map(placement).collect(), domain, self.own().file.folder())
     }
+}
+
+/// What an overlay makes of a shared base lies at the base's path, which says nothing of where it goes.
+/// It is a cluster's only if the overlay lies with that cluster, or one build holds both.
+fn is_built_for_another(document: &Clues<'_>, anchor: &Clues<'_>) -> bool {
+    let (file, declaration) = (document.file, anchor.file);
+    let Some(overlay) = file.variant().filter(|_| !file.hubs().is_empty()) else { return false };
+    let overlay = overlay.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let is_within = |inner, outer| ancestors(inner).any(|folder| folder == outer);
+    anchor.cluster().is_some()
+        && anchor.variant().is_none()
+        && !is_within(overlay, declaration.folder())
+        && !is_within(declaration.folder(), overlay)
+        && !file.hubs().iter().any(|hub| declaration.hubs().contains(hub))
 }
 
 /// Declared clusters, and those that only DNS shows.

@@ -109,6 +109,21 @@ fn builds_that_change_nothing_of_a_cluster_share_its_site() {
 }
 
 #[test]
+fn what_other_overlays_make_of_a_manifest_does_not_split_a_cluster() {
+    let manifest =
+        "apiVersion: machineconfiguration.openshift.io/v1\nkind: MachineConfig\nmetadata: {name: tuning}\nspec: {}\n";
+    let overlay =
+        |role| format!("resources: [../../base]\ncommonLabels: {{machineconfiguration.openshift.io/role: {role}}}\n");
+    let lab = Lab::empty()
+        .write("tower/cluster.yaml", Lab::example("fleet").read("clusters/tower.yaml"))
+        .write("base/tuning.yaml", manifest)
+        .write("base/kustomization.yaml", "resources: [tuning.yaml]\n")
+        .write("others/a/kustomization.yaml", overlay("master"))
+        .write("others/b/kustomization.yaml", overlay("worker"));
+    assert_eq!(sites(&lab).iter().filter(|site| site.starts_with("tower")).count(), 1);
+}
+
+#[test]
 fn a_file_that_is_not_changed_can_be_repaired() {
     let lab = Lab::example("fleet").replace("clusters/dock.yaml", "apiVIPs", "apiVips");
     let patch = setting("ClusterInstance", "tower", "/spec/networkType", "OVNKubernetes");
