@@ -30,21 +30,27 @@ fn shares_hub(a: &Resource<'_>, b: &Resource<'_>) -> bool {
 /// Resources by key, filed so that the nearest is found without comparing them all.
 pub(super) struct Candidates<'r, 'a, K> {
     /// Each list is in the order of the paths.
-    lists: FxHashMap<(K, Circle), Vec<Ref<'r, 'a>>>,
+    lists: FxHashMap<(K, Circle<'a>), Vec<Ref<'r, 'a>>>,
 }
 
 /// What resources may have in common, in the order in which `affinity` weighs it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Circle {
+enum Circle<'a> {
     /// With the hub, which tells copies apart.
     File(FileId, Option<FileId>),
+    /// With the hub. The overlays of one base all lie at its path.
+    Variant(&'a str, Option<FileId>),
     Hub(FileId),
     /// Only its own build can take it in place of another's.
     Alternative,
     Listed(bool),
 }
 
-impl Circle {
+impl<'a> Circle<'a> {
+    fn of_variant(resource: &Resource<'a>) -> Option<Self> {
+        Some(Self::Variant(resource.file.variant()?, resource.hubs.first().copied()))
+    }
+
     fn of_file(resource: &Resource<'_>) -> Self {
         Self::File(resource.file.id, resource.hubs.first().copied())
     }
@@ -57,7 +63,7 @@ impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
             let hubs = resource.hubs.iter().copied().map(Circle::Hub);
             let widest =
                 if resource.is_alternative() { Circle::Alternative } else { Circle::Listed(resource.is_listed()) };
-            for circle in hubs.chain([Circle::of_file(resource), widest]) {
+            for circle in hubs.chain([Circle::of_file(resource), widest]).chain(Circle::of_variant(resource)) {
                 lists.entry((key, circle)).or_default().push(resource);
             }
         }
@@ -70,9 +76,11 @@ impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
         let listed = &[Circle::Listed(true), Circle::Alternative][..if from.is_alternative() { 1 } else { 2 }];
         let unlisted = &[Circle::Listed(false)][..];
         let (alike, unlike) = if from.is_listed() { (listed, unlisted) } else { (unlisted, listed) };
-        for circles in [&[Circle::of_file(from)], &hubs[..], alike, unlike] {
+        let all: &FxHashMap<(K, Circle<'_>), _> = &self.lists;
+        let variant = Circle::of_variant(from);
+        for circles in [&[Circle::of_file(from)], variant.as_slice(), &hubs[..], alike, unlike] {
             let pairs = circles.iter().flat_map(|&circle| keys.iter().map(move |&key| (key, circle)));
-            let lists: Vec<_> = pairs.filter_map(|pair| self.lists.get(&pair)).collect();
+            let lists: Vec<_> = pairs.filter_map(|pair| all.get(&pair)).collect();
             for folder in ancestors(from.file.folder()) {
                 let inside = lists.iter().flat_map(|list| under(list, folder, |resource| &resource.file.path));
                 let mut found: Vec<_> = inside.copied().filter(|resource| fits(resource)).collect();
