@@ -1,6 +1,6 @@
 //! Whole processes timed side by side, against the targets in `docs/measurements.md`.
 //!
-//! Needs `haproxy` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
+//! Needs `haproxy`, `kustomize` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
 
 use std::fmt::Write;
 use std::fs;
@@ -24,7 +24,12 @@ fn main() -> ExitCode {
     let mut passed = compare("one site against `haproxy -c`", &one, &haproxy, 0.5);
     passed &= compare("1,000 sites against `cat`", &thousand, &cat, 10.0);
     passed &= judge("1,000 sites, peak memory in MB", thousand.megabytes(), 200.0);
+    let (few, many) = (overlays(&folder("k300"), 300), overlays(&folder("k3000"), 3000));
+    let kustomize = Job::new(&few.folder, &["kustomize", "build", "."]);
+    passed &= compare("300 overlays against `kustomize build`", &few, &kustomize, 0.15);
+    passed &= judge("3,000 overlays, peak memory in MB", many.megabytes(), 300.0);
     for (what, large, small) in [
+        ("3,000 overlays against 300", many, few),
         ("1,000 sites against 100", thousand, hundred),
         ("5,000 nodes against 500", nodes(&folder("n5000"), 5000), nodes(&folder("n500"), 500)),
         ("200,000 records against 20,000", records(&folder("r200"), 200_000), records(&folder("r20"), 20_000)),
@@ -181,6 +186,36 @@ fn roles(folder: &Path, count: usize) -> Job {
     write(folder.join("site.yml"), &playbook);
     write(folder.join("inventory"), "[bastion]\nbastion.site0.example.test\n");
     sites(folder, 1)
+}
+
+/// One hub of this many single nodes, each an overlay that patches one base.
+fn overlays(folder: &Path, count: usize) -> Job {
+    const NETWORK: &str = "/spec/nodes/0/nodeNetwork";
+    write(folder.join("base/cluster.yaml"), &example("fleet/clusters/tower.yaml"));
+    write(folder.join("base/kustomization.yaml"), "resources: [cluster.yaml]\n");
+    let mut hub = "resources:\n".to_owned();
+    for index in 0..count {
+        let name = format!("site{index}");
+        let values = [
+            ("/metadata/name", name.as_str()),
+            ("/metadata/namespace", &name),
+            ("/spec/clusterName", &name),
+            ("/spec/machineNetwork/0/cidr", "10.10.0.0/24"),
+            ("/spec/nodes/0/hostName", "n1.lab.acme.test"),
+            ("/spec/nodes/0/bmcAddress", "redfish-virtualmedia://10.10.0.250/redfish/v1/Systems/1"),
+            ("/spec/nodes/0/bootMACAddress", "52:54:00:0a:00:11"),
+            (&format!("{NETWORK}/interfaces/0/macAddress"), "52:54:00:0a:00:11"),
+            (&format!("{NETWORK}/config/interfaces/0/ipv4/address/0/ip"), "10.10.0.11"),
+            (&format!("{NETWORK}/config/routes/config/0/next-hop-address"), "10.10.0.1"),
+        ]
+        .map(|(path, value)| format!("- op: replace\n  path: {path}\n  value: '{value}'\n"));
+        let overlay = "resources: [../../base]\npatches:\n- path: patch.yaml\n  target: {kind: ClusterInstance}\n";
+        write(folder.join(format!("overlays/{name}/patch.yaml")), &numbered(&values.concat(), index));
+        write(folder.join(format!("overlays/{name}/kustomization.yaml")), overlay);
+        writeln!(hub, "- overlays/{name}").unwrap();
+    }
+    write(folder.join("kustomization.yaml"), &hub);
+    Job::check(folder)
 }
 
 /// An installer's log that says one known thing this many times.
