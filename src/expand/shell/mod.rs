@@ -1,11 +1,31 @@
-//! Shell.
+//! The files that shell scripts and Makefiles write, worked out without running anything. `docs/shell.md` has the rules.
 
-use super::expander::{Expander, Expansion, Inputs};
+mod arithmetic;
+mod assign;
+mod braces;
+mod builtins;
+mod commands;
+mod conditions;
+mod control;
+mod disk;
+mod envsubst;
+mod expander;
+mod filters;
+mod machine;
+mod make;
+mod options;
+mod outputs;
+mod parameters;
+mod patterns;
+mod printf;
+mod programs;
+mod repository;
+mod sed;
+mod settings;
+mod state;
+#[cfg(test)]
+mod tests;
+mod text;
+mod words;
 
-pub struct Shell;
-
-impl Expander for Shell {
-    fn expand<'a>(&self, _: &Inputs<'_, 'a>) -> Expansion<'a> {
-        Expansion::default()
-    }
-}
+pub use expander::Shell;

@@ -1,20 +1,25 @@
 //! Shell scripts, and the assignments in them, in environment files and in systemd units. Nothing is ever executed.
 //!
-//! `brush-parser` reads the scripts, and only `tokens`, `parse` and `word` know it.
+//! `brush-parser` reads the scripts, and only `tokens`, `nesting` and `parse` know it.
 
+mod commands;
 mod environment;
+pub mod makefile;
 mod nested;
+mod nesting;
 mod parse;
 mod script;
 #[cfg(test)]
 mod tests;
 mod tokens;
+pub mod tree;
 mod variables;
-mod word;
+pub mod word;
 
 use crate::source::File;
 pub use nested::commands_run;
-pub use variables::{Assignment, Variables};
+pub use parse::parse;
+pub use variables::{Assignment, Variables, is_name};
 pub use word::file_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::parse::{Command, parse};
+use super::commands::{self, Command};
+use super::parse::parse;
 use super::word::{file_name, is_assignment, unquoted};
 use crate::finding::Defect;
 use crate::source::File;
@@ -21,13 +22,14 @@ pub fn commands_run<'a>(file: &'a File, programs: &[&str]) -> Result<Vec<Command
 }
 
 fn within<'a>(file: &File, text: &'a str, programs: &[&str], depth: usize) -> Result<Vec<Command<'a>>, Defect> {
-    let mut script = parse(file, text, depth > 0)?;
+    let script = parse(file, text, depth > 0)?;
+    let mut own = commands::of(&script.body);
     // The command that the quote is in has lost words.
-    script.commands.pop_if(|_| script.unclosed.is_some());
-    let run_files = run_files(&script.commands);
+    own.pop_if(|_| script.unclosed.is_some());
+    let run_files = run_files(&own);
     let mut commands = Vec::new();
-    for (at, command) in script.commands.iter().enumerate() {
-        let following = &script.commands[at..];
+    for (at, command) in own.iter().enumerate() {
+        let following = &own[at..];
         let stages = following.iter().take(MOST_STAGES).position(|stage| !stage.is_piped).unwrap_or(0);
         let is_run = |input: &&str| {
             input.lines().next().is_some_and(|first| first.starts_with("#!/") && first.contains("sh"))

@@ -2,9 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parse::{Command, parse};
+use super::commands::{self, Command};
+use super::parse::parse;
 use super::variables::{Assignment, Variables, is_name};
-use super::word::{self, Part, is_assignment};
+use super::word::{self, Context, Parameter, Piece, is_assignment};
 use crate::source::{File, placeholder};
 
 /// Bytes that `$name` may expand to in one file, since `a=$a$a` doubles them on every line.
@@ -35,7 +36,7 @@ pub(super) fn read(file: &File) -> Variables<'_> {
         is_conditional: false,
         budget: EXPANDED_BYTES,
     };
-    script.commands.iter().for_each(|command| reader.command(command));
+    commands::of(&script.body).iter().for_each(|command| reader.command(command));
     for assignment in &mut reader.variables.assignments {
         assignment.is_exported = reader.exported.contains(&assignment.name);
     }
@@ -72,14 +73,18 @@ impl<'a> Reader<'a> {
     }
 
     fn expand(&mut self, word: &str) -> String {
-        let expand = |part| match part {
-            Part::Text(text) => text,
-            Part::Variable { name, has_default } => (self.value_of(&name))
-                .filter(|value| !has_default || !value.is_empty())
-                .unwrap_or_else(|| placeholder::unrendered(&name)),
-            Part::Unknown => placeholder::unrendered("expansion"),
+        let expand = |part: word::Part<'_>| match part.piece {
+            Piece::Text => part.written.replace("\r\n", "\n"),
+            Piece::Parameter(Parameter { name, prefix: "", subscript: None, operator, .. })
+                if is_name(name) && matches!(operator, "" | ":-" | ":=") =>
+            {
+                (self.value_of(name))
+                    .filter(|value| operator.is_empty() || !value.is_empty())
+                    .unwrap_or_else(|| placeholder::unrendered(name))
+            }
+            _ => placeholder::unrendered("expansion"),
         };
-        word::parts(word).into_iter().map(expand).collect()
+        word::parts(word, Context::Bare).into_iter().map(expand).collect()
     }
 
     fn value_of(&mut self, name: &str) -> Option<String> {
