@@ -44,7 +44,8 @@ impl<'t> Reader<'t> {
     fn word(&mut self) -> &'t str {
         let rest = self.rest.trim_start();
         let word;
-        (word, self.rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !"_#‹›".contains(c)).unwrap_or(rest.len()));
+        (word, self.rest) =
+            rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !"_#‹›".contains(c)).unwrap_or(rest.len()));
         word
     }
 }
@@ -153,7 +154,8 @@ impl<'a> Machine<'_, 'a> {
             .into_iter()
             .find(|sign| !reader.rest.trim_start().starts_with("==") && reader.eat(sign));
         // A counter that was never set starts at nought.
-        let is_new = (step.is_some() || assignment.is_some() || self.assigning == Some(name)) && self.variable(name).is_none();
+        let is_new =
+            (step.is_some() || assignment.is_some() || self.assigning == Some(name)) && self.variable(name).is_none();
         let text = if is_new || assignment == Some("=") { Traced::default() } else { self.element(name, key.as_ref()) };
         let old = self.deeper(|this| this.calculate(&text))?.and_then(|(number, _)| number);
         reader.inputs.push(text);

@@ -8,7 +8,7 @@ use super::text;
 use crate::expand::traced::Traced;
 use crate::formats::shell::is_name;
 use crate::formats::shell::word::{self, Assigning};
-use crate::source::secrets::is_secret_value;
+use crate::source::secrets::names::is_secret_value;
 
 impl<'a> Machine<'_, 'a> {
     /// Whether the command is one of the script's settings, rather than a step of its work.
@@ -29,8 +29,14 @@ impl<'a> Machine<'_, 'a> {
         self.assigning = outer;
         let span = self.file.span_of(value);
         // In `RENDEZVOUS=$MASTER`, the mistake may be on either line.
-        let is_alias = value.contains('$') && self.is_setting() && !new.is_unknown() && !new.as_str().contains(['\n', ' ', '|', ',']);
-        if is_alias && word::parts(value, word::Context::Bare).len() == 1 && new.place().is_some_and(|own| !own.overlaps(span)) {
+        let is_alias = value.contains('$')
+            && self.is_setting()
+            && !new.is_unknown()
+            && !new.as_str().contains(['\n', ' ', '|', ',']);
+        if is_alias
+            && word::parts(value, word::Context::Bare).len() == 1
+            && new.place().is_some_and(|own| !own.overlaps(span))
+        {
             new = Traced::computed(new.as_str(), span, [&new, &Traced::written(name, span)]);
         }
         if appends && self.variable(name).is_some() {
@@ -128,7 +134,10 @@ impl<'a> Machine<'_, 'a> {
     fn convert(&mut self, name: &str, is_number: bool) {
         let text = self.scalar(name);
         let value = match is_number {
-            true => self.calculate(&text).and_then(|(number, _)| number).map(|number| Value::Text(Traced::computed(number.to_string(), self.at, [&text]))),
+            true => self
+                .calculate(&text)
+                .and_then(|(number, _)| number)
+                .map(|number| Value::Text(Traced::computed(number.to_string(), self.at, [&text]))),
             false => self.variable(text.as_str()).map(|target| target.value.clone()),
         };
         self.spend(value.as_ref().map_or(0, Value::weight));
@@ -137,7 +146,8 @@ impl<'a> Machine<'_, 'a> {
 
     /// A name, or an assignment that only its expansion showed to be one.
     fn declare_expanded(&mut self, field: &Traced, is_local: bool, exports: bool, is_map: bool) {
-        let (name, value) = field.as_str().split_once('=').map_or((field.as_str(), None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            field.as_str().split_once('=').map_or((field.as_str(), None), |(name, value)| (name, Some(value)));
         if !is_name(name) {
             // It may name any variable.
             if exports && field.is_unknown() {

@@ -36,7 +36,9 @@ impl Machine<'_, '_> {
             "mapfile" | "readarray" => self.read_array(&Options::read(arguments, "dnOsu")),
             "let" => arguments.iter().for_each(|expression| _ = self.calculate(expression)),
             "shift" => {
-                let rest = |own: Rc<Vec<Traced>>| Some(Rc::new(own.get(count.unwrap_or(Some(1))? as usize..).unwrap_or_default().to_vec()));
+                let rest = |own: Rc<Vec<Traced>>| {
+                    Some(Rc::new(own.get(count.unwrap_or(Some(1))? as usize..).unwrap_or_default().to_vec()))
+                };
                 self.spend(self.state.arguments.as_ref().map_or(0, |own| own.len()));
                 self.state.arguments = self.state.arguments.take().and_then(rest);
             }
@@ -49,7 +51,8 @@ impl Machine<'_, '_> {
             }
             "cd" | "pushd" => {
                 let target = Options::read(arguments, "").operands.pop().unwrap_or_else(|| self.hole("HOME"));
-                let folder = if target.as_str() == "-" { self.folder_stack.pop() } else { Some(self.path(&target).into()) };
+                let folder =
+                    if target.as_str() == "-" { self.folder_stack.pop() } else { Some(self.path(&target).into()) };
                 let old = folder.map(|folder| replace(&mut self.state.folder, folder));
                 self.folder_stack.extend(old.filter(|_| program == "pushd" || self.output.is_none()));
             }
@@ -99,7 +102,9 @@ impl Machine<'_, '_> {
 
     fn unset(&mut self, word: &Traced) {
         let Some(parameter) = word::parameter(word.as_str()) else { return };
-        let Some(key) = parameter.subscript else { return self.restore(parameter.name, Some(Variable::default().into())) };
+        let Some(key) = parameter.subscript else {
+            return self.restore(parameter.name, Some(Variable::default().into()));
+        };
         let at = self.calculate(&word.part(key)).and_then(|(at, _)| at);
         match (&mut self.change(parameter.name).value, at) {
             (Value::Map(map), _) => _ = map.shift_remove(key),
@@ -112,7 +117,8 @@ impl Machine<'_, '_> {
     fn read(&mut self, options: &Options) {
         let reply = [Traced::plain("REPLY")];
         let names = if options.operands.is_empty() { &reply } else { &options.operands[..] };
-        let names: Vec<&str> = options.value('a').map_or(names, std::slice::from_ref).iter().map(Traced::as_str).collect();
+        let names: Vec<&str> =
+            options.value('a').map_or(names, std::slice::from_ref).iter().map(Traced::as_str).collect();
         let Some((input, done)) = self.input.as_mut().filter(|_| !options.has('u')) else {
             // An answer is like a variable of the environment: the script's default for it holds.
             for name in names.into_iter().filter(|name| is_name(name)) {

@@ -116,7 +116,8 @@ impl<'a> Machine<'_, 'a> {
     /// Returns those that were there before.
     fn set_arguments(&mut self, arguments: Option<&[Traced]>) -> Option<Rc<Vec<Traced>>> {
         // `main "$@"` hands on what the user gave.
-        let is_passed_on = |words: &&[Traced]| matches!(words, [only] if only.as_str() == self.hole("arguments").as_str());
+        let is_passed_on =
+            |words: &&[Traced]| matches!(words, [only] if only.as_str() == self.hole("arguments").as_str());
         let arguments = arguments.filter(|words| !is_passed_on(words)).map(|words| Rc::new(words.to_vec()));
         replace(&mut self.state.arguments, arguments)
     }
@@ -161,7 +162,8 @@ impl<'a> Machine<'_, 'a> {
         self.run_file(file);
         self.record.handed.truncate(kept.0);
         self.record.rivals.truncate(kept.1);
-        (self.state.files, self.state.folder, self.is_installed, self.exports_all) = (files, kept.2, kept.3, exports_all);
+        (self.state.files, self.state.folder, self.is_installed, self.exports_all) =
+            (files, kept.2, kept.3, exports_all);
     }
 
     fn shell(&mut self, arguments: &[Traced]) {
@@ -185,7 +187,8 @@ impl<'a> Machine<'_, 'a> {
     fn run_script(&mut self, word: &Traced, arguments: &[Traced]) -> bool {
         let path = self.path(word);
         if let Some(Written { text, .. }) = self.state.files.get(&path).map(|written| (**written).clone()) {
-            let is_shell = path.ends_with(".sh") || text.as_str().lines().next().is_some_and(|line| line.ends_with("sh"));
+            let is_shell =
+                path.ends_with(".sh") || text.as_str().lines().next().is_some_and(|line| line.ends_with("sh"));
             is_shell.then(|| self.child(Some(arguments), |this| this.evaluate(text)));
             return is_shell;
         }

@@ -74,7 +74,9 @@ impl<'a> Machine<'_, 'a> {
         }
         let first = &words.split_off_first()?.text;
         let is_flag = first.len() == 2 && first.as_str().starts_with('-');
-        let Some(operand) = is_flag.then(|| words.split_off_first()).flatten() else { return not(text::is_empty(first)) };
+        let Some(operand) = is_flag.then(|| words.split_off_first()).flatten() else {
+            return not(text::is_empty(first));
+        };
         match first.as_str() {
             "-z" => text::is_empty(&operand.text),
             "-n" => not(text::is_empty(&operand.text)),
@@ -96,7 +98,8 @@ impl<'a> Machine<'_, 'a> {
             ("=~", Some(pattern)) => {
                 let expression = self.expression(pattern, true, false).filter(|_| is_known);
                 let groups = expression.as_ref().map(|expression| expression.captures(left.as_str()));
-                let part = |group: Option<regex::Match<'_>>| group.map(|group| left.slice(group.range())).unwrap_or_default();
+                let part =
+                    |group: Option<regex::Match<'_>>| group.map(|group| left.slice(group.range())).unwrap_or_default();
                 let value = match &groups {
                     Some(groups) => Value::list(groups.iter().flat_map(|groups| groups.iter()).map(part)),
                     None => Value::Text(self.hole("match")),
@@ -118,9 +121,11 @@ impl<'a> Machine<'_, 'a> {
             ("<", _) => is_known.then(|| left.as_str() < right.text.as_str()),
             (">", _) => is_known.then(|| left.as_str() > right.text.as_str()),
             _ => {
-                let [left, right] = [left, &right.text].map(|side| text::number(side).or_else(|| self.calculate(side)?.0));
+                let [left, right] =
+                    [left, &right.text].map(|side| text::number(side).or_else(|| self.calculate(side)?.0));
                 let order = left?.cmp(&right?);
-                let orders = [("-eq", order.is_eq()), ("-ne", order.is_ne()), ("-lt", order.is_lt()), ("-le", order.is_le())];
+                let orders =
+                    [("-eq", order.is_eq()), ("-ne", order.is_ne()), ("-lt", order.is_lt()), ("-le", order.is_le())];
                 let more = [("-gt", order.is_gt()), ("-ge", order.is_ge())];
                 orders.into_iter().chain(more).find(|(own, _)| *own == sign).map(|(_, truth)| truth)
             }

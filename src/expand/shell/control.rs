@@ -47,7 +47,8 @@ impl<'a> Machine<'_, 'a> {
             Node::Function(name, body) => _ = self.functions.insert(name, (self.file, body.clone())),
             Node::Test(words) => self.extended_test(words),
             Node::Arithmetic(expression) => {
-                let truth = if expression.trim().is_empty() { Some(1) } else { text::number(&self.arithmetic(expression)) };
+                let truth =
+                    if expression.trim().is_empty() { Some(1) } else { text::number(&self.arithmetic(expression)) };
                 self.succeed(truth.map(|number| number != 0));
             }
             Node::Maybe(inner) => return self.choose(None, |this| this.run(inner), |_| Flow::Next),
@@ -90,7 +91,8 @@ impl<'a> Machine<'_, 'a> {
         let is_installed = replace(&mut self.is_installed, was_installed);
         let second = (b(self), take(&mut self.state));
         self.is_installed |= is_installed;
-        let ((flow, mut state), (other_flow, other)) = if first.0 <= second.0 { (first, second) } else { (second, first) };
+        let ((flow, mut state), (other_flow, other)) =
+            if first.0 <= second.0 { (first, second) } else { (second, first) };
         self.at = at;
         let has_failed = other.status.is_some_and(|status| status != 0);
         match other_flow {
@@ -218,7 +220,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn each(&mut self, name: &str, words: Option<&[&'a str]>, body: &Node<'a>) -> Flow {
-        let is_over_options = self.state.arguments.is_none() && words.is_none_or(|words| words.iter().any(|word| word.contains("$@")));
+        let is_over_options =
+            self.state.arguments.is_none() && words.is_none_or(|words| words.iter().any(|word| word.contains("$@")));
         let items = match (words, &self.state.arguments) {
             (Some(words), _) => words.iter().flat_map(|word| self.fields(word, false)).collect(),
             (None, Some(arguments)) => arguments.to_vec(),

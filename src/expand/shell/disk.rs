@@ -31,7 +31,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        self.folders.contains(path) || Repository::inner(path).is_some_and(|inner| !self.repository.tree.under(inner).is_empty())
+        self.folders.contains(path)
+            || Repository::inner(path).is_some_and(|inner| !self.repository.tree.under(inner).is_empty())
     }
 
     /// None for a file that is neither among the inputs nor made by the script.
@@ -45,7 +46,8 @@ impl<'a> Machine<'_, 'a> {
             None => {
                 // A sample stands in for settings, and not for a secret.
                 let file = self.repository.find(path, self.script);
-                let file = file.or_else(|| self.repository.find_or_sample(path, self.script).filter(|_| path.ends_with("env")));
+                let file = file
+                    .or_else(|| self.repository.find_or_sample(path, self.script).filter(|_| path.ends_with("env")));
                 let file = file.filter(|file| !file.text.trim().is_empty())?;
                 self.record.read.insert(file.id);
                 literal(file, &file.text)
@@ -93,7 +95,8 @@ impl<'a> Machine<'_, 'a> {
         self.record.handed.extend(old.filter(|old| self.used.contains(&old.begun)).map(|old| (path.to_owned(), old)));
         self.spend(4);
         let (text, span, now) = (text.unwrap_or_default(), self.at, self.steps);
-        let written = Written { text, span, begun: now, changed: now, is_fragment, is_edited: false, is_removed: false };
+        let written =
+            Written { text, span, begun: now, changed: now, is_fragment, is_edited: false, is_removed: false };
         self.files().insert(path.to_owned(), written.into());
         true
     }
@@ -195,7 +198,9 @@ impl<'a> Machine<'_, 'a> {
         if !drops_tabs {
             return text;
         }
-        text::unlines(&text::lines(&text).map(|line| line.part(line.as_str().trim_start_matches('\t'))).collect::<Vec<_>>())
+        text::unlines(
+            &text::lines(&text).map(|line| line.part(line.as_str().trim_start_matches('\t'))).collect::<Vec<_>>(),
+        )
     }
 
     /// The absolute paths of the files under a folder, sorted.
@@ -219,9 +224,13 @@ impl<'a> Machine<'_, 'a> {
         let found = |path: &String| {
             let parts: Vec<&str> = path.get(folder.len() + 1..)?.split('/').collect();
             let count = wanted.clone().count();
-            let fits = wanted.clone().zip(&parts).all(|(pattern, part)| !part.starts_with('.') && patterns::matches(pattern, part));
-            (fits && parts.len() >= count + usize::from(pattern.ends_with('/')))
-                .then(|| format!("{opening}{}{}", parts[..count].join("/"), if pattern.ends_with('/') { "/" } else { "" }))
+            let fits = wanted
+                .clone()
+                .zip(&parts)
+                .all(|(pattern, part)| !part.starts_with('.') && patterns::matches(pattern, part));
+            (fits && parts.len() >= count + usize::from(pattern.ends_with('/'))).then(|| {
+                format!("{opening}{}{}", parts[..count].join("/"), if pattern.ends_with('/') { "/" } else { "" })
+            })
         };
         let mut paths: Vec<String> = self.paths_under(&folder).iter().filter_map(found).collect();
         paths.dedup();
@@ -245,8 +254,10 @@ impl<'a> Machine<'_, 'a> {
             let from = self.path(source);
             let name = base_name(&from);
             let has_usual_ending = [".yaml", ".yml", ".cfg", ".conf"].iter().any(|ending| name.ends_with(ending));
-            let is_bare = !base_name(&to).trim_end_matches(".d").contains('.') && !placeholder::is_unrendered(base_name(&to));
-            let is_into = sources.len() > 1 || target.ends_with('/') || self.is_folder(&to) || (has_usual_ending && is_bare);
+            let is_bare =
+                !base_name(&to).trim_end_matches(".d").contains('.') && !placeholder::is_unrendered(base_name(&to));
+            let is_into =
+                sources.len() > 1 || target.ends_with('/') || self.is_folder(&to) || (has_usual_ending && is_bare);
             let is_content = source.as_str().ends_with("/.") || (program == "rsync" && source.as_str().ends_with('/'));
             let to = if is_into && !is_content { format!("{to}/{name}") } else { to.clone() };
             let inner = self.paths_under(&from);
@@ -263,7 +274,8 @@ impl<'a> Machine<'_, 'a> {
         let old = self.state.files.get(from).filter(|old| !old.is_removed).cloned();
         let Some(text) = self.content(from).or(old.as_ref().map(|old| old.text.clone())) else {
             // What lay there is gone, but it has been checked.
-            return self.record.handed.extend(self.files().shift_remove_entry(to));
+            let gone = self.files().shift_remove_entry(to);
+            return self.record.handed.extend(gone);
         };
         self.write(to, &text, false);
         if let Some(old) = old {
@@ -280,7 +292,8 @@ impl<'a> Machine<'_, 'a> {
         }
         let prefix = format!("{path}/");
         self.spend(self.state.files.len() / 8);
-        let gone: Vec<String> = self.state.files.keys().filter(|own| **own == path || own.starts_with(&prefix)).cloned().collect();
+        let gone: Vec<String> =
+            self.state.files.keys().filter(|own| **own == path || own.starts_with(&prefix)).cloned().collect();
         gone.iter().for_each(|path| self.edit(path, |written| written.is_removed = true));
     }
 }

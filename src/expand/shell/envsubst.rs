@@ -11,8 +11,10 @@ fn references(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.match_indices('$').filter_map(|(at, _)| {
         let braces = usize::from(text[at + 1..].starts_with('{'));
         let rest = &text[at + 1 + braces..];
-        let (name, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()));
-        (is_name(name) && (braces == 0 || after.starts_with('}'))).then(|| (&text[at..at + 1 + name.len() + 2 * braces], name))
+        let (name, after) =
+            rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len()));
+        (is_name(name) && (braces == 0 || after.starts_with('}')))
+            .then(|| (&text[at..at + 1 + name.len() + 2 * braces], name))
     })
 }
 
@@ -24,7 +26,8 @@ impl Machine<'_, '_> {
         let (mut filled, mut done) = (Traced::default(), 0);
         for (reference, name) in references(template.as_str()) {
             // These are a zone file's own words, and its author will have kept them in some way.
-            let is_directive = matches!(reference, "$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE") && self.variable(name).is_none();
+            let is_directive =
+                matches!(reference, "$TTL" | "$ORIGIN" | "$INCLUDE" | "$GENERATE") && self.variable(name).is_none();
             if is_directive || listed.as_ref().is_some_and(|listed| !listed.contains(&name)) {
                 continue;
             }
@@ -47,7 +50,11 @@ impl Machine<'_, '_> {
                 break;
             }
             filled.push(&template.slice(done..start));
-            filled.push(&if value.is_unknown() { Traced::written(value.as_str(), place) } else { value.shown_by(place) });
+            filled.push(&if value.is_unknown() {
+                Traced::written(value.as_str(), place)
+            } else {
+                value.shown_by(place)
+            });
             done = start + reference.len();
         }
         filled.push(&template.slice(done..template.len()));

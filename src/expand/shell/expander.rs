@@ -14,11 +14,12 @@ use crate::expand::draft::Draft;
 use crate::expand::expander::{Expander, Expansion, Inputs, Output};
 use crate::expand::traced::Traced;
 use crate::expand::variables::Given;
-use crate::source::{File, Variant, placeholder};
+use crate::source::{File, FileId, Variant, placeholder};
 
 const KIND: &str = "shell-script";
 /// A script that is past a limit is an error only if it has one of these, or has written something that is checked.
-const INSTALL_WORDS: [&str; 7] = ["openshift-install", "install-config", "agent-config", "baseDomain", "22623", "api-int", "haproxy.cfg"];
+const INSTALL_WORDS: [&str; 7] =
+    ["openshift-install", "install-config", "agent-config", "baseDomain", "22623", "api-int", "haproxy.cfg"];
 
 pub struct Shell;
 
@@ -40,7 +41,7 @@ impl Expander for Shell {
         let repository = Repository::new(inputs.sources, inputs.files);
         let (settings, mut budget) = (Settings::new(&repository), Budget::of(scripts.len()));
         let (mut evaluations, mut expansion) = (Vec::<Evaluation<'a>>::new(), Expansion::default());
-        let mut ran = FxHashSet::default();
+        let mut ran = FxHashSet::<FileId>::default();
         for script in scripts {
             if let Some(defect) = budget.defect("shell", script.first_line()) {
                 expansion.defects.extend(Some(defect).filter(|_| is_about_install(script)));
@@ -56,11 +57,16 @@ impl Expander for Shell {
         // A script that another one sources or runs is a part of that one.
         evaluations.retain(|own| !ran.contains(&own.script.id));
         let variants = variants(inputs, &evaluations);
-        let added_to = evaluations.iter().flat_map(|own| own.products.iter().map(move |product| (own.script.id, product)));
-        let added_to: Vec<_> = added_to.filter(|(_, product)| product.is_fragment).map(|(script, product)| (script, product.path.clone())).collect();
+        let added_to =
+            evaluations.iter().flat_map(|own| own.products.iter().map(move |product| (own.script.id, product)));
+        let added_to: Vec<_> = added_to
+            .filter(|(_, product)| product.is_fragment)
+            .map(|(script, product)| (script, product.path.clone()))
+            .collect();
         for (mut evaluation, variant) in evaluations.into_iter().zip(variants) {
             for product in &mut evaluation.products {
-                product.is_edited |= added_to.iter().any(|(script, path)| *script != evaluation.script.id && *path == product.path);
+                product.is_edited |=
+                    added_to.iter().any(|(script, path)| *script != evaluation.script.id && *path == product.path);
             }
             deliver(inputs, evaluation, variant, &mut expansion);
         }
@@ -74,7 +80,8 @@ impl Expander for Shell {
 fn candidates<'a>(inputs: &Inputs<'_, 'a>) -> Vec<&'a File> {
     let is_program = |file: &File| is_script(file) || is_makefile(file);
     let all = inputs.files.iter().copied().filter(|file| inputs.fresh.contains(&file.id) && is_program(file));
-    let has_templates = LazyCell::new(|| inputs.files.iter().any(|file| !is_program(file) && (inputs.readers.may_want)(file)));
+    let has_templates =
+        LazyCell::new(|| inputs.files.iter().any(|file| !is_program(file) && (inputs.readers.may_want)(file)));
     let has = |file: &File, words: &[&str]| words.iter().any(|word| file.text.contains(word));
     let writes = |file: &&File| {
         (has(file, &[">", "<<", "tee "]) && (inputs.readers.may_want)(file))
@@ -84,7 +91,9 @@ fn candidates<'a>(inputs: &Inputs<'_, 'a>) -> Vec<&'a File> {
     let mut known = 0;
     while known < chosen.len() {
         let names: FxHashSet<&str> = chosen[known..].iter().map(|file| file.name()).collect();
-        let names_one = |file: &mut &File| file.text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).any(|word| names.contains(word));
+        let names_one = |file: &mut &File| {
+            file.text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)).any(|word| names.contains(word))
+        };
         known = chosen.len();
         chosen.extend(others.extract_if(.., names_one));
     }
@@ -133,7 +142,9 @@ impl<'a> Machine<'_, 'a> {
                     self.set_text(&name.value, Traced::written(value.as_str().unwrap_or_default(), text.span));
                     self.change(&name.value).is_exported = true;
                 }
-                Given::Settings(id) if !inputs.sources.file(id).path.contains(".tfvars") => self.import(inputs.sources.file(id)),
+                Given::Settings(id) if !inputs.sources.file(id).path.contains(".tfvars") => {
+                    self.import(inputs.sources.file(id))
+                }
                 Given::Settings(_) | Given::Values(_) => {}
             }
         }
@@ -150,7 +161,12 @@ impl<'a> Machine<'_, 'a> {
         self.run_file(self.script);
         // Where the user names the function to run, each that writes something may be the one.
         if self.dispatches || self.called.is_empty() {
-            let names: Vec<&str> = self.functions.iter().filter(|(_, (file, _))| file.id == self.script.id).map(|(name, _)| *name).collect();
+            let names: Vec<&str> = self
+                .functions
+                .iter()
+                .filter(|(_, (file, _))| file.id == self.script.id)
+                .map(|(name, _)| *name)
+                .collect();
             for name in names {
                 if !self.called.contains(name) {
                     let before = self.state.clone();
@@ -174,7 +190,12 @@ fn variants(inputs: &Inputs<'_, '_>, evaluations: &[Evaluation<'_>]) -> Vec<Opti
     for evaluation in evaluations {
         names(evaluation).into_iter().for_each(|name| writers.entry(name).or_default().push(evaluation));
     }
-    let templates: FxHashSet<_> = evaluations.iter().flat_map(|own| &own.products).flat_map(|product| &product.templates).map(|file| file.id).collect();
+    let templates: FxHashSet<_> = evaluations
+        .iter()
+        .flat_map(|own| &own.products)
+        .flat_map(|product| &product.templates)
+        .map(|file| file.id)
+        .collect();
     let plain = inputs.files.iter().filter(|file| writers.contains_key(file.name()) && !templates.contains(&file.id));
     let plain: FxHashSet<&str> = plain.map(|file| file.name()).collect();
     let family = |own: &Evaluation<'_>| own.settings.unwrap_or(own.script).id;
@@ -188,7 +209,10 @@ fn variants(inputs: &Inputs<'_, '_>, evaluations: &[Evaluation<'_>]) -> Vec<Opti
     let variant = |own: &Evaluation<'_>| {
         let has_rival_in_family = names(own).iter().any(|name| members[&(name, family(own))] > 1);
         let path = match own.settings {
-            Some(settings) if has_rival_in_family && evaluations.iter().filter(|other| other.script.id == own.script.id).count() > 1 => {
+            Some(settings)
+                if has_rival_in_family
+                    && evaluations.iter().filter(|other| other.script.id == own.script.id).count() > 1 =>
+            {
                 format!("{} with {}", own.script.path, settings.path)
             }
             Some(settings) if !has_rival_in_family => settings.path.clone(),
@@ -201,26 +225,47 @@ fn variants(inputs: &Inputs<'_, '_>, evaluations: &[Evaluation<'_>]) -> Vec<Opti
     evaluations.iter().map(variant).collect()
 }
 
-fn deliver<'a>(inputs: &Inputs<'_, 'a>, evaluation: Evaluation<'a>, variant: Option<Variant>, expansion: &mut Expansion<'a>) {
+fn deliver<'a>(
+    inputs: &Inputs<'_, 'a>,
+    evaluation: Evaluation<'a>,
+    variant: Option<Variant>,
+    expansion: &mut Expansion<'a>,
+) {
     let Evaluation { script, record, products, .. } = evaluation;
     let is_checked = products.iter().any(|product| product.is_taken);
-    expansion.consumed.extend(products.iter().filter(|product| product.is_taken).flat_map(|product| &product.templates).map(|file| file.id));
+    expansion.consumed.extend(
+        products.iter().filter(|product| product.is_taken).flat_map(|product| &product.templates).map(|file| file.id),
+    );
     if let Some(defect) = record.over_limit {
         return expansion.defects.extend((is_checked || is_about_install(script)).then_some(defect));
     }
-    let filled: FxHashSet<_> = products.iter().filter(|product| product.is_taken).map(|product| product.source.id).collect();
-    expansion.defects.extend(record.defects.into_iter().filter(|defect| defect.labels.iter().skip(1).all(|label| filled.contains(&label.span.file))));
+    let filled: FxHashSet<_> =
+        products.iter().filter(|product| product.is_taken).map(|product| product.source.id).collect();
+    expansion.defects.extend(
+        record
+            .defects
+            .into_iter()
+            .filter(|defect| defect.labels.iter().skip(1).all(|label| filled.contains(&label.span.file))),
+    );
     for Product { source, path, mut text, is_fragment, is_edited, rival_at, .. } in products {
         let holes = placeholder::holes(text.as_str()).filter_map(placeholder::hole);
         let missing = holes.filter(|name| record.lacked.contains(*name)).map(str::to_owned).collect();
         if is_fragment && !path.ends_with("ml") {
-            text = Traced::join([&text::unlines([&Traced::hole("earlier_lines", text.place().unwrap_or(source.first_line()))]), &text], &Traced::default());
+            text = Traced::join(
+                [&text::unlines([&Traced::hole("earlier_lines", text.place().unwrap_or(source.first_line()))]), &text],
+                &Traced::default(),
+            );
         }
         let variant = rival_at.map(|span| inputs.sources.place(span).into()).or(variant.clone());
         let mut draft = Draft::of(source, text, path, variant);
         if is_fragment || is_edited {
             draft.edited_anywhere();
         }
-        expansion.outputs.push(Output { source, file: Some(draft.finish(inputs.sources)), defects: Vec::new(), missing });
+        expansion.outputs.push(Output {
+            source,
+            file: Some(draft.finish(inputs.sources)),
+            defects: Vec::new(),
+            missing,
+        });
     }
 }

@@ -29,7 +29,10 @@ impl Machine<'_, '_> {
         self.succeed(Some(true));
         let (at, is_known) = (self.at, !input.is_unknown());
         let each = |change: &dyn Fn(&Traced) -> Option<Traced>| -> Option<Vec<Traced>> {
-            lines.iter().map(|line| if line.is_unknown() { Some(Traced::hole(program, at)) } else { change(line) }).collect()
+            lines
+                .iter()
+                .map(|line| if line.is_unknown() { Some(Traced::hole(program, at)) } else { change(line) })
+                .collect()
         };
         let lines = match program {
             "cut" if options.has_only("dfc") => each(&|line| cut(&options, line))?,
@@ -38,7 +41,8 @@ impl Machine<'_, '_> {
             "rev" => each(&|line| Some(Traced::computed(line.as_str().chars().rev().collect::<String>(), at, [line])))?,
             _ if !is_known => return None,
             "head" | "tail" => {
-                let short = arguments.first().and_then(|word| word.as_str().strip_prefix('-')).filter(|_| !options.has('n'));
+                let short =
+                    arguments.first().and_then(|word| word.as_str().strip_prefix('-')).filter(|_| !options.has('n'));
                 let written = options.value('n').map(Traced::as_str).or(short)?;
                 let count = written.parse::<usize>().ok()?;
                 let kept = match program {
@@ -50,7 +54,8 @@ impl Machine<'_, '_> {
             }
             "wc" if options.has_only("lw") && options.has('l') != options.has('w') && options.operands.is_empty() => {
                 let whole = input.as_str();
-                let count = if options.has('l') { whole.matches('\n').count() } else { whole.split_ascii_whitespace().count() };
+                let count =
+                    if options.has('l') { whole.matches('\n').count() } else { whole.split_ascii_whitespace().count() };
                 vec![Traced::computed(count.to_string(), at, [&input])]
             }
             "sort" | "uniq" | "tac" if options.has_only("u") => {
@@ -62,7 +67,9 @@ impl Machine<'_, '_> {
                 lines.dedup_by(|a, b| a.as_str() == b.as_str() && (program == "uniq" || options.has('u')));
                 lines
             }
-            "paste" if options.has('s') => vec![Traced::join(&lines, options.value('d').filter(|joint| joint.len() == 1)?)],
+            "paste" if options.has('s') => {
+                vec![Traced::join(&lines, options.value('d').filter(|joint| joint.len() == 1)?)]
+            }
             "base64" if options.has_only("w") && options.value('w').is_some_and(|width| width.as_str() == "0") => {
                 return Some(Traced::computed(STANDARD.encode(input.as_str()), at, [&input]));
             }
@@ -84,13 +91,18 @@ impl Machine<'_, '_> {
         // A hole may hold what is looked for.
         (!lines.iter().any(|line| line.is_unknown() && (!options.has('v') || text::is_hole(line)))).then_some(())?;
         let expression = self.expression(&source, is_extended || options.has('E'), options.has('i'))?;
-        let found: Vec<Traced> = lines.into_iter().filter(|line| expression.is_match(line.as_str()) != options.has('v')).collect();
+        let found: Vec<Traced> =
+            lines.into_iter().filter(|line| expression.is_match(line.as_str()) != options.has('v')).collect();
         self.succeed(Some(!found.is_empty()));
-        let parts = |line: &Traced| expression.find_iter(line.as_str()).map(|part| line.slice(part.range())).collect::<Vec<_>>();
+        let parts = |line: &Traced| {
+            expression.find_iter(line.as_str()).map(|part| line.slice(part.range())).collect::<Vec<_>>()
+        };
         Some(match () {
             () if options.has('q') => Traced::default(),
             () if options.has('c') => Traced::plain(format!("{}\n", found.len())),
-            () if options.has('o') => text::unlines(&found.iter().flat_map(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>()),
+            () if options.has('o') => {
+                text::unlines(&found.iter().flat_map(parts).filter(|part| !part.is_empty()).collect::<Vec<_>>())
+            }
             () => text::unlines(&found),
         })
     }
@@ -102,7 +114,8 @@ fn cut(options: &Options, line: &Traced) -> Option<Traced> {
         let end = |end: &str, open: usize| if end.is_empty() { Some(open) } else { end.parse().ok() };
         Some(end(from, 1)?..=end(to, usize::MAX)?)
     };
-    let ranges: Vec<_> = options.value('f').or(options.value('c'))?.as_str().split(',').take(16).map(range).collect::<Option<_>>()?;
+    let ranges: Vec<_> =
+        options.value('f').or(options.value('c'))?.as_str().split(',').take(16).map(range).collect::<Option<_>>()?;
     let separator = if options.has('c') { "" } else { options.value('d').map_or("\t", Traced::as_str) };
     if !line.as_str().contains(separator) {
         return Some(line.clone());
@@ -150,7 +163,13 @@ fn awk(options: &Options, line: &Traced) -> Option<Traced> {
 }
 
 fn translate(options: &Options, input: &Traced) -> Option<Traced> {
-    let set = |at: usize| options.operands.get(at).filter(|set| set.len() < 200).map(|set| patterns::members(printf::unescaped(set, true).as_str()));
+    let set = |at: usize| {
+        options
+            .operands
+            .get(at)
+            .filter(|set| set.len() < 200)
+            .map(|set| patterns::members(printf::unescaped(set, true).as_str()))
+    };
     let (from, to) = (set(0).filter(|_| options.has_only("ds"))?, set(1).unwrap_or_default());
     let squeezed = if to.is_empty() { &from } else { &to };
     let (mut result, mut done, whole) = (Traced::default(), 0, input.as_str());

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::machine::{Flow, Machine};
-use super::patterns::either;
 use super::options::Options;
+use super::patterns::either;
 use super::state::Value;
 use super::text::{self, absolute, literal};
 use crate::expand::traced::Traced;
@@ -76,8 +76,13 @@ impl<'a> Machine<'_, 'a> {
         self.is_installed = false;
         for &(line, is_sure) in &rule.recipe {
             self.at = rule.file.span_of(line);
-            let command = self.make_text(&literal(rule.file, line.trim_start_matches(['@', '-', '+', ' ', '\t'])), makefile, Some(rule));
-            let lines: Vec<Traced> = text::lines(&command).map(|line| line.part(line.as_str().trim_start_matches(['\t', '@']))).collect();
+            let command = self.make_text(
+                &literal(rule.file, line.trim_start_matches(['@', '-', '+', ' ', '\t'])),
+                makefile,
+                Some(rule),
+            );
+            let lines: Vec<Traced> =
+                text::lines(&command).map(|line| line.part(line.as_str().trim_start_matches(['\t', '@']))).collect();
             let opening = Traced::plain(if is_sure { "" } else { "‹condition› && " });
             self.subshell(|this| this.evaluate(Traced::join([&opening, &text::unlines(&lines)], &Traced::default())));
         }
@@ -89,7 +94,9 @@ impl<'a> Machine<'_, 'a> {
         // For each open conditional: whether its present branch holds, and whether an earlier one did.
         let mut open: Vec<(Option<bool>, Option<bool>)> = Vec::new();
         for line in makefile::lines(&file.text) {
-            let holds = open.iter().try_fold(true, |is_sure, (holds, _)| (*holds != Some(false)).then_some(is_sure && holds.is_some()));
+            let holds = open
+                .iter()
+                .try_fold(true, |is_sure, (holds, _)| (*holds != Some(false)).then_some(is_sure && holds.is_some()));
             if !self.spend(1 + open.len()) {
                 return;
             }
@@ -101,7 +108,10 @@ impl<'a> Machine<'_, 'a> {
                 (Line::If { keyword, rest, continues }, _) => {
                     let own = self.make_condition(keyword, &literal(file, rest), makefile);
                     let earlier = if continues { open.pop().and_then(|(a, b)| either(a, b)) } else { Some(false) };
-                    open.push((if earlier == Some(true) { Some(false) } else { own.filter(|own| !own || earlier.is_some()) }, earlier));
+                    open.push((
+                        if earlier == Some(true) { Some(false) } else { own.filter(|own| !own || earlier.is_some()) },
+                        earlier,
+                    ));
                 }
                 (Line::Else, _) => {
                     let earlier = open.pop().and_then(|(a, b)| either(a, b));
@@ -144,7 +154,10 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn make_assignment(&mut self, name: &'a str, operator: &str, value: &Traced, makefile: &mut Makefile<'a>) {
-        let value = Traced::join(&value.as_str().split("\\\n").map(|part| value.part(part.trim_matches([' ', '\t']))).collect::<Vec<_>>(), &Traced::plain(" "));
+        let value = Traced::join(
+            &value.as_str().split("\\\n").map(|part| value.part(part.trim_matches([' ', '\t']))).collect::<Vec<_>>(),
+            &Traced::plain(" "),
+        );
         let old = makefile.variables.get(name).cloned();
         let new = match (operator, old) {
             _ if self.pinned.contains(name) => return,
@@ -163,11 +176,13 @@ impl<'a> Machine<'_, 'a> {
 
     fn make_condition(&mut self, keyword: &str, rest: &Traced, makefile: &Makefile<'a>) -> Option<bool> {
         let truth = if keyword.ends_with("def") {
-            makefile.variables.get(rest.as_str()).is_some_and(|(value, _)| !value.is_empty()) || self.variable(rest.as_str()).is_some()
+            makefile.variables.get(rest.as_str()).is_some_and(|(value, _)| !value.is_empty())
+                || self.variable(rest.as_str()).is_some()
         } else {
             let inner = rest.as_str().strip_prefix('(')?.strip_suffix(')')?;
             let comma = outside_references(inner, |c| c == ',')?;
-            let [a, b] = [&inner[..comma], &inner[comma + 1..]].map(|side| self.make_text(&rest.part(side.trim()), makefile, None));
+            let [a, b] = [&inner[..comma], &inner[comma + 1..]]
+                .map(|side| self.make_text(&rest.part(side.trim()), makefile, None));
             (!a.is_unknown() && !b.is_unknown()).then(|| a.as_str() == b.as_str())?
         };
         Some(truth != keyword.starts_with("ifn"))
@@ -188,7 +203,10 @@ impl<'a> Machine<'_, 'a> {
             let place = text.part(&rest[at..at + 1 + length]).place().unwrap_or(self.at);
             let value = match inner {
                 "$" => text.part(inner),
-                _ => self.deeper(|this| this.make_reference(&text.part(inner), makefile, rule)).unwrap_or_default().shown_by(place),
+                _ => self
+                    .deeper(|this| this.make_reference(&text.part(inner), makefile, rule))
+                    .unwrap_or_default()
+                    .shown_by(place),
             };
             if !self.spend(value.weight() + length / 32) {
                 break;
@@ -205,7 +223,9 @@ impl<'a> Machine<'_, 'a> {
         let Some((function, rest)) = inner.as_str().split_once(' ') else {
             return self.make_variable(inner.as_str(), makefile, rule);
         };
-        let word = |at: Option<usize>, words: &str| at.and_then(|at| words.split_ascii_whitespace().nth(at)).map(|word| inner.part(word));
+        let word = |at: Option<usize>, words: &str| {
+            at.and_then(|at| words.split_ascii_whitespace().nth(at)).map(|word| inner.part(word))
+        };
         let value = match function {
             "shell" => {
                 let printed = self.captured(|this| this.evaluate(inner.part(rest)));
@@ -215,7 +235,9 @@ impl<'a> Machine<'_, 'a> {
             "wildcard" => Some(inner.part(rest.trim())).filter(|path| self.is_file(path)),
             _ if inner.is_unknown() => None,
             "firstword" => word(Some(0), rest),
-            "word" => rest.split_once(',').and_then(|(at, words)| word(at.trim().parse::<usize>().ok()?.checked_sub(1), words)),
+            "word" => rest
+                .split_once(',')
+                .and_then(|(at, words)| word(at.trim().parse::<usize>().ok()?.checked_sub(1), words)),
             "words" => Some(Traced::computed(rest.split_ascii_whitespace().count().to_string(), self.at, [&inner])),
             _ => None,
         };
@@ -232,7 +254,9 @@ impl<'a> Machine<'_, 'a> {
             ("^", _, Some(rule)) => rule.prerequisites.clone(),
             ("CURDIR", ..) => self.scalar("PWD"),
             ("MAKE", ..) => Traced::plain("make"),
-            _ if self.variable(name).is_some_and(|variable| matches!(variable.value, Value::Text(_))) => self.scalar(name),
+            _ if self.variable(name).is_some_and(|variable| matches!(variable.value, Value::Text(_))) => {
+                self.scalar(name)
+            }
             _ => {
                 self.record.lacked.insert(name.to_owned());
                 self.hole(name)

@@ -28,20 +28,28 @@ pub struct Product<'a> {
 }
 
 fn is_backup(path: &str) -> bool {
-    base_name(path).to_ascii_lowercase().split(['.', '-', '_']).skip(1).any(|word| ["bak", "bk", "bkp", "backup", "old", "orig", "save"].contains(&word))
+    base_name(path)
+        .to_ascii_lowercase()
+        .split(['.', '-', '_'])
+        .skip(1)
+        .any(|word| ["bak", "bk", "bkp", "backup", "old", "orig", "save"].contains(&word))
         || path.split('/').rev().nth(1).is_some_and(|folder| folder.contains("backup"))
 }
 
 /// The install-script and proxy dialects read what a script says of these in the script itself.
 fn is_for_a_shell(path: &str, text: &Traced) -> bool {
-    text.as_str().starts_with("#!") || [".sh", ".bash", "rc", "profile", ".env", ".log", ".md", ".tf"].iter().any(|end| path.ends_with(end))
+    text.as_str().starts_with("#!")
+        || [".sh", ".bash", "rc", "profile", ".env", ".log", ".md", ".tf"].iter().any(|end| path.ends_with(end))
 }
 
 impl<'a> Machine<'_, 'a> {
     pub fn products(&self, readers: Readers) -> Vec<Product<'a>> {
         let last = self.state.files.iter().chain(self.record.handed.iter().map(|(path, written)| (path, written)));
         let is_text = |(path, written): &(&String, &Rc<Written>)| {
-            !path.starts_with(PIPES) && !written.text.is_empty() && !is_for_a_shell(path, &written.text) && base_name(path) != "kustomization.yaml"
+            !path.starts_with(PIPES)
+                && !written.text.is_empty()
+                && !is_for_a_shell(path, &written.text)
+                && base_name(path) != "kustomization.yaml"
         };
         let mut all: Vec<_> = last.filter(is_text).collect();
         all.sort_by_key(|(path, written)| (!is_backup(path), written.changed));
@@ -56,9 +64,12 @@ impl<'a> Machine<'_, 'a> {
         }
         kept.sort_by_key(|(_, written, _)| written.begun);
         let rivals = self.record.rivals.iter().map(|(path, written)| (path, written)).filter(is_text);
-        let rivals = rivals.filter(|(_, written)| lineages.insert(written.text.place().map(|place| (place.file, place.start()))));
+        let rivals = rivals
+            .filter(|(_, written)| lineages.insert(written.text.place().map(|place| (place.file, place.start()))));
         kept.extend(rivals.map(|(path, written)| (path, written, Some(written.span))));
-        kept.into_iter().filter_map(|(path, written, rival_at)| self.product(path, written, rival_at, readers)).collect()
+        kept.into_iter()
+            .filter_map(|(path, written, rival_at)| self.product(path, written, rival_at, readers))
+            .collect()
     }
 
     fn product(&self, path: &str, written: &Written, rival_at: Option<Span>, readers: Readers) -> Option<Product<'a>> {
@@ -72,7 +83,10 @@ impl<'a> Machine<'_, 'a> {
         let copied = written.text.clone().into_segments().1.filter(|(segment, _)| segment.verbatim);
         let mut inputs: Vec<&File> = copied.map(|(segment, _)| input_of(segment.from)).collect();
         let is_template = |file: &&File| {
-            self.record.read.contains(&file.id) && !self.record.ran.contains_key(&file.id) && file.text.trim().contains('\n') && !file.text.starts_with("-----BEGIN")
+            self.record.read.contains(&file.id)
+                && !self.record.ran.contains_key(&file.id)
+                && file.text.trim().contains('\n')
+                && !file.text.starts_with("-----BEGIN")
         };
         let first = inputs.first().copied().filter(is_template);
         inputs.sort_by_key(|file| file.id);

@@ -2,9 +2,9 @@
 
 use super::braces::{Chunk, Kind};
 use super::machine::Machine;
+use super::patterns;
 use super::state::Value;
 use super::text::{self, ROOT, absolute};
-use super::patterns;
 use crate::expand::traced::Traced;
 use crate::formats::shell::word::{self, Context, Parameter};
 use crate::source::{Span, placeholder};
@@ -87,12 +87,15 @@ impl<'a> Machine<'_, 'a> {
         let found = self.look_up(name, key.as_ref());
         match (prefix, found) {
             ("!", _) if operator == "@" && parameter.operand.is_empty() => {
-                let mut names: Vec<_> = self.state.variables.keys().filter(|own| own.starts_with(name)).cloned().collect();
+                let mut names: Vec<_> =
+                    self.state.variables.keys().filter(|own| own.starts_with(name)).cloned().collect();
                 names.sort();
                 self.spend(self.state.variables.len() / 8);
                 Found::Many(names.into_iter().map(Traced::plain).collect())
             }
-            ("!" | "#", Found::Many(items)) if items.len() == 1 && items.iter().any(text::is_hole) => Found::One(self.hole(name)),
+            ("!" | "#", Found::Many(items)) if items.len() == 1 && items.iter().any(text::is_hole) => {
+                Found::One(self.hole(name))
+            }
             ("!", Found::Many(_)) => {
                 let variable = self.variable(name).unwrap_or_default();
                 Found::Many(variable.value.entries().into_iter().map(|(key, _)| key).collect())
@@ -109,7 +112,9 @@ impl<'a> Machine<'_, 'a> {
             ("#", Found::Many(items)) if !items.iter().any(text::is_hole) => {
                 Found::One(Traced::computed(items.len().to_string(), self.at, items.last()))
             }
-            ("#", Found::One(text)) if !text.is_unknown() => Found::One(Traced::plain(text.as_str().chars().count().to_string())),
+            ("#", Found::One(text)) if !text.is_unknown() => {
+                Found::One(Traced::plain(text.as_str().chars().count().to_string()))
+            }
             ("#", Found::Unset) => Found::One(Traced::plain("0")),
             ("!" | "#", _) => Found::One(self.hole(name)),
             (_, found) => found,
@@ -124,7 +129,8 @@ impl<'a> Machine<'_, 'a> {
             Found::One(text) => placeholder::hole(text.as_str()).unwrap_or_default(),
             Found::Unset | Found::Many(_) => "",
         };
-        let is_known = matches!(found, Found::One(text) if !text.is_empty() && self.state.variables.contains_key(wanting));
+        let is_known =
+            matches!(found, Found::One(text) if !text.is_empty() && self.state.variables.contains_key(wanting));
         if !wanting.is_empty() && !is_known && self.guard.unset.len() < MOST_ASKED {
             self.guard.unset.push(wanting.to_owned());
         }
@@ -148,7 +154,10 @@ impl<'a> Machine<'_, 'a> {
             "-" | "=" if is_set == Some(false) || (is_outside && has_default) => {
                 let chunks = self.operand(operand, kind);
                 if operator.ends_with('=') {
-                    self.set(name, Value::Text(Traced::join(chunks.iter().map(|chunk| &chunk.text), &Traced::default())));
+                    self.set(
+                        name,
+                        Value::Text(Traced::join(chunks.iter().map(|chunk| &chunk.text), &Traced::default())),
+                    );
                 }
                 return chunks;
             }
@@ -165,7 +174,9 @@ impl<'a> Machine<'_, 'a> {
         let items = match found {
             Found::Outside(name) => return one(Traced::hole(&name, span)),
             Found::Unset => return one(Traced::default()),
-            Found::One(text) => return one(self.transformed(text, parameter, span).unwrap_or_else(|| Traced::hole(name, span))),
+            Found::One(text) => {
+                return one(self.transformed(text, parameter, span).unwrap_or_else(|| Traced::hole(name, span)));
+            }
             Found::Many(mut items) if operator == ":" => {
                 if parameter.subscript.is_none() {
                     items.insert(0, Traced::default());
@@ -183,7 +194,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn operand(&mut self, operand: &'a str, kind: Kind) -> Vec<Chunk> {
-        let mut chunks = self.chunks(operand, if kind == Kind::Quoted { Context::Quoted } else { Context::Bare }, false);
+        let mut chunks =
+            self.chunks(operand, if kind == Kind::Quoted { Context::Quoted } else { Context::Bare }, false);
         chunks.iter_mut().filter(|chunk| chunk.kind == Kind::Bare).for_each(|chunk| chunk.kind = Kind::Loose);
         if chunks.is_empty() { vec![Chunk { text: Traced::default(), kind }] } else { chunks }
     }
@@ -193,7 +205,11 @@ impl<'a> Machine<'_, 'a> {
         let colon = word::find(operand, |byte| byte == b':');
         let mut number = |text: &'a str| text::number(&self.arithmetic(text));
         let place = |at: i64, from: usize| {
-            if at < 0 { count.saturating_sub(at.unsigned_abs() as usize) } else { from.saturating_add(at as usize).min(count) }
+            if at < 0 {
+                count.saturating_sub(at.unsigned_abs() as usize)
+            } else {
+                from.saturating_add(at as usize).min(count)
+            }
         };
         let start = place(number(&operand[..colon.unwrap_or(operand.len())])?, 0);
         let end = match colon {
@@ -215,7 +231,8 @@ impl<'a> Machine<'_, 'a> {
                 ((is_safe || !text.is_unknown()) && !placeholder::is_unrendered(&pattern)).then_some(())?;
                 self.spend(whole.len() * whole.len() * (1 + pattern.len() / 8) / 512).then_some(())?;
                 let is_prefix = operator.starts_with('#');
-                let fits = |&at: &usize| patterns::matches(&pattern, if is_prefix { &whole[..at] } else { &whole[at..] });
+                let fits =
+                    |&at: &usize| patterns::matches(&pattern, if is_prefix { &whole[..at] } else { &whole[at..] });
                 let cut = if matches!(operator, "#" | "%%") { cuts().find(fits) } else { cuts().rfind(fits) };
                 Some(cut.map_or(text.clone(), |at| text.slice(if is_prefix { at..whole.len() } else { 0..at })))
             }
@@ -226,7 +243,8 @@ impl<'a> Machine<'_, 'a> {
                 self.window(operand, cuts.len() - 1).map(|range| text.slice(cuts[range.start]..cuts[range.end]))
             }
             "^" | "^^" | "," | ",," => {
-                let (head, rest) = whole.split_at(if operator.len() == 1 { whole.ceil_char_boundary(1) } else { whole.len() });
+                let (head, rest) =
+                    whole.split_at(if operator.len() == 1 { whole.ceil_char_boundary(1) } else { whole.len() });
                 let head = if operator.starts_with('^') { head.to_uppercase() } else { head.to_lowercase() };
                 Some(Traced::computed(head + rest, span, [&text]))
             }
@@ -243,8 +261,13 @@ impl<'a> Machine<'_, 'a> {
         (!placeholder::is_unrendered(&pattern) && !text::is_hole(text)).then_some(())?;
         while at <= whole.len() && !(operator == "/#" && at > 0) {
             // Without a star, a match is no longer than the pattern.
-            let reach = if pattern.contains('*') || operator == "/%" { whole.len() } else { whole.len().min(at + 4 * pattern.len()) };
-            self.spend((reach - at) * if pattern.contains('*') { 1 + (reach - at) / 16 } else { 1 } / 64).then_some(())?;
+            let reach = if pattern.contains('*') || operator == "/%" {
+                whole.len()
+            } else {
+                whole.len().min(at + 4 * pattern.len())
+            };
+            self.spend((reach - at) * if pattern.contains('*') { 1 + (reach - at) / 16 } else { 1 } / 64)
+                .then_some(())?;
             let shortest = match operator {
                 "/%" => whole.len(),
                 "/#" => 0,

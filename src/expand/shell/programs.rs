@@ -40,11 +40,17 @@ impl Machine<'_, '_> {
             }
             "sed" | "gsed" => self.sed(arguments),
             "envsubst" => Some(self.envsubst(arguments)),
-            "xargs" => self.xargs(&Options::read(&arguments[..option_count(arguments)], "InPd"), &arguments[option_count(arguments)..]),
+            "xargs" => self.xargs(
+                &Options::read(&arguments[..option_count(arguments)], "InPd"),
+                &arguments[option_count(arguments)..],
+            ),
             "find" => self.find_files(arguments),
             "make" => return self.make(arguments),
             _ if SILENT.contains(&program) => return self.strangers += usize::from(program == "sleep"),
-            _ => self.calculated(program, arguments).map(|lines| text::unlines(&lines)).or_else(|| self.filter(program, arguments)),
+            _ => self
+                .calculated(program, arguments)
+                .map(|lines| text::unlines(&lines))
+                .or_else(|| self.filter(program, arguments)),
         };
         match printed {
             Some(text) => self.print(&text),
@@ -66,7 +72,8 @@ impl Machine<'_, '_> {
 
     fn other_program(&mut self, program: &str, arguments: &[Traced]) {
         let has = |wanted: &str| arguments.iter().any(|word| word.as_str() == wanted);
-        let is_in_place = ["-i", "-pi", "--inplace", "--in-place"].into_iter().any(has) && matches!(program, "yq" | "perl" | "awk");
+        let is_in_place =
+            ["-i", "-pi", "--inplace", "--in-place"].into_iter().any(has) && matches!(program, "yq" | "perl" | "awk");
         for word in arguments {
             if is_in_place || EDITORS.contains(&program) {
                 self.rewrite(word, |_, _| None);
@@ -76,7 +83,15 @@ impl Machine<'_, '_> {
         let takes_input = has("-") || has("-f-") || has("--filename=-");
         if takes_input && (has("apply") || has("create") || has("replace")) {
             let (text, span, now) = (self.read_input(), self.at, self.steps);
-            let written = Written { text, span, begun: now, changed: now, is_fragment: false, is_edited: false, is_removed: false };
+            let written = Written {
+                text,
+                span,
+                begun: now,
+                changed: now,
+                is_fragment: false,
+                is_edited: false,
+                is_removed: false,
+            };
             self.record.handed.push((format!("applied-{}.yaml", self.record.handed.len() + 1), written.into()));
         }
         self.is_installed |= has("wait-for") && (has("bootstrap-complete") || has("install-complete"));
@@ -109,7 +124,12 @@ impl Machine<'_, '_> {
                 for word in &options.operands {
                     let inner = self.matching_paths(&format!("{}/*", word.as_str()));
                     (self.is_file(word) || !inner.is_empty()).then_some(())?;
-                    names.extend(inner.iter().map(|path| Traced::plain(base_name(path))).chain(inner.is_empty().then(|| word.clone())));
+                    names.extend(
+                        inner
+                            .iter()
+                            .map(|path| Traced::plain(base_name(path)))
+                            .chain(inner.is_empty().then(|| word.clone())),
+                    );
                 }
                 return Some(names).filter(|names| !names.is_empty());
             }
@@ -118,15 +138,21 @@ impl Machine<'_, '_> {
     }
 
     fn sequence(&mut self, arguments: &[Traced]) -> Option<Vec<Traced>> {
-        let (flags, numbers) = arguments.split_at(arguments.iter().rposition(|word| text::number(word).is_none()).map_or(0, |at| at + 1));
-        let options = Some(Options::read(flags, "sf")).filter(|options| options.has_only("swf") && options.operands.is_empty())?;
+        let (flags, numbers) =
+            arguments.split_at(arguments.iter().rposition(|word| text::number(word).is_none()).map_or(0, |at| at + 1));
+        let options = Some(Options::read(flags, "sf"))
+            .filter(|options| options.has_only("swf") && options.operands.is_empty())?;
         let (first, step, last) = match numbers.iter().filter_map(text::number).collect::<Vec<_>>()[..] {
             [last] => (1, 1, last),
             [first, last] => (first, 1, last),
             [first, step, last] => (first, step, last),
             _ => return None,
         };
-        let count = if last != first && (last > first) != (step > 0) { 0 } else { last.checked_sub(first)?.checked_div(step)?.checked_add(1)? };
+        let count = if last != first && (last > first) != (step > 0) {
+            0
+        } else {
+            last.checked_sub(first)?.checked_div(step)?.checked_add(1)?
+        };
         let widest = numbers.iter().map(Traced::len).max().filter(|_| options.has('w')).unwrap_or(0);
         let (before, width, after) = match options.value('f') {
             Some(format) => {
@@ -136,8 +162,11 @@ impl Machine<'_, '_> {
             }
             None => ("", widest, ""),
         };
-        self.spend((count as usize).saturating_mul(4 + (before.len() + after.len()).saturating_add(width) / 16)).then_some(())?;
-        let item = |at: i64| Traced::computed(format!("{before}{}{after}", padded(first + at * step, width)), self.at, numbers);
+        self.spend((count as usize).saturating_mul(4 + (before.len() + after.len()).saturating_add(width) / 16))
+            .then_some(())?;
+        let item = |at: i64| {
+            Traced::computed(format!("{before}{}{after}", padded(first + at * step, width)), self.at, numbers)
+        };
         let items: Vec<Traced> = (0..count).map(item).collect();
         Some(options.value('s').map_or(items.clone(), |separator| vec![Traced::join(&items, separator)]))
     }
@@ -147,7 +176,9 @@ impl Machine<'_, '_> {
         let input = self.read_input();
         let words = word::split(input.as_str());
         self.spend(2 * words.len()).then_some(())?;
-        let bare = |word: &str| Traced::join(&word.split(['"', '\'']).map(|part| input.part(part)).collect::<Vec<_>>(), &Traced::default());
+        let bare = |word: &str| {
+            Traced::join(&word.split(['"', '\'']).map(|part| input.part(part)).collect::<Vec<_>>(), &Traced::default())
+        };
         let words: Vec<Traced> = command.iter().cloned().chain(words.into_iter().map(bare)).collect();
         if command.is_empty() {
             return Some(text::unlines([&text::spaced(&words)]));
@@ -171,11 +202,13 @@ impl Machine<'_, '_> {
             }
             rest = after;
         }
-        let spelt = |path: &String| Traced::plain(format!("{}{}", start.as_str().trim_end_matches('/'), &path[folder.len()..]));
+        let spelt =
+            |path: &String| Traced::plain(format!("{}{}", start.as_str().trim_end_matches('/'), &path[folder.len()..]));
         let paths: Vec<Traced> = paths.iter().map(spelt).collect();
         let [_, command @ .., _] = rest else { return rest.is_empty().then(|| text::unlines(&paths)) };
         for path in &paths {
-            let words: Vec<Traced> = command.iter().map(|word| if word.as_str() == "{}" { path } else { word }.clone()).collect();
+            let words: Vec<Traced> =
+                command.iter().map(|word| if word.as_str() == "{}" { path } else { word }.clone()).collect();
             self.spend(words.iter().map(Traced::weight).sum());
             self.deeper(|this| this.command(&words));
         }

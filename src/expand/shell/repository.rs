@@ -27,7 +27,8 @@ pub struct Repository<'i, 'a> {
 
 pub fn is_script(file: &File) -> bool {
     let name = file.name();
-    let has_interpreter = file.text.starts_with("#!") && file.text.lines().next().is_some_and(|line| line.ends_with("sh") || line.contains("sh "));
+    let has_interpreter = file.text.starts_with("#!")
+        && file.text.lines().next().is_some_and(|line| line.ends_with("sh") || line.contains("sh "));
     let is_template = [".j2", ".tpl", ".tmpl", ".tftpl", ".erb"].iter().any(|ending| name.ends_with(ending));
     (name.ends_with(".sh") || name.ends_with(".bash") || (has_interpreter && !is_template))
         && file.unread.is_none()

@@ -15,7 +15,13 @@ enum Address {
 
 enum Action {
     /// `nth` is the first match that is replaced.
-    Substitute { old: Regex, new: Traced, nth: usize, is_global: bool, prints: bool },
+    Substitute {
+        old: Regex,
+        new: Traced,
+        nth: usize,
+        is_global: bool,
+        prints: bool,
+    },
     Delete,
     Print,
     Insert(Traced),
@@ -67,7 +73,8 @@ impl Machine<'_, '_> {
     pub fn sed(&mut self, arguments: &[Traced]) -> Option<Traced> {
         // `-i` has its suffix joined to it, or on a Mac as an empty word of its own.
         let is_suffixed = |word: &Traced| word.as_str().starts_with("-i") || word.as_str().starts_with("--in-place");
-        let kept: Vec<Traced> = arguments.iter().filter(|word| !is_suffixed(word) && !word.is_empty()).cloned().collect();
+        let kept: Vec<Traced> =
+            arguments.iter().filter(|word| !is_suffixed(word) && !word.is_empty()).cloned().collect();
         let options = Options::read(&kept, "ef");
         let mut scripts: Vec<Traced> = options.values('e').cloned().collect();
         options.values('f').for_each(|path| scripts.push(self.read_file(path)));
@@ -149,7 +156,13 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn substitute(&mut self, script: &Traced, rest: &mut &str, is_extended: bool, from: Option<&Address>) -> Option<Action> {
+    fn substitute(
+        &mut self,
+        script: &Traced,
+        rest: &mut &str,
+        is_extended: bool,
+        from: Option<&Address>,
+    ) -> Option<Action> {
         let delimiter = letter(rest)?;
         let (old, new) = (delimited(rest, delimiter)?, script.part(delimited(rest, delimiter)?));
         let flags;
@@ -158,7 +171,9 @@ impl Machine<'_, '_> {
         let old = match from {
             Some(Address::Match(last)) if old.is_empty() => last.clone(),
             _ if old.is_empty() => return None,
-            _ if delimiter == '|' && !is_extended => self.expression(&old.replace("\\|", "|"), false, flags.contains(['i', 'I']))?,
+            _ if delimiter == '|' && !is_extended => {
+                self.expression(&old.replace("\\|", "|"), false, flags.contains(['i', 'I']))?
+            }
             _ => self.expression(old, is_extended, flags.contains(['i', 'I']))?,
         };
         let nth = flags.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(1);
@@ -215,7 +230,9 @@ impl Machine<'_, '_> {
     fn substituted(&mut self, line: &Traced, old: &Regex, new: &Traced, nth: usize, is_global: bool) -> Option<Traced> {
         let whole = line.as_str();
         old.is_match(whole).then_some(())?;
-        let is_whole = |group: regex::Match<'_>| !text::splits_hole(whole, group.start()) && !text::splits_hole(whole, group.end());
+        let is_whole = |group: regex::Match<'_>| {
+            !text::splits_hole(whole, group.start()) && !text::splits_hole(whole, group.end())
+        };
         let found = old.captures_iter(whole).filter(|groups| groups.iter().flatten().all(is_whole));
         let (mut result, mut done) = (Traced::default(), None);
         for groups in found.skip(nth.saturating_sub(1)).take(if is_global { usize::MAX } else { 1 }) {
@@ -235,7 +252,8 @@ impl Machine<'_, '_> {
 /// With its escapes resolved, and with `&` and `\1` if there is a match.
 fn replacement(text: &Traced, found: Option<(&Traced, &regex::Captures<'_>)>) -> Traced {
     let (mut result, mut rest) = (Traced::default(), text.as_str());
-    let group = |at: usize| found.and_then(|(line, groups)| Some(line.slice(groups.get(at)?.range()))).unwrap_or_default();
+    let group =
+        |at: usize| found.and_then(|(line, groups)| Some(line.slice(groups.get(at)?.range()))).unwrap_or_default();
     while let Some(at) = rest.find(|c| c == '\\' || (c == '&' && found.is_some())) {
         result.push(&text.part(&rest[..at]));
         let end = if rest[at..].starts_with('&') { at + 1 } else { rest.ceil_char_boundary(at + 2) };

@@ -31,11 +31,15 @@ fn is_sample(file: &File) -> bool {
 fn definitions(file: &File) -> Option<Definitions<'_>> {
     let name = SAMPLE_ENDINGS.iter().fold(file.name(), |name, mark| name.trim_end_matches(mark));
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let is_named = name.contains("env") || ["", "sh", "conf", "cfg", "config", "vars", "rc", "txt", "properties"].contains(&ending);
-    ((is_named || is_script(file)) && !is_makefile(file) && !matches!(ending, "yaml" | "yml" | "md" | "tfvars")).then_some(())?;
+    let is_named = name.contains("env")
+        || ["", "sh", "conf", "cfg", "config", "vars", "rc", "txt", "properties"].contains(&ending);
+    ((is_named || is_script(file)) && !is_makefile(file) && !matches!(ending, "yaml" | "yml" | "md" | "tfvars"))
+        .then_some(())?;
     let (mut set, mut exported, mut others) = (FxHashSet::default(), FxHashSet::default(), 0);
     for line in file.opening().lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
-        let rest = ["export ", "declare -A ", "declare -a ", "readonly "].iter().find_map(|word| line.trim_start().strip_prefix(word));
+        let rest = ["export ", "declare -A ", "declare -a ", "readonly "]
+            .iter()
+            .find_map(|word| line.trim_start().strip_prefix(word));
         match word::assigning(rest.unwrap_or(line)) {
             Some(assigning) => {
                 set.insert(assigning.name);
@@ -78,16 +82,25 @@ impl<'r, 'a> Settings<'r, 'a> {
                     false => count >= 3 && 2 * count >= record.lacked.len() && is_above,
                 }
         };
-        let mut fit: Vec<&Definitions<'a>> = self.all().iter().take_while(|_| !record.lacked.is_empty()).filter(is_fit).collect();
-        let rank = |own: &Definitions<'a>| (closeness(own.file.folder(), script.folder()), own.is_settings, !is_sample(own.file));
+        let mut fit: Vec<&Definitions<'a>> =
+            self.all().iter().take_while(|_| !record.lacked.is_empty()).filter(is_fit).collect();
+        let rank = |own: &Definitions<'a>| {
+            (closeness(own.file.folder(), script.folder()), own.is_settings, !is_sample(own.file))
+        };
         fit.sort_by_cached_key(|own| std::cmp::Reverse((rank(own), supplied(own).len())));
         // Files that give the same variables are alternatives. The others complete each other.
         let mut kinds: Vec<Vec<&Definitions<'a>>> = Vec::new();
         for own in fit {
             let given = supplied(own);
-            let is_like = |kind: &&mut Vec<&Definitions<'a>>| 2 * given.iter().filter(|name| kind[0].names.contains(*name)).count() > given.len();
+            let is_like = |kind: &&mut Vec<&Definitions<'a>>| {
+                2 * given.iter().filter(|name| kind[0].names.contains(*name)).count() > given.len()
+            };
             match kinds.iter_mut().find(is_like) {
-                Some(kind) if own.is_settings && rank(own) == rank(kind[0]) && 2 * given.len() > supplied(kind[0]).len() => kind.push(own),
+                Some(kind)
+                    if own.is_settings && rank(own) == rank(kind[0]) && 2 * given.len() > supplied(kind[0]).len() =>
+                {
+                    kind.push(own)
+                }
                 Some(_) => {}
                 None => kinds.push(vec![own]),
             }
@@ -104,7 +117,12 @@ impl<'r, 'a> Settings<'r, 'a> {
     /// Files that lie beside the settings that a script sourced, and set the same variables for another cluster.
     pub fn rivals(&self, script: &File, record: &Record<'a>) -> Vec<(Setup<'a>, &'a File)> {
         let (mut setups, is_read) = (Vec::new(), |own: &Definitions<'a>| record.ran.contains_key(&own.file.id));
-        for used in self.all().iter().take_while(|_| record.ran.len() > 1).filter(|own| own.is_settings && is_read(own) && own.file.id != script.id) {
+        for used in self
+            .all()
+            .iter()
+            .take_while(|_| record.ran.len() > 1)
+            .filter(|own| own.is_settings && is_read(own) && own.file.id != script.id)
+        {
             let is_rival = |own: &&Definitions<'a>| {
                 let (folder, used_folder) = (own.file.folder(), used.file.folder());
                 let is_cousin = own.file.name() == used.file.name()
@@ -112,9 +130,15 @@ impl<'r, 'a> Settings<'r, 'a> {
                     && closeness(folder, used_folder) + 1 == depth(folder)
                     && closeness(script.folder(), used_folder) < depth(used_folder);
                 let shared = own.names.intersection(&used.names).count();
-                own.is_settings && !is_read(own) && !is_sample(own.file) && (folder == used_folder || is_cousin) && shared >= 3 && 10 * shared >= 7 * used.names.len()
+                own.is_settings
+                    && !is_read(own)
+                    && !is_sample(own.file)
+                    && (folder == used_folder || is_cousin)
+                    && shared >= 3
+                    && 10 * shared >= 7 * used.names.len()
             };
-            let setup = |own: &Definitions<'a>| (Setup { swap: Some((used.file.id, own.file)), ..Setup::default() }, own.file);
+            let setup =
+                |own: &Definitions<'a>| (Setup { swap: Some((used.file.id, own.file)), ..Setup::default() }, own.file);
             setups.extend(self.all().iter().filter(is_rival).take(MOST_VARIANTS).map(setup));
         }
         setups

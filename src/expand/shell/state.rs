@@ -226,7 +226,8 @@ fn common(short: &Traced, long: &Traced, at: Span) -> Traced {
     kept.push(&long.slice(0..length(&many[..head])));
     let first = many[head..].iter().find(|line| !line.trim().is_empty()).map_or(&long.as_str()[..0], |line| line);
     let margin = &first[..first.len() - first.trim_start().len()];
-    let is_repeated = head > 0 && many[head - 1].strip_prefix(margin).is_some_and(|rest| text::is_hole(&long.part(rest.trim_end())));
+    let is_repeated =
+        head > 0 && many[head - 1].strip_prefix(margin).is_some_and(|rest| text::is_hole(&long.part(rest.trim_end())));
     if !is_repeated {
         hole(&mut kept, margin, "\n");
     }

@@ -61,7 +61,8 @@ pub fn absolute(folder: &str, path: &str) -> String {
     let whole = if is_absolute { path.to_owned() } else { format!("{folder}/{path}") };
     let mut parts: Vec<&str> = Vec::new();
     for (index, part) in whole.split('/').enumerate() {
-        let may_rise = parts.last().is_some_and(|last| !matches!(*last, "" | "..") && !placeholder::is_unrendered(last));
+        let may_rise =
+            parts.last().is_some_and(|last| !matches!(*last, "" | "..") && !placeholder::is_unrendered(last));
         match part {
             "" | "." if index > 0 => {}
             ".." if may_rise => _ = parts.pop(),
@@ -73,4 +74,10 @@ pub fn absolute(folder: &str, path: &str) -> String {
 
 pub fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+impl Traced {
+    pub fn weight(&self) -> usize {
+        1 + self.len() / 16
+    }
 }

@@ -30,7 +30,9 @@ impl<'a> Machine<'_, 'a> {
                 Piece::Text => add(literal(self.file, part.written), Kind::Bare),
                 Piece::Escapes => add(printf::unescaped(&literal(self.file, part.written), true), kind),
                 Piece::Parameter(parameter)
-                    if is_shown && parameter.operator.is_empty() && self.is_unfilled(parameter.name, word, part.written) =>
+                    if is_shown
+                        && parameter.operator.is_empty()
+                        && self.is_unfilled(parameter.name, word, part.written) =>
                 {
                     add(Traced::hole(parameter.name, span), kind);
                 }
@@ -158,6 +160,8 @@ pub fn next_field<'t>(text: &'t str, separators: &str) -> (&'t str, &'t str, &'t
 }
 
 fn escaped(chunk: &Chunk) -> String {
-    let is_sign = |c: char| chunk.kind == Kind::Quoted && (patterns::has_wildcard(c.encode_utf8(&mut [0; 4])) || "\\.+(){}|^$".contains(c));
+    let is_sign = |c: char| {
+        chunk.kind == Kind::Quoted && (patterns::has_wildcard(c.encode_utf8(&mut [0; 4])) || "\\.+(){}|^$".contains(c))
+    };
     chunk.text.as_str().chars().flat_map(|c| is_sign(c).then_some('\\').into_iter().chain([c])).collect()
 }

@@ -60,7 +60,9 @@ fn add<'a>(node: &Node<'a>, is_conditional: bool, commands: &mut Vec<Command<'a>
         }
         Node::Case(_, arms) => arms.iter().for_each(|(_, body)| add(body, true, commands)),
         Node::While { condition, body, .. } => [condition, body].iter().for_each(|node| add(node, true, commands)),
-        Node::Group(body) | Node::Subshell(body) | Node::Maybe(body) | Node::For { body, .. } => add(body, true, commands),
+        Node::Group(body) | Node::Subshell(body) | Node::Maybe(body) | Node::For { body, .. } => {
+            add(body, true, commands)
+        }
         Node::Function(_, body) => add(body, true, commands),
         Node::Test(_) | Node::Arithmetic(_) => {}
     }

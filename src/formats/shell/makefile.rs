@@ -2,15 +2,27 @@
 
 pub enum Line<'a> {
     /// `operator` is `=`, `:=`, `?=`, `+=` or `!=`.
-    Assignment { name: &'a str, operator: &'a str, value: &'a str, is_exported: bool },
+    Assignment {
+        name: &'a str,
+        operator: &'a str,
+        value: &'a str,
+        is_exported: bool,
+    },
     /// Without names, it exports every variable.
     Export(&'a str),
     Include(&'a str),
     /// `ifeq`, `ifneq`, `ifdef` or `ifndef`, and the rest of the line. `continues` after `else`.
-    If { keyword: &'a str, rest: &'a str, continues: bool },
+    If {
+        keyword: &'a str,
+        rest: &'a str,
+        continues: bool,
+    },
     Else,
     EndIf,
-    Rule { targets: &'a str, prerequisites: &'a str },
+    Rule {
+        targets: &'a str,
+        prerequisites: &'a str,
+    },
     Recipe(&'a str),
 }
 
@@ -39,7 +51,8 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
                 Line::Assignment { name: first_word(after).0, operator: "=", value, is_exported: false }
             }
             _ => {
-                let Some(read) = definition(if matches!(word, "export" | "override") { after } else { line }, word) else {
+                let Some(read) = definition(if matches!(word, "export" | "override") { after } else { line }, word)
+                else {
                     continue;
                 };
                 is_in_rule = matches!(read, Line::Rule { .. });

@@ -27,9 +27,18 @@ pub enum Node<'a> {
     If(Vec<(Option<Node<'a>>, Node<'a>)>),
     Case(&'a str, Vec<(Vec<&'a str>, Node<'a>)>),
     /// Without words, it goes through the arguments.
-    For { name: String, words: Option<Vec<&'a str>>, body: Box<Node<'a>> },
+    For {
+        name: String,
+        words: Option<Vec<&'a str>>,
+        body: Box<Node<'a>>,
+    },
     /// `while`, `until`, or `for ((…))` after its first part.
-    While { head: &'a str, condition: Box<Node<'a>>, body: Box<Node<'a>>, step: Option<&'a str> },
+    While {
+        head: &'a str,
+        condition: Box<Node<'a>>,
+        body: Box<Node<'a>>,
+        step: Option<&'a str>,
+    },
     Function(&'a str, Rc<Node<'a>>),
     /// The words between `[[` and `]]`.
     Test(Vec<&'a str>),
@@ -41,9 +50,16 @@ pub enum Node<'a> {
 
 pub enum Redirect<'a> {
     /// Of standard output. The word is a file, or `&2` for another descriptor.
-    Write { word: &'a str, appends: bool },
+    Write {
+        word: &'a str,
+        appends: bool,
+    },
     /// A file, or `<(…)`.
     Read(&'a str),
     HereString(&'a str),
-    HereDocument { text: &'a str, is_expanded: bool, drops_tabs: bool },
+    HereDocument {
+        text: &'a str,
+        is_expanded: bool,
+        drops_tabs: bool,
+    },
 }

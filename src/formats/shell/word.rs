@@ -43,7 +43,8 @@ pub struct Parameter<'a> {
 
 /// One that begins another comes after it.
 const OPERATORS: [&str; 22] = [
-    ":-", ":=", ":?", ":+", "##", "%%", "//", "/#", "/%", "^^", ",,", "-", "=", "?", "+", "#", "%", "/", "^", ",", ":", "@",
+    ":-", ":=", ":?", ":+", "##", "%%", "//", "/#", "/%", "^^", ",,", "-", "=", "?", "+", "#", "%", "/", "^", ",", ":",
+    "@",
 ];
 
 pub fn parts(word: &str, context: Context) -> Vec<Part<'_>> {
@@ -81,7 +82,11 @@ pub fn parts(word: &str, context: Context) -> Vec<Part<'_>> {
             }
             [b'$', first, ..] if first.is_ascii_alphanumeric() || b"_@*#?$!-".contains(first) => {
                 let end = 1 + if first.is_ascii_digit() { 1 } else { name_length(&rest[1..]) };
-                add(Piece::Parameter(Parameter { name: &rest[1..end], ..Parameter::default() }), &rest[..end], is_quoted);
+                add(
+                    Piece::Parameter(Parameter { name: &rest[1..end], ..Parameter::default() }),
+                    &rest[..end],
+                    is_quoted,
+                );
                 end
             }
             [_, more @ ..] => {
