@@ -104,7 +104,11 @@ impl<'a> Machine<'_, 'a> {
     pub fn declare(&mut self, program: &str, words: &[&'a str]) {
         let has = |letter: char| words.iter().any(|word| word.starts_with('-') && word.contains(letter));
         if has('p') || has('f') || has('F') {
-            return self.stranger(program);
+            self.stranger(program);
+            let name = words.last().map(|word| self.text(word)).unwrap_or_default();
+            self.guard.unset.push(name.as_str().to_owned());
+            let is_set = self.variable(name.as_str()).is_some() || self.functions.contains_key(name.as_str());
+            return self.succeed(is_set.then_some(true));
         }
         let is_local = matches!(program, "local" | "declare" | "typeset") && !has('g');
         let exports = program == "export" || has('x');

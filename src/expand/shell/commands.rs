@@ -47,16 +47,35 @@ impl<'a> Machine<'_, 'a> {
             self.assign(assigning);
             self.change(assigning.name).is_exported = true;
         }
+        self.note_boot_command(&words[assignments.len()..], &fields);
         let flow = self.command(&fields);
         assignments.iter().zip(hidden).for_each(|(assigning, variable)| self.restore(assigning.name, variable));
         flow
     }
 
+    /// The install-script dialect reads these commands as they are written, so it lacks only those with variables.
+    fn note_boot_command(&mut self, written: &[&str], fields: &[Traced]) {
+        let program = fields.iter().map(|word| base_name(word.as_str())).find(|word| *word != "sudo");
+        let is_boot = matches!(program, Some("coreos-installer" | "virt-install"));
+        if is_boot && written.iter().any(|word| word.contains('$')) && !self.is_installed {
+            let quote = |word: &Traced| match word.as_str().contains(|c| " \n;&|<>()#'".contains(c)) {
+                true => Traced::join([&Traced::plain("\""), word, &Traced::plain("\"")], &Traced::default()),
+                false => word.clone(),
+            };
+            let line = text::spaced(&fields.iter().map(quote).collect::<Vec<_>>());
+            self.spend(line.weight());
+            self.record.boot_commands.insert(line.as_str().to_owned(), line);
+        }
+    }
+
     pub fn command(&mut self, words: &[Traced]) -> Flow {
         let Some((first, arguments)) = words.split_first() else { return Flow::Next };
-        if let Some(flow) = self.call_function(first.as_str(), Some(arguments)) {
-            return flow;
-        }
+        self.call_function(first.as_str(), Some(arguments)).unwrap_or_else(|| self.command_itself(words))
+    }
+
+    /// The command, even if a function has its name.
+    fn command_itself(&mut self, words: &[Traced]) -> Flow {
+        let Some((first, arguments)) = words.split_first() else { return Flow::Next };
         let program = base_name(first.as_str());
         self.dispatches |= program.contains("‹argument");
         if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program)
@@ -97,7 +116,7 @@ impl<'a> Machine<'_, 'a> {
             self.change(name).is_exported = true;
             words = rest;
         }
-        self.command(words)
+        self.command_itself(words)
     }
 
     /// None if there is no such function. Without arguments, they are not known.

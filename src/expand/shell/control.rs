@@ -339,12 +339,18 @@ impl<'a> Machine<'_, 'a> {
 
     /// Runs commands that the script has put together.
     pub fn evaluate(&mut self, text: Traced) -> Flow {
-        if !self.spend(text.weight() + text.len()) {
-            return Flow::Exit;
-        }
+        self.as_file(text).map_or(Flow::Exit, |file| self.within(file, |this| this.run_text(&file.text)))
+    }
+
+    /// For a reader of syntax, which needs places. None once a limit is passed.
+    pub fn as_file(&mut self, text: Traced) -> Option<&'a File> {
+        self.spend(text.weight() + text.len() / 4).then_some(())?;
         let (text, segments) = text.into_segments();
-        let origin = Origin { segments: segments.map(|(segment, _)| segment).collect(), ..Origin::embedded(self.at) };
-        let file = self.repository.sources.derive(text, origin);
-        self.within(file, |this| this.run_text(&file.text))
+        let (segments, are_secret): (Vec<_>, Vec<_>) = segments.unzip();
+        let secrets: Vec<_> =
+            segments.iter().zip(are_secret).filter(|pair| pair.1).map(|pair| pair.0.range.clone()).collect();
+        let file = self.repository.sources.derive(text, Origin { segments, ..Origin::embedded(self.at) });
+        secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
+        Some(file)
     }
 }

@@ -31,8 +31,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        self.folders.contains(path)
-            || Repository::inner(path).is_some_and(|inner| !self.repository.tree.under(inner).is_empty())
+        let is_usual = ["/etc", "/tmp", "/root", "/opt", "/etc/named", "/var/named", "‹HOME›"].contains(&path);
+        is_usual || self.folders.contains(path) || self.repository.find_folder(path, self.script).is_some()
     }
 
     /// None for a file that is neither among the inputs nor made by the script.
@@ -94,9 +94,7 @@ impl<'a> Machine<'_, 'a> {
         let is_fragment = appends && old.is_none() && !is_input;
         self.record.handed.extend(old.filter(|old| self.used.contains(&old.begun)).map(|old| (path.to_owned(), old)));
         self.spend(4);
-        let (text, span, now) = (text.unwrap_or_default(), self.at, self.steps);
-        let written =
-            Written { text, span, begun: now, changed: now, is_fragment, is_edited: false, is_removed: false };
+        let written = Written { is_fragment, ..Written::new(text.unwrap_or_default(), self.at, self.steps) };
         self.files().insert(path.to_owned(), written.into());
         true
     }
@@ -205,11 +203,17 @@ impl<'a> Machine<'_, 'a> {
 
     /// The absolute paths of the files under a folder, sorted.
     pub fn paths_under(&mut self, folder: &str) -> Vec<String> {
-        let inputs = Repository::inner(folder).map(|inner| self.repository.tree.under(inner)).unwrap_or_default();
-        let prefix = format!("{folder}/");
+        let inner = self
+            .repository
+            .find_folder(folder, self.script)
+            .filter(|_| !self.folders.contains(folder) || folder.starts_with(ROOT));
+        let inputs = inner.as_ref().map(|inner| self.repository.tree.under(inner)).unwrap_or_default();
+        let (prefix, skipped) = (format!("{folder}/"), inner.map_or(0, |inner| inner.len()));
         let own = self.state.files.iter().filter(|(path, written)| path.starts_with(&prefix) && !written.is_removed);
-        let mut paths: Vec<String> =
-            own.map(|(path, _)| path.clone()).chain(inputs.iter().map(|file| absolute(ROOT, &file.path))).collect();
+        let mut paths: Vec<String> = own
+            .map(|(path, _)| path.clone())
+            .chain(inputs.iter().map(|file| absolute(folder, file.path[skipped..].trim_start_matches('/'))))
+            .collect();
         self.spend((paths.len() + self.state.files.len()) / 4);
         paths.sort();
         paths.dedup();

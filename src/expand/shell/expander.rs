@@ -84,8 +84,8 @@ fn candidates<'a>(inputs: &Inputs<'_, 'a>) -> Vec<&'a File> {
         LazyCell::new(|| inputs.files.iter().any(|file| !is_program(file) && (inputs.readers.may_want)(file)));
     let has = |file: &File, words: &[&str]| words.iter().any(|word| file.text.contains(word));
     let writes = |file: &&File| {
-        (has(file, &[">", "<<", "tee "]) && (inputs.readers.may_want)(file))
-            || (has(file, &["envsubst", "sed ", "eval ", "cat "]) && *has_templates)
+        (has(file, &[">", "<<", "tee ", "coreos"]) && (inputs.readers.may_want)(file))
+            || (has(file, &["envsubst", "sed ", "eval ", "cat ", "yq "]) && *has_templates)
     };
     let (mut chosen, mut others): (Vec<&File>, Vec<&File>) = all.partition(writes);
     let mut known = 0;
@@ -231,7 +231,7 @@ fn deliver<'a>(
     variant: Option<Variant>,
     expansion: &mut Expansion<'a>,
 ) {
-    let Evaluation { script, record, products, .. } = evaluation;
+    let Evaluation { script, settings, record, products } = evaluation;
     let is_checked = products.iter().any(|product| product.is_taken);
     expansion.consumed.extend(
         products.iter().filter(|product| product.is_taken).flat_map(|product| &product.templates).map(|file| file.id),
@@ -249,7 +249,9 @@ fn deliver<'a>(
     );
     for Product { source, path, mut text, is_fragment, is_edited, rival_at, .. } in products {
         let holes = placeholder::holes(text.as_str()).filter_map(placeholder::hole);
-        let missing = holes.filter(|name| record.lacked.contains(*name)).map(str::to_owned).collect();
+        let missing: Vec<String> = holes.filter(|name| record.lacked.contains(*name)).map(str::to_owned).collect();
+        // Without its settings, nothing says which cluster it is for, or which part of the work it does.
+        let is_adrift = record.lacks_source && settings.is_none() && !missing.is_empty();
         if is_fragment && !path.ends_with("ml") {
             text = Traced::join(
                 [&text::unlines([&Traced::hole("earlier_lines", text.place().unwrap_or(source.first_line()))]), &text],
@@ -258,7 +260,7 @@ fn deliver<'a>(
         }
         let variant = rival_at.map(|span| inputs.sources.place(span).into()).or(variant.clone());
         let mut draft = Draft::of(source, text, path, variant);
-        if is_fragment || is_edited {
+        if is_fragment || is_edited || is_adrift {
             draft.edited_anywhere();
         }
         expansion.outputs.push(Output {

@@ -85,6 +85,8 @@ pub struct Record<'a> {
     pub handed: Vec<(String, Rc<Written>)>,
     /// What another branch wrote to the same path.
     pub rivals: Vec<(String, Rc<Written>)>,
+    /// The commands that install or boot a node, with their variables filled in.
+    pub boot_commands: IndexMap<String, Traced>,
     pub defects: Vec<Defect>,
     /// With this, the evaluation was given up.
     pub over_limit: Option<Defect>,

@@ -19,6 +19,7 @@ mod parameters;
 mod patterns;
 mod printf;
 mod programs;
+mod queries;
 mod repository;
 mod sed;
 mod settings;
@@ -27,5 +28,6 @@ mod state;
 mod tests;
 mod text;
 mod words;
+mod yaml_holes;
 
 pub use expander::Shell;

@@ -8,9 +8,12 @@ use super::disk::PIPES;
 use super::machine::Machine;
 use super::state::Written;
 use super::text::{self, ROOT, base_name};
+use super::yaml_holes;
 use crate::expand::expander::Readers;
 use crate::expand::traced::Traced;
 use crate::source::{File, Sources, Span, placeholder};
+
+const BOOT_SCRIPT: &str = "boot-commands.sh";
 
 pub struct Product<'a> {
     /// The template that it was filled from, or else the script.
@@ -38,13 +41,29 @@ fn is_backup(path: &str) -> bool {
 
 /// The install-script and proxy dialects read what a script says of these in the script itself.
 fn is_for_a_shell(path: &str, text: &Traced) -> bool {
+    let has_filled_address = |line: &str| {
+        let place = text.part(line).into_segments().1.any(|(segment, _)| !segment.variables.is_empty());
+        place && (line.contains("coreos-installer") || line.contains("ip="))
+    };
+    if path == BOOT_SCRIPT || text.as_str().lines().any(has_filled_address) {
+        return false;
+    }
     text.as_str().starts_with("#!")
         || [".sh", ".bash", "rc", "profile", ".env", ".log", ".md", ".tf"].iter().any(|end| path.ends_with(end))
 }
 
 impl<'a> Machine<'_, 'a> {
     pub fn products(&self, readers: Readers) -> Vec<Product<'a>> {
-        let last = self.state.files.iter().chain(self.record.handed.iter().map(|(path, written)| (path, written)));
+        let boot = (
+            BOOT_SCRIPT.to_owned(),
+            Rc::new(Written::new(text::unlines(self.record.boot_commands.values()), self.at, self.steps)),
+        );
+        let last = self
+            .state
+            .files
+            .iter()
+            .chain([(&boot.0, &boot.1)])
+            .chain(self.record.handed.iter().map(|(path, written)| (path, written)));
         let is_text = |(path, written): &(&String, &Rc<Written>)| {
             !path.starts_with(PIPES)
                 && !written.text.is_empty()
@@ -101,14 +120,18 @@ impl<'a> Machine<'_, 'a> {
         if let Some(template) = first.filter(|_| placeholder::hole(base_name(&path)).is_some()) {
             path = template.name().to_owned();
         }
+        let is_yaml = path.contains(".yaml")
+            || path.contains(".yml")
+            || written.text.as_str().trim_start().starts_with("apiVersion:");
+        let text = if is_yaml { yaml_holes::fitted(&written.text) } else { written.text.clone() };
         let scratch = Sources::default();
-        let trial = scratch.add(path.clone(), written.text.as_str().into());
+        let trial = scratch.add(path.clone(), text.as_str().into());
         let is_taken = (readers.take)(trial);
         (is_taken || (readers.may_want)(trial)).then(|| Product {
             source: first.unwrap_or(self.script),
             templates: inputs,
             path,
-            text: written.text.clone(),
+            text,
             is_fragment: written.is_fragment,
             is_edited: written.is_edited,
             is_taken,

@@ -54,7 +54,7 @@ fn after_one(pattern: &str, letter: char) -> Option<&str> {
 }
 
 /// The length of the `[…]` that a pattern begins with.
-fn bracket_length(pattern: &str) -> Option<usize> {
+pub fn bracket_length(pattern: &str) -> Option<usize> {
     let mut at = 1 + usize::from(pattern[1..].starts_with(['!', '^']));
     at += usize::from(pattern[at..].starts_with(']'));
     loop {

@@ -39,6 +39,7 @@ impl Machine<'_, '_> {
                 Some(Traced::plain(path + "\n"))
             }
             "sed" | "gsed" => self.sed(arguments),
+            "yq" | "jq" => self.query(program == "jq", arguments),
             "envsubst" => Some(self.envsubst(arguments)),
             "xargs" => self.xargs(
                 &Options::read(&arguments[..option_count(arguments)], "InPd"),
@@ -82,16 +83,7 @@ impl Machine<'_, '_> {
         }
         let takes_input = has("-") || has("-f-") || has("--filename=-");
         if takes_input && (has("apply") || has("create") || has("replace")) {
-            let (text, span, now) = (self.read_input(), self.at, self.steps);
-            let written = Written {
-                text,
-                span,
-                begun: now,
-                changed: now,
-                is_fragment: false,
-                is_edited: false,
-                is_removed: false,
-            };
+            let written = Written::new(self.read_input(), self.at, self.steps);
             self.record.handed.push((format!("applied-{}.yaml", self.record.handed.len() + 1), written.into()));
         }
         self.is_installed |= has("wait-for") && (has("bootstrap-complete") || has("install-complete"));

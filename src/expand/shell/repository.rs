@@ -9,12 +9,15 @@ use super::text::{ROOT, base_name};
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
 use crate::formats::shell::{self, tree::Script};
-use crate::source::{File, Sources, Span, liveness};
+use crate::source::folders::ancestors;
+use crate::source::{File, Sources, Span, liveness, paths};
 
 /// What is committed in place of a file that each user makes a copy of.
 pub const SAMPLE_ENDINGS: [&str; 6] = [".example", ".sample", ".template", ".dist", "-example", "-sample"];
 /// What lies here is the machine's, whatever the repository holds under the same name.
 const SYSTEM_FOLDERS: [&str; 6] = ["/etc/", "/var/", "/usr/", "/proc/", "/sys/", "/dev/"];
+
+const MOST_ENDINGS: usize = 16;
 
 type Parsed<'a> = Result<Rc<Script<'a>>, Defect>;
 
@@ -93,6 +96,20 @@ impl<'i, 'a> Repository<'i, 'a> {
         let best = named.iter().filter_map(rank).max()?;
         let mut found = named.iter().filter(|file| rank(file) == Some(best));
         found.next().copied().filter(|first| found.all(|other| other.path == first.path))
+    }
+
+    /// The same for a folder, as its path among the inputs.
+    pub fn find_folder(&self, path: &str, script: &File) -> Option<String> {
+        let is_folder = |inner: &String| !self.tree.under(inner).is_empty();
+        if let Some(inner) = Self::inner(path) {
+            return Some(inner.to_owned()).filter(is_folder);
+        }
+        let endings = path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|ending| !ending.is_empty());
+        let endings = endings.filter(|_| !SYSTEM_FOLDERS.iter().any(|folder| format!("{path}/").starts_with(folder)));
+        endings
+            .take(MOST_ENDINGS)
+            .flat_map(|ending| ancestors(script.folder()).map(|folder| paths::join(folder, ending)))
+            .find(is_folder)
     }
 
     /// The same, or else the sample of it.

@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::machine::Machine;
 use super::options::Options;
-use super::{printf, text};
+use super::{patterns, printf, text};
 use crate::expand::traced::Traced;
 
 enum Address {
@@ -61,6 +61,23 @@ fn delimited<'t>(rest: &mut &'t str, delimiter: char) -> Option<&'t str> {
     Some(text)
 }
 
+/// The same for a regular expression, within whose brackets the delimiter is an ordinary letter.
+fn expression<'t>(rest: &mut &'t str, delimiter: char) -> Option<&'t str> {
+    let (whole, mut at) = (*rest, 0);
+    loop {
+        let next = &whole[at..];
+        at += match next.chars().next()? {
+            found if found == delimiter => {
+                *rest = &next[found.len_utf8()..];
+                return Some(&whole[..at]);
+            }
+            '\\' => next.ceil_char_boundary(2),
+            '[' => patterns::bracket_length(next)?,
+            other => other.len_utf8(),
+        };
+    }
+}
+
 fn letter(rest: &mut &str) -> Option<char> {
     rest.chars().next().inspect(|first| *rest = &rest[first.len_utf8()..])
 }
@@ -80,9 +97,20 @@ impl Machine<'_, '_> {
         options.values('f').for_each(|path| scripts.push(self.read_file(path)));
         let (first, files) = options.operands.split_at_checked(usize::from(scripts.is_empty()))?;
         let script = text::unlines(scripts.iter().chain(first));
+        // This opening makes one line of the whole input.
+        let joining = script.as_str().strip_prefix(":a;N;$!ba;").map(|rest| script.part(rest));
+        let (is_one_line, script) = (joining.is_some() || options.has('z'), joining.unwrap_or(script));
         let is_extended = options.has('E') || options.has('r');
-        let commands = options.has_only("efEnri").then(|| self.sed_commands(&script, is_extended)).flatten();
-        let apply = |this: &mut Self, text: &Traced| this.run_sed(commands.as_ref()?, text, options.has('n'));
+        let commands = options.has_only("efEnriz").then(|| self.sed_commands(&script, is_extended)).flatten();
+        let apply = |this: &mut Self, text: &Traced| {
+            let is_ended = text.as_str().ends_with('\n') && !options.has('z');
+            let whole = || vec![text.slice(0..text.len() - usize::from(is_ended))];
+            let lines = if is_one_line { whole() } else { text::lines(text).collect() };
+            // What a filter leaves of lines that are not known is not known either.
+            (!options.has('n') || !text.is_unknown()).then_some(())?;
+            let printed = this.run_sed(commands.as_ref()?, lines, options.has('n'))?;
+            Some(printed.slice(0..printed.len().saturating_sub(usize::from(!is_ended))))
+        };
         if options.has('i') || arguments.iter().any(is_suffixed) {
             // Taking the bootstrap machine out is a step after the install, whenever the script is run.
             let lower = script.as_str().to_ascii_lowercase();
@@ -112,7 +140,7 @@ impl Machine<'_, '_> {
             () if eat(rest, '\\') => letter(rest)?,
             () => return Some(None),
         };
-        Some(Some(Address::Match(self.expression(delimited(rest, delimiter)?, is_extended, false)?)))
+        Some(Some(Address::Match(self.expression(expression(rest, delimiter)?, is_extended, false)?)))
     }
 
     fn sed_commands(&mut self, script: &Traced, is_extended: bool) -> Option<Vec<Command>> {
@@ -133,7 +161,7 @@ impl Machine<'_, '_> {
             let is_negated = eat(rest, '!');
             *rest = rest.trim_start();
             let action = match letter(rest)? {
-                's' => self.substitute(script, rest, is_extended, from.as_ref())?,
+                's' => self.substitute(script, rest, is_extended, to.as_ref().or(from.as_ref()))?,
                 'd' => Action::Delete,
                 'p' => Action::Print,
                 '{' => {
@@ -164,7 +192,7 @@ impl Machine<'_, '_> {
         from: Option<&Address>,
     ) -> Option<Action> {
         let delimiter = letter(rest)?;
-        let (old, new) = (delimited(rest, delimiter)?, script.part(delimited(rest, delimiter)?));
+        let (old, new) = (expression(rest, delimiter)?, script.part(delimited(rest, delimiter)?));
         let flags;
         (flags, *rest) = rest.split_at(rest.find([';', '\n', '}'])?);
         flags.chars().all(|flag| "gpiI 0123456789".contains(flag)).then_some(())?;
@@ -180,12 +208,10 @@ impl Machine<'_, '_> {
         Some(Action::Substitute { old, new, nth, is_global: flags.contains('g'), prints: flags.contains('p') })
     }
 
-    fn run_sed(&mut self, commands: &[Command], input: &Traced, is_quiet: bool) -> Option<Traced> {
-        // What a filter leaves of lines that are not known is not known either.
-        (!is_quiet || !input.is_unknown()).then_some(())?;
-        let (count, mut printed) = (input.as_str().split_terminator('\n').count(), Vec::new());
+    fn run_sed(&mut self, commands: &[Command], lines: Vec<Traced>, is_quiet: bool) -> Option<Traced> {
+        let (count, mut printed) = (lines.len(), Vec::new());
         let mut in_range: Vec<bool> = commands.iter().map(|own| matches!(own.from, Some(Address::Line(0)))).collect();
-        for (number, mut line) in (1..).zip(text::lines(input)) {
+        for (number, mut line) in (1..).zip(lines) {
             let (mut at, mut is_kept, mut after) = (0, !is_quiet, Vec::new());
             self.spend(1 + commands.len() * (1 + line.len() / 64) / 4).then_some(())?;
             while let Some(Command { from, to, is_negated, action }) = commands.get(at) {
@@ -222,8 +248,7 @@ impl Machine<'_, '_> {
             }
             printed.extend(is_kept.then_some(line).into_iter().chain(after));
         }
-        let text = text::unlines(&printed);
-        Some(if input.as_str().ends_with('\n') { text } else { text.slice(0..text.len().saturating_sub(1)) })
+        Some(text::unlines(&printed))
     }
 
     /// None if nothing matches.

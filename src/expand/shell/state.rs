@@ -6,7 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::text;
+use super::{text, yaml_holes};
 use crate::expand::traced::Traced;
 use crate::source::{Span, placeholder};
 
@@ -99,6 +99,12 @@ pub struct Written {
     /// A command that is not understood has edited it.
     pub is_edited: bool,
     pub is_removed: bool,
+}
+
+impl Written {
+    pub fn new(text: Traced, span: Span, now: usize) -> Self {
+        Self { text, span, begun: now, changed: now, is_fragment: false, is_edited: false, is_removed: false }
+    }
 }
 
 /// What an undecided condition asked about.
@@ -207,7 +213,7 @@ fn common(short: &Traced, long: &Traced, at: Span) -> Traced {
     let mut kept = Traced::default();
     let hole = |kept: &mut Traced, opening: &str, line: &str| {
         kept.push(&long.part(opening));
-        kept.push(&Traced::hole("branch", at));
+        kept.push(&Traced::hole(yaml_holes::BRANCH, at));
         kept.push_str(if line.ends_with('\n') { "\n" } else { "" });
     };
     if few.len() == many.len() {
@@ -228,8 +234,16 @@ fn common(short: &Traced, long: &Traced, at: Span) -> Traced {
     let margin = &first[..first.len() - first.trim_start().len()];
     let is_repeated =
         head > 0 && many[head - 1].strip_prefix(margin).is_some_and(|rest| text::is_hole(&long.part(rest.trim_end())));
-    if !is_repeated {
-        hole(&mut kept, margin, "\n");
+    let keys = yaml_holes::keys(&many[head..many.len() - tail]).filter(|_| head + tail == few.len());
+    match keys {
+        // An entry that may be absent is one whose value is not known, which leaves the rest of the file whole.
+        Some(keys) => keys.into_iter().for_each(|key| {
+            kept.push(&long.part(key));
+            kept.push_str(" ");
+            hole(&mut kept, &key[..0], "\n");
+        }),
+        None if is_repeated => {}
+        None => hole(&mut kept, margin, "\n"),
     }
     kept.push(&long.slice(long.len() - length(&many[many.len() - tail..])..long.len()));
     kept

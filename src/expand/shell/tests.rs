@@ -168,6 +168,40 @@ fn a_variable_that_envsubst_cannot_see_is_named() {
 }
 
 #[test]
+fn settings_may_be_looked_up_and_set_with_yq() {
+    let script = "N=$(yq '.networks[] | select(.use == \"services\") | .cidr' site.yaml)\n\
+        cp templates/install-config.yaml .\nyq -i \".networking.serviceNetwork[0] = \\\"$N\\\"\" install-config.yaml\n";
+    let settings = "networks:\n- {use: pods, cidr: 10.0.0.0/8}\n- use: services\n  cidr: 10.128.0.0/16\n";
+    let lab = faulty("site.env").remove("site.env").write("site.yaml", settings).write("a.sh", script);
+    blames(&lab, "site.yaml", "10.128.0.0/16");
+}
+
+#[test]
+fn lines_that_may_be_added_leave_the_rest_of_a_yaml_file_checked() {
+    for more in ["ask && printf 'proxy:\\n  httpProxy: x\\n'", "ask"] {
+        let script = format!("source site.env\n{WRITER}{{ {more}; echo 'fips: false'; }} >>install-config.yaml\n");
+        blames(&faulty("site.env").write("a.sh", &*script), "site.env", "10.81.0.0/16");
+        faulty("site.env").write("a.sh", script).replace("site.env", "10.81.0.0/16", "172.30.0.0/16").is_clean();
+    }
+}
+
+#[test]
+fn a_template_that_nothing_fills_is_named_and_not_refused() {
+    let lab = Lab::dnsmasq().replace("install-config.yaml", "name: lab", "name: %%NAME%%");
+    lab.warns("syntax/unread", &["template"]);
+    Lab::dnsmasq()
+        .replace("install-config.yaml", "name: lab", "name: %lab")
+        .errs("syntax/refused", &["not valid YAML"]);
+}
+
+#[test]
+fn a_secret_in_a_here_document_hides_only_itself() {
+    let script = "before=1\ncat <<EOF >a.yaml\nkind: Secret\ndata:\n  a: aHVzaA\nEOF\nafter=2\n";
+    let shown = crate::source::secrets::masked(script);
+    assert!(shown.contains("before=1") && shown.contains("after=2") && !shown.contains("aHVzaA"), "{shown}");
+}
+
+#[test]
 fn a_secret_variable_is_not_printed() {
     let lab = example().replace(
         "site.env",

@@ -11,7 +11,11 @@ pub fn literal(file: &File, text: &str) -> Traced {
     let mut copied = Traced::default();
     for (index, part) in text.split("\r\n").enumerate() {
         copied.push_str(if index > 0 { "\n" } else { "" });
-        copied.push(&Traced::copied(file, file.span_of(part)));
+        let span = file.span_of(part);
+        // What a script has put together may hold a secret.
+        let is_secret =
+            file.origin.is_some() && file.secrets().into_iter().any(|secret| file.span(secret).overlaps(span));
+        copied.push(&Traced::copied(file, span).secret_if(is_secret));
     }
     copied
 }
@@ -77,7 +81,8 @@ pub fn base_name(path: &str) -> &str {
 }
 
 impl Traced {
-    pub fn weight(&self) -> usize {
-        1 + self.len() / 16
+    /// The steps that a copy of it counts as.
+    pub(super) fn weight(&self) -> usize {
+        1 + self.footprint() / 64
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Entry, Node, Scalar, Value, saved};
 use crate::finding::{Defect, Effect};
-use crate::source::{File, Span, limits, words};
+use crate::source::{File, Span, limits, placeholder, words};
 
 #[derive(Debug, Default)]
 pub struct Parsed {
@@ -188,6 +188,13 @@ impl Builder<'_> {
             .help("YAML is indented with spaces only. Replace the tab.");
         }
         let from = offset.saturating_sub(line.span.start());
+        let rest = line.text.get(from..).unwrap_or_default();
+        if rest.starts_with(['%', '@']) && placeholder::is_marked(rest) {
+            let message = "this is a template whose marks have not been filled in";
+            return Defect::of("yaml/invalid", message, self.file.span_of(rest), "reading stops here")
+                .with_effect(Effect::Unread)
+                .help("Check the file that is made from it, or the folder that also holds the script which fills it.");
+        }
         // A key whose colon is followed by a lookalike is noticed only on the next line.
         let before = self.file.line_at(line.span.start().saturating_sub(1));
         let is_before = words::lookalike(line.text).is_none() && words::lookalike(before.text).is_some();

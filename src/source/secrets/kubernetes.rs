@@ -21,15 +21,18 @@ pub fn secrets(text: &str) -> Vec<&str> {
     let (mut found, mut free, mut at) = (Vec::new(), 0, 0);
     while let Some(index) = (at..lines.len()).find(|&index| KIND.is_match(lines[index].as_bytes())) {
         let (own, column) = (lines[index], column(lines[index]));
+        // In a script, a Secret ends where its here-document does.
+        let opening = (free..index).rfind(|&at| here_tag(lines[at]).is_some());
+        let (start, tag) = (opening.map_or(free, |at| at + 1), opening.and_then(|at| here_tag(lines[at])));
         let is_inside = |line: &&&str| {
             let is_note = line.trim().is_empty() || line.trim_start().starts_with('#');
-            !is_separator(line) && (is_note || indentation(line) >= column)
+            !is_separator(line) && Some(line.trim()) != tag && (is_note || indentation(line) >= column)
         };
         let (mut first, mut last) = (index, index);
         if own[column..].trim_start_matches(is_quote).starts_with("kind") {
             last += lines[index + 1..].iter().take_while(is_inside).count();
             if indentation(own) == column {
-                first -= lines[free..index].iter().rev().take_while(is_inside).count();
+                first -= lines[start..index].iter().rev().take_while(is_inside).count();
                 // The first line of a list's item.
                 first -= usize::from(first > free && column > 0 && self::column(lines[first - 1]) == column);
             }
@@ -74,6 +77,14 @@ pub fn has_loose_data(text: &str, secrets: &[&str]) -> bool {
 /// Where the name of a line's entry begins.
 fn column(line: &str) -> usize {
     line.len() - line.trim_start_matches(|c: char| c.is_whitespace() || c == '-').len()
+}
+
+/// The word that ends the here-document which `cat`, `tee` or `oc` is given on this line.
+fn here_tag(line: &str) -> Option<&str> {
+    let (command, rest) = line.split_once("<<")?;
+    let tag = rest.trim_start_matches(['-', ' ', '\'', '"']).split([' ', '\'', '"', '>', '|']).next()?;
+    let is_command = command.split_whitespace().any(|word| ["cat", "tee", "oc", "kubectl"].contains(&word));
+    (is_command && !tag.is_empty()).then_some(tag)
 }
 
 fn is_separator(line: &str) -> bool {
