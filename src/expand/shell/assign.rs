@@ -41,7 +41,7 @@ impl<'a> Machine<'_, 'a> {
         }
         if appends && self.variable(name).is_some() {
             new = Traced::join([&self.element(name, key.as_ref()), &new], &Traced::default());
-            self.spend(new.weight());
+            self.spend(new.cost());
         }
         match key {
             Some(key) => self.set_element(name, &key, new),
@@ -144,7 +144,7 @@ impl<'a> Machine<'_, 'a> {
                 .map(|number| Value::Text(Traced::computed(number.to_string(), self.at, [&text]))),
             false => self.variable(text.as_str()).map(|target| target.value.clone()),
         };
-        self.spend(value.as_ref().map_or(0, Value::weight));
+        self.spend(value.as_ref().map_or(0, Value::cost));
         self.set(name, value.unwrap_or(Value::Text(self.hole(name))));
     }
 

@@ -41,8 +41,8 @@ impl Machine<'_, '_> {
                 done.push(word);
                 continue;
             };
-            let weight: usize = word.iter().map(|chunk| chunk.text.weight()).sum();
-            if !self.spend(2 * weight * choices.len()) {
+            let cost: usize = word.iter().map(|chunk| chunk.text.cost()).sum();
+            if !self.spend(2 * cost * choices.len()) {
                 break;
             }
             waiting.extend(choices.iter().rev().map(|choice| [&word[..open], choice, &word[close + 1..]].concat()));

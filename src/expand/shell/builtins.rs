@@ -79,7 +79,7 @@ impl Machine<'_, '_> {
             let ending = if format.as_str().ends_with("\\n") { "\n" } else { "" };
             Traced::join([&self.hole("printf"), &Traced::plain(ending)], &Traced::default())
         });
-        self.spend(text.weight());
+        self.spend(text.cost());
         match name {
             Some(name) => self.set_text(name.as_str(), text),
             None => self.print(&text),
@@ -133,7 +133,7 @@ impl Machine<'_, '_> {
         let (line, is_ended) = rest.split_once(ending).map_or((rest, false), |(line, _)| (line, true));
         *done += line.len() + if is_ended { ending.len_utf8() } else { 0 };
         let (line, separators) = (input.part(line), self.separators());
-        self.spend(line.weight());
+        self.spend(line.cost());
         // Nobody knows how many lines such a line stands for.
         self.succeed(Some(is_ended).filter(|_| placeholder::hole(line.as_str().trim()).is_none()));
         let is_blank = |c: char| c.is_ascii_whitespace() && separators.contains(c);

@@ -63,7 +63,7 @@ impl<'a> Machine<'_, 'a> {
                 false => word.clone(),
             };
             let line = text::spaced(&fields.iter().map(quote).collect::<Vec<_>>());
-            self.spend(line.weight());
+            self.spend(line.cost());
             self.record.boot_commands.insert(line.as_str().to_owned(), line);
         }
     }

@@ -344,7 +344,7 @@ impl<'a> Machine<'_, 'a> {
 
     /// For a reader of syntax, which needs places. None once a limit is passed.
     pub fn as_file(&mut self, text: Traced) -> Option<&'a File> {
-        self.spend(text.weight() + text.len() / 4).then_some(())?;
+        self.spend(text.cost() + text.len() / 4).then_some(())?;
         let (text, segments) = text.into_segments();
         let (segments, are_secret): (Vec<_>, Vec<_>) = segments.unzip();
         let secrets: Vec<_> =

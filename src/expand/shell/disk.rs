@@ -26,7 +26,11 @@ impl<'a> Machine<'_, 'a> {
         let path = self.path(word);
         match self.state.files.get(&path) {
             Some(written) => !written.is_removed && !written.is_fragment,
-            None => self.repository.find_or_sample(&path, self.script).is_some_and(|file| !file.text.is_empty()),
+            None => self.repository.find_or_sample(&path, self.script).is_some_and(|file| {
+                // A file that only has the same name may be the template of the one that is asked for.
+                let may_be_output = [".yaml", ".yml", ".cfg", "d.conf"].iter().any(|ending| path.ends_with(ending));
+                !file.text.is_empty() && (!may_be_output || Repository::inner(&path) == Some(file.path.as_str()))
+            }),
         }
     }
 
@@ -53,7 +57,7 @@ impl<'a> Machine<'_, 'a> {
                 literal(file, &file.text)
             }
         };
-        self.spend(text.weight()).then_some(text)
+        self.spend(text.cost()).then_some(text)
     }
 
     /// A file that is not known is a line with a hole.
@@ -69,7 +73,7 @@ impl<'a> Machine<'_, 'a> {
     pub fn read_input(&mut self) -> Traced {
         let Some((text, done)) = &mut self.input else { return text::unlines([&self.hole("input")]) };
         let rest = text.slice(replace(done, text.len())..text.len());
-        self.spend(rest.weight());
+        self.spend(rest.cost());
         rest
     }
 
@@ -109,7 +113,7 @@ impl<'a> Machine<'_, 'a> {
     pub fn edit(&mut self, path: &str, change: impl FnOnce(&mut Written)) {
         let now = self.steps;
         let Some(written) = self.files().get_mut(path) else { return };
-        let copied = if Rc::strong_count(written) > 1 { written.text.weight() } else { 0 };
+        let copied = if Rc::strong_count(written) > 1 { written.text.cost() } else { 0 };
         let written = Rc::make_mut(written);
         written.changed = now;
         change(written);
@@ -117,7 +121,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub fn write(&mut self, path: &str, text: &Traced, appends: bool) {
-        if self.spend(text.weight()) && self.open(path, appends) {
+        if self.spend(text.cost()) && self.open(path, appends) {
             self.edit(path, |written| written.text.push(text));
         }
     }
@@ -128,7 +132,7 @@ impl<'a> Machine<'_, 'a> {
         let own = self.state.files.get(&path).map(|written| written.text.clone());
         let is_new = own.is_none();
         let Some(old) = own.or_else(|| self.content(&path)).filter(|_| !self.is_installed) else { return };
-        let new = self.spend(old.weight()).then(|| change(self, &old)).flatten();
+        let new = self.spend(old.cost()).then(|| change(self, &old)).flatten();
         if is_new {
             self.open(&path, false);
         }
@@ -139,7 +143,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub fn print(&mut self, text: &Traced) {
-        if let Some(path) = self.output.clone().filter(|_| self.spend(text.weight())) {
+        if let Some(path) = self.output.clone().filter(|_| self.spend(text.cost())) {
             self.edit(&path, |written| written.text.push(text));
         }
     }
@@ -192,7 +196,7 @@ impl<'a> Machine<'_, 'a> {
 
     fn here_document(&mut self, written: &'a str, is_expanded: bool, drops_tabs: bool) -> Traced {
         let text = if is_expanded { self.text_in(written, Context::HereDocument) } else { literal(self.file, written) };
-        self.spend(text.weight());
+        self.spend(text.cost());
         if !drops_tabs {
             return text;
         }

@@ -46,7 +46,7 @@ impl Machine<'_, '_> {
             } else if self.is_unfilled(name, template.as_str(), reference) {
                 value = self.hole(name);
             }
-            if !self.spend(4 + value.weight() + listed.as_ref().map_or(0, Vec::len) / 16) {
+            if !self.spend(4 + value.cost() + listed.as_ref().map_or(0, Vec::len) / 16) {
                 break;
             }
             filled.push(&template.slice(done..start));

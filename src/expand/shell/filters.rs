@@ -21,7 +21,7 @@ impl Machine<'_, '_> {
         };
         let options = Options::read(arguments, if program == "wc" { "" } else { valued });
         let input = self.read_all(options.operands.get(leading..).unwrap_or_default());
-        self.spend(input.weight() + 2 * input.as_str().lines().count()).then_some(())?;
+        self.spend(input.cost() + 2 * input.as_str().lines().count()).then_some(())?;
         let mut lines: Vec<Traced> = text::lines(&input).collect();
         if program.ends_with("grep") {
             return self.grep(&options, program == "egrep", lines);

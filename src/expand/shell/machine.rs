@@ -59,6 +59,8 @@ pub struct Setup<'a> {
     pub fills_gap: bool,
     /// The second is read in place of the first.
     pub swap: Option<(FileId, &'a File)>,
+    /// What `yq` and `jq` read in place of a file that the user names.
+    pub values: Option<&'a File>,
 }
 
 impl<'a> Setup<'a> {
@@ -77,6 +79,8 @@ pub struct Record<'a> {
     /// The variables that it used and had not set.
     pub lacked: IndexSet<String>,
     pub lacks_source: bool,
+    /// The first key of each query of a file that is not known.
+    pub lacked_keys: FxHashSet<String>,
     /// Those that it exported before it set them.
     pub exported: FxHashSet<String>,
     /// When each written file was last read.
@@ -218,7 +222,7 @@ impl<'r, 'a> Machine<'r, 'a> {
         }
         let variable = Rc::make_mut(&mut self.state.variables).entry(name.to_owned()).or_default();
         if Rc::strong_count(variable) > 1 {
-            self.steps += variable.value.weight();
+            self.steps += variable.value.cost();
         }
         Rc::make_mut(variable)
     }

@@ -170,7 +170,7 @@ impl<'a> Machine<'_, 'a> {
             (":=" | "::=", _) => (self.make_text(&value, makefile, None), false),
             _ => (value, true),
         };
-        self.spend(new.0.weight());
+        self.spend(new.0.cost());
         makefile.variables.insert(name, new);
     }
 
@@ -208,7 +208,7 @@ impl<'a> Machine<'_, 'a> {
                     .unwrap_or_default()
                     .shown_by(place),
             };
-            if !self.spend(value.weight() + length / 32) {
+            if !self.spend(value.cost() + length / 32) {
                 break;
             }
             result.push(&value);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::disk::PIPES;
 use super::machine::Machine;
 use super::state::Written;
-use super::text::{self, ROOT, base_name};
+use super::text::{self, PRINTED, ROOT, base_name};
 use super::yaml_holes;
 use crate::expand::expander::Readers;
 use crate::expand::traced::Traced;
@@ -36,6 +36,7 @@ fn is_backup(path: &str) -> bool {
         .split(['.', '-', '_'])
         .skip(1)
         .any(|word| ["bak", "bk", "bkp", "backup", "old", "orig", "save"].contains(&word))
+        || path == PRINTED
         || path.split('/').rev().nth(1).is_some_and(|folder| folder.contains("backup"))
 }
 

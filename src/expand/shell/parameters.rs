@@ -279,7 +279,7 @@ impl<'a> Machine<'_, 'a> {
                 at = if at < whole.len() { whole.ceil_char_boundary(at + 1) } else { at + 1 };
                 continue;
             };
-            self.spend(new.weight()).then_some(())?;
+            self.spend(new.cost()).then_some(())?;
             result.push(&text.slice(done..at));
             result.push(&new.clone().shown_by(text.slice(at..end).place().unwrap_or(span)));
             (done, at) = (end, end);

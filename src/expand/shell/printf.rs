@@ -61,7 +61,7 @@ pub fn printf(format: &Traced, arguments: &[Traced], most: usize) -> Option<Trac
             let directive = format.part(rest.get(before.len()..before.len() + end + 2)?);
             let converted = convert(&after[..end], after.as_bytes()[end], &mut left)?;
             result.push(&directive.place().map_or(converted.clone(), |place| converted.shown_by(place)));
-            (result.weight() <= most).then_some(())?;
+            (result.cost() <= most).then_some(())?;
             rest = &after[end + 1..];
         }
         result.push(&format.part(rest));

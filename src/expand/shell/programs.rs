@@ -5,7 +5,7 @@ use super::options::Options;
 use super::patterns;
 use super::printf::padded;
 use super::state::Written;
-use super::text::{self, ROOT, base_name};
+use super::text::{self, PRINTED, ROOT, base_name};
 use crate::expand::traced::Traced;
 use crate::formats::shell::word;
 
@@ -54,6 +54,10 @@ impl Machine<'_, '_> {
                 .or_else(|| self.filter(program, arguments)),
         };
         match printed {
+            // Its user is meant to redirect it.
+            Some(text) if self.output.is_none() && text.as_str().starts_with("apiVersion:") => {
+                self.record.handed.push((PRINTED.to_owned(), Written::new(text, self.at, self.steps).into()));
+            }
             Some(text) => self.print(&text),
             None => self.other_program(program, arguments),
         }
@@ -160,7 +164,12 @@ impl Machine<'_, '_> {
             Traced::computed(format!("{before}{}{after}", padded(first + at * step, width)), self.at, numbers)
         };
         let items: Vec<Traced> = (0..count).map(item).collect();
-        Some(options.value('s').map_or(items.clone(), |separator| vec![Traced::join(&items, separator)]))
+        Some(
+            options
+                .value('s')
+                .filter(|_| count > 0)
+                .map_or(items.clone(), |separator| vec![Traced::join(&items, separator)]),
+        )
     }
 
     fn xargs(&mut self, options: &Options, command: &[Traced]) -> Option<Traced> {
@@ -201,7 +210,7 @@ impl Machine<'_, '_> {
         for path in &paths {
             let words: Vec<Traced> =
                 command.iter().map(|word| if word.as_str() == "{}" { path } else { word }.clone()).collect();
-            self.spend(words.iter().map(Traced::weight).sum());
+            self.spend(words.iter().map(Traced::cost).sum());
             self.deeper(|this| this.command(&words));
         }
         Some(Traced::default())

@@ -95,13 +95,24 @@ impl Machine<'_, '_> {
             self.rewrite(files.first()?, |this, text| this.answer(query, text, false, true));
             return Some(Traced::default());
         }
-        let input = self.read_all(files);
+        let mut input = self.read_all(files);
+        if input.is_unknown() && input.as_str().lines().count() == 1 && files.iter().any(Traced::is_unknown) {
+            let key = query.as_str().trim_start_matches('.').split(['.', '[', ' ', '|']).next().unwrap_or_default();
+            self.record.lacked_keys.extend(Some(key.to_owned()).filter(|key| !key.is_empty()));
+            input = self
+                .setup
+                .values
+                .filter(|file| file.text.contains(key))
+                .map_or(input, |file| text::literal(file, &file.text));
+        }
         self.succeed(Some(true).filter(|_| !options.has('e')));
         self.answer(query, &input, is_json, !is_json || options.has('r'))
     }
 
     fn answer(&mut self, query: &Traced, input: &Traced, is_json: bool, is_raw: bool) -> Option<Traced> {
-        let file = self.as_file(input.clone())?;
+        // An input that is read as it stands needs no copy.
+        let original = input.place().map(|place| self.repository.sources.file(place.file));
+        let file = original.filter(|file| file.text == input.as_str()).or_else(|| self.as_file(input.clone()))?;
         let parsed = yaml::parse(file);
         let ([root], None) = (&parsed.documents[..], parsed.defect) else { return None };
         let mut values = vec![Some(Value::of_yaml(file, root)).filter(|root| root.text().is_none())?];

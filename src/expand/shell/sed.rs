@@ -224,13 +224,13 @@ impl Machine<'_, '_> {
                 };
                 at += 1;
                 if let Action::Insert(text) | Action::Append(text) | Action::Change(text) = action {
-                    self.spend(if is_chosen == *is_negated { 0 } else { text.weight() }).then_some(())?;
+                    self.spend(if is_chosen == *is_negated { 0 } else { text.cost() }).then_some(())?;
                 }
                 match action {
                     Action::Block(end) if is_chosen == *is_negated => at = *end,
                     _ if is_chosen == *is_negated => {}
                     Action::Block(_) => {}
-                    Action::Print => printed.extend(self.spend(line.weight()).then(|| line.clone())),
+                    Action::Print => printed.extend(self.spend(line.cost()).then(|| line.clone())),
                     Action::Insert(text) => printed.push(text.clone()),
                     Action::Append(text) => after.push(text.clone()),
                     Action::Delete => (is_kept, at) = (false, commands.len()),
@@ -262,7 +262,7 @@ impl Machine<'_, '_> {
         let (mut result, mut done) = (Traced::default(), None);
         for groups in found.skip(nth.saturating_sub(1)).take(if is_global { usize::MAX } else { 1 }) {
             let range = groups.get(0)?.range();
-            self.spend(new.weight() + new.as_str().matches(['&', '\\']).count() * line.weight()).then_some(())?;
+            self.spend(new.cost() + new.as_str().matches(['&', '\\']).count() * line.cost()).then_some(())?;
             let text = replacement(new, Some((line, &groups)));
             result.push(&line.slice(done.unwrap_or(0)..range.start));
             done = Some(range.end);
@@ -270,7 +270,7 @@ impl Machine<'_, '_> {
             result.push(&place.map_or(text.clone(), |place| text.shown_by(place)));
         }
         result.push(&line.slice(done?..whole.len()));
-        self.spend(result.weight()).then_some(result)
+        self.spend(result.cost()).then_some(result)
     }
 }
 

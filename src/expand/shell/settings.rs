@@ -109,9 +109,22 @@ impl<'r, 'a> Settings<'r, 'a> {
         let Some(varying) = kinds.pop() else { return Vec::new() };
         let setup = |own: &&Definitions<'a>| {
             let files = kinds.iter().map(|kind| kind[0].file).chain([own.file]).collect();
-            (Setup { files, fills_gap: record.lacks_source, swap: None }, own.file)
+            (Setup { files, fills_gap: record.lacks_source, ..Setup::default() }, own.file)
         };
         varying.iter().take(MOST_VARIANTS).map(setup).collect()
+    }
+
+    /// The YAML and JSON files that have most of the keys which a script looked up in a file of the user's.
+    pub fn answering(&self, record: &Record<'a>) -> Vec<(Setup<'a>, &'a File)> {
+        let keys = &record.lacked_keys;
+        let has_keys = |file: &&'a File| {
+            let own = file.opening().lines().filter_map(|line| Some(line.split_once(':')?.0.trim().trim_matches('"')));
+            [".yaml", ".yml", ".json"].iter().any(|ending| file.name().ends_with(ending))
+                && 10 * own.filter(|key| keys.contains(*key)).collect::<FxHashSet<_>>().len() >= 7 * keys.len()
+                && !file.text.contains("apiVersion")
+        };
+        let found = self.repository.tree.files.iter().copied().take_while(|_| keys.len() >= 3).filter(has_keys);
+        found.take(MOST_VARIANTS).map(|file| (Setup { values: Some(file), ..Setup::default() }, file)).collect()
     }
 
     /// Files that lie beside the settings that a script sourced, and set the same variables for another cluster.

@@ -71,11 +71,11 @@ impl Value {
         }
     }
 
-    pub fn weight(&self) -> usize {
+    pub fn cost(&self) -> usize {
         match self {
-            Self::Unset | Self::Text(_) => self.first().map_or(0, Traced::weight),
-            Self::List(items) => items.values().map(Traced::weight).sum(),
-            Self::Map(map) => map.values().map(|(_, value)| value.weight()).sum(),
+            Self::Unset | Self::Text(_) => self.first().map_or(0, Traced::cost),
+            Self::List(items) => items.values().map(Traced::cost).sum(),
+            Self::Map(map) => map.values().map(|(_, value)| value.cost()).sum(),
         }
     }
 
@@ -134,7 +134,7 @@ impl State {
             for name in self.variables.keys().chain(only_theirs) {
                 let pair = [&self.variables, &other.variables].map(|variables| variables.get(name));
                 if !matches!(pair, [Some(a), Some(b)] if Rc::ptr_eq(a, b)) {
-                    *spent += pair.iter().flatten().map(|variable| variable.value.weight()).sum::<usize>();
+                    *spent += pair.iter().flatten().map(|variable| variable.value.cost()).sum::<usize>();
                     changed.push((name.clone(), merged_variable(name, pair, guard, at)));
                 }
             }
@@ -147,7 +147,7 @@ impl State {
                 let merged = match self.files.get(path) {
                     Some(own) if Rc::ptr_eq(own, theirs) => continue,
                     Some(own) if own.begun == theirs.begun => {
-                        *spent += own.text.weight() + theirs.text.weight();
+                        *spent += own.text.cost() + theirs.text.cost();
                         merged_file(own, theirs, guard, at)
                     }
                     Some(own) if !own.text.is_empty() && !own.is_removed => {

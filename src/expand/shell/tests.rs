@@ -161,6 +161,23 @@ fn what_is_piped_to_oc_is_an_output() {
 }
 
 #[test]
+fn a_document_that_is_only_printed_is_an_output() {
+    let lab = Lab::empty().write("a.sh", "cat <<EOF\napiVersion: v1\nport: 6443\nEOF\n");
+    assert_eq!(outputs(&lab), "standard-output.yaml:apiVersion: v1\nport: 6443\n");
+}
+
+#[test]
+fn a_boot_command_is_read_with_its_variables() {
+    let lab = Lab::empty().write("a.sh", "H=10.81.4.2\ncoreos-installer install /dev/sda -I http://$H/master.ign\n");
+    assert!(outputs(&lab).ends_with("-I http://10.81.4.2/master.ign\n"));
+}
+
+#[test]
+fn a_function_may_call_the_command_of_its_own_name() {
+    assert_eq!(printed("echo() { command echo \"[$*]\"; }; say a"), "[a]");
+}
+
+#[test]
 fn a_variable_that_envsubst_cannot_see_is_named() {
     let lab = example().replace("site.env", "export DOMAIN", "DOMAIN");
     lab.warns("syntax/suspect", &["DOMAIN is not exported"]);
@@ -173,6 +190,10 @@ fn settings_may_be_looked_up_and_set_with_yq() {
         cp templates/install-config.yaml .\nyq -i \".networking.serviceNetwork[0] = \\\"$N\\\"\" install-config.yaml\n";
     let settings = "networks:\n- {use: pods, cidr: 10.0.0.0/8}\n- use: services\n  cidr: 10.128.0.0/16\n";
     let lab = faulty("site.env").remove("site.env").write("site.yaml", settings).write("a.sh", script);
+    blames(&lab, "site.yaml", "10.128.0.0/16");
+    let script =
+        format!("export CLUSTER=$(yq .name $1) DOMAIN=$(yq .domain $1) SERVICE_NETWORK=$(yq .cidr $1)\n{WRITER}");
+    let lab = lab.write("site.yaml", "name: a\ndomain: b.example\ncidr: 10.128.0.0/16\n").write("a.sh", script);
     blames(&lab, "site.yaml", "10.128.0.0/16");
 }
 

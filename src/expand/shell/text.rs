@@ -6,6 +6,9 @@ use crate::source::{File, placeholder};
 /// Stands for the folder that the paths of the inputs begin in.
 pub const ROOT: &str = "/‹repository›";
 
+/// Stands for the path of a document that a script prints.
+pub const PRINTED: &str = "standard-output.yaml";
+
 /// A slice of a file, without the carriage returns of CRLF.
 pub fn literal(file: &File, text: &str) -> Traced {
     let mut copied = Traced::default();
@@ -82,7 +85,7 @@ pub fn base_name(path: &str) -> &str {
 
 impl Traced {
     /// The steps that a copy of it counts as.
-    pub(super) fn weight(&self) -> usize {
+    pub(super) fn cost(&self) -> usize {
         1 + self.footprint() / 64
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Machine<'_, 'a> {
                 Piece::Arithmetic(expression) => add(self.arithmetic(expression), kind),
                 Piece::Malformed => add(Traced::hole("expansion", span), kind),
             }
-            if !self.spend(chunks[first..].iter().map(|chunk| chunk.text.weight()).sum()) {
+            if !self.spend(chunks[first..].iter().map(|chunk| chunk.text.cost()).sum()) {
                 return Vec::new();
             }
             for chunk in chunks[first..].iter_mut().filter(|_| is_shown && is_expansion) {
