@@ -38,7 +38,7 @@ const PIECES: &[&str] = &[
     r#"printf '%-12s|%6s|%03d|%02x|%.2s|%%\n' «w» «w» $N «n»«n» «w»; printf '%s,' "${L[@]}"; printf -v X '%s-%s' «w» «n»; echo $X"#,
     r#"echo -e "«w»\n\t«w»\\x"; echo -n «w»; echo $'a\nb\'c'"#,
     r#"seq «n»; seq -w 8 «n» 20; seq -s, «n» «n»; seq -f 'n%02g' «n»"#,
-    r#"echo $IP | cut -d. -f1-3; echo $IP | cut -d . -f «n»,2; echo $IP | cut -c2-«n»; echo $IP | awk -F. '{print $4"."$3, $NF}'"#,
+    r#"echo $IP | cut -d. -f1-3; echo $IP | cut -d . -f «n»,2; echo $IP | cut -c1-«n»; echo $IP | awk -F. '{print $4"."$3, $NF}'"#,
     r#"echo "«w»  «w»" | tr -s ' ' | tr '[:lower:]' '[:upper:]' | tr -d A; echo $IP | tr . '\n' | tac | paste -sd.; echo $A | rev"#,
     r#"basename /«w»/«w».sh .sh; dirname /«w»/«w»/x; dirname x; seq 9 | head -n «n» | tail -2; seq «n» | wc -l; echo " $B " | xargs"#,
     r#"seq 20 | grep «n» | grep -v '^1'; echo $IP | grep -oE '[0-9]+$'; echo $B | grep -q «w» && echo has"#,

@@ -58,7 +58,7 @@ fn what_cannot_be_decided_is_a_hole() {
         ("say $(hostname) $OUTSIDE $1", "‹hostname› ‹OUTSIDE› ‹argument_1›"),
         ("a=1 b=1; if ask; then a=2; b=1; fi; say $a $b", "‹a› 1"),
         ("say a; if ask; then say b; say c; fi; say d", "a;‹branch›;d"),
-        ("ask && say 'ip: 1' || say 'ip: 2'", "‹branch›"),
+        ("a=1; ask && a=2 || a=3; say $a", "‹a›"),
         ("if ask; then say 'ip: 1'; else say 'ip: 2'; fi", "ip: ‹branch›"),
         ("n=0; for x in $(ask); do say $x; n=$((n+1)); done; say $n", "‹branch›;‹n›"),
         ("for x in a b; do ask && continue; say $x; done; say c", "‹branch›;c"),
