@@ -26,7 +26,7 @@ fn unrelated_files_are_not_listed() {
 
 #[test]
 fn what_plainly_declares_part_of_an_install_is_a_warning() {
-    let script = format!("#!/bin/sh\ncat > c <<EOF\n{}EOF\n", Lab::dnsmasq().read(CONFIG));
+    let script = format!("#!/bin/sh\nupload <<EOF\n{}EOF\n", Lab::dnsmasq().read(CONFIG));
     for (path, text, words) in [
         ("make.sh", script.as_str(), "an install-config inside other text"),
         ("edge.toml", "[entryPoints.a]\naddress = ':6443'\n[entryPoints.b]\naddress = ':22623'\n", "load balancer"),
