@@ -3,7 +3,6 @@ use crate::infer::{Install, Node};
 use crate::rules::grouped::agreeing;
 use crate::rules::{Check, Checked, Rule, reasons};
 use crate::site::cluster::{Method, Role};
-use crate::site::machine::Witness;
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -13,8 +12,7 @@ pub const RULE: Rule = Rule {
     explanation: "The agent installer stops with `Host does not belong to machine network CIDRs`, and with VIPs the \
         control plane must share their network; those are errors. Without VIPs it lets workers be. On a user-provisioned site etcd may pick the \
         wrong interface and the proxy's exceptions miss the nodes, which is a warning, or a note if \
-        `machineNetwork` is left at its default. Where a hub is left to derive the network, a VIP outside the \
-        nodes' own subnets is a warning.",
+        `machineNetwork` is left at its default.",
     follows_from: &["address/dns-mismatch"],
     check: Check::Site(check),
 };
@@ -24,10 +22,6 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Ok(());
     }
     let networks = &install.cluster.ok_or(reasons::NO_CLUSTER)?.machine_networks;
-    if let Some(finding) = networks.is_empty().then(|| stray_vip(install)).flatten() {
-        findings.push(finding);
-        return Ok(());
-    }
     let first = networks.first().ok_or("the machine network is not known")?;
     if install.nodes.iter().all(|node| node.address.is_none()) {
         return Err(reasons::NO_NODES.into());
@@ -85,43 +79,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     Ok(())
 }
 
-/// A hub that is given no machine network takes the nodes' subnet that holds the VIPs.
-fn stray_vip(install: &Install<'_>) -> Option<Finding> {
-    let cluster = install.cluster.filter(|cluster| cluster.user_managed_balancer.is_none())?;
-    let machines = || install.site.machines.iter().filter(|machine| machine.witness == Witness::Installer);
-    let may_have_more = machines().any(|machine| {
-        machine.interfaces().is_empty()
-            || machine.interfaces().iter().any(|interface| {
-                interface.dhcp.is_some() || interface.addresses.iter().any(|address| address.value.is_none())
-            })
-    });
-    if install.site.fleet_clusters.is_empty() || may_have_more {
-        return None;
-    }
-    let subnets = || machines().flat_map(|machine| machine.addresses());
-    let vip = cluster.vips().find(|vip| !subnets().any(|subnet| subnet.value.contains(vip.value)))?;
-    let own = subnets().find(|subnet| subnet.value.is_ipv4() == vip.value.is_ipv4())?;
-    let message = format!("the VIP {} lies in no subnet of the nodes", vip.value);
-    let finding = Finding::warning(message, vip.span, "no node can hold this address");
-    Some(
-        finding
-            .label(own.span, format!("a node is {}", own.value))
-            .help("Give the VIP a free address in the nodes' subnet."),
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::RULE;
     use crate::testing::Lab;
-
-    #[test]
-    fn without_a_machine_network_a_vip_lies_beside_the_nodes() {
-        const DOCK: &str = "clusters/dock.yaml";
-        let lab = Lab::example("fleet").remove("dnsmasq.conf").drop_lines(DOCK, "machineNetwork");
-        lab.is_clean();
-        lab.replace(DOCK, "[10.50.0.16]", "[10.50.3.16]").warns(RULE.id, &["10.50.3.16"]);
-    }
 
     const CONFIG: &str = "install-config.yaml";
 
