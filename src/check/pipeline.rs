@@ -10,6 +10,7 @@ use crate::group::Grouping;
 use crate::infer::{self, Install};
 use crate::load::unread::Weight;
 use crate::rules::{self, Check, NotChecked};
+use crate::source::Span;
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
@@ -47,8 +48,14 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
 
 /// An error is a proof only in a file that somebody deploys.
 fn soften_in_samples(workspace: &Workspace<'_>, finding: &mut Finding) {
-    let file = workspace.sources.file(workspace.sources.written_at(finding.labels[0].span).file);
-    if finding.severity == Severity::Error && workspace.is_sample(file) {
+    let (sources, span) = (workspace.sources, finding.labels[0].span);
+    let mut places = sources.variables_behind(span).into_iter().take(1).chain([sources.written_at(span)]);
+    let is_sample = |place: Span| {
+        let file = sources.file(place.file);
+        // A sample of variables is used only for want of the real ones, whose values will differ.
+        workspace.is_sample(file) && (place == sources.written_at(span) || file.path.contains(".tfvars"))
+    };
+    if finding.severity == Severity::Error && places.any(is_sample) {
         finding.severity = Severity::Warning;
         let help = finding.help.iter().map(|help| format!("{help} "));
         finding.help = Some(

@@ -1,12 +1,16 @@
 //! Evaluates each root module for each of its sets of variables, and turns the plans into outputs.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::evaluator::{Evaluator, Plan};
+use super::drivers;
+use super::evaluator::{Evaluator, Plan, Setting};
 use super::facts::{self, Facts};
 use super::files::{self, TEMPLATE_ENDINGS, Written};
 use super::mapping::{MAPPING, mentions};
 use super::modules::{Module, Modules, is_configuration};
+use super::syntax::{Block, Expr};
 use super::values::unknown;
 use super::variable_files::{self, Choice, VariableFile, is_variable_file};
 use crate::expand::budget::Budget;
@@ -42,7 +46,8 @@ impl Expander for Terraform {
             expansion.consumed.insert(state.id);
         }
         let configuration: Vec<&File> = fresh().filter(|file| is_configuration(file)).collect();
-        let has_work = !configuration.is_empty() || fresh().any(|file| file.path.ends_with(".tftpl"));
+        let has_work =
+            !configuration.is_empty() || fresh().any(|file| file.path.ends_with(".tftpl") || is_variable_file(file));
         if has_work && fresh().any(is_about_an_install) {
             stacker::grow(STACK_BYTES, || expand(inputs, &Modules::read(configuration), &mut expansion));
         }
@@ -58,17 +63,32 @@ fn is_about_an_install(file: &File) -> bool {
 }
 
 fn expand<'a>(inputs: &Inputs<'_, 'a>, modules: &Modules<'a>, expansion: &mut Expansion<'a>) {
-    let (sources, tree, roots) = (inputs.sources, Tree { files: inputs.files }, modules.roots());
+    let (sources, tree, mut roots) = (inputs.sources, Tree { files: inputs.files }, modules.roots());
+    let set_elsewhere = drivers::names(inputs.files);
     let arguments = variable_files::arguments(sources, inputs.variables);
     let variable_files: Vec<_> =
         inputs.files.iter().filter(|file| is_variable_file(file)).map(|file| VariableFile::read(file)).collect();
     let mut by_root = FxHashMap::<&str, Vec<&VariableFile<'a>>>::default();
-    for file in &variable_files {
-        file.roots(&roots).into_iter().for_each(|root| by_root.entry(root).or_default().push(file));
+    // A variable file may be for a module that is kept elsewhere.
+    let mut absent = BTreeMap::<&str, Module<'a>>::new();
+    for own in &variable_files {
+        let mut folders = own.roots(&roots);
+        if folders.is_empty() && !modules.has(own.file.folder()) && is_about_an_install(own.file) {
+            absent.entry(own.file.folder()).or_default().declare(own.file, &own.parsed.body);
+            folders.push(own.file.folder());
+        }
+        folders.into_iter().for_each(|root| by_root.entry(root).or_default().push(own));
     }
+    roots.extend(absent.values());
     let mut budget = Budget::of(roots.len() + 10 * variable_files.len());
     let (mut runs, mut evaluated) = (Vec::new(), Vec::new());
     let has_install_config = tree.files.iter().any(|file| file.name().contains("install-config"));
+    let has_domains = |module: &&Module<'_>| module.resources.keys().any(|name| name.starts_with("libvirt_domain."));
+    let with_domains: Vec<&str> = roots
+        .iter()
+        .filter(|root| modules.reached_from(root).iter().any(has_domains))
+        .map(|root| root.folder)
+        .collect();
     for root in &roots {
         let reached = modules.reached_from(root);
         for choice in variable_files::choices(root, by_root.remove(root.folder).unwrap_or_default(), &arguments) {
@@ -76,7 +96,15 @@ fn expand<'a>(inputs: &Inputs<'_, 'a>, modules: &Modules<'a>, expansion: &mut Ex
                 break;
             }
             let mut evaluator = Evaluator::new(sources, tree, modules, budget);
-            evaluator.settings = choice.settings.clone();
+            // A switch, such as one that removes the bootstrap machine, has its default at the start of an install.
+            let is_switch =
+                |block: &Block| matches!(block.body.get("default").and_then(Expr::word), Some("true" | "false"));
+            let driven = root
+                .variables
+                .iter()
+                .filter(|(name, block)| set_elsewhere.contains(name.as_str()) && !is_switch(block));
+            evaluator.settings =
+                driven.map(|(name, _)| (name.as_str(), Setting::Elsewhere)).chain(choice.settings.clone()).collect();
             // A failure has left its defect in the plan.
             let _ = evaluator.run(root);
             budget = evaluator.budget;
@@ -94,7 +122,8 @@ fn expand<'a>(inputs: &Inputs<'_, 'a>, modules: &Modules<'a>, expansion: &mut Ex
             let templates = plan.rendered.iter().map(|&(file, _)| file).filter(|file| !is_configuration(file));
             expansion.consumed.extend(templates.map(|file| file.id));
             if !plan.is_stopped {
-                runs.push(Run::of(root, &choice, plan, is_related, inputs));
+                let is_shared = with_domains.iter().any(|&folder| folder != root.folder);
+                runs.push(Run::of(root, &choice, plan, is_related, is_shared, inputs));
             }
         }
     }
@@ -113,6 +142,7 @@ impl<'a> Run<'a> {
         choice: &Choice<'_, 'a>,
         plan: Plan<'a>,
         is_related: bool,
+        is_shared: bool,
         inputs: &Inputs<'_, 'a>,
     ) -> Self {
         let mut written = files::written(inputs.sources, &plan, inputs.readers);
@@ -121,7 +151,7 @@ impl<'a> Run<'a> {
             has_control_plane = facts.has_control_plane;
             written.push(Written { source: root.main_file(), text: facts.text, path: Facts::NAME.to_owned() });
         }
-        for (head, text) in facts::networks(&plan).into_iter().filter(|_| is_related) {
+        for (head, text) in facts::networks(&plan, is_shared).into_iter().filter(|_| is_related) {
             written.push(Written {
                 source: inputs.sources.file(head.file),
                 text,

@@ -21,7 +21,7 @@ pub const MOST_DEPTH: usize = 1_000;
 pub const MOST_TEXT_BYTES: usize = 1 << 20;
 /// Of one `count`, `for_each` or function.
 pub const MOST_ITEMS: usize = 10_000;
-/// The steps that it costs to make one value. Each byte of text costs one.
+/// The steps that it costs to make one value. Text costs one for every few bytes.
 pub const VALUE_STEPS: usize = 10;
 
 /// What a root module's variable is set to.
@@ -30,6 +30,8 @@ pub enum Setting<'m> {
     Written(&'m Expr),
     /// As `-var` gives it: a string, unless the variable's type needs more.
     Argument(&'m Traced),
+    /// By a script or a playbook, to something that is not known.
+    Elsewhere,
 }
 
 pub type Settings<'m> = IndexMap<&'m str, Setting<'m>>;
@@ -65,6 +67,10 @@ pub struct Plan<'a> {
     pub read: Vec<&'a File>,
     /// The root's variables, each with the head of its declaration.
     pub variables: Vec<(Traced, Value)>,
+    /// The root's local values.
+    pub locals: Vec<(Traced, Value)>,
+    /// The arguments of modules that could not be seen, as a map for each.
+    pub arguments: Vec<(Traced, Value)>,
     /// Those that have no value.
     pub missing: Vec<String>,
     /// The texts that an encoded text or a hole stands for.
@@ -239,7 +245,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
     /// Pays for a walk through a value. Values share their parts, so a cheap one may be huge or deep.
     pub fn weigh(&mut self, value: &Value, depth: usize, at: Span) -> Evaluated<()> {
         self.at_most(depth, limits::NESTING, "nested lists and maps", at)?;
-        self.spend(VALUE_STEPS / 2 + value.text().map_or(0, |text| text.len() / 8), at)?;
+        self.spend(VALUE_STEPS / 2 + value.text().map_or(0, |text| text.footprint() / 16), at)?;
         let mut inner = value.items().iter().chain(value.entries().map(|entry| &entry.value));
         inner.try_for_each(|inner| self.weigh(inner, depth + 1, at))
     }

@@ -61,7 +61,7 @@ impl Evaluator<'_, '_> {
             Kind::Object(entries) => {
                 let entry = |(key, value): &(Expr, Expr)| {
                     let key = values::text(&self.evaluate(key, scope)?)?.clone();
-                    self.spend(key.len() / 4, at)?;
+                    self.spend(key.footprint() / 4, at)?;
                     let value = self.evaluate(value, scope)?.under_name(key.as_str());
                     Ok((key, value))
                 };
@@ -181,7 +181,7 @@ impl Evaluator<'_, '_> {
                 continue;
             };
             let (at, key) = (key.span, values::text(&self.evaluate(key, &scope)?)?.clone());
-            self.spend(key.len() / 4, at)?;
+            self.spend(key.footprint() / 4, at)?;
             let (key, group) = groups
                 .entry(key.as_str().to_owned())
                 .and_modify(|(old, _)| *old = key.clone())

@@ -4,12 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluator::{Plan, Resource};
 use super::mapping::{self, MAPPING};
+use super::modules::is_configuration;
 use crate::expand::draft::Draft;
 use crate::expand::expander::Readers;
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::formats::yaml;
-use crate::source::{File, Sources};
+use crate::source::{File, Sources, placeholder};
 
 pub struct Written<'a> {
     pub source: &'a File,
@@ -22,12 +23,18 @@ pub const TEMPLATE_ENDINGS: [&str; 6] = [".tftpl", ".tpl", ".tmpl", ".template",
 /// Where cloud-init and Butane list files, and where each has its content.
 const EMBEDDED: [(&str, &str); 2] = [("write_files", "content"), ("storage.files", "contents.inline")];
 
+/// Texts that are searched for pieces of others.
+const MOST_COMPARED: usize = 200;
+
 struct Collector<'p, 'a> {
     sources: &'a Sources,
     plan: &'p Plan<'a>,
     /// By [`essence`]: the template that gave a text, or None if it is a file as it stands.
     origins: FxHashMap<String, Option<&'a File>>,
     seen: FxHashSet<String>,
+    /// The first that were written, by [`essence`], with whether a reader takes each.
+    wholes: Vec<(String, bool)>,
+    readers: Readers,
     written: Vec<Written<'a>>,
 }
 
@@ -37,22 +44,33 @@ pub fn written<'a>(sources: &'a Sources, plan: &Plan<'a>, readers: Readers) -> V
     let unchanged = read.values().filter(|file| !templates.contains(&file.id)).map(|file| (essence(&file.text), None));
     let rendered = plan.rendered.iter().map(|(file, text)| (essence(text.as_str()), Some(*file)));
     let origins = unchanged.chain(rendered).collect();
-    let mut collector = Collector { sources, plan, origins, seen: FxHashSet::default(), written: Vec::new() };
+    let mut collector = Collector {
+        sources,
+        plan,
+        origins,
+        seen: FxHashSet::default(),
+        wholes: Vec::new(),
+        readers,
+        written: Vec::new(),
+    };
     plan.resources.iter().for_each(|resource| collector.of_resource(resource));
-    // The outermost come last, and give those inside them their paths.
-    for (file, text) in plan.rendered.iter().rev() {
-        collector.add(file, text.clone(), None, 0);
-    }
-
-    // A script that writes out a template which is checked already would only give it a second time.
-    let is_taken =
-        |own: &&Written<'_>| (readers.take)(Sources::default().add(own.path.clone(), own.text.as_str().into()));
     let scripts: Vec<_> = plan.resources.iter().filter_map(|resource| Some((resource, script(resource)?))).collect();
-    let checked = collector.written.iter().filter(|_| !scripts.is_empty()).filter(is_taken);
-    let checked: Vec<String> = checked.map(|own| essence(own.text.as_str())).collect();
+    let commands: Vec<String> =
+        scripts.iter().take(MOST_COMPARED).map(|(_, script)| essence(script.as_str())).collect();
+    // The outermost templates come last. One that is only a piece of another text is no file.
+    for &(file, ref text) in plan.rendered.iter().rev() {
+        let (own, is_inline) = (essence(text.as_str()), is_configuration(file));
+        let wholes = collector.wholes.iter().filter(|(_, is_checked)| *is_checked || is_inline).map(|(whole, _)| whole);
+        if !wholes.chain(commands.iter().filter(|_| is_inline)).any(|whole| whole.contains(&own)) {
+            collector.add(file, text.clone(), None, 0);
+        }
+    }
+    // A script that writes out a template which is checked already would only give it a second time.
+    let checked: Vec<_> =
+        collector.wholes.iter().filter(|(_, is_checked)| *is_checked).map(|(whole, _)| whole.clone()).collect();
     for (resource, script) in scripts {
         let own = essence(script.as_str());
-        if !collector.seen.contains(&own) && !checked.iter().take(100).any(|text| own.contains(text)) {
+        if !checked.iter().any(|text| own.contains(text)) {
             collector.add(sources.file(resource.head.file), script, Some("provisioner.sh".to_owned()), 0);
         }
     }
@@ -113,13 +131,13 @@ impl<'a> Collector<'_, 'a> {
         }
         let key = essence(text.as_str());
         let origin = self.origins.get(&key).copied();
-        let is_only_a_hole = crate::source::placeholder::hole(&key).is_some();
-        if key.is_empty() || is_only_a_hole || depth > 2 || !self.seen.insert(key) {
+        let is_only_a_hole = placeholder::hole(&key).is_some();
+        if key.is_empty() || is_only_a_hole || depth > 2 || !self.seen.insert(key.clone()) {
             return;
         }
         let source = origin.flatten().unwrap_or(holder);
         let path = path.filter(|path| !path.ends_with(['›', '/'])).unwrap_or_else(|| match source.name() {
-            name if name.ends_with(".tf") => "user-data".to_owned(),
+            _ if is_configuration(source) => "inline-text".to_owned(),
             name => without_ending(name).to_owned(),
         });
         if ["write_files", "runcmd", "storage"].iter().any(|key| text.as_str().contains(key)) {
@@ -127,6 +145,10 @@ impl<'a> Collector<'_, 'a> {
         }
         // A file that is passed on unchanged is checked where it lies.
         if !matches!(origin, Some(None)) {
+            if self.wholes.len() < MOST_COMPARED {
+                let is_checked = (self.readers.take)(Sources::default().add(path.clone(), text.as_str().into()));
+                self.wholes.push((key, is_checked && !text.as_str().starts_with("#!")));
+            }
             self.written.push(Written { source, text, path });
         }
     }

@@ -1,5 +1,6 @@
 //! Terraform and OpenTofu: the files that a root module would write, and the machines and records that it would make.
 
+mod drivers;
 mod engine;
 mod evaluator;
 mod expressions;

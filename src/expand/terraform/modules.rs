@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::parse;
-use super::syntax::{Block, Expr};
+use super::syntax::{Block, Body, Expr};
 use crate::finding::Defect;
 use crate::source::{File, paths};
 
@@ -49,6 +49,10 @@ impl<'a> Modules<'a> {
             parsed.body.blocks.into_iter().for_each(|block| module.add(block));
         }
         Self(modules)
+    }
+
+    pub fn has(&self, folder: &str) -> bool {
+        self.0.contains_key(folder)
     }
 
     /// None for a remote module, and for one that is not among the inputs.
@@ -94,6 +98,16 @@ impl<'a> Module<'a> {
     /// The file that stands for the module as a whole.
     pub fn main_file(&self) -> &'a File {
         self.files.iter().find(|file| file.name() == "main.tf").unwrap_or(&self.files[0])
+    }
+
+    /// Stands in for a module that is not here, with the variables that a file sets.
+    pub fn declare(&mut self, file: &'a File, settings: &Body) {
+        self.folder = file.folder();
+        self.files.push(file);
+        for name in settings.attributes.iter().map(|attribute| &attribute.name) {
+            let (labels, head) = (vec![name.as_str().to_owned()], name.place().unwrap_or(file.first_line()));
+            self.add(Block { kind: "variable".to_owned(), labels, head, body: Body::default() });
+        }
     }
 
     fn add(&mut self, block: Block) {

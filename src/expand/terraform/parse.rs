@@ -48,6 +48,7 @@ pub fn body(file: &File) -> Parsed {
             Err(error) => error,
         };
         let at = text.floor_char_boundary(error.location().offset());
+        let at = open_quote(&text[..at]).unwrap_or(at);
         let (item, line) = (item_around(&text, at), file.line_at(at));
         if !is_left_for_later(line.text) {
             parsed.defect.get_or_insert_with(|| not_parsed(&error, line.span));
@@ -70,6 +71,14 @@ pub fn body(file: &File) -> Parsed {
         text.replace_range(item.start..item.end, &format!("{}\n", " ".repeat(item.len() - 1)));
     }
     Parsed { is_partial: true, ..parsed }
+}
+
+/// The parser lets a string run on past its line, and so notices a lost quote only at the next one.
+fn open_quote(text: &str) -> Option<usize> {
+    let is_open =
+        |line: &str| !line.contains(['#', '\\', '{']) && line.contains('=') && line.matches('"').count() % 2 == 1;
+    let last = text.lines().rev().skip(usize::from(!text.ends_with('\n'))).find(|line| line.contains('"'))?;
+    is_open(last).then(|| last.as_ptr().addr() - text.as_ptr().addr())
 }
 
 /// From the last line that begins with a name and has no margin, to the next such line.

@@ -25,6 +25,10 @@ impl<'m, 'a> Evaluator<'m, 'a> {
             let value = self.variable(0, name, declaration.head)?;
             self.plan.variables.push((Traced::written(name, declaration.head), value));
         }
+        for (name, local) in &root.locals {
+            let value = self.local(0, name, local.span)?;
+            self.plan.locals.push((Traced::written(name, local.span), value));
+        }
         let mut instance = 0;
         while let Some(&Instance { module, .. }) = self.instances.get(instance) {
             if module.is_partial {
@@ -156,6 +160,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
                 None => Ok(Some(unknown(name, declaration.head))),
             },
             Some(Setting::Argument(text)) => Ok(Some(text.clone().into())),
+            Some(Setting::Elsewhere) => Ok(Some(unknown(name, declaration.head))),
             None => Ok(None),
         }
     }
@@ -166,7 +171,13 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         let value = match value {
             Value::Unknown(_) => unknown(name, at),
             Value::Text(text) if text.is_empty() => self.blank(Traced::hole(name, at)),
-            Value::List(_) | Value::Map(_) if is_empty && is_default && self.settings.is_empty() => unknown(name, at),
+            Value::List(_) | Value::Map(_)
+                if is_empty
+                    && is_default
+                    && self.settings.values().all(|setting| matches!(setting, Setting::Elsewhere)) =>
+            {
+                unknown(name, at)
+            }
             value => return value,
         };
         self.plan.missing.push(name.to_owned());
@@ -206,6 +217,18 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         })
     }
 
+    fn note_arguments(&mut self, parent: usize, call: &Block) -> Evaluated<()> {
+        let was_trying = std::mem::take(&mut self.is_trying);
+        let instances = self
+            .repeat(call, &Scope::of(parent))?
+            .map(|scope, _, _| self.entries(&call.body, &scope, call.head).map(Value::from_iter))?;
+        self.is_trying = was_trying;
+        let arguments = Value::from(instances);
+        self.weigh(&arguments, 0, call.head)?;
+        self.plan.arguments.push((Traced::written(call.label(0), call.head), arguments));
+        Ok(())
+    }
+
     /// The instances of a module that is among the inputs.
     fn called(&mut self, parent: usize, name: &'m str, call: &'m Block) -> Evaluated<Option<Repeated<usize>>> {
         if let Some(known) = self.calls.get(&(parent, name)) {
@@ -214,7 +237,7 @@ impl<'m, 'a> Evaluator<'m, 'a> {
         self.calls.insert((parent, name), None);
         let Some(module) = self.modules.called(self.instances[parent].module, call) else {
             self.plan.unseen.push(Traced::hole(&format!("module.{name}"), call.head));
-            return Ok(None);
+            return self.note_arguments(parent, call).map(|()| None);
         };
         let caller = |&instance: &usize| Some(self.instances[instance].call.as_ref()?.1.instance);
         let callers: Vec<usize> = std::iter::successors(Some(parent), caller).collect();

@@ -10,8 +10,18 @@ use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::source::Span;
 
-const META_ARGUMENTS: [&str; 9] =
-    ["connection", "count", "depends_on", "for_each", "lifecycle", "on_failure", "provider", "provisioner", "when"];
+const META_ARGUMENTS: [&str; 10] = [
+    "connection",
+    "count",
+    "depends_on",
+    "for_each",
+    "lifecycle",
+    "on_failure",
+    "provider",
+    "providers",
+    "provisioner",
+    "when",
+];
 /// The computed attributes by which one resource hands its content to another.
 const HANDLES: [&str; 7] = ["content", "content_base64", "id", "path", "rendered", "zone_id", "zones"];
 
@@ -92,7 +102,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// The attributes, a list for each kind of nested block, and a hole for whatever the provider adds.
-    fn entries(&mut self, body: &Body, scope: &Scope, at: Span) -> Evaluated<Entries> {
+    pub fn entries(&mut self, body: &Body, scope: &Scope, at: Span) -> Evaluated<Entries> {
         self.spend((body.attributes.len() + 2) * VALUE_STEPS, at)?;
         let mut entries = Entries::new();
         for attribute in body.attributes.iter().filter(|attribute| !META_ARGUMENTS.contains(&attribute.name.as_str())) {

@@ -44,7 +44,7 @@ impl<'a> Evaluator<'_, 'a> {
 
     fn append(&mut self, out: &mut Traced, text: &Traced, at: Span) -> Evaluated<()> {
         self.room_for_text(out.len() + text.len(), at)?;
-        self.spend(text.len() / 4 + 1, at)?;
+        self.spend(text.footprint() / 4 + 1, at)?;
         out.push(text);
         Ok(())
     }
@@ -80,6 +80,13 @@ impl<'a> Evaluator<'_, 'a> {
         let text = values::text(template)?;
         if let Some(file) = self.file_holding(text) {
             return self.render_file(file, variables, at);
+        }
+        if let Value::Unknown(hole) = template {
+            let texts = self.plan.contents.get(hole.as_str()).into_iter().flatten();
+            let files: Vec<_> = texts.filter_map(|text| self.file_holding(text)).collect();
+            let is_any = !files.is_empty();
+            files.into_iter().try_for_each(|file| self.render_file(file, variables.clone(), at).map(drop))?;
+            return Ok(if is_any { unknown("template", at) } else { template.clone() });
         }
         self.spend(text.len(), at)?;
         let parsed = parse::template(text, at).map_err(|_| Failure::Invalid)?;

@@ -34,16 +34,30 @@ pub struct Choice<'m, 'a> {
 
 /// Also under names such as `terraform.tfvars.example`, but not a backup or another tool's template.
 pub fn is_variable_file(file: &File) -> bool {
+    if file.name() == TERRAGRUNT {
+        return file.origin.is_none();
+    }
     let Some((_, ending)) = file.name().split_once("tfvars").filter(|_| file.origin.is_none()) else { return false };
     let is_sample = |word: &str| SAMPLE_WORDS.contains(&word) || matches!(word, "" | "json" | "txt");
     ending.split(['.', '-', '_']).all(is_sample)
 }
 
+const TERRAGRUNT: &str = "terragrunt.hcl";
 const SAMPLE_WORDS: [&str; 8] = ["dist", "example", "examples", "sample", "samples", "template", "tmpl", "tpl"];
 
 impl<'a> VariableFile<'a> {
     pub fn read(file: &'a File) -> Self {
-        Self { file, parsed: parse::body(file) }
+        let mut parsed = parse::body(file);
+        if file.name() == TERRAGRUNT {
+            let inputs = parsed.body.attributes.drain(..).find(|attribute| attribute.name.as_str() == "inputs");
+            if let Some(Kind::Object(entries)) = inputs.map(|inputs| inputs.value.kind) {
+                let attribute = |(key, value): (Expr, Expr)| {
+                    Some(Attribute { name: Traced::written(key.word()?, key.span), value })
+                };
+                parsed.body.attributes.extend(entries.into_iter().filter_map(attribute));
+            }
+        }
+        Self { file, parsed }
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -26,8 +26,11 @@ impl Facts {
         let is_identified =
             |machine: &Machine| machine.has_address() || machine.macs.iter().any(|mac| !mac.is_unknown());
         if !machines.iter().any(|machine| machine.role.is_some() && is_identified(machine)) {
-            let listed = listed::machines(&plan.variables);
-            if !listed.is_empty() {
+            // Each of these is often made from the one before, so only one of them counts.
+            let mut lists = [&plan.variables, &plan.locals, &plan.arguments]
+                .into_iter()
+                .map(|values| listed::machines(values, &plan.variables));
+            if let Some(listed) = lists.find(|listed| !listed.is_empty()) {
                 machines.retain(is_identified);
                 machines.extend(listed);
             }

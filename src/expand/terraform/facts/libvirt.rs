@@ -10,8 +10,8 @@ use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::source::Span;
 
-/// Each network, with the head of its block.
-pub fn networks(plan: &Plan<'_>) -> Vec<(Span, Traced)> {
+/// Each network, with the head of its block. `is_shared` says that another root makes domains.
+pub fn networks(plan: &Plan<'_>, is_shared: bool) -> Vec<(Span, Traced)> {
     let of_kind = |kind: &'static str| plan.resources.iter().filter(move |resource| resource.kind == kind);
     let cards: Vec<_> = of_kind("libvirt_domain")
         .flat_map(|domain| at(&domain.values, "network_interface").into_iter().map(move |card| (domain, card.value)))
@@ -24,7 +24,9 @@ pub fn networks(plan: &Plan<'_>) -> Vec<(Span, Traced)> {
                 || named.flat_map(|text| plan.unwrapped(&text)).any(|text| text.as_str() == name.as_str())
         };
         let mut xml = Xml::default();
-        xml.network(network, &cards.iter().filter(is_on_it).copied().collect::<Vec<_>>(), &plan.unseen);
+        let cards: Vec<_> = cards.iter().filter(is_on_it).copied().collect();
+        let others = (is_shared && cards.is_empty()).then(|| Traced::hole("domains of other roots", network.head));
+        xml.network(network, &cards, others.as_ref().or(plan.unseen.first()));
         (network.head, xml.0)
     };
     // Each is compared with every card, and no site has more.
@@ -44,7 +46,7 @@ fn first_of(value: &Value, paths: &[&str]) -> Option<Traced> {
 
 impl Xml {
     /// The provider's versions 0.8 and 0.9 have different attributes, so most things have two paths.
-    fn network(&mut self, network: &Resource, cards: &[(&Resource, &Value)], unseen: &[Traced]) {
+    fn network(&mut self, network: &Resource, cards: &[(&Resource, &Value)], unseen: Option<&Traced>) {
         let (values, head) = (&network.values, network.head);
         let word = |word: &str| Some(Traced::written(word, head));
         self.0
@@ -58,12 +60,16 @@ impl Xml {
             self.tag("domain", [("name", Some(domain)), ("localOnly", word("yes").filter(|_| is_local))], "/>");
         }
         self.dns(values, head);
-        // Another root, a remote module or a stylesheet may add anything.
-        let stylesheet = first_text(values, "xml.xslt").map(|_| Traced::hole("xslt", head));
-        stylesheet.iter().chain(unseen).for_each(|hole| self.line(hole));
+        let stylesheet = first_text(values, "xml.xslt").unwrap_or_default();
+        let patterns = stylesheet.as_str().split("match=").skip(1).filter_map(|rest| rest.split('>').next());
+        let edits = stylesheet.is_unknown()
+            || patterns
+                .into_iter()
+                .any(|pattern| ["dns", "ip", "dhcp", "domain"].iter().any(|part| pattern.contains(part)));
+        unseen.into_iter().chain(edits.then_some(&Traced::hole("xslt", head))).for_each(|hole| self.line(hole));
         for address in at(values, "addresses").into_iter().filter_map(Found::shown) {
             let leases = !is(values, "dhcp.enabled", &["false"]) && !is(values, "mode", &["bridge"]);
-            self.subnet(&address, Some(cards).filter(|_| leases), head);
+            self.subnet(&address, Some(cards).filter(|_| leases && (unseen.is_none() || !cards.is_empty())), head);
         }
         self.each(values, &["ips"], |xml, ip| {
             xml.copy("ip", ip, &["address", "prefix", "netmask"], "><dhcp>");
@@ -77,6 +83,11 @@ impl Xml {
                 ["option_name", "option_value"].into_iter().filter_map(|key| first_text(option, key)).collect();
             xml.tag("dnsmasq:option", [("value", Some(Traced::join(&parts, &Traced::plain("="))))], "/>");
         });
+        // Before the provider had a block for them, a stylesheet added the options.
+        for rest in stylesheet.as_str().split(":option value=").skip(1) {
+            let value = rest.split(['"', '\'']).nth(1).map(|value| stylesheet.part(value));
+            self.tag("dnsmasq:option", [("value", value)], "/>");
+        }
         self.0.push_str("</dnsmasq:options>\n</network>\n");
     }
 

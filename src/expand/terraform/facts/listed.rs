@@ -28,9 +28,10 @@ struct Lister {
     nodes: IndexMap<(&'static str, Vec<String>), Machine>,
 }
 
-pub fn machines(variables: &[(Traced, Value)]) -> Vec<Machine> {
+/// The `variables` give their number, gateway and netmask.
+pub fn machines(lists: &[(Traced, Value)], variables: &[(Traced, Value)]) -> Vec<Machine> {
     let mut nodes = IndexMap::new();
-    for (name, value) in variables {
+    for (name, value) in lists {
         let Some(declaration) = name.place() else { continue };
         let mut lister = Lister { declaration, nodes };
         lister.walk(value, &Trail::default().into_key(name.as_str(), false));

@@ -29,7 +29,7 @@ impl Evaluator<'_, '_> {
         let value = value.unwrap_or_else(|| unknown(call.name, at));
         if let Ok(text) = values::text(&value) {
             self.room_for_text(text.len(), at)?;
-            self.spend(text.len() / 4, at)?;
+            self.spend(text.footprint() / 4, at)?;
         }
         Ok(value)
     }

@@ -27,10 +27,10 @@ impl<'a> Evaluator<'_, 'a> {
                 self.find_file(call.text(0)?.as_str()).map_or_else(|| unknown(call.name, at), |_| boolean(true))
             }
             "templatefile" => {
-                let (path, variables) = (call.text(0)?.as_str(), call.value(1)?);
-                match self.find_file(path) {
-                    Some(file) => self.render_file(file, variables.clone(), at)?,
-                    None => unknown(last_part(path), at),
+                let variables = call.value(1)?.clone();
+                match self.find_file(call.text(0)?.as_str()) {
+                    Some(file) => self.render_file(file, variables, at)?,
+                    None => self.read_file(call.value(0)?, at).and_then(|any| self.render_text(&any, variables, at))?,
                 }
             }
             "templatestring" => self.render_text(call.value(0)?, call.value(1)?.clone(), at)?,
@@ -56,20 +56,44 @@ impl<'a> Evaluator<'_, 'a> {
         }))
     }
 
-    /// Paths begin at the root module. State is secret, and Ignition files matter only by their names.
+    /// Paths begin at the root module.
     fn find_file(&self, path: &str) -> Option<&'a File> {
-        let is_closed = path.starts_with(['/', '~']) || path.ends_with(".ign") || path.contains(".tfstate");
-        let file = self.tree.file(&paths::join(self.instances.first()?.module.folder, path)).filter(|_| !is_closed)?;
-        (file.unread.is_none() && file.encoding != Encoding::Binary && file.text.len() <= MOST_TEXT_BYTES)
-            .then_some(file)
+        let file = self.tree.file(&paths::join(self.instances.first()?.module.folder, path))?;
+        Some(file).filter(|file| is_readable(file) && !path.starts_with(['/', '~']))
     }
 
     pub fn read_file(&mut self, path: &Value, at: Span) -> Evaluated {
         let path = values::text(path)?.as_str();
-        let Some(file) = self.find_file(path) else { return Ok(unknown(last_part(path), at)) };
+        let Some(file) = self.find_file(path) else { return self.any_of(path, at) };
         self.spend(file.text.len() / 4, at)?;
         self.plan.read.push(file);
         Ok(Traced::copied(file, file.span(0..file.text.len())).into())
+    }
+
+    /// A hole for a file that is not known. Where only a folder of its path is unknown, it stands for each that fits.
+    fn any_of(&mut self, path: &str, at: Span) -> Evaluated {
+        const MOST: usize = 8;
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let whole = paths::join(self.instances.first().map_or("", |root| root.module.folder), path);
+        let Some((start, _)) = whole.split_once('‹').filter(|_| !placeholder::is_unrendered(name)) else {
+            return Ok(unknown(name, at));
+        };
+        let near = self.tree.under(start.rsplit_once('/').map_or("", |(folder, _)| folder));
+        self.spend(near.len(), at)?;
+        let fits = |file: &&&File| {
+            let mut parts = whole.split('/').zip(file.path.split('/'));
+            file.name() == name
+                && is_readable(file)
+                && parts.all(|(wanted, own)| wanted == own || placeholder::is_unrendered(wanted))
+        };
+        let texts: Vec<_> = near
+            .iter()
+            .filter(fits)
+            .take(MOST)
+            .map(|file| Traced::copied(file, file.span(0..file.text.len())))
+            .collect();
+        self.spend(texts.iter().map(Traced::len).sum(), at)?;
+        Ok(if texts.is_empty() { unknown(name, at) } else { self.wrap(name, texts, at) })
     }
 
     fn encoded(&mut self, text: &Traced, at: Span) -> Value {
@@ -124,6 +148,8 @@ impl<'a> Evaluator<'_, 'a> {
     }
 }
 
-fn last_part(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+/// State is secret, and the Ignition file of a role matters only by its name.
+fn is_readable(file: &File) -> bool {
+    let is_closed = file.path.contains(".tfstate") || (file.path.ends_with(".ign") && !file.text.contains("${"));
+    !is_closed && file.unread.is_none() && file.encoding != Encoding::Binary && file.text.len() <= MOST_TEXT_BYTES
 }

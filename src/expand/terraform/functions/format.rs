@@ -45,7 +45,7 @@ impl Evaluator<'_, '_> {
 
     fn format(&mut self, pattern: &Traced, given: &[Value], at: Span) -> Evaluated<Traced> {
         let (mut out, mut rest, mut next) = (Traced::default(), pattern.as_str(), 0);
-        self.spend(pattern.len() / 4, at)?;
+        self.spend(pattern.footprint() / 4, at)?;
         while let Some((before, after)) = rest.split_once('%') {
             out.push(&pattern.part(before));
             let (verb, after) = Verb::read(after).ok_or(Failure::Invalid)?;
@@ -59,7 +59,7 @@ impl Evaluator<'_, '_> {
             let text = self.shown(value).map_err(|_| Failure::Unknown(Traced::hole("format", at)))?.clone();
             let shown = if text.is_unknown() { text } else { verb.apply(value, &text, at)? };
             self.room_for_text(out.len() + shown.len(), at)?;
-            self.spend(shown.len() / 4, at)?;
+            self.spend(shown.footprint() / 4, at)?;
             out.push(&shown.shown_by(at));
         }
         out.push(&pattern.part(rest));

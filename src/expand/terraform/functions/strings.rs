@@ -18,6 +18,10 @@ impl Evaluator<'_, '_> {
         Ok(Some(match call.name {
             "join" => {
                 let lists = (1..call.arguments.len()).map(|index| call.list(index)).collect::<Evaluated<Vec<_>>>()?;
+                self.spend(
+                    lists.iter().copied().flatten().filter_map(Value::text).map(Traced::footprint).sum::<usize>() / 4,
+                    call.at,
+                )?;
                 let items =
                     lists.into_iter().flatten().map(|item| self.shown(item).cloned()).collect::<Evaluated<Vec<_>>>()?;
                 self.room_for_text(items.len().saturating_mul(call.text(0)?.len()), call.at)?;
@@ -104,7 +108,7 @@ impl Evaluator<'_, '_> {
         let (mut out, mut done) = (Traced::default(), 0);
         let mut put = |this: &mut Self, range: std::ops::Range<usize>, new: &Traced| {
             this.room_for_text(out.len(), call.at)?;
-            this.spend(new.len() / 4 + 16, call.at)?;
+            this.spend(new.footprint() / 4 + 16, call.at)?;
             out.push(&text.slice(done..range.start));
             out.push(new);
             done = range.end;

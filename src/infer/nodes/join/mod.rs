@@ -22,10 +22,10 @@ pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -
     if install.site.agent_configs.iter().any(|agent| machines.iter().any(|machine| is_from(machine, agent.span))) {
         machines.retain(|machine| !is_from(machine, install.span));
     }
-    machines.sort_by_key(|machine| machine.witness);
-    // A VM has no address, so it can only find its place among the others.
-    let (described, virtual_machines) =
-        machines.split_at(machines.partition_point(|machine| machine.witness != Witness::Hypervisor));
+    // A VM without an address can only find its place among the others.
+    let comes_last = |machine: &Machine| machine.witness == Witness::Hypervisor && machine.addresses().next().is_none();
+    machines.sort_by_key(|machine| (machine.witness, comes_last(machine)));
+    let (described, virtual_machines) = machines.split_at(machines.partition_point(|machine| !comes_last(machine)));
 
     described.iter().for_each(|machine| joiner.add_machine(machine));
     reservations.iter().for_each(|reserved| joiner.add_reservation(reserved.server, reserved.reservation));
