@@ -232,7 +232,7 @@ fn deliver<'a>(
     variant: Option<Variant>,
     expansion: &mut Expansion<'a>,
 ) {
-    let Evaluation { script, settings, record, products } = evaluation;
+    let Evaluation { script, record, products, .. } = evaluation;
     let is_checked = products.iter().any(|product| product.is_taken);
     expansion.consumed.extend(
         products.iter().filter(|product| product.is_taken).flat_map(|product| &product.templates).map(|file| file.id),
@@ -250,9 +250,9 @@ fn deliver<'a>(
     );
     for Product { source, path, mut text, is_fragment, is_edited, rival_at, .. } in products {
         let holes = placeholder::holes(text.as_str()).filter_map(placeholder::hole);
-        let missing: Vec<String> = holes.filter(|name| record.lacked.contains(*name)).map(str::to_owned).collect();
+        let missing = holes.filter(|name| record.lacked.contains(*name)).map(str::to_owned).collect();
         // Without its settings, nothing says which cluster it is for, or which part of the work it does.
-        let is_adrift = record.lacks_source && settings.is_none() && !missing.is_empty();
+        let is_adrift = record.lacks_source && text.is_unknown();
         if is_fragment && !path.ends_with("ml") {
             text = Traced::join(
                 [&text::unlines([&Traced::hole("earlier_lines", text.place().unwrap_or(source.first_line()))]), &text],

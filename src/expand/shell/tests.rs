@@ -155,6 +155,14 @@ fn nothing_is_proved_absent_from_a_file_that_is_only_added_to() {
 }
 
 #[test]
+fn nothing_is_proved_absent_where_the_settings_are_missing() {
+    let script = "source ./generated\ncat >haproxy.cfg <<EOF\nlisten api\n  mode tcp\n  bind *:6443\n  server a $A:6443\n\
+        listen apps\n  mode tcp\n  bind *:443\n  server a $A:443\nEOF\n";
+    let report = Lab::empty().write("a.sh", script).check();
+    assert!(!report.sites.is_empty() && report.findings.iter().all(|finding| finding.rule != "lb/port-not-bound"));
+}
+
+#[test]
 fn what_is_piped_to_oc_is_an_output() {
     let lab = Lab::empty().write("a.sh", "N=a\noc apply -f - <<EOF\nname: $N:6443\nEOF\n");
     assert_eq!(outputs(&lab), "applied-1.yaml:name: a:6443\n");
