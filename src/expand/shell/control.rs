@@ -6,9 +6,10 @@ use std::rc::Rc;
 use super::machine::{Call, Flow, Loop, Machine};
 use super::state::{Guard, State, Value};
 use super::{patterns, text};
+use crate::expand::draft::Draft;
 use crate::expand::traced::Traced;
 use crate::formats::shell::tree::Node;
-use crate::source::{File, Origin};
+use crate::source::File;
 
 impl<'a> Machine<'_, 'a> {
     pub fn run(&mut self, node: &Node<'a>) -> Flow {
@@ -345,12 +346,6 @@ impl<'a> Machine<'_, 'a> {
     /// For a reader of syntax, which needs places. None once a limit is passed.
     pub fn as_file(&mut self, text: Traced) -> Option<&'a File> {
         self.spend(text.cost() + text.len() / 4).then_some(())?;
-        let (text, segments) = text.into_segments();
-        let (segments, are_secret): (Vec<_>, Vec<_>) = segments.unzip();
-        let secrets: Vec<_> =
-            segments.iter().zip(are_secret).filter(|pair| pair.1).map(|pair| pair.0.range.clone()).collect();
-        let file = self.repository.sources.derive(text, Origin { segments, ..Origin::embedded(self.at) });
-        secrets.into_iter().for_each(|range| file.mark_secret(file.span(range)));
-        Some(file)
+        Some(Draft::scratch(self.repository.sources, self.file, text))
     }
 }
