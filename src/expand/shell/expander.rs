@@ -125,7 +125,9 @@ fn evaluate_all<'r, 'a>(
         return vec![plain];
     }
     let (supplying, rivals) = (settings.supplying(script, &plain.record), settings.rivals(script, &plain.record));
-    let supplying = if supplying.is_empty() { settings.answering(&plain.record) } else { supplying };
+    let reads_values =
+        supplying.is_empty() && plain.products.iter().any(|product| !product.is_fragment && product.text.is_unknown());
+    let supplying = if reads_values { settings.answering(&plain.record) } else { supplying };
     let is_enough = supplying.is_empty() || !rivals.is_empty();
     let setups = if is_enough { rivals } else { supplying };
     let others = setups.into_iter().filter_map(|(setup, file)| evaluate((setup, Some(file))));

@@ -9,7 +9,6 @@ use crate::expand::emit::{self, Keys};
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Value};
 use crate::formats::shell::word;
-use crate::formats::yaml;
 
 const MOST_BYTES: usize = 1 << 20;
 const MOST_PATH_STEPS: usize = 32;
@@ -113,9 +112,7 @@ impl Machine<'_, '_> {
         // An input that is read as it stands needs no copy.
         let original = input.place().map(|place| self.repository.sources.file(place.file));
         let file = original.filter(|file| file.text == input.as_str()).or_else(|| self.as_file(input.clone()))?;
-        let parsed = yaml::parse(file);
-        let ([root], None) = (&parsed.documents[..], parsed.defect) else { return None };
-        let mut values = vec![Some(Value::of_yaml(file, root)).filter(|root| root.text().is_none())?];
+        let mut values = vec![self.repository.data(file)?];
         for stage in stages(query.as_str()) {
             self.spend(input.len() / 16).then_some(())?;
             values = values.iter().map(|value| self.stage(query, stage, value)).collect::<Option<Vec<_>>>()?.concat();

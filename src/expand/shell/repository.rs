@@ -7,10 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::text::{ROOT, base_name};
 use crate::expand::tree::Tree;
+use crate::expand::value::Value;
 use crate::finding::Defect;
 use crate::formats::shell::{self, tree::Script};
+use crate::formats::yaml;
 use crate::source::folders::ancestors;
-use crate::source::{File, Sources, Span, liveness, paths};
+use crate::source::{File, FileId, Sources, Span, liveness, paths};
 
 /// What is committed in place of a file that each user makes a copy of.
 pub const SAMPLE_ENDINGS: [&str; 6] = [".example", ".sample", ".template", ".dist", "-example", "-sample"];
@@ -26,6 +28,7 @@ pub struct Repository<'i, 'a> {
     pub tree: Tree<'i, 'a>,
     by_name: OnceCell<FxHashMap<&'a str, Vec<&'a File>>>,
     parsed: RefCell<FxHashMap<Span, Parsed<'a>>>,
+    data: RefCell<FxHashMap<FileId, Option<Value>>>,
 }
 
 pub fn is_script(file: &File) -> bool {
@@ -54,7 +57,13 @@ pub fn depth(folder: &str) -> usize {
 
 impl<'i, 'a> Repository<'i, 'a> {
     pub fn new(sources: &'a Sources, files: &'i [&'a File]) -> Self {
-        Self { sources, tree: Tree { files }, by_name: OnceCell::new(), parsed: RefCell::default() }
+        Self {
+            sources,
+            tree: Tree { files },
+            by_name: OnceCell::new(),
+            parsed: RefCell::default(),
+            data: RefCell::default(),
+        }
     }
 
     /// `text` is a slice of the file. Also says whether this is the first time.
@@ -65,6 +74,16 @@ impl<'i, 'a> Repository<'i, 'a> {
             shell::parse(file, text, false).map(Rc::new)
         });
         (script.clone(), is_new)
+    }
+
+    /// The one mapping or list of a YAML or JSON file. Scripts ask the same file for each of their settings.
+    pub fn data(&self, file: &File) -> Option<Value> {
+        let read = || {
+            let parsed = yaml::parse(file);
+            let ([root], None) = (&parsed.documents[..], &parsed.defect) else { return None };
+            Some(Value::of_yaml(file, root)).filter(|root| root.text().is_none())
+        };
+        self.data.borrow_mut().entry(file.id).or_insert_with(read).clone()
     }
 
     /// The path among the inputs, if an absolute one leads there.

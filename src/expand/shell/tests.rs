@@ -175,6 +175,12 @@ fn a_document_that_is_only_printed_is_an_output() {
 }
 
 #[test]
+fn a_document_that_another_program_began_is_no_output() {
+    let script = "render >install-config.yaml\necho 'baseDomain: a.example' >>install-config.yaml\n";
+    assert_eq!(outputs(&Lab::empty().write("a.sh", script)), "");
+}
+
+#[test]
 fn a_boot_command_is_read_with_its_variables() {
     let lab = Lab::empty().write("a.sh", "H=10.81.4.2\ncoreos-installer install /dev/sda -I http://$H/master.ign\n");
     assert!(outputs(&lab).ends_with("-I http://10.81.4.2/master.ign\n"));
