@@ -33,6 +33,9 @@ pub static CODES: LazyLock<BTreeMap<String, Code>> = LazyLock::new(|| {
 pub struct Code {
     /// The usual one.
     pub effect: Effect,
+    /// It says that a line is missing, which a later edit of the file may add.
+    #[serde(default, rename = "is-lack")]
+    pub is_lack: bool,
     /// One sentence that says what is wrong.
     pub summary: String,
     /// What the program does about it, and the fix.

@@ -1,12 +1,17 @@
 //! Turns the holes of an expanded file into gaps, for whichever dialect read it.
 
 use crate::dialects::Document;
+use crate::finding::codes::CODES;
+use crate::finding::{Defect, Effect};
 use crate::site::{Facts, Gap};
 use crate::source::{Hole, Sources, Span};
 
 pub(super) fn add(sources: &Sources, document: &mut Document) {
     for file in document.files.iter().map(|&(id, _)| sources.file(id)) {
         let Some(origin) = file.origin.as_ref().filter(|origin| !origin.holes.is_empty()) else { continue };
+        if origin.holes.iter().any(|hole| matches!(hole, Hole::Anywhere)) {
+            document.facts.defects.iter_mut().for_each(doubt_lack);
+        }
         let mut lists = lists(&mut document.facts);
         // A reader that noticed the lines has put its gap where they stand, which leaves the rest known.
         let is_noticed = lists.iter().any(|(_, gaps)| !gaps.is_empty());
@@ -19,6 +24,14 @@ pub(super) fn add(sources: &Sources, document: &mut Document) {
         for (_, gaps) in lists.iter_mut().filter(|(owner, _)| owner.file == file.id) {
             gaps.push(Gap { span, reason: format!("{} {reason}", file.name()) });
         }
+    }
+}
+
+/// What is missing from a file that is edited later may be there in the end.
+fn doubt_lack(defect: &mut Defect) {
+    if defect.effect == Effect::Refused && CODES.get(defect.code).is_some_and(|code| code.is_lack) {
+        defect.effect = Effect::Suspect;
+        defect.message.push_str(", unless a later edit of the file adds it");
     }
 }
 
@@ -56,6 +69,21 @@ mod tests {
             ));
             add(&sources, &mut document);
             assert_eq!(document.facts.name_servers[0].gaps.len(), gaps);
+        }
+    }
+
+    #[test]
+    fn a_later_edit_may_add_what_is_missing_and_mends_no_typo() {
+        let sources = Sources::default();
+        let template = sources.add("haproxy.cfg.j2".into(), b"x".into());
+        for (holes, lack) in [(vec![Hole::Anywhere], Effect::Suspect), (Vec::new(), Effect::Refused)] {
+            let file = sources.derive("x".into(), Origin { holes, ..Origin::embedded(template.first_line()) });
+            let mut document = Document::new(file, "haproxy");
+            let codes = ["haproxy/no-stick-table", "haproxy/unknown-keyword"];
+            document.facts.defects.extend(codes.map(|code| Defect::of(code, "", file.first_line(), "")));
+            add(&sources, &mut document);
+            let effects: Vec<Effect> = document.facts.defects.iter().map(|defect| defect.effect).collect();
+            assert_eq!(effects, [lack, Effect::Refused]);
         }
     }
 }

@@ -249,11 +249,16 @@ impl<'a> Reader<'a, '_> {
         let find = |keyword| statements.iter().find(|statement| statement.keyword() == keyword);
         let mut unknown = statements.iter().filter_map(|it| it.words.first()).filter(|word| !MAIN.has(word.text));
         let is_misspelt = |text| text != "upstream" && MAIN.meant_by(text).is_some_and(|(_, meant)| meant != "stream");
+        let is_stray =
+            |it: &&Statement<'a>| it.blocks.is_empty() && is_of_stream(it.keyword()) && !MAIN.has(it.keyword());
         let hides_only_modules = gap.is_none_or(|gap| self.inputs.sources.text(gap.span).contains("modules"));
         if self.is_damaged {
         } else if let Some(word) = unknown.find(|word| is_misspelt(word.text)) {
             let defect = self.configuration.judge.unknown(&MAIN, word.span.holding(word.text), "directive");
             self.configuration.complain(defect);
+        } else if let Some(stray) = statements.iter().find(is_stray).filter(|_| find("stream").is_some()) {
+            let message = format!("`{}` stands outside `stream`", stray.keyword());
+            self.refuse("nginx/wrong-block", message, stray.words[0].span, "Move it into that block.");
         } else if let Some(sign) = find("worker_processes").filter(|_| find("events").is_none() && hides_only_modules) {
             self.refuse("nginx/no-events", "the main file has no `events` block", sign.span, "Add `events {}`.");
         }

@@ -127,6 +127,7 @@ fn each_mistake_has_its_code() {
         ("nginx/unknown-directive", "} «worker_proceses|worker_priority» 1; http {"),
         ("nginx/unknown-parameter", "server { listen 80 «reusport|reuseport»; proxy_pass u; }"),
         ("nginx/wrong-block", "«least_conn|tcp_nodelay on»;"),
+        ("nginx/wrong-block", "«} ssl_preread on;|ssl_preread on; }» http {"),
         ("nginx/duplicate-stream", "} «stream|http» {"),
         ("nginx/duplicate-upstream", "upstream «u|v» { server 10.0.0.1:80; }"),
         ("nginx/invalid-address", "upstream v { server 10.0.0.«300|30»:80; }"),

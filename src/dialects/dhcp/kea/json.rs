@@ -2,7 +2,7 @@
 
 use crate::formats::yaml::Node;
 use crate::site::Gap;
-use crate::source::{File, placeholder};
+use crate::source::{File, Span, placeholder};
 
 /// The text with spaces for its comments and its `<?include?>`s, and a gap for each of the latter.
 pub(super) fn without_comments(file: &File) -> (String, Vec<Gap>) {
@@ -46,4 +46,14 @@ pub(super) fn mark_secrets(file: &File, node: &Node) {
         mark_secrets(file, &entry.value);
     }
     node.items().iter().for_each(|item| mark_secrets(file, item));
+}
+
+/// The place of the first key that lacks its double quotes, which YAML allows and Kea does not.
+pub(super) fn bare_key(json: &File, node: &Node) -> Option<Span> {
+    let is_quoted = |span: Span| json.text[span.start()..].starts_with('"') || json.text[..span.start()].ends_with('"');
+    let of_entries = node.entries().iter().find_map(|entry| match entry.key.span {
+        span if !is_quoted(span) && !placeholder::is_unknown(&entry.key.value) => Some(span),
+        _ => bare_key(json, &entry.value),
+    });
+    of_entries.or_else(|| node.items().iter().find_map(|item| bare_key(json, item)))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::{Defect, Effect};
 use crate::formats::programs::{Codes, Judge, Program, WordList, Words};
@@ -42,7 +42,7 @@ pub(super) struct Keys<'n> {
     family: u8,
     /// No part of the file is included from elsewhere.
     is_whole: bool,
-    own_options: Vec<&'n str>,
+    own_options: FxHashSet<&'n str>,
 }
 
 impl<'n> Keys<'n> {
@@ -95,7 +95,7 @@ impl<'n> Keys<'n> {
     fn check_option(&self, option: &Node) -> Option<Defect> {
         let is = |key, usual| option.get(key).is_none_or(|value| value.raw() == Some(usual));
         let name = option.get("name")?.text().into_known().filter(|_| is("space", "dhcp4"))?;
-        if self.own_options.contains(&name.value) {
+        if self.own_options.contains(name.value) {
             return None;
         }
         let Some(known) = OPTIONS.get(name.value) else {

@@ -12,7 +12,7 @@ use crate::formats::yaml::{self, Node};
 use crate::site::Gap;
 use crate::site::dhcp::DhcpServer;
 use crate::source::{File, Origin, Segment};
-use json::{mark_secrets, without_comments};
+use json::{bare_key, mark_secrets, without_comments};
 use keys::{Keys, refused};
 use server::{read_server, without_id};
 
@@ -40,7 +40,8 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     let (json, gaps) = without_comments(file);
     let from = file.span(0..json.len());
     let segments = vec![Segment { range: 0..json.len(), from, verbatim: true, variables: Vec::new() }];
-    let parsed = yaml::parse(inputs.sources.derive(json, Origin { segments, ..Origin::embedded(file.first_line()) }));
+    let json = inputs.sources.derive(json, Origin { segments, ..Origin::embedded(file.first_line()) });
+    let parsed = yaml::parse(json);
     let mut server = DhcpServer {
         program: "Kea",
         span: file.first_line(),
@@ -64,6 +65,9 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     let mut doubts = Vec::new();
     let root = parsed.documents.first().inspect(|root| mark_secrets(file, root));
     if let Some(global) = root.and_then(|root| root.get("Dhcp4").or(root.get("Dhcp6"))) {
+        if let Some(key) = bare_key(json, global).filter(|_| defect.is_none() && server.gaps.is_empty()) {
+            defect = Some(refused("kea/invalid-json", "a key is not in double quotes".into(), key, "Quote it."));
+        }
         if defect.is_none() {
             let family = if root.is_some_and(|root| root.get("Dhcp4").is_some()) { 4 } else { 6 };
             doubts = check_keys(global, family, server.gaps.is_empty(), inputs);
@@ -171,6 +175,7 @@ mod tests {
             ("kea/repeated-key", "\"renew-timer\": 1, \"«renew|rebind»-timer\": 2"),
             ("kea/unknown-option", "\"option-data\": [{ \"name\": \"«router|routers»\", \"data\": \"10.1.0.1\" }]"),
             ("kea/unlisted-key", "\"«novelty|renew-timer»\": 1"),
+            ("kea/invalid-json", "«pools|\"pools\"»: []"),
             ("kea/invalid-json", "\"pools\": [«|]»"),
             ("kea/pool-outside-subnet", "\"pools\": [{ \"pool\": \"10.1.0.5 - 10.1.«1|0».9\" }]"),
             ("kea/reservation-outside-subnet", "\"reservations\": [{ \"ip-address\": \"10.1.«1|0».5\" }]"),

@@ -45,12 +45,12 @@ pub(super) fn check<'a>(part: &Expanded<'a>, is_complete: bool, sources: &'a Sou
         references.keys(view)?;
         references.forwarding(view)?;
         references.policy_zones(view, view)?;
-        all(view, "zone").try_for_each(|zone| references.zone(zone, view))?;
+        references.zones(view, view)?;
     }
     if find(top, "view").is_none() {
         references.policy_zones(options, top)?;
     }
-    all(top, "zone").try_for_each(|zone| references.zone(zone, &[]))
+    references.zones(top, &[])
 }
 
 fn all<'s, 'a>(body: Body<'s, 'a>, keyword: &'static str) -> impl Iterator<Item = &'s Statement<'a>> {
@@ -94,7 +94,7 @@ impl<'s, 'a> References<'s, 'a> {
     }
 
     fn control_keys(&self) -> Result<(), Defect> {
-        let keys: FxHashSet<&str> = all(self.top, "key").filter_map(|key| key.word(1)).collect();
+        let keys: FxHashSet<Name> = all(self.top, "key").filter_map(|key| key.word(1)).map(Name::new).collect();
         let controls = all(self.top, "controls").filter(|each| self.is_complete && self.is_plain(each));
         for control in controls.flat_map(Statement::body) {
             let lists = control
@@ -102,7 +102,7 @@ impl<'s, 'a> References<'s, 'a> {
                 .iter()
                 .filter(|it| control.words[..it.after_words].last().is_some_and(|word| is(word.text, "keys")));
             let mut names = lists.flat_map(|list| &list.statements).filter_map(|entry| entry.words.first());
-            if let Some(name) = names.find(|name| !keys.iter().any(|key| is(key, name.text))) {
+            if let Some(name) = names.find(|name| !keys.contains(&Name::new(name.text))) {
                 return undefined("key", name, "Declare it with `key`, or include the file that does.");
             }
         }
@@ -151,7 +151,13 @@ impl<'s, 'a> References<'s, 'a> {
         missing.map_or(Ok(()), |name| undefined("primary or secondary zone", name, "Declare the policy zone."))
     }
 
-    fn zone(&mut self, zone: &'s Statement<'a>, view: Body<'s, 'a>) -> Result<(), Defect> {
+    fn zones(&mut self, zones: Body<'s, 'a>, view: Body<'s, 'a>) -> Result<(), Defect> {
+        let inherit = |keyword| find(view, keyword).or(find(self.options, keyword));
+        let inherited: Vec<_> = ["notify", "also-notify", "allow-update"].into_iter().filter_map(inherit).collect();
+        all(zones, "zone").try_for_each(|zone| self.zone(zone, &inherited))
+    }
+
+    fn zone(&mut self, zone: &'s Statement<'a>, inherited: &[&'s Statement<'a>]) -> Result<(), Defect> {
         let (body, name) = (zone.body(), zone.word(1).unwrap_or_default());
         let Some(kind) = type_of(zone).filter(|_| find(body, "template").is_none()) else { return Ok(()) };
         for option in body {
@@ -162,8 +168,7 @@ impl<'s, 'a> References<'s, 'a> {
             }
         }
         self.forwarding(body)?;
-        let options = self.options;
-        let setting = |keyword| [body, view, options].into_iter().find_map(|scope| find(scope, keyword));
+        let setting = |keyword| body.iter().chain(inherited.iter().copied()).find(|it| is(it.keyword(), keyword));
         let primaries = find(body, "primaries").or(find(body, "masters"));
         let lack = match kind {
             "mirror" if name == "." => None,

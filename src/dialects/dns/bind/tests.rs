@@ -363,3 +363,10 @@ fn a_playbook_may_rename_a_zone_file_to_the_name_of_its_zone() {
     let lab = Lab::empty().write("templates/named.conf.j2", config).write("files/db.x.test", format!("{HEAD}{API}"));
     assert_eq!(lab.workspace(|workspace| workspace.loaded.documents.len()), 1);
 }
+
+#[test]
+fn an_unknown_line_may_open_the_soa_record() {
+    let zone = |head: &str| format!("$TTL 1h\n{head}\n 1 ; serial\n 1h\n 1h\n 1w\n 1h )\n@ NS ns.other.test.\n");
+    lab("ZONE", "").write("zones/fwd", zone("‹head›")).is_quiet("syntax/refused");
+    lab("ZONE", "").write("zones/fwd", zone("; no head")).errs("syntax/refused", &[]);
+}

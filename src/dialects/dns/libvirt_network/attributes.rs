@@ -13,10 +13,11 @@ static PROGRAM: LazyLock<Program> =
 
 /// The first mistake of a network.
 pub(super) fn check(file: &File, root: Node<'_, '_>) -> Option<Defect> {
+    let lacks_ip = lacks(root, "ip");
     root.descendants().filter(|node| node.is_element() && node.tag_name().namespace().is_none()).find_map(|element| {
         let path = format!("{}.{}", element.parent_element()?.tag_name().name(), element.tag_name().name());
         let defect = listed(file, element, &path).or_else(|| {
-            let problem = combination(element, &path)?;
+            let problem = combination(element, &path, lacks_ip)?;
             Some(Defect::of("libvirt/invalid-element", problem, xml::tag_span(file, element), "this element"))
         })?;
         Some(defect.help("`virsh net-define` would refuse the network. Correct it."))
@@ -43,21 +44,20 @@ fn listed(file: &File, element: Node<'_, '_>, path: &str) -> Option<Defect> {
     })
 }
 
-fn combination(element: Node<'_, '_>, path: &str) -> Option<&'static str> {
+/// A template may write the element that is missing.
+fn lacks(parent: Node<'_, '_>, name: &'static str) -> bool {
+    children(parent, name).next().is_none()
+        && !parent.children().filter_map(|node| node.text()).any(placeholder::is_marked)
+}
+
+fn combination(element: Node<'_, '_>, path: &str, lacks_ip: bool) -> Option<&'static str> {
     let has = |name| element.has_attribute(name);
-    // A template may write the element that is missing.
-    let lacks = |parent: Node<'_, '_>, name| {
-        children(parent, name).next().is_none()
-            && !parent.children().filter_map(|node| node.text()).any(placeholder::is_marked)
-    };
     let is_ipv6 = |name| element.attribute(name).and_then(|text| text.parse::<IpAddr>().ok()).map(|it| it.is_ipv6());
     let prefix = element.attribute("prefix").and_then(|prefix| prefix.parse::<u32>().ok());
     let is_routed = matches!(element.attribute("mode"), None | Some("nat" | "route" | "open"));
     let first_byte = element.attribute("mac").and_then(|mac| u8::from_str_radix(mac.split_once(':')?.0, 16).ok());
     Some(match path {
-        "network.forward" if is_routed && lacks(element.parent()?, "ip") => {
-            "a network that is routed or uses NAT needs an `<ip>`"
-        }
+        "network.forward" if is_routed && lacks_ip => "a network that is routed or uses NAT needs an `<ip>`",
         "network.ip" if has("prefix") && has("netmask") => "`<ip>` has both a `prefix` and a `netmask`",
         "network.ip" if is_ipv6("address") == Some(true) && !has("family") => "an IPv6 address needs `family='ipv6'`",
         "network.ip" if is_ipv6("address") == Some(false) && prefix > Some(32) => "an IPv4 `prefix` is at most 32",

@@ -12,6 +12,7 @@ use super::records::{address_data, placeholder_gap, single_name};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Repair};
 use crate::formats::dnsmasq::{Setting, Word};
+use crate::formats::haproxy;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, children};
 use crate::site::dns::table::{CoveredNames, Listening, Rule, Table};
@@ -199,6 +200,11 @@ impl<'a> Network<'a, '_> {
                 if let Some(network) = network.filter(|it| first.into_iter().chain(last).any(|end| !it.contains(end))) {
                     let message = format!("the range is not entirely within {network}");
                     self.refuse("libvirt/range-outside-network", message, span, "this range");
+                } else if network.is_some_and(|it| {
+                    it.is_ipv4() && it.prefix() < 31 && (first == Some(it.network()) || last == Some(it.broadcast()))
+                }) {
+                    let message = "the range holds the network's own address or its broadcast address".to_owned();
+                    self.refuse("libvirt/range-outside-network", message, span, "this range");
                 } else if first.zip(last).is_some_and(|(first, last)| first > last) {
                     let message = "the range ends before it starts".to_owned();
                     self.refuse("libvirt/reversed-range", message, span, "this range");
@@ -267,7 +273,16 @@ impl<'a> Network<'a, '_> {
     fn address(&mut self, element: Node<'_, '_>, key: &str) -> Option<Maybe<IpAddr>> {
         let word = self.word(element, key)?;
         let address = word.value.parse().ok();
-        if address.is_none() && !placeholder::is_unknown(word.value) {
+        // libvirt leaves addresses to the C library, as HAProxy does.
+        if let Some(read) =
+            haproxy::values::address(word.value).filter(|_| address.is_none() && !word.value.contains('['))
+        {
+            let message = format!("libvirt reads `{}` as {read}", word.value);
+            let defect = Defect::of("libvirt/misread-address", message, word.span, "not four plain numbers");
+            self.reader
+                .config
+                .reject(defect.help("Write four numbers without leading zeros. A length goes in `prefix`."));
+        } else if address.is_none() && !placeholder::is_unknown(word.value) {
             let message = format!("`{}` is not an address", word.value);
             self.refuse("libvirt/invalid-address", message, word.span, "an address is needed");
         }
@@ -313,6 +328,7 @@ mod tests {
             ("libvirt/invalid-element", "<host mac='«53|52»:54:00:00:00:01' ip='10.0.0.5'/>"),
             ("libvirt/invalid-mac", "<host mac='52:54:00:00:00«|:01»' ip='10.0.0.5'/>"),
             ("libvirt/range-outside-network", "<range start='10.0.0.5' end='10.0.«1|0».9'/>"),
+            ("libvirt/range-outside-network", "<range start='10.0.0.5' end='10.0.0.«255|254»'/>"),
             ("libvirt/reversed-range", "<range start='10.0.0.5' end='10.0.0.«4|9»'/>"),
         ];
         each_mistake(|text| network(&format!("<ip address='10.0.0.1' prefix='24'><dhcp>{text}</dhcp></ip>")), &rows);
@@ -323,7 +339,7 @@ mod tests {
         let rows = [
             ("libvirt/entries-without-dns", "<dns enable='«no|yes»'><forwarder addr='10.0.0.1'/></dns>"),
             ("libvirt/invalid-netmask", "<ip address='10.0.0.1' netmask='255.«0|255».255.0'/>"),
-            ("libvirt/invalid-address", "<ip address='10.0.0.1' netmask='255.255.255«|.0»'/>"),
+            ("libvirt/misread-address", "<ip address='10.0.0.1' netmask='255.255.255«|.0»'/>"),
             ("libvirt/invalid-element", "<dns><host«| ip='10.0.0.1'»><hostname>a</hostname></host></dns>"),
             ("libvirt/invalid-element", "<ip address='10.0.0.1' prefix='24'« netmask='255.255.255.0'|»/>"),
             ("libvirt/invalid-value", "<domain name='x.test' localOnly='«true|yes»'/>"),

@@ -212,7 +212,11 @@ impl<'a> Reader<'_, 'a> {
             && words::lookalike(entry.words[0]).is_none()
             && values.any(|word| is_stand_in(word));
         let is_about_a_name = matches!(bad.code, "zone/invalid-host-name" | "zone/cname-conflict");
-        if comment.is_none() && !is_about_a_name && has_stand_in {
+        // The lines that we could not render may have opened the SOA record that these numbers end.
+        let ends_hidden_record = self.zone.gap.is_some()
+            && self.authority.is_none()
+            && entry.words.iter().all(|word| *word == ")" || zone::is_duration(word));
+        if comment.is_none() && !is_about_a_name && (has_stand_in || ends_hidden_record) {
             self.hide(file.span_of(entry.words[0]), || format!("{} has a placeholder in place of records", file.path));
         } else if let Some((word, mark)) = comment.and_then(|at| Some((entry.words[at], marker(entry.words[at])?))) {
             let span = file.span_of(&word[..mark.len()]);
