@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::syntax::{OPTIONS, PARAMETERS, SPACES, refused, unknown};
+use super::syntax::{OPTIONS, PARAMETERS, SPACES, TYPES, refused, unknown};
 use super::values;
 use crate::finding::Defect;
 use crate::formats::blocks::{Statement, Word};
@@ -90,6 +90,11 @@ impl<'a> Names<'a> {
         };
         self.options.insert(plain(name.text), shape);
         let is_known = definition.iter().all(|word| !placeholder::is_unknown(word.text));
+        if let Some(kind) = definition.get(2).filter(|_| is_known && words[1] == "=" && !TYPES.has(&words[2])) {
+            let message = format!("dhcpd knows no type `{}`", kind.text);
+            let advice = "Write a type such as `text`, `ip-address` or `unsigned integer 16`.";
+            return Some(unknown(&TYPES, kind.span.holding(kind.text), message, advice));
+        }
         (is_known && words.get(1).is_none_or(|sign| sign != "=")).then(|| {
             let (message, advice) = ("the option's definition has no `=`", "Write `option NAME code NUMBER = TYPE;`.");
             refused("dhcpd/missing-value", message, name.span, advice)

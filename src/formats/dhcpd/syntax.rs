@@ -18,6 +18,7 @@ pub(super) static PARAMETERS: Words = Words::new(|| PROGRAM.list("parameters", K
 pub(super) static OPTIONS: Words = Words::new(|| PROGRAM.list("options", KEYWORD));
 pub(super) static SPACES: Words = Words::new(|| PROGRAM.list("spaces", KEYWORD));
 pub(super) static FACILITIES: Words = Words::new(|| PROGRAM.list("facilities", VALUE));
+pub(super) static TYPES: Words = Words::new(|| PROGRAM.list("types", VALUE));
 pub(super) static HARDWARE: Words = Words::new(|| PROGRAM.list("hardware", VALUE));
 pub(super) static PERMISSIONS: Words = Words::new(|| PROGRAM.list("permissions", VALUE));
 pub(super) static POOL_PERMISSIONS: Words = Words::new(|| PROGRAM.list("pool-permissions", VALUE));

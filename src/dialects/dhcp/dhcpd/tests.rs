@@ -157,6 +157,7 @@ fn each_mistake_has_its_code() {
         ("dhcpd/invalid-value", "host a { hardware «ether|ethernet» 2:0:0:0:0:1; }"),
         ("dhcpd/invalid-value", "option arch code 93 = unsigned integer 16; option arch «00:07|7»;"),
         ("dhcpd/missing-value", "option routers«| 10.0.0.1»;"),
+        ("dhcpd/invalid-value", "option arch code 93 = «uint16|unsigned integer 16»;"),
         ("dhcpd/missing-value", "host «|a »{ }"),
         ("dhcpd/split-netmask", "subnet 10.0.0.0 netmask 255.255.255.«160|192» { }"),
         ("dhcpd/undeclared-name", "SUBNET { option «|interface-»mtu 9000; }"),

@@ -21,6 +21,7 @@ struct References<'s, 'a> {
     /// Every statement is in sight, so what is not found does not exist.
     is_complete: bool,
     server_lists: FxHashSet<String>,
+    policies: FxHashSet<&'a str>,
     /// The first zone that uses each file, and whether named writes to it.
     files: FxHashMap<&'a str, (Span, bool)>,
 }
@@ -33,7 +34,10 @@ pub(super) fn check<'a>(part: &Expanded<'a>, is_complete: bool, sources: &'a Sou
     let is_complete = is_complete && !declarations.any(|each| each.word(1).is_some_and(placeholder::is_marked));
     let lists = top.iter().filter(|each| SERVER_LISTS.iter().any(|list| is(each.keyword(), list)));
     let server_lists = lists.filter_map(|list| Some(list.word(1)?.to_ascii_lowercase())).collect();
-    let mut references = References { sources, top, options, is_complete, server_lists, files: FxHashMap::default() };
+    let policies =
+        all(top, "dnssec-policy").filter_map(|it| it.word(1)).chain(["default", "insecure", "none"]).collect();
+    let mut references =
+        References { sources, top, options, is_complete, server_lists, policies, files: FxHashMap::default() };
 
     references.keys(top)?;
     references.channels()?;
@@ -65,6 +69,14 @@ fn type_of(zone: &Statement<'_>) -> Option<&'static str> {
     named::zone_type(find(zone.body(), "type")?.word(1)?)
 }
 
+/// Whether a secret is random base64 that has lost a character, and not words that were typed over one.
+fn is_cut_short(secret: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| secret.as_bytes().iter().any(test);
+    let is_base64 = secret.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    let is_random = has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+    is_base64 && is_random && secret.len() > 16 && !secret.len().is_multiple_of(4) && !placeholder::is_blanked(secret)
+}
+
 fn undefined(what: &str, name: &Word<'_>, advice: &str) -> Result<(), Defect> {
     let message = format!("there is no {what} named `{}`", name.text);
     Err(refused("named/undefined-name", message, name.span, "used here", advice))
@@ -82,6 +94,18 @@ impl<'s, 'a> References<'s, 'a> {
             let name = key.word(1).unwrap_or_default();
             if let Some(lack) = ["algorithm", "secret"].into_iter().find(|part| find(key.body(), part).is_none()) {
                 let (message, advice) = (format!("key {name} has no `{lack}`"), "`tsig-keygen` writes a whole key.");
+                return Err(refused("named/incomplete-key", message, key.head(), "declared here", advice));
+            }
+            let word_of = |part| find(key.body(), part).and_then(|statement| statement.words.get(1));
+            let is_foreign = |word: &&Word<'_>| !word.text.to_ascii_lowercase().starts_with("hmac-");
+            if let Some(algorithm) =
+                word_of("algorithm").filter(is_foreign).filter(|it| !placeholder::is_unknown(it.text))
+            {
+                let message = format!("`{}` is no algorithm for a key", algorithm.text);
+                return Err(refused("named/invalid-value", message, algorithm.span, "unknown", "Write `hmac-sha256`."));
+            }
+            if word_of("secret").is_some_and(|secret| is_cut_short(secret.text)) {
+                let (message, advice) = (format!("the secret of key {name} is not whole base64"), "Copy it again.");
                 return Err(refused("named/incomplete-key", message, key.head(), "declared here", advice));
             }
             if let Some(first) = seen.insert(Name::new(name), key.head()) {
@@ -172,7 +196,11 @@ impl<'s, 'a> References<'s, 'a> {
         let primaries = find(body, "primaries").or(find(body, "masters"));
         let lack = match kind {
             "mirror" if name == "." => None,
-            "secondary" | "stub" | "mirror" if primaries.is_none() => Some(("primaries", "primaries { ADDRESS; };")),
+            "secondary" | "stub" | "mirror"
+                if primaries.is_none_or(|list| list.body().is_empty() && self.is_plain(list)) =>
+            {
+                Some(("primaries", "primaries { ADDRESS; };"))
+            }
             "hint" if find(body, "file").is_none() => Some(("file", "file \"named.ca\";")),
             _ => None,
         };
@@ -184,6 +212,11 @@ impl<'s, 'a> References<'s, 'a> {
             let message = format!("zone {name} has both `allow-update` and `update-policy`");
             let defect = refused("named/two-update-rules", message, list.head(), "one rule", "Keep one of them.");
             return Err(defect.label(policy.head(), "the other"));
+        }
+        let policy = find(body, "dnssec-policy").and_then(|it| it.words.get(1)).filter(|_| self.is_complete);
+        if let Some(policy) = policy.filter(|it| !self.policies.contains(it.text) && !placeholder::is_unknown(it.text))
+        {
+            return undefined("`dnssec-policy`", policy, "Declare it, or write `default`.");
         }
         let is_silent = setting("notify").is_some_and(|notify| matches!(notify.word(1), Some("no" | "false" | "0")));
         let notified = setting("also-notify").filter(|_| !is_silent && matches!(kind, "primary" | "secondary"));
