@@ -107,7 +107,7 @@ fn a_record_in_an_included_file_raises_the_zones_serial() {
 fn only_a_plain_misspelling_is_rewritten() {
     let with = |word: &str| Lab::dnsmasq().replace("haproxy.cfg", "balance source", word);
     with("balanse source").repaired().is_clean();
-    with("bulanse source").is_only_advised("syntax/refused");
+    with("balance ruundrobbin").is_only_advised("syntax/refused");
 }
 
 #[test]

@@ -41,7 +41,10 @@ pub(super) fn check<'a>(part: &Expanded<'a>, is_complete: bool, sources: &'a Sou
 
     references.keys(top)?;
     references.channels()?;
-    references.forwarding(options)?;
+    // With views, named takes a lone `forward` in `options` for their default.
+    if (is_complete && find(top, "view").is_none()) || find(options, "forwarders").is_some() {
+        references.forwarding(options)?;
+    }
     if !part.lacks_key_file {
         references.control_keys()?;
     }

@@ -215,6 +215,7 @@ fn each_mistake_in_the_configuration_has_its_code() {
         ("named/zone-outside-view", "view v { «}; ZONE|ZONE };»"),
         ("named/declared-twice", "zone . { type hint; file \"a\"; }; zone . { type «hint; file \"b\"|mirror»; };"),
         ("named/forward-without-forwarders", "options { forward only; «|forwarders { 10.0.0.1; };» };"),
+        ("named/forward-without-forwarders", "options { forward only; }; «ZONE|view v { ZONE };»"),
         ("named/incomplete-key", "key k { algorithm hmac-md5; secret \"bm90IGEgcmVhbCBrZXk«|=»\"; }; ZONE"),
         ("named/invalid-value", "key k { algorithm «|hmac-»sha256; secret \"YWJj\"; }; ZONE"),
         ("named/undefined-name", "zone x.test { type master; file \"fwd\"; dnssec-policy «own|default»; };"),
