@@ -2,6 +2,8 @@
 //!
 //! Needs `haproxy`, `kustomize` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
 
+mod bundle;
+
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,6 +30,11 @@ fn main() -> ExitCode {
     let kustomize = Job::new(&few.folder, &["kustomize", "build", "."]);
     passed &= compare("300 overlays against `kustomize build`", &few, &kustomize, 0.15);
     passed &= judge("3,000 overlays, peak memory in MB", many.megabytes(), 300.0);
+    bundle::write(&folder("bundle/log-bundle.tar.gz"), 100_000_000);
+    let explain = Job::preshift(&folder("bundle"), &["explain", "--log", "log-bundle.tar.gz"]);
+    let list = Job::new(&explain.folder, &["tar", "-tzf", "log-bundle.tar.gz"]);
+    passed &= compare("a log bundle of 100 MB against `tar -tzf`", &explain, &list, 3.0);
+    passed &= judge("a log bundle of 100 MB, peak memory in MB", explain.megabytes(), 200.0);
     for (what, large, small) in [
         ("3,000 overlays against 300", many, few),
         ("1,000 sites against 100", thousand, hundred),

@@ -1,13 +1,14 @@
 //! `preshift explain`.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::site_arguments::SiteArguments;
 use super::{Outcome, PlainFormat, Verdict, print, terminal};
-use crate::check::{Request, Session};
+use crate::check::Session;
 use crate::finding::codes::CODES;
-use crate::query::diagnose::{Diagnosis, Scan};
+use crate::query::diagnose::{self, Diagnosis};
 use crate::report::{self, reference};
 use crate::rules;
 use crate::source::Error;
@@ -17,9 +18,9 @@ pub struct Arguments {
     /// A rule's id or a defect's code, such as lb/missing-member
     #[arg(required_unless_present = "log", conflicts_with_all = ["log", "path", "format"])]
     rule: Option<String>,
-    /// Explain the log of a failed install instead; - is standard input
-    #[arg(long, value_name = "FILE")]
-    log: Option<PathBuf>,
+    /// Explain a failed install instead, from a log, a bundle or a folder of them; - is standard input. May be repeated
+    #[arg(long, value_name = "PATH")]
+    log: Vec<PathBuf>,
     /// The folder or file to test the log's causes against
     #[arg(short = 'C', value_name = "PATH", default_value = ".")]
     path: PathBuf,
@@ -32,8 +33,8 @@ pub struct Arguments {
 
 pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     let width = terminal::width().min(100);
-    if let Some(log) = &arguments.log {
-        let diagnosis = diagnose(session, log, arguments)?;
+    if !arguments.log.is_empty() {
+        let diagnosis = diagnose(session, arguments)?;
         print(|out| match arguments.format {
             PlainFormat::Human => report::diagnosis::write(&diagnosis, width, out),
             PlainFormat::Json => report::write_json(&diagnosis, out),
@@ -54,14 +55,37 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     Ok(Verdict::Passed)
 }
 
-fn diagnose(session: &Session<'_>, log: &Path, arguments: &Arguments) -> Result<Diagnosis, Error> {
-    let scan = match log == Path::new("-") {
-        true => Scan::of(io::stdin().lock()),
-        false => session.files.open(log).and_then(|(_, content)| Scan::of(content)),
-    };
-    let why = |error: io::Error| error.get_ref().map_or_else(|| error.kind().to_string(), ToString::to_string);
-    let scan = scan.map_err(|error| Error::cannot("read", log, why(error)))?;
-    let request =
-        Request { except: vec![log.to_owned()], ..arguments.site.request(std::slice::from_ref(&arguments.path)) };
-    Ok(Diagnosis::new(scan, &session.load_any(&request)?))
+fn diagnose(session: &Session<'_>, arguments: &Arguments) -> Result<Diagnosis, Error> {
+    let mut progress = Progress { next: io::stderr().is_terminal().then(|| Instant::now() + PAUSE), is_shown: false };
+    let scan = diagnose::read(session.files, &arguments.log, &mut |bytes| progress.show(bytes))?;
+    drop(progress);
+    let request = arguments.site.request(std::slice::from_ref(&arguments.path));
+    Diagnosis::new(session.files, request, &arguments.log, scan)
+}
+
+/// Between two reports of progress, and before the first.
+const PAUSE: Duration = Duration::from_millis(250);
+
+/// A line on the terminal, which is wiped when it is dropped.
+struct Progress {
+    /// None if there is no terminal.
+    next: Option<Instant>,
+    is_shown: bool,
+}
+
+impl Progress {
+    fn show(&mut self, bytes: u64) {
+        if let Some(next) = self.next.as_mut().filter(|next| **next <= Instant::now()) {
+            (*next, self.is_shown) = (Instant::now() + PAUSE, true);
+            let _ = write!(io::stderr(), "\rSearched {} MB of logs", bytes / 1_000_000);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.is_shown {
+            let _ = write!(io::stderr(), "\r{:40}\r", "");
+        }
+    }
 }

@@ -43,6 +43,7 @@ impl<R: BufRead> Messages<R> {
         let mut entry = Entry::default();
         self.failure = self.read_fields(&mut entry).err();
         let (before, text) = match entry.message {
+            Some((before, message)) if entry.program.is_empty() => (before, message),
             Some((before, message)) => (before, [&entry.host, &b" "[..], &entry.program, b": ", &message].concat()),
             None => (0, Vec::new()),
         };
@@ -144,7 +145,7 @@ mod tests {
     fn a_message_keeps_its_line_and_other_fields_are_left_out() {
         let text = String::from_utf8(messages(&export()).0).unwrap();
         let said: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty()).collect();
-        assert_eq!(said, [(2, "cp1 agent: a=b"), (12, " : one"), (13, "two")]);
+        assert_eq!(said, [(2, "cp1 agent: a=b"), (12, "one"), (13, "two")]);
         assert_eq!(line_ends(text.as_bytes()), line_ends(&export()));
     }
 

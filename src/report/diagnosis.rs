@@ -1,51 +1,54 @@
-//! What a log shows, for people.
+//! The verdict on a failed install, for people. It fits one screen, and the JSON has the rest.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::text::inert;
-use crate::query::diagnose::{Diagnosis, JudgedCause, Status, Symptom};
-use crate::source::spelling;
+use crate::policy::signatures::Milestone;
+use crate::query::diagnose::{Course, Diagnosis, Evidence, RankedCause, Status};
+use crate::source::spelling::{self, count};
+use crate::source::words;
 
-const FINDINGS_SHOWN: usize = 5;
+/// Lines of logs and findings together.
+const PROOFS_SHOWN: usize = 2;
+const RUNNERS_UP: usize = 2;
 
 pub fn write(diagnosis: &Diagnosis, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page { width, out };
-    let read = spelling::count(usize::try_from(diagnosis.lines_read).unwrap_or(usize::MAX), "line");
-    if diagnosis.symptoms.is_empty() {
-        return page.say(
-            "",
-            &format!(
-                "Read {read}, and none is one that preshift knows. That does not mean that all is well: try the \
-                 journal of the bootstrap machine or of a node, or `preshift check` on the site's files."
-            ),
-        );
+    match diagnosis.verdict.split_first() {
+        Some((first, others)) => page.verdict(first, others)?,
+        None => page.no_verdict(diagnosis)?,
     }
-    for symptom in &diagnosis.symptoms {
-        page.symptom(symptom)?;
+    writeln!(page.out)?;
+    if let Some((first, others)) = diagnosis.unread.split_first() {
+        let others = match others.len() {
+            0 => String::new(),
+            more => format!(" The JSON report names {} like it.", count(more, "more file")),
+        };
+        page.say("", &format!("Could not read all of {}: {}.{others}", first.path, first.reason))?;
     }
-    if let Some(other) = &diagnosis.other_cluster {
-        page.say("", &format!("The log is about {other}, and these files are not: are they the right ones?"))?;
-    }
-    page.say("", &format!("Read {read}. {}", conclusion(diagnosis)))
+    page.say("", &summary(diagnosis))
 }
 
-fn conclusion(diagnosis: &Diagnosis) -> String {
-    let causes = diagnosis.symptoms.iter().flat_map(|symptom| &symptom.causes);
-    let mut confirmed: Vec<_> =
-        causes.filter(|cause| cause.status == Status::Confirmed).map(|cause| cause.id).collect();
-    confirmed.sort_unstable();
-    confirmed.dedup();
-    let sites = spelling::and_list(&diagnosis.sites);
-    if !confirmed.is_empty() {
-        let causes = spelling::count(confirmed.len(), "cause");
-        format!("The files of {sites} confirm {causes}; `preshift check` shows the details.")
-    } else if diagnosis.symptoms.iter().all(|symptom| symptom.inconclusive) {
-        "None of them proves a fault.".to_owned()
-    } else if diagnosis.sites.is_empty() {
-        "No files of a site were found; give their folder with -C, to test these causes.".to_owned()
-    } else {
-        format!("The files of {sites} confirm no cause. What is deployed may differ: try `preshift check --live`.")
-    }
+fn summary(diagnosis: &Diagnosis) -> String {
+    let [lines, files] = [diagnosis.lines_read, diagnosis.files_read].map(|it| it.try_into().unwrap_or(usize::MAX));
+    let read = match files {
+        1 => format!("Read {}.", count(lines, "line")),
+        _ => format!("Read {} in {}.", count(lines, "line"), count(files, "file")),
+    };
+    let causes = diagnosis.open_symptoms().flat_map(|symptom| &symptom.causes);
+    let ruled_out: BTreeSet<_> = causes.filter(|it| it.status == Status::RuledOut).map(|it| it.id).collect();
+    let sites = words::clipped(spelling::and_list(&diagnosis.sites), 60);
+    let files = match (&diagnosis.other_cluster, diagnosis.verdict.first()) {
+        (Some(other), _) => format!(" The log is about {other}, and these files are not: are they the right ones?"),
+        (_, Some(first)) if !diagnosis.has_own_files && !first.proven => {
+            " To test these causes against the site's files, give their folder with -C.".to_owned()
+        }
+        _ if ruled_out.is_empty() => String::new(),
+        _ if diagnosis.has_own_files => format!(" The files of {sites} rule out {}.", count(ruled_out.len(), "cause")),
+        _ => format!(" The bundle rules out {}.", count(ruled_out.len(), "cause")),
+    };
+    read + &files
 }
 
 struct Page<'o> {
@@ -54,48 +57,115 @@ struct Page<'o> {
 }
 
 impl Page<'_> {
-    fn symptom(&mut self, symptom: &Symptom) -> io::Result<()> {
-        self.say("", symptom.meaning)?;
-        let again = match symptom.count {
-            1 => String::new(),
-            count => format!(" (first of {count}, last at {})", symptom.last_line),
+    fn verdict(&mut self, first: &RankedCause, others: &[RankedCause]) -> io::Result<()> {
+        let lead = match first {
+            RankedCause { proven: true, .. } => "Confirmed cause: ",
+            RankedCause { inconclusive: true, .. } => "Possible cause: ",
+            _ => "Likeliest cause: ",
         };
-        writeln!(self.out, "  line {}{again}: {}", symptom.line, inert(&symptom.quote))?;
-        if symptom.inconclusive {
-            self.say("  ", "This proves nothing alone: healthy installs log it for a while too.")?;
+        self.say(lead, &named(first))?;
+        writeln!(self.out)?;
+        let caveat = match first.inconclusive && !first.proven {
+            true => " This proves nothing alone: healthy installs log it for a while too.",
+            false => "",
+        };
+        self.say("  ", &format!("{}{caveat}", first.meaning))?;
+        let finding = first.findings.first();
+        for evidence in first.evidence.iter().take(PROOFS_SHOWN - finding.iter().len()) {
+            self.evidence(evidence)?;
         }
-        for (number, cause) in (1..).zip(&symptom.causes) {
-            self.cause(number, cause)?;
+        if let Some(proof) = finding {
+            let more = if first.findings.len() > 1 {
+                format!(" (and {} more)", first.findings.len() - 1)
+            } else {
+                String::new()
+            };
+            let (path, severity) = (inert(&proof.short_path), proof.severity.name());
+            writeln!(self.out, "  {path}:{}:{}: {severity}[{}]{more}", proof.line, proof.column, proof.rule)?;
+            self.quote(&proof.message)?;
         }
-        writeln!(self.out)
+        writeln!(self.out)?;
+        self.say("  To fix:     ", first.advice)?;
+        writeln!(self.out, "  To confirm: {}", inert(&first.confirm))?;
+        if !others.is_empty() {
+            writeln!(self.out, "\nOtherwise:")?;
+        }
+        for (number, cause) in (2..).zip(others.iter().take(RUNNERS_UP)) {
+            let proven = if cause.proven { " (confirmed too)" } else { "" };
+            self.say(&format!("  {number}. "), &format!("{}{proven}", cause.text))?;
+        }
+        Ok(())
     }
 
-    fn cause(&mut self, number: usize, cause: &JudgedCause) -> io::Result<()> {
-        const INDENT: &str = "        ";
-        let status = match cause.status {
-            Status::Confirmed => "confirmed",
-            Status::Unknown => "cannot tell",
-            Status::RuledOut => "ruled out",
+    fn no_verdict(&mut self, diagnosis: &Diagnosis) -> io::Result<()> {
+        let disproved = diagnosis.open_symptoms().find(|symptom| !symptom.inconclusive && !symptom.causes.is_empty());
+        if let Some(symptom) = disproved {
+            self.say("", "No cause found: the files rule out the usual causes of what the log shows.")?;
+            writeln!(self.out)?;
+            self.say("  ", symptom.meaning)?;
+            self.evidence(&symptom.evidence)?;
+            return self
+                .say("  ", "What is deployed may differ from the files. `preshift check --live` compares them.");
+        }
+        if let Some(error) = &diagnosis.first_error {
+            self.say("", "No cause found: preshift does not know this failure. This is the first error:")?;
+            writeln!(self.out)?;
+            return self.evidence(error);
+        }
+        self.say(
+            "",
+            match diagnosis.reached {
+                Some(Milestone::Installed) => "No cause found: the install completed.",
+                Some(Milestone::Bootstrapped) => {
+                    "No cause found: the bootstrap completed. If the install failed later, explain the installer's \
+                     log, or what `oc adm must-gather` collects."
+                }
+                _ => {
+                    "No cause found: no line shows a fault that preshift knows, and none is marked as an error. That \
+                     does not mean that all is well. Try the bundle of `openshift-install gather bootstrap`, or \
+                     `preshift check` on the site's files."
+                }
+            },
+        )
+    }
+
+    fn evidence(&mut self, evidence: &Evidence) -> io::Result<()> {
+        let again = match (evidence.count, evidence.course) {
+            (1, _) => String::new(),
+            (count, Course::Lasting) => format!(" ({count} times, to the end of the log)"),
+            (count, _) => format!(" ({count} times, last at line {})", evidence.last_line),
         };
-        let reason = cause.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-        self.say(&format!("  {number:>2}. "), &format!("{status}: {}{reason}", cause.text))?;
-        for proof in cause.findings.iter().take(FINDINGS_SHOWN) {
-            let place = format!("{}:{}:{}", proof.path, proof.line, proof.column);
-            let line = format!("{place}: {}[{}]: {}", proof.severity.name(), proof.rule, proof.message);
-            writeln!(self.out, "{INDENT}{}", inert(&line))?;
-        }
-        if let more @ 1.. = cause.findings.len().saturating_sub(FINDINGS_SHOWN) {
-            writeln!(self.out, "{INDENT}and {more} more")?;
-        }
-        if cause.status == Status::RuledOut { Ok(()) } else { self.say(INDENT, cause.advice) }
+        let place = match (inert(&evidence.short_path), evidence.line) {
+            (path, 0) => path.into_owned(),
+            (path, line) if path == "-" => format!("line {line}"),
+            (path, line) => format!("{path}:{line}"),
+        };
+        writeln!(self.out, "  {place}{again}")?;
+        self.quote(&evidence.quote)
+    }
+
+    fn quote(&mut self, text: &str) -> io::Result<()> {
+        const MOST_LINES: usize = 3;
+        const LEAD: &str = "    | ";
+        let text = inert(text);
+        let lines =
+            textwrap::wrap(&text, self.options().break_words(true).initial_indent(LEAD).subsequent_indent(LEAD));
+        lines.iter().take(MOST_LINES).try_for_each(|line| writeln!(self.out, "{line}"))
     }
 
     /// Wraps a text, with its later lines aligned under the end of `lead`.
     fn say(&mut self, lead: &str, text: &str) -> io::Result<()> {
         let hanging = " ".repeat(lead.len());
-        let options = textwrap::Options::new(self.width).initial_indent(lead).subsequent_indent(&hanging);
-        let options = options.break_words(false).word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let options = options.word_separator(textwrap::WordSeparator::AsciiSpace);
+        let options = self.options().initial_indent(lead).subsequent_indent(&hanging);
         writeln!(self.out, "{}", textwrap::fill(&inert(text), options))
     }
+
+    fn options<'i>(&self) -> textwrap::Options<'i> {
+        let options = textwrap::Options::new(self.width).break_words(false);
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation).word_separator(textwrap::WordSeparator::AsciiSpace)
+    }
+}
+
+fn named(cause: &RankedCause) -> String {
+    cause.detail.as_ref().map_or_else(|| cause.text.to_owned(), |detail| format!("{} ({detail})", cause.text))
 }

@@ -1,5 +1,9 @@
 //! `preshift explain --log`.
 
+mod archives;
+mod bundles;
+mod made_up;
+
 use std::fs::File;
 
 use serde_json::Value;
@@ -26,7 +30,9 @@ fn the_files_confirm_a_cause_with_its_place() {
     let site = Scratch::example("upi-dnsmasq");
     site.replace("haproxy.cfg", "10.10.0.9:6443", "10.10.0.9:6444");
     let text = explain(&site, &REFUSED.repeat(3), "human").stdout;
-    for part in ["line 1 (first of 3, last at 3)", "1. confirmed: port 6443", "haproxy.cfg:", "error[lb/"] {
+    for part in
+        ["Confirmed cause: the load balancer", "install.log:1 (3 times, to the end", "haproxy.cfg:", "error[lb/"]
+    {
         assert!(text.contains(part), "no {part} in\n{text}");
     }
 }
@@ -38,6 +44,17 @@ fn a_cause_is_ruled_out_only_by_files_that_could_show_it() {
     assert_eq!(cause(&site, REFUSED, "stale-ignition")["status"], "unknown");
     std::fs::remove_file(site.path().join("haproxy.cfg")).unwrap();
     assert_eq!(cause(&site, REFUSED, "api-pool")["reason"], "no load balancer files were found");
+}
+
+#[test]
+fn causes_that_are_ruled_out_are_folded_away() {
+    let site = Scratch::example("upi-dnsmasq");
+    let verdict = &explain(&site, REFUSED, "json").json()["verdict"];
+    assert!(verdict.as_array().unwrap().iter().all(|cause| cause["id"] != "api-pool"), "{verdict}");
+    let text = explain(&site, REFUSED, "human").stdout;
+    assert!(text.contains("rule out 4 causes") && !text.contains("does not pass port 6443"), "{text}");
+    let text = explain(&site, "Host has not yet been configured with a default route", "human").stdout;
+    assert!(text.contains("the files rule out the usual causes") && text.contains("--live"), "{text}");
 }
 
 #[test]
@@ -65,14 +82,22 @@ fn standard_input_works_without_files_and_shows_no_secret_or_escape() {
     let (empty, elsewhere) = (Scratch::new(), Scratch::new());
     let log = elsewhere.write("log", format!("\x1B]0;title\x07 {} password: \"hunter2\"", REFUSED.trim_end()));
     let run = Run::of(preshift(empty.path()).args(["explain", "--log", "-"]).stdin(File::open(log).unwrap()));
-    assert!(run.status == 0 && run.stdout.contains("1. cannot tell") && run.stdout.contains("-C"), "{run:#?}");
+    assert!(
+        run.status == 0 && run.stdout.contains("Likeliest cause") && run.stdout.matches("-C").count() == 1,
+        "{run:#?}"
+    );
     assert!(!run.stdout.contains("hunter2") && !run.stdout.contains('\x1B'), "{run:#?}");
 }
 
 #[test]
 fn it_says_when_it_knows_nothing_and_when_a_line_proves_nothing() {
     let site = Scratch::new();
-    assert!(explain(&site, "all is well\n", "human").stdout.contains("none is one that preshift knows"));
+    assert!(explain(&site, "all is well\n", "human").stdout.contains("no line shows a fault that preshift knows"));
+    let unknown = explain(&site, "fine\nlevel=fatal msg=the moon is full\n", "human").stdout;
+    assert!(
+        unknown.contains("does not know this failure") && unknown.contains("| level=fatal msg=the moon"),
+        "{unknown}"
+    );
     assert!(explain(&site, "cni config uninitialized\n", "human").stdout.contains("proves nothing alone"));
 }
 

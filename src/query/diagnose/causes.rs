@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::site::Lodged;
 use crate::check::locate::Locator;
 use crate::check::{NotCheckedRule, ReportedFinding, Workspace, merge, run_rules};
 use crate::finding::{Severity, Subject};
@@ -9,14 +10,14 @@ use crate::infer::Install;
 use crate::policy::signatures::{About, Cause, Evidence};
 use crate::source::spelling;
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct JudgedCause {
     pub id: &'static str,
     pub text: &'static str,
     pub advice: &'static str,
     pub rules: &'static [String],
     pub status: Status,
-    /// Why it is ruled out or unknown.
+    /// Why it has that status, unless its findings say.
     pub reason: Option<String>,
     pub findings: Vec<Proof>,
 }
@@ -30,13 +31,15 @@ pub enum Status {
 }
 
 /// A finding that confirms a cause.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Proof {
     pub rule: String,
     pub severity: Severity,
     pub site: String,
     pub message: String,
     pub path: String,
+    #[serde(skip)]
+    pub short_path: String,
     pub line: usize,
     pub column: usize,
 }
@@ -47,10 +50,16 @@ pub(super) struct CheckedSites<'j, 'a> {
     /// Each with the kind of its file. None is folded or excused: a waived fault still breaks an install.
     findings: Vec<(ReportedFinding, &'static str)>,
     not_checked: Vec<NotCheckedRule>,
+    lodged: &'j Lodged<'j>,
 }
 
 impl<'j, 'a> CheckedSites<'j, 'a> {
-    pub fn new(workspace: &Workspace<'_>, installs: &'j [Install<'a>], sites: &[usize]) -> Self {
+    pub fn new(
+        workspace: &Workspace<'_>,
+        installs: &'j [Install<'a>],
+        sites: &[usize],
+        lodged: &'j Lodged<'j>,
+    ) -> Self {
         let (raised, mut not_checked) = run_rules(installs);
         not_checked.retain(|skipped| sites.binary_search(&skipped.site_index).is_ok());
         let mut locator = Locator::new(workspace, installs);
@@ -61,8 +70,8 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
                 files.find(|(file, _)| *file == raised.finding.labels[0].span.file).map_or("", |(_, kind)| *kind);
             (locator.locate(raised), kind)
         });
-        let findings = findings.collect();
-        Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked }
+        let findings = findings.filter(|(finding, _)| !lodged.is_moot(finding)).collect();
+        Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked, lodged }
     }
 
     pub fn weigh(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
@@ -79,7 +88,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
         } else {
             (Status::Confirmed, None)
         };
-        let findings = confirming.into_iter().map(proof).collect();
+        let findings = confirming.into_iter().map(|finding| proof(finding, self.lodged)).collect();
         JudgedCause { id, text: &cause.text, advice: &cause.advice, rules: &cause.rules, status, reason, findings }
     }
 
@@ -150,15 +159,20 @@ fn lack(install: &Install<'_>, evidence: Evidence) -> Option<&'static str> {
     is_missing.then_some(what)
 }
 
-fn proof(finding: &ReportedFinding) -> Proof {
+fn proof(finding: &ReportedFinding, lodged: &Lodged<'_>) -> Proof {
     let place = finding.primary();
+    let (path, short_path, line) = match lodged.original(&place.path) {
+        Some(file) => (file.place.path(), file.place.short_path(), file.lines_before + place.line),
+        None => (place.path.as_str(), place.path.as_str(), place.line),
+    };
     Proof {
         rule: finding.rule.clone(),
         severity: finding.severity,
         site: finding.site.clone(),
         message: finding.message.clone(),
-        path: place.path.clone(),
-        line: place.line,
+        path: path.to_owned(),
+        short_path: short_path.to_owned(),
+        line,
         column: place.column,
     }
 }

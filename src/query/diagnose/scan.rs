@@ -1,208 +1,233 @@
-//! Streaming a log past the signatures, in bounded memory.
+//! What the logs and state files show, gathered in bounded memory.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
-use flate2::bufread::MultiGzDecoder;
-use memchr::memmem::Finder;
-use regex::Regex;
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use regex::bytes::Regex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use time::format_description::well_known::Rfc3339;
+use time::{Duration, OffsetDateTime};
 
+use super::layout::{Part, Place};
+use super::matcher::{self, Matcher, Sign};
 use super::quote;
-use crate::policy::signatures::{Pattern, SIGNATURES, Signature};
+use super::state::Bundle;
+use crate::policy::signatures::{Milestone, Pattern, Signature};
+use crate::source::files::archive::Problem;
 
-/// A longer line is searched in pieces of this size.
-const PIECE_BYTES: usize = 64 << 10;
-/// What one piece shares with the next, so that no match falls between them.
-const OVERLAP_BYTES: usize = 2 << 10;
+/// A line goes on to the end if it is among this many last lines of its log, or in the last twentieth.
+const LAST_LINES: u64 = 20;
+/// A container that has stopped or gone quiet leaves a log that ends early. One that crashes is restarted within this.
+const LAST_MINUTES: Duration = Duration::minutes(10);
+/// The logs for which one signature is remembered. There is as much room again for each better kind of evidence.
+const MOST_SIGHTINGS: usize = 100;
 
-/// How many different lines are remembered with what fits them, and how long each may be.
-const MOST_REMEMBERED: usize = 1024;
-const LONGEST_REMEMBERED: usize = 4 << 10;
-
-/// The first bytes of each kind of packed file that cannot be read, and its name.
-const PACKED: [(&[u8], &str); 7] = [
-    (b"\xFD7zXZ\0", "xz"),
-    (b"\x28\xB5\x2F\xFD", "zstd"),
-    (b"BZh", "bzip2"),
-    (b"\x04\x22\x4D\x18", "lz4"),
-    (b"PK\x03\x04", "zip"),
-    (b"7z\xBC\xAF\x27\x1C", "7-Zip"),
-    (GZIP, "gzip twice"),
-];
-const GZIP: &[u8] = b"\x1F\x8B";
-
-type Fit = (&'static Signature, &'static Pattern);
-
-/// Each pattern with a search for its longest fragment, which rules it out quickly.
-static PATTERNS: LazyLock<Vec<(Fit, Finder<'static>)>> = LazyLock::new(|| {
-    let fits = SIGNATURES.all.iter().flat_map(|signature| signature.lines.iter().map(move |it| (signature, it)));
-    fits.map(|fit| (fit, Finder::new(longest_fragment(fit.1)))).collect()
+/// How programs mark the error that ends them, and then any error.
+static GRAVE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [r"level=fatal|FATAL|fatal: |panic: |F\d{4} \d\d:\d\d", r"level=error|ERROR|[Ee]rror: |\[ALERT\]|\[emerg\]"]
+        .map(matcher::constant)
 });
 
-/// Turns most lines away in one pass.
-static ANY_FRAGMENT: LazyLock<Regex> = LazyLock::new(|| any_of(longest_fragment));
-/// No pattern begins before its first match, so the time and process that open a line do not matter.
-static ANY_OPENING: LazyLock<Regex> = LazyLock::new(|| any_of(|pattern| &pattern.fragments[0]));
-
-fn longest_fragment(pattern: &Pattern) -> &str {
-    pattern.fragments.iter().max_by_key(|fragment| fragment.len()).map_or("", String::as_str)
+/// The lines of one file that fit one signature.
+#[derive(Debug)]
+pub(super) struct Sighting {
+    pub signature: &'static Signature,
+    pub pattern: &'static Pattern,
+    pub first_line: u64,
+    pub last_line: u64,
+    pub count: u64,
+    /// The first of them, which is not masked yet.
+    pub text: String,
+    pub goes_on: bool,
+    /// Of the last of them, in a container's log.
+    pub last_time: Option<OffsetDateTime>,
+    /// It is what a state file says, and no line of a log.
+    pub is_state: bool,
 }
 
-fn any_of(fragment: fn(&Pattern) -> &str) -> Regex {
-    let escaped: Vec<String> = PATTERNS.iter().map(|((_, pattern), _)| regex::escape(fragment(pattern))).collect();
-    Regex::new(&escaped.join("|")).expect("escaped text is a valid pattern")
+/// The first line of a log that is marked as fatal, or else as an error.
+#[derive(Debug)]
+pub(super) struct GraveLine {
+    /// Lower is graver.
+    pub rank: usize,
+    pub line: u64,
+    /// It is not masked yet.
+    pub text: String,
 }
-
-static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:\x1B|\\+u001[bB]|\\+x1[bB]|#033)\[[0-9;?]*[A-Za-z]").expect("the pattern is a constant under test")
-});
 
 #[derive(Debug, Default)]
 pub struct Scan {
-    pub lines: u64,
-    /// In the order in which the log first shows them.
-    pub sightings: Vec<Sighting>,
-    /// What fits each of the latest lines, since a failing install repeats a few of them for hours.
-    remembered: FxHashMap<String, Vec<Fit>>,
+    pub(super) lines: u64,
+    pub(super) logs: u64,
+    pub(super) states: u64,
+    pub(super) problems: Vec<Problem>,
+    /// In the order in which they were read.
+    pub(super) sightings: Vec<(Arc<Place>, Sighting)>,
+    /// By scope.
+    pub(super) grave: IndexMap<String, (Arc<Place>, GraveLine)>,
+    /// For each scope, the last line that shows each milestone, and its log.
+    pub(super) reached: FxHashMap<String, BTreeMap<Milestone, (Arc<Place>, u64)>>,
+    /// By their folders.
+    pub(super) bundles: BTreeMap<String, Bundle>,
+    counts: FxHashMap<&'static str, usize>,
+    matcher: Matcher,
+    log: Log,
 }
 
-#[derive(Debug)]
-pub struct Sighting {
-    pub signature: &'static Signature,
-    pub first_line: u64,
-    pub last_line: u64,
-    /// The number of lines that it fits.
-    pub count: u64,
-    /// From the first line, with secrets masked.
-    pub quote: String,
+/// The log that is being searched.
+#[derive(Debug, Default)]
+struct Log {
+    line_ends: u64,
+    has_open_line: bool,
+    last_time: Option<OffsetDateTime>,
+    sightings: IndexMap<&'static str, Sighting, FxBuildHasher>,
+    reached: BTreeMap<Milestone, u64>,
+    grave: Option<GraveLine>,
+}
+
+impl Log {
+    fn search(&mut self, matcher: &mut Matcher, block: &[u8]) {
+        let line_ends = |bytes| memchr::memchr_iter(b'\n', bytes).count() as u64;
+        let (mut counted, mut line) = (0, self.line_ends + 1);
+        // The offset from which nothing shows that the install has got further.
+        let mut open = 0;
+        matcher.search(block, |start, text, (sign, pattern)| {
+            (counted, line) = (start, line + line_ends(&block[counted..start]));
+            match sign {
+                Sign::Symptom(signature) => {
+                    self.note(signature, pattern, line, text).last_time = time_of(&block[start..])
+                }
+                Sign::Reached(milestone) => {
+                    self.reached.insert(milestone, line);
+                    (self.grave, open) = (None, start);
+                }
+            }
+        });
+        let graver = GRAVE.iter().take(self.grave.as_ref().map_or(GRAVE.len(), |grave| grave.rank));
+        if let Some((rank, mark)) =
+            graver.enumerate().find_map(|(rank, marks)| Some((rank, marks.find_at(block, open)?)))
+        {
+            let whole = matcher::line_around(block, mark.start());
+            let text = quote::kept(&matcher::unescaped(&block[whole]), 0);
+            self.grave = Some(GraveLine { rank, line: self.line_ends + 1 + line_ends(&block[..mark.start()]), text });
+        }
+        self.line_ends += line_ends(block);
+        let last = matcher::line_around(block, block.len().saturating_sub(1));
+        self.last_time = time_of(&block[last]).or(self.last_time);
+        self.has_open_line = block.last().map_or(self.has_open_line, |&last| last != b'\n');
+    }
+
+    fn note(
+        &mut self,
+        signature: &'static Signature,
+        pattern: &'static Pattern,
+        line: u64,
+        text: &str,
+    ) -> &mut Sighting {
+        let seen = self.sightings.entry(&signature.id).or_insert_with(|| {
+            let text = quote::kept(text, pattern.find(&text.to_ascii_lowercase()).map_or(0, |found| found.start));
+            let (first_line, last_line, last_time, goes_on, is_state) = (line, line, None, false, false);
+            Sighting { signature, pattern, first_line, last_line, count: 1, text, goes_on, last_time, is_state }
+        });
+        seen.count += u64::from(seen.last_line != line);
+        seen.last_line = line;
+        seen
+    }
+}
+
+/// The time with which the kubelet opens each line of a container's log.
+fn time_of(line: &[u8]) -> Option<OffsetDateTime> {
+    const LONGEST: usize = 40;
+    let word = line[..line.len().min(LONGEST)].split(|&byte| byte == b' ').next()?;
+    OffsetDateTime::parse(str::from_utf8(word).ok().filter(|word| word.starts_with("20"))?, &Rfc3339).ok()
 }
 
 impl Scan {
-    /// Reads a log, which may be gzipped. One that is packed in another way is an error, which says so.
-    pub fn of(log: impl Read) -> io::Result<Self> {
-        let mut log = BufReader::new(log);
-        if log.fill_buf()?.starts_with(GZIP) {
-            Self::of_plain(BufReader::new(MultiGzDecoder::new(log)))
-        } else {
-            Self::of_plain(log)
-        }
+    /// Takes the next lines of a log.
+    pub(super) fn search(&mut self, block: &[u8]) {
+        self.log.search(&mut self.matcher, &matcher::plain(block));
     }
 
-    fn of_plain(mut log: impl BufRead) -> io::Result<Self> {
-        let opening = log.fill_buf()?;
-        if let Some((_, name)) = PACKED.iter().find(|(magic, _)| opening.starts_with(magic)) {
-            return Err(io::Error::other(format!("it is compressed with {name}; unpack it first")));
+    pub(super) fn end_log(&mut self, place: Place) {
+        let (log, place) = (std::mem::take(&mut self.log), Arc::new(place));
+        let lines = log.line_ends + u64::from(log.has_open_line);
+        (self.logs, self.lines) = (self.logs + 1, self.lines + lines);
+        self.note_member(&place, true);
+        if let Some(bundle) = self.bundles.get_mut(place.scope()) {
+            bundle.note_log(&place, lines);
+            bundle.last_logged = bundle.last_logged.max(log.last_time);
         }
-        let (mut scan, mut piece) = (Self::default(), Vec::new());
-        loop {
-            let is_continued = !piece.is_empty();
-            let read = log.by_ref().take(PIECE_BYTES as u64).read_until(b'\n', &mut piece)?;
-            // This leaves the ASCII of UTF-16, and the strings of a binary file.
-            if piece.contains(&0) {
-                piece.retain(|&byte| byte != 0);
-            }
-            if read == 0 {
-                return Ok(scan);
-            }
-            scan.lines += u64::from(!is_continued && !piece.is_empty());
-            scan.search(&piece);
-            let kept = if piece.ends_with(b"\n") { 0 } else { OVERLAP_BYTES };
-            piece.drain(..piece.len().saturating_sub(kept));
+        for mut sighting in log.sightings.into_values() {
+            sighting.goes_on = lines.saturating_sub(sighting.last_line) < LAST_LINES.max(lines / 20);
+            self.keep(&place, sighting);
         }
-    }
-
-    fn search(&mut self, piece: &[u8]) {
-        let text = String::from_utf8_lossy(piece);
-        let text =
-            if text.contains(['\x1B', '\\', '#']) { unescaped(&COLOUR.replace_all(&text, "")).into() } else { text };
-        for line in text.split(['\n', '\r']) {
-            let lower = line.to_ascii_lowercase();
-            if !ANY_FRAGMENT.is_match(&lower) {
-                continue;
-            }
-            let Some(opening) = ANY_OPENING.find(&lower) else { continue };
-            for (signature, pattern) in self.fits(&lower[opening.start()..]) {
-                self.note(signature, pattern, line);
-            }
+        for (milestone, line) in log.reached {
+            self.reached.entry(place.scope().to_owned()).or_default().insert(milestone, (place.clone(), line));
         }
-    }
-
-    fn fits(&mut self, lower: &str) -> Vec<Fit> {
-        if let Some(fits) = self.remembered.get(lower) {
-            return fits.clone();
-        }
-        let likely = PATTERNS.iter().filter(|(_, longest)| longest.find(lower.as_bytes()).is_some());
-        let mut fits: Vec<Fit> = likely.map(|(fit, _)| *fit).filter(|(_, it)| it.find(lower).is_some()).collect();
-        fits.dedup_by_key(|(signature, _)| std::ptr::from_ref(*signature));
-        if fits.iter().any(|(signature, _)| !signature.fallback) {
-            fits.retain(|(signature, _)| !signature.fallback);
-        }
-        if self.remembered.len() == MOST_REMEMBERED {
-            self.remembered.clear();
-        }
-        if lower.len() <= LONGEST_REMEMBERED {
-            self.remembered.insert(lower.to_owned(), fits.clone());
-        }
-        fits
-    }
-
-    fn note(&mut self, signature: &'static Signature, pattern: &Pattern, line: &str) {
-        let at = self.lines;
-        if let Some(seen) = self.sightings.iter_mut().find(|seen| std::ptr::eq(seen.signature, signature)) {
-            seen.count += u64::from(seen.last_line != at);
-            seen.last_line = at;
-        } else {
-            let quote = quote::around(pattern, line);
-            self.sightings.push(Sighting { signature, first_line: at, last_line: at, count: 1, quote });
-        }
-    }
-}
-
-/// Undoes the escapes of JSON and of Go's quoting, however often they were applied.
-fn unescaped(text: &str) -> String {
-    let mut pieces = text.split('\\');
-    let mut plain = String::with_capacity(text.len());
-    plain.extend(pieces.next());
-    for piece in pieces {
-        let coded = piece.strip_prefix('u').and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok());
-        let (meant, length) = match (coded.and_then(char::from_u32), piece.as_bytes().first()) {
-            (Some(meant), _) => (Some(meant), 5),
-            (_, Some(b'n' | b'r')) => (Some('\n'), 1),
-            (_, Some(b't')) => (Some(' '), 1),
-            _ => (None, 0),
+        // Among the logs of a bundle, those of the services that do the installing say most.
+        let order = |place: &Place, grave: &GraveLine| {
+            (!["bootkube", "release-image"].iter().any(|name| place.short_path().contains(name)), grave.rank)
         };
-        plain.extend(meant);
-        plain.push_str(&piece[length..]);
-    }
-    plain
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_that_is_packed_in_another_way_is_refused() {
-        for (magic, name) in &PACKED[..PACKED.len() - 1] {
-            let error = Scan::of([magic, &b"rest"[..]].concat().as_slice()).unwrap_err().to_string();
-            assert!(error.contains(&format!("compressed with {name}")), "{error}");
+        if let Some(grave) = log.grave
+            && self.grave.get(place.scope()).is_none_or(|(other, known)| order(&place, &grave) < order(other, known))
+        {
+            self.grave.insert(place.scope().to_owned(), (place, grave));
         }
-        assert_eq!(Scan::of(&b"PKI is ready\n"[..]).unwrap().lines, 1);
     }
 
-    #[test]
-    fn a_line_that_repeats_at_other_times_is_matched_once_and_counted_each_time() {
-        let line = |second| format!("12:00:{second} Get https://api.lab.test:6443/version: connection refused\n");
-        let scan = Scan::of((10..60).map(line).collect::<String>().as_bytes()).unwrap();
-        assert_eq!((scan.remembered.len(), scan.sightings[0].count), (1, 50));
-    }
-
-    #[test]
-    fn the_sample_of_each_signature_is_quoted_without_a_mask() {
-        for signature in &SIGNATURES.all {
-            let quote = Scan::of(signature.sample.as_bytes()).unwrap().sightings.remove(0).quote;
-            assert!(!quote.contains(crate::source::secrets::MASK), "{quote}");
+    pub(super) fn read_state(&mut self, place: Place, part: Part, bytes: Vec<u8>) {
+        self.states += 1;
+        self.note_member(&place, true);
+        let bundle = self.bundles.entry(place.scope().to_owned()).or_default();
+        if let Err(reason) = bundle.read(&place, part, bytes) {
+            self.problems.push(Problem { path: place.member.path, reason });
         }
+    }
+
+    pub(super) fn note_member(&mut self, place: &Place, is_file: bool) {
+        if place.is_in_bundle() {
+            self.bundles.entry(place.scope().to_owned()).or_default().note_member(place, is_file);
+        }
+    }
+
+    /// Adds what the state of each bundle shows, now that all of it is known.
+    pub(super) fn finished(mut self) -> Self {
+        for (place, sighting) in &mut self.sightings {
+            let end = self.bundles.get(place.scope()).and_then(|bundle| bundle.last_logged);
+            sighting.goes_on &= end.zip(sighting.last_time).is_none_or(|(end, last)| end - last <= LAST_MINUTES);
+        }
+        let mut statements = Vec::new();
+        for (root, bundle) in &mut self.bundles {
+            let logged = self.reached.get(root).and_then(|reached| reached.keys().next_back().copied());
+            statements.extend(bundle.conclude(logged, self.problems.iter().any(|it| root.starts_with(&it.path))));
+        }
+        for statement in statements {
+            let (mut log, place) = (Log::default(), Arc::new(statement.place));
+            log.search(&mut self.matcher, statement.text.replace(['\n', '\r'], " ").replace("\\n", " ").as_bytes());
+            for sighting in log.sightings.into_values() {
+                let (first_line, last_line) = (statement.line, statement.line);
+                self.keep(&place, Sighting { first_line, last_line, goes_on: true, is_state: true, ..sighting });
+            }
+        }
+        self
+    }
+
+    fn keep(&mut self, place: &Arc<Place>, sighting: Sighting) {
+        let count = self.counts.entry(&sighting.signature.id).or_default();
+        if *count < MOST_SIGHTINGS * (1 + usize::from(sighting.goes_on) + usize::from(sighting.is_state)) {
+            *count += 1;
+            self.sightings.push((place.clone(), sighting));
+        }
+    }
+
+    pub(super) fn furthest(&self) -> Option<Milestone> {
+        let logged = self.reached.values().flat_map(|reached| reached.keys().copied());
+        logged.chain(self.bundles.values().filter_map(|bundle| bundle.facts.reached)).max()
+    }
+
+    /// The path itself, and each folder that it lies in, from the innermost.
+    pub(super) fn scopes(path: &str) -> impl Iterator<Item = &str> {
+        std::iter::once(path).chain(path.rmatch_indices('/').map(|(at, _)| &path[..=at]))
     }
 }

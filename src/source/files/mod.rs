@@ -1,5 +1,6 @@
 //! File systems. A run reads and writes its inputs through one, and through nothing else.
 
+pub mod archive;
 mod disk;
 mod overlay;
 mod saving;

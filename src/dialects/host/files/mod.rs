@@ -4,6 +4,7 @@ mod connections;
 mod etcd;
 mod etcd_urls;
 mod folder;
+mod gathered;
 mod ifcfg;
 mod keyfile;
 mod profile;
@@ -27,8 +28,10 @@ use crate::source::{Encoding, File, Maybe, placeholder};
 use folder::{Folder, Part};
 use settings::Settings;
 
-pub const DIALECTS: &[Dialect] =
-    &[Dialect { kind: "host-files", recognise, load, needs_line_feeds: &["resolv-conf", "ifcfg"], ..Dialect::DEFAULT }];
+pub const DIALECTS: &[Dialect] = &[
+    Dialect { kind: "host-files", recognise, load, needs_line_feeds: &["resolv-conf", "ifcfg"], ..Dialect::DEFAULT },
+    gathered::DIALECT,
+];
 
 /// The path of a file's machine folder, and what the file is there.
 fn place(file: &File) -> Option<(&str, Part)> {

@@ -1,0 +1,96 @@
+//! What the readers of state files find.
+
+use std::collections::BTreeMap;
+
+use time::OffsetDateTime;
+use time::format_description::well_known::Rfc3339;
+
+use crate::formats::yaml::Node;
+use crate::policy::signatures::Milestone;
+use crate::query::diagnose::layout::Place;
+use crate::source::{File, Span};
+
+const MOST_STATEMENTS: usize = 2000;
+
+/// A sentence that `policies/signatures/state.toml` knows, followed by any message of the state file.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub place: Place,
+    /// Zero where it is about a member that is empty.
+    pub line: u64,
+    pub text: String,
+}
+
+/// A file of the site that the bundle holds.
+#[derive(Debug)]
+pub struct SiteFile {
+    pub place: Place,
+    /// The lines of the member before the text, where that is only a part of it.
+    pub lines_before: usize,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub(super) statements: Vec<Statement>,
+    pub reached: Option<Milestone>,
+    /// The services of the bootstrap machine that have ended well.
+    pub finished_services: Vec<String>,
+    /// When the first of them began, by that machine's clock.
+    pub began: Option<OffsetDateTime>,
+    pub(super) bootstrapped: Option<OffsetDateTime>,
+    /// The latest time that anything in the bundle bears.
+    pub latest: Option<OffsetDateTime>,
+    /// Where bootkube begins to wait for the masters.
+    pub(super) waits_for_masters: Option<Statement>,
+    pub(super) api_listens: Option<Statement>,
+    pub api_answered: bool,
+    pub(super) no_nodes: Option<Statement>,
+    /// The last state of the hosts' validations is known, so lines about them say nothing more.
+    pub knows_validations: bool,
+    /// The first to expire, with its dates.
+    pub(super) certificate: Option<(Place, OffsetDateTime, OffsetDateTime)>,
+    /// By the name under which the dialects will know each.
+    pub site_files: BTreeMap<String, SiteFile>,
+    pub domain: Option<String>,
+}
+
+/// A state file that is being read.
+pub(super) struct Reading<'r> {
+    pub place: &'r Place,
+    pub file: &'r File,
+    pub facts: &'r mut Facts,
+}
+
+impl Reading<'_> {
+    pub fn statement(&self, span: Span, text: String) -> Statement {
+        Statement { place: self.place.clone(), line: self.file.position(span.start()).line as u64, text }
+    }
+
+    pub fn say(&mut self, span: Span, text: String) {
+        if self.facts.statements.len() < MOST_STATEMENTS {
+            self.facts.statements.push(self.statement(span, text));
+        }
+    }
+
+    pub fn reach(&mut self, milestone: Milestone) {
+        self.facts.reached = self.facts.reached.max(Some(milestone));
+    }
+
+    /// Reads a time, which the bundle is then known to be no older than.
+    pub fn time(&mut self, node: &Node, path: &str) -> Option<OffsetDateTime> {
+        let time = OffsetDateTime::parse(text(node, path), &Rfc3339).ok();
+        self.facts.latest = self.facts.latest.max(time);
+        time
+    }
+}
+
+/// Empty if it is missing.
+pub(super) fn text<'n>(node: &'n Node, path: &str) -> &'n str {
+    node.at(path).filter(|found| !found.is_null()).and_then(Node::raw).unwrap_or_default()
+}
+
+/// Where a value is, or else the node that lacks it.
+pub(super) fn span_at(node: &Node, path: &str) -> Span {
+    node.at(path).unwrap_or(node).span
+}
