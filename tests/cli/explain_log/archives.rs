@@ -81,7 +81,7 @@ fn a_must_gather_is_judged_by_its_final_state() {
 fn the_last_line_of_a_container_that_stopped_long_ago_does_not_go_on() {
     let gather = |minute: u8| {
         Archive::default()
-            .with("cluster-scoped-resources/", "")
+            .with("cluster-scoped-resources/core/nodes/none.yaml", list(&[]))
             .with("namespaces/a/previous.log", format!("2026-01-15T10:{minute}:00.5Z Got 0 worker nodes\n"))
             .with("namespaces/a/current.log", "2026-01-15T10:59:00.5Z Synced\n")
     };
