@@ -204,7 +204,8 @@ fn the_lines_of_a_good_install_prove_nothing() {
                ignition[712]: GET https://api-int.lab.test:22623/config/master: attempt #1\n\
                TASK [openshift_control_plane : Wait for control plane pods to appear]\nlevel=info msg=Install complete!\n\
                rejected connection from \"127.0.0.1:40512\" (error \"tls: bad certificate\", ServerName \"\")";
-    let more = "NodeControllerDegraded: All master nodes are ready\nFLAG: --goaway-chance=\"0\"\n\
+    let more = "NodeControllerDegraded: All master nodes are ready\n\
+                machine-config-daemon-firstboot.service: Failed with result 'signal'.\nFLAG: --goaway-chance=\"0\"\n\
                 Get \"https://10.128.0.9:8443/healthz\": dial tcp 10.128.0.9:8443: connect: connection refused";
     assert!(diagnose(log).symptoms.iter().all(|symptom| symptom.inconclusive));
     assert_eq!(ids(more), [""; 0]);
