@@ -12,8 +12,6 @@ use crate::testing::Lab;
 
 const LEAST_FOUND: f64 = 0.92;
 const MOST_FINDINGS: usize = 3;
-/// A test run tries one slip in so many. `PRESHIFT_SWEEP=1` tries all, and `--nocapture` prints the misses.
-const STRIDE: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
@@ -98,12 +96,12 @@ fn outcome(slip: &Slip) -> (bool, usize, String) {
     )
 }
 
+/// `--nocapture` prints the misses.
 #[test]
 fn a_slip_gets_a_label_on_its_line_and_few_findings() {
-    let stride = std::env::var("PRESHIFT_SWEEP").map_or(STRIDE, |stride| stride.parse().unwrap());
     let correct = examples().into_iter().filter(|(name, _)| !name.starts_with("broken-"));
     let all = correct.flat_map(|(name, paths)| slips(&name, &paths, &mut fastrand::Rng::with_seed(14)));
-    let tried: Vec<Slip> = all.step_by(stride).collect();
+    let tried: Vec<Slip> = all.collect();
     let outcomes: Vec<_> = tried.par_iter().map(outcome).collect();
     outcomes.iter().filter(|(is_found, ..)| !is_found).for_each(|(.., line)| println!("missed {line}"));
     let found = outcomes.iter().filter(|(is_found, ..)| *is_found).count();
@@ -111,5 +109,5 @@ fn a_slip_gets_a_label_on_its_line_and_few_findings() {
 
     let noisy: Vec<_> = outcomes.iter().filter(|(_, count, _)| *count > MOST_FINDINGS).collect();
     assert!(noisy.is_empty(), "{noisy:#?}");
-    assert!(outcomes.len() > 50 && found as f64 >= LEAST_FOUND * outcomes.len() as f64);
+    assert!(outcomes.len() > 300 && found as f64 >= LEAST_FOUND * outcomes.len() as f64);
 }

@@ -129,7 +129,12 @@ fn line_of(file: &File, span: Span) -> Span {
 fn holes(file: &File) -> Option<(Span, String)> {
     let holes = &file.origin.as_ref()?.holes;
     let span = match holes.first()? {
-        Hole::Anywhere => return Some((file.first_line(), "later tasks edit the file that it writes".to_owned())),
+        Hole::Anywhere => {
+            return Some((
+                file.first_line(),
+                "the file that it writes has further lines, which are not known".to_owned(),
+            ));
+        }
         Hole::Value(range) | Hole::Lines(range) => file.span(range.clone()),
     };
     let names = holes.iter().filter_map(|hole| match hole {

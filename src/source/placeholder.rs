@@ -15,6 +15,9 @@ const STOCK_WORDS: [&str; 9] = [
     "a.b.c.d",
 ];
 
+/// What begins and ends the stand-in for a hole. Only engines need them, to keep a stand-in whole.
+pub const MARKS: [char; 2] = ['‹', '›'];
+
 /// Stands in a rendered template for a value that could not be worked out. The marks mean
 /// nothing in any format that we read, so the text around them still parses.
 pub fn unrendered(what: &str) -> String {
@@ -30,6 +33,11 @@ pub fn is_unrendered(text: &str) -> bool {
 /// Whether the text begins with what a template could not work out. At the start of a line, that may be any lines.
 pub fn opens_with_hole(text: &str) -> bool {
     text.starts_with('‹')
+}
+
+/// Whether the text ends within a stand-in.
+pub fn ends_in_hole(text: &str) -> bool {
+    text.rfind('‹') > text.rfind('›')
 }
 
 /// What the text stands for, if it is one hole and nothing else.

@@ -19,7 +19,7 @@ fn pipes_loops_links_and_images_are_passed_by() {
     let report = scratch.run(&["check", "--format", "json"]).json();
     assert_eq!(report["files"].as_array().unwrap().len(), 4, "{report:#}");
     assert!(report["passed_over"].as_array().unwrap().is_empty());
-    assert!(scratch.run(&["check", "named.conf"]).stderr.contains("neither a file nor a folder"));
+    assert!(scratch.run(&["check", "/dev/zero"]).stderr.contains("neither a file nor a folder"));
 }
 
 #[test]

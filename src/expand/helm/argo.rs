@@ -8,6 +8,7 @@ use crate::expand::draft::Draft;
 use crate::expand::value::Value;
 use crate::source::folders::ancestors;
 use crate::source::paths::join;
+use crate::source::placeholder;
 use crate::source::{File, Sources};
 
 /// Its paths begin at the repository's root, which may be any folder above `file`.
@@ -42,7 +43,10 @@ pub fn releases<'a>(
                 _ => Vec::new(),
             };
             let found = paths.iter().find_map(|path| charts.tree.file(path));
-            if found.is_some() || text("helm.ignoreMissingValueFiles") != Some("true") || name.contains(['‹', '*']) {
+            if found.is_some()
+                || text("helm.ignoreMissingValueFiles") != Some("true")
+                || name.contains([placeholder::MARKS[0], '*'])
+            {
                 release.add_file(name, found);
             }
         }

@@ -9,7 +9,7 @@ use crate::source::placeholder;
 pub fn marker(statement: &Statement, template: &Template, out: &Traced, cause: &str, is_yaml: bool) -> String {
     let (hole, mut sample) = (placeholder::unrendered(cause), String::new());
     add_sample(statement, template.source.as_str(), &mut sample);
-    let is_text = |line: &&str| !line.trim().is_empty() && !(is_yaml && line.trim_start().starts_with('#'));
+    let is_text = |line: &&str| !(line.trim().is_empty() || (is_yaml && line.trim_start().starts_with('#')));
     let ending = &sample[sample.trim_end().len()..];
     let ending = &ending[ending.rfind('\n').unwrap_or(0)..];
     let Some((number, line)) = sample.split('\n').enumerate().find(|(_, line)| is_text(line)) else {

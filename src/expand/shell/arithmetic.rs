@@ -5,6 +5,7 @@ use super::state::Value;
 use crate::expand::traced::Traced;
 use crate::formats::shell::is_name;
 use crate::formats::shell::word::{self, Context};
+use crate::source::placeholder;
 
 /// The loosest first.
 const LEVELS: [&[&str]; 11] = [
@@ -44,8 +45,10 @@ impl<'t> Reader<'t> {
     fn word(&mut self) -> &'t str {
         let rest = self.rest.trim_start();
         let word;
-        (word, self.rest) =
-            rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && !"_#‹›".contains(c)).unwrap_or(rest.len()));
+        (word, self.rest) = rest.split_at(
+            rest.find(|c: char| !c.is_alphanumeric() && !"_#".contains(c) && !placeholder::MARKS.contains(&c))
+                .unwrap_or(rest.len()),
+        );
         word
     }
 }

@@ -92,7 +92,7 @@ impl Machine<'_, '_> {
             let is_option = word.starts_with(['-', '+']) && word != "--";
             if is_option && (word.contains('a') || words.get(at + 1) == Some(&"allexport")) {
                 self.exports_all = word.starts_with('-');
-            } else if !is_option && !(at > 0 && words[at - 1].ends_with('o')) {
+            } else if !(is_option || (at > 0 && words[at - 1].ends_with('o'))) {
                 let given = &arguments[at + usize::from(word == "--")..];
                 self.state.arguments = (!given.iter().any(text::is_hole)).then(|| Rc::new(given.to_vec()));
                 return;

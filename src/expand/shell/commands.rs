@@ -10,6 +10,7 @@ use super::text::{self, base_name};
 use crate::expand::traced::Traced;
 use crate::formats::shell::{is_name, word};
 use crate::source::File;
+use crate::source::placeholder;
 
 /// Programs that run the rest of their line, with their options that take a value.
 const WRAPPERS: [(&str, &str); 7] =
@@ -77,7 +78,8 @@ impl<'a> Machine<'_, 'a> {
     fn command_itself(&mut self, words: &[Traced]) -> Flow {
         let Some((first, arguments)) = words.split_first() else { return Flow::Next };
         let program = base_name(first.as_str());
-        self.dispatches |= program.contains("‹argument");
+        self.dispatches |=
+            placeholder::holes(program).filter_map(placeholder::hole).any(|name| name.starts_with("argument"));
         if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program)
             && !(program == "command" && arguments.first().is_some_and(|word| word.as_str().starts_with('-')))
         {

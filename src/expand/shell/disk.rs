@@ -35,7 +35,8 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        let is_usual = ["/etc", "/tmp", "/root", "/opt", "/etc/named", "/var/named", "‹HOME›"].contains(&path);
+        let is_usual = ["/etc", "/tmp", "/root", "/opt", "/etc/named", "/var/named"].contains(&path)
+            || placeholder::hole(path) == Some("HOME");
         is_usual || self.folders.contains(path) || self.repository.find_folder(path, self.script).is_some()
     }
 
@@ -67,7 +68,8 @@ impl<'a> Machine<'_, 'a> {
         }
         let content = self.content(&self.path(word));
         self.succeed(content.as_ref().map(|_| true));
-        content.unwrap_or_else(|| text::unlines([&self.hole(base_name(word.as_str()).trim_matches(['‹', '›']))]))
+        content
+            .unwrap_or_else(|| text::unlines([&self.hole(base_name(word.as_str()).trim_matches(placeholder::MARKS))]))
     }
 
     pub fn read_input(&mut self) -> Traced {

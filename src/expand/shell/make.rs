@@ -11,6 +11,7 @@ use super::text::{self, absolute, literal};
 use crate::expand::traced::Traced;
 use crate::formats::shell::makefile::{self, Line, outside_references};
 use crate::source::File;
+use crate::source::placeholder;
 
 #[derive(Default)]
 struct Makefile<'a> {
@@ -83,7 +84,8 @@ impl<'a> Machine<'_, 'a> {
             );
             let lines: Vec<Traced> =
                 text::lines(&command).map(|line| line.part(line.as_str().trim_start_matches(['\t', '@']))).collect();
-            let opening = Traced::plain(if is_sure { "" } else { "‹condition› && " });
+            let opening =
+                Traced::plain(if is_sure { String::new() } else { placeholder::unrendered("condition") + " && " });
             self.subshell(|this| this.evaluate(Traced::join([&opening, &text::unlines(&lines)], &Traced::default())));
         }
     }

@@ -8,6 +8,7 @@ use super::state::Written;
 use super::text::{self, PRINTED, ROOT, base_name};
 use crate::expand::traced::Traced;
 use crate::formats::shell::word;
+use crate::source::placeholder;
 
 /// They print nothing, and change no text.
 const SILENT: [&str; 9] = ["chmod", "chown", "chgrp", "chcon", "restorecon", "sleep", "ln", "sync", "dos2unix"];
@@ -71,7 +72,7 @@ impl Machine<'_, '_> {
 
     pub fn stranger(&mut self, program: &str) {
         self.strangers += 1;
-        self.print(&text::unlines([&self.hole(program.trim_matches(['‹', '›', '/']))]));
+        self.print(&text::unlines([&self.hole(program.trim_matches('/').trim_matches(placeholder::MARKS))]));
         self.succeed(None);
     }
 

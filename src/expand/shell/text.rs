@@ -50,7 +50,7 @@ pub fn is_hole(text: &Traced) -> bool {
 pub fn splits_hole(text: &str, at: usize) -> bool {
     const LONGEST: usize = 256;
     let before = &text[text.floor_char_boundary(at.saturating_sub(LONGEST))..at];
-    before.rfind('‹') > before.rfind('›')
+    placeholder::ends_in_hole(before)
 }
 
 pub fn is_empty(text: &Traced) -> Option<bool> {

@@ -117,10 +117,6 @@ impl<A: Annotations> Schema<A> {
         serde_json::from_str(json).expect("a built-in schema is valid")
     }
 
-    pub fn has_property(&self, key: &str) -> bool {
-        self.properties.contains_key(key)
-    }
-
     /// None for a free-form value.
     pub fn wanted_type(&self) -> Option<Type> {
         self.types.as_ref().map(|(Types::One(wanted) | Types::Either([wanted, _]))| *wanted)

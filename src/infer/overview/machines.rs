@@ -63,7 +63,12 @@ impl<'a> Link<'a> {
                 _ => Some(own.span.holding(0)),
             }),
             mtu: holder.and_then(|(machine, own)| own.mtu.or_else(|| machine.parent_of(own)?.mtu)),
-            bmc: node.machines.iter().find_map(|machine| machine.bmc.as_ref()),
+            // No name holds a colon, and a login that has lost its `@` does.
+            bmc: node
+                .machines
+                .iter()
+                .find_map(|machine| machine.bmc.as_ref())
+                .filter(|own| own.value.name().is_none_or(|name| !name.contains(':'))),
         }
     }
 }

@@ -170,7 +170,11 @@ impl SiteOverview {
             machines: install.servers.iter().map(|server| MachineOverview::of(install, server)).collect(),
             time_sources: {
                 let known = install.site.time_sources().into_iter().filter_map(|source| source.host.value);
-                known.map(|host| host.to_string()).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+                known
+                    .map(|host| secrets::scrub(&host.to_string()))
+                    .collect::<indexmap::IndexSet<_>>()
+                    .into_iter()
+                    .collect()
             },
             names: install.names.iter().map(|name| NameOverview::of(install, name)).collect(),
             services: install

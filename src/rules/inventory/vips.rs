@@ -72,7 +72,7 @@ fn outside_every_subnet(install: &Install<'_>) -> Option<Finding> {
     };
     let subnets: Vec<_> = machines().flat_map(|machine| machine.addresses()).collect();
     let is_outside = |vip: &Spanned<IpAddr>| !subnets.iter().any(|subnet| subnet.value.contains(vip.value));
-    let vip = cluster.vips().find(is_outside).filter(|_| machines().all(|machine| is_known(machine)))?;
+    let vip = cluster.vips().find(is_outside).filter(|_| machines().all(is_known))?;
     let own = subnets.iter().find(|subnet| subnet.value.is_ipv4() == vip.value.is_ipv4())?;
     Some(
         Finding::error(format!("the VIP {} lies in no host's subnet", vip.value), vip.span, "no node could hold this")

@@ -34,7 +34,7 @@ fn content_decides_and_not_the_name() {
     assert!(is_recognised("a.json", "{\n  \"apiVersion\": \"v1beta1\",\n  \"rendezvousIP\": \"10.0.0.1\"\n}"));
     assert!(is_recognised("a.yaml", "{apiVersion: v1beta1, kind: AgentConfig, hosts: []}"));
     assert!(is_recognised("a.yaml", "  'apiVersion': v1beta1\n  kind:\tAgentConfg\n  rendezvousIP: 10.0.0.1\n"));
-    assert!(!is_recognised("make.sh", &format!("cat > a <<END\n{without_kind}END\n")));
+    assert!(!is_recognised("make.sh", &format!("mail ops <<END\n{without_kind}END\n")));
     assert!(!is_recognised("group_vars/all.yml", "rendezvousIP: 10.0.0.1\n"));
     assert!(!is_recognised(FILE, "receivers:\n  otlp: {}\n"));
     assert!(!is_recognised("a.yaml", "apiVersion: porter.sh/v1\nkind: AgentConfig\nspec: {}\n"));

@@ -2,7 +2,6 @@
 
 mod cluster;
 mod connections;
-mod helm;
 mod hive;
 mod hosts;
 #[cfg(test)]
@@ -30,9 +29,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     stage: Stage::Clusters,
     recognise,
     load: |files, inputs| {
-        let charts = helm::Charts::among(inputs);
-        let mut documents =
-            Document::of_each(files, |file| (!charts.take(file, |key| SCHEMA.has_property(key))).then(|| load(file)));
+        let mut documents = Document::of_each(files, |file| Some(load(file)));
         hive::join(&mut documents, inputs);
         documents
     },

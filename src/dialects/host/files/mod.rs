@@ -7,6 +7,7 @@ mod folder;
 mod gathered;
 mod ifcfg;
 mod keyfile;
+mod loose;
 mod profile;
 mod settings;
 #[cfg(test)]
@@ -23,7 +24,7 @@ use crate::formats::sysctl::{self, Reader};
 use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
-use crate::source::folders::machine_folder;
+use crate::source::folders::{machine_folder, machine_root};
 use crate::source::{Encoding, File, Maybe, placeholder};
 use folder::{Folder, Part};
 use settings::Settings;
@@ -31,6 +32,12 @@ use settings::Settings;
 pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: "host-files", recognise, load, needs_line_feeds: &["resolv-conf", "ifcfg"], ..Dialect::DEFAULT },
     gathered::DIALECT,
+    Dialect {
+        kind: loose::KIND,
+        recognise: loose::recognise,
+        load: |files, _| Document::of_each(files, loose::read),
+        ..Dialect::DEFAULT
+    },
 ];
 
 /// The path of a file's machine folder, and what the file is there.
@@ -40,9 +47,9 @@ fn place(file: &File) -> Option<(&str, Part)> {
         return None;
     }
     // A role's files and templates are for any machine.
-    let machine = machine_folder(path).filter(|machine| !matches!(*machine, "files" | "templates"))?;
-    let end = machine.as_ptr().addr() - path.as_ptr().addr() + machine.len();
-    Some((&path[..end], Part::of(&path[end + 1..])?))
+    machine_folder(path).filter(|machine| !matches!(*machine, "files" | "templates"))?;
+    let root = machine_root(path)?;
+    Some((root.trim_end_matches('/'), Part::of(&path[root.len()..])?))
 }
 
 fn recognise(head: &FileHead<'_>) -> Recognition {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Map, Value};
 use crate::source::limits;
+use crate::source::placeholder;
 
 /// For one release. A step is a simple operation, or [`BYTES_IN_A_STEP`] of memory.
 pub const STEPS: usize = 4_000_000;
@@ -119,7 +120,9 @@ impl Heap {
             Value::Bool(text) => text.as_str() == "true",
             Value::Number(text) => text.as_str().parse() != Ok(0.0),
             Value::Text(text) => {
-                let is_only_holes = |text: &str| text.trim_start().starts_with('‹') && text.trim_end().ends_with('›');
+                let is_only_holes = |text: &str| {
+                    placeholder::opens_with_hole(text.trim_start()) && text.trim_end().ends_with(placeholder::MARKS[1])
+                };
                 (!is_only_holes(text.as_str())).then_some(!text.is_empty())?
             }
             Value::List(items) => !items.is_empty(),

@@ -68,7 +68,7 @@ fn reshaped(call: &mut Call<'_>, name: &str, subject: &Traced) -> Option<Traced>
         ("lower" | "upper", [_]) => {
             let change = if name == "lower" { str::to_lowercase } else { str::to_uppercase };
             let around_hole = |part: &str| {
-                let (known, hole) = part.split_at(part.find('‹').unwrap_or(part.len()));
+                let (known, hole) = part.split_at(part.find(placeholder::MARKS[0]).unwrap_or(part.len()));
                 change(known) + hole
             };
             let changed: String = text.split_inclusive('›').map(around_hole).collect();

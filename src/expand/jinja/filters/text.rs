@@ -72,7 +72,7 @@ pub fn apply(call: Call<'_>) -> Outcome<Value> {
         }
         "quote" => {
             let text = call.string();
-            let is_bare = |c: char| c.is_alphanumeric() || "‹›@%+=:,./-_".contains(c);
+            let is_bare = |c: char| c.is_alphanumeric() || "@%+=:,./-_".contains(c) || placeholder::MARKS.contains(&c);
             let parts: Vec<_> = text.as_str().split('\'').map(|part| text.part(part)).collect();
             let quoted = Traced::join(
                 [&Traced::default(), &Traced::join(&parts, &Traced::plain("'\"'\"'")), &Traced::default()],

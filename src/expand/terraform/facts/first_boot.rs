@@ -17,7 +17,7 @@ pub struct Network {
 
 /// The one role whose Ignition file the texts name, as in `master.ign`, or a hole for `worker_ignition`.
 pub fn role(texts: &[Traced]) -> Option<&'static str> {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-‹›".contains(c);
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c) || placeholder::MARKS.contains(&c);
     let names = texts.iter().flat_map(|text| text.as_str().split(|c| !is_in_name(c)));
     let files =
         names.filter(|name| name.ends_with(".ign") || (placeholder::is_unrendered(name) && name.contains("ign")));
@@ -72,7 +72,7 @@ impl Network {
                     self.netmask.extend(values)
                 }
                 "gateway" | "GATEWAY" => self.gateways.extend(values),
-                "dns" if value.contains(['.', ':', '‹']) => self.resolvers.extend(values),
+                "dns" if value.contains(['.', ':', placeholder::MARKS[0]]) => self.resolvers.extend(values),
                 "DNS" if key != "DNS" => self.resolvers.extend(values),
                 _ => {}
             }

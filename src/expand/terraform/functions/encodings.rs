@@ -75,7 +75,8 @@ impl<'a> Evaluator<'_, 'a> {
         const MOST: usize = 8;
         let name = path.rsplit('/').next().unwrap_or(path);
         let whole = paths::join(self.instances.first().map_or("", |root| root.module.folder), path);
-        let Some((start, _)) = whole.split_once('‹').filter(|_| !placeholder::is_unrendered(name)) else {
+        let Some((start, _)) = whole.split_once(placeholder::MARKS[0]).filter(|_| !placeholder::is_unrendered(name))
+        else {
             return Ok(unknown(name, at));
         };
         let near = self.tree.under(start.rsplit_once('/').map_or("", |(folder, _)| folder));
