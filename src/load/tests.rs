@@ -163,3 +163,9 @@ fn a_script_that_asks_for_the_names_is_no_name_server() {
     let script = "dig api-int.lab.example.test @10.10.0.2\ndig a.apps.lab.example.test @10.10.0.2\n";
     Lab::dnsmasq().write("verify.sh", script).is_clean();
 }
+
+#[test]
+fn jsonnet_is_not_held_to_the_syntax_of_yaml() {
+    let text = "// A site.\n{\n  \"apiVersion\": \"ran.openshift.io/v1\",\n  \"kind\": \"SiteConfig\",\n  \"spec\": { \"a\": std.extVar(\"a\") },\n}\n";
+    assert!(!Lab::dnsmasq().write("site.jsonnet", text).check().fails(crate::finding::Severity::Error));
+}

@@ -65,7 +65,15 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     lines.extend((!is_detailed).then(|| Tally::of(&installs).coverage(report.rules, style)).into_iter().flatten());
     if !loose.is_empty() {
         let tally = Tally::of(&loose);
-        let files = listing(tally.sites.iter().flat_map(|site| site.files.iter().cloned()), style);
+        let files = listing(
+            tally
+                .sites
+                .iter()
+                .flat_map(|site| site.files.iter().cloned())
+                .collect::<indexmap::IndexSet<_>>()
+                .into_iter(),
+            style,
+        );
         lines.push(format!("part of no cluster, and checked alone: {files}: {}", tally.found(style)));
     }
     if !report.unread.is_empty() {

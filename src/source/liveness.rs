@@ -6,11 +6,16 @@ const SAMPLE_FOLDERS: [&str; 9] =
     ["doc", "docs", "example", "examples", "fixtures", "sample", "samples", "testdata", "tests"];
 const FORMAT_ENDINGS: [&str; 10] = ["cfg", "conf", "env", "hosts", "ini", "inventory", "json", "tfvars", "yaml", "yml"];
 
-/// Whether its name or its first line shows it to be a note, or a copy of a terminal.
+/// Whether its name or its first line shows it to be a note, a copy of a terminal, or a program that makes configuration.
 pub fn is_note(file: &File) -> bool {
     let name = file.name().to_ascii_lowercase();
     let is_named = ["note", "readme", "howto", "todo"].iter().any(|word| name.starts_with(word));
-    is_named || file.folder().rsplit('/').next() == Some("notes") || is_prompt(file.slice(file.first_line()))
+    // These languages quote JSON and YAML without being either.
+    let is_program = [".cue", ".jsonnet", ".libsonnet", ".nix", ".pkl"].iter().any(|ending| name.ends_with(ending));
+    is_named
+        || is_program
+        || file.folder().rsplit('/').next() == Some("notes")
+        || is_prompt(file.slice(file.first_line()))
 }
 
 /// `$ ls`, `[root@bastion ~]# ls` or `me@bastion:~$ ls`.

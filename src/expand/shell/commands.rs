@@ -4,6 +4,7 @@ use std::mem::{replace, take};
 use std::rc::Rc;
 
 use super::machine::{Call, Flow, Machine};
+use super::repository::Repository;
 use super::repository::is_script;
 use super::state::Written;
 use super::text::{self, base_name};
@@ -157,6 +158,12 @@ impl<'a> Machine<'_, 'a> {
             self.succeed(None);
             return Flow::Next;
         };
+        // A `.env` that sources `$HOME/.env` means another file, whose name only led back here.
+        let is_open = self.calls.iter().any(|call| call.name.strip_prefix('/') == Some(&file.path));
+        if is_open && Repository::inner(&path) != Some(&file.path) {
+            self.succeed(None);
+            return Flow::Next;
+        }
         let file = self.setup.instead_of(file);
         let outer = (!arguments.is_empty()).then(|| self.set_arguments(Some(arguments)));
         let flow = self.run_file(file);

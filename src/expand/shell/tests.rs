@@ -283,3 +283,13 @@ fn a_damaged_example_causes_no_panic() {
         assert!(outputs(&example().write(path, text)).len() < 100_000);
     }
 }
+
+#[test]
+fn settings_that_source_their_namesake_at_home_do_not_source_themselves() {
+    let with = |line: &str| {
+        let script = "source ./.env\necho \"listen api 6443 22623 $NAME\" >haproxy.cfg\n";
+        Lab::dnsmasq().write("lab/.env", format!("{line}\nNAME=lab\n")).write("lab/a.sh", script)
+    };
+    with("source \"$HOME/.env\"").is_quiet("syntax/over-limit");
+    with("source ./.env").errs("syntax/over-limit", &["levels"]);
+}
