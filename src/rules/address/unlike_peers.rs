@@ -23,11 +23,15 @@ pub const RULE: Rule = Rule {
     explanation: "Nodes of one subnet are nearly always set up alike, so a value that one alone has, while at least two \
         thirds of them agree on another, is probably a slip. Nodes of another subnet and arbiters are not compared with \
         them, and a value that two nodes share is taken as meant. Boot servers and domains may differ on purpose, so they \
-        are reported only when they differ by one character.",
+        are reported only when they differ by one character. So is the network of a control plane node, if no file \
+        provides for it.",
     follows_from: &[
         "address/unusable-gateway",
         "address/outside-machine-network",
         "address/held-by-nobody",
+        "address/dns-mismatch",
+        "address/unusable-reservation",
+        "lb/unknown-member",
         "boot/unresolved-host",
         "boot/port-taken",
         "boot/wrong-image",
@@ -136,7 +140,41 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             findings.extend(odd.map(|(index, finding)| finding.about([Subject::Node(peers[index].name.to_owned())])));
         }
     }
+    findings.extend(on_lone_networks(install));
     Ok(())
+}
+
+const NETWORK: Compared<()> = Compared {
+    what: "network",
+    suspect: Suspect::Slip,
+    symptom: "No file gives that network a gateway or a DHCP subnet, so the node would not reach the others.",
+    of: (),
+};
+
+/// One variable may give every file the same mistyped address, and then only the other nodes' addresses disagree.
+fn on_lone_networks(install: &Install<'_>) -> Vec<Finding> {
+    let networks: Vec<_> = install.cluster.into_iter().flat_map(|cluster| cluster.stated_machine_networks()).collect();
+    let nodes = install.present_nodes().filter(|node| !node.is(Role::Arbiter));
+    let nodes: Vec<_> =
+        nodes.filter_map(|node| Some((node, node.address.filter(|own| own.value.is_ipv4())?))).collect();
+    let network = |own: Spanned<IpAddr>| subnet(own.value, 24).map(|network| text(own.span.holding(network)));
+    let peers: Vec<_> = nodes
+        .iter()
+        .map(|&(node, own)| Peer { name: &node.name, statements: vec![Vec::from_iter(network(own))] })
+        .collect();
+    let is_provided = |&(node, own): &(&Node<'_>, Spanned<IpAddr>)| {
+        let mut links = node.machines.iter().flat_map(|machine| machine.addresses());
+        networks.iter().any(|network| network.value.contains(own.value))
+            || install.site.dhcp_servers.iter().any(|server| server.subnet_of(own.value).is_some())
+            || links.any(|link| {
+                link.value.ip() == own.value && node.gateways().iter().any(|gateway| link.value.contains(gateway.value))
+            })
+    };
+    // Workers often lie in a network that these files say nothing of.
+    let is_suspect =
+        |own: &(&Node<'_>, Spanned<IpAddr>)| !own.0.is(Role::Worker) && !own.0.is(Role::Infra) && !is_provided(own);
+    let odd = NETWORK.odd_ones(&peers, "other nodes").into_iter();
+    odd.filter(|&(index, _)| is_suspect(&nodes[index])).map(|(_, finding)| finding).collect()
 }
 
 fn text(value: Spanned<impl ToString>) -> Spanned<String> {
@@ -229,6 +267,15 @@ mod tests {
         booted("255.255.255.0", "255.255.0.0").warns(RULE.id, &["prefix length 16"]);
         booted(":8080/master", ":8088/master").warns(RULE.id, &["Ignition server", "8088"]);
         Lab::example("upi-static").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_master_alone_in_a_network_that_nothing_provides_is_a_slip() {
+        let bare = Lab::dnsmasq().drop_lines("dnsmasq.conf", "dhcp-").remove("install-config.yaml");
+        let moved = |old, new| bare.clone().replace_all("haproxy.cfg", old, new).replace("cluster.hosts", old, new);
+        moved("10.10.0.11", "10.1.0.11").warns(RULE.id, &["master1 has the network 10.1.0.0/24"]);
+        moved("10.10.0.21", "10.10.1.21").is_quiet(RULE.id);
+        moved("10.10.0.11", "172.16.0.11").is_quiet(RULE.id);
     }
 
     #[test]

@@ -178,3 +178,14 @@ fn a_blanked_value_is_left_for_later() {
     with("vCenter: , username: , password: , datacenter: ").finds_only(&["config/placeholder"]);
     with(&format!("vCenter: VCENTER1, {rest}")).errs("config/vsphere-topology", &["upper-case"]);
 }
+
+#[test]
+fn a_hole_in_a_block_of_text_hides_no_key() {
+    let with = |ending: &str| {
+        let config = Lab::example("agent-vip").drop_lines("install-config.yaml", "sshKey").read("install-config.yaml");
+        let outside = config.replace("10.44.0.0/24", "10.45.0.0/24") + ending;
+        Lab::empty().write("install-config.yaml.j2", outside).release("4.18")
+    };
+    with("sshKey: |\n  {{ key }}\n").errs("config/vips", &["outside"]);
+    with("{{ more }}: 1\n").is_quiet("config/vips");
+}

@@ -87,9 +87,16 @@ pub fn first_document(file: &File, kind: &str, help: &str) -> Result<Node, Defec
 
 /// The span is that of the document's head.
 pub fn decode(file: &File, root: Node, schema: &'static Schema<Keywords>) -> Spanned<Decoded> {
-    let is_partial = placeholder::is_unrendered(&file.text)
-        && file.text.lines().any(|line| placeholder::opens_with_hole(line.trim_start_matches([' ', '-'])));
+    let is_partial = placeholder::is_unrendered(&file.text) && may_lack_keys(file, &root);
     decode_as(file, root, schema, is_partial)
+}
+
+/// A hole at the start of a line may stand for any keys, unless it lies in a block of text, as under `sshKey: |`.
+fn may_lack_keys(file: &File, root: &Node) -> bool {
+    let blocks = root.entries().iter().filter(|entry| entry.value.scalar().is_some_and(|scalar| !scalar.plain));
+    let blocks: Vec<Span> = blocks.map(|entry| entry.value.span).take(MOST_REMARKS).collect();
+    let mut holes = file.lines().filter(|line| placeholder::opens_with_hole(line.text.trim_start_matches([' ', '-'])));
+    holes.any(|line| !blocks.iter().any(|block| block.overlaps(line.span)))
 }
 
 pub fn decode_as(file: &File, mut root: Node, schema: &'static Schema<Keywords>, is_partial: bool) -> Spanned<Decoded> {

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod keys;
+mod link;
 mod links;
 mod reader;
 mod routes;
