@@ -126,7 +126,7 @@ impl<'a> Machine<'_, 'a> {
             || written.text.as_str().trim_start().starts_with("apiVersion:");
         // Another program wrote its main part.
         let opens_unknown = written.text.as_str().lines().next().is_some_and(|line| placeholder::hole(line).is_some());
-        if is_yaml && opens_unknown && !written.text.as_str().contains("apiVersion:") {
+        if is_yaml && (opens_unknown || written.is_fragment) && !written.text.as_str().contains("apiVersion:") {
             return None;
         }
         let text = if is_yaml { yaml_holes::fitted(&written.text) } else { written.text.clone() };

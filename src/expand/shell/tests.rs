@@ -293,3 +293,9 @@ fn settings_that_source_their_namesake_at_home_do_not_source_themselves() {
     with("source \"$HOME/.env\"").is_quiet("syntax/over-limit");
     with("source ./.env").errs("syntax/over-limit", &["levels"]);
 }
+
+#[test]
+fn keys_that_are_added_to_another_programs_yaml_are_no_file_of_their_own() {
+    let adding = "printf 'sshKey: |\\n  %s\\n' \"$(cat key)\" >>/root/install-config.yaml\n";
+    Lab::dnsmasq().write("more/a.sh", adding).is_clean();
+}
