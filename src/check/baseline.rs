@@ -100,10 +100,8 @@ impl Baseline {
     /// For each finding, whether an entry accepts it; and how many entries are left over.
     /// An entry accepts one finding, and none that has become more severe.
     pub(super) fn accepts(&self, findings: &[ReportedFinding]) -> (Vec<bool>, usize) {
-        let mut unused = FxHashMap::<(String, String), Vec<&Entry>>::default();
-        self.entries
-            .iter()
-            .for_each(|entry| unused.entry((entry.path.clone(), entry.rule.clone())).or_default().push(entry));
+        let mut unused = FxHashMap::<(String, &str), Vec<&Entry>>::default();
+        self.entries.iter().for_each(|entry| unused.entry((entry.path.clone(), &entry.rule)).or_default().push(entry));
         let current: Vec<Entry> = findings.iter().map(|finding| Plain::of(finding, &self.folder).into()).collect();
         let mut accepted = vec![false; findings.len()];
         // A message may count hours, or be reworded by a later release; a line may be reformatted.
@@ -113,30 +111,21 @@ impl Baseline {
             |a, b| a.line_hash == b.line_hash && b.name_hashes.iter().all(|name| a.name_hashes.contains(name)),
             |a, b| a.plain.as_ref().zip(b.plain.as_ref()).is_some_and(|(a, b)| a.accepts(b)),
         ];
+        let mut take = |path: String, index: usize, is_same: fn(&Entry, &Entry) -> bool| {
+            let entry = &current[index];
+            let Some(stored) = unused.get_mut(&(path, entry.rule.as_str())) else { return false };
+            let found = stored.iter().position(|stored| stored.severity >= entry.severity && is_same(stored, entry));
+            found.map(|at| stored.swap_remove(at)).is_some()
+        };
         for is_same in tests {
-            for (entry, accepted) in current.iter().zip(&mut accepted).filter(|(_, accepted)| !**accepted) {
-                let Some(stored) = unused.get_mut(&(entry.path.clone(), entry.rule.clone())) else { continue };
-                if let Some(index) =
-                    stored.iter().position(|stored| stored.severity >= entry.severity && is_same(stored, entry))
-                {
-                    stored.swap_remove(index);
-                    *accepted = true;
-                }
+            for (index, accepted) in accepted.iter_mut().enumerate().filter(|(_, accepted)| !**accepted) {
+                *accepted = take(current[index].path.clone(), index, is_same);
             }
         }
         // A later release may put another of the same labels first.
-        for ((finding, entry), accepted) in
-            findings.iter().zip(&current).zip(&mut accepted).filter(|(_, accepted)| !**accepted)
-        {
-            let paths: Vec<String> = finding.labels.iter().map(|label| self.folder.relative(&label.path)).collect();
-            let fits = |stored: &&Entry| stored.severity >= entry.severity && stored.message_hash == entry.message_hash;
-            for path in &paths {
-                let Some(stored) = unused.get_mut(&(path.clone(), entry.rule.clone())) else { continue };
-                if let Some(index) = stored.iter().position(fits).filter(|_| !*accepted) {
-                    stored.swap_remove(index);
-                    *accepted = true;
-                }
-            }
+        for (index, accepted) in accepted.iter_mut().enumerate().filter(|(_, accepted)| !**accepted) {
+            let mut paths = findings[index].labels.iter().map(|label| self.folder.relative(&label.path));
+            *accepted = paths.any(|path| take(path, index, |a, b| a.message_hash == b.message_hash));
         }
         (accepted, unused.values().map(Vec::len).sum())
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
-use crate::site::{Mac, Name};
+use crate::site::{Mac, Name, subnet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key<'a> {
@@ -74,10 +74,6 @@ impl<'a> Index<'a> {
         let has = |key| self.sites(key, site..site + 1).next().is_some();
         has(Key::AnyAddress) && !self.networks_holding(address).map(Key::Network).chain(around(address)).any(has)
     }
-}
-
-fn subnet(address: IpAddr, length: u8) -> Option<IpNetwork> {
-    IpNetwork::new(IpNetwork::new(address, length).ok()?.network(), length).ok()
 }
 
 fn around<'a>(address: IpAddr) -> Option<Key<'a>> {

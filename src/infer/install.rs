@@ -10,7 +10,7 @@ use super::server::Server;
 use crate::group::Placement;
 use crate::network::resolve::Resolver;
 use crate::policy::When;
-use crate::policy::needs::{Front, Needs};
+use crate::policy::needs::{Front, Needs, ServiceNeed};
 use crate::policy::releases::{Holds, Releases};
 use crate::settings::Phase;
 use crate::site::cluster::{Cluster, Method, Role};
@@ -108,6 +108,11 @@ impl<'a> Install<'a> {
     /// The needed names that lead to one front.
     pub fn names_of(&self, front: Front) -> impl Iterator<Item = &NeededName<'a>> {
         self.names.iter().filter(move |name| name.need.leads_to == Some(front))
+    }
+
+    /// The needed names by which a service is reached. An internal one has only the internal name.
+    pub fn names_for(&self, service: &ServiceNeed) -> impl Iterator<Item = &NeededName<'a>> {
+        self.names_of(service.front).filter(|name| name.need.internal || !service.internal)
     }
 
     /// Fills a policy's `{placeholders}`; None if the site gives one of them no value.

@@ -69,6 +69,11 @@ impl Server<'_> {
         jobs
     }
 
+    /// Whether the files show a program with this job on it.
+    pub fn runs(&self, job: Job) -> bool {
+        self.programs.iter().any(|program| program.value == job)
+    }
+
     pub fn name(&self) -> Option<&str> {
         let named = self.proofs.iter().filter(|proof| proof.kind != ProofKind::Pointer);
         named.filter_map(|proof| proof.name.as_ref()).map(Name::first_label).next()

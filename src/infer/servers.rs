@@ -111,15 +111,16 @@ impl<'a> Servers<'a> {
 
     /// Records and reservations, for the addresses that are already known to matter.
     fn add_mentions(&mut self, install: &Install<'a>) {
+        let Self { all, by_address, .. } = self;
         let mut add = |kind, address: Spanned<IpAddr>, name: Option<Name>| {
-            if let Some(&index) = self.by_address.get(&address.value) {
-                self.all[index].proofs.push(Proof { kind, address, name });
+            if let Some(&index) = by_address.get(&address.value) {
+                all[index].proofs.push(Proof { kind, address, name });
             }
         };
         install.site.held_addresses.iter().for_each(|&&address| add(ProofKind::Interface, address, None));
         for record in install.site.records() {
             match (record.address(), record.target()) {
-                (Some(address), _) if !install.is_service_name(&record.name) => {
+                (Some(address), _) if by_address.contains_key(&address) && !install.is_service_name(&record.name) => {
                     add(ProofKind::Record, record.data_span.holding(address), Some(record.name.clone()));
                 }
                 (_, Some(target)) if record.provenance == Provenance::Written => {

@@ -21,9 +21,8 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses)
     let ports = install.cluster.map_or(&[][..], |cluster| &cluster.ports);
     let port = ports.iter().find(|(id, _)| *id == need.id).map_or(need.port, |(_, port)| port.value);
     let name = install.names_of(need.front).min_by_key(|name| !name.need.internal);
-    let of_names = install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
     let mut seen = FxHashSet::default();
-    let addresses = name.into_iter().chain(of_names).flat_map(|name| name.answer.addresses());
+    let addresses = name.into_iter().chain(install.names_for(need)).flat_map(|name| name.answer.addresses());
     let addresses: Vec<Spanned<IpAddr>> = addresses.filter(|address| seen.insert(address.value)).collect();
 
     let name = name.map(|name| name.sample.clone());
@@ -49,8 +48,7 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses)
     let mut routes: Vec<Route<'a>> = install.site.balancers.iter().flat_map(on).collect();
     let mut crossings = Vec::new();
     for route in &mut routes {
-        let names = install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
-        for asked in names.flat_map(|name| name.asked()) {
+        for asked in install.names_for(need).flat_map(|name| name.asked()) {
             let taken = Connection { name: Asked::Name(&asked), ..connection }.through(route.balancer, route.listener);
             let Some(crossing) = own.crossing(install, &taken, &asked, port) else { continue };
             if Some(&asked) == name.as_ref() {

@@ -7,6 +7,7 @@ use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use ipnetwork::IpNetwork;
 use serde::Serialize;
 
 use crate::formats::url::{self, Url};
@@ -136,6 +137,11 @@ impl Display for Host {
             Self::Name(name) => name.fmt(f),
         }
     }
+}
+
+/// The network of this prefix length that holds the address.
+pub fn subnet(address: IpAddr, length: u8) -> Option<IpNetwork> {
+    IpNetwork::new(IpNetwork::new(address, length).ok()?.network(), length).ok()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

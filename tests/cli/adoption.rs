@@ -134,3 +134,15 @@ fn an_entry_of_version_1_accepts_a_finding_whose_secret_it_held_in_the_clear() {
     scratch.write("old.json", serde_json::json!({ "version": 1, "findings": findings }).to_string());
     assert_eq!(scratch.run(&["check", "--baseline", "old.json"]).status, 0);
 }
+
+#[test]
+fn a_baseline_holds_when_another_label_comes_first() {
+    let scratch = Scratch::example("upi-bind");
+    scratch.replace("haproxy/haproxy.cfg", "10.30.0.4:22623", "10.30.0.5:22623");
+    assert_eq!(scratch.run(&["check", "--write-baseline", "accepted.json"]).status, 0);
+    let status = || scratch.run(&["check", "--baseline", "accepted.json"]).status;
+    scratch.replace("accepted.json", "haproxy/haproxy.cfg", "named/acme.test.zone");
+    assert_eq!(status(), 0);
+    scratch.replace("accepted.json", "named/acme.test.zone", "dhcp/dhcpd.conf");
+    assert_eq!(status(), 1);
+}

@@ -30,7 +30,7 @@ pub(super) fn needed(layout: &Layout<'_, '_>, remarks: &mut Vec<String>) -> Vec<
 /// The addresses at which a service is reached.
 pub(super) fn addresses(layout: &Layout<'_, '_>, service: &Service<'_>) -> Vec<Address> {
     let need = service.need;
-    let names = layout.install.names_of(need.front).filter(|name| name.need.internal || !need.internal);
+    let names = layout.install.names_for(need);
     let mut addresses = Vec::new();
     for address in names.flat_map(|name| layout.front(need.front, Some(name))) {
         if !addresses.contains(&address) {

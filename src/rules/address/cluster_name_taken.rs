@@ -54,10 +54,7 @@ fn copied(install: &Install<'_>, other: &Install<'_>, is_declared: impl Fn(&Name
     let mut domains = words.map(|word| base.value.child(word)).filter(|domain| !is_declared(domain));
     let (meant, record) = domains.find_map(|domain| {
         let api = domain.child("api");
-        let record = *[install, other]
-            .into_iter()
-            .find_map(|own| own.dns.addresses(&api).records().first().copied())
-            .as_ref()?;
+        let record = [install, other].into_iter().find_map(|own| own.dns.addresses(&api).records().first().copied())?;
         (record.name == api).then_some((domain, record))
     })?;
     let message = format!("two clusters are called {}, and DNS expects one called {}", name.value, meant.first_label());

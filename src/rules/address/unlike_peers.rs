@@ -10,10 +10,10 @@ use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::grouped;
 use crate::rules::peers::{Compared, Peer, Statement, Suspect};
 use crate::rules::{Check, Checked, Rule};
-use crate::site::Name;
 use crate::site::boot::{BootEntry, Download};
 use crate::site::cluster::Role;
 use crate::site::machine::{Interface, InterfaceKind, Machine};
+use crate::site::{Name, subnet};
 use crate::source::{Span, Spanned};
 
 pub const RULE: Rule = Rule {
@@ -238,10 +238,6 @@ impl Subnets {
         let around = self.prefixes.iter().filter_map(|&prefix| subnet(address, prefix));
         around.filter(|own| self.stated.contains_key(own)).max_by_key(|own| self.stated[own])
     }
-}
-
-fn subnet(address: IpAddr, prefix: u8) -> Option<IpNetwork> {
-    IpNetwork::new(IpNetwork::new(address, prefix).ok()?.network(), prefix).ok()
 }
 
 #[cfg(test)]

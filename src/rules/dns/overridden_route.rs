@@ -2,7 +2,7 @@
 
 use super::prerequisites::has_dns;
 use crate::finding::{Finding, Severity, Subject};
-use crate::infer::{Install, Job, NeededName, Server};
+use crate::infer::{Install, Job, NeededName};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
 use crate::source::spelling::and_list;
@@ -47,10 +47,11 @@ fn overridden(install: &Install<'_>, wildcard: &NeededName<'_>, route: &Name) ->
         .help(format!("{} Remove this record, or give {route} an address record of its own.", wildcard.need.symptom))
     } else {
         let is_usual = |address| {
-            let is_balancer =
-                |server: &&Server<'_>| server.programs.iter().any(|program| program.value == Job::LoadBalancer);
             wildcard.answer.addresses().any(|own| own.value == address)
-                || install.servers.iter().filter(is_balancer).any(|server| server.addresses.contains(&address))
+                || install
+                    .servers
+                    .iter()
+                    .any(|server| server.runs(Job::LoadBalancer) && server.addresses.contains(&address))
         };
         let first = answer.addresses().next().filter(|_| !answer.addresses().any(|own| is_usual(own.value)))?;
         let others = and_list(wildcard.answer.addresses().map(|own| own.value));

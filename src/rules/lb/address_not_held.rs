@@ -38,7 +38,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut misses = Vec::new();
     for service in install.services.iter().filter(|service| !service.routes.is_empty()) {
         findings.extend(only_on_loopback(service));
-        for name in install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal) {
+        for name in install.names_for(service.need) {
             let addresses = name.answer.addresses().filter(|address| install.node_at(address.value).is_none());
             let found = addresses.filter_map(|address| miss(install, &balancers, service, name, address));
             misses.extend(found.map(|miss| (miss.address.value, (service.port, miss))));
@@ -72,7 +72,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 fn is_balancer(server: &Server<'_>) -> bool {
-    server.programs.iter().any(|program| program.value == Job::LoadBalancer) || server.uses.len() > 1
+    server.runs(Job::LoadBalancer) || server.uses.len() > 1
 }
 
 fn bound_address(listener: &Listener) -> Option<IpAddr> {

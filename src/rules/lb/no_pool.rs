@@ -26,7 +26,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut accepted = FxHashMap::default();
     for (service, route) in routes::taken(install)? {
         // A balancer that routes by name may know one of the service's names and not the other.
-        let names = install.names_of(service.need.front).filter(|name| name.need.internal || !service.need.internal);
+        let names = install.names_for(service.need);
         let asked = names
             .filter(|_| !route.frontend.switches.is_empty())
             .flat_map(|name| name.asked().map(move |asked| (name, asked)));
