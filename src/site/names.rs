@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::formats::url::{self, Url};
 
 /// A DNS name in lower case, without the final dot. It need not be a valid host name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Name(Arc<str>);
 
 impl Name {

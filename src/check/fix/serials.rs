@@ -7,7 +7,6 @@ use crate::check::Workspace;
 use crate::dialects;
 use crate::finding::Repair;
 use crate::infer::Install;
-use crate::site::dns::Data;
 use crate::source::{FileId, Span};
 
 /// Drops the candidates whose zone has no serial that can be raised.
@@ -15,8 +14,7 @@ pub(super) fn raise(workspace: &Workspace<'_>, installs: &[Install<'_>], candida
     let (mut heads, mut servers) = (FxHashMap::<FileId, FxHashSet<Span>>::default(), FxHashSet::default());
     let all = installs.iter().flat_map(|install| &install.site.name_servers);
     for server in all.filter(|server| servers.insert(server.span)) {
-        let Data::Zones(views) = &server.data else { continue };
-        for zone in &views.zones {
+        for zone in server.zones().flat_map(|views| &views.zones) {
             for record in zone.records.iter().filter(|record| record.span.file != zone.span.file) {
                 heads.entry(record.span.file).or_default().insert(zone.span);
             }

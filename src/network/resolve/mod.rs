@@ -2,6 +2,8 @@
 
 mod answer;
 mod observed;
+mod reach;
+mod sources;
 mod table;
 mod zones;
 
@@ -9,16 +11,13 @@ use std::net::IpAddr;
 
 pub use self::answer::{Answer, NO_SERVER, Outcome, Question, Refusal};
 use self::observed::Observed;
-use crate::site::dns::{Data, NameServer, RecordType};
+use crate::site::dns::{NameServer, RecordType};
 use crate::site::{Host, Name, Site};
 use crate::source::Span;
 
 /// What one server would answer.
 pub fn ask<'a>(server: &'a NameServer, question: Question<'_>) -> Answer<'a> {
-    let mut answer = match &server.data {
-        Data::Table(table) => table::answer(server, table, question),
-        Data::Zones(views) => zones::answer(server, views, question),
-    };
+    let mut answer = sources::answer(server, question);
     if let (Some(gap), Outcome::Absent(_) | Outcome::Forwarded(_)) = (server.gaps.first(), &answer.outcome) {
         answer.outcome = Outcome::Hidden(gap.clone());
     }
@@ -27,10 +26,8 @@ pub fn ask<'a>(server: &'a NameServer, question: Question<'_>) -> Answer<'a> {
 
 /// What keeps a server from answering `client` about `name`, when asked at `server_address`.
 pub fn refusal(server: &NameServer, server_address: Option<IpAddr>, client: IpAddr, name: &Name) -> Option<Refusal> {
-    match &server.data {
-        Data::Table(table) => table::refusal(table, server_address),
-        Data::Zones(views) => zones::refusal(views, server_address, client, name),
-    }
+    reach::refusal(&server.reach, server_address, client, name)
+        .or_else(|| server.zones().find_map(|views| zones::refusal(views, client, name)))
 }
 
 /// The site's name servers, asked from the nodes' network. What probes saw fills in where they cannot tell.
@@ -83,10 +80,10 @@ impl<'a> Resolver<'a> {
 
     /// A saved answer that a name right below `domain` does not exist, which no wildcard would allow.
     pub fn denial_below(&self, domain: &Name) -> Option<Span> {
-        self.servers.iter().find_map(|server| match &server.data {
-            Data::Zones(views) => zones::denial_below(&views.saved, domain),
-            Data::Table(_) => None,
-        })
+        self.servers
+            .iter()
+            .flat_map(|server| server.zones())
+            .find_map(|views| zones::denial_below(&views.saved, domain))
     }
 
     pub fn pointers(&self, address: IpAddr) -> Answer<'a> {

@@ -2,11 +2,11 @@
 
 use std::net::IpAddr;
 
-use super::answer::{Answer, Outcome, Question, Refusal};
+use super::answer::{Answer, Outcome, Question};
 use crate::site::dns::table::{Generated, Rule, Table};
 use crate::site::dns::{NameServer, Provenance, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
-use crate::source::{Span, spelling};
+use crate::source::Span;
 
 /// Only a loop, which the server refuses anyway, is longer.
 const LONGEST_CHAIN: usize = 255;
@@ -21,6 +21,9 @@ pub(super) fn answer<'a>(server: &'a NameServer, table: &'a Table, question: Que
             _ => return Answer { aliases, outcome: found(vec![alias]) },
         }
         aliases.push(alias);
+        if table.leaves_aliases {
+            return Answer { aliases, outcome: Outcome::Absent(alias.data_span) };
+        }
     }
     let records: Vec<&Record> = table.named(name).filter(|record| is_of_type(record, record_type)).collect();
     // An alias ends the search: its target gets neither a rule's address nor a forwarder's.
@@ -36,28 +39,6 @@ pub(super) fn answer<'a>(server: &'a NameServer, table: &'a Table, question: Que
         _ => found(records),
     };
     Answer { aliases, outcome }
-}
-
-pub(super) fn refusal(table: &Table, server_address: Option<IpAddr>) -> Option<Refusal> {
-    let listening = table.listening.as_ref()?;
-    let (span, setting) = (listening.setting.span, listening.setting.value);
-    let heard_at = if listening.addresses.is_empty() {
-        "loopback".to_owned()
-    } else if server_address.is_some_and(|address| !listening.addresses.contains(&address)) {
-        spelling::and_list(&listening.addresses)
-    } else {
-        return None;
-    };
-    let remedy = match server_address {
-        Some(address) => format!("Add `listen-address={address}`."),
-        None => "Add a `listen-address` on the nodes' network.".to_owned(),
-    };
-    Some(Refusal {
-        span,
-        reason: format!("`{setting}` makes it listen only on {heard_at}"),
-        remedy,
-        is_forwarded: false,
-    })
 }
 
 fn is_of_type(record: &Record, record_type: RecordType) -> bool {
@@ -76,7 +57,7 @@ fn alias_of<'a>(table: &'a Table, name: &Name, in_zone: bool) -> Option<&'a Reco
     if has_data || is_apex { None } else { exact(name).or_else(wildcard) }
 }
 
-fn found(records: Vec<&Record>) -> Outcome<'_> {
+pub(super) fn found(records: Vec<&Record>) -> Outcome<'_> {
     match records.iter().find(|record| matches!(record.data, RecordData::Unknown(_))) {
         Some(record) => hidden(record.data_span, format!("the files do not say where {} leads", record.name)),
         None => Outcome::Found(records),
@@ -111,7 +92,10 @@ fn by_rules<'a>(server: &NameServer, table: &'a Table, name: &Name, record_type:
                 }
                 Rule::Local(span) => local = Some(Outcome::Absent(span)),
                 Rule::Forward(span) => forwarded = forwarded.or(Some(Outcome::Forwarded(span))),
-                Rule::ForwardAsUsual(span) => forwarded = Some(as_usual(table, span)),
+                Rule::ForwardUnlisted(span) if table.named(name).next().is_some() => {
+                    local = Some(Outcome::Absent(span))
+                }
+                Rule::ForwardAsUsual(span) | Rule::ForwardUnlisted(span) => forwarded = Some(as_usual(table, span)),
             }
         }
         // The null address is given only for want of a real one.

@@ -3,14 +3,14 @@
 use std::net::IpAddr;
 
 use super::answer::{Answer, Outcome, Question, Refusal};
-use crate::site::dns::zones::{Access, ListEntry, Listener, Pattern, SavedAnswers, View, Views, Zone};
+use crate::site::dns::reach::Access;
+use crate::site::dns::zones::{SavedAnswers, View, Views, Zone};
 use crate::site::dns::{NameServer, Record, RecordData, RecordType};
-use crate::site::observed::DNS_PORT;
 use crate::site::{Gap, Name};
 use crate::source::Span;
 
 /// A server follows no more aliases than this for one question.
-const LONGEST_CHAIN: usize = 16;
+pub(super) const LONGEST_CHAIN: usize = 16;
 
 enum Step<'a> {
     Done(Outcome<'a>),
@@ -114,14 +114,13 @@ fn step_among<'a>(records: impl Iterator<Item = &'a Record>, record_type: Record
     (!found.is_empty()).then_some(Step::Done(Outcome::Found(found)))
 }
 
-pub(super) fn refusal(views: &Views, server_address: Option<IpAddr>, client: IpAddr, name: &Name) -> Option<Refusal> {
-    not_listening(views, server_address, client).or_else(|| ignored(views, client)).or_else(|| {
-        let mut refusals = views.views_for(Some(client)).map(|view| refusal_in(views, view, client, name));
-        match refusals.next() {
-            Some(first) => first.filter(|_| refusals.all(|other| other.is_some())),
-            None => Some(denied(views.views.first()?.clients.as_ref()?, client)),
-        }
-    })
+/// What keeps a client from the view or zone that holds a name.
+pub(super) fn refusal(views: &Views, client: IpAddr, name: &Name) -> Option<Refusal> {
+    let mut refusals = views.views_for(Some(client)).map(|view| refusal_in(views, view, client, name));
+    match refusals.next() {
+        Some(first) => first.filter(|_| refusals.all(|other| other.is_some())),
+        None => Some(denied(views.views.first()?.clients.as_ref()?, client)),
+    }
 }
 
 fn refusal_in(views: &Views, view: &View, client: IpAddr, name: &Name) -> Option<Refusal> {
@@ -164,59 +163,12 @@ fn shadowing(view: &View, holder: &View, client: IpAddr, name: &Name) -> Option<
     })
 }
 
-fn ignored(views: &Views, client: IpAddr) -> Option<Refusal> {
-    let list = views.ignored_clients.as_ref().filter(|list| list.admits_client(Some(client)) == Some(true))?;
-    let Access { setting, written, span, .. } = list;
-    Some(Refusal {
-        span: *span,
-        reason: format!("`{setting} {written}` drops every question from {client}"),
-        remedy: format!("Take the network of {client} out of `{setting}`."),
-        is_forwarded: false,
-    })
-}
-
 fn denied(access: &Access, client: IpAddr) -> Refusal {
-    let Access { setting, written, span, .. } = access;
+    let Access { setting, span, .. } = access;
     Refusal {
         span: *span,
-        reason: format!("`{setting} {written}` does not admit {client}"),
+        reason: format!("{access} does not admit {client}"),
         remedy: format!("Add the network of {client} to `{setting}`; the first entry that matches decides."),
         is_forwarded: false,
     }
-}
-
-fn not_listening(views: &Views, server_address: Option<IpAddr>, client: IpAddr) -> Option<Refusal> {
-    let is_ipv6 = server_address.unwrap_or(client).is_ipv6();
-    let mut listeners = views.listeners.iter().filter(|listener| listener.is_ipv6 == is_ipv6).peekable();
-    let first: &Listener = listeners.peek()?;
-    let is_on_dns_port = |listener: &Listener| listener.port.is_none_or(|port| port == DNS_PORT);
-    let may_serve = |listener: &Listener| match server_address {
-        Some(address) => listener.addresses.admits_own(address) != Some(false),
-        None => reaches_beyond_loopback(&listener.addresses.list),
-    };
-    if listeners.any(|listener| is_on_dns_port(listener) && may_serve(listener)) {
-        return None;
-    }
-    let Access { setting, written, span, .. } = &first.addresses;
-    let reason = match (first.port, server_address) {
-        (Some(port), _) if port != DNS_PORT => format!("`{setting}` opens port {port}, and clients ask on {DNS_PORT}"),
-        (_, Some(address)) => format!("`{setting} {written}` leaves out {address}"),
-        (_, None) => format!("`{setting} {written}` opens no address but loopback"),
-    };
-    let address = server_address.map_or_else(|| "the server's address".to_owned(), |address| address.to_string());
-    Some(Refusal {
-        span: *span,
-        reason,
-        remedy: format!("Add {address} or `any` to `{setting}`, on port {DNS_PORT}."),
-        is_forwarded: false,
-    })
-}
-
-fn reaches_beyond_loopback(list: &[ListEntry]) -> bool {
-    list.iter().filter(|entry| !entry.denies).any(|entry| match &entry.pattern {
-        Pattern::Network(network) => !network.ip().is_loopback(),
-        Pattern::List(inner) => reaches_beyond_loopback(inner),
-        Pattern::Signed => false,
-        Pattern::Any | Pattern::Itself | Pattern::Attached | Pattern::Unknown => true,
-    })
 }

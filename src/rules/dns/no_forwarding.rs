@@ -1,8 +1,10 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::network::resolve::{self, Question};
 use crate::rules::{Check, Checked, Rule};
+use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::dns::{Data, NameServer};
+use crate::site::dns::{NameServer, RecordType};
 use crate::site::proxy::ProxyScope;
 use crate::source::Span;
 
@@ -37,11 +39,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 fn isolating_setting(server: &NameServer) -> Option<Span> {
-    let setting = match &server.data {
-        Data::Table(table) => table.isolated,
-        Data::Zones(zones) => zones.views.iter().map(|view| view.no_recursion).reduce(Option::and)?,
-    };
-    setting.filter(|_| server.gaps.is_empty())
+    let question = Question { name: &Name::new("quay.io"), record_type: RecordType::A, client: None };
+    let no_recursion = server.zones().flat_map(|zones| &zones.views).map(|view| view.no_recursion).reduce(Option::and);
+    no_recursion.flatten().filter(|_| server.gaps.is_empty()).or_else(|| resolve::ask(server, question).absence())
 }
 
 #[cfg(test)]

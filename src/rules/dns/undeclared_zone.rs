@@ -2,7 +2,6 @@ use crate::finding::{Effect, Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Name;
-use crate::site::dns::Data;
 use crate::site::dns::zones::{Basis, Views, Zone};
 
 pub const RULE: Rule = Rule {
@@ -17,9 +16,8 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let of_basis = |basis: Basis| {
-        install.site.name_servers.iter().filter_map(move |server| match &server.data {
-            Data::Zones(views) if views.basis == basis => Some((server.span, views)),
-            _ => None,
+        install.site.name_servers.iter().flat_map(move |server| {
+            server.zones().filter(move |views| views.basis == basis).map(|views| (server.span, views))
         })
     };
     let is_whole = |views: &Views| !views.zones.is_empty() && views.views.iter().all(|view| view.gap.is_none());

@@ -1,6 +1,8 @@
 //! Name servers and their records.
 
+pub mod reach;
 mod record;
+mod source;
 pub mod table;
 pub mod zones;
 
@@ -9,6 +11,7 @@ use std::net::IpAddr;
 use super::Gap;
 use crate::source::{Span, Spanned};
 pub use record::{Part, Provenance, Record, RecordData, RecordType, Typo};
+pub use source::{Data, Scope, Source};
 
 #[derive(Debug)]
 pub struct NameServer {
@@ -16,21 +19,15 @@ pub struct NameServer {
     pub program: &'static str,
     /// The head of its configuration.
     pub span: Span,
-    pub data: Data,
+    /// In the order in which they are asked. A question that none settles is forwarded.
+    pub sources: Vec<Source>,
+    pub reach: reach::Reach,
     /// The addresses that the files show it to have, loopback aside. It may have others.
     pub addresses: Vec<Spanned<IpAddr>>,
     /// The servers that it asks about everything else.
     pub forwarders: Vec<Spanned<IpAddr>>,
     /// Gaps that could hide any record.
     pub gaps: Vec<Gap>,
-}
-
-#[derive(Debug)]
-pub enum Data {
-    /// Single names and domain-wide rules, in front of a forwarder.
-    Table(table::Table),
-    /// Authoritative zones.
-    Zones(zones::Views),
 }
 
 /// A hosts file that only its own machine reads.
@@ -42,23 +39,29 @@ pub struct PrivateHosts {
 }
 
 impl NameServer {
+    /// A server with one source, which answers everybody.
     pub fn new(program: &'static str, span: Span, data: Data) -> Self {
-        Self { program, span, data, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
+        Self::of(program, span, vec![Source { scope: Scope::default(), data }])
+    }
+
+    pub fn of(program: &'static str, span: Span, sources: Vec<Source>) -> Self {
+        let reach = reach::Reach::default();
+        Self { program, span, sources, reach, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
     }
 
     /// Every record, those with a typo included.
-    pub fn records(&self) -> Box<dyn Iterator<Item = &Record> + '_> {
-        match &self.data {
-            Data::Table(table) => Box::new(table.records()),
-            Data::Zones(views) => Box::new(views.records()),
-        }
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.sources.iter().flat_map(|source| source.data.records())
+    }
+
+    /// The sources that hold zones.
+    pub fn zones(&self) -> impl Iterator<Item = &zones::Views> {
+        self.sources.iter().filter_map(|source| if let Data::Zones(views) = &source.data { Some(views) } else { None })
     }
 
     /// Where a wildcard that belongs beside `sibling` can be written.
     pub fn place_for_wildcard(&self, sibling: &Record) -> Span {
-        match self.data {
-            Data::Table(_) if sibling.span.file != self.span.file => self.span,
-            _ => sibling.span,
-        }
+        let is_in_zone = self.zones().flat_map(zones::Views::records).any(|record| std::ptr::eq(record, sibling));
+        if is_in_zone || sibling.span.file == self.span.file { sibling.span } else { self.span }
     }
 }

@@ -26,8 +26,8 @@ pub struct Table {
     pub keeps_plain_names: Option<Span>,
     /// The setting that leaves the server with no general forwarder.
     pub isolated: Option<Span>,
-    /// Set if the files show every address that it listens on.
-    pub listening: Option<Listening>,
+    /// An alias is sent alone, even if its target is in the table.
+    pub leaves_aliases: bool,
 }
 
 /// The names that a rule covers.
@@ -51,6 +51,8 @@ pub enum Rule {
     Forward(Span),
     /// Ask the general forwarders, whatever a wider rule says.
     ForwardAsUsual(Span),
+    /// The same, but only about names that have no record of any type.
+    ForwardUnlisted(Span),
 }
 
 /// Names that the server makes up from addresses.
@@ -60,14 +62,6 @@ pub struct Generated {
     pub domain: Name,
     pub prefix: String,
     pub addresses: RangeInclusive<IpAddr>,
-}
-
-#[derive(Debug)]
-pub struct Listening {
-    /// The setting that narrows it, and that setting's name.
-    pub setting: Spanned<&'static str>,
-    /// Loopback aside.
-    pub addresses: Vec<IpAddr>,
 }
 
 impl Table {

@@ -1,11 +1,10 @@
 //! A name server that holds whole zones, perhaps different ones for different clients.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 
-use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
+use super::reach::Access;
 use super::{Record, RecordType};
 use crate::site::{Gap, Name};
 use crate::source::{Span, Spanned};
@@ -17,10 +16,6 @@ pub struct Views {
     pub views: Vec<View>,
     /// Each once, however many views serve it.
     pub zones: Vec<Zone>,
-    /// With none for a family, the server listens on all its addresses of that family.
-    pub listeners: Vec<Listener>,
-    /// The clients that get no reply at all.
-    pub ignored_clients: Option<Access>,
     pub saved: SavedAnswers,
     /// Stands for the nodes when a question names no client.
     pub usual_client: Option<IpAddr>,
@@ -58,47 +53,6 @@ pub struct Served {
     /// An index into [`Views::zones`].
     pub zone: usize,
     pub queries: Option<Access>,
-}
-
-#[derive(Debug)]
-pub struct Listener {
-    pub is_ipv6: bool,
-    pub port: Option<u16>,
-    pub addresses: Access,
-}
-
-/// A setting that admits some addresses.
-#[derive(Clone, Debug)]
-pub struct Access {
-    /// Its name, for messages.
-    pub setting: &'static str,
-    /// Its entries as written, for messages.
-    pub written: Arc<str>,
-    pub span: Span,
-    pub list: AddressList,
-}
-
-/// The first entry that matches decides, and an address that none matches is denied.
-pub type AddressList = Arc<[ListEntry]>;
-
-#[derive(Debug)]
-pub struct ListEntry {
-    pub denies: bool,
-    pub pattern: Pattern,
-}
-
-#[derive(Debug)]
-pub enum Pattern {
-    Any,
-    Network(IpNetwork),
-    /// The server's own addresses.
-    Itself,
-    /// The networks to which the server is attached.
-    Attached,
-    /// Requests that are signed with a key, as those of a node never are.
-    Signed,
-    List(AddressList),
-    Unknown,
 }
 
 #[derive(Debug)]
@@ -155,42 +109,6 @@ impl View {
     pub fn zone_for(&self, name: &Name) -> Option<&Served> {
         name.ancestry().chain([""]).find_map(|domain| self.zones.get(domain))
     }
-}
-
-impl Access {
-    /// None if the files cannot tell.
-    pub fn admits_client(&self, client: Option<IpAddr>) -> Option<bool> {
-        admits(&self.list, client, client.is_some_and(|client| client.is_loopback()))
-    }
-
-    /// The same for an address of the server itself.
-    pub fn admits_own(&self, address: IpAddr) -> Option<bool> {
-        admits(&self.list, Some(address), true)
-    }
-}
-
-fn admits(list: &[ListEntry], address: Option<IpAddr>, is_own: bool) -> Option<bool> {
-    let (mut may_admit, mut may_deny) = (false, false);
-    for entry in list {
-        let matches = match &entry.pattern {
-            Pattern::Any => Some(true),
-            Pattern::Network(network) => address.map(|address| network.contains(address)),
-            Pattern::Itself => Some(is_own),
-            Pattern::Attached => is_own.then_some(true),
-            Pattern::Signed => Some(false),
-            // What an inner list denies is only no match for the outer one.
-            Pattern::List(inner) => admits(inner, address, is_own),
-            Pattern::Unknown => None,
-        };
-        match (matches, entry.denies) {
-            (Some(true), true) => return (!may_admit).then_some(false),
-            (Some(true), false) => return (!may_deny).then_some(true),
-            (None, true) => may_deny = true,
-            (None, false) => may_admit = true,
-            (Some(false), _) => {}
-        }
-    }
-    (!may_admit).then_some(false)
 }
 
 impl Zone {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::finding::{Defect, Repair};
 use crate::formats::blocks::{self, Statement, Word};
 use crate::formats::named::{is, refused};
-use crate::site::dns::zones::{Access, AddressList, ListEntry, Pattern};
+use crate::site::dns::reach::{Access, AddressList, ListEntry, Pattern};
 use crate::source::{Sources, limits, placeholder};
 
 /// Lists that name one another can grow exponentially; a larger one is taken as unknown.

@@ -15,7 +15,8 @@ use crate::finding::{Defect, Effect, Merge};
 use crate::formats::blocks::{self, Statement};
 use crate::formats::named::{self, Block, is, refused};
 use crate::formats::programs::Judge;
-use crate::site::dns::zones::{Access, Listener, Pattern, Served, View, Views, Zone};
+use crate::site::dns::reach::{Access, ClientRule, Denial, Listener, Pattern, Reach};
+use crate::site::dns::zones::{Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
 use crate::site::{Gap, Name};
 use crate::source::{File, FileId, Span, Spanned, limits, placeholder};
@@ -33,6 +34,7 @@ struct Config<'s, 'a> {
     options: Body<'s, 'a>,
     document: Document,
     views: Views,
+    reach: Reach,
     loaded: FxHashMap<(FileId, Name), usize>,
     zone_files: Includes,
     /// How many records `$GENERATE` has made from each zone file.
@@ -55,6 +57,7 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
         options: statements.iter().find(|each| is(each.keyword(), "options")).map_or(&[], |options| options.body()),
         document: Document::new(root, NAMED),
         views: Views::default(),
+        reach: Reach::default(),
         loaded: FxHashMap::default(),
         zone_files: Includes::default(),
         generated: FxHashMap::default(),
@@ -67,7 +70,7 @@ pub(super) fn read<'a>(parts: &[&Expanded<'a>], inputs: &Inputs<'a>) -> Document
     config.check_top_level(&statements, parts[0]);
     config.read_views(&statements);
     config.read_listeners();
-    config.views.ignored_clients = config.access("blackhole", &[config.options]);
+    config.reach.clients = config.access("blackhole", &[config.options]).map(blackhole).into_iter().collect();
     // Debian's named.conf includes named.conf.options beside other files.
     let is_complete = parts.len() == 1 && parts[0].is_main() && !root.name().contains("options");
     if config.gap.is_none() && config.fatal.is_none() && config.lists.defect.is_none() {
@@ -303,7 +306,8 @@ impl<'s, 'a> Config<'s, 'a> {
                 let port = statement.words.iter().skip_while(|word| !is(word.text, "port")).nth(1);
                 let port = port.map(|word| word.text).or(default_port).and_then(|port| port.parse().ok());
                 let addresses = self.lists.access(setting, statement);
-                self.views.listeners.push(Listener { is_ipv6, port, addresses });
+                let remedy = format!("Add the server's address or `any` to `{setting}`, on port 53.");
+                self.reach.listeners.push(Listener { is_ipv6: Some(is_ipv6), port, addresses, remedy });
             }
         }
     }
@@ -336,11 +340,18 @@ impl<'s, 'a> Config<'s, 'a> {
         let fatal = self.fatal;
         let gap_of = |defect: &Defect| Gap { span: defect.span(), reason: "named refuses its configuration".into() };
         let gaps = fatal.iter().map(gap_of).collect();
-        let server = NameServer { addresses, forwarders, gaps, ..name_server("BIND", span, self.views) };
+        let server =
+            NameServer { reach: self.reach, addresses, forwarders, gaps, ..name_server("BIND", span, self.views) };
         self.document.facts.defects.extend(fatal.into_iter().chain(self.judge.into_defects()));
         self.document.facts.name_servers.push(server);
         self.document
     }
+}
+
+fn blackhole(list: Access) -> ClientRule {
+    let remedy = |client: IpAddr| format!("Take the network of {client} out of `blackhole`.");
+    let denial = Denial { span: list.span, reason: format!("{list} drops every question from"), remedy };
+    ClientRule { domain: Name::default(), clients: Pattern::List(list.list), denial: Some(denial) }
 }
 
 /// Hints and redirections are kept apart from the zones that are served, so each may share a name with one.

@@ -13,7 +13,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::dnsmasq::{self as syntax, Setting, Statement, Word, address, number, options};
 use crate::formats::programs::{Judge, Version, Versions};
 use crate::site::dhcp::{DhcpServer, Offer, SilencedNames};
-use crate::site::dns::table::Listening;
+use crate::site::dns::reach::{Listener, Reach};
 use crate::site::dns::{Data, NameServer, Provenance};
 use crate::site::{Facts, Gap, Name};
 use crate::source::{File, FileId, Maybe, Sources, Span, Spanned, limits};
@@ -220,15 +220,17 @@ impl<'a> Config<'a> {
             let addresses: Vec<Spanned<IpAddr>> =
                 known.filter(|address| !address.value.is_loopback() && !address.value.is_unspecified()).collect();
             let is_vague = |address: &Maybe<IpAddr>| address.value.is_none_or(|address| address.is_unspecified());
+            let mut reach = Reach::default();
             if gaps.is_empty() && interfaces.is_empty() && !self.listen_addresses.iter().any(is_vague) {
                 let by_address = self.listen_addresses.first().map(|address| address.span.holding("listen-address"));
                 let setting = by_address.or(self.interfaces.first().map(|name| name.span.holding("interface")));
-                let addresses = addresses.iter().map(|address| address.value).collect();
-                table.listening = setting.map(|setting| Listening { setting, addresses });
+                let addresses = addresses.iter().map(|address| address.value);
+                let remedy = "Add a `listen-address` on the nodes' network.";
+                reach.listeners.extend(setting.map(|it| Listener::on(it.value, it.span, addresses, remedy)));
             }
             table.isolated = table.isolated.filter(|_| !has_forwarder);
             let server = NameServer::new("dnsmasq", self.span, Data::Table(table));
-            facts.name_servers.push(NameServer { addresses, forwarders, gaps, ..server });
+            facts.name_servers.push(NameServer { reach, addresses, forwarders, gaps, ..server });
         }
         facts.defects = self.defects;
         facts.defects.extend(self.judge.into_defects());

@@ -15,7 +15,8 @@ use crate::formats::dnsmasq::{Setting, Word};
 use crate::formats::haproxy;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::xml::{self, Node, children};
-use crate::site::dns::table::{CoveredNames, Listening, Rule, Table};
+use crate::site::dns::reach::Listener;
+use crate::site::dns::table::{CoveredNames, Rule, Table};
 use crate::site::dns::{Data, NameServer, RecordData, RecordType, Typo};
 use crate::site::{Flaw, FlawKind, Gap, Name};
 use crate::source::{File, Maybe, Span, placeholder};
@@ -107,9 +108,10 @@ impl<'a> Network<'a, '_> {
         for server in &mut document.facts.name_servers {
             server.program = "libvirt";
             server.addresses.extend(&addresses);
-            if let (Data::Table(table), Some(first)) = (&mut server.data, addresses.first()) {
-                let addresses = server.addresses.iter().map(|address| address.value).collect();
-                table.listening = Some(Listening { setting: first.span.holding("ip"), addresses });
+            if let Some(first) = addresses.first() {
+                let addresses = server.addresses.iter().map(|address| address.value);
+                let remedy = "Give the network an `<ip>` that the nodes can reach.";
+                server.reach.listeners = vec![Listener::on("ip", first.span, addresses, remedy)];
             }
         }
         document
