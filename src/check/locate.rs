@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::line_hash::LineHashes;
 use super::report::{Documentation, LONGEST_SENTENCE};
 use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::dialects;
@@ -24,6 +25,7 @@ pub struct Locator<'l, 'a> {
     installs: &'l [Install<'l>],
     kinds: FxHashMap<FileId, &'static str>,
     hidden: FxHashMap<FileId, Hidden<'a>>,
+    line_hashes: FxHashMap<FileId, LineHashes>,
 }
 
 impl<'l, 'a> Locator<'l, 'a> {
@@ -35,6 +37,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             installs,
             kinds,
             hidden: FxHashMap::default(),
+            line_hashes: FxHashMap::default(),
         }
     }
 
@@ -52,6 +55,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         for &file in &files {
             self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));
         }
+        let line_hash = self.line_hash(labels[0].span);
         let clean = |sentence: &str| {
             words::clipped(
                 files.iter().fold(sentence.to_owned(), |text, file| self.hidden[file].scrub(&text)),
@@ -76,6 +80,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
             anchor: labels.iter().position(|label| label.span == template).unwrap_or_default(),
             fingerprint: String::new(),
+            line_hash,
             documentation: Documentation {
                 severity: rule.severity,
                 summary: rule.summary.to_owned(),
@@ -85,6 +90,12 @@ impl<'l, 'a> Locator<'l, 'a> {
             subjects: finding.subjects,
             proposal,
         }
+    }
+
+    fn line_hash(&mut self, span: Span) -> Option<String> {
+        let file = self.sources.file(span.file);
+        let hashes = self.line_hashes.entry(file.id).or_insert_with(|| LineHashes::of(&self.hidden[&file.id].text()));
+        hashes.at(file.position(file.clamp(span.range()).start).line)
     }
 
     /// The help, which names a pasted character in the marked text, since the eye cannot find it.

@@ -6,6 +6,7 @@ pub mod baseline;
 mod coverage;
 pub mod fix;
 mod fold;
+mod line_hash;
 pub mod locate;
 pub mod merge;
 mod outputs;

@@ -106,6 +106,9 @@ pub struct ReportedFinding {
     pub(super) anchor: usize,
     /// The same from run to run while that line's text is, wherever that line moves.
     pub fingerprint: String,
+    /// GitHub's hash of the primary line, taken after masking.
+    #[serde(skip)]
+    pub line_hash: Option<String>,
     #[serde(skip)]
     pub documentation: Documentation,
     /// An index into the report's sites, whose names need not differ.

@@ -58,7 +58,7 @@ fn result(finding: &ReportedFinding, rule_index: Option<usize>) -> Value {
         "message": { "text": text },
         "locations": [location(0, finding.primary())],
         "relatedLocations": related.map(|(id, label)| location(id, label)).collect::<Vec<_>>(),
-        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint },
+        "partialFingerprints": { "primaryLocationLineHash": finding.line_hash.as_ref().unwrap_or(&finding.fingerprint), "preshift/v1": finding.fingerprint },
     })
 }
 
