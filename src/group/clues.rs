@@ -93,7 +93,8 @@ impl<'a> Clues<'a> {
         let hostnames = hostnames.chain(facts.machines.iter().filter_map(|machine| machine.hostname.as_ref()));
         let labels =
             facts.machines.iter().filter_map(|machine| machine.label.as_ref()).map(|label| label.value.as_str());
-        let subjects = facts.bundles.iter().filter_map(|bundle| bundle.certificates.first()?.common_name.as_deref());
+        let bundles = facts.bundles.iter().chain(&facts.signing_requests);
+        let subjects = bundles.filter_map(|bundle| bundle.certificates.first()?.common_name.as_deref());
         let written = hostnames.filter_map(|name| name.value.as_deref()).chain(labels).chain(subjects).map(Name::new);
         let members = self.member_hosts().filter_map(Host::name).cloned();
         members.chain(search).chain(written)

@@ -71,6 +71,8 @@ facts! {
     mirror_sets: mirror::MirrorSet,
     proxies: proxy::ProxySettings,
     bundles: certificate::Bundle,
+    /// Each holds the certificate that a CA would issue for a request, if it added nothing.
+    signing_requests: certificate::Bundle,
     certificate_references: certificate::Reference,
     keys: certificate::PrivateKey,
 }

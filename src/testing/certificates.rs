@@ -58,8 +58,17 @@ impl Draft {
     }
 
     pub fn self_signed_with(self, algorithm: &'static rcgen::SignatureAlgorithm) -> Issued {
-        let key = KeyPair::generate_for(algorithm).unwrap();
+        self.self_signed_by(KeyPair::generate_for(algorithm).unwrap())
+    }
+
+    pub fn self_signed_by(self, key: KeyPair) -> Issued {
         Issued { certificate: self.0.self_signed(&key).unwrap(), issuer: Issuer::new(self.0, key) }
+    }
+
+    /// A signing request in PEM, and its key.
+    pub fn request(self) -> (String, KeyPair) {
+        let key = KeyPair::generate().unwrap();
+        (self.0.serialize_request(&key).unwrap().pem().unwrap(), key)
     }
 
     pub fn signed_by(self, signer: &Issued) -> Issued {

@@ -13,18 +13,21 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for served in super::purpose::served(install)? {
+    for served in super::purpose::served_or_requested(install)? {
         let leaf = served.leaf;
         let never = served.need.iter().flat_map(|need| &need.never).filter_map(|pattern| install.expand(pattern));
         for name in never.filter(|name| leaf.dns_names.iter().any(|own| own.eq_ignore_ascii_case(&name.value))) {
             findings.push(
                 Finding::warning(
-                    format!("the {} certificate is made for {}", served.purpose, name.value),
+                    format!("{} is made for {}", served.title(), name.value),
                     leaf.span,
                     "it lists that name",
                 )
                 .about([Subject::name(&name.value)])
-                .help("Served under that name, it would cut the nodes off from the API. Reissue it without the name."),
+                .help(format!(
+                    "Served under that name, it would cut the nodes off from the API. {} without the name.",
+                    served.remake()
+                )),
             );
         }
     }

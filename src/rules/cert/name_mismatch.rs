@@ -10,13 +10,14 @@ pub const RULE: Rule = Rule {
     summary: "A certificate's SANs do not cover a name that clients use.",
     explanation: "Clients fail with `x509: certificate is valid for ..., not ...`. A wildcard covers one label, and \
                   an address needs an IP SAN. The purpose comes from what refers to the file, else its name; if it \
-                  is guessed from a similar name, this is a warning.",
+                  is guessed from a similar name, this is a warning. So it is for a signing request (CSR), since a \
+                  CA may add names.",
     follows_from: &[],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for served in super::purpose::served(install)? {
+    for served in super::purpose::served_or_requested(install)? {
         let leaf = served.leaf;
         let missing: Vec<_> = served
             .names
@@ -38,12 +39,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         } else {
             format!("its SANs are {}", spelling::and_list(own))
         };
-        let message = format!("the {} certificate does not cover {names}", served.purpose);
+        let message = format!("{} does not cover {names}", served.title());
         let help = format!(
-            "Clients would fail with `x509: certificate is valid for ...`. Reissue it with a SAN for {names}. A wildcard covers one label, and an address needs an IP SAN."
+            "Clients would fail with `x509: certificate is valid for ...`. {} with a SAN for {names}. A wildcard \
+             covers one label, and an address needs an IP SAN.",
+            served.remake()
         );
         findings.push(
-            Finding::new(Severity::error_if(served.is_sure), message, leaf.span, label)
+            Finding::new(Severity::error_if(served.is_sure && !served.is_request), message, leaf.span, label)
                 .labels(missing.iter().map(|name| (name.span, "clients ask for this")))
                 .about(missing.iter().map(|name| Subject::name(&name.value)).chain([served.subject()]))
                 .help(help),
@@ -56,12 +59,37 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 mod tests {
     use super::RULE;
     use crate::rules::cert::samples::*;
+    use crate::testing::Lab;
 
     #[test]
     fn it_tells_the_fault_from_the_nearest_correct_site() {
         with("apps.crt", leaf(&["*.lab.example.test"])).errs(RULE.id, &["*.apps.lab.example.test"]);
         with("api.crt", leaf(&["*.lab.example.test"])).is_clean();
         with("wiki.crt", leaf(&["wiki.other.test"])).is_clean();
+    }
+
+    #[test]
+    fn a_request_is_judged_before_a_ca_signs_it() {
+        let asking = |path, name| Lab::dnsmasq().write(path, leaf(&[name]).request().0);
+        asking("apps.csr", "*.lab.example.test").warns(RULE.id, &["ingress certificate request", "*.apps.lab"]);
+        asking("apps.csr", "*.apps.lab.example.test").is_clean();
+        asking("wiki.csr", "wiki.other.test").is_clean();
+    }
+
+    #[test]
+    fn a_request_that_was_answered_is_not_judged() {
+        let (request, key) = leaf(&[]).common_name(API).request();
+        let site = || Lab::dnsmasq().write("api.csr", request.as_str());
+        site().warns("cert/name-only-in-cn", &["certificate request"]);
+        site().write("api.crt", leaf(&[API]).self_signed_by(key).pem()).is_clean();
+    }
+
+    #[test]
+    fn a_damaged_request_is_named_and_one_from_windows_is_read() {
+        let (request, _) = leaf(&[API]).request();
+        let with = |text: String| Lab::dnsmasq().write("api.req", text);
+        with(request.replace("CERTIFICATE", "NEW CERTIFICATE").replace('\n', "\r\n")).is_clean();
+        with(request.replacen("\nMI", "\n", 1)).warns("syntax/suspect", &["request in api.req is damaged"]);
     }
 
     #[test]

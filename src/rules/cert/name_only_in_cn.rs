@@ -15,19 +15,21 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    for served in super::purpose::served(install)? {
+    for served in super::purpose::served_or_requested(install)? {
         let leaf = served.leaf;
         let Some(name) = served.names.iter().find(|name| verify::is_only_in_common_name(leaf, &name.value)) else {
             continue;
         };
         let severity = if install.is_release(POLICY.common_name_doubtful).ever() {
-            Severity::error_if(install.is_release(POLICY.common_name_refused).always())
+            Severity::error_if(install.is_release(POLICY.common_name_refused).always() && !served.is_request)
         } else {
             Severity::Note
         };
-        let message = format!("the {} certificate names {} only in its common name", served.purpose, name.value);
-        let help =
-            "Clients would fail with `x509: certificate relies on legacy Common Name field`. Reissue it with a SAN.";
+        let message = format!("{} names {} only in its common name", served.title(), name.value);
+        let help = format!(
+            "Clients would fail with `x509: certificate relies on legacy Common Name field`. {} with a SAN.",
+            served.remake()
+        );
         findings.push(
             Finding::new(severity, message, leaf.span, "it has no subject alternative name (SAN)")
                 .label(name.span, "clients ask for this")

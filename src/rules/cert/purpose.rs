@@ -22,9 +22,21 @@ pub(super) struct Served<'a> {
     pub names: Vec<Spanned<Host>>,
     /// The purpose is more than a guess from a similar name.
     pub is_sure: bool,
+    /// It is only asked for, and the CA may yet add names.
+    pub is_request: bool,
 }
 
 impl Served<'_> {
+    /// What messages call it: "the api certificate".
+    pub fn title(&self) -> String {
+        format!("the {} certificate{}", self.purpose, if self.is_request { " request" } else { "" })
+    }
+
+    /// How to get one that is right.
+    pub fn remake(&self) -> &'static str {
+        if self.is_request { "Before a CA signs it, make the request again" } else { "Reissue it" }
+    }
+
     pub fn subject(&self) -> Subject {
         Subject::Certificate(self.purpose.to_owned())
     }
@@ -55,6 +67,7 @@ pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotCh
                 reference: Some(reference),
                 names,
                 is_sure: true,
+                is_request: false,
             });
         }
         if served.len() == before && !POLICY.own_issuers.iter().any(|part| leaf.issuer_name().contains(part)) {
@@ -62,6 +75,17 @@ pub(super) fn served<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotCh
         }
     }
     Ok(served)
+}
+
+/// The same, with the requests that no certificate of the site has answered yet.
+pub(super) fn served_or_requested<'a>(install: &Install<'a>) -> Result<Vec<Served<'a>>, NotChecked> {
+    let issued = || install.site.bundles.iter().flat_map(|bundle| &bundle.certificates);
+    let open = install.site.signing_requests.iter().filter_map(|&request| {
+        let asked = leaf(request).filter(|asked| issued().all(|certificate| certificate.key != asked.key))?;
+        Some(Served { is_request: true, ..guessed(install, request, asked)? })
+    });
+    let open: Vec<Served<'a>> = open.collect();
+    if open.is_empty() { served(install) } else { Ok(served(install).into_iter().flatten().chain(open).collect()) }
 }
 
 /// The built-in ones, then the team's.
@@ -108,6 +132,7 @@ fn guessed<'a>(install: &Install<'a>, bundle: &'a Bundle, leaf: &'a Certificate)
             reference: None,
             names,
             is_sure: is_named || fits,
+            is_request: false,
         };
         (!served.names.is_empty() && (served.is_sure || is_alike)).then_some(((is_named, fits), served))
     });

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod key;
+mod request;
 #[cfg(test)]
 mod tests;
 mod x509;
@@ -24,6 +25,7 @@ const PRIVATE_KEY: &str = "private-key";
 pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: CERTIFICATE, recognise: recognise_certificate, load: load_certificates, ..Dialect::DEFAULT },
     Dialect { kind: PRIVATE_KEY, recognise: recognise_key, load: load_keys, ..Dialect::DEFAULT },
+    request::DIALECT,
 ];
 
 fn has_ending(head: &FileHead<'_>, endings: &[&str]) -> bool {

@@ -1,10 +1,14 @@
-//! One certificate, from DER to the model.
+//! One certificate or request, from DER to the model.
 
 use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
+use time::PrimitiveDateTime;
 use x509_parser::oid_registry as oid;
-use x509_parser::prelude::{FromDer, GeneralName, GeneralSubtree, ParsedExtension, X509Certificate, X509Name};
+use x509_parser::prelude::{
+    FromDer, GeneralName, GeneralSubtree, ParsedExtension, SubjectPublicKeyInfo, X509Certificate,
+    X509CertificationRequest, X509Name,
+};
 
 use super::key;
 use crate::site::certificate::{Certificate, Subtrees, WeakHash};
@@ -13,17 +17,40 @@ use crate::source::Span;
 /// None unless the bytes are exactly one certificate.
 pub fn from_der(span: Span, der: &[u8]) -> Option<Certificate> {
     let (_, parsed) = X509Certificate::from_der(der).ok().filter(|(rest, _)| rest.is_empty())?;
-    let public = parsed.public_key();
     let mut certificate = Certificate {
-        span,
-        der: der.to_vec(),
         version: parsed.version().0.saturating_add(1),
-        common_name: common_name(parsed.subject()),
         issuer_common_name: common_name(parsed.issuer()),
-        subject: parsed.subject().as_raw().to_vec(),
         issuer: parsed.issuer().as_raw().to_vec(),
         not_before: parsed.validity().not_before.to_datetime(),
         not_after: parsed.validity().not_after.to_datetime(),
+        weak_hash: weak_hash(&parsed.signature_algorithm.algorithm),
+        ..unsigned(span, der, parsed.subject(), parsed.public_key())
+    };
+    parsed.extensions().iter().for_each(|extension| extend(&mut certificate, extension.parsed_extension()));
+    Some(certificate)
+}
+
+/// The certificate that a request asks for. None unless the bytes are exactly one request.
+pub(super) fn requested(span: Span, der: &[u8]) -> Option<Certificate> {
+    let (_, parsed) = X509CertificationRequest::from_der(der).ok().filter(|(rest, _)| rest.is_empty())?;
+    let asked = &parsed.certification_request_info;
+    let mut certificate = unsigned(span, der, &asked.subject, &asked.subject_pki);
+    parsed.requested_extensions().into_iter().flatten().for_each(|extension| extend(&mut certificate, extension));
+    Some(certificate)
+}
+
+/// It has no issuer, no limit in time and no extensions yet.
+fn unsigned(span: Span, der: &[u8], subject: &X509Name<'_>, public: &SubjectPublicKeyInfo<'_>) -> Certificate {
+    Certificate {
+        span,
+        der: der.to_vec(),
+        version: 3,
+        common_name: common_name(subject),
+        issuer_common_name: None,
+        subject: subject.as_raw().to_vec(),
+        issuer: Vec::new(),
+        not_before: PrimitiveDateTime::MIN.assume_utc(),
+        not_after: PrimitiveDateTime::MAX.assume_utc(),
         dns_names: Vec::new(),
         addresses: Vec::new(),
         is_ca: false,
@@ -33,11 +60,9 @@ pub fn from_der(span: Span, der: &[u8]) -> Option<Certificate> {
         client_auth: true,
         permitted: Subtrees::default(),
         excluded: Subtrees::default(),
-        weak_hash: weak_hash(&parsed.signature_algorithm.algorithm),
+        weak_hash: None,
         key: key::public(&public.algorithm.algorithm, &public.subject_public_key.data),
-    };
-    parsed.extensions().iter().for_each(|extension| extend(&mut certificate, extension.parsed_extension()));
-    Some(certificate)
+    }
 }
 
 fn extend(certificate: &mut Certificate, extension: &ParsedExtension<'_>) {
