@@ -7,11 +7,12 @@ use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
 use crate::check::Session;
 use crate::dialects::balancer::haproxy;
+use crate::dialects::dhcp::dhcpd;
 use crate::dialects::dns::{bind, dnsmasq};
 use crate::query::needs::{GivenNode, Requirements, Supplied};
 use crate::report;
 use crate::site::Name;
-use crate::source::{Error, spelling};
+use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -30,8 +31,8 @@ pub struct Arguments {
     /// Where routes are reached; one address for each IP family
     #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
     ingress_address: Vec<IpAddr>,
-    /// A node that the files lack, such as worker=app1=10.0.0.21
-    #[arg(long, value_name = "ROLE=NAME=ADDRESS[,ADDRESS]")]
+    /// A node that the files lack, such as worker=app1=10.0.0.21=52:54:00:00:00:21
+    #[arg(long, value_name = "ROLE=NAME=ADDRESS[,ADDRESS][=MAC]")]
     node: Vec<GivenNode>,
     /// For bind: the forward or reverse zone to print [default: the cluster's domain]
     #[arg(long, value_name = "NAME")]
@@ -53,6 +54,10 @@ enum Format {
     Bind,
     /// The records, for dnsmasq.conf or dnsmasq.d
     Dnsmasq,
+    /// DHCP reservations, for dnsmasq.conf or dnsmasq.d
+    DnsmasqDhcp,
+    /// DHCP reservations, for dhcpd.conf
+    Dhcpd,
     /// A whole haproxy.cfg
     Haproxy,
 }
@@ -69,32 +74,23 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     };
     let grouping = workspace.grouping();
     let sites = Requirements::of_sites(&workspace.installs(&grouping), arguments.site_name.as_deref(), &supplied)?;
-    match (arguments.format, sites.as_slice()) {
-        (Format::Markdown, _) => print(|out| report::needs::markdown(&sites, out)),
-        (Format::Csv, _) => print(|out| report::needs::csv(&sites, out)),
-        (Format::Haproxy, [needs]) if needs.pools.is_empty() => {
-            Err(format!("{} needs no load balancer of yours ({})", needs.site, needs.install).into())
-        }
-        (Format::Haproxy, [needs]) => {
-            print(|out| report::needs::file(needs, '#', &[], &haproxy::write::lines(&needs.pools), out))
-        }
-        (_, [needs]) if needs.records.is_empty() => {
-            Err(format!("there are no records to write for {}. {}", needs.site, needs.remarks.join(" ")).into())
-        }
-        (Format::Dnsmasq, [needs]) => {
-            print(|out| report::needs::file(needs, '#', &[], &dnsmasq::write::lines(&needs.records), out))
-        }
-        (Format::Bind, [needs]) => print_zone(needs, arguments),
-        _ => {
-            let names = spelling::and_list(sites.iter().map(|needs| &needs.site));
-            Err(format!("this format holds one site; choose among {names} with --site, or give its folder").into())
-        }
+    let site = || Requirements::only(&sites);
+    let file =
+        |lines: Vec<String>| site().and_then(|site| print(|out| report::needs::file(site, '#', &[], &lines, out)));
+    match arguments.format {
+        Format::Markdown => print(|out| report::needs::markdown(&sites, out)),
+        Format::Csv => print(|out| report::needs::csv(&sites, out)),
+        Format::Bind => print_zone(site()?, arguments),
+        Format::Dnsmasq => file(dnsmasq::write::lines(site()?.records_to_write()?)),
+        Format::DnsmasqDhcp => file(dnsmasq::write::reservations(site()?.reservations_to_write()?)),
+        Format::Dhcpd => file(dhcpd::write::lines(site()?.reservations_to_write()?)),
+        Format::Haproxy => file(haproxy::write::lines(site()?.pools_to_write()?)),
     }?;
     Ok(Verdict::Passed)
 }
 
 fn print_zone(needs: &Requirements, arguments: &Arguments) -> Result<(), Error> {
-    let zones = bind::write::zones(needs.domain.as_ref(), &needs.records);
+    let zones = bind::write::zones(needs.domain.as_ref(), needs.records_to_write()?);
     let chosen = arguments.zone.as_deref().map(Name::new).or_else(|| zones.first().cloned());
     let chosen = chosen.ok_or("the names have no domain; give one with --zone")?;
     let name_server = arguments.name_server.as_deref().map(Name::new);

@@ -68,6 +68,12 @@ pub enum Party {
     /// With the bootstrap machine, while there is one.
     ControlPlane,
     Routers,
+    RendezvousHost,
+    Bmcs,
+    NameServers,
+    TimeSources,
+    /// The servers of DHCP and TFTP.
+    BootServers,
     /// Machines that the files do not list, in words.
     Other(String),
 }

@@ -21,13 +21,16 @@ struct Table {
     rows: Vec<[String; 5]>,
 }
 
-fn tables(needs: &Requirements) -> [Table; 5] {
+fn tables(needs: &Requirements) -> [Table; 6] {
     let records = needs.records.iter().map(|record| {
         [record.name.clone(), record.kind().into(), String::new(), record.value(), record.purpose.clone()]
     });
     let pointers = needs.records.iter().filter_map(|record| {
         Some([record.pointer()?.to_string(), "PTR".into(), String::new(), record.name.clone(), record.purpose.clone()])
     });
+    let reservations = needs.reservations.iter().filter(|it| it.mac.is_some());
+    let reservations = reservations
+        .map(|it| [it.mac_text(), String::new(), String::new(), it.address.to_string(), it.name.to_string()]);
     let flows =
         needs.flows.iter().map(|it| [&it.from, &it.protocol, &it.ports, &it.to, &it.purpose].map(String::clone));
     let hosts = needs.outside_hosts.iter();
@@ -35,6 +38,7 @@ fn tables(needs: &Requirements) -> [Table; 5] {
     let table = |title, kind, headings, rows| Table { title, kind, headings, rows };
     [
         table("DNS records", "record", ["Name", "Type", "", "Value", "For"], records.chain(pointers).collect()),
+        table("DHCP reservations", "reservation", ["MAC", "", "", "Address", "Host name"], reservations.collect()),
         table(
             "Load balancer pools",
             "pool",

@@ -1,9 +1,9 @@
-//! Records and pools to ask for, from which each dialect writes a whole file.
+//! Records, reservations and pools to ask for, from which each dialect writes a whole file.
 
 use std::fmt::{self, Display};
 use std::net::IpAddr;
 
-use crate::site::Name;
+use crate::site::{Mac, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -33,6 +33,13 @@ pub struct Record {
 pub enum Data {
     Address { address: Address, has_pointer: bool },
     Service { port: u16, target: String },
+}
+
+#[derive(Debug)]
+pub struct Reservation {
+    pub name: Name,
+    pub mac: Option<Mac>,
+    pub address: Address,
 }
 
 #[derive(Debug)]
@@ -136,13 +143,27 @@ impl Record {
             Data::Service { target, .. } => target.as_str(),
         };
         if !is_host_name(host) || !is_host_name(&self.name.replace(['_', '*'], "x")) {
-            Some("INVALID NAME")
+            Some(INVALID_NAME)
         } else {
             self.address().filter(|address| address.known().is_none()).map(|_| PLACEHOLDER)
         }
     }
 }
 
+impl Reservation {
+    /// The MAC, or a placeholder for it.
+    pub fn mac_text(&self) -> String {
+        self.mac.map_or_else(|| format!("<{}-mac>", self.name.first_label()), |mac| mac.to_string())
+    }
+
+    /// Why its line must stay a comment.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        let is_known = self.mac.is_some() && self.address.known().is_some();
+        if is_host_name(&self.name) { (!is_known).then_some(PLACEHOLDER) } else { Some(INVALID_NAME) }
+    }
+}
+
+const INVALID_NAME: &str = "INVALID NAME";
 /// Marks each line that the user must complete.
 pub const PLACEHOLDER: &str = "PLACEHOLDER";
 

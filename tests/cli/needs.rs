@@ -31,15 +31,17 @@ fn has(text: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(text.contains(part), "no {part} in\n{text}"));
 }
 
+#[track_caller]
+fn accepts(name: &str, folder: &Scratch, arguments: &[&str]) {
+    let Some(path) = program(name) else { return };
+    let run = Run::of(Command::new(path).current_dir(folder.path()).args(arguments));
+    assert_eq!(run.status, 0, "{name}: {run:#?}");
+}
+
 /// Writes every format beside the install-config, and has the real programs check each. Gives one site for each
 /// name server.
 fn generated(site: &Scratch, flags: &str) -> [Scratch; 2] {
     let [bind, dnsmasq] = [Scratch::new(), Scratch::new()];
-    let accepts = |name: &str, folder: &Scratch, arguments: &[&str]| {
-        let Some(path) = program(name) else { return };
-        let run = Run::of(Command::new(path).current_dir(folder.path()).args(arguments));
-        assert_eq!(run.status, 0, "{name} {flags}: {run:#?}");
-    };
     let forward = needs(site, &format!("--format bind {flags}"));
     let zones = forward
         .lines()
@@ -128,6 +130,48 @@ fn a_user_provisioned_dual_stack_gets_both_families() {
 }
 
 #[test]
+fn reservations_pass_beside_a_subnet_of_the_users() {
+    let site = bare("upi-bind");
+    let flags: String = UPI
+        .split_whitespace()
+        .map(|word| match word.rsplit_once("=10.30.0.") {
+            Some((_, host)) => format!("{word}=52-54-00-AA-00-{host} "),
+            None => format!("{word} "),
+        })
+        .collect();
+    has(&needs(&site, &flags), &["| 52:54:00:aa:00:31 | 10.30.0.31 | cp1.prod.acme.test |"]);
+    let [bind, dnsmasq] = generated(&site, &flags);
+    let subnet =
+        "subnet 10.30.0.0 netmask 255.255.255.0 { option routers 10.30.0.1; option domain-name-servers 10.30.0.2; }\n";
+    bind.write("dhcpd.conf", subnet.to_owned() + &needs(&site, &format!("--format dhcpd {flags}")));
+    accepts("dhcpd", &bind, &["-t", "-cf", "dhcpd.conf"]);
+    let range = "domain=prod.acme.test\ndhcp-range=10.30.0.0,static\n";
+    let hosts = needs(&site, &format!("--format dnsmasq-dhcp {flags}"));
+    dnsmasq.write("dnsmasq.conf", dnsmasq.read("dnsmasq.conf") + range + &hosts);
+    accepts("dnsmasq", &dnsmasq, &["--test", "--conf-file=dnsmasq.conf"]);
+    for folder in [bind, dnsmasq] {
+        let checked = run(&folder, "check --fail-on warning --require address --format concise");
+        assert_eq!(checked.status, 0, "{checked:#?}");
+    }
+}
+
+#[test]
+fn a_node_without_a_mac_is_a_comment_and_a_static_one_needs_no_reservation() {
+    has(
+        &needs(&bare("upi-bind"), &format!("--format dhcpd {UPI}")),
+        &["# PLACEHOLDER: host cp1.prod.acme.test {", "<cp1-mac>"],
+    );
+    assert!(run(&Scratch::example("upi-static"), "needs --format dhcpd").stderr.contains("no node of"));
+}
+
+#[test]
+fn flows_name_every_address_that_is_known() {
+    has(&needs(&Scratch::example("upi-bind"), ""), &["the name servers (10.30.0.2"]);
+    has(&needs(&Scratch::example("ipi-baremetal"), ""), &["the BMCs (10.62.9.11, ", "6385, 6388"]);
+    has(&needs(&bare("upi-bind"), "--node master=cp1=10.30.0.31"), &[r"\<bootstrap-ipv4\>, 10.30.0.31, "]);
+}
+
+#[test]
 fn what_is_unknown_is_a_comment_that_the_programs_accept() {
     let [bind, dnsmasq] = generated(&bare("upi-bind"), "");
     has(&dnsmasq.read("dnsmasq.conf"), &["# PLACEHOLDER: host-record=api.prod.acme.test,<api-ipv4>"]);
@@ -198,6 +242,8 @@ fn what_cannot_be_printed_is_refused_with_the_reason() {
     for (words, reason) in [
         ("--node worker=a_b=10.0.0.1", "host name"),
         ("--node boss=a=10.0.0.1", "the role is"),
+        ("--node worker=app3=10.30.0.43=52:54", "not a MAC"),
+        ("--node worker=a=10.30.0.43=2:0:0:0:0:1 --node worker=b=10.30.0.44=2:0:0:0:0:1", "both have 02:00"),
         ("--node worker=app3=10.30.0.41", "both have 10.30.0.41"),
         ("--format bind --zone other.test", "none of the records"),
         ("--site other", "there is prod.acme.test"),

@@ -1,14 +1,19 @@
 //! The flows that firewalls must let through, and the hosts outside the cluster that it reaches.
 
-use super::layout::Layout;
+use std::net::IpAddr;
+
+use indexmap::IndexSet;
+
+use super::layout::{Layout, Machine};
 use super::pools;
+use crate::infer::{Install, Job};
 use crate::policy::When;
 use crate::policy::flows::{Condition, FLOWS, Party};
 use crate::policy::needs::Members;
 use crate::site::Host;
-use crate::site::cluster::{Method, Role};
+use crate::site::cluster::{EndpointKind, Method, Role};
 use crate::site::proxy::{ProxyScope, Purpose};
-use crate::site::request::is_host_name;
+use crate::site::request::{Address, is_host_name};
 
 #[derive(Debug)]
 pub struct Flow {
@@ -62,7 +67,7 @@ pub(super) fn flows(layout: &Layout<'_, '_>) -> Vec<Flow> {
         }
         if layout.has_balancer() {
             let members = [need.members_while_installing.as_slice(), &need.members].concat();
-            add("the load balancer".to_owned(), with_addresses(layout, &layout.roles_of(&members)));
+            add(named("the load balancer", balancers(install)), with_addresses(layout, &layout.roles_of(&members)));
         }
     }
     for flow in FLOWS.flows.iter().filter(|flow| layout.holds(&flow.when, &flow.given).ever()) {
@@ -87,29 +92,64 @@ fn qualified(layout: &Layout<'_, '_>, purpose: &str, given: &[Condition]) -> Str
 }
 
 fn describe(layout: &Layout<'_, '_>, party: &Party) -> String {
+    let install = layout.install;
     match party {
         Party::Nodes => {
-            let networks = layout.install.cluster.into_iter().flat_map(|cluster| cluster.stated_machine_networks());
-            match listed(networks.map(|network| network.value)) {
-                networks if networks.is_empty() => "the nodes".to_owned(),
-                networks => format!("the nodes ({networks})"),
+            let networks = install.cluster.into_iter().flat_map(|cluster| cluster.stated_machine_networks());
+            match networks.map(|network| network.value).collect::<Vec<_>>() {
+                networks if networks.is_empty() => named("the nodes", addresses(layout, layout.machines.iter())),
+                networks => named("the nodes", networks),
             }
         }
         Party::ControlPlane => with_addresses(layout, &[Role::Bootstrap, Role::ControlPlane, Role::Arbiter]),
         Party::Routers => with_addresses(layout, &layout.roles_of(&[Members::Router])),
+        Party::RendezvousHost => {
+            let stated = install.site.agent_configs.iter().map(|config| config.root().at("rendezvousIP").address());
+            named("the rendezvous host", stated.filter_map(|address| address.value))
+        }
+        Party::Bmcs => {
+            let endpoints = install.cluster.into_iter().flat_map(|cluster| &cluster.endpoints);
+            let bmcs = endpoints.filter(|endpoint| endpoint.kind == EndpointKind::Bmc);
+            named("the BMCs", bmcs.flat_map(|bmc| install.dns.addresses_of(&bmc.host.value)))
+        }
+        Party::NameServers => named("the name servers", used_as(install, &[Job::NameServer])),
+        Party::TimeSources => {
+            let sources = install.site.time_sources().into_iter().filter_map(|source| source.host.value);
+            named("the time sources", sources.flat_map(|host| install.dns.addresses_of(&host)))
+        }
+        Party::BootServers => named("the DHCP and TFTP servers", used_as(install, &[Job::DhcpServer, Job::BootServer])),
         Party::Other(words) => words.clone(),
     }
 }
 
+/// The addresses at which the files count on these jobs.
+fn used_as(install: &Install<'_>, jobs: &[Job]) -> Vec<IpAddr> {
+    let uses = install.servers.iter().flat_map(|server| &server.uses);
+    uses.filter(|own| jobs.contains(&own.job)).map(|own| own.address.value).collect()
+}
+
+/// A load balancer may reach its members from any of its addresses.
+fn balancers(install: &Install<'_>) -> Vec<IpAddr> {
+    let servers = install.servers.iter().filter(|server| server.runs(Job::LoadBalancer));
+    servers.flat_map(|server| server.addresses.iter().copied()).collect()
+}
+
 fn with_addresses(layout: &Layout<'_, '_>, roles: &[Role]) -> String {
     let present: Vec<Role> = roles.iter().copied().filter(|&role| layout.has(role)).collect();
-    let addresses: Vec<_> = layout.machines_in(roles).flat_map(|machine| layout.addresses_of(machine)).collect();
     let names = listed(if present.is_empty() { roles } else { &present });
-    if addresses.is_empty() || addresses.iter().any(|address| address.known().is_none()) {
-        format!("{names} nodes")
-    } else {
-        format!("{names} nodes ({})", listed(addresses))
-    }
+    named(&format!("{names} nodes"), addresses(layout, layout.machines_in(roles)))
+}
+
+/// Placeholders stand for the rest, unless no address is known at all.
+fn addresses<'m>(layout: &Layout<'_, '_>, machines: impl Iterator<Item = &'m Machine>) -> Vec<Address> {
+    let all: Vec<Address> = machines.flat_map(|machine| layout.addresses_of(machine)).collect();
+    if all.iter().any(|address| address.known().is_some()) { all } else { Vec::new() }
+}
+
+/// The words, with the addresses in brackets if there are any.
+fn named<T: ToString>(words: &str, addresses: impl IntoIterator<Item = T>) -> String {
+    let addresses: IndexSet<String> = addresses.into_iter().map(|address| address.to_string()).collect();
+    if addresses.is_empty() { words.to_owned() } else { format!("{words} ({})", listed(addresses)) }
 }
 
 fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
@@ -123,7 +163,8 @@ pub(super) fn outside_hosts(layout: &Layout<'_, '_>) -> Vec<OutsideHost> {
     let mut add = |host: &Host, port: String, purpose: &str| {
         // What is no name may be a piece of a URL's password.
         let is_sound = host.name().is_none_or(|name| is_host_name(name.trim_start_matches("*.")));
-        let host = OutsideHost { host: host.to_string(), port, purpose: purpose.to_owned() };
+        let addresses = host.name().map(|_| install.dns.addresses_of(host)).unwrap_or_default();
+        let host = OutsideHost { host: named(&host.to_string(), addresses), port, purpose: purpose.to_owned() };
         if is_sound && !hosts.contains(&host) {
             hosts.push(host);
         }

@@ -1,5 +1,6 @@
 //! The machines and addresses of an install: from the flags, else from the files, else placeholders.
 
+use std::fmt::Display;
 use std::net::IpAddr;
 use std::str::FromStr;
 
@@ -11,7 +12,7 @@ use crate::policy::releases::Holds;
 use crate::site::balancer::Bound;
 use crate::site::cluster::{Method, Role, Setting};
 use crate::site::request::{Address, Family, is_host_name};
-use crate::site::{Host, Name};
+use crate::site::{Host, Mac, Name};
 use crate::source::Error;
 
 /// More placeholders than this help nobody, and `replicas` may be any number.
@@ -25,12 +26,13 @@ pub struct Supplied {
     pub nodes: Vec<GivenNode>,
 }
 
-/// `ROLE=NAME=ADDRESS[,ADDRESS]`.
+/// `ROLE=NAME=ADDRESS[,ADDRESS][=MAC]`.
 #[derive(Clone, Debug)]
 pub struct GivenNode {
     role: Role,
     name: Name,
     addresses: Vec<IpAddr>,
+    mac: Option<Mac>,
 }
 
 pub(super) struct Layout<'l, 'a> {
@@ -47,8 +49,17 @@ pub(super) struct Machine {
     pub name: Name,
     pub roles: Vec<Role>,
     addresses: Vec<IpAddr>,
+    pub mac: Option<Mac>,
+    /// It sets its own address, and takes no lease.
+    pub is_static: bool,
     /// No file or flag names it, so its name is ours.
     pub is_unnamed: bool,
+}
+
+impl Machine {
+    fn stand_in(name: Name, role: Role) -> Self {
+        Self { name, roles: vec![role], addresses: Vec::new(), mac: None, is_static: false, is_unnamed: true }
+    }
 }
 
 impl Supplied {
@@ -61,9 +72,12 @@ impl FromStr for GivenNode {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let [role, name, addresses] = text.split('=').collect::<Vec<_>>()[..] else {
-            return Err("write ROLE=NAME=ADDRESS, such as worker=app1=10.0.0.21".into());
+        let (role, name, addresses, mac) = match text.split('=').collect::<Vec<_>>()[..] {
+            [role, name, addresses] => (role, name, addresses, None),
+            [role, name, addresses, mac] => (role, name, addresses, Some(mac)),
+            _ => return Err("write ROLE=NAME=ADDRESS or ROLE=NAME=ADDRESS=MAC, such as worker=app1=10.0.0.21".into()),
         };
+        let mac = mac.map(|mac| mac.parse().map_err(|()| format!("`{}` is not a MAC address", mac.escape_debug())));
         let role = toml::Value::from(role)
             .try_into()
             .map_err(|_| "the role is bootstrap, control-plane (or master), arbiter, worker, infra or etcd")?;
@@ -72,7 +86,8 @@ impl FromStr for GivenNode {
             return Err("a host name has only letters, digits, hyphens and dots".into());
         }
         let address = |text: &str| text.parse().map_err(|_| format!("`{}` is not an address", text.escape_debug()));
-        Ok(Self { role, name, addresses: addresses.split(',').map(address).collect::<Result<_, _>>()? })
+        let addresses = addresses.split(',').map(address).collect::<Result<_, _>>()?;
+        Ok(Self { role, name, addresses, mac: mac.transpose()? })
     }
 }
 
@@ -87,13 +102,21 @@ impl<'l, 'a> Layout<'l, 'a> {
         layout.machines.sort_by_key(|machine| machine.roles[0]);
         for given in &supplied.nodes {
             for address in &given.addresses {
-                let mut holders = layout.machines.iter().filter(|machine| machine.addresses.contains(address));
-                if let (Some(one), Some(other)) = (holders.next(), holders.next()) {
-                    return Err(format!("{} and {} would both have {address}", one.name, other.name).into());
-                }
+                layout.require_one_holder(address, |machine| machine.addresses.contains(address))?;
+            }
+            if let Some(mac) = &given.mac {
+                layout.require_one_holder(mac, |machine| machine.mac == given.mac)?;
             }
         }
         Ok(layout)
+    }
+
+    fn require_one_holder(&self, value: &dyn Display, holds: impl Fn(&&Machine) -> bool) -> Result<(), Error> {
+        let mut holders = self.machines.iter().filter(holds);
+        match (holders.next(), holders.next()) {
+            (Some(one), Some(other)) => Err(format!("{} and {} would both have {value}", one.name, other.name).into()),
+            _ => Ok(()),
+        }
     }
 
     pub fn domain(&self) -> Option<&'l Name> {
@@ -115,18 +138,20 @@ impl<'l, 'a> Layout<'l, 'a> {
         let is_unnamed = Host::new(name).address().is_some();
         let name = if is_unnamed { format!("node-{}", name.replace(['.', ':'], "-")) } else { name.to_owned() };
         let addresses = node.addresses().map(|address| address.value).collect();
-        Machine { name: self.qualified(&name), roles: node.roles.clone(), addresses, is_unnamed }
+        let (mac, is_static) = (node.macs.iter().map(|mac| mac.value).find(|mac| !mac.is_blank()), node.is_static());
+        Machine { name: self.qualified(&name), roles: node.roles.clone(), addresses, mac, is_static, is_unnamed }
     }
 
     /// A given node takes the place of the one with its name, or of a nameless one at its address.
     fn add(&mut self, given: &GivenNode) {
         let name = self.qualified(&given.name);
-        self.machines.retain(|known| {
+        let is_replaced = |known: &mut Machine| {
             let is_at_address = known.addresses.iter().any(|address| given.addresses.contains(address));
-            known.name != name && known.name.first_label() != &*given.name && !(known.is_unnamed && is_at_address)
-        });
-        let addresses = given.addresses.clone();
-        self.machines.push(Machine { name, roles: vec![given.role], addresses, is_unnamed: false });
+            known.name == name || known.name.first_label() == &*given.name || (known.is_unnamed && is_at_address)
+        };
+        let known_mac = self.machines.extract_if(.., is_replaced).fold(None, |mac, known| mac.or(known.mac));
+        let (addresses, mac) = (given.addresses.clone(), given.mac.or(known_mac));
+        self.machines.push(Machine { addresses, mac, is_unnamed: false, ..Machine::stand_in(name, given.role) });
     }
 
     /// Stand-ins for the machines that the replica counts call for.
@@ -151,8 +176,7 @@ impl<'l, 'a> Layout<'l, 'a> {
             let names = (role == Role::Bootstrap).then(|| label.to_owned()).into_iter().chain(numbered);
             let is_free = |name: &Name| self.machines.iter().all(|machine| machine.name != *name);
             let names: Vec<Name> = names.map(|name| self.qualified(&name)).filter(is_free).take(missing).collect();
-            let stand_in = |name| Machine { name, roles: vec![role], addresses: Vec::new(), is_unnamed: true };
-            self.machines.extend(names.into_iter().map(stand_in));
+            self.machines.extend(names.into_iter().map(|name| Machine::stand_in(name, role)));
         }
     }
 

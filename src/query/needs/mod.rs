@@ -4,6 +4,7 @@ mod firewall;
 mod layout;
 mod pools;
 mod records;
+mod reservations;
 
 pub use firewall::{Flow, OutsideHost};
 pub use layout::{GivenNode, Supplied};
@@ -12,7 +13,7 @@ use crate::infer::Install;
 use crate::policy::flows::FLOWS;
 use crate::site::Name;
 use crate::site::cluster::Method;
-use crate::site::request::{Address, Pool, Record};
+use crate::site::request::{Address, Pool, Record, Reservation};
 use crate::source::{Error, spelling};
 use layout::Layout;
 
@@ -23,6 +24,7 @@ pub struct Requirements {
     pub install: String,
     pub domain: Option<Name>,
     pub records: Vec<Record>,
+    pub reservations: Vec<Reservation>,
     /// Empty if the user provides no load balancer.
     pub pools: Vec<Pool>,
     pub flows: Vec<Flow>,
@@ -65,6 +67,7 @@ impl Requirements {
             install: format!("{}, release {}", install.method, install.releases),
             domain: layout.domain().cloned(),
             records,
+            reservations: reservations::needed(&layout),
             pools,
             flows: firewall::flows(&layout),
             outside_hosts: firewall::outside_hosts(&layout),
@@ -72,9 +75,42 @@ impl Requirements {
         })
     }
 
+    /// For a format that holds one site.
+    pub fn only(sites: &[Self]) -> Result<&Self, Error> {
+        let [only] = sites else {
+            let names = spelling::and_list(sites.iter().map(|needs| &needs.site));
+            return Err(
+                format!("this format holds one site; choose among {names} with --site, or give its folder").into()
+            );
+        };
+        Ok(only)
+    }
+
+    pub fn records_to_write(&self) -> Result<&[Record], Error> {
+        unless_empty(
+            &self.records,
+            format!("there are no records to write for {}. {}", self.site, self.remarks.join(" ")),
+        )
+    }
+
+    pub fn reservations_to_write(&self) -> Result<&[Reservation], Error> {
+        unless_empty(
+            &self.reservations,
+            format!("no node of {} takes an IPv4 address from your DHCP server", self.site),
+        )
+    }
+
+    pub fn pools_to_write(&self) -> Result<&[Pool], Error> {
+        unless_empty(&self.pools, format!("{} needs no load balancer of yours ({})", self.site, self.install))
+    }
+
     pub fn has_placeholders(&self) -> bool {
         let members = self.pools.iter().flat_map(|pool| &pool.members).map(|member| &member.address);
         let mut addresses = self.records.iter().filter_map(Record::address).chain(members);
         addresses.any(|address| matches!(address, Address::Unknown { .. }))
     }
+}
+
+fn unless_empty<T>(items: &[T], complaint: String) -> Result<&[T], Error> {
+    if items.is_empty() { Err(complaint.into()) } else { Ok(items) }
 }

@@ -4,6 +4,7 @@ mod scope;
 #[cfg(test)]
 mod tests;
 mod walk;
+pub mod write;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;

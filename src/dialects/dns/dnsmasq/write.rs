@@ -1,9 +1,14 @@
-//! Records as dnsmasq options.
+//! Records and reservations as dnsmasq options.
 
-use crate::site::request::{Data, Record, SRV_PRIORITY, SRV_WEIGHT, unless};
+use crate::site::request::{Data, Record, Reservation, SRV_PRIORITY, SRV_WEIGHT, unless};
 
 pub fn lines(records: &[Record]) -> Vec<String> {
     records.iter().map(|record| unless(record.obstacle(), '#', line(record, records))).collect()
+}
+
+pub fn reservations(reservations: &[Reservation]) -> Vec<String> {
+    let line = |own: &Reservation| format!("dhcp-host={},{},{}", own.mac_text(), own.address, own.name);
+    reservations.iter().map(|own| unless(own.obstacle(), '#', line(own))).collect()
 }
 
 fn line(record: &Record, all: &[Record]) -> String {
