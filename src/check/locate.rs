@@ -149,8 +149,8 @@ impl<'l, 'a> Locator<'l, 'a> {
         let file = self.sources.file(label.span.file);
         let range = file.clamp(label.span.range());
         let (start, end) = (file.position(range.start), file.position(range.end));
-        let line = file.line_at(range.start).span;
-        let mut marks = [range.start.min(line.end()), range.end.min(line.end())];
+        let line = self.hidden[&file.id].quotable(range.start);
+        let mut marks = [range.start, range.end].map(|at| at.clamp(line.start(), line.end()));
         let shown = self.hidden[&file.id].show(line, &mut marks);
         ReportedLabel {
             path: file.path.clone(),

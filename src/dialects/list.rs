@@ -1,6 +1,6 @@
 //! Every dialect.
 
-use super::{Dialect, balancer, boot, cluster, dhcp, dns, host};
+use super::{Dialect, balancer, boot, cluster, dhcp, dns, firewall, host};
 
 /// Of two dialects that recognise a file equally well, the earlier has it.
 const DIALECTS: &[&[Dialect]] = &[
@@ -13,6 +13,7 @@ const DIALECTS: &[&[Dialect]] = &[
     cluster::mirror::DIALECTS,
     boot::ignition::DIALECTS,
     cluster::certificates::DIALECTS,
+    firewall::DIALECTS,
     dns::libvirt_network::DIALECTS,
     host::virtual_machines::DIALECTS,
     balancer::haproxy::DIALECTS,

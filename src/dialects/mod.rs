@@ -7,6 +7,7 @@ pub mod dhcp;
 mod dialect;
 pub mod dns;
 mod document;
+mod firewall;
 pub mod host;
 mod includes;
 mod inputs;

@@ -8,7 +8,7 @@ use super::anchors::{Anchor, Member};
 use super::clues::Clues;
 use super::copies::PassedOver;
 use super::placement::Guess;
-use crate::site::balancer::Bound;
+use crate::site::balancer::{Bound, Listener};
 
 /// Remembers how servers compare, since the same two may meet in a thousand sites.
 #[derive(Default)]
@@ -90,13 +90,18 @@ impl Comparison {
     }
 }
 
+/// A shared device has other applications on the other ports.
+fn is_for_clusters(listener: &Listener) -> bool {
+    listener.port == Some(22623)
+}
+
 fn share_a_socket(a: &Clues<'_>, b: &Clues<'_>) -> bool {
     let listeners = |clues: &Clues<'_>| -> Vec<(u16, Option<_>)> {
         let all = clues
             .facts()
             .balancers
             .iter()
-            .flat_map(|balancer| &balancer.listeners)
+            .flat_map(|balancer| balancer.listeners.iter().filter(|own| !balancer.is_shared || is_for_clusters(own)))
             .filter(|listener| listener.default_pool.is_some());
         all.filter_map(|listener| {
             Some((listener.port?, if let Bound::Only(host) = &listener.address { Some(host.clone()) } else { None }))

@@ -12,20 +12,23 @@ use crate::site::Name;
 use crate::site::balancer::{Member, Pool, Target};
 
 /// The addresses that DNS under the cluster's domain, or the cluster's own hosts, give.
-pub(super) struct OwnAddresses(FxHashSet<IpAddr>);
+pub(super) struct OwnAddresses(pub FxHashSet<IpAddr>);
 
 impl OwnAddresses {
     pub fn of(install: &Install<'_>) -> Self {
-        let Some(domain) = install.domain.as_ref().filter(|_| !install.site.balancers.is_empty()) else {
-            return Self(FxHashSet::default());
-        };
+        if install.site.balancers.is_empty() { Self(FxHashSet::default()) } else { Self::known(install) }
+    }
+
+    /// Even if the site has no balancer yet.
+    pub fn known(install: &Install<'_>) -> Self {
+        let Some(domain) = install.domain.as_ref() else { return Self(FxHashSet::default()) };
         let records = install.site.records().filter(|record| record.name.is_within(&domain.value));
         let statics = install.site.machines.iter().flat_map(|machine| machine.addresses()).map(|own| own.value.ip());
         Self(records.filter_map(|record| record.address()).chain(statics).collect())
     }
 
     /// None if the files cannot tell.
-    fn has(&self, install: &Install<'_>, member: &Member) -> Option<bool> {
+    pub fn has(&self, install: &Install<'_>, member: &Member) -> Option<bool> {
         let host = member.host.value.as_ref()?;
         let addresses = install.dns.addresses_of(host);
         match host.name().zip(install.domain.as_ref()) {

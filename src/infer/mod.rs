@@ -1,5 +1,6 @@
 //! Joins a site's facts into the install that they describe, with the evidence for each conclusion.
 
+mod applications;
 mod crossings;
 mod install;
 mod method;
@@ -47,6 +48,7 @@ impl<'a> Install<'a> {
         let domain = group.domain.as_ref().map(|domain| &domain.value);
         site.own_records = domain.and_then(|domain| partition.records(&site, domain));
         let reservations = partition.reservations(&site, domain);
+        let shared = applications::set_aside(&mut site);
         let (method, method_evidence) = method::infer(group, &site, &terms.stated);
         let (releases, release_evidence) = release::infer(&site, method, terms.stated.release);
         let cluster = site.cluster();
@@ -73,6 +75,7 @@ impl<'a> Install<'a> {
             servers: Vec::new(),
         };
         install.names = names::needed(&install);
+        applications::choose(&mut install, &shared);
         install.services = services::needed(&install);
         // A team's own pools may hold any roles, so they are no evidence of them.
         let further: Vec<_> = install.services.extract_if(.., |service| service.need.is_further).collect();

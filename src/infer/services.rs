@@ -29,12 +29,12 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses)
     let asked = name.as_deref().map_or(Asked::Unknown, Asked::Name);
     let connection =
         Connection { address: addresses.first().map(|first| first.value), port, name: asked, tls: need.tls };
+    let is_reached = |route: &Route<'_>| match &route.listener.address {
+        Bound::Only(host) => install.dns.addresses_of(host).iter().any(|bound| seen.contains(bound)),
+        Bound::Any { .. } | Bound::Unknown => false,
+    };
     let on = |balancer: &&'a Balancer| {
         let mut routes = connection.routes_at(balancer, seen.iter().copied());
-        let is_reached = |route: &Route<'_>| match &route.listener.address {
-            Bound::Only(host) => install.dns.addresses_of(host).iter().any(|bound| seen.contains(bound)),
-            Bound::Any { .. } | Bound::Unknown => false,
-        };
         // A listener on the very address beats a wildcard, which beats one on another address.
         if routes.iter().any(is_reached) {
             routes.retain(is_reached);
@@ -46,6 +46,10 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses)
         routes
     };
     let mut routes: Vec<Route<'a>> = install.site.balancers.iter().flat_map(on).collect();
+    // On a shared device, the same port of another address is another application's.
+    if routes.iter().any(|route| is_reached(route) || !route.balancer.is_shared) {
+        routes.retain(|route| is_reached(route) || !route.balancer.is_shared);
+    }
     let mut crossings = Vec::new();
     for route in &mut routes {
         for asked in install.names_for(need).flat_map(|name| name.asked()) {

@@ -10,6 +10,7 @@ use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
 use super::{Flaw, Gap, Host};
+use crate::finding::Defect;
 use crate::source::{Maybe, Span, Spanned};
 
 #[derive(Debug)]
@@ -24,6 +25,10 @@ pub struct Balancer {
     pub pools: Vec<Pool>,
     /// Gaps that could hide a listener or a pool.
     pub gaps: Vec<Gap>,
+    /// It is one application of a device that serves many, and counts only for a site that it is shown to serve.
+    pub is_shared: bool,
+    /// Those that matter only to a site that it serves.
+    pub defects: Vec<Defect>,
     /// Made at the first question, when the balancer is complete.
     index: OnceLock<Index>,
 }
@@ -44,6 +49,8 @@ pub struct Advice {
     pub listen: &'static str,
     pub choose_pool: &'static str,
     pub pass_through: &'static str,
+    /// Without its full stop.
+    pub leave_tls: &'static str,
     pub check_members: &'static str,
     pub check_over_tls: &'static str,
     /// `{path}` stands for what to ask for.
@@ -60,6 +67,8 @@ pub struct Advice {
 pub struct Listener {
     pub span: Span,
     pub address: Bound,
+    /// Where the address is written, which may be apart from the port.
+    pub address_span: Span,
     /// The first of its ports. None if it is unknown.
     pub port: Option<u16>,
     /// How many more ports follow it, in a range.
@@ -299,6 +308,8 @@ impl Balancer {
             frontends: Vec::new(),
             pools: Vec::new(),
             gaps: Vec::new(),
+            is_shared: false,
+            defects: Vec::new(),
             index: OnceLock::new(),
         }
     }
@@ -364,6 +375,7 @@ impl Listener {
         Self {
             span,
             address,
+            address_span: span,
             port: ports.as_ref().map(|ports| *ports.start()),
             further_ports: ports.map_or(0, |ports| ports.end().saturating_sub(*ports.start())),
             default_pool: if let Some(Target::Pool(index)) = default { Some(index) } else { None },

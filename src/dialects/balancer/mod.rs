@@ -1,9 +1,12 @@
 //! Load balancers, and the addresses that float between them.
 
+pub mod applications;
 pub mod haproxy;
 pub mod keepalived;
 pub mod nginx;
 mod other_products;
+#[cfg(test)]
+pub mod planted;
 
 /// `443` or `80-81`.
 fn port_range(text: &str) -> Option<std::ops::RangeInclusive<u16>> {

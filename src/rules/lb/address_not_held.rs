@@ -115,7 +115,7 @@ fn miss<'i, 'a>(
             bound_address(listener).is_some_and(|bound| bound.is_loopback() || are_neighbours(bound, address.value));
         // A client that has several addresses tries the next.
         let is_proven = is_near && name.answer.records().len() == 1;
-        let instead = (listener.span, format!("port {} is bound on {bound} only", service.port));
+        let instead = (listener.address_span, format!("port {} is bound on {bound} only", service.port));
         return Some(Miss { name, address, is_proven, instead });
     }
     let floating = &install.site.floating_addresses;

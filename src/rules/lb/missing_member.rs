@@ -114,17 +114,21 @@ fn describe(install: &Install<'_>, absence: &Absence, routes: &[&ServiceRoute<'_
     let ports = routes::ports(routes.iter().map(|route| route.service.port));
     let message = format!("{} {} not behind {ports}", spelling::and_list(nodes()), agreeing(absent, "is", "are"));
     let shown = nodes().take(3).map(|node| (node.span, format!("this is {node} ({})", node.role())));
+    let idle = routes.iter().flat_map(|route| route.memberships).filter(|membership| {
+        membership.member.state == MemberState::Disabled && membership.node.is_some_and(|node| absent.contains(&node))
+    });
+    let idle = idle.take(3).map(|membership| (membership.member.span, "this is disabled".to_owned()));
+    let labels = idle.chain(routes.iter().map(|route| route.leads_here(install))).chain(shown);
     let help = match (severity, routes[0].carries_routers()) {
         (Severity::Error, _) => &routes[0].service.need.symptom,
         (_, true) => "A router that runs there would get no traffic, and the console would be unreachable if all did.",
         (_, false) => "The port would go dark whenever the other members restart, as they do during the install.",
     };
     let severity = routes[0].service.holds.severity_for(*severity)?;
-    let finding =
-        routes::labelled(severity, message, routes.iter().map(|route| route.leads_here(install)).chain(shown))?
-            .about(routes.iter().map(|route| route.subject()))
-            .about(nodes().map(|node| Subject::Node(node.name.clone())))
-            .help(help);
+    let finding = routes::labelled(severity, message, labels)?
+        .about(routes.iter().map(|route| route.subject()))
+        .about(nodes().map(|node| Subject::Node(node.name.clone())))
+        .help(help);
     let repairs = routes.iter().flat_map(|route| absent.iter().map(|&index| addition(install, route, index)));
     Some(repairs.filter(|_| severity > Severity::Note).fold(finding, Finding::repair))
 }

@@ -65,7 +65,9 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
             let has = |other: &&Service<'_>| ptr::eq(*other, service) || binds(balancer, other);
             !service.need.internal && install.services.iter().all(|other| has(&other))
         };
-        let is_meant = |balancer| pool_for(balancer, service.port).is_some() || is_twin(balancer);
+        let is_meant = |balancer: &Balancer| {
+            !balancer.is_shared && (pool_for(balancer, service.port).is_some() || is_twin(balancer))
+        };
         return lacking().filter(|&index| is_meant(balancers[index])).collect();
     }
     let is_meant = |balancer| has_sibling(install, balancer, service) || pool_for(balancer, service.port).is_some();

@@ -51,9 +51,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let again = wraps.map(|span| (span, "and begins again here".to_owned()));
             [(span, label.to_owned()), route.leads_here(install)].into_iter().chain(again)
         });
-        let help = format!(
-            "Clients would fail with {symptom}. Remove the setting, so that their connection passes untouched."
-        );
+        let remedy = found[0].route.balancer.advice.leave_tls;
+        let help = format!("Clients would fail with {symptom}. {remedy}, so that their connection passes untouched.");
         findings.extend(routes::labelled(severity, message, labels).map(|finding| finding.help(help)));
     }
     Ok(())

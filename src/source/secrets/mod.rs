@@ -1,5 +1,6 @@
 //! Hiding secrets: those that a reader marked, and those that only look like one.
 
+mod backups;
 mod commands;
 mod echoes;
 pub(super) mod kubernetes;
@@ -42,6 +43,14 @@ impl<'a> Hidden<'a> {
         found.sort_unstable_by_key(|range| (range.start, range.end));
         found.dedup();
         Self { file, ranges: merged(found.clone()), found, echoes: OnceLock::new() }
+    }
+
+    /// What may be quoted around an offset: its line, but of a firewall's backup only one element.
+    pub fn quotable(&self, offset: usize) -> Span {
+        let line = self.file.line_at(offset);
+        let within = offset.saturating_sub(line.span.start()).min(line.text.len());
+        let is_backup = backups::is_backup(&self.file.text);
+        if is_backup { self.file.span_of(backups::element_at(line.text, within)) } else { line.span }
     }
 
     /// The masked text under a span, and where the given offsets of the file lie in it.
@@ -147,6 +156,9 @@ fn in_file(text: &str) -> Vec<Range<usize>> {
     also.extend(found.iter().filter_map(|secret| variable_in(secret)).filter(|name| !names::is_secret_name(name)));
     if also.len() > known {
         values::find(text, Style::File, &also, &mut found);
+    }
+    if backups::is_backup(text) {
+        backups::find(text, &mut found);
     }
     ranges(text, &found)
 }

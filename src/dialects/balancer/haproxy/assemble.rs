@@ -24,6 +24,7 @@ const ADVICE: Advice = Advice {
     listen: "Add a `bind` for it, in a `listen` section or a `frontend`.",
     choose_pool: "Name the pool with `default_backend`; a `backend` of the same name is not linked by itself.",
     pass_through: "Write `mode tcp` in the frontend and in its backend.",
+    leave_tls: "Remove the setting",
     check_members: "Add `check` to each `server` line.",
     check_over_tls: "Add `check-ssl verify none` to each `server` line.",
     check_path: "Write `option httpchk GET {path}`.",

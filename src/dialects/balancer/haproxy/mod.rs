@@ -23,7 +23,7 @@ use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::{Defect, Effect};
 use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition, plain_name};
-use crate::formats::programs::Version;
+use crate::formats::programs::{Version, Versions};
 use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
@@ -88,7 +88,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         });
         configurations[index].push(part);
     }
-    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files, inputs)).collect();
+    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files, inputs.versions)).collect();
     other_products::set_apart(&mut documents, inputs);
     for (document, files) in documents.iter_mut().zip(&configurations) {
         files.iter().filter_map(|file| copies_of.get(&file.id)).flatten().for_each(|copy| pass_over(document, copy));
@@ -107,9 +107,9 @@ fn pass_over(document: &mut Document, copy: &File) {
     document.facts.defects.push(defect.help("From a folder it reads only the files whose names end in `.cfg`."));
 }
 
-fn read(files: &[&File], inputs: &Inputs<'_>) -> Document {
+pub fn read(files: &[&File], versions: &Versions) -> Document {
     let mut document = Document::new(files[0], KIND);
-    let mut complaints = Complaints::new(files, inputs.versions);
+    let mut complaints = Complaints::new(files, versions);
     let mut lines = Vec::new();
     for file in files {
         document.include(file, KIND);

@@ -23,6 +23,7 @@ const ADVICE: Advice = Advice {
     listen: "Add a `server` with a `listen` for it to the `stream` block.",
     choose_pool: "Name an `upstream` with `proxy_pass`.",
     pass_through: "Move the `server` and its `upstream` from `http` to a `stream` block, which passes TCP.",
+    leave_tls: "Remove the setting",
     check_members: "Give each `server` a `max_fails` above 0.",
     check_over_tls: "",
     check_path: "Only NGINX Plus can ask for {path}, with `health_check`.",
