@@ -30,6 +30,7 @@ const DIALECTS: &[&[Dialect]] = &[
     host::snapshot::DIALECTS,
     host::files::DIALECTS,
     host::proxy_variables::DIALECTS,
+    cluster::plan::DIALECTS,
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Dialect> {

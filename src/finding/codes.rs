@@ -15,6 +15,7 @@ const FILES: &[&str] = &[
     include_str!("../../policies/defects/cluster.toml"),
     include_str!("../../policies/defects/dhcp.toml"),
     include_str!("../../policies/defects/dns.toml"),
+    include_str!("../../policies/defects/exports.toml"),
     include_str!("../../policies/defects/host.toml"),
     include_str!("../../policies/defects/hosted.toml"),
     include_str!("../../policies/defects/shell.toml"),

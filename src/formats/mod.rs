@@ -21,6 +21,7 @@ pub mod resolv_conf;
 pub mod schema;
 pub mod shell;
 pub mod sysctl;
+pub mod table;
 pub mod toml;
 pub mod url;
 pub mod values;

@@ -70,7 +70,8 @@ impl<'a> Clues<'a> {
         !(facts.name_servers.is_empty()
             && facts.dhcp_servers.is_empty()
             && facts.balancers.is_empty()
-            && facts.floating_addresses.is_empty())
+            && facts.floating_addresses.is_empty()
+            && facts.plan_rows.is_empty())
     }
 
     /// Whether it does a job that another document of its site may do too.
@@ -97,7 +98,8 @@ impl<'a> Clues<'a> {
         let subjects = bundles.filter_map(|bundle| bundle.certificates.first()?.common_name.as_deref());
         let written = hostnames.filter_map(|name| name.value.as_deref()).chain(labels).chain(subjects).map(Name::new);
         let members = self.member_hosts().filter_map(Host::name).cloned();
-        members.chain(search).chain(written)
+        let planned = facts.plan_rows.iter().filter_map(|row| Some(row.name.as_ref()?.value.clone()));
+        members.chain(search).chain(written).chain(planned)
     }
 
     /// The addresses of the machines that it mentions.
@@ -114,7 +116,8 @@ impl<'a> Clues<'a> {
             let hosts = self.member_hosts().chain(reserved).chain(reached).filter_map(Host::address);
             let all =
                 hosts.chain(self.records().filter_map(Record::address)).chain(statics).chain(floating).chain(vips);
-            all.filter(|address| !address.is_loopback()).collect()
+            let planned = facts.plan_rows.iter().flat_map(|row| &row.addresses).map(|address| address.value);
+            all.chain(planned).filter(|address| !address.is_loopback()).collect()
         })
     }
 

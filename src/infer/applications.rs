@@ -44,7 +44,7 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
     }
     install.site.balancers.retain(|balancer| !balancer.is_shared);
     let fronts = install.names.iter().filter(|name| name.need.leads_to.is_some());
-    let named: FxHashSet<IpAddr> = fronts.flat_map(|name| name.answer.addresses()).map(|own| own.value).collect();
+    let named: FxHashSet<IpAddr> = fronts.flat_map(|name| name.destinations()).map(|own| own.value).collect();
     let mut chosen: Vec<&Balancer> = shared.iter().copied().filter(|own| is_reached(install, own, &named)).collect();
     let own = OwnAddresses::known(install);
     let needs =

@@ -14,6 +14,7 @@ use crate::policy::needs::{Front, Needs, ServiceNeed};
 use crate::policy::releases::{Holds, Releases};
 use crate::settings::Phase;
 use crate::site::cluster::{Cluster, Method, Role};
+use crate::site::plan::{Entrance, PlanRow};
 use crate::site::release::{ReleaseHint, ReleaseRange};
 use crate::site::{Name, Site};
 use crate::source::{Sources, Span, Spanned};
@@ -43,6 +44,10 @@ pub struct Install<'a> {
     pub phase: Option<Phase>,
     /// Each with the name or address that the settings give.
     pub stated_roles: Vec<(String, Spanned<Role>)>,
+    /// The rows of the address plans, without those of other clusters.
+    pub plan: Vec<&'a PlanRow>,
+    /// Where a plan or the user says that the cluster's names should lead.
+    pub stated_addresses: Vec<(Entrance, Spanned<IpAddr>)>,
     pub now: OffsetDateTime,
     pub dns: Resolver<'a>,
     pub needs: Vec<&'a Needs>,

@@ -2,6 +2,7 @@
 
 mod applications;
 mod crossings;
+mod departures;
 mod install;
 mod method;
 mod names;
@@ -10,6 +11,7 @@ mod node;
 mod nodes;
 pub mod overview;
 mod partition;
+mod plan;
 mod release;
 mod server;
 mod servers;
@@ -17,10 +19,11 @@ mod services;
 
 use time::OffsetDateTime;
 
+pub use crate::site::role_words::role_of as role_named;
+pub use departures::Departure;
 pub use install::Install;
 pub use needed::{NeededName, PoolMembership, Service};
 pub use node::{Hostname, HostnameSource, Node, RoleSource};
-pub use nodes::role_named;
 pub use partition::RecordPartition;
 pub use server::{Job, Proof, ProofKind, Server};
 
@@ -65,6 +68,8 @@ impl<'a> Install<'a> {
             method_evidence,
             phase: terms.stated.phase,
             stated_roles: terms.stated.roles,
+            plan: Vec::new(),
+            stated_addresses: Vec::new(),
             now: terms.now,
             dns: Resolver::of(&site),
             site,
@@ -74,6 +79,8 @@ impl<'a> Install<'a> {
             nodes: Vec::new(),
             servers: Vec::new(),
         };
+        install.plan = plan::own_rows(&install);
+        install.stated_addresses = plan::entrances(&install.plan);
         install.names = names::needed(&install);
         applications::choose(&mut install, &shared);
         install.services = services::needed(&install);

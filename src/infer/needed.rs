@@ -24,9 +24,16 @@ pub struct NeededName<'a> {
     pub span: Span,
     /// For a wildcard, the answer for a name that no record could spell out.
     pub answer: Answer<'a>,
+    /// Where a plan or the user says that it should lead.
+    pub stated: Vec<Spanned<IpAddr>>,
 }
 
 impl NeededName<'_> {
+    /// Where it leads; if the files do not show that, where it should.
+    pub fn destinations(&self) -> Vec<Spanned<IpAddr>> {
+        if self.answer.doubt().is_some() { self.stated.clone() } else { self.answer.addresses().collect() }
+    }
+
     /// Every name that the install asks for: this one, or those under the wildcard.
     pub fn asked(&self) -> impl Iterator<Item = Name> {
         let further = self.need.also_asked.iter().filter(|_| self.wildcard).map(|label| self.name.child(label));

@@ -8,6 +8,7 @@ use crate::site::cluster::Role;
 use crate::site::dhcp::{DhcpServer, Options, Reservation};
 use crate::site::dns::Record;
 use crate::site::machine::{Machine, Witness};
+use crate::site::plan::{PlanRow, Purpose};
 use crate::site::{Mac, Name};
 use crate::source::{Span, Spanned};
 
@@ -22,11 +23,13 @@ pub struct Node<'a> {
     pub role_source: Spanned<RoleSource>,
     /// The address by which it is known: the one that it will have, else the one in DNS or a pool.
     pub address: Option<Spanned<IpAddr>>,
-    /// The addresses that it will have: its static ones, else the reserved one.
+    /// The addresses that it will have: its static ones, else the reserved one, else those in the plan.
     pub assigned: Vec<Spanned<IpAddr>>,
     pub macs: Vec<Spanned<Mac>>,
     pub machines: Vec<&'a Machine>,
     pub reservation: Option<(&'a DhcpServer, &'a Reservation)>,
+    /// Its rows in the address plan. They may disagree with every other file.
+    pub plan: Vec<&'a PlanRow>,
     /// The A and AAAA records of its own name. They may disagree with `assigned`.
     pub records: Vec<&'a Record>,
     /// The PTR records of `address`.
@@ -93,6 +96,20 @@ impl<'a> Node<'a> {
         self.machines.iter().copied().find(|machine| machine.witness == witness)
     }
 
+    /// Whether any file but a load balancer's speaks of it.
+    pub fn is_corroborated(&self) -> bool {
+        !self.records.is_empty() || !self.machines.is_empty() || self.reservation.is_some() || !self.plan.is_empty()
+    }
+
+    /// As written: short or in full.
+    pub fn planned_name(&self) -> Option<&'a Spanned<Name>> {
+        self.plan.iter().find_map(|row| row.name.as_ref())
+    }
+
+    pub fn planned_role(&self) -> Option<Spanned<Role>> {
+        self.plan.iter().find_map(|row| if let Purpose::Node(role) = row.purpose { Some(role) } else { None })
+    }
+
     /// Whether a file gives it a static address, known or not.
     pub fn is_static(&self) -> bool {
         self.machines.iter().flat_map(|machine| machine.interfaces()).any(|interface| !interface.addresses.is_empty())
@@ -140,6 +157,7 @@ impl<'a> Node<'a> {
             macs: Vec::new(),
             machines: Vec::new(),
             reservation: None,
+            plan: Vec::new(),
             records: Vec::new(),
             pointers: Outcome::NoServer.into(),
             hostname: Hostname::Unknown,

@@ -22,7 +22,7 @@ fn service<'a>(install: &Install<'a>, need: &'a ServiceNeed, own: &OwnAddresses)
     let port = ports.iter().find(|(id, _)| *id == need.id).map_or(need.port, |(_, port)| port.value);
     let name = install.names_of(need.front).min_by_key(|name| !name.need.internal);
     let mut seen = FxHashSet::default();
-    let addresses = name.into_iter().chain(install.names_for(need)).flat_map(|name| name.answer.addresses());
+    let addresses = name.into_iter().chain(install.names_for(need)).flat_map(|name| name.destinations());
     let addresses: Vec<Spanned<IpAddr>> = addresses.filter(|address| seen.insert(address.value)).collect();
 
     let name = name.map(|name| name.sample.clone());

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::recognise::is_recognised;
 use super::tracked;
+use crate::formats::table::workbook;
 use crate::settings::Patterns;
 use crate::source::files::{Entry, FileSystem, Kind};
 use crate::source::folders::machine_folder;
@@ -61,6 +62,10 @@ pub fn read_all<'a>(
         if matches!(unread, Some(Unread::Failed(_))) && files.is(path.as_ref(), Kind::Folder) {
             path.push('/');
         }
+        if unread.is_none() && workbook::is_named(&path) && (bytes.starts_with(b"PK") || Encoding::is_binary(&bytes)) {
+            let workbook::Converted { text, sheets, failure } = workbook::convert(&bytes);
+            return sources.add_workbook(path, text, sheets, failure.map(Unread::Unconverted));
+        }
         let is_tracked = tracked.contains(&path);
         sources.add_from_disk(path, bytes, unread, is_tracked)
     };
@@ -78,7 +83,7 @@ pub fn read_named<'a>(files: &dyn FileSystem, sources: &'a Sources, path: &Path)
             }
             (_, Some(Unread::Failed(error))) => error.kind().to_string(),
             (_, Some(Unread::Oversized)) => format!("it is larger than {} MiB", limits::FILE_BYTES >> 20),
-            (_, None | Some(Unread::LinkedOutside)) => "it is not text".to_owned(),
+            (_, None | Some(Unread::LinkedOutside | Unread::Unconverted(_))) => "it is not text".to_owned(),
         },
     };
     Err(Error::cannot("read", path, why))
@@ -146,13 +151,16 @@ fn is_walked(path: &str, top: &str, excluded: &Patterns) -> bool {
 fn read_wanted(files: &dyn FileSystem, found: Vec<Found>) -> Vec<(String, Content)> {
     let head = |found: &Found| match found.way {
         Way::Named => read(files, &found.on_disk, limits::FILE_BYTES),
+        Way::Walked if workbook::is_named(&found.path) => read(files, &found.on_disk, limits::FILE_BYTES),
         Way::Walked => read(files, &found.on_disk, limits::UNRELATED_BYTES),
         Way::LinkedOutside => (Vec::new(), Some(Unread::LinkedOutside)),
     };
     let mut contents: Vec<Option<Content>> = found.par_iter().map(head).map(Some).collect();
     for (index, found) in found.iter().enumerate() {
         if let Some((opening, Some(Unread::Oversized))) = &contents[index] {
-            let is_wanted = opens_like_input(&found.path, opening) || is_mentioned(&found.path, &contents);
+            let is_wanted = workbook::is_named(&found.path)
+                || opens_like_input(&found.path, opening)
+                || is_mentioned(&found.path, &contents);
             contents[index] = is_wanted.then(|| read(files, &found.on_disk, limits::FILE_BYTES));
         }
     }
@@ -193,7 +201,7 @@ fn read(files: &dyn FileSystem, path: &Path, most: u64) -> Content {
         file.by_ref().take(size.min(DER_BYTES)).read_to_end(&mut bytes)?;
         if size <= DER_BYTES {
             return Ok((bytes, None));
-        } else if Encoding::is_binary(&bytes) {
+        } else if Encoding::is_binary(&bytes) && !workbook::is_named(&path.to_string_lossy()) {
             // Enough to tell what it is.
             bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or_default() + 16);
             return Ok((bytes, None));

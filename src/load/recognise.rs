@@ -7,7 +7,7 @@ use crate::dialects::{Dialect, Document, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::source::obstacle::{self, Obstacle};
-use crate::source::{File, Sources, Unread, limits};
+use crate::source::{File, Sources, Unconverted, Unread, limits};
 
 pub(super) enum Recognised {
     /// Empty for an unrelated file.
@@ -124,6 +124,20 @@ fn unread_defect(file: &File, unread: &Unread) -> Defect {
                 format!("{} is a link to a file outside the given paths or to none, and is not read", file.name());
             Defect::of("file/linked-outside", message, file.first_line(), NOT_CHECKED)
                 .help("Name the link or its target as a path too, or check a folder that holds both.")
+        }
+        Unread::Unconverted(Unconverted::PastLimit(what, limit)) => Defect::over_limit(what, *limit, file.first_line())
+            .help("Nothing in the workbook was checked. Delete what is not needed, or save the sheet as CSV."),
+        Unread::Unconverted(Unconverted::Damaged(how)) => Defect::of(
+            "file/unreadable",
+            format!("{} cannot be read: {how}", file.path),
+            file.first_line(),
+            NOT_CHECKED,
+        )
+        .help("Save the workbook again, or save the sheet as CSV."),
+        Unread::Unconverted(Unconverted::OtherFormat) => {
+            let message = format!("{} has a password, or is in a format that is not read", file.name());
+            Defect::of("file/other-workbook", message, file.first_line(), NOT_CHECKED)
+                .help("Save it as .xlsx without a password, or save the sheet as CSV.")
         }
         Unread::Failed(error) => {
             let message = format!("{} cannot be read: {}", file.path, error.kind());

@@ -172,6 +172,9 @@ fn closed(file: &File, is_mentioned: &impl Fn(&str) -> bool) -> Option<UnreadFil
             let weight = if is_own { Weight::Listed } else { Weight::IfNamed };
             (format!("it cannot be read: {}", error.kind()), if is_folder { Weight::Plain } else { weight })
         }
+        (Some(source::Unread::Unconverted(_)), _) => {
+            ("it is a workbook that is damaged, too large, or in another format".to_owned(), Weight::IfNamed)
+        }
         (_, Some(Obstacle::Encrypted(tool))) => {
             let name = file.name().to_ascii_lowercase();
             let is_secret =

@@ -77,6 +77,9 @@ pub(super) fn machine_row(machine: &MachineOverview) -> [String; 4] {
 
 fn name_row(name: &NameOverview) -> [String; 3] {
     let leads_to = if name.addresses.is_empty() { name.status.to_owned() } else { joined(&name.addresses) };
+    let is_news = !name.stated_addresses.is_empty() && name.stated_addresses != name.addresses;
+    let stated = format!("should be {}", joined(&name.stated_addresses));
+    let leads_to = with_source(Some(leads_to), is_news.then_some(&stated));
     [name.name.clone(), leads_to, name.at.clone().unwrap_or_default()]
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::observed::{Clock, Lookup, Observation, Visit};
 use super::{
     agent, balancer, boot, certificate, cluster, dhcp, dns, fleet, ignition, install_config, inventory, machine,
-    manifest, mirror, openshift_ansible, proxy, release, system,
+    manifest, mirror, openshift_ansible, plan, proxy, release, system,
 };
 use crate::finding::Defect;
 use crate::source::Spanned;
@@ -55,6 +55,7 @@ facts! {
     balancers: balancer::Balancer,
     floating_addresses: balancer::FloatingAddress,
     machines: machine::Machine,
+    plan_rows: plan::PlanRow,
     /// Those of some machine, whichever it is.
     held_addresses: Spanned<IpAddr>,
     systems: system::System,

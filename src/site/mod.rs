@@ -21,9 +21,11 @@ pub mod mirror;
 mod names;
 pub mod observed;
 pub mod openshift_ansible;
+pub mod plan;
 pub mod proxy;
 pub mod release;
 pub mod request;
+pub mod role_words;
 pub mod system;
 pub mod time_sources;
 

@@ -19,6 +19,8 @@ pub struct File {
     pub has_bare_returns: bool,
     /// Why the text is not the whole file.
     pub unread: Option<Unread>,
+    /// Those of a workbook, whose text is its cells as CSV. Empty for any other file.
+    pub sheets: Vec<Sheet>,
     /// Git tracks it.
     pub is_tracked: bool,
     /// Where the text came from, if it is not a file on disk.
@@ -35,6 +37,25 @@ pub enum Unread {
     /// It is a link to a file outside the given paths, or to none.
     LinkedOutside,
     Failed(std::io::Error),
+    Unconverted(Unconverted),
+}
+
+/// Why a workbook was not turned into text, or only in part.
+#[derive(Debug)]
+pub enum Unconverted {
+    /// It has more of these, in the plural, than this many.
+    PastLimit(String, usize),
+    /// A clause that says how.
+    Damaged(String),
+    /// It is not in the format of `.xlsx`, or has a password.
+    OtherFormat,
+}
+
+#[derive(Debug)]
+pub struct Sheet {
+    pub name: String,
+    /// Its part of the text.
+    pub range: Range<usize>,
 }
 
 /// Lines and columns count characters from 1.
@@ -142,7 +163,7 @@ impl File {
 
     /// The bytes to save once these edits, which are in order, are made. None if that cannot be done faithfully.
     pub fn spliced(&self, edits: &[(Range<usize>, &str)]) -> Option<Vec<u8>> {
-        self.encoding.splice(&self.text, &self.bytes, edits).filter(|_| self.origin.is_none())
+        self.encoding.splice(&self.text, &self.bytes, edits).filter(|_| self.origin.is_none() && self.sheets.is_empty())
     }
 
     /// Keeps this part of the file out of every output.

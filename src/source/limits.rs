@@ -24,6 +24,11 @@ pub const INVENTORY_ENTRIES: usize = 100_000;
 pub const ALIAS_NODES: usize = 250_000;
 /// Entries that ranges (`$GENERATE`, host ranges, `server-template`) may expand to in one file.
 pub const GENERATED_ENTRIES: usize = 131_072;
+/// Rows of one sheet, in a workbook or an address plan.
+pub const TABLE_ROWS: usize = 100_000;
+pub const TABLE_COLUMNS: usize = 1_000;
+/// Visible sheets of one workbook.
+pub const SHEETS: usize = 100;
 /// Times that each templating engine may be given what the others wrote.
 pub const EXPANSION_ROUNDS: usize = 8;
 /// Defects reported for one file; a file with more is not of the format at all.

@@ -21,7 +21,7 @@ pub mod words;
 
 pub use decode::Encoding;
 pub use error::Error;
-pub use file::{File, Unread};
+pub use file::{File, Sheet, Unconverted, Unread};
 pub use origin::{Hole, Origin, Segment, Variant};
 pub use span::{FileId, Maybe, Span, Spanned};
 pub use store::Sources;

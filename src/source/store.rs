@@ -3,7 +3,7 @@
 use std::sync::{Mutex, OnceLock};
 
 use super::decode::{Decoded, decode, mend_returns};
-use super::{Encoding, Error, File, FileId, Origin, Span, Unread};
+use super::{Encoding, Error, File, FileId, Origin, Sheet, Span, Unread};
 
 /// Grows through a shared reference, so that readers can add texts while they run side by side.
 #[derive(Debug, Default)]
@@ -39,6 +39,10 @@ impl Sources {
         let Decoded { mut text, encoding, bytes } = decode(bytes);
         let has_bare_returns = mend_returns(&mut text);
         self.push(|id| File { bytes, encoding, has_bare_returns, unread, is_tracked, ..plain(id, path, text) })
+    }
+
+    pub fn add_workbook(&self, path: String, text: String, sheets: Vec<Sheet>, unread: Option<Unread>) -> &File {
+        self.push(|id| File { sheets, unread, ..plain(id, path, text) })
     }
 
     /// Adds a text made from another. It goes by the path of the file that it came from.
@@ -111,6 +115,7 @@ fn plain(id: FileId, path: String, text: String) -> File {
         encoding: Encoding::Utf8,
         has_bare_returns: false,
         unread: None,
+        sheets: Vec::new(),
         is_tracked: false,
         origin: None,
         hubs: OnceLock::new(),

@@ -4,6 +4,7 @@ pub mod certificates;
 mod files;
 mod network;
 mod repairs;
+pub mod workbook;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -13,4 +13,5 @@ pub mod manifests;
 pub mod mirror;
 pub mod nodes_config;
 pub mod openshift_ansible;
+pub mod plan;
 pub mod pull_secret;

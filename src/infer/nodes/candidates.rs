@@ -5,12 +5,11 @@ use std::net::IpAddr;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::role_words;
 use crate::infer::Node;
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
 use crate::site::machine::Witness;
-use crate::site::{Mac, Name};
+use crate::site::{Mac, Name, role_words};
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -37,7 +36,7 @@ pub(super) struct MembershipOf {
 impl Candidate<'_> {
     /// Whether only load balancers speak of it.
     pub fn is_only_a_member(&self) -> bool {
-        self.node.machines.is_empty() && self.node.reservation.is_none() && self.node.records.is_empty()
+        !self.node.is_corroborated()
     }
 
     /// Whether it has no address, no reservation, and no other kind of witness.
@@ -45,6 +44,7 @@ impl Candidate<'_> {
         let node = &self.node;
         node.address.is_none()
             && node.reservation.is_none()
+            && node.plan.is_empty()
             && node.machines.iter().all(|machine| machine.witness == witness)
     }
 

@@ -5,14 +5,13 @@ use std::net::IpAddr;
 use rustc_hash::FxHashMap;
 
 use super::candidates::Candidate;
-use super::role_words;
 use crate::infer::{Install, RoleSource, Service};
 use crate::network::neighbours::are_neighbours;
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Method, Role};
 use crate::site::machine::Witness;
-use crate::site::{Host, Name};
+use crate::site::{Host, Name, role_words};
 use crate::source::Spanned;
 
 const USUAL_CONTROL_PLANE: usize = 3;
@@ -37,6 +36,7 @@ pub(super) fn assign<'a>(candidates: &mut [Candidate<'a>], install: &Install<'a>
     if matches!(install.method, Method::OpenshiftAnsible | Method::Cloud) && install.cluster.is_some() {
         return;
     }
+    finder.by_plan();
     finder.by_evidence();
     finder.match_bare_boot_entries();
     finder.fill_listed_hosts();
@@ -99,6 +99,27 @@ impl RoleFinder<'_, '_> {
 
     fn has_bootstrap_machine(&self) -> bool {
         matches!(self.install.method, Method::Upi | Method::Ipi)
+    }
+
+    fn by_plan(&mut self) {
+        let site = &self.install.site;
+        let is_only_a_plan = site.balancers.is_empty() && site.name_servers.is_empty();
+        let has_bootstrap = self.has_bootstrap_machine();
+        for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
+            let Some(role) = candidate.node.planned_role() else { continue };
+            let is_router = candidate.live_memberships(Front::Ingress).next().is_some();
+            let fits = match role.value {
+                Role::Bootstrap => has_bootstrap,
+                Role::ControlPlane => self.install.method != Method::Hosted,
+                // People also call the servers around a cluster its infrastructure.
+                Role::Infra => is_router || (site.balancers.is_empty() && named_role(candidate).is_some()),
+                _ => true,
+            };
+            // A row whose address is still open is no reason to miss the machine in the other files.
+            if fits && (candidate.node.address.is_some() || !candidate.node.machines.is_empty() || is_only_a_plan) {
+                conclude(candidate, role.value, role.span.holding(RoleSource::Declared));
+            }
+        }
     }
 
     fn by_evidence(&mut self) {

@@ -107,6 +107,9 @@ pub struct NameOverview {
     /// `answer`, `none` or `unknown`.
     pub status: &'static str,
     pub addresses: Vec<IpAddr>,
+    /// Where a plan or the user says that it should lead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stated_addresses: Vec<IpAddr>,
     pub at: Option<String>,
 }
 
@@ -282,7 +285,9 @@ impl NameOverview {
             _ => ("unknown", None),
         };
         let addresses = name.answer.addresses().map(|address| address.value).collect();
-        Self { name: name.to_string(), status, addresses, at: span.map(|span| install.sources.place(span)) }
+        let stated_addresses = name.stated.iter().map(|address| address.value).collect();
+        let at = span.or(name.stated.first().map(|address| address.span)).map(|span| install.sources.place(span));
+        Self { name: name.to_string(), status, addresses, stated_addresses, at }
     }
 }
 

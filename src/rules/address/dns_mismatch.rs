@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
 
-use super::prerequisites::require_addressing;
+use super::prerequisites::require_addresses;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Hostname, HostnameSource, Install, Node};
 use crate::rules::{Check, Checked, Rule, reasons};
@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     id: "address/dns-mismatch",
     severity: Severity::Error,
     summary: "A node will have another address than the one that its name resolves to.",
-    explanation: "Its static address or DHCP reservation differs from its record, so the load balancer and the \
-        other nodes connect to nothing, or to another machine. Correct whichever of the two is stale. A \
+    explanation: "Its static address, its DHCP reservation or its row in the address plan differs from its record, so \
+        the load balancer and the other nodes connect to nothing, or to another machine. Correct whichever of the two is stale. A \
         further record beside the right one is a warning.",
     follows_from: &["dns/duplicate-hostname", "address/duplicate", "address/unusable-reservation"],
     check: Check::Site(check),
@@ -31,7 +31,7 @@ struct Mismatch<'i, 'a> {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    require_addressing(install)?;
+    require_addresses(install)?;
     if !install.dns.has_servers() && !install.nodes.is_empty() {
         return Err(reasons::NO_DNS.into());
     }
@@ -96,7 +96,10 @@ fn mismatch<'i, 'a>(install: &Install<'a>, node: &'i Node<'a>) -> Option<Mismatc
             Hostname::Known { name, source: HostnameSource::Configured | HostnameSource::Dhcp } => {
                 Name::new(&name.value)
             }
-            _ => node.machines.iter().find_map(|machine| machine.reached_as.as_ref()?.value.name())?.clone(),
+            _ => {
+                let reached_as = node.machines.iter().find_map(|machine| machine.reached_as.as_ref()?.value.name());
+                reached_as.or(node.planned_name().map(|name| &name.value))?.clone()
+            }
         };
         let name = if name.parent().is_some() { name } else { install.domain.as_ref()?.value.child(&name) };
         differing(install.dns.addresses(&name).records()).filter(|mismatch| mismatch.record.name == name)

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashSet;
 
-use super::prerequisites::require_addressing;
+use super::prerequisites::require_addresses;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node, role_named};
 use crate::rules::grouped::grouped;
@@ -41,10 +41,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     findings.extend(install.nodes.iter().filter_map(|node| twin_records(node).or_else(|| two_roles(install, node))));
-    require_addressing(install)
+    require_addresses(install)
 }
 
-/// The routers and the other reserved machines that have a node's address.
+/// The routers and the other reserved or planned machines that have a node's address.
 fn other_claims<'h>(
     install: &Install<'_>,
     holders: impl Fn(IpAddr) -> &'h [(Span, &'h Node<'h>)],
@@ -64,7 +64,14 @@ fn other_claims<'h>(
     let mut seen = FxHashSet::default();
     let routers = install.nodes.iter().filter_map(Node::lease_options).flat_map(|options| options.routers.addresses());
     let routers = routers.filter(|router| !holders(router.value).is_empty() && seen.insert(router.value));
-    let claims = machines.chain(routers.map(|router| (router, "the router".to_owned())));
+    let planned: FxHashSet<Span> = install.nodes.iter().flat_map(|node| &node.plan).map(|row| row.span).collect();
+    let rows = install.plan.iter().filter(|row| row.entrances().is_empty() && !planned.contains(&row.span));
+    let rows = rows.filter_map(|row| {
+        let (address, name) = (*row.addresses.first()?, row.label()?);
+        let is_another = |(_, node): &(Span, &Node<'_>)| node.plan.first().is_some_and(|own| own.label() != Some(name));
+        holders(address.value).iter().any(is_another).then(|| (address, name.to_owned()))
+    });
+    let claims = machines.chain(rows).chain(routers.map(|router| (router, "the router".to_owned())));
     claims.map(|(address, by)| (address.value, Claim { span: address.span, by, is_node: false })).collect()
 }
 

@@ -1,13 +1,16 @@
 use crate::finding::{Finding, Severity};
-use crate::infer::Install;
+use crate::infer::{Departure, Install, Node};
+use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
+use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
     id: "address/lease-mismatch",
     severity: Severity::Warning,
-    summary: "A node's static address differs from its DHCP reservation.",
+    summary: "A node's static address, its DHCP reservation and its row in the address plan do not agree.",
     explanation: "The machine has one address while it boots from the network and another afterwards, so one of \
-        the two is probably stale. Make them agree, or drop the reservation.",
+        the two is probably stale. Make them agree, or drop the reservation. A plan is also compared in \
+        the gateway, name servers, prefix length and role that it gives.",
     follows_from: &["address/dns-mismatch", "address/duplicate"],
     check: Check::Site(check),
 };
@@ -32,7 +35,22 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             );
         }
     }
+    let departures = install.present_nodes().flat_map(|node| node.departures().into_iter().map(move |own| (node, own)));
+    let alike =
+        departures.map(|(node, own)| ((own.what, own.planned.value.clone(), own.actual.value.clone()), (node, own)));
+    findings.extend(grouped(alike).values().map(|departed| unlike_plan(departed)));
     Ok(())
+}
+
+/// All the nodes depart from the plan in the same way.
+pub(super) fn unlike_plan(departed: &[(&Node<'_>, Departure)]) -> Finding {
+    let Departure { what, planned, actual } = &departed[0].1;
+    let nodes = spelling::and_list(departed.iter().map(|(node, _)| node));
+    let has = agreeing(departed, "has", "have");
+    let message = format!("{nodes} {has} the {what} {}, but the plan says {}", actual.value, planned.value);
+    Finding::warning(message, planned.span, format!("the plan says {}", planned.value))
+        .labels(departed.iter().map(|(_, own)| (own.actual.span, format!("this says {}", actual.value))))
+        .help("One of the two is mistyped or stale. Make them agree.")
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 use rustc_hash::FxHashSet;
 
+use super::lease_mismatch::unlike_plan;
 use crate::finding::{Finding, Severity};
 use crate::infer::{Install, Node};
 use crate::rules::{Check, Checked, Rule};
@@ -9,11 +10,11 @@ use crate::site::machine::Witness;
 pub const RULE: Rule = Rule {
     id: "address/mac-mismatch",
     severity: Severity::Warning,
-    summary: "A host is listed, or its boot file named, with one MAC, and its DHCP reservation has another.",
+    summary: "Two files give a host different MACs: its listing, its boot file, its DHCP reservation or the plan.",
     explanation: "The agent installer finds a host's name and role by its MAC, and DHCP its address. If either is \
         mistyped, the host lacks one of the two, and a rendezvous host is never reached. It is a warning because \
         the two may be different cards of one machine.",
-    follows_from: &["address/duplicate-mac", "address/unusable-reservation"],
+    follows_from: &["address/duplicate-mac", "address/unusable-reservation", "host/unknown-mac"],
     check: Check::Site(check),
 };
 
@@ -22,6 +23,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.extend(install.nodes.iter().filter(|node| !node.is_static()).filter_map(mismatch));
     }
     findings.extend(boot_file_mismatch(install));
+    // The rows of the plan add nothing to a finding that already shows the odd MAC.
+    let shown: FxHashSet<_> = findings.iter().flat_map(|finding| &finding.labels).map(|label| label.span).collect();
+    let departed = install.present_nodes().filter_map(|node| Some((node, node.mac_departure()?)));
+    findings.extend(departed.filter(|(_, own)| !shown.contains(&own.actual.span)).map(|one| unlike_plan(&[one])));
     Ok(())
 }
 

@@ -22,6 +22,7 @@ mod prerequisites;
 mod served_wildcard;
 mod server_refuses_nodes;
 mod servers_disagree;
+mod stated_address;
 mod undeclared_zone;
 mod unresolved_host;
 mod unresolved_node;

@@ -87,7 +87,7 @@ fn expected_name(install: &Install<'_>, node: &Node<'_>) -> Option<(Spanned<Name
         Hostname::Known { name, .. } => name.as_ref().map(|name| Name::new(name)),
         // A member's label is too loose to ask a record for.
         _ if node.assigned.is_empty() || node.name.parse::<std::net::IpAddr>().is_ok() => return None,
-        _ => node.span.holding(Name::new(&node.name)),
+        _ => node.planned_name().cloned().unwrap_or_else(|| node.span.holding(Name::new(&node.name))),
     };
     let domain = install.domain.as_ref()?;
     Some((name.map(|name| if name.parent().is_some() { name } else { domain.value.child(&name) }), false))

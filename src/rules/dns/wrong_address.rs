@@ -1,6 +1,7 @@
 use std::net::IpAddr;
 
 use super::prerequisites::has_dns;
+use super::stated_address;
 use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, NeededName, Node};
 use crate::policy::needs::Front;
@@ -16,7 +17,8 @@ pub const RULE: Rule = Rule {
     explanation: "With VIPs, each name must lead to its own VIP; on a single node, to that node; otherwise to the \
         load balancer. A name on the bootstrap machine dies with it, and the agent installer refuses one on any \
         node. Round-robin records over the right nodes work on user-provisioned sites, and are a note. An address \
-        outside the machine network may be translated to the right one, so it is a warning.",
+        outside the machine network may be translated to the right one, so it is a warning. Where an address plan \
+        or the user states the address, the name and the VIP must have that one.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -43,6 +45,8 @@ struct Misled<'i, 'a> {
 }
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    let unfaulted = install.names.iter().filter(|name| misdirection(install, name).is_none());
+    findings.extend(stated_address::departures(install, unfaulted));
     if !has_dns(install)? {
         return Ok(());
     }

@@ -39,7 +39,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for service in install.services.iter().filter(|service| !service.routes.is_empty()) {
         findings.extend(only_on_loopback(service));
         for name in install.names_for(service.need) {
-            let addresses = name.answer.addresses().filter(|address| install.node_at(address.value).is_none());
+            let addresses = name.destinations().into_iter().filter(|address| install.node_at(address.value).is_none());
             let found = addresses.filter_map(|address| miss(install, &balancers, service, name, address));
             misses.extend(found.map(|miss| (miss.address.value, (service.port, miss))));
         }
@@ -114,7 +114,7 @@ fn miss<'i, 'a>(
         let is_near =
             bound_address(listener).is_some_and(|bound| bound.is_loopback() || are_neighbours(bound, address.value));
         // A client that has several addresses tries the next.
-        let is_proven = is_near && name.answer.records().len() == 1;
+        let is_proven = is_near && name.destinations().len() == 1;
         let instead = (listener.address_span, format!("port {} is bound on {bound} only", service.port));
         return Some(Miss { name, address, is_proven, instead });
     }

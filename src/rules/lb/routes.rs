@@ -184,7 +184,7 @@ pub(super) fn node_of<'i, 'a>(install: &'i Install<'a>, membership: &PoolMembers
 
 /// Whether any file but a load balancer's speaks of the node.
 pub(super) fn is_corroborated(node: &Node<'_>) -> bool {
-    !node.records.is_empty() || !node.machines.is_empty() || node.reservation.is_some()
+    node.is_corroborated()
 }
 
 /// The nodes on which routers run: infra nodes, else workers, else the control plane.

@@ -2,6 +2,7 @@
 //! address is in no other. A repeated address or MAC never makes two machines one.
 
 mod memberships;
+mod plan;
 mod records;
 
 use std::net::IpAddr;
@@ -29,6 +30,7 @@ pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -
 
     described.iter().for_each(|machine| joiner.add_machine(machine));
     reservations.iter().for_each(|reserved| joiner.add_reservation(reserved.server, reserved.reservation));
+    joiner.add_plan();
     joiner.add_records();
     joiner.add_memberships();
     joiner.adopt_stray_records();

@@ -6,9 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::Joiner;
 use crate::infer::nodes::candidates::Candidate;
-use crate::infer::nodes::role_words;
-use crate::site::Name;
 use crate::site::dns::{Part, Provenance, Record};
+use crate::site::{Name, role_words};
 
 impl<'a> Joiner<'_, 'a> {
     pub(super) fn add_records(&mut self) {
@@ -62,8 +61,10 @@ impl<'a> Joiner<'_, 'a> {
         for stray in 0..self.found.all.len() {
             let own = &self.found.all[stray];
             let ([record], true) = (&own.node.records[..], own.memberships.is_empty()) else { continue };
-            let is_alone =
-                own.node.machines.is_empty() && own.node.reservation.is_none() && own.numbered_record.is_none();
+            let is_alone = own.node.machines.is_empty()
+                && own.node.reservation.is_none()
+                && own.node.plan.is_empty()
+                && own.numbered_record.is_none();
             let lacks_one = |&index: &usize| {
                 let other = &self.found.all[index];
                 other.node.records.is_empty() && !other.node.assigned.is_empty() && !other.memberships.is_empty()

@@ -1,7 +1,7 @@
 //! What a machine's name suggests about its role: the weakest evidence there is.
 
-use crate::site::Name;
-use crate::site::cluster::Role;
+use super::Name;
+use super::cluster::Role;
 
 const NOT_NODES: [&str; 22] = [
     "ansible",
@@ -51,10 +51,15 @@ pub fn role_of(name: &Name) -> Option<Role> {
             || words().any(|word| wholes.contains(&word))
             || numbered.is_some_and(|word| before_number.contains(&word))
     };
+    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !is_no_node(name))
+}
+
+/// Whether it is named after a job that no node does.
+pub fn is_no_node(name: &Name) -> bool {
     // `masterlb` and `workervip` stand in front of a role.
     let is_front = |word: &str| FRONTS.iter().any(|front| word.ends_with(front));
     let is_other = |word: &str| NOT_NODES.contains(&word) || (is_front(word) && is_role(word));
-    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words().any(is_other))
+    name.first_label().split(|c: char| !c.is_ascii_alphabetic()).any(is_other)
 }
 
 fn is_role(word: &str) -> bool {
@@ -62,7 +67,7 @@ fn is_role(word: &str) -> bool {
 }
 
 /// `etcd-0` names a place in the cluster rather than a machine.
-pub(super) fn is_numbered(name: &Name) -> bool {
+pub fn is_numbered(name: &Name) -> bool {
     name.first_label().strip_prefix("etcd-").is_some_and(|index| index.parse::<u32>().is_ok())
 }
 
