@@ -5,6 +5,7 @@ use super::report::{
     ReportedFinding, ReportedSite, Unread,
 };
 use super::{Workspace, coverage};
+use crate::finding::Severity;
 use crate::group::Grouping;
 use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
@@ -67,6 +68,8 @@ pub(super) fn report(
             .iter()
             .map(|name| words::clipped(name.clone(), LONGEST_NAME))
             .collect(),
+        now: workspace.options.now,
+        fail_on: workspace.options.settings.fail_on.unwrap_or(Severity::Error),
     }
 }
 

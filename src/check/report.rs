@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use time::OffsetDateTime;
 
 use crate::dialects::repair::Proposal;
 use crate::finding::{Severity, Subject};
@@ -39,6 +40,12 @@ pub struct Report {
     /// One for each site, if the options ask for them.
     #[serde(skip)]
     pub overviews: Vec<SiteOverview>,
+    /// The run's clock.
+    #[serde(skip)]
+    pub now: OffsetDateTime,
+    /// The least severity that fails the run.
+    #[serde(skip)]
+    pub fail_on: Severity,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

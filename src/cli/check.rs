@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::live::LiveArguments;
-use super::report_arguments::ReportArguments;
+use super::report_arguments::{ReportArguments, verdict};
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print, tell};
 use crate::check::baseline::Baseline;
 use crate::check::fix::{self, Event};
-use crate::check::{self, Report, Request, Session};
+use crate::check::{Report, Request, Session};
 use crate::report::{self, Format};
 use crate::settings::Area;
 use crate::source::files::{Kind, streams};
@@ -87,14 +87,14 @@ fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Ou
     if arguments.live.observe(&mut workspace)?.is_break() {
         return Ok(Verdict::Passed);
     }
-    let report = check::check(&workspace);
+    let report = arguments.report.check(&workspace);
     if let Some(path) = &arguments.write_baseline {
         session.write(path, Baseline::text_for(&report, path, session.files.working_folder()).as_bytes())?;
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
     arguments.publish(session, request, &report)?;
-    Ok(arguments.report.verdict(&report, &workspace.options.settings))
+    Ok(verdict(&report))
 }
 
 impl Arguments {

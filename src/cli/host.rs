@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::report_arguments::ReportArguments;
+use super::report_arguments::{ReportArguments, verdict};
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print, tell};
-use crate::check::{self, Session};
+use crate::check::Session;
 use crate::probe::machine;
 use crate::report::{self, Format};
 use crate::site::cluster::Method;
@@ -82,8 +82,8 @@ impl Arguments {
         request.wants_overviews = self.report.format == Format::Html;
         let session = Session::new(&files);
         let workspace = session.load_any(&request)?;
-        let report = check::check(&workspace);
+        let report = self.report.check(&workspace);
         self.report.print(&report)?;
-        Ok(self.report.verdict(&report, &workspace.options.settings))
+        Ok(verdict(&report))
     }
 }

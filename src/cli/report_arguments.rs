@@ -2,10 +2,9 @@
 
 use super::terminal::{self, Colour};
 use super::{Verdict, print};
-use crate::check::Report;
+use crate::check::{self, Report, Workspace};
 use crate::finding::Severity;
 use crate::report::{self, Format, Style};
-use crate::settings::Settings;
 use crate::source::Error;
 
 #[derive(Debug, clap::Args)]
@@ -49,12 +48,18 @@ impl ReportArguments {
         print(|out| report::write(report, self.format, style, out))
     }
 
-    pub fn verdict(&self, report: &Report, settings: &Settings) -> Verdict {
-        let stated = self.fail_on.map(|fail_on| match fail_on {
-            FailOn::Error => Severity::Error,
-            FailOn::Warning => Severity::Warning,
-        });
-        let least = stated.or(settings.fail_on).unwrap_or(Severity::Error);
-        if report.fails(least) { Verdict::Failed } else { Verdict::Passed }
+    /// Checks the workspace. `--fail-on` wins over the settings.
+    pub fn check(&self, workspace: &Workspace<'_>) -> Report {
+        let mut report = check::check(workspace);
+        report.fail_on = match self.fail_on {
+            Some(FailOn::Error) => Severity::Error,
+            Some(FailOn::Warning) => Severity::Warning,
+            None => report.fail_on,
+        };
+        report
     }
+}
+
+pub(super) fn verdict(report: &Report) -> Verdict {
+    if report.fails(report.fail_on) { Verdict::Failed } else { Verdict::Passed }
 }

@@ -14,6 +14,10 @@ pub struct Style {
 
 impl Style {
     pub(super) fn shown<'r>(&self, report: &'r Report) -> impl Iterator<Item = &'r ReportedFinding> {
-        report.findings.iter().filter(|finding| self.notes || finding.severity > Severity::Note)
+        report.findings.iter().filter(|finding| self.shows(finding))
+    }
+
+    pub(super) fn shows(&self, finding: &ReportedFinding) -> bool {
+        self.notes || finding.severity > Severity::Note
     }
 }

@@ -39,9 +39,7 @@ pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::R
 pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     let mut tallies: Vec<Tally<'_>> =
         report.sites.iter().map(|site| Tally { sites: vec![site], ..Tally::default() }).collect();
-    // Such a file is in no site.
-    let (of_unread, of_sites): (Vec<_>, Vec<_>) =
-        report.findings.iter().partition(|finding| finding.rule == Effect::Unread.rule() && finding.code.is_none());
+    let (of_unread, of_sites): (Vec<_>, Vec<_>) = report.findings.iter().partition(|finding| is_of_no_site(finding));
     of_sites.into_iter().for_each(|finding| tallies[finding.site_index].findings.push(finding));
     report.not_checked.iter().for_each(|skipped| tallies[skipped.site_index].not_checked.push(skipped));
     let (installs, loose): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|tally| tally.sites[0].method.is_some());
@@ -55,12 +53,12 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
     };
     let (listed, passed): (Vec<_>, Vec<_>) = installs.iter().partition(is_listed);
     for tally in listed {
-        lines.push(format!("{}: {}", title(tally.sites[0]), tally.found(style)));
+        lines.push(format!("{}: {}", title(tally.sites[0]), found(&tally.findings, style)));
         lines.extend(is_detailed.then(|| tally.coverage(report.rules, style)).into_iter().flatten());
     }
     if !passed.is_empty() {
         let noun = if lines.is_empty() { "site" } else { "other site" };
-        lines.push(format!("{}: {}", count(passed.len(), noun), Tally::of(passed).found(style)));
+        lines.push(format!("{}: {}", count(passed.len(), noun), found(&Tally::of(passed).findings, style)));
     }
     lines.extend((!is_detailed).then(|| Tally::of(&installs).coverage(report.rules, style)).into_iter().flatten());
     if !loose.is_empty() {
@@ -74,7 +72,7 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
                 .into_iter(),
             style,
         );
-        lines.push(format!("part of no cluster, and checked alone: {files}: {}", tally.found(style)));
+        lines.push(format!("part of no cluster, and checked alone: {files}: {}", found(&tally.findings, style)));
     }
     if !report.unread.is_empty() {
         let has_room = style.verbose || report.unread.len() <= LISTED_REASONS;
@@ -82,14 +80,25 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
             .unread
             .iter()
             .map(|own| if has_room { format!("{} ({})", own.path, own.reason) } else { own.path.clone() });
-        let found = (!of_unread.is_empty())
-            .then(|| format!("; {}", Tally { findings: of_unread, ..Tally::default() }.found(style)));
+        let found = (!of_unread.is_empty()).then(|| format!("; {}", found(&of_unread, style)));
         lines.push(format!(
             "not understood, wholly or in part: {}{}",
             listing(files, style),
             found.unwrap_or_default()
         ));
     }
+    lines.extend(remarks(report));
+    lines
+}
+
+/// It says that a file was not understood, and such a file is in no site.
+pub(super) fn is_of_no_site(finding: &ReportedFinding) -> bool {
+    finding.rule == Effect::Unread.rule() && finding.code.is_none()
+}
+
+/// What else was left out of the run.
+pub(super) fn remarks(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
     if !report.excused.is_empty() {
         lines.push(format!("{} excused by comments, waivers or the baseline", count(report.excused.len(), "finding")));
     }
@@ -106,7 +115,7 @@ pub(super) fn lines(report: &Report, style: Style) -> Vec<String> {
 }
 
 /// Sites of one name are told apart by the file that each shares with the fewest others.
-fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
+pub(super) fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
     let mut uses = FxHashMap::<&str, usize>::default();
     sites.iter().for_each(|site| *uses.entry(&site.name).or_default() += 1);
     let namesakes: Vec<_> = sites.iter().filter(|site| uses[site.name.as_str()] > 1).collect();
@@ -119,6 +128,20 @@ fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
         let method = site.method.map(|method| format!(", {method}")).unwrap_or_default();
         format!("{}{place} ({release}{method})", site.name)
     }
+}
+
+/// Such as "2 errors, 1 warning".
+pub(super) fn found(findings: &[&ReportedFinding], style: Style) -> String {
+    let of = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let counts = [Severity::Error, Severity::Warning].into_iter().filter(|&severity| of(severity) > 0);
+    let mut found: Vec<String> = counts.map(|severity| count(of(severity), severity.name())).collect();
+    if found.is_empty() {
+        found.push("no errors or warnings".to_owned());
+    }
+    if let notes @ 1.. = of(Severity::Note) {
+        found.push(count(notes, "note") + if style.notes { "" } else { " (see --notes)" });
+    }
+    found.join(", ")
 }
 
 /// Without their folders, unless those tell them apart.
@@ -144,19 +167,6 @@ impl<'r> Tally<'r> {
             sum.not_checked.extend(&tally.not_checked);
         }
         sum
-    }
-
-    fn found(&self, style: Style) -> String {
-        let of = |severity: Severity| self.findings.iter().filter(|finding| finding.severity == severity).count();
-        let counts = [Severity::Error, Severity::Warning].into_iter().filter(|&severity| of(severity) > 0);
-        let mut found: Vec<String> = counts.map(|severity| count(of(severity), severity.name())).collect();
-        if found.is_empty() {
-            found.push("no errors or warnings".to_owned());
-        }
-        if let notes @ 1.. = of(Severity::Note) {
-            found.push(count(notes, "note") + if style.notes { "" } else { " (see --notes)" });
-        }
-        found.join(", ")
     }
 
     /// A line on what was covered, and one on what was not. `rules` were tried on each site.

@@ -5,9 +5,11 @@ use serde_json::Value;
 use crate::support::{Scratch, repository, servers};
 
 const FORMATS: [&str; 8] = ["human", "concise", "json", "sarif", "github", "gitlab", "junit", "html"];
+/// The page shows the date.
+const NOW: &str = "--now=2026-06-01T12:00:00Z";
 
 fn report(format: &str) -> String {
-    Scratch::example("broken-missing-bootstrap").run(&["check", "--format", format]).stdout
+    Scratch::example("broken-missing-bootstrap").run(&["check", NOW, "--format", format]).stdout
 }
 
 #[track_caller]
@@ -86,7 +88,7 @@ fn the_page_marks_the_missing_link_and_loads_nothing() {
 #[test]
 fn a_report_goes_to_a_file_while_the_log_shows_the_human_form() {
     let scratch = Scratch::example("broken-missing-bootstrap");
-    let run = scratch.run(&["check", "--output", "sarif=out.sarif", "--output", "html=out.html"]);
+    let run = scratch.run(&["check", NOW, "--output", "sarif=out.sarif", "--output", "html=out.html"]);
     assert_eq!(run.stdout, report("human"));
     assert_eq!((scratch.read("out.sarif"), scratch.read("out.html")), (report("sarif"), report("html")));
 }

@@ -10,6 +10,7 @@ mod explain_log;
 mod formats;
 mod hook;
 mod host;
+mod html;
 mod imports;
 mod layers;
 mod limits;

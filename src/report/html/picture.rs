@@ -3,33 +3,51 @@
 use std::io::{self, Write};
 use std::net::IpAddr;
 
+use textwrap::core::Word;
+use textwrap::{Options, WordSeparator, WordSplitter};
+
 use crate::check::ReportedFinding;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::{PoolOverview, ServiceOverview, SiteOverview};
-use crate::report::text::markup;
+use crate::report::text::{inert, markup};
 use crate::source::spelling::and_list;
+use crate::source::words::clipped;
 
 /// The heading, left edge and width of each column.
 const COLUMNS: [(&str, usize, usize); 4] =
-    [("Names", 2, 236), ("VIPs and other machines", 288, 150), ("Pools", 488, 190), ("Nodes", 788, 190)];
+    [("Names", 2, 250), ("VIPs and other machines", 294, 152), ("Pools", 488, 180), ("Nodes", 758, 220)];
 const NAMES: usize = 0;
 const ADDRESSES: usize = 1;
 const POOLS: usize = 2;
 const NODES: usize = 3;
 const WIDTH: usize = 980;
 const HEADING: usize = 24;
-const ROW: usize = 52;
-const BOX: usize = 42;
-/// The average width of a character, for cutting text to its box.
-const GLYPH: usize = 7;
+const LINE: usize = 15;
+const PADDING: usize = 7;
+const GAP: usize = 10;
+/// The width of a character, in tenths. The font is monospaced, so that text can be fitted to its box.
+const GLYPH: usize = 73;
+/// In characters; no name in DNS is longer.
+const LONGEST_TEXT: usize = 253;
+/// A short column is centred beside a long one, but no lower than this.
+const LOWEST_START: usize = 200;
 
 /// A column and a row.
 type Cell = (usize, usize);
 
 struct Block {
     title: String,
-    detail: String,
+    /// The class and text of each line.
+    lines: Vec<(&'static str, String)>,
+    /// From the top of its column.
+    top: usize,
     severity: Option<Severity>,
+}
+
+impl Block {
+    fn height(&self) -> usize {
+        self.lines.len() * LINE + 2 * PADDING
+    }
 }
 
 struct Link {
@@ -63,6 +81,22 @@ fn labels(finding: &ReportedFinding, place: &str) -> bool {
         .any(|label| place.strip_prefix(&label.path).is_some_and(|line| line == format!(":{}", label.line)))
 }
 
+/// Breaks a name, an address or a path into lines, after its punctuation where it can.
+fn wrapped(text: String, width: usize) -> Vec<String> {
+    fn parts(text: &str) -> Box<dyn Iterator<Item = Word<'_>> + '_> {
+        Box::new(text.split_inclusive(['.', '-', '_', '/', ':', ' ']).map(Word::from))
+    }
+    let options = Options::new((width - 2 * PADDING) * 10 / GLYPH)
+        .word_separator(WordSeparator::Custom(parts))
+        .word_splitter(WordSplitter::NoHyphenation);
+    let text = clipped(text, LONGEST_TEXT);
+    textwrap::wrap(&inert(&text), options).iter().filter(|line| !line.is_empty()).map(|line| markup(line)).collect()
+}
+
+fn height(column: &[Block]) -> usize {
+    column.last().map_or(0, |last| last.top + last.height() + GAP)
+}
+
 impl Picture<'_> {
     /// The worst finding of these families that points at a place.
     fn worst_at(&self, families: &[&str], place: &str) -> Option<Severity> {
@@ -76,7 +110,11 @@ impl Picture<'_> {
     }
 
     fn add(&mut self, column: usize, title: String, detail: String, severity: Option<Severity>) -> Cell {
-        self.columns[column].push(Block { title, detail, severity });
+        let lines = [("name", title.clone()), ("detail", detail)]
+            .into_iter()
+            .flat_map(|(class, text)| wrapped(text, COLUMNS[column].2).into_iter().map(move |line| (class, line)));
+        let top = height(&self.columns[column]);
+        self.columns[column].push(Block { title, lines: lines.collect(), top, severity });
         (column, self.columns[column].len() - 1)
     }
 
@@ -176,22 +214,25 @@ impl Picture<'_> {
     }
 
     fn draw(mut self, out: &mut dyn Write) -> io::Result<()> {
-        let rows = self.columns.iter().map(Vec::len).max().unwrap_or_default();
-        if rows == 0 {
+        let tallest = self.columns.iter().map(|column| height(column)).max().unwrap_or_default();
+        if tallest == 0 {
             return Ok(());
         }
         // Broken links are drawn last, on top.
         self.links.sort_by_key(|link| link.severity);
-        let top = |(column, row): Cell| HEADING + (rows - self.columns[column].len()).min(8) * ROW / 2 + row * ROW;
+        let top = |(column, row): Cell| {
+            HEADING + ((tallest - height(&self.columns[column])) / 2).min(LOWEST_START) + self.columns[column][row].top
+        };
+        let centre = |(column, row): Cell| top((column, row)) + self.columns[column][row].height() / 2;
         let class = |severity: Option<Severity>| severity.map_or("", Severity::name);
         writeln!(
             out,
             r#"<div class="wide"><svg viewBox="0 0 {WIDTH} {}" role="img" aria-label="How names lead to nodes">"#,
-            HEADING + rows * ROW
+            HEADING + tallest
         )?;
         for link in &self.links {
             let (x1, x2) = (COLUMNS[link.from.0].1 + COLUMNS[link.from.0].2, COLUMNS[link.to.0].1);
-            let (y1, y2, middle) = (top(link.from) + BOX / 2, top(link.to) + BOX / 2, (x1 + x2) / 2);
+            let (y1, y2, middle) = (centre(link.from), centre(link.to), (x1 + x2) / 2);
             let missing = if link.is_missing { " missing" } else { "" };
             writeln!(
                 out,
@@ -211,26 +252,20 @@ impl Picture<'_> {
             self.columns.iter().zip(COLUMNS).enumerate().filter(|(_, (blocks, _))| !blocks.is_empty())
         {
             writeln!(out, r#"<text class="heading" x="{left}" y="14">{heading}</text>"#)?;
-            let cut = |text: &str| match text.char_indices().nth(width / GLYPH - 2) {
-                Some((at, _)) => markup(&text[..at]) + "…",
-                None => markup(text),
-            };
-            for (row, Block { title, detail, severity }) in blocks.iter().enumerate() {
-                let (x, y) = (left + 8, top((column, row)));
-                let baseline = y + if detail.is_empty() { 26 } else { 18 };
+            for (row, block) in blocks.iter().enumerate() {
+                let (x, y) = (left + PADDING, top((column, row)));
                 write!(
                     out,
-                    r#"<g class="{}"><title>{}</title><rect x="{left}" y="{y}" width="{width}" height="{BOX}" rx="5"/>"#,
-                    class(*severity),
-                    markup(title)
+                    r#"<g class="{}"><title>{}</title><rect x="{left}" y="{y}" width="{width}" height="{}" rx="5"/>"#,
+                    class(block.severity),
+                    markup(&block.title),
+                    block.height()
                 )?;
-                writeln!(
-                    out,
-                    r#"<text x="{x}" y="{baseline}">{}</text><text class="detail" x="{x}" y="{}">{}</text></g>"#,
-                    cut(title),
-                    y + 34,
-                    cut(detail)
-                )?;
+                for (index, (class, line)) in block.lines.iter().enumerate() {
+                    let baseline = y + PADDING + index * LINE + LINE * 3 / 4;
+                    write!(out, r#"<text class="{class}" x="{x}" y="{baseline}">{line}</text>"#)?;
+                }
+                writeln!(out, "</g>")?;
             }
         }
         writeln!(out, "</svg></div>")
