@@ -21,23 +21,30 @@ inputs:
 runs:
   using: composite
   steps:
+    # The action's own repository is read here, before any other action has run inside this one.
     - id: source
       shell: bash
+      env:
+        REPOSITORY: ${{ github.action_repository }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.lock src schemas policies -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "digest=$digest" >> "$GITHUB_OUTPUT"
+        . scripts/common.sh
+        echo "digest=$(source_digest)" >> "$GITHUB_OUTPUT"
+        echo "repository=${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY}" >> "$GITHUB_OUTPUT"
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/preshift
         key: preshift-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.digest }}
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/preshift"
-    # Saved before the check, so that a failing repository does not build it on every run.
+      env:
+        PRESHIFT_REPOSITORY: ${{ steps.source.outputs.repository }}
+      run: |
+        "$GITHUB_ACTION_PATH/scripts/install" "$RUNNER_TEMP/preshift"
+    # Saved before the check, so that a failing repository does not install it on every run.
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/preshift
         key: ${{ steps.cache.outputs.cache-primary-key }}

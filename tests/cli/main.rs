@@ -12,6 +12,7 @@ mod hook;
 mod host;
 mod html;
 mod imports;
+mod install;
 mod layers;
 mod limits;
 mod needs;
