@@ -61,6 +61,7 @@ tables! {
     /// The releases in which each check, or each default, is in force.
     InForce {
         unknown_keys: Vec<ReleaseRange>,
+        negative_serials: ReleaseRange,
         duplicate_keys: ReleaseRange,
         every_ssh_line: ReleaseRange,
         ovn_by_default: ReleaseRange,

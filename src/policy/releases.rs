@@ -13,7 +13,9 @@ use crate::site::release::{Distribution, Release, ReleaseRange, Version};
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Known {
     pub openshift_3: ReleaseRange,
+    /// With all that follow it.
     pub openshift_4: ReleaseRange,
+    ends: Vec<Version>,
 }
 
 pub static KNOWN: LazyLock<Known> = LazyLock::new(|| super::built_in(include_str!("../../policies/releases.toml")));
@@ -22,7 +24,8 @@ impl Known {
     /// The known release that stands in for this one.
     pub fn nearest(&self, version: Version) -> Version {
         let series = if version.major < self.openshift_4.first.major { self.openshift_3 } else { self.openshift_4 };
-        version.clamp(series.first, series.last)
+        let end = self.ends.iter().find(|end| end.major == version.major);
+        version.clamp(series.first, *end.unwrap_or(&series.last))
     }
 }
 
@@ -75,7 +78,7 @@ pub struct Releases {
 
 impl Releases {
     pub fn exactly(release: Release) -> Self {
-        // A newer release keeps its number, so that what is known of it in advance applies.
+        // A newer release keeps its number, so that files which name it still fit.
         let version = KNOWN.nearest(release.version).max(release.version);
         let range = ReleaseRange { distribution: Some(release.distribution), ..ReleaseRange::only(version) };
         Self { range, named: Some(release) }
@@ -87,7 +90,9 @@ impl Releases {
 
     pub fn within(&self, range: ReleaseRange) -> Holds {
         let ours = self.range;
-        let by_version = match (range.contains(ours.first), range.contains(ours.last)) {
+        // What holds for the newest known release holds for those after it.
+        let contains = |version| range.contains(version) || range.contains(KNOWN.nearest(version).min(version));
+        let by_version = match (contains(ours.first), contains(ours.last)) {
             (true, true) => Holds::Always,
             _ if range.first <= ours.last && ours.first <= range.last => Holds::Sometimes,
             _ => Holds::Never,
@@ -137,5 +142,14 @@ mod tests {
         assert_eq!(severity(Releases::exactly("4.15".parse().unwrap())), Some(Severity::Error));
         assert_eq!(severity(Releases::exactly("5.3".parse().unwrap())), Some(Severity::Error));
         assert_eq!(severity(Releases::exactly("4.14".parse().unwrap())), None);
+    }
+
+    #[test]
+    fn a_newer_release_is_judged_as_the_newest_of_its_major_version() {
+        let holds = |release: &str, range: &str| {
+            Releases::exactly(release.parse().unwrap()).within(range.parse().unwrap()).always()
+        };
+        assert!(holds("5.3", "4.19-5.0") && holds("6.0", "5.0") && holds("5.3", "5.3"));
+        assert!(holds("4.30", "4.23") && !holds("4.30", ">=5.0") && !holds("5.3", "<=4.23"));
     }
 }

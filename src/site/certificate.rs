@@ -49,6 +49,7 @@ pub struct Certificate {
     pub der: Vec<u8>,
     /// 1 to 3; only version 3 has extensions.
     pub version: u32,
+    pub has_negative_serial: bool,
     pub common_name: Option<String>,
     pub issuer_common_name: Option<String>,
     /// Distinguished names as encoded, which is how Go compares them.

@@ -51,7 +51,7 @@ pub struct ReleaseHint {
 
 impl Version {
     const EARLIEST: Self = Self { major: 0, minor: 0 };
-    const LATEST: Self = Self { major: u16::MAX, minor: u16::MAX };
+    pub const LATEST: Self = Self { major: u16::MAX, minor: u16::MAX };
 }
 
 impl Release {

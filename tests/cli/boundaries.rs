@@ -26,7 +26,7 @@ type Row = (&'static str, &'static str, &'static str, &'static str);
 
 #[rustfmt::skip]
 const INSTALLER: &[Row] = &[
-    ("none", "colour=red", "config/unknown-key", "4.13:error 4.14:warning 4.21:warning 4.22:error"),
+    ("none", "colour=red", "config/unknown-key", "4.10:error 4.11:warning 4.21:warning 4.22:error"),
     ("baremetal", "metadata.name=a.b", "config/cluster-name", "4.10:pass 4.11:error"),
     ("azure", "metadata.name=xbox", "config/cluster-name", "4.21:pass 4.22:error"),
     ("none", r##"sshKey="#ops\nssh-ed25519\u0020AAAAC3NzaC1lZDI1NTE5AAAAIKLgXgQg1ZNwBo2diI+8EgXrQFdUFkAFZj3TKcxCuZ74""##, "config/ssh-key", "4.19:pass 4.21:error"),
@@ -34,10 +34,10 @@ const INSTALLER: &[Row] = &[
     ("ovirt", "", "config/unknown-key", "4.13:pass 4.14:error"),
     ("external", "", "config/unknown-key", "4.13:error 4.14:pass"),
     ("powervs", "", "config/unknown-key", "4.10:error 4.11:pass"),
-    ("baremetal", r#"~.apiVIPs=["10.30.0.5"] ~.ingressVIPs=["10.30.0.6"]"#, "config/unknown-key", "4.11:error 4.12:pass"),
+    ("baremetal", r#"~.apiVIPs=["10.30.0.5"] ~.ingressVIPs=["10.30.0.6"]"#, "config/unknown-key", "4.11:warning 4.12:pass"),
     ("none", r#"imageContentSources=[{"source":"quay.io/a/b","mirrors":["quay.io/c/d"]}]
         imageDigestSources=[{"source":"quay.io/e/f","mirrors":["quay.io/g/h"]}]"#, "config/mirror-reference", "4.14:error"),
-    ("none", r#"imageDigestSources=[{"source":"quay.io/a/b","mirrors":["quay.io/c/d"]}]"#, "config/unknown-key", "4.13:error 4.14:pass"),
+    ("none", r#"imageDigestSources=[{"source":"quay.io/a/b","mirrors":["quay.io/c/d"]}]"#, "config/unknown-key", "4.13:warning 4.14:pass"),
     ("aws", "compute.0.architecture=arm64", "config/machine-pool", "4.16:error 4.17:pass"),
     ("gcp", "compute.0.architecture=arm64", "config/machine-pool", "4.16:error 4.17:pass"),
     ("baremetal", "compute.0.architecture=arm64", "config/machine-pool", "4.19:error 4.21:pass"),

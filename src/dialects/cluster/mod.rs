@@ -15,3 +15,4 @@ pub mod nodes_config;
 pub mod openshift_ansible;
 pub mod plan;
 pub mod pull_secret;
+mod strict;

@@ -34,6 +34,9 @@ pub struct Schema<A = ()> {
     /// The program does not enforce `enum`.
     #[serde(rename = "x-unchecked")]
     pub(super) is_unchecked: bool,
+    /// Where a walk begins: in all that it holds, no number or boolean stands for a string.
+    #[serde(rename = "x-exact-types")]
+    pub(super) has_exact_types: bool,
     /// Values that are recognised in any letter case.
     #[serde(rename = "x-any-case")]
     pub(super) any_case: Vec<&'static str>,

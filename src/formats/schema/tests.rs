@@ -106,7 +106,7 @@ fn the_jsonschema_crate_objects_at_the_same_places() {
             kinds.extend(found.iter().map(|mismatch| std::mem::discriminant(&mismatch.fault)));
             valid += u64::from(found.is_empty());
         }
-        assert!((DOCUMENTS / 20..DOCUMENTS * 19 / 20).contains(&valid), "{valid} of {} are valid", json["title"]);
+        assert!((DOCUMENTS / 30..DOCUMENTS * 19 / 20).contains(&valid), "{valid} of {} are valid", json["title"]);
     }
     // An unknown and a missing key, a wrong type, and a value that is not listed, out of range, or one too many.
     assert!(kinds.len() >= 6, "{kinds:?}");

@@ -24,6 +24,7 @@ pub struct Walk<'a, A: Annotations> {
     root: &'static Schema<A>,
     mode: Mode,
     is_partial: bool,
+    has_exact_types: bool,
     path: Vec<&'static str>,
     /// The schema of the map that holds each key of `path`.
     maps: Vec<&'static Schema<A>>,
@@ -51,8 +52,10 @@ impl<A: Annotations> Schema<A> {
         name: Spanned<&'static str>,
         node: &Node,
     ) -> Walk<'a, A> {
-        let mut walk = Walk { path: vec![name.value], ..Walk::new(file, self, Mode::Strict) };
-        walk.value(&mut node.clone(), definition.map_or(self, |name| &self.definitions[name]), name.span);
+        let start = definition.map_or(self, |name| &self.definitions[name]);
+        let has_exact_types = start.has_exact_types;
+        let mut walk = Walk { path: vec![name.value], has_exact_types, ..Walk::new(file, self, Mode::Strict) };
+        walk.value(&mut node.clone(), start, name.span);
         walk
     }
 }
@@ -60,7 +63,8 @@ impl<A: Annotations> Schema<A> {
 impl<'a, A: Annotations> Walk<'a, A> {
     fn new(file: &'a File, root: &'static Schema<A>, mode: Mode) -> Self {
         let (mismatches, notes, placeholders, path, maps) = Default::default();
-        Self { mismatches, notes, placeholders, has_holes: false, file, root, mode, is_partial: false, path, maps }
+        let (has_holes, is_partial, has_exact_types) = (false, false, root.has_exact_types);
+        Self { mismatches, notes, placeholders, has_holes, file, root, mode, is_partial, has_exact_types, path, maps }
     }
 
     fn report(&mut self, span: Span, fault: Violation<A::Format>) {
@@ -102,6 +106,11 @@ impl<'a, A: Annotations> Walk<'a, A> {
             (Value::List(items), Type::Array, _) => {
                 self.list(items, schema, place);
                 true
+            }
+            (Value::Scalar(scalar), Type::String, _) if self.has_exact_types && as_go_prints(scalar).is_some() => {
+                let found = if scalar.as_bool().is_some() { "a boolean" } else { "a number" };
+                self.report(node.span, Violation::WrongType { expected: "a string", found });
+                false
             }
             (Value::Scalar(scalar), Type::String, _) => self.text(scalar, schema, node.span, node.span == place),
             (Value::Scalar(scalar), _, Some(integer)) => self.integer(scalar, integer, schema, node.span),
@@ -210,7 +219,9 @@ impl<'a, A: Annotations> Walk<'a, A> {
         }
         name.clone_into(&mut entry.key.value);
         let span = entry.key.span;
-        self.notes.extend(schema.annotations.note(name, None, span, span.to(entry.value.span)));
+        if self.mode == Mode::Go || (Mode::Go.is_set(entry) && !entry.value.is_null()) {
+            self.notes.extend(schema.annotations.note(name, None, span, span.to(entry.value.span)));
+        }
         self.path.push(name);
         self.maps.push(map);
         self.value(&mut entry.value, schema, span);

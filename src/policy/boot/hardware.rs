@@ -8,6 +8,7 @@ use crate::policy::built_in;
 use crate::policy::releases::{Holds, Releases};
 use crate::site::cluster::Role;
 use crate::site::hardware::CpuModel;
+use crate::site::install_config::InstallConfig;
 use crate::site::release::ReleaseRange;
 
 pub static HARDWARE: LazyLock<Hardware> = LazyLock::new(|| built_in(include_str!("../../../policies/hardware.toml")));
@@ -41,8 +42,18 @@ pub struct CpuLevel {
     needed: Vec<ReleaseRange>,
     #[serde(default)]
     likely_needed: Vec<ReleaseRange>,
+    streams: Option<Streams>,
     feature: String,
     models: Vec<String>,
+}
+
+/// The operating systems that need a level.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Streams {
+    names: Vec<String>,
+    chosen: ReleaseRange,
+    default: ReleaseRange,
 }
 
 impl Hardware {
@@ -72,9 +83,16 @@ impl Hardware {
 }
 
 impl CpuLevel {
-    pub fn is_needed(&self, releases: &Releases) -> Holds {
+    pub fn is_needed(&self, releases: &Releases, config: Option<&InstallConfig>) -> Holds {
         let most =
             |ranges: &[ReleaseRange]| ranges.iter().map(|&range| releases.within(range)).max().unwrap_or(Holds::Never);
-        most(&self.needed).max(most(&self.likely_needed).min(Holds::Sometimes))
+        let by_stream = |streams: &Streams| match config.and_then(|config| config.at("osImageStream").text_or("")) {
+            None => releases.within(streams.default).min(Holds::Sometimes),
+            Some("") => releases.within(streams.default),
+            Some(stream) if streams.names.iter().any(|name| name == stream) => releases.within(streams.chosen),
+            Some(_) => Holds::Never,
+        };
+        let by_release = most(&self.needed).max(most(&self.likely_needed).min(Holds::Sometimes));
+        by_release.max(self.streams.as_ref().map_or(Holds::Never, by_stream))
     }
 }

@@ -53,7 +53,7 @@ pub struct Overlay {
 pub struct Mirror {
     pub signatures_checked: ReleaseRange,
     pub signatures_needed: ReleaseRange,
-    pub signatures_copied_from: Version,
+    pub signatures_left_out_by: ReleaseRange,
     #[serde(rename = "payload")]
     pub payloads: Vec<Payload>,
 }
@@ -67,7 +67,7 @@ pub struct Payload {
 }
 
 impl Boot {
-    /// The newest Ignition spec that any of the releases reads; None for releases that we do not know.
+    /// The newest Ignition spec that any of the releases reads.
     pub fn newest_spec(&self, releases: &Releases) -> Option<Version> {
         self.specs(releases).max()
     }
@@ -90,8 +90,7 @@ impl Boot {
     }
 
     fn specs(&self, releases: &Releases) -> impl Iterator<Item = Version> {
-        let is_known = self.spec.iter().any(|spec| spec.releases.contains(releases.range.last));
-        self.spec.iter().filter(move |spec| is_known && releases.within(spec.releases).ever()).map(|spec| spec.newest)
+        self.spec.iter().filter(move |spec| releases.within(spec.releases).ever()).map(|spec| spec.newest)
     }
 }
 
@@ -101,12 +100,12 @@ mod tests {
     use crate::policy::releases::KNOWN;
 
     #[test]
-    fn every_known_release_has_a_spec_and_a_later_one_has_none() {
+    fn every_release_has_a_spec() {
         let newest = |release: &str| BOOT.newest_spec(&Releases::exactly(release.parse().unwrap()));
-        for minor in KNOWN.openshift_4.first.minor..=KNOWN.openshift_4.last.minor {
+        for minor in 1..30 {
             assert!(newest(&format!("4.{minor}")).is_some(), "4.{minor}");
         }
-        assert_eq!(newest("9.0"), None);
+        assert_eq!(newest("9.0"), newest("5.0"));
         assert_eq!(BOOT.spec_generation(&Releases::any_of(KNOWN.openshift_4)), None);
     }
 }

@@ -66,7 +66,7 @@ fn too_new(install: &Install<'_>, config: &MachineConfig) -> Option<Finding> {
 fn unheard_of(install: &Install<'_>, version: Spanned<Version>) -> Option<Finding> {
     let releases = &install.releases;
     let (least, newest) = (BOOT.butane_spec(BOOT.butane_versions().last)?, BOOT.newest_spec(releases)?);
-    (least > newest || releases.named.is_some()).then(|| {
+    (least > newest || releases.named.is_some_and(|release| release.version < version.value)).then(|| {
         let message = format!("a Butane config is for {}, and the release is {releases}", version.value);
         Finding::new(Severity::error_if(least > newest), message, version.span, "this version").help(format!(
             "Butane refuses a version that it does not know, and bootstrap an Ignition spec above {newest}. Give the release as the `version`."
@@ -83,7 +83,8 @@ mod tests {
     fn the_limit_follows_the_release() {
         let lab = disconnected().replace(MASTER_TIME, "3.2.0", "3.5.0");
         lab.errs(RULE.id, &["3.5", "above 3.4"]);
-        lab.release("4.19").is_quiet(RULE.id);
+        lab.clone().release("4.19").is_quiet(RULE.id);
+        lab.replace(MASTER_TIME, "3.5.0", "3.6.0").release("5.0").errs(RULE.id, &["above 3.5"]);
     }
 
     #[test]

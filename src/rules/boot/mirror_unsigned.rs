@@ -29,17 +29,17 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let shared =
         mirrored.release.iter().find(|place| mirrored.components.iter().any(|other| other.value == place.value));
     let legacy = install.site.image_sets.iter().filter(|set| !set.releases.is_empty()).find_map(|set| set.legacy);
-    let old = install.site.mirror_sets.iter().filter_map(|set| set.written_by).max_by_key(|version| version.value);
+    let writers = || install.site.mirror_sets.iter().filter_map(|set| set.written_by);
+    let are_old = writers().all(|version| policy.signatures_left_out_by.contains(version.value));
+    let old = writers().max_by_key(|version| version.value).filter(|_| are_old);
     let sign = (shared
         .map(|place| (place.span, "one repository for the whole release, as `oc adm release mirror` makes")))
     .or(legacy.map(|span| (span, "only oc-mirror v1 takes this")))
-    .or(old
-        .filter(|version| version.value < policy.signatures_copied_from)
-        .map(|version| (version.span, "this oc-mirror copies none unless it is asked to")));
+    .or(old.map(|version| (version.span, "this oc-mirror copies none unless it is asked to")));
     findings.extend(sign.map(|(span, label)| {
     Finding::new(severity, format!("the mirror seems to lack the Sigstore signature that {} checks", install.releases), span, label).help(format!(
-        "The first boot may stall in `machine-config-daemon-pull.service`. Mirror the release again with oc-mirror v2 of {} or later.",
-        policy.signatures_copied_from
+        "The first boot may stall in `machine-config-daemon-pull.service`. Mirror the release again with an oc-mirror v2 that is newer than {}.",
+        policy.signatures_left_out_by.last
     ))
 }));
     Ok(())
@@ -63,6 +63,7 @@ mod tests {
         disconnected().release("4.22").warns(RULE.id, &["unless it is asked to"]);
         let lab = disconnected().release("4.22").replace("mirror/idms-oc-mirror.yaml", "4.18.0", "4.22.0");
         lab.is_quiet(RULE.id);
+        lab.clone().replace("mirror/idms-oc-mirror.yaml", "4.22.0", "2.0.0").is_quiet(RULE.id);
         lab.replace(IMAGE_SET, "v2alpha1", "v1alpha2\nstorageConfig: {}").warns(RULE.id, &["oc-mirror v1"]);
     }
 }

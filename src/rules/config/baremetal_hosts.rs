@@ -53,12 +53,7 @@ fn network_types(validator: &mut Validator<'_>, network: Field<'_>) {
     for mtu in network.at("interfaces").items().map(|interface| interface.at("mtu")) {
         if mtu.node.is_some_and(|node| node.text().value.is_some() && node.scalar().is_some_and(|scalar| !scalar.plain))
         {
-            validator.refuse_if(
-                validator.during(INSTALLER.releases.numeric_mtu),
-                mtu,
-                "`mtu` must be a number",
-                "Remove the quotes.",
-            );
+            validator.refuse_in(INSTALLER.releases.numeric_mtu, mtu, "`mtu` must be a number", "Remove the quotes.");
         }
     }
 }

@@ -28,9 +28,10 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let lacking: Vec<_> = INSTALLER.capabilities.needs.iter().filter(applies).collect();
     let Some(holds) = lacking.iter().map(|need| validator.during(need.releases)).max() else { return };
     let surest = lacking.iter().filter(|need| validator.during(need.releases) == holds);
+    let Some(oldest) = surest.clone().map(|need| need.releases).min_by_key(|releases| releases.first) else { return };
     let names = and_list(surest.map(|need| &need.capability));
     let message = format!("the cluster needs {names}, which the capability set {set} leaves out");
-    validator.refuse_if(holds, baseline, message, format!("List {names} under `additionalEnabledCapabilities`."));
+    validator.refuse_in(oldest, baseline, message, format!("List {names} under `additionalEnabledCapabilities`."));
 }
 
 #[cfg(test)]

@@ -18,7 +18,8 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     for remark in &config.decoded.remarks {
         let Violation::DuplicateKey { key, first, differs_in_case } = &remark.fault else { continue };
         let message = format!("the key `{key}` is given twice");
-        let finding = if !differs_in_case && validator.during(INSTALLER.releases.duplicate_keys).always() {
+        let strict = INSTALLER.releases.duplicate_keys;
+        let finding = if !differs_in_case && validator.during(strict).always() && !validator.may_predate(strict) {
             refusal(message, remark.span, "again here", "Keep one of them.")
         } else {
             Finding::warning(message, remark.span, "again here")

@@ -3,6 +3,7 @@ use crate::finding::{Finding, Severity};
 use crate::rules::{Check, Rule};
 use crate::site::install_config::syntax::{Format, dns_name_fault};
 use crate::site::install_config::{InstallConfig, Remark, Violation};
+use crate::site::release::Distribution;
 use crate::source::spelling::{and_list, nearest, or_list};
 use crate::source::words::lookalike;
 
@@ -25,8 +26,9 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     }
     for dated in &config.decoded.dated {
         let Some(value) = dated.value.filter(|_| !validator.during(dated.releases).ever()) else { continue };
+        let own = if dated.releases.distribution == Some(Distribution::OpenShift) { "OpenShift " } else { "" };
         let message =
-            format!("`{}: {value}` is for {}, not for {}", dated.key, dated.releases, validator.install.releases);
+            format!("`{}: {value}` is for {own}{}, not for {}", dated.key, dated.releases, validator.install.releases);
         let finding = refusal(message, dated.span, "not in this release", "Choose another value or release.");
         let releases = validator.install.releases.range;
         if dated.releases.last < releases.first {

@@ -1,7 +1,7 @@
 use ipnetwork::IpNetwork;
 
 use super::network_overlap::JOIN_SUBNET;
-use super::validator::{Validator, refusal, runs_ovn};
+use super::validator::{Validator, for_phase, refusal, runs_ovn};
 use crate::finding::Severity;
 use crate::infer::Install;
 use crate::policy::installer::{INSTALLER, OvnSubnet};
@@ -27,7 +27,8 @@ fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
         for (reserved, range) in ovn_overlaps(validator.install, subnet) {
             if reserved.releases.last >= releases.ovn_subnets.first {
                 let message = format!("{subnet} overlaps {range}, the {} subnet of OVN-Kubernetes", reserved.name);
-                validator.report_if(holds, refusal(message, subnet.span, subnet.caption(), "Move it to a free range."));
+                let finding = refusal(message, subnet.span, subnet.caption(), "Move it to a free range.");
+                validator.report_if(holds, for_phase(validator.install, releases.ovn_subnets, finding));
             }
         }
         if subnet.overlaps(subnets.docker_bridge) {

@@ -2,7 +2,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::validator::{Validator, refusal};
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
+use crate::policy::installer::INSTALLER;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::InstallConfig;
 
@@ -11,7 +12,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The installer cannot parse additionalTrustBundle.",
     explanation: "Every PEM block in it must be a certificate, and nothing may follow the last END line, not even a blank \
-        line. Text before and between the blocks is passed over.",
+        line. Text before and between the blocks is passed over. A certificate with a negative serial number is a \
+        warning from 4.19.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -33,6 +35,14 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
             ));
         }
         return;
+    }
+    for certificate in bundle.certificates.iter().filter(|certificate| certificate.has_negative_serial) {
+        let message = "a certificate of additionalTrustBundle has a negative serial number";
+        let finding = Finding::warning(message, certificate.span, "this certificate").help(
+            "Go no longer parses such a certificate, so openshift-install is likely to refuse the file with \
+             `x509: negative serial number`. Remove it, or have it issued again.",
+        );
+        validator.report_in(INSTALLER.releases.negative_serials, finding);
     }
     let unparsed = bundle.faults.iter().find(|fault| fault.kind.fails_to_parse());
     let unseen =
@@ -94,6 +104,24 @@ mod tests {
         let lab = edited("upi-bind", "4.18", "", &bundle);
         lab.is_quiet(RULE.id);
         lab.warns("config/placeholder", &["additionalTrustBundle"]);
+    }
+
+    #[test]
+    fn a_negative_serial_number_is_too_much_for_later_installers() {
+        use base64::Engine;
+        const SERIAL: [u8; 4] = [0x51, 0x52, 0x53, 0x54];
+        let ca = crate::testing::certificates::ca("Root").with(|it| it.serial_number = Some(SERIAL.to_vec().into()));
+        let der = ca.self_signed().der();
+        let with = |first: u8, release| {
+            let mut changed = der.clone();
+            changed[der.windows(4).position(|bytes| bytes == SERIAL).unwrap()] = first;
+            let data = super::STANDARD.encode(changed);
+            let pem = format!("-----BEGIN CERTIFICATE-----\n  {data}\n  -----END CERTIFICATE-----");
+            edited("upi-bind", release, "", &format!("additionalTrustBundle: |\n  {pem}\n"))
+        };
+        with(0xD1, "4.19").warns(RULE.id, &["negative serial"]);
+        with(0xD1, "4.18").is_quiet(RULE.id);
+        with(0x51, "4.19").is_quiet(RULE.id);
     }
 
     #[test]

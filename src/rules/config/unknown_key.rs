@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     id: "config/unknown-key",
     severity: Severity::Error,
     summary: "A key of install-config is not one that the release knows.",
-    explanation: "Releases 4.10 to 4.13, and 4.22 on, refuse the file. The others log at most a warning and go on without \
+    explanation: "Release 4.10, and those from 4.22, refuse the file. The others log at most a warning and go on without \
         the key, so a misspelt `machineNetwork` silently leaves the default in force. The finding names the key \
         that was meant, or the level at which it belongs.",
     follows_from: &["config/missing-key"],
@@ -71,7 +71,7 @@ mod tests {
         edited("upi-bind", "4.18", "machineNetwork", "machineNetwrok").warns(RULE.id, &["`machineNetwork`"]);
         edited("upi-bind", "4.18", "", "serviceNetwork: []\n").warns(RULE.id, &["under `networking`"]);
         edited("upi-bind", "4.12", "", "imageDigestSources: [{source: quay.io/a/b, mirrors: [\"m.test/a\"]}]\n")
-            .errs(RULE.id, &["4.14 and later"]);
+            .warns(RULE.id, &["4.14 and later"]);
         edited("upi-bind", "4.16", "  none: {}\n", "  libvirt: {}\n").errs(RULE.id, &["libvirt"]);
     }
 

@@ -37,6 +37,20 @@ pub fn for_releases(install: &Install<'_>, dated: &[Dated], holds: Holds, mut fi
     Some(Finding { severity: holds.severity_for(finding.severity)?, ..finding })
 }
 
+fn may_predate(install: &Install<'_>, releases: ReleaseRange) -> bool {
+    install.is_running() && releases.first > KNOWN.openshift_4.first
+}
+
+/// What only the installers of `releases` refuse is no error in a cluster that may have been installed before them.
+pub fn for_phase(install: &Install<'_>, releases: ReleaseRange, mut finding: Finding) -> Finding {
+    if finding.severity == Severity::Error && may_predate(install, releases) {
+        finding.severity = Severity::Warning;
+        let aside = " A cluster that was installed at an earlier release is not affected, but a new install is.";
+        finding.help.iter_mut().for_each(|help| help.push_str(aside));
+    }
+    finding
+}
+
 /// Whether the network plugin is OVN-Kubernetes, by name or by default.
 pub fn runs_ovn(install: &Install<'_>, cluster: &Cluster) -> Holds {
     let is_hidden = |config: &&InstallConfig| config.at("networking.networkType").is_unknown();
@@ -113,16 +127,11 @@ impl<'a> Validator<'a> {
 
     /// Whether the cluster runs, and may have been installed before these releases and updated since.
     pub fn may_predate(&self, releases: ReleaseRange) -> bool {
-        self.install.is_running() && releases.first > KNOWN.openshift_4.first
+        may_predate(self.install, releases)
     }
 
-    pub fn report_in(&mut self, releases: ReleaseRange, mut finding: Finding) {
-        if finding.severity == Severity::Error && self.may_predate(releases) {
-            finding.severity = Severity::Warning;
-            let aside = " A cluster that was installed at an earlier release is not affected, but a new install is.";
-            finding.help.iter_mut().for_each(|help| help.push_str(aside));
-        }
-        self.report_if(self.during(releases), finding);
+    pub fn report_in(&mut self, releases: ReleaseRange, finding: Finding) {
+        self.report_if(self.during(releases), for_phase(self.install, releases, finding));
     }
 
     pub fn report_if(&mut self, holds: Holds, finding: Finding) {
@@ -142,11 +151,17 @@ impl<'a> Validator<'a> {
 
     /// Refuses a field's value.
     pub fn refuse(&mut self, field: Field<'_>, message: impl Into<String>, remedy: impl AsRef<str>) {
-        self.refuse_if(Holds::Always, field, message, remedy);
+        self.refuse_in(ReleaseRange::ALL, field, message, remedy);
     }
 
-    pub fn refuse_if(&mut self, holds: Holds, field: Field<'_>, message: impl Into<String>, remedy: impl AsRef<str>) {
+    pub fn refuse_in(
+        &mut self,
+        releases: ReleaseRange,
+        field: Field<'_>,
+        message: impl Into<String>,
+        remedy: impl AsRef<str>,
+    ) {
         let label = if field.is_set() { "set here".to_owned() } else { format!("`{}` belongs here", field.name) };
-        self.report_if(holds, refusal(message, field.span(), label, remedy));
+        self.report_in(releases, refusal(message, field.span(), label, remedy));
     }
 }

@@ -25,12 +25,7 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
         paths(validator, domain.at("topology"));
         if domain.at("region").text().zip(domain.at("zone").text()).is_some_and(|place| !zones.insert(place)) {
             let message = "two failure domains have the same region and zone";
-            validator.refuse_if(
-                validator.during(INSTALLER.releases.unique_zones),
-                domain.at("zone"),
-                message,
-                "Give each a zone.",
-            );
+            validator.refuse_in(INSTALLER.releases.unique_zones, domain.at("zone"), message, "Give each a zone.");
         }
     }
 }

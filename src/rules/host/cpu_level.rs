@@ -34,7 +34,8 @@ fn shortfall(install: &Install<'_>, state: &State, host: &str) -> Option<Finding
     let name = cpu.span.holding(first.short_like.clone());
     let level =
         HARDWARE.level_above(&CpuModel { name, is_default: false, added_features: Vec::new(), passthrough: "" })?;
-    let severity = level.is_needed(&install.releases).severity_for(Severity::Error)?;
+    let config = install.site.install_configs.first().copied();
+    let severity = level.is_needed(&install.releases, config).severity_for(Severity::Error)?;
     let needs = if severity == Severity::Error { "needs" } else { "may need" };
     let message = format!("the CPU of {host} is below {}, which the release {needs}", level.name);
     Some(

@@ -12,7 +12,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node's CPU model is below the x86-64 level that the release needs.",
     explanation: "RHCOS needs x86-64-v2 from 4.13, and systems built on release 10 of RHEL or CentOS Stream need \
-                  x86-64-v3. On less, the machine panics after `Fatal glibc error: CPU does not support x86-64-v2`. \
+                  x86-64-v3; `osImageStream` chooses the system, and from 5.0 the default is RHEL 10. \
+                  On less, the machine panics after `Fatal glibc error: CPU does not support x86-64-v2`. \
                   The models that hypervisors choose by default, `qemu64` and `kvm64`, are below both. Pass the \
                   host's CPU through.",
     follows_from: &[],
@@ -23,7 +24,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let short = equipped(install).filter_map(|(node, hardware)| {
         let model = hardware.cpu_model.as_ref()?;
         let level = HARDWARE.level_above(model)?;
-        let severity = level.is_needed(&install.releases).severity_for(Severity::Error)?;
+        let config = install.site.install_configs.first().copied();
+        let severity = level.is_needed(&install.releases, config).severity_for(Severity::Error)?;
         Some(((severity, &model.name.value, model.is_default, model.passthrough, &level.name), (node, model.name.span)))
     });
     for ((severity, model, is_default, passthrough, level), nodes) in grouped(short) {
@@ -63,6 +65,17 @@ mod tests {
         lab("x86-64-v2-AES", "4.22").is_quiet(RULE.id);
         lab("x86-64-v2-AES", "okd-4.20").warns(RULE.id, &["may need x86-64-v3"]);
         lab("x86-64-v2-AES", "okd-4.22").errs(RULE.id, &["x86-64-v3"]);
+    }
+
+    #[test]
+    fn the_level_follows_the_stream() {
+        let lab = |release: &str, line: &str| {
+            proxmox().replace(VM, "host", "x86-64-v2-AES").append("install-config.yaml", line).release(release)
+        };
+        lab("4.22", "osImageStream: rhel-10\n").errs(RULE.id, &["x86-64-v3"]);
+        lab("5.0", "").errs(RULE.id, &["x86-64-v3"]);
+        lab("5.0", "osImageStream: rhel-9\n").is_quiet(RULE.id);
+        lab("4.23", "").is_quiet(RULE.id);
     }
 
     #[test]

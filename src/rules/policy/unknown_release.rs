@@ -31,8 +31,10 @@ mod tests {
     #[test]
     fn a_future_release_is_accepted_with_a_note() {
         let lab = Lab::dnsmasq().release("7.2");
-        lab.notes(RULE.id, &["7.2 is not known"]);
+        lab.notes(RULE.id, &["7.2 is not known", "as 5.0"]);
         lab.is_clean();
-        Lab::dnsmasq().release("4.22").is_quiet(RULE.id);
+        Lab::dnsmasq().release("4.24").notes(RULE.id, &["as 4.23"]);
+        Lab::dnsmasq().release("4.23").is_quiet(RULE.id);
+        Lab::dnsmasq().release("5.0").is_quiet(RULE.id);
     }
 }

@@ -19,6 +19,7 @@ pub fn from_der(span: Span, der: &[u8]) -> Option<Certificate> {
     let (_, parsed) = X509Certificate::from_der(der).ok().filter(|(rest, _)| rest.is_empty())?;
     let mut certificate = Certificate {
         version: parsed.version().0.saturating_add(1),
+        has_negative_serial: parsed.raw_serial().first().is_some_and(|&byte| byte >= 0x80),
         issuer_common_name: common_name(parsed.issuer()),
         issuer: parsed.issuer().as_raw().to_vec(),
         not_before: parsed.validity().not_before.to_datetime(),
@@ -45,6 +46,7 @@ fn unsigned(span: Span, der: &[u8], subject: &X509Name<'_>, public: &SubjectPubl
         span,
         der: der.to_vec(),
         version: 3,
+        has_negative_serial: false,
         common_name: common_name(subject),
         issuer_common_name: None,
         subject: subject.as_raw().to_vec(),

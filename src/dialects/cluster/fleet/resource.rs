@@ -207,9 +207,24 @@ impl<'a> Resource<'a> {
         self.node.at("metadata.annotations")?.get(key)
     }
 
+    fn lacks(&self, keys: &[&str]) -> usize {
+        keys.iter().filter(|key| self.spec().get(key).is_none()).count()
+    }
+
+    /// Whether it has so little that a required key may be in what it is laid over. What it has still counts.
+    pub fn may_be_patch(&self) -> bool {
+        match self.kind {
+            Kind::InfraEnv => {
+                self.lacks(&["pullSecretRef", "clusterRef", "sshAuthorizedKey", "nmStateConfigLabelSelector"]) >= 3
+            }
+            Kind::Host => self.lacks(&["online", "bmc", "bootMACAddress"]) >= 2,
+            _ => false,
+        }
+    }
+
     /// Whether it lacks so much that it can only be a patch, whose kustomization we were not given.
     pub fn is_fragment(&self) -> bool {
-        let lacks = |keys: &[&str]| keys.iter().filter(|key| self.spec().get(key).is_none()).count();
+        let lacks = |keys: &[&str]| self.lacks(keys);
         match self.kind {
             Kind::ClusterInstance => {
                 lacks(&[

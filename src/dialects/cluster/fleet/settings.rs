@@ -37,6 +37,7 @@ impl<'a> Draft<'a> {
             return;
         };
         self.include(set.file);
+        super::validate::keys(set, &mut self.facts.defects);
         self.read_image(set.word("spec.releaseImage"), format!("the ClusterImageSet {}", set.title().value));
     }
 

@@ -46,6 +46,36 @@ fn sites(lab: &Lab) -> Vec<String> {
 }
 
 #[test]
+fn the_definitions_give_required_keys_values_and_types() {
+    let with = |path: &str, after: &str, line: &str| lab().replace(path, after, &format!("{line}\n  {after}"));
+    lab().drop_lines(HOSTS, "online").errs("hub/missing-key", &["`online`"]);
+    lab().drop_lines(HOSTS, "credentialsName").errs("hub/missing-key", &["`credentialsName`"]);
+    lab().replace("release.yaml", "releaseImage", "image").errs("hub/missing-key", &["`releaseImage`"]);
+    for (path, after, line, old, new, words) in [
+        (TOWER, "baseDomain:", "reinstall: {generation: 2}", "2", "'2'", "in quotes"),
+        (TOWER, "baseDomain:", "reinstall: {generation: a, preservationMode: all}", ": all", ": All", "`all`"),
+        (CLUSTER, "baseDomain:", "hibernateAfter: 2d", "2d", "48h", "a duration"),
+        (CLUSTER, "clusterRef:", "kernelArguments: [{operation: append, value: a b}]", "a b", "a=b", "one argument"),
+        (CLUSTER, "clusterRef:", "networkDiscoveryDelaySeconds: -1", "-1", "0", "at least 0"),
+    ] {
+        with(path, after, line).errs(REFUSED, &[words]);
+        with(path, after, &line.replace(old, new)).is_clean();
+    }
+    with(CLUSTER, "clusterRef:", "settingOfNextYear: {on: 1}").is_clean();
+}
+
+#[test]
+fn a_patch_may_lack_required_keys() {
+    let host = |spec: &str| {
+        let labels = "labels: {infraenvs.agent-install.openshift.io: a}";
+        let head = format!("apiVersion: metal3.io/v1alpha1\nkind: BareMetalHost\nmetadata: {{name: a, {labels}}}");
+        Lab::empty().write("host.yaml", format!("{head}\nspec: {{bootMACAddress: '52:54:00:00:00:01', {spec}}}\n"))
+    };
+    host("").is_quiet(REFUSED);
+    host("bmc: {address: 'ipmi://10.0.0.1', credentialsName: a}").errs("hub/missing-key", &["`online`"]);
+}
+
+#[test]
 fn the_example_is_three_clean_sites() {
     lab().is_clean();
     let expected = [

@@ -5,13 +5,22 @@ use std::sync::LazyLock;
 use serde_json::Value as Json;
 
 use super::resource::{Kind, Resource};
+use crate::dialects::cluster::strict::{Decoder, Keywords, type_advice};
 use crate::finding::{Defect, Repair};
 use crate::formats::schema::{Meant, Mismatch, Schema, Violation};
 use crate::formats::yaml::Node;
 use crate::source::{Span, spelling};
 
-static SCHEMA: LazyLock<Schema> =
+static SCHEMA: LazyLock<Schema<Keywords>> =
     LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/fleet.schema.json")));
+
+const HUB: Decoder = Decoder {
+    program: "the hub",
+    unknown_key: "hub/unknown-key",
+    missing_key: "hub/missing-key",
+    invalid_value: "hub/unknown-value",
+    duplicate: "hub/unknown-value",
+};
 
 pub(super) fn refused(code: &'static str, message: String, span: Span, label: &str, advice: &str) -> Defect {
     Defect::of(code, message, span, label)
@@ -22,15 +31,16 @@ pub(super) fn refused(code: &'static str, message: String, span: Span, label: &s
 pub(super) fn keys(resource: &Resource<'_>, defects: &mut Vec<Defect>) -> bool {
     let Some(spec) = resource.node.entry("spec") else { return false };
     let name = spec.key.span.holding("spec");
-    let mismatches = SCHEMA.check_strictly(Some(resource.kind.name()), resource.file, name, &spec.value).mismatches;
+    let mut mismatches = SCHEMA.check_strictly(Some(resource.kind.name()), resource.file, name, &spec.value).mismatches;
+    mismatches.retain(|mismatch| !(matches!(mismatch.fault, Violation::Missing { .. }) && resource.may_be_patch()));
     defects.extend(mismatches.iter().filter_map(|mismatch| explain(resource.kind, mismatch)));
-    let stands_for_another = |mismatch: &Mismatch| {
+    let stands_for_another = |mismatch: &Mismatch<&str>| {
         matches!(mismatch.fault, Violation::UnknownKey { meant: Some(_), .. } | Violation::MisplacedKey { .. })
     };
     !spec.value.is_unknown() && !mismatches.iter().any(stands_for_another)
 }
 
-fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
+fn explain(of: Kind, mismatch: &Mismatch<&'static str>) -> Option<Defect> {
     const CORRECT: &str = "Correct the key, or remove it.";
     let (kind, name, span) = (of.name(), mismatch.key(), mismatch.span);
     let unknown = |key: &str, label: &str, advice: &str| {
@@ -49,11 +59,11 @@ fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
             let message = format!("{kind} needs `{key}` under `{name}`");
             refused("hub/missing-key", message, span, &format!("this has no `{key}`"), &format!("Add `{key}`."))
         }
-        Violation::WrongType { expected, .. } => {
+        Violation::WrongType { expected, found } => {
             let advice = match (name, of) {
                 ("serviceNetwork", Kind::ClusterInstance | Kind::Hosted) => "Write each entry as `- cidr: ...`.",
                 ("serviceNetwork", _) => "Write each entry as a plain CIDR, without `cidr:`.",
-                _ => "Check the value and its indentation.",
+                _ => type_advice(expected, found),
             };
             let message = format!("{kind} expects {expected} in `{name}`");
             refused("hub/wrong-type", message, span, &format!("this is not {expected}"), advice)
@@ -64,7 +74,8 @@ fn explain(of: Kind, mismatch: &Mismatch) -> Option<Defect> {
             let advice = format!("Write {}.", spelling::or_list(allowed));
             refused("hub/unknown-value", format!("{kind} has no {name} `{value}`"), span, "unsupported value", &advice)
         }
-        _ => return None,
+        Violation::UnknownKey { .. } => return None,
+        _ => HUB.explain(mismatch)?,
     })
 }
 

@@ -24,7 +24,7 @@ pub const DIALECTS: &[Dialect] = &[
     Dialect {
         kind: butane::KIND,
         recognise: butane::recognise,
-        load: |files, _| Document::of_each(files, |file| Some(butane::read(file))),
+        load: |files, _| Document::of_each(files, butane::read),
         ..Dialect::DEFAULT
     },
     Dialect {

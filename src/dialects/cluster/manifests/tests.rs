@@ -50,6 +50,45 @@ fn butane_refuses_what_a_machine_config_cannot_do() {
     }
 }
 
+fn butane(variant: &str, version: &str, body: &str) -> Lab {
+    let metadata = "metadata: {name: a, labels: {machineconfiguration.openshift.io/role: worker}}";
+    let metadata = if variant == "openshift" { metadata } else { "" };
+    Lab::empty().write("a.bu", format!("variant: {variant}\nversion: {version}\n{metadata}\n{body}\n"))
+}
+
+#[test]
+fn each_refusal_of_butane_has_a_correct_neighbour() {
+    for (body, old, new, code, words) in [
+        ("kernel_arguments: {should_exist: [a]}", "{should_exist: [a]}", "", "unsupported-field", "`openshift."),
+        ("passwd:\n  users:\n  - name: core\n    uid: 9", "uid", "password_hash", "unsupported-field", "`uid`"),
+        ("storage: {filesystems: [{device: /a, format: btrfs}]}", "btrfs", "xfs", "unsupported-field", "btrfs"),
+        ("storage: {files: [{path: /a, mode: 644}]}", "644", "420", "invalid-value", "Write `0644`"),
+        ("storage: {files: [{path: /a, mode: '0644'}]}", "'", "", "invalid-value", "Remove the quotes"),
+        ("storage: {files: [{path: etc/a}]}", "etc", "/etc", "invalid-value", "absolute"),
+        ("systemd: {units: [{name: chronyd}]}", "chronyd", "a.timer", "invalid-value", "with its type"),
+        ("systemd: {units: [{name: a.path, dropins: [{name: b}]}]}", "b}", "b.conf}", "invalid-value", ".conf"),
+        ("openshift: {kernel_type: rt}", "rt", "realtime", "invalid-value", "realtime"),
+        ("storage: {files: [{mode: 0644}]}", "mode: 0644", "path: /a", "missing-key", "`path`"),
+        ("storage: {files: [{path: /a, overwrite: true}]}", "true", "false", "missing-key", "`contents`"),
+        ("storage: {files: [{path: /a}, {path: /a }]}", "a }", "b}", "duplicate-entry", "file /a"),
+        ("systemd: {}\nsystemd:  {}", "systemd:  ", "storage: ", "duplicate-entry", "key systemd"),
+    ] {
+        butane("openshift", "4.18.0", body).errs(&format!("butane/{code}"), &[words]);
+        butane("openshift", "4.18.0", &body.replace(old, new)).is_quiet("syntax/refused");
+    }
+}
+
+#[test]
+fn butane_judges_a_key_by_the_variant_and_its_version() {
+    let (arguments, mode) = ("kernel_arguments: {should_exist: [a]}", "storage: {files: [{path: /a, mode: 644}]}");
+    butane("openshift", "4.12.0", arguments).warns("butane/unknown-key", &["4.14 and later"]);
+    assert!(butane("fcos", "1.5.0", arguments).check().findings.is_empty());
+    butane("openshift", "4.9.0", mode).warns("butane/decimal-mode", &["01204"]);
+    butane("fcos", "1.5.0", mode).warns("butane/decimal-mode", &["01204"]);
+    butane("openshift", "4.18.0", "storage: {file: []}").warns("butane/unknown-key", &["Write `files`"]);
+    butane("fcos", "1.5.0", "systemd: {units: [{name: a}]}").errs("butane/invalid-value", &[]);
+}
+
 #[test]
 fn chrony_takes_comments_only_on_their_own_lines() {
     site().replace(BUTANE, "iburst", "iburst # ours").warns("syntax/version-dependent", &["line of its own"]);

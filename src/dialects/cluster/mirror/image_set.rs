@@ -1,7 +1,6 @@
-//! An ImageSetConfiguration, which oc-mirror decodes strictly.
+//! An ImageSetConfiguration: what it mirrors.
 
-use rustc_hash::FxHashMap;
-
+use super::refusals::{RESOURCE, refusals};
 use crate::dialects::Document;
 use crate::dialects::cluster::kubernetes;
 use crate::finding::Defect;
@@ -9,17 +8,11 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
 use crate::site::mirror::{Catalog, ImageSet, MirroredReleases};
 use crate::site::release::{Distribution, Release, ReleaseHint, ReleaseRange};
-use crate::source::{File, Spanned, placeholder, spelling};
+use crate::source::File;
 
 pub(super) const KIND: &str = "image-set";
 
-const RESOURCE: &str = "ImageSetConfiguration";
 const GROUP: &str = "mirror.openshift.io";
-
-const TOP_KEYS: &[&str] = &["apiVersion", "kind", "mirror", "archiveSize", "storageConfig"];
-const MIRROR_KEYS: &[&str] = &["platform", "operators", "additionalImages", "helm", "blockedImages", "samples"];
-const PLATFORM_KEYS: &[&str] = &["channels", "architectures", "graph", "release", "kubeVirtContainer", "platforms"];
-const CHANNEL_KEYS: &[&str] = &["name", "type", "minVersion", "maxVersion", "shortestPath", "full"];
 
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_ours = |root: &Node| {
@@ -38,7 +31,7 @@ pub(super) fn read(file: &File) -> Document {
         let is_meant = kind.is_empty() || (kubernetes::group(&root) == Some(GROUP) && !kind.starts_with("Delete"));
         if kind == RESOURCE || (is_meant && root.get("mirror").is_some()) {
             let set = image_set(&root);
-            facts.defects.extend(refusals(&root));
+            facts.defects.extend(refusals(file, &root));
             facts.defects.extend(bounded(&root).filter_map(empty_range));
             facts.defects.extend(root.list_at("mirror.platform.channels").iter().filter_map(beyond_channel));
             facts.release_hints.extend(release_hint(&set));
@@ -154,64 +147,6 @@ fn release_hint(set: &ImageSet) -> Option<ReleaseHint> {
     })
 }
 
-fn refusals(root: &Node) -> Vec<Defect> {
-    let channels = root.list_at("mirror.platform.channels");
-    let blocks =
-        [(Some(root), TOP_KEYS), (root.get("mirror"), MIRROR_KEYS), (root.at("mirror.platform"), PLATFORM_KEYS)];
-    let blocks = blocks.into_iter().chain(channels.iter().map(|channel| (Some(channel), CHANNEL_KEYS)));
-    let mut defects: Vec<Defect> =
-        blocks.filter_map(|(block, keys)| Some(unknown_keys(block?, keys))).flatten().collect();
-
-    let v2 = root.text_at("apiVersion").filter(|version| version.value.ends_with("/v2alpha1"));
-    defects.extend(root.entry("storageConfig").zip(v2).map(|(entry, version)| {
-        Defect::of(
-            "oc-mirror/storage-config-in-v2",
-            "oc-mirror v2 refuses `storageConfig`",
-            entry.key.span,
-            "only v1 has this key",
-        )
-        .label(version.span, "and v1 refuses this apiVersion")
-        .help("Remove `storageConfig`; v2 keeps its state in the folder given as `--workspace`.")
-    }));
-
-    defects.extend(repeats("channel", channels.iter().filter_map(|channel| channel.text_at("name"))));
-    // One catalog may be mirrored twice under different names.
-    let is_renamed = |operator: &&Node| operator.entries().iter().any(|entry| entry.key.value.starts_with("target"));
-    let operators = root.list_at("mirror.operators").iter().filter(|operator| !is_renamed(operator));
-    defects.extend(repeats("catalog", operators.filter_map(|operator| operator.text_at("catalog"))));
-    defects
-}
-
-fn unknown_keys<'a>(block: &'a Node, keys: &'static [&str]) -> impl Iterator<Item = Defect> + 'a {
-    // Go matches keys in any letter case.
-    let is_known =
-        move |key: &str| placeholder::is_marked(key) || keys.iter().any(|known| known.eq_ignore_ascii_case(key));
-    block.entries().iter().map(|entry| &entry.key).filter(move |key| !is_known(&key.value)).map(move |key| {
-        let help = match spelling::nearest(&key.value, keys.iter().copied()) {
-            Some(meant) => format!("Write `{meant}`."),
-            None => format!("Check its indentation. The keys here are {}.", spelling::and_list(keys)),
-        };
-        Defect::of(
-            "oc-mirror/unknown-key",
-            format!("oc-mirror refuses the unknown key `{}`", key.value),
-            key.span,
-            "not a key of this block",
-        )
-        .help(help)
-    })
-}
-
-fn repeats<'a>(what: &str, names: impl Iterator<Item = Spanned<&'a str>>) -> Vec<Defect> {
-    let mut seen = FxHashMap::default();
-    let repeat = |name: Spanned<&'a str>| {
-        let earlier = seen.insert(name.value, name.span)?;
-        let message = format!("oc-mirror refuses the {what} {} twice", name.value);
-        let defect = Defect::of("oc-mirror/duplicate-entry", message, name.span, "listed again");
-        Some(defect.label(earlier, "first listed here").help("Join the two entries into one."))
-    };
-    names.filter_map(repeat).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use crate::testing::Lab;
@@ -225,19 +160,6 @@ mod tests {
         };
         with("stable-4.17").warns("oc-mirror/version-beyond-channel", &["stable-4.17", "4.18.9"]);
         with("stable-4.19").is_clean();
-    }
-
-    #[test]
-    fn oc_mirror_refuses_unknown_keys_and_repeats() {
-        for (old, new, words) in [
-            ("minVersion", "minVerison", "Write `minVersion`"),
-            ("mirror:", "storageConfig: {}\nmirror:", "v2 refuses `storageConfig`"),
-            ("    channels:", "    channels:\n    - name: stable-4.18", "channel stable-4.18 twice"),
-            ("mirror:", "mirror:\n  operators: [{catalog: a}, {catalog: a}]", "catalog a twice"),
-        ] {
-            Lab::example("disconnected").replace(SET, old, new).errs("syntax/refused", &[words]);
-        }
-        Lab::example("disconnected").replace(SET, "minVersion", "minversion").is_quiet("syntax/refused");
     }
 
     #[test]

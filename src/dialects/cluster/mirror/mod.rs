@@ -1,6 +1,7 @@
 //! What oc-mirror reads, and the lists of mirrors that it writes.
 
 mod image_set;
+mod refusals;
 
 use super::kubernetes;
 use crate::dialects::{Dialect, Document};
