@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::Path;
+use std::sync::mpsc;
 
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use lzma_rust2::XzReader;
@@ -54,6 +55,10 @@ impl Member {
         &self.path[self.within..]
     }
 
+    fn is_named_like_archive(&self) -> bool {
+        ARCHIVE_ENDINGS.iter().any(|ending| self.path.ends_with(ending))
+    }
+
     fn child(&self, name: &str, modified: Option<u64>) -> Self {
         let parts: Vec<&str> = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
         let (parent, name) = (self.path.trim_end_matches('/'), words::clipped(parts.join("/"), LONGEST_NAME));
@@ -65,7 +70,7 @@ pub trait Visitor {
     /// Asked of each file in an archive or a folder. One that is named like an archive is opened anyway.
     fn wants(&self, member: &Member) -> bool;
     fn file(&mut self, member: &Member, content: &mut dyn Read) -> io::Result<()>;
-    /// A folder that an archive lists, which may be empty.
+    /// It may be empty.
     fn folder(&mut self, member: &Member);
 }
 
@@ -95,10 +100,15 @@ impl<'v> Unpacker<'v> {
             self.stream(&top, &mut files.open(path).map_err(cannot)?.1);
             return Ok(());
         }
-        let mut entries = files.walk(path, Box::new(|folder| !folder.ends_with(".git"))).map_err(cannot)?;
+        // A walk lists only files, and an empty folder is evidence too.
+        let (found, folders) = mpsc::channel();
+        let enters = move |folder: &Path| !folder.ends_with(".git") && found.send(folder.to_owned()).is_ok();
+        let mut entries = files.walk(path, Box::new(enters)).map_err(cannot)?;
         entries.sort_by(|a, b| a.path.cmp(&b.path));
+        let member_at = |inner: &Path| top.child(&inner.strip_prefix(path).unwrap_or(inner).to_string_lossy(), None);
+        folders.try_iter().for_each(|folder| self.visitor.folder(&member_at(&folder)));
         for entry in entries.iter().filter(|entry| !entry.is_link) {
-            let member = top.child(&entry.path.strip_prefix(path).unwrap_or(&entry.path).to_string_lossy(), None);
+            let member = member_at(&entry.path);
             if self.opens(&member) || files.is(&entry.path, Kind::Folder) {
                 match files.open(&entry.path) {
                     Ok((_, mut content)) => self.stream(&member, &mut content),
@@ -123,8 +133,7 @@ impl<'v> Unpacker<'v> {
 
     fn opens(&self, member: &Member) -> bool {
         // macOS adds a file of attributes beside each that it packs.
-        !member.inner_path().contains("/._")
-            && (ARCHIVE_ENDINGS.iter().any(|ending| member.path.ends_with(ending)) || self.visitor.wants(member))
+        !member.inner_path().contains("/._") && (member.is_named_like_archive() || self.visitor.wants(member))
     }
 
     fn note(&mut self, member: &Member, reason: String) {
@@ -137,7 +146,11 @@ impl<'v> Unpacker<'v> {
         let mut opening = Vec::new();
         // What could be read before an error is still wanted, and the error comes again.
         let mut content = Watched::new(content, |_| Ok(()));
-        let _ = content.by_ref().take(TAR_BLOCK).read_to_end(&mut opening);
+        let read = content.by_ref().take(TAR_BLOCK).read_to_end(&mut opening);
+        // The start of a tar header is no text.
+        if member.is_named_like_archive() && Format::of(&opening).is_none() {
+            read?;
+        }
         let mut content = opening.as_slice().chain(content);
         if let Some((_, what)) = UNREADABLE.iter().find(|(magic, _)| opening.starts_with(magic)) {
             return Err(refusal(format!("it {what}")));
