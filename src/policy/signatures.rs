@@ -23,6 +23,7 @@ pub static SIGNATURES: LazyLock<Signatures> = LazyLock::new(|| {
         "connections",
         "coreos",
         "daemons",
+        "errors",
         "install-config",
         "installer",
         "ironic",
@@ -88,6 +89,9 @@ pub struct Signature {
     /// It counts only on a line that no other signature fits.
     #[serde(default)]
     pub fallback: bool,
+    /// It counts only on a line that its program marks as an error.
+    #[serde(default)]
+    pub errors_only: bool,
     /// Once the install has got so far, the fault is over.
     #[serde(default)]
     pub until: Milestone,

@@ -150,7 +150,8 @@ impl Page<'_> {
         let text = inert(text);
         let lines =
             textwrap::wrap(&text, self.options().break_words(true).initial_indent(LEAD).subsequent_indent(LEAD));
-        lines.iter().take(MOST_LINES).try_for_each(|line| writeln!(self.out, "{line}"))
+        let cut = if lines.len() > MOST_LINES { "…" } else { "" };
+        writeln!(self.out, "{}{cut}", lines[..lines.len().min(MOST_LINES)].join("\n"))
     }
 
     /// Wraps a text, with its later lines aligned under the end of `lead`.

@@ -2,6 +2,7 @@
 
 mod archives;
 mod bundles;
+mod hosts;
 mod made_up;
 
 use std::fs::File;
@@ -107,4 +108,26 @@ fn a_log_or_folder_that_is_not_there_is_trouble() {
     for arguments in [&["--log", "gone.log"][..], &["--log", "."], &["--log", "-", "-C", "gone"], &[]] {
         assert_eq!(site.run(&[&["explain"], arguments].concat()).status, 2, "{arguments:?}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn progress_is_shown_on_a_terminal_and_then_wiped() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let Some(script) = crate::support::servers::program("script") else { return };
+    let site = Scratch::new();
+    // The log goes on until the progress has been seen.
+    let feed = "for _ in $(seq 600); do [ -e seen ] && break; yes quiet | head -c 150000; sleep 0.1; done";
+    let command = format!("({feed}) | '{}' explain --log -", env!("CARGO_BIN_EXE_preshift"));
+    let mut script = Command::new(script);
+    script.args(["--quiet", "--return", "--command", &command, "/dev/null"]).env("SHELL", "/bin/sh");
+    let mut child = script.current_dir(site.path()).stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut terminal, mut screen) = (child.stdout.take().unwrap(), String::new());
+    terminal.by_ref().take(10).read_to_string(&mut screen).unwrap();
+    site.write("seen", "");
+    terminal.read_to_string(&mut screen).unwrap();
+    assert!(child.wait().unwrap().success() && screen.starts_with("\rSearched "), "{screen:?}");
+    assert!(screen.contains(&format!(" MB of logs\r{:40}\rNo cause found", "")), "{screen:?}");
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::site::Lodged;
+use super::site::BundleFiles;
 use crate::check::locate::Locator;
 use crate::check::{NotCheckedRule, ReportedFinding, Workspace, merge, run_rules};
 use crate::finding::{Severity, Subject};
@@ -50,7 +50,7 @@ pub(super) struct CheckedSites<'j, 'a> {
     /// Each with the kind of its file. None is folded or excused: a waived fault still breaks an install.
     findings: Vec<(ReportedFinding, &'static str)>,
     not_checked: Vec<NotCheckedRule>,
-    lodged: &'j Lodged<'j>,
+    bundled: &'j BundleFiles<'j>,
 }
 
 impl<'j, 'a> CheckedSites<'j, 'a> {
@@ -58,7 +58,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
         workspace: &Workspace<'_>,
         installs: &'j [Install<'a>],
         sites: &[usize],
-        lodged: &'j Lodged<'j>,
+        bundled: &'j BundleFiles<'j>,
     ) -> Self {
         let (raised, mut not_checked) = run_rules(installs);
         not_checked.retain(|skipped| sites.binary_search(&skipped.site_index).is_ok());
@@ -70,8 +70,8 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
                 files.find(|(file, _)| *file == raised.finding.labels[0].span.file).map_or("", |(_, kind)| *kind);
             (locator.locate(raised), kind)
         });
-        let findings = findings.filter(|(finding, _)| !lodged.is_moot(finding)).collect();
-        Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked, lodged }
+        let findings = findings.filter(|(finding, _)| !bundled.is_moot(finding)).collect();
+        Self { installs: sites.iter().map(|&site| &installs[site]).collect(), findings, not_checked, bundled }
     }
 
     pub fn weigh(&self, id: &'static str, cause: &'static Cause) -> JudgedCause {
@@ -88,7 +88,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
         } else {
             (Status::Confirmed, None)
         };
-        let findings = confirming.into_iter().map(|finding| proof(finding, self.lodged)).collect();
+        let findings = confirming.into_iter().map(|finding| proof(finding, self.bundled)).collect();
         JudgedCause { id, text: &cause.text, advice: &cause.advice, rules: &cause.rules, status, reason, findings }
     }
 
@@ -159,10 +159,13 @@ fn lack(install: &Install<'_>, evidence: Evidence) -> Option<&'static str> {
     is_missing.then_some(what)
 }
 
-fn proof(finding: &ReportedFinding, lodged: &Lodged<'_>) -> Proof {
+fn proof(finding: &ReportedFinding, bundled: &BundleFiles<'_>) -> Proof {
     let place = finding.primary();
-    let (path, short_path, line) = match lodged.original(&place.path) {
-        Some(file) => (file.place.path(), file.place.short_path(), file.lines_before + place.line),
+    let (path, short_path, line) = match bundled.original(&place.path) {
+        Some(file) => {
+            let line = file.lines.get(place.line.saturating_sub(1)).copied().unwrap_or(1);
+            (file.place.path(), file.place.short_path(), line)
+        }
         None => (place.path.as_str(), place.path.as_str(), place.line),
     };
     Proof {

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::causes::{CheckedSites, Status};
 use super::scan::Scan;
-use super::site::Lodged;
+use super::site::BundleFiles;
+use super::state::Bundle;
 use super::symptoms::{self, Course, Evidence, Symptom};
 use super::verdict::{self, RankedCause};
 use crate::check::{Request, Session, Workspace};
@@ -44,7 +45,13 @@ impl Diagnosis {
     pub fn new(files: &dyn FileSystem, mut request: Request, logs: &[PathBuf], mut scan: Scan) -> Result<Self, Error> {
         let symptoms = symptoms::of(&scan);
         let bundles = || scan.bundles.values();
-        let bundle = bundles().max_by_key(|bundle| (bundle.facts.site_files.len(), bundle.facts.latest));
+        let bundle = bundles().max_by_key(|it| (it.has_install_config(), it.facts.site_files.len(), it.facts.latest));
+        // Each agent-gather is of one host. Other bundles would repeat each other's machines.
+        let is_of_host = |bundle: &&Bundle| bundle.facts.own_address.is_some();
+        let of_site: Vec<&Bundle> = match bundle.filter(is_of_host) {
+            Some(_) => bundles().filter(is_of_host).collect(),
+            None => bundle.into_iter().collect(),
+        };
         let domain = bundles().find_map(|bundle| bundle.facts.domain.clone());
         let domain = domain.or_else(|| symptoms.iter().find_map(|symptom| cluster_named_in(&symptom.evidence.quote)));
         request.now = request.now.or_else(|| bundle.and_then(|it| it.facts.began.or(it.facts.latest)));
@@ -74,21 +81,21 @@ impl Diagnosis {
             symptoms,
         };
         let site = request.paths.first().map_or(Path::new("."), PathBuf::as_path);
-        let lodged = bundle.map(|bundle| Lodged::of(bundle, files, site, is_declared)).unwrap_or_default();
-        if lodged.is_empty() {
-            diagnosis.judge(&own, &lodged, domain.as_deref());
+        let bundled = BundleFiles::of(&of_site, files, site, is_declared);
+        if bundled.is_empty() {
+            diagnosis.judge(&own, &bundled, domain.as_deref());
         } else {
             if !diagnosis.has_own_files {
                 (request.paths, request.except) = Default::default();
             }
-            request.paths.push(lodged.folder.clone());
-            diagnosis.judge(&Session::new(&lodged.over(files)).load_any(&request)?, &lodged, domain.as_deref());
+            request.paths.push(bundled.folder.clone());
+            diagnosis.judge(&Session::new(&bundled.over(files)).load_any(&request)?, &bundled, domain.as_deref());
         }
         diagnosis.unread = std::mem::take(&mut scan.problems);
         Ok(diagnosis)
     }
 
-    fn judge(&mut self, workspace: &Workspace<'_>, lodged: &Lodged<'_>, domain: Option<&str>) {
+    fn judge(&mut self, workspace: &Workspace<'_>, bundled: &BundleFiles<'_>, domain: Option<&str>) {
         let grouping = workspace.grouping();
         let installs = workspace.installs(&grouping);
         let domain_of = |site: usize| installs[site].domain.as_ref().map(|own| &*own.value);
@@ -97,7 +104,7 @@ impl Diagnosis {
         if sites.is_empty() {
             sites.extend(0..installs.len());
         }
-        let checked = CheckedSites::new(workspace, &installs, &sites, lodged);
+        let checked = CheckedSites::new(workspace, &installs, &sites, bundled);
         let states = self.symptoms.iter().filter(|symptom| symptom.evidence.course == Course::State);
         let disproofs: Vec<_> = states.map(|symptom| symptom.signature).collect();
         for symptom in &mut self.symptoms {

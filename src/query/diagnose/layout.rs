@@ -25,6 +25,9 @@ const TOPS: [&str; 19] = [
     "/var/log/agent/",
 ];
 
+/// What an agent-gather holds of its host's network. The names are too common to mark a bundle elsewhere.
+const AGENT_NETWORK: [&str; 3] = ["/ipaddr", "/iproute", "/resolv.conf"];
+
 const LOG_ENDINGS: [&str; 7] = ["log", "logs", "txt", "out", "err", "export", "journal"];
 const LOG_NAMES: [&str; 6] = ["log", "journal", "messages", "console", "dmesg", "output"];
 /// Files that may be made of secrets, or of whole requests.
@@ -39,6 +42,10 @@ pub(super) enum Part {
     Sockets,
     /// A machine's name, addresses, routes or resolver.
     Network,
+    /// What `ip -json address` printed.
+    Addresses,
+    /// What `ip -json route` printed.
+    Routes,
     /// One of the installer's short-lived certificates.
     Certificate,
     /// The config map that wraps the install-config.
@@ -64,7 +71,11 @@ impl Place {
     pub fn of(member: &Member) -> Self {
         let inner = member.inner_path();
         let top = TOPS.iter().filter_map(|top| inner.find(top)).min();
-        let top = top.or_else(|| inner.rfind('/').filter(|_| inner.ends_with("metadata.json")));
+        let is_of_agent = || {
+            let folder = AGENT_NETWORK.iter().find_map(|name| member.path.strip_suffix(name));
+            folder.and_then(|folder| folder.rsplit('/').next()).is_some_and(|name| name.starts_with("agent-gather"))
+        };
+        let top = top.or_else(|| inner.rfind('/').filter(|_| inner.ends_with("metadata.json") || is_of_agent()));
         Self { member: member.clone(), root: top.map(|top| member.path.len() - inner.len() + top + 1) }
     }
 
@@ -118,6 +129,9 @@ impl Place {
             | ["cluster-scoped-resources", "core", "nodes", _]
             | ["cluster-scoped-resources", "certificates.k8s.io", ..]
             | ["namespaces", "openshift-machine-api", "machine.openshift.io", "machines", _] => Part::Resources,
+            ["ipaddr"] => Part::Addresses,
+            ["iproute"] => Part::Routes,
+            ["resolv.conf"] => Part::Network,
             ["postgresql", "hosts-status" | "clusters-status"] => Part::StatusTable,
             [name] if name.ends_with("metadata.json") => Part::Metadata,
             ["rendered-assets" | "etc", ..] => return None,

@@ -1,6 +1,7 @@
 //! Finding the known lines in a block of text, in one pass.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -36,6 +37,11 @@ static QUICK_TO_BUILD: LazyLock<AhoCorasick> = LazyLock::new(|| automaton(AhoCor
 static QUICK_TO_RUN: LazyLock<AhoCorasick> = LazyLock::new(|| automaton(AhoCorasickKind::DFA));
 
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| constant(r"(?:\x1B|\\+u001[bB]|\\+x1[bB]|#033)\[[0-9;?]*[A-Za-z]"));
+
+/// How the installer, Terraform, oc, Ansible and the shell mark an error of their own.
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    constant(r"level=(?:fatal|error)|FATA|ERRO|Error: |(?:^|\]: )(?:error|fatal|failed): |Message: |: line \d+: ")
+});
 
 pub(super) fn constant(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the pattern is a constant under test")
@@ -82,11 +88,14 @@ pub(super) fn line_around(block: &[u8], at: usize) -> Range<usize> {
 }
 
 fn verify(line: &[u8], anchors: &[usize], mut found: impl FnMut(&str, Fit)) {
+    let needs_mark = |sign: &Sign| matches!(sign, Sign::Symptom(signature) if signature.errors_only);
+    let is_error = LazyCell::new(|| ERROR.is_match(line));
     // An escaped text may hold several lines.
     for line in unescaped(line).split(['\n', '\r']) {
         let lower = line.to_ascii_lowercase();
         let likely = anchors.iter().flat_map(|&anchor| &ANCHORS[anchor]);
-        let fits: Vec<&Fit> = likely.filter(|(_, pattern)| pattern.find(&lower).is_some()).collect();
+        let fits = likely.filter(|(sign, pattern)| pattern.find(&lower).is_some() && (!needs_mark(sign) || *is_error));
+        let fits: Vec<&Fit> = fits.collect();
         let is_fallback = |sign: &Sign| matches!(sign, Sign::Symptom(signature) if signature.fallback);
         let has_better = fits.iter().any(|(sign, _)| !is_fallback(sign));
         fits.into_iter().filter(|(sign, _)| !(has_better && is_fallback(sign))).for_each(|&fit| found(line, fit));

@@ -20,6 +20,10 @@ const LONGEST_DETAIL: usize = 100;
 /// The installer repeats a value that it refuses.
 static REFUSED_VALUE: LazyLock<Regex> = LazyLock::new(|| constant(r"(\w+): (?:Invalid|Unsupported|Duplicate) value: "));
 
+/// The installer's time, and its list of the assets that depend on the one that failed.
+static PREAMBLE: LazyLock<Regex> =
+    LazyLock::new(|| constant(r#"^time="[^"]*" |failed to fetch (?:dependency of "[\w ()-]+"|[A-Z][\w ()-]+): "#));
+
 /// As much of a line as masking needs.
 pub(super) fn kept(line: &str, at: usize) -> String {
     around(line, at..at, (MASKED, MASKED))
@@ -27,7 +31,7 @@ pub(super) fn kept(line: &str, at: usize) -> String {
 
 /// Shows the start of the line if there is no pattern.
 pub(super) fn shown(pattern: Option<&Pattern>, line: &str) -> String {
-    let masked = masked(line);
+    let masked = String::from_utf8_lossy(&PREAMBLE.replace_all(masked(line).as_bytes(), b"")).into_owned();
     let Some(pattern) = pattern else { return around(&masked, 0..0, (0, 2 * SHOWN.1)) };
     // A mask may cover the end of the match.
     let (lower, opening) = (masked.to_ascii_lowercase(), pattern.text.split([':', '…']).next().unwrap_or_default());
@@ -60,6 +64,9 @@ fn masked(line: &str) -> String {
 
 fn around(line: &str, found: Range<usize>, (before, after): (usize, usize)) -> String {
     let start = line.floor_char_boundary(found.start.saturating_sub(before));
+    // It begins with a whole word, if it can.
+    let space = line[start..line.floor_char_boundary(found.start)].find(' ').filter(|_| start > 0);
+    let start = space.map_or(start, |space| start + space);
     let end = line.floor_char_boundary(found.end + after);
     let cut = |is_cut| if is_cut { "…" } else { "" };
     format!("{}{}{}", cut(start > 0), line[start..end].trim(), cut(end < line.len()))

@@ -23,6 +23,9 @@ const LAST_MINUTES: Duration = Duration::minutes(10);
 /// The logs for which one signature is remembered. There is as much room again for each better kind of evidence.
 const MOST_SIGHTINGS: usize = 100;
 
+/// The installer appends every run to one log, and opens each with this.
+const NEW_RUN: &[u8] = b"OpenShift Installer ";
+
 /// How programs mark the error that ends them, and then any error.
 static GRAVE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [r"level=fatal|FATAL|fatal: |panic: |F\d{4} \d\d:\d\d", r"level=error|ERROR|[Ee]rror: |\[ALERT\]|\[emerg\]"]
@@ -80,6 +83,8 @@ pub struct Scan {
 struct Log {
     line_ends: u64,
     has_open_line: bool,
+    /// The line on which the installer's last run begins.
+    last_run: u64,
     last_time: Option<OffsetDateTime>,
     sightings: IndexMap<&'static str, Sighting, FxBuildHasher>,
     reached: BTreeMap<Milestone, u64>,
@@ -88,7 +93,6 @@ struct Log {
 
 impl Log {
     fn search(&mut self, matcher: &mut Matcher, block: &[u8]) {
-        let line_ends = |bytes| memchr::memchr_iter(b'\n', bytes).count() as u64;
         let (mut counted, mut line) = (0, self.line_ends + 1);
         // The offset from which nothing shows that the install has got further.
         let mut open = 0;
@@ -104,18 +108,25 @@ impl Log {
                 }
             }
         });
-        let graver = GRAVE.iter().take(self.grave.as_ref().map_or(GRAVE.len(), |grave| grave.rank));
-        if let Some((rank, mark)) =
-            graver.enumerate().find_map(|(rank, marks)| Some((rank, marks.find_at(block, open)?)))
-        {
-            let whole = matcher::line_around(block, mark.start());
-            let text = quote::kept(&matcher::unescaped(&block[whole]), 0);
-            self.grave = Some(GraveLine { rank, line: self.line_ends + 1 + line_ends(&block[..mark.start()]), text });
+        let run = memchr::memmem::rfind(block, NEW_RUN);
+        self.last_run = run.map_or(self.last_run, |at| self.line_ends + 1 + line_ends(&block[..at]));
+        self.note_grave(block, open, self.grave.as_ref().map_or(GRAVE.len(), |grave| grave.rank));
+        if self.grave.as_ref().is_some_and(|grave| grave.line < self.last_run) {
+            self.note_grave(block, open.max(run.unwrap_or(0)), 1);
         }
         self.line_ends += line_ends(block);
         let last = matcher::line_around(block, block.len().saturating_sub(1));
         self.last_time = time_of(&block[last]).or(self.last_time);
         self.has_open_line = block.last().map_or(self.has_open_line, |&last| last != b'\n');
+    }
+
+    /// Takes the first line after `from` that has one of the `ranks` gravest marks.
+    fn note_grave(&mut self, block: &[u8], from: usize, ranks: usize) {
+        let mut marks = GRAVE[..ranks].iter().enumerate();
+        if let Some((rank, at)) = marks.find_map(|(rank, mark)| Some((rank, mark.find_at(block, from)?.start()))) {
+            let text = quote::kept(&matcher::unescaped(&block[matcher::line_around(block, at)]), 0);
+            self.grave = Some(GraveLine { rank, line: self.line_ends + 1 + line_ends(&block[..at]), text });
+        }
     }
 
     fn note(
@@ -134,6 +145,10 @@ impl Log {
         seen.last_line = line;
         seen
     }
+}
+
+fn line_ends(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
 /// The time with which the kubelet opens each line of a container's log.
@@ -159,7 +174,9 @@ impl Scan {
             bundle.last_logged = bundle.last_logged.max(log.last_time);
         }
         for mut sighting in log.sightings.into_values() {
-            sighting.goes_on = lines.saturating_sub(sighting.last_line) < LAST_LINES.max(lines / 20);
+            // What the installer refused in an earlier run has usually been mended since.
+            let is_mended = sighting.signature.until == Milestone::Started && sighting.last_line < log.last_run;
+            sighting.goes_on = !is_mended && lines.saturating_sub(sighting.last_line) < LAST_LINES.max(lines / 20);
             self.keep(&place, sighting);
         }
         for (milestone, line) in log.reached {

@@ -12,19 +12,21 @@ use crate::source::paths;
 const FOLDER: &str = "(bundle)";
 
 /// Files of a bundle, by the paths under which the rules see them.
-#[derive(Default)]
-pub(super) struct Lodged<'b> {
+pub(super) struct BundleFiles<'b> {
     pub folder: PathBuf,
     files: BTreeMap<String, &'b SiteFile>,
 }
 
-impl<'b> Lodged<'b> {
+impl<'b> BundleFiles<'b> {
     /// The user's own declaration of the cluster is preferred, since the bundle's has lost its secrets and comments.
-    pub fn of(bundle: &'b Bundle, files: &dyn FileSystem, site: &std::path::Path, is_declared: bool) -> Self {
+    pub fn of(bundles: &[&'b Bundle], files: &dyn FileSystem, site: &std::path::Path, is_declared: bool) -> Self {
         let beside = if files.is(site, Kind::Folder) { site } else { site.parent().unwrap_or(site) };
         let folder = files.working_folder().relative(beside.join(FOLDER));
-        let wanted = bundle.facts.site_files.iter().filter(|(name, _)| !is_declared || name.contains("/network/"));
-        Self { files: wanted.map(|(name, file)| (paths::join(&folder, name), file)).collect(), folder: folder.into() }
+        let wanted = bundles
+            .iter()
+            .flat_map(|it| it.site_files())
+            .filter(|(name, _)| !is_declared || name.contains("/network/"));
+        Self { files: wanted.map(|(name, file)| (paths::join(&folder, &name), file)).collect(), folder: folder.into() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,7 +34,7 @@ impl<'b> Lodged<'b> {
     }
 
     pub fn over<'f>(&self, files: &'f dyn FileSystem) -> Overlay<'f> {
-        self.files.iter().fold(Overlay::on(files), |overlay, (path, file)| overlay.with(path, file.bytes.clone()))
+        self.files.iter().fold(Overlay::on(files), |overlay, (path, file)| overlay.with(path, file.text.clone().into()))
     }
 
     pub fn original(&self, path: &str) -> Option<&'b SiteFile> {

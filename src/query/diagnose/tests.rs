@@ -33,12 +33,12 @@ fn verdict(log: impl AsRef<[u8]>) -> Vec<&'static str> {
     diagnose(log).verdict.iter().map(|cause| cause.id).collect()
 }
 
-fn filled(pattern: &Pattern) -> String {
-    pattern.text.replace('…', " x ")
+fn filled(signature: &Signature, pattern: &Pattern) -> String {
+    format!("{}{}", if signature.errors_only { "ERROR " } else { "" }, pattern.text.replace('…', " x "))
 }
 
 fn sample(signature: &Signature) -> String {
-    signature.sample.clone().unwrap_or_else(|| filled(&signature.lines[0]))
+    signature.sample.clone().unwrap_or_else(|| filled(signature, &signature.lines[0]))
 }
 
 #[test]
@@ -50,9 +50,11 @@ fn each_signature_fits_its_sample_and_no_other_does() {
 
 #[test]
 fn no_pattern_is_hidden_by_another_or_fits_almost_anything() {
-    let patterns = SIGNATURES.all.iter().flat_map(|signature| signature.lines.iter().map(|it| (&*signature.id, it)));
-    let is_sound = |id, pattern| matcher::anchor(pattern).len() >= 5 && ids(filled(pattern)).contains(&id);
-    let faulty: Vec<_> = patterns.filter(|&(id, it)| !is_sound(id, it)).map(|(_, it)| &it.text).collect();
+    let patterns = SIGNATURES.all.iter().flat_map(|signature| signature.lines.iter().map(move |it| (signature, it)));
+    let is_sound = |signature: &'static Signature, pattern| {
+        matcher::anchor(pattern).len() >= 5 && ids(filled(signature, pattern)).contains(&&*signature.id)
+    };
+    let faulty: Vec<_> = patterns.filter(|&(signature, it)| !is_sound(signature, it)).map(|(_, it)| &it.text).collect();
     assert!(faulty.is_empty(), "{faulty:?}");
 }
 
@@ -169,6 +171,29 @@ fn the_first_fatal_line_is_preferred_to_an_earlier_error() {
 fn the_first_error_is_not_one_of_an_earlier_run() {
     let log = "level=fatal msg=odd\nWaiting up to 20m0s for the Kubernetes API\nlevel=error msg=odder\n";
     assert_eq!(diagnose(log).first_error.map(|error| error.line), Some(3));
+}
+
+#[test]
+fn the_installers_last_run_counts_most() {
+    let runs =
+        |first, second| format!("level=fatal msg={first}\nmsg=OpenShift Installer 4.18.1\nlevel=fatal msg={second}\n");
+    assert_eq!(verdict(runs("missing rendezvousIP", "executable file not found in $PATH"))[0], "tool-missing");
+    assert_eq!(diagnose(runs("odd", "odder")).first_error.map(|error| error.line), Some(3));
+    assert!(verdict("FATAL missing rendezvousIP\nINFO Generated ISO at agent.x86_64.iso.\n").is_empty());
+}
+
+#[test]
+fn an_unknown_error_is_quoted_down_to_its_reason() {
+    let chain = r#"failed to fetch dependency of \"Cluster ID\": "#.repeat(9);
+    let line = format!(r#"time="2026-01-15T10:00:00Z" level=fatal msg="failed to fetch Metadata: {chain}odd""#);
+    assert_eq!(diagnose(line).first_error.unwrap().quote, r#"level=fatal msg="odd""#);
+}
+
+#[test]
+fn a_common_phrase_counts_only_in_an_error() {
+    let denied = "open /srv/lab/auth: permission denied";
+    assert_eq!(verdict(format!("level=fatal msg={denied}")), ["file-permissions"]);
+    assert!(verdict(format!("kubelet[900]: rpc error: {denied}")).is_empty());
 }
 
 #[test]

@@ -48,6 +48,14 @@ fn the_bootstrap_machine_is_missing_from_the_balancer() {
 }
 
 #[test]
+fn an_empty_folder_is_evidence_in_an_unpacked_bundle_too() {
+    let site = Scratch::new();
+    without_masters(waiting()).unpack(&site, "unpacked/");
+    let (report, _) = explained(&site, &["unpacked"]);
+    assert!(report.to_string().contains("nothing could be gathered from the master at 10.10.0.10"));
+}
+
+#[test]
 fn every_master_is_called_localhost() {
     let path = |address| format!("control-plane/{address}/network/hostname.txt");
     let bundle =

@@ -70,7 +70,12 @@ impl Archive {
     }
 
     pub fn unpack(&self, site: &Scratch, top: &str) {
-        self.members.iter().for_each(|(path, content)| drop(site.write(format!("{top}{path}"), content)));
+        for (path, content) in &self.members {
+            match path.ends_with('/') {
+                true => std::fs::create_dir_all(site.path().join(top).join(path)).unwrap(),
+                false => drop(site.write(format!("{top}{path}"), content)),
+            }
+        }
     }
 
     /// The JSON report and the text, as `explained` gives them.

@@ -9,10 +9,10 @@ use ipnetwork::IpNetwork;
 use crate::dialects::{Dialect, Document, Inputs};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::resolv_conf;
-use crate::site::Name;
 use crate::site::cluster::Role;
 use crate::site::machine::{Gateway, Interface, InterfaceKind, Machine, Networking, Resolver, Witness};
-use crate::source::File;
+use crate::site::{Mac, Name};
+use crate::source::{File, Spanned};
 
 const KIND: &str = "gathered-network";
 const FILES: [&str; 4] = ["hostname.txt", "ip-addr.txt", "ip-route.txt", "resolv.conf"];
@@ -20,11 +20,13 @@ const FILES: [&str; 4] = ["hostname.txt", "ip-addr.txt", "ip-route.txt", "resolv
 pub(super) const DIALECT: Dialect = Dialect { kind: KIND, recognise, load, ..Dialect::DEFAULT };
 
 /// The name and role of the machine whose file this is.
-fn owner(file: &File) -> Option<(&str, Role)> {
+fn owner(file: &File) -> Option<(&str, Option<Role>)> {
     let mut folders = file.folder().strip_suffix("/network").filter(|_| FILES.contains(&file.name()))?.rsplit('/');
     match (folders.next()?, folders.next()) {
-        (name, Some("control-plane")) => Some((name, Role::ControlPlane)),
-        (name @ "bootstrap", _) => Some((name, Role::Bootstrap)),
+        (name, Some("control-plane")) => Some((name, Some(Role::ControlPlane))),
+        (name, Some("compute")) => Some((name, Some(Role::Worker))),
+        (name, Some("agent-host")) => Some((name, None)),
+        (name @ "bootstrap", _) => Some((name, Some(Role::Bootstrap))),
         _ => None,
     }
 }
@@ -44,14 +46,16 @@ fn read(files: &[&File]) -> Option<Document> {
     let [hostname, addresses, routes, resolver] = FILES.map(|name| files.iter().find(|file| file.name() == name));
     let mut machine = Machine::new(Witness::OwnFiles, span);
     machine.label = Some(span.holding(name.to_owned()));
-    machine.roles.push(span.holding(role));
+    machine.roles.extend(role.map(|role| span.holding(role)));
     // The bootstrap machine never registers, so its name does not matter.
-    let hostname = hostname.filter(|_| role != Role::Bootstrap);
+    let hostname = hostname.filter(|_| role != Some(Role::Bootstrap));
     machine.hostname = hostname.and_then(|file| {
         let name = Some(file.text.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_whitespace))?;
         Some(file.span_of(name).holding(Some(name.to_owned())))
     });
     machine.networking = addresses.map(|file| networking(file, routes.copied()));
+    let macs = addresses.iter().flat_map(|file| machine.interfaces().iter().filter_map(|own| mac(file, own)));
+    machine.macs = macs.collect();
     machine.resolver = resolver.and_then(|file| {
         let mut read = resolv_conf::read(file);
         // What a cache or the cluster's own name server on the machine would answer cannot be told.
@@ -89,6 +93,13 @@ fn networking(addresses: &File, routes: Option<&File>) -> Networking {
     Networking { span: addresses.first_line(), interfaces, gateways, void_route: None, complete: false }
 }
 
+/// It stands in the interface's heading, or on the line after.
+fn mac(file: &File, interface: &Interface) -> Option<Spanned<Mac>> {
+    let lines = file.lines().skip_while(|line| line.span != interface.span).take(2);
+    let word = lines.flat_map(|line| line.text.split_whitespace()).skip_while(|word| *word != "link/ether").nth(1)?;
+    Some(file.span_of(word).holding(word.parse().ok()?))
+}
+
 /// Those that have an address of their own.
 fn interfaces(file: &File) -> Vec<Interface> {
     let mut interfaces: Vec<Interface> = Vec::new();
@@ -106,15 +117,8 @@ fn interfaces(file: &File) -> Vec<Interface> {
                 interface.addresses.extend(own.map(|own| file.span_of(address).holding(Some(own))));
             }
             ([number, name, ..], _) if number.ends_with(':') && !line.text.starts_with(char::is_whitespace) => {
-                interfaces.push(Interface {
-                    span: line.span,
-                    name: name.split([':', '@']).next().map(str::to_owned),
-                    kind: InterfaceKind::Other,
-                    addresses: Vec::new(),
-                    prefix_lengths: Vec::new(),
-                    dhcp: None,
-                    mtu: None,
-                });
+                let name = name.split([':', '@']).next().map(str::to_owned);
+                interfaces.push(Interface::new(line.span, name, InterfaceKind::Other));
             }
             _ => {}
         }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::facts::{Reading, span_at, text};
+use super::hosts;
 use crate::formats::yaml::Node;
 use crate::policy::signatures::Milestone;
 use crate::source::Span;
@@ -19,6 +20,7 @@ struct Record<'r> {
 
 /// The columns are `id`, `status_info`, `status` and `validations_info`.
 pub(super) fn table(reading: &mut Reading<'_>) {
+    reading.facts.is_rendezvous = true;
     let noun = if reading.file.name().starts_with("hosts") { "host" } else { "cluster" };
     for line in reading.file.lines().skip(2) {
         let (columns, validations) = line.text.split_at(line.text.find("| {").unwrap_or(line.text.len()));
@@ -33,6 +35,11 @@ pub(super) fn table(reading: &mut Reading<'_>) {
 /// The installer keeps another `metadata.json`, which has no status.
 pub(super) fn metadata(reading: &mut Reading<'_>, document: &Node) {
     let cluster = document.get("cluster").unwrap_or(document);
+    if !matches!(text(cluster, "status"), "" | "installed" | "adding-hosts") {
+        reading.name_cluster([text(cluster, "name"), text(cluster, "base_dns_domain")]);
+        reading.say(span_at(cluster, "status"), "the assisted installer has not finished".to_owned());
+        cluster.list_at("hosts").iter().for_each(|host| hosts::inventory(reading, host, span_at(host, "inventory")));
+    }
     let hosts = cluster.list_at("hosts").iter().map(|host| ("host", "requested_hostname", host));
     for (noun, key, node) in hosts.chain([("cluster", "name", cluster)]) {
         let name = [text(node, key), text(node, "id")].into_iter().find(|name| !name.is_empty()).unwrap_or_default();

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use time::format_description::well_known::Rfc3339;
 use time::{Duration, OffsetDateTime};
 
-use super::facts::{Facts, Reading, Statement};
-use super::{assisted, machines, resources, services};
+use super::facts::{Facts, Reading, SiteFile, Statement};
+use super::{assisted, hosts, machines, resources, services};
 use crate::formats::yaml::{self, Node};
 use crate::policy::signatures::Milestone;
 use crate::query::diagnose::layout::{Part, Place};
@@ -47,7 +47,25 @@ impl Bundle {
 
     /// Whether it is surely a bundle, and not a folder of the user's in which a name happens to be the same.
     pub fn is_gathered(&self) -> bool {
-        self.bootkube.is_some() || self.facts.began.is_some() || self.facts.api_answered || self.facts.knows_validations
+        let facts = &self.facts;
+        self.is_of_bootstrap() || facts.api_answered || facts.knows_validations || facts.own_address.is_some()
+    }
+
+    fn is_of_bootstrap(&self) -> bool {
+        self.bootkube.is_some() || self.facts.began.is_some()
+    }
+
+    pub fn has_install_config(&self) -> bool {
+        self.facts.site_files.contains_key(machines::INSTALL_CONFIG)
+    }
+
+    /// By the names under which the dialects will know them. A host without an address cannot be told from another.
+    pub fn site_files(&self) -> impl Iterator<Item = (String, &SiteFile)> {
+        let group = if self.facts.is_rendezvous { "control-plane" } else { "agent-host" };
+        self.facts.site_files.iter().filter_map(move |(name, file)| match name.strip_prefix(hosts::GATHERED) {
+            Some(rest) => Some((format!("{group}/{}/{rest}", self.facts.own_address?), file)),
+            None => Some((name.clone(), file)),
+        })
     }
 
     pub fn note_log(&mut self, place: &Place, lines: u64) {
@@ -76,11 +94,13 @@ impl Bundle {
             Part::Resources if !file.text.contains("apiVersion") => {}
             Part::Resources => return each_document(resources::read),
             Part::Metadata => return each_document(assisted::metadata),
+            Part::Addresses => return each_document(hosts::addresses),
+            Part::Routes => return each_document(hosts::routes),
             Part::FailedUnits => services::failed_units(reading),
             Part::Sockets => machines::sockets(reading),
             Part::Network => machines::network(reading),
             Part::Certificate => machines::certificate(reading),
-            Part::Manifest => machines::keep(reading, file.name(), 0, file.text.as_bytes()),
+            Part::Manifest => reading.keep_text(file.name(), 0, &file.text),
             Part::StatusTable => assisted::table(reading),
             Part::Log => {}
         }
@@ -93,8 +113,7 @@ impl Bundle {
         self.facts.reached = self.facts.reached.max(logged);
         let facts = &self.facts;
         // A single node has rebooted since, and keeps the bootstrap's own bundle within this one.
-        let is_of_bootstrap =
-            (self.bootkube.is_some() || facts.began.is_some()) && !self.masters.contains_key("master");
+        let is_of_bootstrap = self.is_of_bootstrap() && !self.masters.contains_key("master");
         self.has_failed = is_of_bootstrap && facts.reached < Some(Milestone::Bootstrapped);
         let waited = facts.latest.zip(facts.bootstrapped).is_some_and(|(now, then)| now - then >= OPERATORS_TIME);
         self.is_early = is_of_bootstrap && !self.has_failed && !(waited && facts.api_answered);

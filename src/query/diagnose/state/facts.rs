@@ -1,6 +1,7 @@
 //! What the readers of state files find.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
@@ -11,6 +12,8 @@ use crate::query::diagnose::layout::Place;
 use crate::source::{File, Span};
 
 const MOST_STATEMENTS: usize = 2000;
+const MOST_SITE_FILES: usize = 200;
+const SITE_FILE_BYTES: usize = 1 << 20;
 
 /// A sentence that `policies/signatures/state.toml` knows, followed by any message of the state file.
 #[derive(Clone, Debug)]
@@ -25,9 +28,9 @@ pub struct Statement {
 #[derive(Debug)]
 pub struct SiteFile {
     pub place: Place,
-    /// The lines of the member before the text, where that is only a part of it.
-    pub lines_before: usize,
-    pub bytes: Vec<u8>,
+    pub text: String,
+    /// For each line of the text, the line of the member that it comes from.
+    pub lines: Vec<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -50,9 +53,12 @@ pub struct Facts {
     pub knows_validations: bool,
     /// The first to expire, with its dates.
     pub(super) certificate: Option<(Place, OffsetDateTime, OffsetDateTime)>,
-    /// By the name under which the dialects will know each.
     pub site_files: BTreeMap<String, SiteFile>,
     pub domain: Option<String>,
+    /// Of the host from which an agent-gather was taken.
+    pub own_address: Option<IpAddr>,
+    /// That host has the service's database, so it is the rendezvous host and a master.
+    pub(super) is_rendezvous: bool,
 }
 
 /// A state file that is being read.
@@ -71,6 +77,35 @@ impl Reading<'_> {
         if self.facts.statements.len() < MOST_STATEMENTS {
             self.facts.statements.push(self.statement(span, text));
         }
+    }
+
+    /// Keeps lines for the rules, as a file of that name. Each comes with its place in this file.
+    pub fn keep(&mut self, name: &str, lines: impl IntoIterator<Item = (Span, String)>) {
+        let file = self.file;
+        self.keep_numbered(name, lines.into_iter().map(|(span, line)| (file.position(span.start()).line, line)));
+    }
+
+    /// The same for a text that stands in this file, after so many lines.
+    pub fn keep_text(&mut self, name: &str, lines_before: usize, text: &str) {
+        self.keep_numbered(name, (lines_before + 1..).zip(text.lines().map(str::to_owned)));
+    }
+
+    fn keep_numbered(&mut self, name: &str, lines: impl Iterator<Item = (usize, String)>) {
+        let mut file = SiteFile { place: self.place.clone(), text: String::new(), lines: Vec::new() };
+        for (number, line) in lines {
+            file.text += &(line + "\n");
+            file.lines.push(number);
+            if file.text.len() > SITE_FILE_BYTES {
+                return;
+            }
+        }
+        if self.facts.site_files.len() < MOST_SITE_FILES && !name.split('/').any(|part| part == "..") {
+            self.facts.site_files.insert(name.to_owned(), file);
+        }
+    }
+
+    pub fn name_cluster(&mut self, name_and_base: [&str; 2]) {
+        self.facts.domain = (!name_and_base.contains(&"")).then(|| name_and_base.join(".").to_ascii_lowercase());
     }
 
     pub fn reach(&mut self, milestone: Milestone) {

@@ -3,6 +3,7 @@
 mod assisted;
 mod bundle;
 mod facts;
+mod hosts;
 mod machines;
 mod resources;
 mod services;
