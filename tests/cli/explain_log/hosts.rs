@@ -50,6 +50,7 @@ fn the_host_of_an_agent_gather_is_judged() {
         let explain = |gather: Archive| explain_gathers(&site, &[gather]);
         assert!(causes(&explain(right())).is_empty());
         assert_eq!(causes(&explain(agent_gather(MASTERS[0], None))), ["no-gateway"]);
+        assert!(!causes(&explain(agent_gather("fd00::10", None))).contains(&"no-gateway"));
         assert_eq!(causes(&explain(right().with("resolv.conf", "search lab.example.test\n")))[0], "node-resolver");
         assert_eq!(causes(&explain(right().with("ipaddr", "[]").with("iproute", "[]")))[0], "no-lease");
         assert_proves(&explain(agent_gather(MASTERS[0], Some("10.20.0.1"))), "address/unusable-gateway iproute:2");

@@ -112,6 +112,7 @@ impl Bundle {
         let mut statements = std::mem::take(&mut self.facts.statements);
         self.facts.reached = self.facts.reached.max(logged);
         let facts = &self.facts;
+        statements.extend(facts.no_route.clone().filter(|_| !facts.has_ipv6));
         // A single node has rebooted since, and keeps the bootstrap's own bundle within this one.
         let is_of_bootstrap = self.is_of_bootstrap() && !self.masters.contains_key("master");
         self.has_failed = is_of_bootstrap && facts.reached < Some(Milestone::Bootstrapped);

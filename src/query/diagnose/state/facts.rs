@@ -59,6 +59,9 @@ pub struct Facts {
     pub own_address: Option<IpAddr>,
     /// That host has the service's database, so it is the rendezvous host and a master.
     pub(super) is_rendezvous: bool,
+    /// It has no default route for IPv4, which is a fault unless it has IPv6.
+    pub(super) no_route: Option<Statement>,
+    pub(super) has_ipv6: bool,
 }
 
 /// A state file that is being read.

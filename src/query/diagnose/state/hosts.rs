@@ -18,6 +18,7 @@ pub(super) fn addresses(reading: &mut Reading<'_>, links: &Node) {
         lines.push((link.span, heading(text(link, "ifname"), text(link, "address"))));
         for entry in link.list_at("addr_info").iter().filter(|entry| text(entry, "scope") == "global") {
             let address = text(entry, "local");
+            reading.facts.has_ipv6 |= address.contains(':');
             reading.facts.own_address = reading.facts.own_address.or(address.parse().ok());
             lines.push((entry.span, format!("    inet {address}/{} scope global", text(entry, "prefixlen"))));
         }
@@ -33,9 +34,8 @@ pub(super) fn addresses(reading: &mut Reading<'_>, links: &Node) {
 pub(super) fn routes(reading: &mut Reading<'_>, routes: &Node) {
     let defaults = routes.items().iter().filter(|route| text(route, "dst") == "default");
     let lines: Vec<_> = defaults.map(|it| (it.span, default_route(text(it, "gateway"), text(it, "dev")))).collect();
-    // podman's bridge has a route even on a host without IPv4.
-    if lines.is_empty() && routes.items().iter().any(|route| !text(route, "dev").contains("podman")) {
-        reading.say(routes.span, "the gathered host has no default route".to_owned());
+    if lines.is_empty() && !routes.items().is_empty() {
+        reading.facts.no_route = Some(reading.statement(routes.span, "the gathered host has no default route".into()));
     }
     reading.keep(&format!("{GATHERED}network/ip-route.txt"), lines);
 }
