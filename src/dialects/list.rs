@@ -16,6 +16,7 @@ const DIALECTS: &[&[Dialect]] = &[
     firewall::DIALECTS,
     dns::libvirt_network::DIALECTS,
     host::virtual_machines::DIALECTS,
+    balancer::bigip::DIALECTS,
     balancer::haproxy::DIALECTS,
     balancer::nginx::DIALECTS,
     balancer::keepalived::DIALECTS,

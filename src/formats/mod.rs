@@ -22,6 +22,7 @@ pub mod schema;
 pub mod shell;
 pub mod sysctl;
 pub mod table;
+pub mod tmsh;
 pub mod toml;
 pub mod url;
 pub mod values;

@@ -45,8 +45,11 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
     install.site.balancers.retain(|balancer| !balancer.is_shared);
     let fronts = install.names.iter().filter(|name| name.need.leads_to.is_some());
     let named: FxHashSet<IpAddr> = fronts.flat_map(|name| name.destinations()).map(|own| own.value).collect();
-    let mut chosen: Vec<&Balancer> = shared.iter().copied().filter(|own| is_reached(install, own, &named)).collect();
     let own = OwnAddresses::known(install);
+    let reached = shared.iter().copied().filter(|balancer| is_reached(install, balancer, &named)).collect();
+    let has_machines =
+        |balancer: &Balancer| signs(install, balancer, &own, &named).is_some_and(|it| it.has_its_machines);
+    let mut chosen = without_doubles(reached, has_machines);
     let needs =
         || install.needs.iter().flat_map(|needs| &needs.services).filter(|need| install.holds(&need.when).ever());
     for need in needs() {
@@ -74,8 +77,24 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
         let new = first.filter(|&first| chosen.iter().all(|&other| !ptr::eq(other, first)));
         chosen.extend(new);
     }
-    install.site.defects.extend(chosen.iter().flat_map(|&balancer| &balancer.defects));
     install.site.balancers.extend(chosen);
+}
+
+/// Gives the site the defects of the shared frontends that its services use.
+pub(super) fn add_defects(install: &mut Install<'_>) {
+    let routes = install.services.iter().flat_map(|service| &service.routes);
+    install
+        .site
+        .defects
+        .extend(routes.filter_map(|route| route.balancer.defects.get(route.listener.frontend)).flatten());
+}
+
+/// Networks that a device keeps apart may use the same address. The members then show which is meant.
+fn without_doubles<'a>(reached: Vec<&'a Balancer>, has_machines: impl Fn(&Balancer) -> bool) -> Vec<&'a Balancer> {
+    let ours = reached.iter().copied().filter(|balancer| has_machines(balancer)).flat_map(|own| &own.listeners);
+    let held: FxHashSet<_> = ours.map(|listener| listener.address.socket()).collect();
+    let is_double = |balancer: &Balancer| balancer.listeners.iter().any(|own| held.contains(&own.address.socket()));
+    reached.into_iter().filter(|balancer| has_machines(balancer) || !is_double(balancer)).collect()
 }
 
 /// Whether the signs will do where DNS says nothing.

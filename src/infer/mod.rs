@@ -84,6 +84,7 @@ impl<'a> Install<'a> {
         install.names = names::needed(&install);
         applications::choose(&mut install, &shared);
         install.services = services::needed(&install);
+        applications::add_defects(&mut install);
         // A team's own pools may hold any roles, so they are no evidence of them.
         let further: Vec<_> = install.services.extract_if(.., |service| service.need.is_further).collect();
         nodes::infer(&mut install, &reservations);

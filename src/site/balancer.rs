@@ -27,8 +27,8 @@ pub struct Balancer {
     pub gaps: Vec<Gap>,
     /// It is one application of a device that serves many, and counts only for a site that it is shown to serve.
     pub is_shared: bool,
-    /// Those that matter only to a site that it serves.
-    pub defects: Vec<Defect>,
+    /// If it is shared, those of each frontend, which matter only to a site that uses the frontend.
+    pub defects: Vec<Vec<Defect>>,
     /// Made at the first question, when the balancer is complete.
     index: OnceLock<Index>,
 }
@@ -195,7 +195,7 @@ pub struct Period {
     pub is_bare_milliseconds: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pool {
     /// As the user would look for it: "listen api", "upstream mcs".
     pub title: String,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::finding::Defect;
-use crate::site::balancer::{Balancer, ClosedPort, Frontend, Listener, Target};
+use crate::site::balancer::{Balancer, Bound, ClosedPort, Frontend, Listener, Target};
 use crate::source::Spanned;
 
 /// What a reader knows of one frontend, beside the model.
@@ -48,7 +48,7 @@ pub fn split(mut device: Balancer, mut notes: Vec<Notes>) -> Vec<Balancer> {
         pools_of(frontend).for_each(|pool| sets.join(index, first_pool + *pool));
     }
     let (mut by_address, mut by_member) = (FxHashMap::default(), FxHashMap::default());
-    for listener in &device.listeners {
+    for listener in device.listeners.iter().filter(|listener| listener.address != Bound::Unknown) {
         sets.join(*by_address.entry(listener.address.socket()).or_insert(listener.frontend), listener.frontend);
     }
     for (index, pool) in (first_pool..).zip(&device.pools) {
@@ -78,7 +78,7 @@ pub fn split(mut device: Balancer, mut notes: Vec<Notes>) -> Vec<Balancer> {
     for ((mut frontend, &(part, _)), notes) in device.frontends.into_iter().zip(&places).zip(&mut notes) {
         pools_of(&mut frontend).for_each(|pool| *pool = places[first_pool + *pool].1);
         parts[part].frontends.push(frontend);
-        parts[part].defects.append(&mut notes.defects);
+        parts[part].defects.push(std::mem::take(&mut notes.defects));
     }
     for (pool, &(part, _)) in device.pools.into_iter().zip(&places[first_pool..]) {
         parts[part].pools.push(pool);

@@ -1,6 +1,7 @@
 //! Load balancers, and the addresses that float between them.
 
 pub mod applications;
+pub mod bigip;
 pub mod haproxy;
 pub mod keepalived;
 pub mod nginx;
