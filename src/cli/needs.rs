@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::site_arguments::SiteArguments;
 use super::{Outcome, Verdict, print};
 use crate::check::Session;
+use crate::dialects::balancer::bigip::as3;
 use crate::dialects::balancer::haproxy;
 use crate::dialects::dhcp::dhcpd;
 use crate::dialects::dns::{bind, dnsmasq};
@@ -60,6 +61,8 @@ enum Format {
     Dhcpd,
     /// A whole haproxy.cfg
     Haproxy,
+    /// An AS3 declaration, for an F5 BIG-IP
+    As3,
 }
 
 pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
@@ -85,6 +88,10 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
         Format::DnsmasqDhcp => file(dnsmasq::write::reservations(site()?.reservations_to_write()?)),
         Format::Dhcpd => file(dhcpd::write::lines(site()?.reservations_to_write()?)),
         Format::Haproxy => file(haproxy::write::lines(site()?.pools_to_write()?)),
+        Format::As3 => {
+            let declaration = as3::write::declaration(&site()?.site, site()?.pools_to_write()?);
+            print(|out| report::write_json(&declaration, out))
+        }
     }?;
     Ok(Verdict::Passed)
 }

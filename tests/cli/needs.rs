@@ -92,6 +92,24 @@ fn user_provisioned_text_passes() {
 }
 
 #[test]
+fn a_declaration_for_a_big_ip_passes_in_place_of_haproxy() {
+    let site = bare("upi-bind");
+    let flags = format!("{UPI} --node worker=app1=10.30.0.41 --node worker=app2=10.30.0.42");
+    let folder = bare("upi-bind");
+    folder.write("dnsmasq.conf", needs(&site, &format!("--format dnsmasq {flags}")));
+    let declaration = needs(&site, &format!("--format as3 {flags}"));
+    folder.write("f5.json", &declaration);
+    let passed = run(&folder, "check --fail-on warning --require lb --format concise");
+    assert!(passed.status == 0 && !passed.stdout.contains("lb/"), "{passed:#?}");
+    folder.write("f5.json", declaration.replace("\"virtualPort\": 22623", "\"virtualPort\": 22632"));
+    has(&run(&folder, "check --format concise").stdout, &["lb/port-not-bound"]);
+
+    site.write("f5.json", needs(&site, "--format as3"));
+    has(&site.read("f5.json"), &["<api-ipv4>", "PLACEHOLDER: master_2"]);
+    assert_eq!(run(&site, "check --fail-on warning").status, 0);
+}
+
+#[test]
 fn release_4_3_gets_its_etcd_records() {
     let site = bare("upi-bind");
     site.replace("install-config.yaml", "OVNKubernetes", "OpenShiftSDN");
