@@ -58,17 +58,19 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
             continue;
         }
         let is_named = install.names_of(need.front).any(|name| name.answer.addresses().next().is_some());
-        let has_front = needs()
-            .filter(|other| other.front == need.front)
-            .any(|other| install.site.balancers.iter().chain(&chosen).any(|balancer| has_port(balancer, other.port)));
-        let is_enough = |signs: &Signs| match () {
-            () if has_front => signs.has_its_machines,
+        let has_sibling = |balancer: &Balancer| {
+            needs().any(|other| other.front == need.front && other.port != need.port && has_port(balancer, other.port))
+        };
+        let has_front = install.site.balancers.iter().chain(&chosen).any(|balancer| has_sibling(balancer));
+        let is_enough = |signs: &Signs, balancer: &Balancer| match () {
+            // It has a whole front of its own, as another cluster's would.
+            () if has_front && has_sibling(balancer) => signs.has_its_machines,
             () if is_named => signs.has_its_machines || signs.has_its_name,
             () => suggests(signs, need),
         };
         let candidates = shared.iter().copied().filter(|balancer| has_port(balancer, need.port));
         let signs = candidates.filter_map(|balancer| Some((signs(install, balancer, &own, &named)?, balancer)));
-        let likely: Vec<_> = signs.filter(|(signs, _)| is_enough(signs)).collect();
+        let likely: Vec<_> = signs.filter(|(signs, balancer)| is_enough(signs, balancer)).collect();
         let best = likely.iter().map(|(signs, _)| *signs).max();
         let mut tied = likely.into_iter().filter(|(signs, _)| Some(*signs) == best).map(|(_, balancer)| balancer);
         // Where no file says which cluster is meant, the first is as good as any.
@@ -77,6 +79,7 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
         let new = first.filter(|&first| chosen.iter().all(|&other| !ptr::eq(other, first)));
         chosen.extend(new);
     }
+    install.has_idle_appliance = chosen.is_empty();
     install.site.balancers.extend(chosen);
 }
 

@@ -53,6 +53,8 @@ pub struct Install<'a> {
     pub needs: Vec<&'a Needs>,
     pub names: Vec<NeededName<'a>>,
     pub services: Vec<Service<'a>>,
+    /// Its files show a shared load balancer, none of whose applications could be shown to be the cluster's.
+    pub has_idle_appliance: bool,
     /// By role, then by address.
     pub nodes: Vec<Node<'a>>,
     /// The machines that are no nodes, by job.

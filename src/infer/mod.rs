@@ -76,6 +76,7 @@ impl<'a> Install<'a> {
             needs: terms.needs,
             names: Vec::new(),
             services: Vec::new(),
+            has_idle_appliance: false,
             nodes: Vec::new(),
             servers: Vec::new(),
         };

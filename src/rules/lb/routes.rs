@@ -42,6 +42,9 @@ pub(super) fn balancers<'a>(install: &Install<'a>) -> Result<Vec<&'a Balancer>, 
     let related: Vec<&Balancer> = install.site.balancers.iter().copied().filter(is_related).collect();
     match install.site.balancers.iter().find_map(|balancer| balancer.gaps.first()) {
         Some(gap) if related.is_empty() => Err(gap.reason.clone().into()),
+        None if related.is_empty() && install.has_idle_appliance => {
+            Err("nothing on the load balancer has the cluster's addresses, machines or name".into())
+        }
         None if related.is_empty() => Err(reasons::NO_BALANCER.into()),
         _ => Ok(related),
     }

@@ -78,7 +78,11 @@ impl<'a> Definition<'a> {
         }
         let (mut accepts_errors, mut refuses_ok) = (true, None);
         if let Some(receive) = self.receive {
-            let pattern = NamePattern::regex(&receive.value.replace("\\\\", "\\"), true)?;
+            // Most are plain text, and a device may have thousands.
+            let pattern = match receive.value.chars().all(|c| c.is_ascii_alphanumeric() || " /".contains(c)) {
+                true => NamePattern::Part(receive.value.to_ascii_lowercase()),
+                false => NamePattern::regex(&receive.value.replace("\\\\", "\\"), true)?,
+            };
             accepts_errors = REFUSALS.iter().any(|answer| pattern.matches(answer));
             // Other text may be in a header or a body that is not known here.
             let numbers = || receive.value.split(|c: char| !c.is_ascii_digit()).filter(|number| number.len() == 3);

@@ -1,6 +1,7 @@
 use regex::Regex;
 
 use crate::dialects::balancer::planted::Appliance;
+use crate::finding::Severity;
 use crate::testing::Lab;
 
 const AUTOMAP: &str = "    source-address-translation {\n        type automap\n    }\n";
@@ -105,6 +106,7 @@ fn the_usual_faults_are_caught_on_their_lines_in_each_spelling() {
             ["mcs_pool", "address 10.10.0.9", "state user-down address 10.10.0.9", "lb/missing-member"],
             [master, "address", "session user-disabled address", "lb/missing-member"],
             ["ltm node", "address", "session user-disabled address", "lb/missing-member"],
+            ["ltm node", "10.10.0.12", "10.10.0.112", "bigip/two-addresses"],
             [master, api, ":https", "lb/wrong-port"],
             [master, "10.10.0.11", "10.10.0.111", "lb/unknown-member"],
             [master, "10.10.0.11", "10.10.0.311", "bigip/invalid-address"],
@@ -146,7 +148,10 @@ fn repairs_are_in_the_users_language() {
     let lab = saved()
         .with("mcs_pool", "        /Common/master1:22623 {\n            address 10.10.0.11\n        }\n", "")
         .lab();
-    let help = |lab: &Lab| lab.check().findings[0].help.clone().unwrap();
+    let help = |lab: &Lab| {
+        let loud = lab.check().findings.into_iter().find(|finding| finding.severity > Severity::Note);
+        loud.unwrap().help.unwrap()
+    };
     assert!(help(&lab).ends_with("tmsh modify ltm pool /Common/mcs_pool members add { 10.10.0.11:22623 }"));
     let lab = saved().with("mcs_pool", "master1:22623", "master1:443").lab();
     assert!(help(&lab).ends_with("members delete { /Common/master1:443 } members add { /Common/master1:22623 }"));
@@ -255,7 +260,9 @@ fn other_clusters_on_the_device_are_left_alone() {
         lacking.finds_only(&["lb/port-not-bound"]);
         lacking.remove("dnsmasq.conf").remove("cluster.hosts").finds_only(&["lb/port-not-bound"]);
     }
-    Lab::dnsmasq().write("bigip.conf", neighbour("10.88.0.2")).is_clean();
+    let foreign = Lab::dnsmasq().write("bigip.conf", neighbour("10.88.0.2"));
+    foreign.is_clean();
+    foreign.remove("haproxy.cfg").abstains("lb/port-not-bound", "nothing on the load balancer");
     Lab::empty()
         .write("bigip.conf", saved().with("api_pool", "master1:6443", "master1:443").text)
         .finds_only(&["lb/wrong-port"]);
@@ -284,4 +291,11 @@ fn no_secret_is_quoted() {
         device.lab().errs("lb/failing-check", &[]);
         assert!(!serde_json::to_string(&device.lab().check()).unwrap().contains("canary"));
     }
+}
+
+#[test]
+fn ports_whose_addresses_are_all_left_for_later_still_belong_together() {
+    let device = Appliance { text: rewritten(&as3().text, &[(r"10\.10\.0\.(\d+)", "<address-$1>")]), ..as3() };
+    device.lab().remove("dnsmasq.conf").remove("cluster.hosts").is_quiet("lb/port-not-bound");
+    device.lab().is_quiet("lb/port-not-bound");
 }

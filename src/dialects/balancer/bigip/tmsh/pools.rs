@@ -6,6 +6,7 @@ use super::objects::{Object, Objects, built_in};
 use crate::dialects::balancer::bigip::address;
 use crate::dialects::balancer::bigip::device::DefinedPool;
 use crate::dialects::balancer::bigip::monitor::{self, Definition};
+use crate::finding::Defect;
 use crate::formats::tmsh::{Settings, Verb};
 use crate::site::balancer::{Member, MemberState, Monitor, Pool};
 use crate::site::{Gap, Host, Name};
@@ -48,6 +49,7 @@ impl<'o, 'a> Pools<'o, 'a> {
             };
             defined.route_domain = address::route_domain(written.value);
             defined.defect = defined.defect.or_else(|| address::mistyped(written));
+            defined.defect = defined.defect.or_else(|| disagreement(written, node?.get("address")?));
             let off = sources().find_map(disabling);
             let state = if off.is_some() { MemberState::Disabled } else { MemberState::Active };
             defined.pool.members.push(Member {
@@ -85,6 +87,16 @@ impl<'o, 'a> Pools<'o, 'a> {
         };
         self.monitors.entry(object.id).or_insert_with(|| definition(objects, object).monitor()).clone()
     }
+}
+
+fn disagreement(member: Spanned<&str>, node: Spanned<&str>) -> Option<Defect> {
+    let (own, other) = (address::host(member.value)?, address::host(node.value)?);
+    (own != other).then(|| {
+        let message = format!("a node has the address {other}, and its pool member has {own}");
+        Defect::of("bigip/two-addresses", message, node.span, "the node's address")
+            .label(member.span, "the member's address")
+            .help("A member has the address of its node. Correct the one that is wrong.")
+    })
 }
 
 /// `state down` and `session monitor-enabled` only report what the monitor saw.
