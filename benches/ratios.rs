@@ -12,6 +12,13 @@ use std::time::{Duration, Instant};
 
 const RUNS: usize = 15;
 const FILES: [&str; 4] = ["install-config.yaml", "haproxy.cfg", "dnsmasq.conf", "cluster.hosts"];
+/// Each with the row of one further record.
+const EXPORTS: [(&str, &str); 4] = [
+    ("infoblox.csv", "arecord,NAME.acme.test,,ADDRESS,False,Inside,"),
+    ("forward.dns", "NAME [AGE:3730002] 1200 A ADDRESS"),
+    ("records.csv", r#""acme.test","NAME","A","ADDRESS","""#),
+    ("records.txt", "NAME                A          1          0                    01:00:00        ADDRESS"),
+];
 
 fn main() -> ExitCode {
     let scratch = tempfile::tempdir().unwrap();
@@ -35,6 +42,11 @@ fn main() -> ExitCode {
     let list = Job::new(&explain.folder, &["tar", "-tzf", "log-bundle.tar.gz"]);
     passed &= compare("a log bundle of 100 MB against `tar -tzf`", &explain, &list, 3.0);
     passed &= judge("a log bundle of 100 MB, peak memory in MB", explain.megabytes(), 200.0);
+    let zone = records(&folder("zone"), 200_000);
+    for (file, row) in EXPORTS {
+        let export = exported(&folder(file), file, row, 200_000);
+        passed &= compare(&format!("200,000 records in {file} against a zone"), &export, &zone, 2.0);
+    }
     for (what, large, small) in [
         ("3,000 overlays against 300", many, few),
         ("1,000 sites against 100", thousand, hundred),
@@ -263,5 +275,26 @@ fn records(folder: &Path, count: usize) -> Job {
         writeln!(zone, "desk{index} A 10.{}.{}.{}", 40 + index / 62_500, index / 250 % 250, index % 250 + 1).unwrap()
     });
     write(folder.join("named/acme.test.zone"), &zone);
+    Job::check(folder)
+}
+
+/// The site of [`records`], with an export in place of BIND.
+fn exported(folder: &Path, file: &str, row: &str, count: usize) -> Job {
+    let own_dhcp = (file != "infoblox.csv").then_some("dhcp/dhcpd.conf");
+    for file in ["install-config.yaml", "haproxy/haproxy.cfg"].into_iter().chain(own_dhcp) {
+        write(folder.join(file), &example(&format!("upi-bind/{file}")));
+    }
+    let fixture = |file: &str| example(&format!("../tests/fixtures/exports/{file}"));
+    if file == "forward.dns" {
+        write(folder.join("reverse.dns"), &fixture("reverse.dns"));
+    }
+    let mut text = fixture(file);
+    let further = (0..count).fold(String::new(), |rows, index| {
+        let address = format!("10.{}.{}.{}", 40 + index / 62_500, index / 250 % 250, index % 250 + 1);
+        rows + &row.replace("NAME", &format!("desk{index:06}")).replace("ADDRESS", &address) + "\n"
+    });
+    let at = text[..text.find("balancer").unwrap()].rfind('\n').unwrap() + 1;
+    text.insert_str(at, &further);
+    write(folder.join(file), &text);
     Job::check(folder)
 }

@@ -8,6 +8,7 @@ use super::{Excerpt, Raised, ReportedFinding, ReportedLabel, Workspace};
 use crate::dialects;
 use crate::dialects::repair::{Plan, Proposal};
 use crate::finding::{Finding, Label, Repair, Severity};
+use crate::formats::table::Grid;
 use crate::infer::{self, Install};
 use crate::rules::{self, Rule};
 use crate::settings::RuleSettings;
@@ -25,6 +26,8 @@ pub struct Locator<'l, 'a> {
     installs: &'l [Install<'l>],
     kinds: FxHashMap<FileId, &'static str>,
     hidden: FxHashMap<FileId, Hidden<'a>>,
+    /// Of the files that are tables.
+    grids: FxHashMap<FileId, Grid<'a>>,
     line_hashes: FxHashMap<FileId, LineHashes>,
 }
 
@@ -37,6 +40,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             installs,
             kinds,
             hidden: FxHashMap::default(),
+            grids: FxHashMap::default(),
             line_hashes: FxHashMap::default(),
         }
     }
@@ -54,6 +58,9 @@ impl<'l, 'a> Locator<'l, 'a> {
         files.dedup();
         for &file in &files {
             self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));
+            if Grid::suits(self.sources.file(file)) {
+                self.grids.entry(file).or_insert_with(|| Grid::of(self.sources.file(file)));
+            }
         }
         let line_hash = self.line_hash(labels[0].span);
         let clean = |sentence: &str| {
@@ -77,7 +84,7 @@ impl<'l, 'a> Locator<'l, 'a> {
             site: self.installs[site_index].name.clone(),
             message: clean(&finding.message),
             help: with_repairs(help, &plans).map(|help| clean(&help)),
-            labels: labels.iter().map(|label| self.label(label, clean(&label.text))).collect(),
+            labels: labels.iter().map(|label| self.label(label, clean(&self.naming_cell(label)))).collect(),
             anchor: labels.iter().position(|label| label.span == template).unwrap_or_default(),
             fingerprint: String::new(),
             line_hash,
@@ -106,6 +113,11 @@ impl<'l, 'a> Locator<'l, 'a> {
             |character: &&str| finding.severity > Severity::Note && !sentences().any(|text| text.contains(character));
         let Some(character) = words::lookalike(marked).filter(is_news) else { return finding.help.clone() };
         Some(format!("The marked text holds {character}. {}", finding.help.as_deref().unwrap_or("Retype it.")))
+    }
+
+    fn naming_cell(&self, label: &Label) -> String {
+        let cell = self.grids.get(&label.span.file).and_then(|grid| grid.name(label.span));
+        cell.map_or_else(|| label.text.clone(), |cell| format!("{} ({cell})", label.text))
     }
 
     fn plan(&self, repair: &Repair) -> Option<Plan> {

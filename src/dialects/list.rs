@@ -20,6 +20,8 @@ const DIALECTS: &[&[Dialect]] = &[
     balancer::haproxy::DIALECTS,
     balancer::nginx::DIALECTS,
     balancer::keepalived::DIALECTS,
+    dns::infoblox::DIALECTS,
+    dns::windows::DIALECTS,
     dns::bind::DIALECTS,
     dhcp::dhcpd::DIALECTS,
     dhcp::kea::DIALECTS,

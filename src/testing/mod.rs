@@ -1,6 +1,7 @@
 //! Sites for tests: start from a correct example, make one mistake, and see what is said.
 
 pub mod certificates;
+mod exports;
 mod files;
 mod network;
 mod repairs;

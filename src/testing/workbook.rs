@@ -43,10 +43,12 @@ pub fn with_xml(sheets: &[(&str, String)]) -> Vec<u8> {
     ]);
     let mut zip = rawzip::ZipArchiveWriter::new(Vec::new());
     for (name, content) in &parts {
-        let (mut entry, config) = zip.new_file(name.as_str()).start().unwrap();
-        let mut writer = config.wrap(&mut entry);
+        let file = zip.new_file(name.as_str()).compression_method(rawzip::CompressionMethod::DEFLATE);
+        let (mut entry, config) = file.start().unwrap();
+        let mut writer = config.wrap(flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
         writer.write_all(content.as_bytes()).unwrap();
-        let (_, descriptor) = writer.finish().unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
         entry.finish(descriptor).unwrap();
     }
     zip.finish().unwrap()

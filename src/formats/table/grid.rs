@@ -24,7 +24,7 @@ impl<'a> Grid<'a> {
     /// Whether people open the file in a spreadsheet program.
     pub fn suits(file: &File) -> bool {
         let name = file.name().to_ascii_lowercase();
-        !file.sheets.is_empty() || name.ends_with(".csv") || name.ends_with(".tsv")
+        file.unread.is_none() && (!file.sheets.is_empty() || name.ends_with(".csv") || name.ends_with(".tsv"))
     }
 
     pub fn of(file: &'a File) -> Self {

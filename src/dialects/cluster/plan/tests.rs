@@ -250,6 +250,10 @@ fn a_workbook_is_read_like_its_sheets() {
         [("Cover", "Address plan\n", ""), ("Nodes", &*merged, r#"<mergeCells><mergeCell ref="B3:B5"/></mergeCells>"#)];
     let found = nodes(&alone().write("plan.xlsx", workbook::of(&sheets)));
     assert_eq!(found[2..4], ["ash control plane [10.10.0.11]", "elm control plane [10.10.0.12]"]);
+    let slipped = PLAN.replace("10.10.0.11/", "10.10.0.14/");
+    let book = workbook::of(&[("Cover", "Address plan\n", ""), ("Nodes", &slipped, "")]);
+    Lab::dnsmasq().write("plan.xlsx", book).warns("address/lease-mismatch", &["(sheet `Nodes`, cell C4)"]);
+    Lab::dnsmasq().write(FILE, slipped).warns("address/lease-mismatch", &["(cell C4)"]);
 }
 
 #[test]

@@ -9,11 +9,11 @@ mod other_servers;
 mod rdata;
 mod references;
 mod repair;
-mod server;
+pub(super) mod server;
 mod stray;
 #[cfg(test)]
 mod tests;
-mod typos;
+pub(super) mod typos;
 pub mod write;
 mod zone;
 
@@ -27,6 +27,8 @@ use crate::source::folders::ancestors;
 use crate::source::{File, placeholder};
 use includes::Expanded;
 use server::{DIG, NAMED, ZONE};
+pub(super) use stray::by_tree;
+pub(super) use zone::record;
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect {

@@ -11,12 +11,12 @@ pub(super) const ZONE: &str = "zone";
 pub(super) const DIG: &str = "dig";
 
 /// A server of which only the zones are known. `gap` says why it may have others.
-pub(super) fn serving(basis: Basis, zones: Vec<Zone>, gap: Option<Gap>) -> Views {
+pub fn serving(basis: Basis, zones: Vec<Zone>, gap: Option<Gap>) -> Views {
     let served = zones.iter().enumerate().map(|(zone, each)| (each.origin.clone(), Served { zone, queries: None }));
     Views { basis, views: vec![View { zones: served.collect(), gap, ..View::default() }], zones, ..Views::default() }
 }
 
-pub(super) fn name_server(program: &'static str, span: Span, mut views: Views) -> NameServer {
+pub fn name_server(program: &'static str, span: Span, mut views: Views) -> NameServer {
     typos::note_across_zones(&mut views);
     NameServer::new(program, span, Data::Zones(views))
 }

@@ -26,7 +26,7 @@ pub(super) fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document>
 }
 
 /// The files that may belong to one server.
-pub(super) fn by_tree<'a>(files: &[&'a File]) -> Vec<Vec<&'a File>> {
+pub fn by_tree<'a>(files: &[&'a File]) -> Vec<Vec<&'a File>> {
     let mut trees = BTreeMap::<Vec<&str>, Vec<&File>>::new();
     for &file in files {
         let mut folders: Vec<&str> = file.folder().split_terminator('/').collect();

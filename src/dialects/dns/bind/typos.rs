@@ -24,7 +24,7 @@ fn undotted(part: Part, written: Spanned<&str>, meant: Name, read_as: &Name) -> 
 }
 
 /// Whether a relative name already ends in the zone's own.
-pub(super) fn lacks_dot(written: &str, origin: &Name) -> bool {
+pub fn lacks_dot(written: &str, origin: &Name) -> bool {
     let Some(at) = written.len().checked_sub(origin.len()).filter(|_| !origin.is_empty()) else { return false };
     let (before, ending) = written.as_bytes().split_at(at);
     ending.eq_ignore_ascii_case(origin.as_bytes()) && matches!(before.last(), None | Some(b'.'))
@@ -117,7 +117,7 @@ pub(super) fn of_outsider(owner: &Name, record: &Record, origin: &Name) -> Typo 
 }
 
 /// Withdraws the typos of targets that exist after all, and notes the records that a delegation hides.
-pub(super) fn note_within_zone(zone: &mut Zone) {
+pub fn note_within_zone(zone: &mut Zone) {
     for index in 0..zone.records.len() {
         let record = &zone.records[index];
         if record.typo_in(Part::Target).is_some() && record.target().is_some_and(|name| zone.node(name).is_some()) {

@@ -375,7 +375,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-pub(super) fn record(owner: &Name, data: RecordData, span: Span, data_span: Span) -> Record {
+pub fn record(owner: &Name, data: RecordData, span: Span, data_span: Span) -> Record {
     let domain = owner.strip_prefix("*.");
     let name = domain.map_or_else(|| owner.clone(), Name::new);
     Record { wildcard: domain.is_some(), ..Record::written(name, data, span, data_span) }
