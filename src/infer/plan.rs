@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Install;
 use crate::site::cluster::Role;
+use crate::site::dhcp::Reservation;
 use crate::site::plan::{Entrance, PlanRow};
 use crate::site::{Mac, Name, role_words, subnet};
 use crate::source::Spanned;
@@ -119,11 +120,15 @@ impl<'i> Evidence<'i> {
         addresses.extend(vips);
         let hostnames = site.machines.iter().filter_map(|machine| machine.hostname.as_ref()?.value.as_deref());
         let hostnames = hostnames.filter_map(|name| name.split('.').next());
+        let is_own = |own: &&Reservation| own.fixed_address().is_some_and(|address| addresses.contains(&address.value));
+        let reserved = site.reservations().filter(is_own).flat_map(|own| &own.macs).filter_map(|mac| mac.value);
+        let macs =
+            site.machines.iter().flat_map(|machine| &machine.macs).map(|mac| mac.value).chain(reserved).collect();
         Self {
             domain,
             subnets: addresses.iter().filter_map(|&address| surroundings(address)).collect(),
             addresses,
-            macs: site.machines.iter().flat_map(|machine| &machine.macs).map(|mac| mac.value).collect(),
+            macs,
             labels: records().map(|record| record.name.first_label()).chain(hostnames).collect(),
             networks,
         }

@@ -23,10 +23,17 @@ impl Ruler {
                 true => width.min(rest.len()),
                 false => rest.char_indices().nth(width).map_or(rest.len(), |(at, _)| at),
             };
-            // After an edit by hand, a word may run over into the next column or begin before its own.
-            if end < rest.len() && !rest[..end].ends_with(' ') && !rest[end..].starts_with(' ') {
-                let word = rest[..end].rfind(' ').map(|at| at + 1).filter(|&at| end - at < 4);
-                end = word.or_else(|| Some(end + rest[end..].find(' ')?)).unwrap_or(rest.len());
+            // After an edit by hand, a word may begin a little before its column or run over into the next.
+            let is_at_edge = |at: usize| rest.as_bytes().get(at).is_none_or(|byte| *byte == b' ');
+            if end > 3 && !(is_at_edge(end - 1) && is_at_edge(end - 2)) {
+                let early = rest[..end].trim_end().rfind("  ").map(|at| at + 2).filter(|&at| end - at < 4);
+                let is_split = !is_at_edge(end - 1) && !is_at_edge(end);
+                let late = || rest[end..].find(' ').map_or(rest.len(), |at| end + at);
+                end = early.filter(|&at| !rest[..at].trim_ascii().is_empty()).unwrap_or(if is_split {
+                    late()
+                } else {
+                    end
+                });
             }
             cells.push(rest[..end].trim_ascii());
             rest = &rest[end..];
@@ -45,6 +52,7 @@ mod tests {
         let ruler = Ruler::of("----     ----       ----").unwrap();
         assert_eq!(ruler.cut("büro     1 Mar 9:00 10.0.0.1").cells, ["büro", "1 Mar 9:00", "10.0.0.1"]);
         assert_eq!(ruler.cut("a        0         10.0.0.1").cells, ["a", "0", "10.0.0.1"]);
+        assert_eq!(ruler.cut("a       0          10.0.0.1").cells, ["a", "0", "10.0.0.1"]);
         assert_eq!(ruler.cut("a").cells, ["a", "", ""]);
         assert!(Ruler::of("--------").is_none());
     }

@@ -78,7 +78,8 @@ fn wrong_pointer<'a>(install: &Install<'a>, node: &Node<'a>) -> Option<&'a Recor
     };
     let pointers = node.pointers.records();
     // A node that has a name of its own needs only one PTR to be right.
-    let has_right_one = !is_named_by_pointer(node) && pointers.iter().any(|pointer| is_right(&pointer));
+    let may_lack_name = is_named_by_pointer(node) || (node.reservation.is_some() && node.hostname == Hostname::Unknown);
+    let has_right_one = !may_lack_name && pointers.iter().any(|pointer| is_right(&pointer));
     pointers.iter().find(|pointer| !is_right(pointer)).copied().filter(|_| !has_right_one)
 }
 

@@ -149,6 +149,7 @@ fn a_sheet_of_something_else_is_no_plan() {
 #[test]
 fn another_clusters_plan_is_not_held_against_this_one() {
     Lab::dnsmasq().write(FILE, PLAN.replace("10.10.0.", "10.77.0.").replace(":0a:", ":4d:")).is_clean();
+    Lab::dnsmasq().write(FILE, PLAN.replace("10.10.0.", "10.77.0.")).warns("address/lease-mismatch", &["10.77.0."]);
 }
 
 #[test]

@@ -11,13 +11,15 @@ use crate::dialects::dns::exported::{Holdings, cluster_domains, record_data};
 use crate::finding::Defect;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, FlawKind, Gap, Name};
-use crate::source::{Spanned, placeholder};
+use crate::source::{Span, Spanned, placeholder};
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
     pub entries: Vec<Entry<'a>>,
     zones: Vec<ListedZone<'a>>,
     hosts: FxHashMap<(Name, &'a str), Host>,
+    /// The shared records that may be one of a cluster's names.
+    shared: Vec<Span>,
     /// Each with its host's name and view.
     host_addresses: Vec<(Spanned<Name>, &'a str, Spanned<IpAddr>)>,
 }
@@ -54,6 +56,12 @@ impl<'a> Names<'a> {
         let mut address = || object.address(object.get(Field::Address)?, defects);
         let owner = match object.kind {
             Kind::Pointer => address().map(|own| own.map(Name::reverse)).or_else(|| object.name(Field::Fqdn)),
+            Kind::Shared => {
+                let name = object
+                    .name(Field::Label)
+                    .filter(|name| name.value.starts_with(['*', 'a']) && name.value.contains("ap"));
+                return self.shared.extend(name.map(|name| name.span));
+            }
             _ => object.name(Field::Fqdn),
         };
         let Some(owner) = owner else { return };
@@ -70,7 +78,7 @@ impl<'a> Names<'a> {
                 let origins = object.list(Field::Fqdn).map(|text| file.span_of(text).holding(zone_name(text)));
                 return self.zones.extend(origins.map(|origin| ListedZone { kind, origin, view, is_disabled }));
             }
-            Kind::Network | Kind::Range | Kind::FixedAddress => return,
+            Kind::Shared | Kind::Network | Kind::Range | Kind::FixedAddress => return,
         };
         let words: Vec<&str> = fields.iter().filter_map(|&field| object.get(field)).collect();
         let Some(&last) = words.last() else { return };
@@ -126,6 +134,7 @@ impl<'a> Names<'a> {
     pub fn absorb(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.zones.extend(other.zones);
+        self.shared.extend(other.shared);
         self.hosts.extend(other.hosts);
         self.host_addresses.extend(other.host_addresses);
     }
@@ -165,6 +174,9 @@ impl<'a> Names<'a> {
         let closed = zones().filter(|zone| zone.kind == Kind::Zone && zone.is_disabled);
         let closed: FxHashSet<usize> = closed.filter_map(|zone| holdings.zone_of(&zone.origin.value)).collect();
         clusters.iter().for_each(|(domain, span)| holdings.presume(domain, *span));
+        for ((domain, _), &span) in clusters.iter().zip(self.shared.iter().cycle()) {
+            holdings.hide(domain, Gap { span, reason: "shared records are not read".to_owned() });
+        }
         // Whoever exports a cluster's PTR records exports all of them.
         for Entry { record, .. } in served().map(|(entry, _)| entry) {
             if let (RecordData::Pointer(target), Provenance::Written) = (&record.data, record.provenance)

@@ -24,12 +24,14 @@ pub(super) enum Kind {
     OtherZone,
     /// It answers for names in ways that are not read.
     Unread,
+    /// It stands in each zone that has its group.
+    Shared,
     Network,
     Range,
     FixedAddress,
 }
 
-const KINDS: [(Kind, &str); 13] = [
+const KINDS: [(Kind, &str); 14] = [
     (Kind::A, "arecord"),
     (Kind::Aaaa, "aaaarecord"),
     (Kind::Alias, "cnamerecord"),
@@ -40,6 +42,7 @@ const KINDS: [(Kind, &str); 13] = [
     (Kind::Zone, "authzone"),
     (Kind::OtherZone, "delegatedzone forwardzone stubzone"),
     (Kind::Unread, "aliasrecord bulkhost dnamerecord dtclbdn"),
+    (Kind::Shared, "sharedarecord sharedaaaarecord sharedcnamerecord"),
     (Kind::Network, "network ipv6network"),
     (Kind::Range, "dhcprange ipv6dhcprange"),
     (Kind::FixedAddress, "fixedaddress ipv6fixedaddress"),

@@ -39,6 +39,7 @@ fn each_way_to_give_a_name_counts() {
     ] {
         with_api_int(rows).is_quiet(MISSING);
     }
+    with_api_int("header-sharedarecord,name,address\nsharedarecord,api-int,10.30.0.4\n").abstains(MISSING, "shared");
     with_api_int("header-dtclbdn,name,patterns\ndtclbdn,a,api-int.prod.acme.test\n").abstains(MISSING, "not read");
 }
 

@@ -40,7 +40,7 @@ fn reader_of(head: &FileHead<'_>) -> Option<Reader> {
             || top().any(|line| *line == "Returned records:" || zone_file::command(line).is_some())
                 && (head.contains("Returned records:") || head.contains(";  Zone:"))
     };
-    let has_type = |text: &str| text.lines().take(3).any(|line| line.contains("ype"));
+    let has_type = |text: &str| text.lines().take(3).any(|line| line.contains("ype") || line.contains("YPE"));
     let is_csv = |(_, text, delimiter): (&str, &str, u8)| {
         let text = &text[..text.floor_char_boundary(limits::RECOGNITION_BYTES)];
         has_type(text) && tables::csv_columns(text, delimiter).is_some()

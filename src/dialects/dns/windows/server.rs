@@ -62,7 +62,9 @@ fn extent(origin: &Name, listings: &[Listed<'_, '_>]) -> Extent {
         _ if origin.is_empty() => Extent::Unstated,
         _ if has(Extent::Whole) || wanted.iter().all(|&of| has(Extent::OfType(of))) => Extent::Whole,
         Some((_, listing)) => listing.extent,
-        None if listings.iter().any(|(_, listing)| has_top(listing)) => Extent::Whole,
+        None if listings.iter().any(|(_, listing)| listing.extent == Extent::Unstated && has_top(listing)) => {
+            Extent::Whole
+        }
         None if has(Extent::Unstated) => Extent::Unstated,
         None => Extent::Part("the command lists only one type of record"),
     }

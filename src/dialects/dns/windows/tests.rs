@@ -67,7 +67,7 @@ fn a_plain_csv_proves_names_and_no_addresses() {
     };
     let rows = ["api.prod", "api-int.prod", "*.apps.prod"].map(row).concat();
     let top = "\"DistinguishedName\",\"HostName\",\"RecordData\",\"RecordType\"\n\"DC=@,DC=acme.test,cn=MicrosoftDNS\",\"@\",\"\",\"SOA\"\n";
-    let lab = Lab::exported(&[]).remove("dhcp").write("all.csv", format!("{top}{rows}"));
+    let lab = Lab::exported(&[]).remove("dhcp").remove("haproxy").write("all.csv", format!("{top}{rows}"));
     lab.warns("windows-dns/no-data", &["addresses"]);
     lab.finds_only(&["syntax/unread"]);
     lab.drop_lines("all.csv", "api-int").errs(MISSING, &["api-int"]);
