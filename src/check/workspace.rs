@@ -157,11 +157,13 @@ impl<'a> Workspace<'a> {
         let kinds: FxHashSet<_> = live.iter().map(|document| document.kind()).collect();
         let places: FxHashSet<_> = live.iter().map(|document| (document.kind(), file(document).folder())).collect();
         documents.into_iter().partition(|document| {
-            let Facts { name_servers, dhcp_servers, balancers, .. } = &document.facts;
+            let Facts { name_servers, dhcp_servers, balancers, plan_rows, .. } = &document.facts;
             let is_server = !(name_servers.is_empty() && dhcp_servers.is_empty() && balancers.is_empty());
             let (kind, folder) = (document.kind(), file(document).folder());
             let is_shelved = liveness::is_shelf(folder);
-            places.contains(&(kind, folder)) || is_shelved || (is_server && !kinds.contains(kind))
+            places.contains(&(kind, folder))
+                || is_shelved
+                || ((is_server || !plan_rows.is_empty()) && !kinds.contains(kind))
         })
     }
 

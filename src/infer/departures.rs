@@ -5,7 +5,6 @@ use std::net::IpAddr;
 use super::Node;
 use crate::site::Mac;
 use crate::site::cluster::Role;
-use crate::site::machine::Witness;
 use crate::source::Spanned;
 
 #[derive(Debug)]
@@ -41,8 +40,8 @@ impl Node<'_> {
             let actual = interfaces.find_map(|interface| interface.prefix_length_of(address.value))?;
             (actual.value != planned.value).then(|| Departure::new("prefix length", planned, actual))
         });
-        let listed = self.machine(Witness::Installer).and_then(|host| host.roles.first());
-        let role = self.planned_role().zip(listed).and_then(|(planned, &actual)| {
+        let role = self.planned_role().and_then(|planned| {
+            let actual = self.role_source.span.holding(self.role());
             let differs = (planned.value == Role::ControlPlane) != (actual.value == Role::ControlPlane);
             differs.then(|| Departure::new("role", planned, actual))
         });

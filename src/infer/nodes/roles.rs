@@ -108,7 +108,11 @@ impl RoleFinder<'_, '_> {
         for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
             let Some(role) = candidate.node.planned_role() else { continue };
             let is_router = candidate.live_memberships(Front::Ingress).next().is_some();
+            let is_master = |role| role == Role::ControlPlane;
+            let is_named_otherwise = named_role(candidate).is_some_and(|own| is_master(own) != is_master(role.value));
             let fits = match role.value {
+                // The name and the pools then decide, and the cell is compared with what they say.
+                _ if is_named_otherwise && !candidate.memberships.is_empty() => false,
                 Role::Bootstrap => has_bootstrap,
                 Role::ControlPlane => self.install.method != Method::Hosted,
                 // People also call the servers around a cluster its infrastructure.

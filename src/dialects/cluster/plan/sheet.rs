@@ -123,10 +123,10 @@ impl<'a> Reader<'a> {
             is_vip = !addresses.is_empty();
         }
         // Above or below the tables, a VIP may stand beside its caption.
-        if let (true, [caption, value, ..]) = (addresses.is_empty(), &row.filled().take(2).collect::<Vec<_>>()[..]) {
+        if let (true, &[caption, value, ..]) = (addresses.is_empty(), &row.filled().take(2).collect::<Vec<_>>()[..]) {
             let words = Words::of(caption);
             if (words.say_vip() || words.are_an_entrance()) && !cells::addresses(value).is_empty() {
-                (names, addresses) = (vec![*caption], addresses_in(*value));
+                (names, addresses) = (vec![caption], addresses_in(value));
             }
         }
         self.record_rows += usize::from(roles.iter().any(|role| Words::of(role).are_all(&[RECORD_TYPES])));
@@ -202,10 +202,8 @@ impl<'a> Reader<'a> {
         } else if named.has(BMC) || named.has("esx esxi") || role_words::is_no_node(&Name::new(&labels.join("-"))) {
             Purpose::Other
         } else {
-            let prose = names.iter().filter(|cell| cell.contains(' ') && cells::host_name(cell).is_none());
-            by_role
-                .or_else(|| prose.into_iter().find_map(|cell| role_in((cell, &Words::of(cell)))))
-                .unwrap_or(Purpose::Unstated)
+            let mut prose = names.iter().filter(|cell| cell.contains(' ') && cells::host_name(cell).is_none());
+            by_role.or_else(|| prose.find_map(|cell| role_in((cell, &Words::of(cell))))).unwrap_or(Purpose::Unstated)
         }
     }
 }

@@ -134,6 +134,11 @@ fn titles_and_captions_count_as_cells() {
 }
 
 #[test]
+fn a_plan_among_the_documents_is_no_sample() {
+    Lab::dnsmasq().write("docs/plan.csv", PLAN).install(|install| assert!(!install.plan.is_empty()));
+}
+
+#[test]
 fn a_sheet_of_something_else_is_no_plan() {
     for sheet in [
         "Host,Role,IP\ndb1,master,10.10.0.50\ndb2,slave,10.10.0.51\n",
@@ -157,6 +162,7 @@ fn each_slip_is_one_finding_on_its_line() {
     for (old, new, rule) in [
         ("10.10.0.11/", "10.10.0.111/", "address/lease-mismatch"),
         ("10.10.0.11/", "10.1.0.11/", "address/lease-mismatch"),
+        ("master1,Control Plane", "master1,Worker", "address/lease-mismatch"),
         ("00:11,", "00:1f,", "address/mac-mismatch"),
         ("00:11,10.10.0.1,", "00:11,10.10.0.254,", "address/lease-mismatch"),
         ("00:11,10.10.0.1,10.10.0.2", "00:11,10.10.0.1,10.10.0.3", "address/lease-mismatch"),

@@ -53,11 +53,11 @@ fn reader_of(head: &FileHead<'_>) -> Option<Reader> {
     let is_table = [".csv", ".tsv", ".txt"].iter().any(|it| head.name.ends_with(it)) || !file.sheets.is_empty();
     if (file.text.starts_with(';') && zone_file::stated_zone(file.opening()).is_some()) || (is_text && has_own_marks())
     {
-        Some(|export| zone_file::read(export))
+        Some(zone_file::read)
     } else if is_text && is_printed() {
-        Some(|export| tables::read_printed(export))
+        Some(tables::read_printed)
     } else if is_table && table::sheets(file).any(is_csv) {
-        Some(|export| tables::read_csv(export))
+        Some(tables::read_csv)
     } else {
         None
     }

@@ -86,6 +86,8 @@ impl Reader<'_> {
         if listing.rows.iter().any(is_odd) {
             plain.extend(listing.rows.iter().filter(|row| !is_odd(row)).map(|row| owner(row, origin, false)));
         }
+        // Some scripts write every name in full. Among relative names, a full one was typed with its zone.
+        let is_relative = listing.is_zone_file || 2 * plain.len() > listing.rows.len();
         for row in &listing.rows {
             let span = file.span_of(row.name);
             let data_span = if row.data.is_empty() { span } else { file.span_of(row.data) };
@@ -119,8 +121,8 @@ impl Reader<'_> {
                 _ => RecordData::Other,
             };
             let mut record = record(&name, data, span, data_span);
-            if listing.is_zone_file && typos::lacks_dot(row.name, origin) {
-                let reason = format!("the zone's name is added to this one, which makes it {name}");
+            if is_relative && row.name.len() > origin.len() && typos::lacks_dot(row.name, origin) {
+                let reason = format!("the zone's name is added to this one, which makes it {}", origin.child(row.name));
                 let flaw = Flaw::new(
                     FlawKind::DoubledEnding,
                     reason,

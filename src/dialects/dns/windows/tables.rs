@@ -98,7 +98,7 @@ pub(super) fn csv_columns(text: &str, delimiter: u8) -> Option<Columns> {
     table::rows(text, delimiter).take(3).find_map(|row| Columns::of(&row))
 }
 
-pub(super) fn read_csv<'a>(export: &mut Export<'a>) {
+pub(super) fn read_csv(export: &mut Export<'_>) {
     let file = export.file;
     for (_, text, delimiter) in table::sheets(file) {
         let mut rows = table::rows(text, delimiter);
@@ -107,7 +107,9 @@ pub(super) fn read_csv<'a>(export: &mut Export<'a>) {
         let mut table = Table { file, columns, command: (None, Extent::Unstated), by_zone: IndexMap::new() };
         let cut = rows.find_map(|row| {
             let cut = row.cut_short(file, width);
-            let _ = cut.is_none() && table.add(&row);
+            if cut.is_none() {
+                table.add(&row);
+            }
             cut
         });
         table.end(export, cut.as_ref().map(|_| "the export is cut short"));
@@ -121,7 +123,7 @@ pub(super) fn printed_columns(headings: &str, dashes: &str) -> Option<(Ruler, Co
     Some((ruler, columns))
 }
 
-pub(super) fn read_printed<'a>(export: &mut Export<'a>) {
+pub(super) fn read_printed(export: &mut Export<'_>) {
     let file = export.file;
     let (mut lines, mut above, mut command) = (file.text.lines().peekable(), "", None);
     while let Some(line) = lines.next() {

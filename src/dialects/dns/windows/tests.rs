@@ -93,6 +93,7 @@ fn what_only_bind_refuses_is_no_fault() {
 
 #[test]
 fn a_name_that_repeats_its_zone_says_so() {
+    table().replace(TABLE, "api.prod          ", "api.prod.acme.test").errs(MISSING, &["the zone's name is added"]);
     zone().replace(ZONE, "api-int.prod ", "api-int.prod.acme.test ").errs(MISSING, &["the zone's name is added"]);
     zone().replace(ZONE, "api-int.prod ", "api-int.prod.acme.test. ").is_clean();
 }

@@ -28,7 +28,7 @@ pub(super) fn command(line: &str) -> Option<(Option<Name>, Option<Name>, bool)> 
     Some((zone, node, is_whole))
 }
 
-pub(super) fn read<'a>(export: &mut Export<'a>) {
+pub(super) fn read(export: &mut Export<'_>) {
     let file = export.file;
     let new = |span, zone, node, extent| Listing { node, is_zone_file: true, ..Listing::new(span, zone, extent) };
     let mut listing = new(file.first_line(), stated_zone(file.opening()).map(Name::new), None, Extent::Unstated);
