@@ -6,7 +6,7 @@ use ipnetwork::IpNetwork;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Names, likeliest_views};
-use super::objects::{Field, Kind, Object};
+use super::objects::{Field, Kind, Object, PROGRAM};
 use crate::finding::Defect;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{AddressMap, Flaw, FlawKind, Host, Mac, Name};
@@ -177,7 +177,7 @@ impl<'a> Leases<'a> {
         }
         subnets.iter_mut().for_each(|subnet| inherit(&mut subnet.options, None, subnet.span));
         Some(DhcpServer {
-            program: super::PROGRAM,
+            program: PROGRAM,
             span,
             subnets,
             reservations,

@@ -20,7 +20,6 @@ use crate::site::{Gap, Host, Name};
 use crate::source::File;
 
 const KIND: &str = "infoblox";
-const PROGRAM: &str = "Infoblox";
 
 pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
@@ -91,7 +90,7 @@ fn document<'a>(exports: Vec<Export<'a>>, inputs: &Inputs<'a>) -> Option<Documen
     let near: Vec<&Name> = inputs.domains_near(whole.file).collect();
     let (holdings, own_addresses) = whole.names.into_holdings(&near);
     let facts = &mut document.facts;
-    facts.name_servers.extend(holdings.into_server(PROGRAM, span));
+    facts.name_servers.extend(holdings.into_server(objects::PROGRAM, span));
     facts.name_servers.iter_mut().for_each(|server| server.gaps.clone_from(&gaps));
     facts.dhcp_servers.extend(whole.leases.into_server(span, own_addresses));
     facts.dhcp_servers.iter_mut().for_each(|server| server.gaps.clone_from(&gaps));

@@ -10,6 +10,8 @@ use crate::site::Name;
 use crate::source::secrets::names::is_secret_name;
 use crate::source::{File, Span, Spanned, limits, placeholder};
 
+pub(super) const PROGRAM: &str = "Infoblox";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     A,
