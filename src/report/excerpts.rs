@@ -33,7 +33,11 @@ impl Excerpts {
             let is_beside = |a: &ReportedLabel, b: &ReportedLabel| {
                 a.path == b.path && a.line.abs_diff(b.line) <= 1 && (a.line != b.line || fits(a))
             };
-            while let Some(index) = waiting.iter().position(|label| frame.iter().any(|own| is_beside(own, label))) {
+            // Two labels on one line may each quote a part of their own.
+            let clashes = |a: &ReportedLabel, b: &ReportedLabel| a.line == b.line && a.excerpt.line != b.excerpt.line;
+            while let Some(index) = waiting.iter().position(|label| {
+                frame.iter().any(|own| is_beside(own, label)) && !frame.iter().any(|own| clashes(own, label))
+            }) {
                 frame.push(waiting.remove(index));
             }
             frame.sort_by_key(|label| (label.line, label.column));

@@ -163,3 +163,9 @@ fn a_backup_that_cannot_be_read_gets_one_message() {
             .warns("file/encrypted", &["encrypted"]);
     }
 }
+
+#[test]
+fn each_label_on_one_line_is_drawn_on_its_own_element() {
+    let text = printed(&on_one_line(pfsense().with("api_in", "tcp", "http")).lab());
+    assert!(text.contains("│ <type>http</type>") && text.contains("│ <extaddr_port>6443</extaddr_port>"), "{text}");
+}
