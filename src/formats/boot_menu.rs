@@ -10,6 +10,31 @@ const OTHER: &str = "append boot chain chainloader choose default dhcp display e
     menuentry ontimeout prompt sanboot say search serial set submenu sysappend terminal_input \
     terminal_output text timeout ui }";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Loader {
+    Pxelinux,
+    Grub,
+    Ipxe,
+}
+
+/// Whose menu it is, if its words show that.
+pub fn loader(text: &str) -> Option<Loader> {
+    let has = |keywords: &[&str]| text.lines().filter_map(|line| line_words(line).next()).any(|it| is_in(keywords, it));
+    if has(&["menuentry", "linuxefi", "linux16", "insmod"]) {
+        Some(Loader::Grub)
+    } else if has(&["label", "append"]) {
+        Some(Loader::Pxelinux)
+    } else {
+        (text.trim_start().starts_with("#!ipxe") || (has(&["kernel"]) && has(&["boot"]))).then_some(Loader::Ipxe)
+    }
+}
+
+/// Whether a line of a menu loads a file beside the kernel.
+pub fn is_initrd_line(line: &str) -> bool {
+    line_words(line).any(|word| is_in(&INITRD, word))
+}
+
 /// Every text is a slice of the file.
 #[derive(Debug, Default)]
 pub struct Entry<'a> {
@@ -17,6 +42,8 @@ pub struct Entry<'a> {
     pub is_default: bool,
     pub kernel: Option<&'a str>,
     pub initrds: Vec<&'a str>,
+    /// The name under which iPXE offers each of them to the kernel.
+    pub initrd_names: Vec<&'a str>,
     pub arguments: Vec<&'a str>,
     /// A line of arguments that the boot loader does not join to the one before it.
     pub stray_line: Option<&'a str>,
@@ -114,6 +141,7 @@ pub fn parse(file: &File) -> Vec<Entry<'_>> {
             entry.arguments.extend(operands);
         } else if is_in(&INITRD, first) {
             entry.initrds.extend(operands(rest).flat_map(|list| list.split(',')).filter(|name| !name.is_empty()));
+            entry.initrd_names.extend(image_name(rest));
         } else if is("append") {
             entry.is_partial |= !entry.arguments.is_empty();
             entry.arguments.extend(rest);
@@ -150,6 +178,12 @@ fn operands<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
         is_value = matches!(*word, "--name" | "-n" | "--timeout" | "-t");
         !skipped
     })
+}
+
+fn image_name<'a>(words: &[&'a str]) -> Option<&'a str> {
+    let given = words.windows(2).find(|pair| matches!(pair[0], "--name" | "-n")).map(|pair| pair[1]);
+    let given = given.or_else(|| words.iter().find_map(|word| word.strip_prefix("--name=")));
+    given.or_else(|| operands(words).next()?.split('?').next()?.rsplit('/').next())
 }
 
 fn quoted_title(text: &str) -> &str {

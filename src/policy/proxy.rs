@@ -7,12 +7,14 @@ use serde::Deserialize;
 use super::When;
 use crate::site::Host;
 use crate::site::proxy::ProxyScope;
+use crate::site::release::ReleaseRange;
 
 pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_str!("../../policies/proxy.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Policy {
+    pub rendezvous_not_exempt: ReleaseRange,
     public_registries: Vec<String>,
     pub automatic: Vec<Automatic>,
     pub direct: Vec<DirectNeed>,

@@ -17,6 +17,7 @@ pub struct Policy {
     pub plain_node_names: ReleaseRange,
     pub fips_host_enforced: ReleaseRange,
     pub node_ports: Vec<u16>,
+    pub haproxy_ports: Vec<u16>,
     pub daemons: Daemons,
     #[serde(rename = "conflict")]
     pub conflicts: Vec<Conflict>,

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use super::Host;
 use super::cluster::Role;
 use super::release::Version;
+pub use crate::formats::boot_menu::Loader;
 use crate::source::{Span, Spanned};
 
 pub const INSTALL_DEVICE: &str = "coreos.inst.install_dev";
@@ -30,6 +31,14 @@ pub struct BootEntry {
     pub initrds: Vec<Spanned<String>>,
     /// The kernel, if it is provably started without any initrd.
     pub bare_kernel: Option<Span>,
+    /// None unless it is an entry of a menu whose words show whose it is.
+    pub loader: Option<Loader>,
+    /// The kernel and the initrds that the loader is to fetch by a URL, each with its scheme.
+    pub schemes: Vec<Spanned<String>>,
+    /// It tells the kernel which initrd to read, as iPXE needs on UEFI.
+    pub names_initrd: bool,
+    /// Arguments that it takes off the installed system's command line.
+    pub deleted_arguments: Vec<Spanned<String>>,
     pub downloads: Vec<Download>,
     /// The systems that its files are named after. The first is the one that is installed.
     pub images: Vec<Spanned<Image>>,

@@ -19,6 +19,8 @@ pub struct DhcpServer {
     pub reservations: Vec<Reservation>,
     /// Where any of its clients is told to fetch its boot loader.
     pub boot_servers: Vec<Spanned<IpAddr>>,
+    /// The boot loaders that any of its clients is told to fetch.
+    pub boot_files: Vec<Spanned<String>>,
     /// A reserved address inside a range is kept from other clients.
     pub guards_reservations: bool,
     /// Of several reservations for one MAC, the last is used rather than the first.

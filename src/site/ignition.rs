@@ -44,6 +44,8 @@ pub struct InstallerState {
     pub cluster_name: Option<Spanned<String>>,
     /// The start of the cluster's name, a hyphen and five random characters.
     pub infra_id: Option<Spanned<String>>,
+    /// The repository of the release image.
+    pub release_image: Option<Spanned<String>>,
     pub root_ca: Option<Spanned<Certificate>>,
     pub first_to_expire: Option<Spanned<Certificate>>,
 }

@@ -1,8 +1,65 @@
 //! A pull secret: JSON with a login for each registry under `auths`.
 
+use base64::Engine;
+use base64::alphabet;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use serde_json::Value;
 
+use crate::source::placeholder;
 use crate::source::words::lookalike;
+
+/// As Go decodes: padding is needed, and spare bits may be set.
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+
+pub const LOGIN_REMEDY: &str = "Write the output of `printf 'USER:PASSWORD' | base64 -w0`. OKD without a Red Hat \
+    account takes any such pair.";
+
+/// An `auth` that is not the base64 of `user:password`.
+pub struct BadLogin {
+    /// A predicate that never quotes the login.
+    pub fault: String,
+    pub is_base64: bool,
+    /// It is no real login that was mangled before it was published: it is a dummy's, or was never encoded.
+    pub is_as_used: bool,
+}
+
+/// The first, leaving out those that were blanked.
+pub fn bad_login(secret: &str) -> Option<BadLogin> {
+    let json: Value = serde_json::from_str(secret).ok()?;
+    json.get("auths")?.as_object()?.iter().find_map(|(registry, login)| judge(registry, login.get("auth")?.as_str()?))
+}
+
+pub fn judge(registry: &str, auth: &str) -> Option<BadLogin> {
+    let auth = Some(auth).filter(|auth| !is_blanked(auth))?.replace(['\r', '\n'], "");
+    let decoded = BASE64.decode(&auth).ok();
+    let is_plain = auth.contains(':');
+    let what = match &decoded {
+        Some(pair) if pair.contains(&b':') => return None,
+        Some(inner) if BASE64.decode(inner.trim_ascii()).is_ok_and(|pair| pair.contains(&b':')) => "is encoded twice",
+        Some(_) => "is base64, but not of `user:password`",
+        None if is_plain => "is a plain login, not base64",
+        None => "is not base64",
+    };
+    // A key may be a URL with a login of its own.
+    let name = registry.rsplit('@').next().unwrap_or_default();
+    Some(BadLogin {
+        fault: format!("has an `auth` for `{name}` that {what}"),
+        is_base64: decoded.is_some(),
+        is_as_used: !registry.contains(['.', ':']) || (is_plain && !auth.ends_with("password")),
+    })
+}
+
+fn is_blanked(auth: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "xxxx", "redacted", "removed", "hidden", "secret", "token", "base64", "your", "change", "replace", "here",
+        "snip",
+    ];
+    let lower = auth.to_ascii_lowercase();
+    let is_phrase =
+        auth.split(' ').count() > 2 || (!auth.contains(':') && WORDS.iter().any(|word| lower.contains(word)));
+    !auth.contains(char::is_alphanumeric) || auth.contains("..") || is_phrase || placeholder::is_unknown(auth)
+}
 
 /// What is wrong with it, as a predicate that never quotes the secret.
 pub fn fault(secret: &str) -> Option<String> {
@@ -24,6 +81,28 @@ pub fn fault(secret: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn fault_of(auth: &str) -> Option<String> {
+        bad_login(&serde_json::json!({"auths": {"r.test": {"auth": auth}}}).to_string()).map(|login| login.fault)
+    }
+
+    #[test]
+    fn a_login_is_the_base64_of_a_pair() {
+        for (auth, words) in [
+            ("abc", "is not base64"),
+            ("bWU6cHc", "is not base64"),
+            ("bWU6 cHc=", "is not base64"),
+            ("me:pw", "plain login"),
+            ("bWU=", "not of `user:password`"),
+            ("YldVNmNIYz0K", "twice"),
+        ] {
+            assert!(fault_of(auth).is_some_and(|fault| fault.contains(words)), "{auth}");
+        }
+        for auth in ["bWU6cHc=", "bWU6cHd=", "bWU6\ncHc=", "", "==", "bWU6...", "xxxxxx", "<login>", "AUTH_HERE", "$A"]
+        {
+            assert_eq!(fault_of(auth), None, "{auth}");
+        }
+    }
 
     #[test]
     fn each_fault_is_named() {

@@ -4,6 +4,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ssh_key::{Certificate, PublicKey};
 
+/// Whether sshd would pass over a line that holds a key, since no word of it is the key's type.
+pub fn is_mislabelled(line: &str) -> bool {
+    let names = |kind: &str, word: &str| word == kind || word.starts_with("rsa-sha2-");
+    algorithm(line).is_some_and(|kind| !line.split([' ', '\t']).any(|word| names(&kind, word)))
+}
+
 /// The type of the key on a line, as its data states it. Options may come before it.
 pub fn algorithm(line: &str) -> Option<String> {
     let of_data = |word: &str| {

@@ -74,7 +74,12 @@ pub fn exempting<'l>(client: Client, list: &'l str, host: &Host, port: u16) -> O
     }
     match client {
         Client::Go => entries(list).find(|entry| go(entry, host, port)),
-        Client::Curl => entries(list).flat_map(str::split_ascii_whitespace).find(|entry| curl(entry, host)),
+        // From 8.9 curl stops at a space that no comma follows.
+        Client::Curl => {
+            let read = entries(list).position(|entry| entry.contains([' ', '\t'])).map_or(usize::MAX, |last| last + 1);
+            let mut words = entries(list).take(read).filter_map(|entry| entry.split_ascii_whitespace().next());
+            words.find(|entry| curl(entry, host))
+        }
         Client::Python => {
             let bare = match host {
                 Host::Address(IpAddr::V6(address)) => format!("[{address}]"),

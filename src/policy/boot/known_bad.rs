@@ -1,20 +1,47 @@
-//! Releases that are reported to fail together with something else.
+//! What is known to fail at a first boot: a release together with something else, or a program past its limits.
 
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::policy::built_in;
-use crate::site::boot::System;
+use crate::site::boot::{Loader, System};
 use crate::site::release::ReleaseRange;
 
-pub static KNOWN_BAD: LazyLock<KnownBad> = LazyLock::new(|| built_in(include_str!("../../../policies/known-bad.toml")));
+pub static KNOWN_BAD: LazyLock<KnownBad> = LazyLock::new(|| {
+    built_in(concat!(
+        include_str!("../../../policies/known-limits.toml"),
+        include_str!("../../../policies/known-bad.toml")
+    ))
+});
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct KnownBad {
+    pub needless_arguments: Vec<String>,
+    pub initrd_by_name: ReleaseRange,
+    pub logins_decoded: ReleaseRange,
+    pub vrrp: Multicast,
+    pub loaders: Vec<LoaderBuild>,
+    #[serde(rename = "pair")]
+    pub pairs: Vec<Pair>,
+}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct KnownBad {
-    #[serde(rename = "pair")]
-    pub pairs: Vec<Pair>,
+pub struct Multicast {
+    pub baremetal: ReleaseRange,
+    pub others: ReleaseRange,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoaderBuild {
+    pub name: String,
+    pub menu: Loader,
+    pub files: Vec<String>,
+    pub schemes: Vec<String>,
+    pub remedy: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -27,11 +54,13 @@ pub struct Pair {
     pub link: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Partner {
     Agent,
     SecureBoot,
     StaticBootstrapDualStack,
-    Image { system: System, from: Option<u16> },
+    Image { system: System, from: Option<u16>, to: Option<u16> },
+    MachineConfigSpec(u16),
+    DeletedOnBootstrap(String),
 }

@@ -91,7 +91,11 @@ impl<'a> Document<'a> {
             Condition::Format(format) => Some(format.accepts(text()?)),
             Condition::Mac => Some(text()?.parse::<Mac>().is_ok()),
             Condition::BmcDriver(feature) => has_feature(self.text(field)?, *feature),
+            Condition::Capability(name) => INSTALLER.capabilities.is_enabled(self.install_config?, name),
             Condition::Length(bounds) => Some(bounds.contains(text()?.len() as i64)),
+            Condition::LengthWith { path, max } => {
+                all(others(path).map(|other| Some(text()?.len() + other?.len() <= *max)))
+            }
             Condition::Range(bounds) => Some(bounds.contains(field.integer_or(0)?)),
             Condition::Count(bounds) => has_count(field, *bounds),
             Condition::SameAs(path) => any(others(path).map(|other| Some(other? == self.text(field)?))),
@@ -130,7 +134,7 @@ fn children<'a>(parent: Field<'a>, key: &'a str) -> Vec<Field<'a>> {
         glob.map_or(name == key, |(head, tail)| name.strip_prefix(head).is_some_and(|rest| rest.ends_with(tail)))
     };
     let found: Vec<_> = parent.fields().filter(|child| fits(child.name)).collect();
-    if found.is_empty() && glob.is_none() { vec![parent.at(key)] } else { found }
+    if found.is_empty() && (glob.is_none() || parent.is_unknown()) { vec![parent.at(key)] } else { found }
 }
 
 /// Ansible's `bool` filter and the playbooks' own checks disagree about `y`.

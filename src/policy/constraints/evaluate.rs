@@ -37,7 +37,7 @@ pub fn breaches<'a>(document: &Document<'a>, rows: &[&'a Constraint]) -> Vec<Bre
         let together = if row.merge == Some(Merge::All) { usize::MAX } else { 1 };
         for failures in failures.chunks(together) {
             let wording = Wording::new(document, row, failures);
-            let finding = wording.finding(severity(document, row));
+            let finding = wording.finding(severity(document, row, failures[0].place));
             breaches.push(Breach {
                 #[cfg(test)]
                 row,
@@ -70,8 +70,8 @@ fn fields_fit<'a>(document: &Document<'a>, when: &'a Precondition, from: Field<'
     })
 }
 
-fn severity<'a>(document: &Document<'a>, row: &'a Constraint) -> Severity {
-    let is_proven = |when| holds(document, when).always() && fields_fit(document, when, document.root, |_| true);
+fn severity<'a>(document: &Document<'a>, row: &'a Constraint, place: Field<'a>) -> Severity {
+    let is_proven = |when| holds(document, when).always() && fields_fit(document, when, place, |_| true);
     row.severity.unwrap_or_else(|| Severity::error_if(row.error_when.as_ref().is_none_or(is_proven)))
 }
 
@@ -90,7 +90,14 @@ fn failures<'a>(document: &Document<'a>, row: &'a Constraint, place: Field<'a>) 
     let (mut failures, mut seen) = (Vec::new(), FxHashMap::default());
     let paths = row.field.as_ref().map(Paths::list).into_iter().flatten().map(String::as_str);
     for path in paths.chain(row.field.is_none().then_some(".")) {
-        for field in document.find(place, path) {
+        let mut fields = document.find(place, path);
+        if let Some(default) = &row.default
+            && place.is_whole()
+            && fields.iter().all(|field| field.is_missing())
+        {
+            fields = document.find(place, default);
+        }
+        for field in fields {
             let meets = |condition| document.meets(condition, place, field);
             let wants_absent = row.even_if_absent || matches!(row.check, Condition::Set);
             let is_checked = document.is_set(field).is_some_and(|is_set| is_set || wants_absent)

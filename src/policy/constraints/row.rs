@@ -27,6 +27,8 @@ pub struct Constraint {
     pub topic: Option<String>,
     pub each: Option<Paths>,
     pub field: Option<Paths>,
+    /// Where the value comes from if the place has none.
+    pub default: Option<String>,
     #[serde(default)]
     pub when: Precondition,
     pub check: Condition,
@@ -102,7 +104,12 @@ pub enum Condition {
     Format(Format),
     Mac,
     BmcDriver(BmcFeature),
+    Capability(String),
     Length(Bounds),
+    LengthWith {
+        path: String,
+        max: usize,
+    },
     Range(Bounds),
     Count(Bounds),
     SameAs(String),

@@ -7,12 +7,14 @@ use rustc_hash::FxHashMap;
 use super::row::Constraint;
 use crate::policy::built_in;
 
-pub const FILES: [&str; 6] = [
+pub const FILES: [&str; 8] = [
     include_str!("../../../policies/constraints/install-config.toml"),
     include_str!("../../../policies/constraints/baremetal.toml"),
     include_str!("../../../policies/constraints/vsphere.toml"),
     include_str!("../../../policies/constraints/providers.toml"),
     include_str!("../../../policies/constraints/agent.toml"),
+    include_str!("../../../policies/constraints/machines.toml"),
+    include_str!("../../../policies/constraints/reported.toml"),
     include_str!("../../../policies/constraints/openshift-ansible.toml"),
 ];
 

@@ -20,6 +20,7 @@ mod outside_machine_network;
 mod prerequisites;
 mod rendezvous_of_no_host;
 mod replica_count;
+mod router_id_taken;
 mod server_mismatch;
 mod unlike_fleet;
 mod unlike_peers;
@@ -53,6 +54,7 @@ pub const RULES: &[Rule] = &[
     mac_in_two_clusters::RULE,
     bmc_in_two_clusters::RULE,
     in_two_clusters::RULE,
+    router_id_taken::RULE,
 ];
 
 /// `examples/upi-bind`, with cp1 given this `ip=` argument and these further ones at boot.

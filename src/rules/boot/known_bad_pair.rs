@@ -5,12 +5,14 @@ use crate::infer::Install;
 use crate::policy::boot::known_bad::{KNOWN_BAD, Partner};
 use crate::rules::grouped::likewise;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Role;
+use crate::site::manifest::Form;
 use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     id: "boot/known-bad-pair",
     severity: Severity::Warning,
-    summary: "The release is reported to fail with this install method, boot image or firmware setting.",
+    summary: "The release is reported to fail with this install method, boot image, manifest or setting.",
     explanation: "Each pair is an entry of `policies/known-bad.toml`, with the public report that it rests on. A \
                   later patch release may have mended it, so read the report.",
     follows_from: &[],
@@ -19,7 +21,7 @@ pub const RULE: Rule = Rule {
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for pair in KNOWN_BAD.pairs.iter().filter(|pair| install.is_release(pair.releases).always()) {
-        let Some((what, spans)) = partner(install, pair.with) else { continue };
+        let Some((what, spans)) = partner(install, &pair.with) else { continue };
         let Some(&first) = spans.first() else { continue };
         let finding = Finding::warning(format!("{} is reported to fail with {what}", install.releases), first, "this")
             .label(install.release_evidence.first().map(|hint| hint.span), "the release follows from this")
@@ -30,10 +32,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 }
 
 /// What to call it, and the places where the site has it.
-fn partner(install: &Install<'_>, partner: Partner) -> Option<(String, Vec<Span>)> {
+fn partner(install: &Install<'_>, partner: &Partner) -> Option<(String, Vec<Span>)> {
     let site = &install.site;
     let bare_metal = site.install_configs.first().map(|config| config.at("platform.baremetal"));
-    match partner {
+    match *partner {
         Partner::Agent => {
             let declared = install.cluster.filter(|_| install.method.is_agent()).map(|cluster| cluster.span);
             let span = site.agent_configs.first().map(|config| config.span).or(declared)?;
@@ -59,11 +61,25 @@ fn partner(install: &Install<'_>, partner: Partner) -> Option<(String, Vec<Span>
                 Some(bare_metal?.at("bootstrapExternalStaticIP")).filter(|address| is_dual && address.is_set())?;
             Some(("a static bootstrap address beside VIPs of both families".to_owned(), vec![address.span()]))
         }
-        Partner::Image { system, from } => {
+        Partner::MachineConfigSpec(major) => {
+            let specs = site.machine_configs.iter().filter_map(|config| match config.form {
+                Form::Manifest { spec } => spec.filter(|spec| spec.value.major == major),
+                Form::Butane { .. } => None,
+            });
+            Some((format!("a MachineConfig in Ignition spec {major}"), specs.map(|spec| spec.span).collect()))
+        }
+        Partner::DeletedOnBootstrap(ref argument) => {
+            let entries =
+                site.boot_entries.iter().filter(|it| it.role().is_none_or(|role| role.value == Role::Bootstrap));
+            let deleted = entries.flat_map(|entry| &entry.deleted_arguments).filter(|it| it.value == *argument);
+            Some((format!("a bootstrap machine that lacks `{argument}`"), deleted.map(|it| it.span).collect()))
+        }
+        Partner::Image { system, from, to } => {
+            let is_bad = |major: Option<u16>| major >= from && (to.is_none() || (major.is_some() && major <= to));
             let entries = site.boot_entries.iter().filter(|entry| entry.is_for_a_node());
             let images = entries.filter_map(|entry| entry.images.first());
             let bad: Vec<_> =
-                images.filter(|image| image.value.system == system && image.value.major() >= from).collect();
+                images.filter(|image| image.value.system == system && is_bad(image.value.major())).collect();
             Some((bad.first()?.value.to_string(), bad.iter().map(|image| image.span).collect()))
         }
     }
@@ -89,6 +105,33 @@ mod tests {
         lab("fedora-coreos-42.1", "okd-4.18").warns(RULE.id, &["Fedora CoreOS 42.1", "semodule"]);
         lab("fedora-coreos-39.1", "okd-4.18").is_quiet(RULE.id);
         lab("fedora-coreos-39.1", "okd-4.19").warns(RULE.id, &["docker ref"]);
+    }
+
+    #[test]
+    fn a_fedora_image_that_is_too_old() {
+        let lab = |image: &str| pxe().replace_all(MENU, "rhcos", image).release("okd-4.12");
+        lab("fedora-coreos-34.1").warns(RULE.id, &["Invalid refspec"]);
+        lab("fedora-coreos-37.1").is_quiet(RULE.id);
+        lab("fedora-coreos").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn the_first_okd_reads_no_older_spec() {
+        let lab = disconnected().replace(MASTER_TIME, "3.2.0", "2.2.0");
+        lab.clone().release("okd-4.4").warns(RULE.id, &["Ignition spec 2"]);
+        lab.release("okd-4.6").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn an_argument_that_the_pivot_deletes_must_be_there() {
+        const BUTANE: &str =
+            "variant: fcos\nversion: 1.5.0\nkernel_arguments:\n  should_not_exist: ['mitigations=auto,nosmt']\n";
+        let script =
+            |role| format!("coreos-installer install /dev/sda -i {role}.ign --delete-karg mitigations=auto,nosmt\n");
+        let lab = pxe().release("okd-4.15");
+        lab.clone().write("bootstrap.bu", BUTANE).warns(RULE.id, &["mitigations"]);
+        lab.clone().write("a.sh", script("bootstrap")).warns(RULE.id, &["mitigations"]);
+        lab.write("worker.bu", BUTANE).write("a.sh", script("worker")).is_quiet(RULE.id);
     }
 
     #[test]

@@ -29,6 +29,7 @@ mod port_taken;
 mod release_not_mirrored;
 mod repeated_machine_config;
 mod stale_ignition;
+mod unfetchable_file;
 mod unknown_argument;
 mod unmapped_interface;
 mod unresolved_host;
@@ -47,6 +48,7 @@ pub const RULES: &[Rule] = &[
     no_install_device::RULE,
     no_ignition_url::RULE,
     no_rootfs::RULE,
+    unfetchable_file::RULE,
     image_url::RULE,
     no_neednet::RULE,
     installer_options::RULE,

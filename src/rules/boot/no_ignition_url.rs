@@ -1,10 +1,10 @@
 //! An install that gives the installed system no config.
 
-use super::arguments::{arguments_span, installing, lacks};
+use super::arguments::{arguments_span, installing, is_live, lacks};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::boot::{BootEntry, IGNITION_URL, LIVE_IGNITION_URL, role_named_by};
+use crate::site::boot::{BootEntry, IGNITION_URL, LIVE_IGNITION_URL, Launch, ROOTFS_URL, role_named_by};
 use crate::source::placeholder;
 
 pub const RULE: Rule = Rule {
@@ -14,15 +14,16 @@ pub const RULE: Rule = Rule {
     explanation: "The install succeeds, nothing is reported, and the machine never joins the cluster. \
                   `ignition.config.url` does not help: it configures only the live system. It is a warning where the \
                   entry may be for something other than a node, or where a live config may do the install its own \
-                  way. A file name that is one letter off a role's, such as `mastr.ign`, is a warning too.",
+                  way. A file name that is one letter off a role's, such as `mastr.ign`, is a warning too. From \
+                  4.6 the URL must be HTTP or HTTPS.",
     follows_from: &[],
     check: Check::Site(check),
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    findings.extend(
-        installing(install).filter_map(|entry| missing(entry).or_else(|| unfetchable(entry))).map(Finding::merging),
-    );
+    findings.extend(installing(install).filter_map(missing).map(Finding::merging));
+    let entries = install.site.boot_entries.iter();
+    findings.extend(entries.filter_map(|entry| unfetchable(install, entry)).map(Finding::merging));
     findings
         .extend(install.site.boot_entries.iter().filter_map(|entry| misspelt(install, entry)).map(Finding::merging));
     Ok(())
@@ -44,14 +45,23 @@ fn missing(entry: &BootEntry) -> Option<Finding> {
     )))
 }
 
-fn unfetchable(entry: &BootEntry) -> Option<Finding> {
+fn unfetchable(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
     let url = entry.argument(IGNITION_URL)?;
     let start = url.value.split('/').next().unwrap_or_default();
-    let is_fine = matches!(start, "http:" | "https:") || url.value.is_empty() || placeholder::is_unknown(start);
-    (!is_fine).then(|| {
-        Finding::warning(format!("`{IGNITION_URL}` is not an HTTP or HTTPS URL"), url.span, "only those are supported")
-            .help("Serve the file from a web server, and begin the URL with `http://` or `https://`.")
-    })
+    let is_web = ["http:", "https:"].iter().any(|scheme| scheme.eq_ignore_ascii_case(start));
+    let is_command = matches!(entry.launch, Launch::Command { .. });
+    // What a script passes may be computed in more ways than a stand-in shows.
+    let is_known =
+        !placeholder::is_unknown(start) && !start.contains(['$', '`']) && (entry.complete || start.ends_with(':'));
+    if is_web || url.value.is_empty() || !is_known {
+        return None;
+    }
+    let is_refused = is_command || entry.argument(ROOTFS_URL).is_some() || is_live(install, entry).always();
+    let severity = Severity::error_if(is_refused && start.ends_with(':') && entry.is_for_a_node());
+    let message = format!("`{IGNITION_URL}` is not an HTTP or HTTPS URL");
+    Some(Finding::new(severity, message, url.span, "only those are supported").help(
+        "From 4.6 the install stops with `unknown protocol`. Serve the file from a web server, and give its URL.",
+    ))
 }
 
 fn misspelt(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
@@ -87,7 +97,12 @@ mod tests {
 
     #[test]
     fn only_the_web_is_supported() {
-        pxe().replace(MENU, "ignition_url=http:", "ignition_url=nfs:").warns(RULE.id, &["HTTP"]);
+        let lab = pxe().replace(MENU, "ignition_url=http:", "ignition_url=tftp:");
+        lab.errs(RULE.id, &["unknown protocol"]);
+        lab.replace(MENU, "coreos.live.rootfs_url", "unused").release("4.5").warns(RULE.id, &["HTTP"]);
+        pxe()
+            .write("a.sh", "coreos-installer install /dev/sda -I ftp://10.40.0.2/master.ign\n")
+            .errs(RULE.id, &["HTTP"]);
     }
 
     #[test]

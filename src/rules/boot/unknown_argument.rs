@@ -3,6 +3,7 @@
 use super::arguments::{is_unknown, meant};
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::policy::boot::known_bad::KNOWN_BAD;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::boot::{IGNITION_URL, INSTALL_DEVICE, ROOTFS_URL};
 
@@ -12,7 +13,7 @@ pub const RULE: Rule = Rule {
     summary: "A `coreos.` kernel argument is not one that CoreOS reads.",
     explanation: "Nothing complains about an unknown argument; it is simply not acted on. That is an error when it \
                   was meant to name the disk, the Ignition file or the root file system and nothing else does, and \
-                  otherwise a warning.",
+                  otherwise a warning. `coreos.inst.insecure_ignition` is only needless, which is a note.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -27,6 +28,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         arguments
             .filter(|(_, argument)| is_unknown(argument))
             .map(|(entry, argument)| {
+                if KNOWN_BAD.needless_arguments.contains(&argument.key) {
+                    let message = format!("nothing reads the kernel argument `{}`", argument.key);
+                    return Finding::note(message, argument.span, "not needed").help("It does no harm. Remove it.");
+                }
                 let meant = meant(argument);
                 let is_needed = |key: &str| {
                     [INSTALL_DEVICE, IGNITION_URL, ROOTFS_URL].contains(&key) && entry.argument(key).is_none()
@@ -61,6 +66,11 @@ mod tests {
         pxe()
             .replace(MENU, "coreos.live.rootfs_url", "coreos.inst.rootfs_url")
             .errs(RULE.id, &["`coreos.live.rootfs_url`"]);
+    }
+
+    #[test]
+    fn leave_for_plain_http_is_needless() {
+        pxe().replace(MENU, "rd.neednet=1", "rd.neednet=1 coreos.inst.insecure_ignition").notes(RULE.id, &["no harm"]);
     }
 
     #[test]

@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A machine pool has a name, size or architecture that the installer refuses.",
     explanation: "The control plane needs a replica. A compute pool is called `worker`, or `edge` on AWS, and has the \
-        architecture of the control plane on most platforms. `diskSetup` needs the block that its type names.",
+        architecture of the control plane on most platforms. `diskSetup` needs the block that its type names. On \
+        AWS, Azure and GCP, the name of an instance type shows its architecture and whether it is too small.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     summary: "A BMC or provisioning setting loads, and stops `create cluster`.",
     explanation: "The installer checks BMCs, the provisioning network and the static bootstrap address only when it starts \
         to provision, so `create manifests` passes and these are warnings. An agent install checks them at once if \
-        a host has a BMC address, and there they are errors.",
+        a host has a BMC address, and there they are errors. So is a driver that boots by PXE where the provisioning \
+        network is disabled, since such a host can never start.",
     follows_from: &["config/baremetal-hosts"],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -92,7 +93,7 @@ mod tests {
 
     #[test]
     fn each_fault_is_reported() {
-        edited("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").warns(RULE.id, &["virtual media"]);
+        edited("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").errs(RULE.id, &["virtual media"]);
         for_agent("ipi-baremetal", "4.18", "redfish-virtualmedia", "ipmi").errs(RULE.id, &["virtual media"]);
         edited("ipi-baremetal", "4.18", "Disabled", "Managed\n    provisioningNetworkCIDR: 10.62.0.0/25")
             .warns(RULE.id, &["overlaps"]);
@@ -145,6 +146,6 @@ mod tests {
         let lab =
             edited("ipi-baremetal", "4.18", "", "").replace_all("install-config.yaml", "redfish-virtualmedia", "ipmi");
         lab.finds_only(&[RULE.id]);
-        assert_eq!(lab.warns(RULE.id, &["virtual media"]).labels.len(), 3);
+        assert_eq!(lab.errs(RULE.id, &["virtual media"]).labels.len(), 4);
     }
 }

@@ -1,8 +1,11 @@
 use super::validator::{Validator, refusal};
 use crate::finding::{Finding, Severity};
-use crate::formats::values::pull_secret;
+use crate::formats::url::Url;
+use crate::formats::values::pull_secret::{self, LOGIN_REMEDY};
+use crate::policy::boot::known_bad::KNOWN_BAD;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::InstallConfig;
+use crate::source::Span;
 
 pub const RULE: Rule = Rule {
     id: "config/pull-secret",
@@ -10,7 +13,10 @@ pub const RULE: Rule = Rule {
     summary: "The pull secret is not the JSON that the installer expects.",
     explanation: "It must hold `auths`, a map from registries to objects that each have `auth` or `credsStore`. OKD's `fake` \
         secret loads everywhere, but cannot pull OpenShift's images; with an OpenShift release and no mirror it is \
-        a warning.",
+        a warning.\n\n\
+        Each `auth` is the base64 of `user:password`. The installer does not check that, but the agent-based \
+        installer's service does, and from 4.14 so does bootstrap. It is a warning where the value may have been \
+        altered for publication. The secret also needs a login for the registry that the release comes from.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -28,6 +34,14 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
             REMEDY,
         ));
     }
+    if let Some(login) = pull_secret::bad_login(secret) {
+        let is_refused =
+            validator.is_agent() || (!login.is_base64 && validator.during(KNOWN_BAD.logins_decoded).always());
+        let severity = Severity::error_if(is_refused && login.is_as_used);
+        let help = format!("Pulls fail with `illegal base64 data` or `unable to parse auth field`. {LOGIN_REMEDY}");
+        let message = format!("the pull secret {}", login.fault);
+        validator.report(Finding::new(severity, message, field.key, "its value is not shown").help(help));
+    }
     let logins = validator.cluster.registry_logins.as_ref().and_then(|logins| logins.value.as_deref());
     let is_fake = logins.is_some_and(|logins| logins == ["fake"]);
     if is_fake && !validator.install.releases.is_okd() && validator.cluster.mirrors.is_empty() {
@@ -35,6 +49,24 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
         validator.report(Finding::warning(message, field.key, "its only registry is `fake`").help(
             "Bootstrap would fail with `unauthorized`. Use Red Hat's pull secret, or name the release as in `okd-4.16`.",
         ));
+    } else if let Some(logins) = logins.filter(|_| validator.cluster.mirrors.is_empty()) {
+        release_login(validator, logins, field.key);
+    }
+}
+
+/// The installer's state says which release image it pulls. Those of OKD are public.
+fn release_login(validator: &mut Validator<'_>, logins: &[String], secret: Span) {
+    let Some(image) = validator.install.site.installer_states.iter().find_map(|state| state.release_image.as_ref())
+    else {
+        return;
+    };
+    let Some((registry, path)) = image.value.split_once('/') else { return };
+    let is_public = path.split('/').any(|part| matches!(part, "okd" | "origin"));
+    if !is_public && !logins.iter().any(|key| Url::standard(key).authority.eq_ignore_ascii_case(registry)) {
+        let message = format!("the pull secret has no login for {registry}, which the release comes from");
+        let finding =
+            Finding::warning(message, secret, "its value is not shown").label(image.span, "the release image");
+        validator.report(finding.help("Bootstrap would fail with `unauthorized`. Add that registry to `auths`."));
     }
 }
 
@@ -47,6 +79,30 @@ mod tests {
     fn each_fault_is_reported() {
         edited("upi-bind", "4.18", "}}}'", "}}'").errs(RULE.id, &["cut short"]);
         edited("upi-bind", "4.18", "\"auth\"", "\"token\"").errs(RULE.id, &["`auth`"]);
+    }
+
+    #[test]
+    fn a_bad_login_is_an_error_where_it_is_surely_decoded() {
+        let with = |release, registry: &str, auth: &str| {
+            let login = format!(r#""auths":{{"{registry}":{{"auth":"{auth}"}},"#);
+            edited("upi-bind", release, r#""auths":{"#, &login)
+        };
+        with("4.14", "none", "abc").errs(RULE.id, &["`none` that is not base64"]);
+        with("4.13", "none", "abc").warns(RULE.id, &["not base64"]);
+        with("4.14", "r.test", "abc").warns(RULE.id, &["not base64"]);
+        assert!(!format!("{:?}", with("4.14", "r.test", "me:hunter2").errs(RULE.id, &["plain"])).contains("hunter2"));
+        with("4.14", "none", "bWU6cHc=").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn the_registry_of_the_release_needs_a_login() {
+        let from = |repository: &str| {
+            let state = format!(r#"{{"*releaseimage.Image":{{"Repository":"{repository}"}}}}"#);
+            edited("upi-bind", "4.18", "", "").write(".openshift_install_state.json", state)
+        };
+        from("ci.test/ocp/release").warns(RULE.id, &["no login for ci.test"]);
+        from("ci.test/origin/release").is_quiet(RULE.id);
+        from("quay.io/openshift-release-dev/ocp-release").is_quiet(RULE.id);
     }
 
     #[test]

@@ -129,7 +129,10 @@ fn every_path_is_in_the_schema() {
             row["for"].as_str().filter(|&topic| schema["properties"]["platform"]["properties"].get(topic).is_some());
         let in_check =
             ["requires", "together", "excludes", "same-as", "starts-with", "among"].map(|key| &row["check"][key]);
-        let paths = [&row["field"], &row["labels"], &row["when"]["fields"]].into_iter().chain(in_check).flat_map(texts);
+        let paths = [&row["field"], &row["default"], &row["labels"], &row["when"]["fields"]]
+            .into_iter()
+            .chain(in_check)
+            .flat_map(texts);
         let paths: Vec<_> = paths.chain([String::new()]).collect();
         for place in row.get("each").map_or_else(|| vec![String::new()], texts) {
             for path in &paths {
@@ -227,4 +230,36 @@ fn a_gate_is_opened_by_its_feature_sets_or_by_name() {
 fn a_row_may_be_for_one_method() {
     let keys = "when.methods = ['ipi']\ncheck = 'absent'\nmessage = ''";
     assert_eq!(["baremetal 4.18", "none 4.18"].map(|site| findings_of(keys, &on(site, "")).len()), [1, 0]);
+}
+
+#[test]
+fn a_default_counts_only_where_the_place_provably_has_no_value() {
+    let lab = |own: &str| on("aws 4.18", &format!("~.defaultMachinePlatform.type=m7g.xlarge {own}"));
+    let own = |kind: &str| lab(&format!("controlPlane.platform.aws.type={kind} compute.0.platform.aws.type={kind}"));
+    lab("controlPlane.architecture=amd64").errs("config/machine-pool", &["m7g.xlarge is arm64"]);
+    lab("").warns("config/machine-pool", &["m7g.xlarge is arm64"]);
+    lab("").finds_only(&["config/machine-pool"]);
+    own("m6i.xlarge").is_quiet("config/machine-pool");
+    own("<type>").is_quiet("config/machine-pool");
+    lab("controlPlane.platform=<machines> compute.0.platform=<machines>").is_quiet("config/machine-pool");
+}
+
+#[test]
+fn each_cloud_names_its_architectures_in_its_own_way() {
+    for (cloud, x86, arm) in [
+        ("aws", "m7i-flex.xlarge g4dn.xlarge r5.xlarge", "a1.4xlarge c7gn.2xlarge im4gn.xlarge t4g.xlarge"),
+        ("azure", "Standard_D8s_v3 Standard_E8-4ds_v5 Standard_NP10s", "Standard_D4pds_v6 Standard_B4ps_v2"),
+        ("gcp", "n2d-standard-4 custom-6-20480", "t2a-standard-4 c4a-highmem-8"),
+    ] {
+        let lab = |kind: &str, pool: &str| {
+            let pools = format!("controlPlane.architecture={pool} compute.0.architecture={pool}");
+            on(&format!("{cloud} 4.18"), &format!("{pools} ~.defaultMachinePlatform.type={kind}"))
+        };
+        for (kinds, own, other) in [(x86, "amd64", "arm64"), (arm, "arm64", "amd64")] {
+            for kind in kinds.split(' ') {
+                lab(kind, own).is_quiet("config/machine-pool");
+                lab(kind, other).errs("config/machine-pool", &[&format!("{kind} is {own}")]);
+            }
+        }
+    }
 }

@@ -5,6 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::constraints::{self, Breach, Constraint, Document};
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::Method;
 use crate::site::install_config::{Field, InstallConfig};
 use crate::source::words;
 
@@ -63,10 +64,11 @@ pub fn document<'a>(install: &'a Install<'_>, root: Field<'a>, outcome: &'a str)
     }
 }
 
-/// Whether the site has what a row is `for`: an agent-config, a platform, or a key.
+/// Whether the site has what a row is `for`: an agent-config, a cloud, a platform, or a key.
 fn has(install: &Install<'_>, config: &InstallConfig, topic: &str) -> bool {
     let mut blocks = [config.root(), config.at("networking")].into_iter().chain(config.pools());
     (topic == "agent" && agent::is_used(install))
+        || (topic == "cloud" && install.method == Method::Cloud)
         || config.platform().is_some_and(|platform| platform.name == topic)
         || blocks.any(|block| block.at(topic).is_written())
 }

@@ -72,10 +72,15 @@ impl<'a> Host<'_, 'a> {
 
     /// What the inventory sets for it.
     pub fn variable(self, name: &str) -> Option<Variable<'a>> {
-        let listed = &self.node?.machine(Witness::Inventory)?.label.as_ref()?.value;
-        let mut inventories = self.install.site.inventories.iter().copied();
-        inventories.find_map(|inventory| inventory.variable(inventory.hosts.get(listed.as_str())?, name))
+        variable(self.install, self.node?, name)
     }
+}
+
+/// What the inventory sets for a node.
+pub fn variable<'a>(install: &Install<'a>, node: &Node<'a>, name: &str) -> Option<Variable<'a>> {
+    let listed = &node.machine(Witness::Inventory)?.label.as_ref()?.value;
+    let mut inventories = install.site.inventories.iter().copied();
+    inventories.find_map(|inventory| inventory.variable(inventory.hosts.get(listed.as_str())?, name))
 }
 
 impl std::fmt::Display for Host<'_, '_> {

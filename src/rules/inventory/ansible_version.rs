@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     id: "inventory/ansible-version",
     severity: Severity::Error,
     summary: "The playbooks of this release do not run on this version of Ansible.",
-    explanation: "3.9 and 3.10 need Ansible 2.4.3 to 2.7, and 3.11 needs 2.5.7 or later. For 3.11, 2.7 depends on the \
+    explanation: "3.9 and 3.10 need Ansible 2.4.3 to 2.7, and 3.11 needs 2.5.7 or later. For 3.11, 2.7 and 2.8 depend on the \
         date of the checkout and 2.10 was never tested, so those are warnings. The version comes from \
         `requirements.txt`, saved facts, or the output of `ansible --version`; a range is reported only if \
         all of it is unfit.",
@@ -51,8 +51,9 @@ mod tests {
         let pinned = |version: &str| lab().write("requirements.txt", format!("ansible{version}\n"));
         pinned("==2.5.6").errs(RULE.id, &["2.5.6", "2.5.7"]);
         pinned("==2.7.1").warns(RULE.id, &["2.7.1"]);
+        pinned("==2.8.0").warns(RULE.id, &["June 2019"]);
         pinned("==2.8.0").release("3.10").errs(RULE.id, &["below 2.8"]);
-        for fit in ["==2.5.7", "==2.8.0", ">=2.4", "<2.8"] {
+        for fit in ["==2.5.7", "==2.9.13", ">=2.4", "<2.8"] {
             pinned(fit).is_clean();
         }
         lab().remove("requirements.txt").skips(RULE.id, "version of Ansible");

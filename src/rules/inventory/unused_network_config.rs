@@ -83,6 +83,13 @@ mod tests {
     }
 
     #[test]
+    fn an_empty_one_stops_the_image() {
+        let spare = "---\napiVersion: agent-install.openshift.io/v1beta1\nkind: NMStateConfig\n\
+                     metadata: {name: n4, namespace: yard, labels: {network: yard}}\nspec: {}\n";
+        Lab::example("fleet").append(NETWORKS, spare).warns("hub/empty-network-config", &["n4 has no `interfaces`"]);
+    }
+
+    #[test]
     fn a_file_that_is_not_listed_is_not_applied() {
         Lab::example("fleet")
             .drop_lines("clusters/yard/kustomization.yaml", "networks")

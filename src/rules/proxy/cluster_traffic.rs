@@ -9,8 +9,8 @@ use crate::network::proxy::{Client, Environment, Way, url_fault};
 use crate::policy::proxy::{DirectNeed, POLICY};
 use crate::rules::cert::node_of;
 use crate::rules::{Check, Checked, Rule};
-use crate::site::Name;
 use crate::site::proxy::{ProxyScope, Purpose, Variable};
+use crate::site::{Host, Name};
 use crate::source::spelling;
 
 pub const RULE: Rule = Rule {
@@ -19,7 +19,8 @@ pub const RULE: Rule = Rule {
     summary: "Requests for the cluster's own names and addresses go to the proxy.",
     explanation: "The installer exempts `api-int`, `.svc` and the machine, cluster and service networks. It does not \
                   exempt `api`, `*.apps`, node names, a mirror registry, a vCenter or BMCs, and a shell gets no \
-                  exceptions at all. A network exempts addresses, never names. The list is read as Go reads it.\n\n\
+                  exceptions at all. A network exempts addresses, never names. The list is read as Go reads it. \
+                  Until late 2024, the hosts of an agent-based install got none of the installer's exceptions.\n\n\
                   The proxy may be able to reach them, so this is a warning. On OpenShift 3, a node's shell that \
                   sends the masters to the proxy is an error: the playbook runs `oc` there.",
     follows_from: &[],
@@ -33,6 +34,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             if environment.variables.iter().any(|set| is_refused(set)) {
                 continue;
             }
+            findings.extend(rendezvous(install, &environment));
             environment.automatic = automatic(install);
         }
         let (mut caught, mut settings, mut is_sure) = (Vec::new(), None, true);
@@ -58,6 +60,22 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.extend(settings.map(|(proxy, list)| finding(install, &environment, proxy, list, &caught, is_sure)));
     }
     checked
+}
+
+/// The agents call the rendezvous host before any cluster exists to add its own exceptions.
+fn rendezvous(install: &Install<'_>, environment: &Environment<'_>) -> Option<Finding> {
+    const SERVICE_PORT: u16 = 8090;
+    let severity = install.is_release(POLICY.rendezvous_not_exempt).severity_for(Severity::Warning)?;
+    let address = install.site.agent_configs.first()?.at("rendezvousIP").address().into_known()?;
+    let host = Host::Address(address.value);
+    let Way::Proxied { proxy, exceptions } = environment.way(Client::Go, Purpose::Http, &host, SERVICE_PORT) else {
+        return None;
+    };
+    let message = format!("the hosts' requests for the rendezvous host {host} go to the proxy");
+    let finding = Finding::new(severity, message, address.span, "noProxy does not cover this");
+    Some(finding.label(exceptions.unwrap_or(proxy).value.span, "the proxy's settings").help(
+        "Installers from before November 2024 do not exempt it, so no host registers. Add the machine network to noProxy.",
+    ))
 }
 
 /// Whether the installer would refuse the value, so that nothing follows from it.
@@ -258,6 +276,17 @@ mod tests {
         proxied(metal(), ".acme.test,10.62.9.0/24").is_quiet(RULE.id);
         let ipmi = metal().replace_all("install-config.yaml", "redfish-virtualmedia://", "ipmi://");
         proxied(ipmi, ".acme.test").is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn older_agents_need_the_rendezvous_host_in_the_list() {
+        let lab = |release, exceptions: &str| {
+            let proxy = format!("proxy:\n  httpProxy: http://gate.test:3128\n  noProxy: {exceptions}\n");
+            Lab::example("agent-vip").append("install-config.yaml", &proxy).release(release)
+        };
+        lab("4.16", ".test").warns(RULE.id, &["rendezvous host 10.44.0.11"]);
+        lab("4.16", ".test,10.44.0.0/24").is_quiet(RULE.id);
+        lab("4.18", ".test").is_quiet(RULE.id);
     }
 
     #[test]

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An entry of `no_proxy` is read by no client, or only by some.",
     explanation: "No client reads `10.0.0.*`, a URL or a semicolon. Only Go reads `*.example.com`, and only curl \
-                  reads entries between spaces: those are warnings. Networks and ports are read by most clients, and \
+                  before 8.9 reads entries between spaces: those are warnings. Networks and ports are read by most clients, and \
                   are notes. Every client reads names, `.domains` and addresses, between commas.",
     follows_from: &["proxy/cluster-traffic"],
     check: Check::Site(check),
@@ -59,7 +59,7 @@ fn doubt<'e>(entry: &'e str, list: &str, is_shell: bool) -> Option<Doubt<'e>> {
     };
     let (severity, why) = match exceptions::form(entry) {
         Form::Void(why) => (Severity::Warning, words::lookalike(entry).unwrap_or(why)),
-        Form::Spaced => (Severity::Warning, "only curl takes a space for a comma"),
+        Form::Spaced => (Severity::Warning, "a space is no comma, and curl 8.9 and later read no further"),
         Form::Bracketed => (Severity::Note, "only Python reads brackets"),
         Form::Starred if is_shell && !is_also_plain() => (Severity::Warning, "curl and Python read no star"),
         Form::Network if is_shell => (Severity::Note, "Python, and curl before 7.86, read no networks"),

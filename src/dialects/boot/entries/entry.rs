@@ -1,21 +1,23 @@
 //! From the words of one entry to what it installs and fetches.
 
-use crate::formats::kernel_arguments::{Argument, is_unresolved};
+use crate::formats::kernel_arguments::{Argument, is_unresolved, unquoted};
 use crate::formats::url::Url;
 use crate::site::Host;
 use crate::site::boot::{
-    self, BootEntry, Download, IGNITION_URL, IMAGE_URL, Image, LIVE_IGNITION_URL, Launch, ROOTFS_URL,
+    self, BootEntry, Download, IGNITION_URL, IMAGE_URL, Image, LIVE_IGNITION_URL, Launch, Loader, ROOTFS_URL,
 };
 use crate::source::{File, Span};
 
 /// An entry as it is written. Every text is a slice of the file.
 pub(super) struct Draft<'a> {
     pub launch: Launch,
+    pub loader: Option<Loader>,
     pub title: Option<&'a str>,
     pub is_default: bool,
     pub kernel: Option<&'a str>,
     pub initrds: Vec<&'a str>,
     pub arguments: Vec<Argument<'a>>,
+    pub deleted_arguments: Vec<&'a str>,
     /// An Ignition file that is given as a path, not as a URL.
     pub ignition_path: Option<&'a str>,
     pub macs: Vec<&'a str>,
@@ -29,11 +31,13 @@ impl<'a> Draft<'a> {
     pub fn new(launch: Launch, arguments: Vec<Argument<'a>>) -> Self {
         Self {
             launch,
+            loader: None,
             title: None,
             is_default: false,
             kernel: None,
             initrds: Vec::new(),
             arguments,
+            deleted_arguments: Vec::new(),
             ignition_path: None,
             macs: Vec::new(),
             stray_line: None,
@@ -75,6 +79,9 @@ impl<'a> Draft<'a> {
             key => matches!(key, "bond" | "vlan" | "team"),
         };
         let head = self.title.or(self.kernel).or(self.arguments.first().map(|argument| argument.text));
+        // Only PXELINUX itself fetches what `initrd=` names.
+        let fetched = if self.loader == Some(Loader::Pxelinux) { &initrds } else { &self.initrds };
+        let scheme = |path: &&str| Some(file.span_of(path).holding(scheme(path)?.to_ascii_lowercase()));
         BootEntry {
             span: head.map_or_else(|| file.first_line(), |head| file.span_of(head)),
             title: self.title.map(str::to_owned),
@@ -89,6 +96,14 @@ impl<'a> Draft<'a> {
             complete: !self.is_partial && !self.arguments.iter().any(Argument::is_unknown),
             manual_network: self.arguments.iter().find(is_manual).map(|argument| file.span_of(argument.text)),
             bare_kernel: self.bare_kernel().map(|path| file.span_of(path)),
+            loader: self.loader,
+            schemes: self.kernel.iter().chain(fetched).filter_map(scheme).collect(),
+            names_initrd: self.value("initrd").is_some(),
+            deleted_arguments: self
+                .deleted_arguments
+                .iter()
+                .map(|it| file.span_of(it).holding((*it).to_owned()))
+                .collect(),
             downloads: urls.filter_map(|url| download(file.span_of(url), url)).collect(),
             images: images().filter_map(|path| Some(file.span_of(path).holding(Image::named_by(path)?))).collect(),
             initrds: initrds.iter().map(|name| file.span_of(name).holding((*name).to_owned())).collect(),
@@ -96,6 +111,10 @@ impl<'a> Draft<'a> {
             machine: None,
         }
     }
+}
+
+fn scheme(path: &str) -> Option<&str> {
+    Url::standard(unquoted(path)).scheme.filter(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
 fn is_of_coreos(key: &str) -> bool {

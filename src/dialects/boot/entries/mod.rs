@@ -1,6 +1,8 @@
 //! Kernel arguments for CoreOS, wherever they are written: menus, parameter files and scripts.
 
+mod deletions;
 mod entry;
+mod lookups;
 mod network;
 mod script;
 #[cfg(test)]
@@ -21,13 +23,14 @@ use crate::site::{Facts, Host, Mac};
 use crate::source::File;
 use entry::Draft;
 pub(super) use entry::download;
+use lookups::MAC_LENGTH;
 pub use network::read as read_network;
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect {
         kind: "boot-menu",
         recognise: recognise_menu,
-        load: |files, _| Document::of_each(files, |file| document(file, "boot-menu", menu(file))),
+        load: |files, _| Document::of_each(files, menu),
         template_signs: &["coreos"],
         ..Dialect::DEFAULT
     },
@@ -41,6 +44,12 @@ pub const DIALECTS: &[Dialect] = &[
         kind: "install-script",
         recognise: script::recognise,
         load: |files, _| Document::of_each(files, install_script),
+        ..Dialect::DEFAULT
+    },
+    Dialect {
+        kind: "bootstrap-config",
+        recognise: deletions::recognise,
+        load: |files, _| Document::of_each(files, |file| document(file, "bootstrap-config", deletions::drafts(file))),
         ..Dialect::DEFAULT
     },
 ];
@@ -65,19 +74,33 @@ fn recognise_parameters(head: &FileHead<'_>) -> Recognition {
     if is_parameters { Recognition::Likely } else { Recognition::No }
 }
 
-fn menu(file: &File) -> Vec<Draft<'_>> {
-    let drafts = boot_menu::parse(file).into_iter().map(|entry| Draft {
-        title: entry.title,
-        is_default: entry.is_default,
-        kernel: entry.kernel,
-        initrds: entry.initrds,
-        stray_line: entry.stray_line,
-        pasted: entry.pasted,
-        is_partial: entry.is_partial,
-        is_self_contained: entry.is_self_contained,
-        ..Draft::new(Launch::Kernel, entry.arguments.into_iter().map(Argument::new).collect())
-    });
-    drafts.filter(Draft::is_coreos).collect()
+fn menu(file: &File) -> Option<Document> {
+    let (loader, mut drafts, mut defects) = (boot_menu::loader(&file.text), Vec::new(), Vec::new());
+    let loads_initrds = file.text.lines().any(boot_menu::is_initrd_line);
+    for entry in boot_menu::parse(file) {
+        let unloaded = loader.and_then(|loader| lookups::unloaded_initrd(file, loader, &entry, loads_initrds));
+        let draft = Draft {
+            loader,
+            title: entry.title,
+            is_default: entry.is_default,
+            kernel: entry.kernel,
+            initrds: entry.initrds,
+            stray_line: entry.stray_line,
+            pasted: entry.pasted,
+            is_partial: entry.is_partial,
+            is_self_contained: entry.is_self_contained,
+            ..Draft::new(Launch::Kernel, entry.arguments.into_iter().map(Argument::new).collect())
+        };
+        if draft.is_coreos() {
+            // Other systems use Ignition too, and have other kernels.
+            defects.extend(unloaded.filter(|_| draft.arguments.iter().any(|it| it.key.starts_with("coreos."))));
+            drafts.push(draft);
+        }
+    }
+    let mut document = document(file, "boot-menu", drafts)?;
+    defects.extend(lookups::unmatched_macs(file).chain(lookups::unsought_name(file)));
+    document.facts.defects.extend(defects.into_iter().map(Defect::merging));
+    Some(document)
 }
 
 fn parameters(file: &File) -> Vec<Draft<'_>> {
@@ -185,7 +208,6 @@ fn keep_machines(file: &File, drafts: &[Draft<'_>], mut machines: Vec<Machine>, 
 
 /// The machine that a boot loader serves a file of this name to: `01-<mac>`, `grub.cfg-C0A8000B`.
 fn addressee(name: &str) -> (Option<Mac>, Option<Ipv4Addr>) {
-    const MAC_LENGTH: usize = 17;
     let name = name.trim_start_matches("grub.cfg-").trim_end_matches(".ipxe");
     let mac = name.get(name.len().saturating_sub(MAC_LENGTH)..).and_then(|tail| tail.parse::<Mac>().ok());
     let is_hex = name.len() == 8 && name.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'));

@@ -107,6 +107,7 @@ fn coreos_installer<'a>(
     Some(Draft {
         kernel: Some(program),
         ignition_path: option(words, &["--ignition-file", "-i", "--dest-ignition"]),
+        deleted_arguments: Vec::from_iter(option(words, &["--delete-karg", "--dest-karg-delete"])),
         is_partial: copies_network || has_more || matches!(launch, Launch::Addition),
         ..Draft::new(launch, arguments)
     })

@@ -218,3 +218,50 @@ fn a_pasted_character_does_not_hide_an_entry() {
     with("append", "\u{200B}append").errs("boot-menu/pasted-character", &["invisible"]);
     with("kernel k", "menu label one\u{A0}–\u{A0}two\nkernel k").is_quiet("syntax/misread");
 }
+
+#[test]
+fn the_initrd_argument_names_what_a_command_has_loaded() {
+    const CODE: &str = "boot-menu/unloaded-initrd";
+    let ipxe = |name: &str, command: &str| {
+        Lab::empty().write("a.ipxe", format!("#!ipxe\nkernel k initrd={name} {INSTALL}\n{command}\nboot\n"))
+    };
+    ipxe("http://w/i.img", "initrd http://w/i.img").warns(CODE, &["calls what it fetched i.img"]);
+    ipxe("i.img", "initrd --name main http://w/i.img").warns(CODE, &["main"]);
+    ipxe("i.img", "").warns(CODE, &["no command"]);
+    for (name, command) in [("i.img", "initrd w/i.img?a=1"), ("main", "initrd -n main w/i"), ("i", "initrd ${i}")] {
+        ipxe(name, command).is_quiet(CODE);
+    }
+    let grub =
+        |line| Lab::empty().write("grub.cfg", format!("menuentry a {{\nlinux k initrd=d/i {INSTALL}\n{line}\n}}"));
+    grub("").warns(CODE, &["no command"]);
+    grub("initrd d/i").is_quiet(CODE);
+}
+
+#[test]
+fn a_mac_is_compared_as_the_loader_spells_it() {
+    const CODE: &str = "boot-menu/unmatched-mac";
+    let grub = |mac: &str| {
+        let menu = format!("if [ \"$net_default_mac\" = \"{mac}\" ]; then\nlinux k {INSTALL}\ninitrd i\nfi\n");
+        Lab::empty().write("grub.cfg", menu)
+    };
+    let ipxe = |test: &str| Lab::empty().write("a.ipxe", format!("#!ipxe\niseq {test} || exit\nkernel k {INSTALL}\n"));
+    grub("52:54:00:AB:00:01").warns(CODE, &["lower case"]);
+    grub("52-54-00-ab-00-01").warns(CODE, &["colons"]);
+    grub("52:54:00:ab:00:01").is_quiet(CODE);
+    ipxe("${net0/mac} 52:54:00:AB:00:01").warns(CODE, &[]);
+    ipxe("${mac:hexhyp} 52-54-00-ab-00-01").is_quiet(CODE);
+}
+
+#[test]
+fn a_machines_file_has_the_name_that_its_loader_asks_for() {
+    const CODE: &str = "boot-menu/unsought-name";
+    for (wrong, right) in [
+        ("pxelinux.cfg/01-52-54-00-AB-00-01", "pxelinux.cfg/01-52-54-00-ab-00-01"),
+        ("pxelinux.cfg/52:54:00:ab:00:01", "pxelinux.cfg/01-52-54-00-ab-00-01"),
+        ("pxelinux.cfg/0a00000b", "pxelinux.cfg/0A00000B"),
+        ("grub.cfg-01-52-54-00-AB-00-01", "grub.cfg-01-52-54-00-ab-00-01"),
+    ] {
+        Lab::empty().write(wrong, menu("")).warns(CODE, &[right.rsplit('/').next().unwrap()]);
+        Lab::empty().write(right, menu("")).is_quiet(CODE);
+    }
+}

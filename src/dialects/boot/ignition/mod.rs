@@ -135,6 +135,7 @@ fn state(file: &File) -> Document {
         cluster_name: text(Some(&root), "clusterName")
             .or_else(|| text(root.get("*installconfig.InstallConfig"), "config.metadata.name")),
         infra_id: text(Some(&root), "infraID").or_else(|| text(root.get("*installconfig.ClusterID"), "InfraID")),
+        release_image: text(root.get("*releaseimage.Image"), "Repository"),
         root_ca,
         first_to_expire: first_to_expire(own),
     });

@@ -149,6 +149,7 @@ pub(super) fn add_family<'a>(
     for infra_env in family.infra_envs {
         draft.read_time_sources(infra_env.spec());
         draft.check_proxy_urls(infra_env.spec());
+        draft.check_ssh_key(infra_env.spec().text_at("sshAuthorizedKey"));
         draft.check_ignition(infra_env.file, infra_env.spec());
     }
     for Pair { host, network } in pairs {

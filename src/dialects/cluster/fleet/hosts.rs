@@ -5,13 +5,14 @@ use super::resource::Resource;
 use super::validate;
 use crate::dialects::cluster::assisted_service::role_named;
 use crate::dialects::host::nmstate;
+use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::Mac;
 use crate::site::agent::{Card, Wiring, parse_mac};
 use crate::site::cluster::{Endpoint, Role};
 use crate::site::fleet::{FleetHost, Form};
 use crate::site::machine::{Machine, Witness};
-use crate::source::{File, Maybe, Span, Spanned};
+use crate::source::{File, Maybe, Span, Spanned, placeholder};
 
 const HOSTNAME: &str = "bmac.agent-install.openshift.io/hostname";
 const ROLE: &str = "bmac.agent-install.openshift.io/role";
@@ -99,6 +100,9 @@ impl Draft<'_> {
     }
 
     fn read_network(&mut self, views: &mut HostViews, file: &File, network: &Node) {
+        if self.keys_fit && !placeholder::is_unrendered(&file.text) {
+            self.facts.defects.extend(empty_part(&views.host, network));
+        }
         let card = |card: &Node| Card {
             name: card.word_at("name").map_or(card.span.holding(None), |name| name.map(|name| Some(name.to_owned()))),
             mac: self.mac(card.get("macAddress"), card.span),
@@ -125,6 +129,15 @@ impl Draft<'_> {
         }
         text.span.holding(mac.filter(|mac| !mac.is_blank()))
     }
+}
+
+/// assisted-service demands both in `ValidateStaticConfigParamsYAML`.
+fn empty_part(host: &FleetHost, network: &Node) -> Option<Defect> {
+    let is_empty = |key: &&str| !network.is_unknown() && !network.is_null() && network.get(key).is_none_or(is_hollow);
+    let key = ["interfaces", "config"].into_iter().find(is_empty)?;
+    let message = format!("the static network of {} has no `{key}`", host.name);
+    let help = "The InfraEnv cannot build its image. Give `interfaces` and `config`, or remove the whole for DHCP.";
+    Some(Defect::of("hub/empty-network-config", message, network.head(), "absent or empty here").help(help))
 }
 
 fn is_hollow(node: &Node) -> bool {

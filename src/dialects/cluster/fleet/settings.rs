@@ -7,6 +7,7 @@ use ipnetwork::IpNetwork;
 use super::draft::Draft;
 use super::index::Index;
 use super::resource::{Kind, Resource};
+use crate::formats::values::ssh_key;
 use crate::formats::yaml::Node;
 use crate::site::cluster::{Method, PodNetwork, Setting};
 use crate::site::fleet::Front;
@@ -80,6 +81,7 @@ impl<'a> Draft<'a> {
     pub fn read_services(&mut self, spec: &Node) {
         self.read_time_sources(spec);
         self.check_proxy_urls(spec);
+        self.check_ssh_key(spec.text_at("sshPublicKey"));
         let Some(proxy) = spec.entry("proxy") else { return };
         let purposes = [("httpProxy", Purpose::Http), ("httpsProxy", Purpose::Https), ("noProxy", Purpose::Exceptions)];
         let variable = |(name, purpose): (&str, Purpose)| {
@@ -89,6 +91,15 @@ impl<'a> Draft<'a> {
         let variables: Vec<_> = purposes.into_iter().filter_map(variable).collect();
         if !variables.is_empty() {
             self.facts.proxies.push(ProxySettings { scope: ProxyScope::Cluster, variables });
+        }
+    }
+
+    /// assisted-service holds every line to a pattern, in `ValidateSSHPublicKey`.
+    pub fn check_ssh_key(&mut self, key: Option<Spanned<&str>>) {
+        if let Some(key) = key.filter(|key| key.value.lines().any(ssh_key::is_mislabelled)) {
+            let (message, advice) =
+                ("the SSH key does not begin with its type", "Paste the `.pub` line, without quotes.");
+            self.refuse("hub/invalid-ssh-key", message.to_owned(), key.span, "no key of a known type", advice);
         }
     }
 

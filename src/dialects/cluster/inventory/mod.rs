@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::openshift_ansible;
+use super::{openshift_ansible, pull_secret};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::expand::ansible::VARIABLES_KIND;
 use crate::expand::ansible::inventory::{self, Built, recognise};
@@ -27,6 +27,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         document.files.extend(parts[1..].iter().map(|(file, _)| (file.id, KIND)));
         let Built { inventory, files, mut defects } = inventory::read(parts, inputs.under(""));
         document.files.extend(files.iter().map(|file| (file.id, VARIABLES_KIND)));
+        defects.extend(pull_secret::in_variables(&inventory, inputs));
         if is_for_openshift(&inventory) {
             document.facts.inventories.push(inventory::resolved(inventory, inputs.variables, &mut defects));
             openshift_ansible::declare(&mut document, inputs);

@@ -85,6 +85,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         subnets: (0..found.subnets.len()).map(|index| subnet(&found, index, &ranges)).collect(),
         reservations: found.hosts.iter().map(|host| reservation(&found, host, &by_address, knows_subnets)).collect(),
         boot_servers: std::mem::take(&mut found.boot_servers),
+        boot_files: std::mem::take(&mut found.boot_files),
         guards_reservations: false,
         last_reservation_wins: false,
         silenced_names: None,

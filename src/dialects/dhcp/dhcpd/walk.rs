@@ -26,6 +26,7 @@ pub(super) struct Declarations<'a> {
     /// An `allow booting` holds for clients that we cannot tell.
     pub may_allow_booting: bool,
     pub boot_servers: Vec<Spanned<IpAddr>>,
+    pub boot_files: Vec<Spanned<String>>,
     /// The first mistake; later ones often follow from it.
     pub defect: Option<Defect>,
     /// What dhcpd starts with, though it cannot be meant.
@@ -81,6 +82,7 @@ pub(super) fn declarations<'a>(file: &'a File, inputs: &Inputs<'a>) -> Declarati
         gaps: Vec::new(),
         may_allow_booting: false,
         boot_servers: Vec::new(),
+        boot_files: Vec::new(),
         defect: None,
         doubts: Vec::new(),
         names: Names::default(),
@@ -181,6 +183,7 @@ impl<'a> Declarations<'a> {
                 }
             }
             ("option", _) => self.option(statement, place),
+            ("filename", _) => self.boot_files.extend(arguments.first().map(|it| it.span.holding(it.text.to_owned()))),
             ("next-server", _) => {
                 let address = arguments.first().and_then(|word| Some(word.span.holding(dhcpd::address(word.text)?)));
                 self.boot_servers.extend(address);

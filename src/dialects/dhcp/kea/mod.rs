@@ -48,6 +48,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         subnets: Vec::new(),
         reservations: Vec::new(),
         boot_servers: Vec::new(),
+        boot_files: Vec::new(),
         guards_reservations: true,
         last_reservation_wins: false,
         silenced_names: None,

@@ -35,6 +35,9 @@ pub(super) fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defe
             server.subnets.push(subnet);
         }
     }
+    let subnets = global.list_at("shared-networks").iter().chain([global]).flat_map(|parent| parent.list_at("subnet4"));
+    let scopes = subnets.chain(global.list_at("client-classes")).chain([global]);
+    server.boot_files.extend(scopes.filter_map(|scope| Some(scope.text_at("boot-file-name")?.map(str::to_owned))));
     for host in global.list_at("reservations") {
         let address = host.get("ip-address").and_then(|node| node.parsed::<IpAddr>().value);
         let holds = |network: &Option<IpNetwork>| network.zip(address).is_some_and(|(n, address)| n.contains(address));

@@ -34,6 +34,7 @@ pub struct Dhcp<'a> {
     reserved: FxHashMap<IpAddr, Span>,
     repeats: Vec<Defect>,
     boot_servers: Vec<Spanned<IpAddr>>,
+    pub boot_files: Vec<Spanned<String>>,
     /// It leaves addresses to another server.
     is_proxy: bool,
 }
@@ -68,10 +69,9 @@ impl<'a> Dhcp<'a> {
                 self.gaps.extend((!is_known).then(|| placeholder_gap(span)));
             }
             "dhcp-boot" => {
-                let third = fields
-                    .iter()
-                    .filter(|field| !field.value.starts_with("tag:") && !field.value.starts_with("net:"))
-                    .nth(2);
+                let mut own = fields.iter().filter(|it| !it.value.starts_with("tag:") && !it.value.starts_with("net:"));
+                self.boot_files.extend(own.next().map(|field| field.span.holding(field.value.to_owned())));
+                let third = own.nth(1);
                 self.boot_servers.extend(third.and_then(|field| Some(field.span.holding(field.value.parse().ok()?))));
             }
             "read-ethers" => self.gaps.push(Gap { span, reason: "/etc/ethers is not read".to_owned() }),
@@ -227,6 +227,7 @@ impl<'a> Dhcp<'a> {
             subnets,
             reservations,
             boot_servers: self.boot_servers,
+            boot_files: self.boot_files,
             guards_reservations: true,
             last_reservation_wins: true,
             silenced_names: None,

@@ -224,6 +224,8 @@ impl<'a> Network<'a, '_> {
                     tag: None,
                 });
             }
+            let loader = children(dhcp, "bootp").find_map(|bootp| self.word(bootp, "file"));
+            self.reader.config.dhcp.boot_files.extend(loader.map(|file| file.map(str::to_owned)));
             children(dhcp, "host").for_each(|host| self.reservation(host));
         }
         Some(own)
