@@ -182,6 +182,7 @@ impl<'a> Leases<'a> {
             subnets,
             reservations,
             boot_servers: Vec::new(),
+            boot_files: Vec::new(),
             guards_reservations: true,
             last_reservation_wins: false,
             silenced_names: None,
