@@ -20,6 +20,7 @@ mod properties;
 mod query;
 mod report;
 mod rules;
+mod server;
 mod settings;
 mod site;
 mod source;

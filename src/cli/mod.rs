@@ -13,6 +13,7 @@ mod render;
 mod report_arguments;
 mod resolve;
 mod rules;
+mod server;
 mod show;
 mod site_arguments;
 mod terminal;
@@ -59,6 +60,8 @@ enum Command {
     Rules(rules::Arguments),
     /// Explain a rule, or the log of a failed install
     Explain(explain::Arguments),
+    /// Run as a language server, to show findings in an editor as you type
+    Server(server::Arguments),
     /// Print completions for a shell
     Completions(completions::Arguments),
     /// Print the manual page
@@ -102,6 +105,7 @@ impl Command {
             Self::Needs(arguments) => needs::run(session, &arguments),
             Self::Host(arguments) => host::run(session, &arguments),
             Self::Completions(arguments) => completions::run(Arguments::command(), &arguments),
+            Self::Server(arguments) => server::run(&arguments),
             Self::Man => completions::man(Arguments::command()),
             Self::Resolve(arguments) => resolve::run(session, &arguments),
             Self::Trace(arguments) => trace::run(session, &arguments),

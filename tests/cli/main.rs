@@ -22,6 +22,7 @@ mod policies;
 mod render;
 mod repairs;
 mod secrets;
+mod server;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 pub use rewrite::Rewrite;
 
-use super::{Request, Session, check};
+use super::{ReportedFinding, Request, Session, check};
 use crate::source::files::{FileSystem, Saved};
 use crate::source::{Error, FileId};
 use proof::Candidate;
@@ -41,7 +41,7 @@ pub fn apply(files: &dyn FileSystem, request: &Request, mut tell: impl FnMut(Eve
             let refusal = files.require_writable(path.as_ref()).err();
             refusal.map(|error| declined.insert(path.to_owned(), reason(&error))).is_none()
         };
-        for rewrite in proved(&session, request, may_write)? {
+        for rewrite in proved(&session, request, &|_| true, may_write)? {
             let (Some(bytes), path) = (rewrite.bytes(), &rewrite.file.path) else { continue };
             is_settled = false;
             match files.update(path.as_ref(), &|now| rewrite.was_read_from(now), &bytes) {
@@ -70,12 +70,22 @@ pub(super) fn reason(error: &io::Error) -> String {
 
 /// In the order of the paths. Those of a template's output cannot be tried, and are only advice.
 pub fn rewrites<'s>(session: &'s Session<'_>, request: &Request) -> Result<Vec<Rewrite<'s>>, Error> {
-    proved(session, request, |_| true)
+    rewrites_of(session, request, &|_| true)
+}
+
+/// As [`rewrites`], for some findings alone: their repairs must hold without the others.
+pub fn rewrites_of<'s>(
+    session: &'s Session<'_>,
+    request: &Request,
+    is_wanted: &dyn Fn(&ReportedFinding) -> bool,
+) -> Result<Vec<Rewrite<'s>>, Error> {
+    proved(session, request, is_wanted, |_| true)
 }
 
 fn proved<'s>(
     session: &'s Session<'_>,
     request: &Request,
+    is_wanted: &dyn Fn(&ReportedFinding) -> bool,
     mut may_write: impl FnMut(&str) -> bool,
 ) -> Result<Vec<Rewrite<'s>>, Error> {
     let (workspace, sources) = (session.load_any(request)?, &session.sources);
@@ -95,6 +105,7 @@ fn proved<'s>(
         edit.span.file = workspace.original(edit.span.file);
     }
     proof::drop_rivals(&mut candidates);
+    candidates.retain(|candidate| is_wanted(candidate.reported));
 
     let is_rendered = |file: FileId| sources.file(file).origin.is_some();
     let (mut advice, mut candidates): (Vec<_>, Vec<_>) =

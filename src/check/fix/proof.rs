@@ -17,6 +17,7 @@ const MOST_TRIALS: usize = 48;
 
 /// The whole repair of one finding.
 pub(super) struct Candidate<'r> {
+    pub reported: &'r ReportedFinding,
     pub rule: &'r str,
     pub site: &'r str,
     pub finding: &'r Finding,
@@ -27,7 +28,7 @@ impl<'r> Candidate<'r> {
     pub fn of(reported: &'r ReportedFinding) -> Option<Self> {
         let proposal = reported.proposal.as_deref().filter(|_| reported.severity > Severity::Note)?;
         let edits = proposal.edits.clone();
-        Some(Self { rule: &reported.rule, site: &reported.site, finding: &proposal.finding, edits })
+        Some(Self { reported, rule: &reported.rule, site: &reported.site, finding: &proposal.finding, edits })
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {

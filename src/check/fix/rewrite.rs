@@ -11,7 +11,7 @@ use crate::source::{File, FileId, Origin, Sources};
 pub struct Rewrite<'a> {
     pub file: &'a File,
     /// In order, and not overlapping.
-    edits: Vec<(Range<usize>, String)>,
+    pub edits: Vec<(Range<usize>, String)>,
     /// The findings that it mends.
     pub repairs: usize,
 }

@@ -2,11 +2,13 @@
 
 pub mod archive;
 mod disk;
+mod folder;
 mod overlay;
 mod saving;
 pub mod streams;
 mod system;
 
 pub use disk::Disk;
+pub use folder::Folder;
 pub use overlay::Overlay;
 pub use system::{Entry, FileSystem, Kind, Saved};

@@ -1,0 +1,14 @@
+//! The Language Server Protocol on standard input and output.
+
+mod answers;
+mod diagnostics;
+mod dispatch;
+mod editor;
+mod places;
+mod positions;
+mod project;
+mod roots;
+mod transport;
+mod uri;
+
+pub use dispatch::serve;
