@@ -16,7 +16,7 @@ const VALUES: &[u8] = include_bytes!("../examples/helm/sites/foundry.yaml");
 pub fn check_one_file(path: &str, content: &[u8]) {
     let mut files = Overlay::default().with(path, content.to_vec());
     let mut request = Request { paths: vec![".".into()], now: Some(OffsetDateTime::UNIX_EPOCH), ..Request::default() };
-    if path.ends_with(".toml") {
+    if path.ends_with(".toml") && !path.ends_with("pihole.toml") {
         files = files.with("install-config.yaml", SITE.to_vec());
         request.policies.extend((path != settings::FILE_NAME).then(|| path.into()));
     }

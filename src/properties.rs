@@ -79,37 +79,35 @@ fn verdict(report: &Report) -> Vec<(String, &'static str, &str)> {
     verdict
 }
 
-#[test]
-fn no_damage_causes_a_panic_or_a_label_outside_its_file() {
-    let cases = std::env::var("PRESHIFT_MUTATIONS").map_or(6, |cases| cases.parse().unwrap());
+/// Asserts that no seeded damage to one file causes a panic, or a label outside its file.
+pub fn survives_damage(lab: &Lab, path: &str, seed: u64, cases: u32) {
+    let cases = std::env::var("PRESHIFT_MUTATIONS").map_or(cases, |cases| cases.parse().unwrap());
     let edit =
         (any::<prop::sample::Index>(), 0..12_usize, prop::option::weighted(0.8, prop::sample::select(&PIECES[..])));
+    let config = Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() };
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(edit, 1..5), |edits| {
+        let mut text = lab.read(path);
+        for (place, removed, piece) in edits {
+            let start = text.floor_char_boundary(place.index(text.len() + 1));
+            text.replace_range(start..text.floor_char_boundary(start + removed), piece.unwrap_or_default());
+        }
+        let damaged = lab.clone().write(path, text);
+        for label in damaged.check().findings.iter().flat_map(|finding| &finding.labels) {
+            let text = damaged.read(&label.path);
+            let width = text.split('\n').nth(label.line - 1).map(|line| line.chars().count());
+            prop_assert!(width.is_some_and(|width| label.column <= width + 2), "{label:?}");
+            prop_assert!(label.excerpt.line.get(label.excerpt.marked.clone()).is_some(), "{label:?}");
+        }
+        Ok(())
+    });
+    assert!(outcome.is_ok(), "{path}, seed {seed}: {}", outcome.unwrap_err());
+}
+
+#[test]
+fn no_damage_causes_a_panic_or_a_label_outside_its_file() {
     for (seed, (name, paths)) in (0..).zip(examples()) {
         let lab = Lab::example(&name);
-        for (offset, path) in (0..).zip(&paths) {
-            let config = Config {
-                cases,
-                rng_seed: RngSeed::Fixed(1000 * seed + offset),
-                failure_persistence: None,
-                ..Config::default()
-            };
-            let outcome = TestRunner::new(config).run(&prop::collection::vec(edit.clone(), 1..5), |edits| {
-                let mut text = lab.read(path);
-                for (place, removed, piece) in edits {
-                    let start = text.floor_char_boundary(place.index(text.len() + 1));
-                    text.replace_range(start..text.floor_char_boundary(start + removed), piece.unwrap_or_default());
-                }
-                let damaged = lab.clone().write(path, text);
-                for label in damaged.check().findings.iter().flat_map(|finding| &finding.labels) {
-                    let text = damaged.read(&label.path);
-                    let width = text.split('\n').nth(label.line - 1).map(|line| line.chars().count());
-                    prop_assert!(width.is_some_and(|width| label.column <= width + 2), "{label:?}");
-                    prop_assert!(label.excerpt.line.get(label.excerpt.marked.clone()).is_some(), "{label:?}");
-                }
-                Ok(())
-            });
-            assert!(outcome.is_ok(), "{name}/{path}: {}", outcome.unwrap_err());
-        }
+        (0..).zip(&paths).for_each(|(offset, path)| survives_damage(&lab, path, 1000 * seed + offset, 6));
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod boot_menu;
+pub mod corefile;
 pub mod dhcpd;
 pub mod dnsmasq;
 pub mod git_index;
@@ -24,6 +25,7 @@ pub mod sysctl;
 pub mod table;
 pub mod tmsh;
 pub mod toml;
+pub mod unbound;
 pub mod url;
 pub mod values;
 pub mod xml;

@@ -37,6 +37,7 @@ pub enum FlawKind {
     MisnamedPointer,
     MissingDomain,
     MissingFinalDot,
+    NoFallthrough,
     NotIndented,
     SkippedLine,
     TrailingSlash,

@@ -8,6 +8,7 @@ mod kustomize;
 mod live;
 mod named;
 mod repairs;
+mod resolvers;
 mod servers;
 mod shell;
 #[path = "../support/mod.rs"]

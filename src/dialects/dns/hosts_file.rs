@@ -13,12 +13,21 @@ pub const KIND: &str = "hosts";
 
 /// A record for each name, in the order of the file.
 pub fn read(file: &File, defects: &mut Vec<Defect>, gaps: &mut Vec<Gap>) -> Vec<Record> {
-    let mut found = Vec::new();
     if file.encoding == Encoding::Utf16 {
-        found.extend(Defect::of_encoding(file, "a reader of hosts files", Effect::Refused));
+        defects.extend(Defect::of_encoding(file, "a reader of hosts files", Effect::Refused));
     }
-    let mut records = Vec::new();
-    for entry in hosts::entries(file) {
+    records(file, hosts::entries(file), defects, gaps)
+}
+
+/// The same for lines that stand in another program's file.
+pub fn records<'a>(
+    file: &File,
+    entries: impl IntoIterator<Item = Entry<'a>>,
+    defects: &mut Vec<Defect>,
+    gaps: &mut Vec<Gap>,
+) -> Vec<Record> {
+    let (mut found, mut records) = (Vec::new(), Vec::new());
+    for entry in entries {
         let Spanned { value: address, span } = entry.address;
         let (data, flaw) = match address {
             Address::Known(address) => (RecordData::Address(address), None),

@@ -1,8 +1,9 @@
 //! Name servers.
 
 pub mod bind;
+pub mod coredns;
 pub mod dnsmasq;
-mod dnsmasq_server;
+pub mod dnsmasq_server;
 mod exported;
 #[cfg(test)]
 pub mod fixtures;
@@ -10,5 +11,8 @@ pub mod hosts;
 mod hosts_file;
 pub mod infoblox;
 pub mod libvirt_network;
-mod records;
+mod nearby;
+pub mod pihole;
+pub mod records;
+pub mod unbound;
 pub mod windows;

@@ -1,8 +1,14 @@
 //! Backups of pfSense and OPNsense, each of which holds the settings of several programs.
 
 mod backup;
+#[cfg(test)]
+mod dns_tests;
 mod element;
+mod forwarder;
 mod haproxy;
+mod leases;
+mod overrides;
+mod resolver;
 #[cfg(test)]
 mod tests;
 mod written;
@@ -47,6 +53,9 @@ fn read(file: &File, inputs: &Inputs<'_>) -> Result<Document, Box<Defect>> {
     let mut document = Document::new(file, KIND);
     document.facts.held_addresses = backup.addresses();
     haproxy::read(backup, &mut document);
+    resolver::read(backup, inputs, &mut document);
+    forwarder::read(backup, inputs, &mut document);
+    document.facts.dhcp_servers.extend(leases::servers(backup));
     // What a program's reader found to be secret is so in the backup too.
     for written in document.included().map(|id| inputs.sources.file(id)) {
         let origins = written.secrets().into_iter().map(|range| inputs.sources.written_at(written.span(range)));
@@ -82,6 +91,7 @@ fn unparsed(file: &File, defect: Defect) -> Defect {
 fn repair(repair: &Repair, file: &File) -> Option<Plan> {
     let plan = match repair {
         Repair::AddMember { pool, label, host, port, .. } => Some(haproxy::add_server(file, *pool, label, host, *port)),
+        Repair::AddRecord { beside, record } => Some(overrides::add(file, product(file), *beside, record)),
         _ => Plan::in_any_dialect(repair, file),
     };
     Some(plan?.sure_if(false))

@@ -17,7 +17,9 @@ pub enum Content {
 
 pub fn read(source: &File, entry: &Entry, is_encoded: bool) -> Content {
     let Some(written) = entry.value.raw().filter(|_| entry.value.tag.is_none()) else { return Content::Unknown };
-    if placeholder::has_tags(written) || placeholder::hole(written.trim()).is_some() || written.starts_with("ENC[") {
+    // CoreDNS fills the tags of a Corefile itself.
+    let is_template = placeholder::has_tags(written) && entry.key.value != "Corefile";
+    if is_template || placeholder::hole(written.trim()).is_some() || written.starts_with("ENC[") {
         return Content::Unknown;
     }
     if !is_encoded {

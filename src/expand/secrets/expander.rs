@@ -76,7 +76,7 @@ fn unwrap<'a>(sources: &'a Sources, source: &'a File, references: &References<'_
                     let written = unnamed(sources, source, text.clone());
                     finish(hive::completed(written, references.is_pool_template(holder.name)).unwrap_or(text))
                 }
-                Purpose::Hosts | Purpose::Manifest | Purpose::Pem => finish(text),
+                Purpose::Hosts | Purpose::Manifest | Purpose::Names | Purpose::Pem => finish(text),
             };
             found.push(Unwrapped { source, original, result: Ok(file) });
         }

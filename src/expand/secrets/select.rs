@@ -19,6 +19,8 @@ pub enum Purpose {
     PullSecret,
     Pem,
     Manifest,
+    /// A Corefile, or a file beside one.
+    Names,
 }
 
 pub struct Holder<'n> {
@@ -26,6 +28,7 @@ pub struct Holder<'n> {
     pub name: &'n str,
     /// Empty if none is written.
     namespace: &'n str,
+    has_corefile: bool,
 }
 
 impl<'n> Holder<'n> {
@@ -35,6 +38,7 @@ impl<'n> Holder<'n> {
             is_secret: text("kind") == "Secret",
             name: text("metadata.name"),
             namespace: text("metadata.namespace"),
+            has_corefile: resource.at("data.Corefile").is_some(),
         })
     }
 }
@@ -47,7 +51,8 @@ pub fn may_hold(file: &File) -> bool {
     let is_wanted = match ["ConfigMap", "Secret"].map(|kind| has(&kind)) {
         [false, false] => false,
         [has_map, _] => {
-            ["-config.yaml", ".dockerconfigjson", ".crt"].iter().any(has) || (has_map && GROUPS.iter().any(has))
+            ["-config.yaml", ".dockerconfigjson", ".crt"].iter().any(has)
+                || (has_map && GROUPS.iter().chain(&["Corefile:"]).any(has))
         }
     };
     is_wanted && file.unread.is_none() && is_data()
@@ -55,9 +60,10 @@ pub fn may_hold(file: &File) -> bool {
 
 /// What an entry may be, and a file name that tells it from its like in other resources.
 pub fn purpose(holder: &Holder<'_>, key: &str, references: &References<'_, '_>) -> Option<(Purpose, String)> {
-    let Holder { is_secret, name, namespace } = *holder;
+    let Holder { is_secret, name, namespace, has_corefile } = *holder;
     let own = |purpose| Some((purpose, format!("{namespace}-{name}-{key}")));
     match key {
+        _ if has_corefile => Some((Purpose::Names, key.to_owned())),
         "install-config.yaml" => own(Purpose::InstallConfig),
         "agent-config.yaml" | "nodes-config.yaml" => own(Purpose::Hosts),
         ".dockerconfigjson" if (namespace, name) == (CONFIG, "pull-secret") || references.is_pull_secret(name) => {
@@ -85,7 +91,7 @@ impl Purpose {
             Self::Pem => text.contains("-----BEGIN") && !placeholder::is_unrendered(text),
             Self::Manifest => text.lines().any(is_ours),
             Self::PullSecret => !placeholder::is_unrendered(text),
-            Self::InstallConfig | Self::Hosts => true,
+            Self::InstallConfig | Self::Hosts | Self::Names => true,
         }
     }
 }

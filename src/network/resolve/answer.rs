@@ -45,6 +45,8 @@ pub struct Refusal {
     pub remedy: String,
     /// The server does not refuse the question, but passes it on instead of using its own records.
     pub is_forwarded: bool,
+    /// False if a part of the configuration that is not here may undo it.
+    pub is_sure: bool,
 }
 
 impl<'a> From<Outcome<'a>> for Answer<'a> {

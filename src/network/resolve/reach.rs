@@ -18,7 +18,13 @@ fn denied(reach: &Reach, client: IpAddr, name: &Name) -> Option<Refusal> {
             (_, None) => return None,
             (Some(true), Some(denial)) => {
                 let (reason, remedy) = (format!("{} {client}", denial.reason), (denial.remedy)(client));
-                return Some(Refusal { span: denial.span, reason, remedy, is_forwarded: false });
+                return Some(Refusal {
+                    span: denial.span,
+                    reason,
+                    remedy,
+                    is_sure: denial.is_sure,
+                    is_forwarded: false,
+                });
             }
         }
     }
@@ -39,12 +45,13 @@ fn not_listening(reach: &Reach, server_address: Option<IpAddr>, client: IpAddr) 
     let Listener { port, addresses, remedy, .. } = listeners().find(may_serve).or(listeners().next())?;
     let reason = match (*port, server_address) {
         (Some(port), _) if port != DNS_PORT => {
-            format!("`{}` opens port {port}, and clients ask on {DNS_PORT}", addresses.setting)
+            format!("this makes it listen on port {port}, and clients ask on {DNS_PORT}")
         }
+        _ if addresses.setting.is_empty() => "no address is named, so it listens only on loopback".to_owned(),
         (_, Some(address)) => format!("{addresses} leaves out {address}"),
         (_, None) => format!("{addresses} opens no address but loopback"),
     };
-    Some(Refusal { span: addresses.span, reason, remedy: remedy.clone(), is_forwarded: false })
+    Some(Refusal { span: addresses.span, reason, remedy: remedy.clone(), is_sure: true, is_forwarded: false })
 }
 
 fn reaches_beyond_loopback(list: &[ListEntry]) -> bool {

@@ -29,13 +29,9 @@ pub(super) fn answer<'a>(server: &'a NameServer, question: Question<'_>) -> Answ
 
 fn first_to_settle<'a>(server: &'a NameServer, asked: Question<'_>) -> Answer<'a> {
     let mut name = Cow::Borrowed(asked.name);
-    let mut passed_on = server.span;
+    let (group, mut passed_on) = (server.group_of(asked.name), server.span);
     for Source { scope, data } in &server.sources {
-        let is_in_scope = asked.name.is_within(&scope.asked)
-            && name.is_within(&scope.domain)
-            && scope.record_type.is_none_or(|own| own == asked.record_type)
-            && scope.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&format!("{name}.")));
-        if !is_in_scope {
+        if scope.group.is_some_and(|own| Some(own) != group) || !scope.admits(&name, asked.record_type) {
             continue;
         }
         let question = Question { name: &name, ..asked };
@@ -54,11 +50,18 @@ fn first_to_settle<'a>(server: &'a NameServer, asked: Question<'_>) -> Answer<'a
             Data::Unknown(gap) => Outcome::Hidden(gap.clone()).into(),
         };
         match answer.outcome {
-            Outcome::Forwarded(span) if answer.aliases.is_empty() => passed_on = span,
+            Outcome::Forwarded(span) if answer.aliases.is_empty() && !is_delegated(data, &name) => passed_on = span,
             _ => return answer,
         }
     }
     Outcome::Forwarded(passed_on).into()
+}
+
+/// A referral to another server ends the search.
+fn is_delegated(data: &Data, name: &Name) -> bool {
+    let Data::Zones(views) = data else { return false };
+    let mut served = views.views.iter().filter_map(|view| view.zone_for(name));
+    served.any(|served| views.zones[served.zone].delegation_of(name).is_some())
 }
 
 fn fixed<'a>(server: &NameServer, records: &'a [Record], question: Question<'_>) -> Answer<'a> {

@@ -74,7 +74,13 @@ fn zone_step<'a>(zone: &'a Zone, name: &Name, record_type: RecordType) -> Step<'
         return Step::Done(Outcome::Forwarded(delegation));
     }
     let found = zone.answering(name).and_then(|node| step_among(zone.records_of(node), record_type));
-    found.unwrap_or_else(|| Step::Done(zone.gap.clone().map_or(Outcome::Absent(zone.span), Outcome::Hidden)))
+    found.unwrap_or_else(|| {
+        Step::Done(match &zone.gap {
+            Some(gap) => Outcome::Hidden(gap.clone()),
+            None if zone.is_open && zone.answering(name).is_none() => Outcome::Forwarded(zone.span),
+            None => Outcome::Absent(zone.span),
+        })
+    })
 }
 
 fn saved_step<'a>(saved: &'a SavedAnswers, name: &Name, record_type: RecordType) -> Option<Step<'a>> {
@@ -147,6 +153,7 @@ fn in_other_view(holder: &View, fallback: Span, client: IpAddr, name: &Name) -> 
         reason: format!("`match-clients` gives {client} another view than the one that holds {name}"),
         remedy: "Only the first view that matches is asked: declare the zone there too, or reorder the views.".into(),
         is_forwarded: false,
+        is_sure: true,
     }
 }
 
@@ -170,5 +177,6 @@ fn denied(access: &Access, client: IpAddr) -> Refusal {
         reason: format!("{access} does not admit {client}"),
         remedy: format!("Add the network of {client} to `{setting}`; the first entry that matches decides."),
         is_forwarded: false,
+        is_sure: true,
     }
 }

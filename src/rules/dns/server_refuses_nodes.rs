@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     summary: "The name server holds the cluster's records and does not answer the nodes.",
     explanation: "It listens only on loopback, or an ACL or view leaves the nodes out. Lookups work on the server \
         itself, while the nodes time out or get REFUSED. It is a warning if the nodes are told to ask another \
-        server, which may be admitted on their behalf, if their view passes the question on, or if DNS is \
-        turned off and another program may answer instead.",
+        server, which may be admitted on their behalf, if their view passes the question on, if only a part \
+        of the configuration is here, or if DNS is turned off and another program may answer instead.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -63,7 +63,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         };
         findings.push(
             Finding::new(
-                Severity::error_if(!may_be_relayed && !refusal.is_forwarded),
+                Severity::error_if(refusal.is_sure && !may_be_relayed && !refusal.is_forwarded),
                 format!("{} does not answer {whom}", servers[0].program),
                 span,
                 refusal.reason.clone(),

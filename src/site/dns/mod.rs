@@ -8,7 +8,9 @@ pub mod zones;
 
 use std::net::IpAddr;
 
-use super::Gap;
+use rustc_hash::FxHashMap;
+
+use super::{Gap, Name};
 use crate::source::{Span, Spanned};
 pub use record::{Part, Provenance, Record, RecordData, RecordType, Typo};
 pub use source::{Data, Scope, Source};
@@ -21,6 +23,8 @@ pub struct NameServer {
     pub span: Span,
     /// In the order in which they are asked. A question that none settles is forwarded.
     pub sources: Vec<Source>,
+    /// For a server that keeps some sources for some domains: a name belongs to the group of the closest.
+    pub groups: FxHashMap<Name, usize>,
     pub reach: reach::Reach,
     /// The addresses that the files show it to have, loopback aside. It may have others.
     pub addresses: Vec<Spanned<IpAddr>>,
@@ -45,8 +49,12 @@ impl NameServer {
     }
 
     pub fn of(program: &'static str, span: Span, sources: Vec<Source>) -> Self {
-        let reach = reach::Reach::default();
-        Self { program, span, sources, reach, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
+        let (groups, reach) = Default::default();
+        Self { program, span, sources, groups, reach, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
+    }
+
+    pub fn group_of(&self, name: &Name) -> Option<usize> {
+        name.ancestry().chain([""]).find_map(|domain| self.groups.get(domain)).copied()
     }
 
     /// Every record, those with a typo included.

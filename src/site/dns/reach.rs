@@ -44,6 +44,8 @@ pub struct Denial {
     pub reason: String,
     /// A sentence on how to let a client in.
     pub remedy: fn(IpAddr) -> String,
+    /// False if a part of the configuration that is not here may admit the client.
+    pub is_sure: bool,
 }
 
 /// A setting that admits some addresses.

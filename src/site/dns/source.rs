@@ -17,11 +17,13 @@ pub struct Source {
 /// The questions that are put to a source. By default, all are.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    /// The name lies in this domain as the client wrote it.
-    pub asked: Name,
-    /// It lies in this one after any renaming.
-    pub domain: Name,
-    pub record_type: Option<RecordType>,
+    /// The name, as the client wrote it, belongs to this one of the server's groups.
+    pub group: Option<usize>,
+    /// After any renaming it lies in one of these, unless there are none.
+    pub domains: Vec<Name>,
+    pub except: Vec<Name>,
+    /// Empty for all.
+    pub types: Vec<RecordType>,
     /// It is found in the name, written with its final dot.
     pub pattern: Option<Regex>,
 }
@@ -46,8 +48,17 @@ pub enum Data {
 }
 
 impl Scope {
-    pub fn of(domain: Name) -> Self {
-        Self { domain, ..Self::default() }
+    pub fn of(domains: Vec<Name>) -> Self {
+        Self { domains, ..Self::default() }
+    }
+
+    /// The group aside.
+    pub fn admits(&self, name: &Name, record_type: RecordType) -> bool {
+        let holds = |domain: &Name| name.is_within(domain);
+        (self.domains.is_empty() || self.domains.iter().any(holds))
+            && !self.except.iter().any(holds)
+            && (self.types.is_empty() || self.types.contains(&record_type))
+            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(&format!("{name}.")))
     }
 }
 

@@ -83,6 +83,11 @@ impl Table {
         self.records.push(record);
     }
 
+    /// Keeps a record that no question reaches, for the typo that says why.
+    pub fn add_unserved(&mut self, record: Record) {
+        self.records.push(record);
+    }
+
     /// Adds a record that answers for every name in a scope.
     pub fn add_wildcard(&mut self, scope: CoveredNames, record: Record) {
         self.add_rule(scope, Rule::Answer(self.records.len()));

@@ -66,6 +66,8 @@ pub struct Zone {
     pub records: Vec<Record>,
     /// Why it may hold records that we do not know, or is not served at all.
     pub gap: Option<Gap>,
+    /// A name that it lacks is left to the server's next source.
+    pub is_open: bool,
     /// Every name that exists, also those that only have names below them.
     nodes: FxHashMap<Name, Node>,
 }
@@ -114,7 +116,7 @@ impl View {
 impl Zone {
     pub fn new(origin: Name, span: Span) -> Self {
         let nodes = FxHashMap::from_iter([(origin.clone(), Node::default())]);
-        Self { origin, span, declared: None, records: Vec::new(), gap: None, nodes }
+        Self { origin, span, declared: None, records: Vec::new(), gap: None, is_open: false, nodes }
     }
 
     /// Adds a record under its owner, which lies in the zone and keeps the `*` of a wildcard.

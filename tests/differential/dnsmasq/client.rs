@@ -15,6 +15,10 @@ pub struct Reply {
 
 /// `record_type` is `A`, `AAAA`, `SRV`, or `PTR` with an address for the name. None if no reply comes.
 pub fn ask(port: u16, name: &str, record_type: &str) -> Option<Reply> {
+    ask_within(Duration::from_secs(10), port, name, record_type)
+}
+
+pub fn ask_within(patience: Duration, port: u16, name: &str, record_type: &str) -> Option<Reply> {
     let record_type: RecordType = record_type.parse().unwrap();
     let name = match name.parse::<std::net::IpAddr>() {
         Ok(address) => Name::from(address),
@@ -26,7 +30,7 @@ pub fn ask(port: u16, name: &str, record_type: &str) -> Option<Reply> {
 
     let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     socket.connect((Ipv4Addr::LOCALHOST, port)).unwrap();
-    socket.set_read_timeout(Some(Duration::from_secs(10))).unwrap();
+    socket.set_read_timeout(Some(patience)).unwrap();
     socket.send(&question.to_vec().unwrap()).ok()?;
     let mut buffer = [0; 4096];
     let length = socket.recv(&mut buffer).ok()?;

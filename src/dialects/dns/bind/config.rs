@@ -350,7 +350,7 @@ impl<'s, 'a> Config<'s, 'a> {
 
 fn blackhole(list: Access) -> ClientRule {
     let remedy = |client: IpAddr| format!("Take the network of {client} out of `blackhole`.");
-    let denial = Denial { span: list.span, reason: format!("{list} drops every question from"), remedy };
+    let denial = Denial { span: list.span, reason: format!("{list} drops every question from"), remedy, is_sure: true };
     ClientRule { domain: Name::default(), clients: Pattern::List(list.list), denial: Some(denial) }
 }
 

@@ -1,6 +1,7 @@
 //! BIND: named.conf with its zones, zone files that come without one, and saved `dig` output.
 
 mod access;
+pub(super) mod borrowed;
 mod config;
 mod dig;
 mod includes;

@@ -86,6 +86,11 @@ impl<'a> Config<'a> {
         }
     }
 
+    /// For a program that writes dnsmasq's settings from its own.
+    pub fn set(&mut self, option: &'static str, value: Word<'a>) {
+        self.apply(Setting { name: value.span.holding(option), value, span: value.span, may_repeat: true });
+    }
+
     fn try_apply(&mut self, setting: Setting<'a>) -> Result<(), Defect> {
         let fields = syntax::fields(setting.value, b',');
         match setting.name.value {

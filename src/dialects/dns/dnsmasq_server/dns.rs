@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use ipnetwork::IpNetwork;
 
-use crate::dialects::dns::records::{address_data, flawed, placeholder_gap, single_name};
+use crate::dialects::dns::records::{address_data, flawed, placeholder_gap, reverse_zones, single_name};
 use crate::finding::Defect;
 use crate::formats::dnsmasq::{self as syntax, Setting, Word, address, bad_value, number};
 use crate::site::dns::table::{CoveredNames, Generated, Rule, Table};
@@ -178,21 +178,8 @@ impl Dns {
         Ok(())
     }
 
-    /// A prefix that ends inside a label takes a rule for each value of that label.
     pub fn add_reverse_rule(&mut self, network: IpNetwork, rule: Rule) {
-        let (label_bits, labels) = if network.is_ipv4() { (8, 4) } else { (4, 32) };
-        let kept = network.prefix().div_ceil(label_bits);
-        let dropped = labels - kept;
-        for step in 0..1_u32 << (kept * label_bits - network.prefix()) {
-            let offset = u128::from(step).unbounded_shl(u32::from(dropped * label_bits));
-            let address = match network.network() {
-                IpAddr::V4(first) => IpAddr::V4((first.to_bits() | offset as u32).into()),
-                IpAddr::V6(first) => IpAddr::V6((first.to_bits() | offset).into()),
-            };
-            if let Some(zone) = Name::reverse(address).ancestry().nth(dropped.into()) {
-                self.table.add_rule(CoveredNames::Domain(Name::new(zone)), rule);
-            }
-        }
+        reverse_zones(network).for_each(|zone| self.table.add_rule(CoveredNames::Domain(zone), rule));
     }
 
     fn set_domain(&mut self, span: Span, fields: &[Word<'_>]) -> Result<(), Defect> {

@@ -4,12 +4,11 @@ use relative_path::RelativePath;
 use rustc_hash::FxHashSet;
 
 use super::config::Config;
-use crate::dialects::dns::hosts_file;
+use crate::dialects::dns::{hosts_file, nearby};
 use crate::dialects::{Document, Inputs};
 use crate::finding::{Defect, Effect};
 use crate::formats::dnsmasq::{self as syntax, Setting, Word};
 use crate::formats::head::FileHead;
-use crate::site::Name;
 use crate::source::folders::ancestors;
 use crate::source::{File, FileId, limits};
 
@@ -131,12 +130,11 @@ impl<'a, 'i> Reader<'a, 'i> {
             .chain(added_hosts.into_iter().map(|(_, file)| file))
             .for_each(|file| self.config.read_hosts(file));
 
-        let clusters: Vec<&Name> = self.inputs.domains_near(self.root).take(NEAR_CLUSTERS).collect();
-        self.document.facts = self.config.into_facts(&clusters);
+        self.document.facts = self.config.into_facts(&nearby::clusters(self.inputs, self.root));
         self.document
     }
 
-    fn claim(&mut self, file: &File, kind: &'static str) -> bool {
+    pub fn claim(&mut self, file: &File, kind: &'static str) -> bool {
         let is_new = self.seen.insert(file.id);
         if is_new {
             self.document.files.push((file.id, kind));
@@ -144,7 +142,7 @@ impl<'a, 'i> Reader<'a, 'i> {
         is_new
     }
 
-    fn include(&mut self, file: &'a File, depth: usize) {
+    pub fn include(&mut self, file: &'a File, depth: usize) {
         if self.claim(file, KIND) {
             self.lines(file, depth);
         }
@@ -230,9 +228,6 @@ impl<'a, 'i> Reader<'a, 'i> {
         })
     }
 }
-
-/// A server among more clusters than this is not compared with the domain of each.
-const NEAR_CLUSTERS: usize = 8;
 
 /// Hidden files and editors' leftovers, which dnsmasq skips in any folder.
 fn is_passed_over(name: &str) -> bool {
