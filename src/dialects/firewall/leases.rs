@@ -105,6 +105,7 @@ fn server(backup: Backup<'_>, scopes: &[Scope<'_>], is_kea: bool) -> Option<Dhcp
         subnets: Vec::new(),
         reservations: Vec::new(),
         boot_servers: Vec::new(),
+        boot_files: Vec::new(),
         guards_reservations: is_kea,
         last_reservation_wins: false,
         silenced_names: None,
