@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, SignatureScheme, StreamOwned};
 
+use super::socket::Timed;
 use crate::site::Host;
 use crate::site::observed::{Failure, Session};
 
@@ -97,45 +98,6 @@ fn status_of(stream: &mut dyn Stream, request: &str, authority: &str) -> io::Res
     let opening = str::from_utf8(&opening).ok().filter(|opening| opening.starts_with("HTTP/"));
     let status = opening.and_then(|opening| opening.split_once(' ')?.1.parse().ok());
     status.ok_or_else(|| io::Error::other("answered with something other than HTTP"))
-}
-
-/// A connection that a slow server cannot keep open past its deadline.
-struct Timed {
-    stream: TcpStream,
-    deadline: Instant,
-}
-
-impl Timed {
-    fn connect(peer: SocketAddr, deadline: Instant) -> io::Result<Self> {
-        Ok(Self { stream: TcpStream::connect_timeout(&peer, time_until(deadline)?)?, deadline })
-    }
-}
-
-fn time_until(deadline: Instant) -> io::Result<Duration> {
-    let left = deadline.saturating_duration_since(Instant::now());
-    if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(left) }
-}
-
-impl Read for Timed {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.stream.set_read_timeout(Some(time_until(self.deadline)?))?;
-        self.stream.read(buffer).map_err(|error| match error.kind() {
-            // rustls would take this for a socket that does not block, and try again.
-            io::ErrorKind::WouldBlock => io::ErrorKind::TimedOut.into(),
-            _ => error,
-        })
-    }
-}
-
-impl Write for Timed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stream.set_write_timeout(Some(time_until(self.deadline)?))?;
-        self.stream.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.stream.flush()
-    }
 }
 
 /// Takes any chain and keeps it for the rules to judge. Nothing secret is sent, so nothing needs trust.

@@ -1,15 +1,14 @@
 //! Why the network could not be questioned at all.
 
-use std::error::Error;
 use std::fmt::{self, Display};
 use std::io;
 
 #[derive(Debug)]
 pub enum ProbeError {
-    NoNameServers(Box<dyn Error + Send + Sync>),
+    NoNameServers(io::Error),
     NotStarted(io::Error),
     TooFewFiles,
-    BrokeDown(tokio::task::JoinError),
+    BrokeDown,
 }
 
 impl Display for ProbeError {
@@ -20,7 +19,7 @@ impl Display for ProbeError {
             }
             Self::NotStarted(error) => write!(f, "cannot start the probes: {error}"),
             Self::TooFewFiles => f.write_str("cannot start the probes: too few files may be open; raise `ulimit -n`"),
-            Self::BrokeDown(error) => write!(f, "a probe broke down: {error}"),
+            Self::BrokeDown => f.write_str("a probe broke down"),
         }
     }
 }

@@ -4,7 +4,6 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use tokio::task::{JoinError, spawn_blocking};
 
 use super::connect::{self, Talk};
 use super::{dns, sntp};
@@ -30,20 +29,14 @@ pub(super) enum Reply {
 pub struct Replies(pub(super) FxHashMap<Probe, Reply>);
 
 impl Probe {
-    /// The most that it holds at one time.
-    pub fn sockets(&self) -> usize {
-        if matches!(self, Self::Question { .. }) { dns::SOCKETS } else { 1 }
-    }
-
-    pub async fn send(self, timeout: Duration) -> Result<Reply, JoinError> {
-        Ok(match self {
+    /// It holds one socket at a time.
+    pub fn send(&self, timeout: Duration) -> Reply {
+        match self {
             Self::Question { server, name, record_type } => {
-                Reply::Question(dns::ask(server, &name, record_type, timeout).await)
+                Reply::Question(dns::ask(*server, name, *record_type, timeout))
             }
-            Self::Connection { peer, host, talk } => {
-                Reply::Connection(spawn_blocking(move || connect::visit(peer, &host, &talk, timeout)).await?)
-            }
-            Self::Time(server) => Reply::Time(spawn_blocking(move || sntp::ask(server, timeout)).await?),
-        })
+            Self::Connection { peer, host, talk } => Reply::Connection(connect::visit(*peer, host, talk, timeout)),
+            Self::Time(server) => Reply::Time(sntp::ask(*server, timeout)),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The time of one NTP server, by SNTP (RFC 4330).
 
 use std::net::SocketAddr;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use super::socket::udp_socket;
+use super::socket::over_udp;
 use crate::site::observed::{Failure, Reading};
 
 pub(super) const PORT: u16 = 123;
@@ -15,14 +15,16 @@ const ALARM: u8 = 3;
 type Packet = [u8; 48];
 
 pub(super) fn ask(server: SocketAddr, timeout: Duration) -> Result<Reading, Failure> {
-    let socket = udp_socket(server, timeout)?;
-    let (mut request, mut reply): (Packet, Packet) = ([0; 48], [0; 48]);
-    let sent = now();
-    request[0] = VERSION_4_CLIENT;
-    request[40..].copy_from_slice(&sent.to_be_bytes());
-    socket.send(&request)?;
-    let is_whole = socket.recv(&mut reply)? == reply.len();
-    let reading = reading(&reply, sent, now()).filter(|_| is_whole);
+    let mut sent = Vec::new();
+    let reply = over_udp(server, Instant::now() + timeout, || {
+        let (mut request, stamp): (Packet, _) = ([0; 48], now());
+        request[0] = VERSION_4_CLIENT;
+        request[40..].copy_from_slice(&stamp.to_be_bytes());
+        sent.push(stamp);
+        request.to_vec()
+    })?;
+    let received = now();
+    let reading = reply.first_chunk().and_then(|reply| sent.iter().find_map(|&sent| reading(reply, sent, received)));
     reading.ok_or_else(|| Failure::Other("answered with something other than NTP".to_owned()))
 }
 

@@ -128,7 +128,7 @@ fn a_trace_fails_on_a_wrong_certificate_or_a_503() {
 fn a_low_limit_on_open_files_changes_no_finding() {
     isolated(|| {
         let (_servers, folder) = (deploy(&[]), files());
-        // Questions to a silent server hold their sockets longest, and are sent again from more.
+        // Questions to a silent server hold their sockets longest.
         let _silent = UdpSocket::bind("10.10.0.3:53").unwrap();
         let limited = |limit: u32| {
             let mut shell = Command::new("sh");
@@ -146,7 +146,7 @@ fn a_low_limit_on_open_files_changes_no_finding() {
         let (roomy, tight) = (limited(512), limited(40));
         assert!(roomy.stdout.contains("10.10.0.3 does not answer: timed out"), "{roomy:#?}");
         assert_eq!((tight.status, tight.stdout), (roomy.status, roomy.stdout));
-        let starved = limited(8);
+        let starved = limited(4);
         assert!(starved.status == 2 && starved.stderr.contains("cannot start the probes"), "{starved:#?}");
     });
 }
