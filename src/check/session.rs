@@ -1,5 +1,6 @@
 //! One run over a file system. It owns every text that is read, so nothing lasts from run to run.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -11,6 +12,7 @@ use crate::expand::Variables;
 use crate::load::discover;
 use crate::policy::team::Policies;
 use crate::settings::{self, Area, Selector, Settings, Stated};
+use crate::site::plan::Entrance;
 use crate::source::files::{FileSystem, Kind};
 use crate::source::{Error, File, FileId, Sources};
 
@@ -21,6 +23,9 @@ pub struct Request {
     /// None for the nearest.
     pub settings: Option<PathBuf>,
     pub stated: Stated,
+    /// As for `--api-address` and `--ingress-address`.
+    pub api_addresses: Vec<IpAddr>,
+    pub ingress_addresses: Vec<IpAddr>,
     /// None for the system's clock.
     pub now: Option<OffsetDateTime>,
     /// As for `-e`.
@@ -107,7 +112,7 @@ impl<'f> Session<'f> {
         let variables = [settings.variables.as_slice(), &request.variables].concat();
         let baseline = request.baseline.as_ref().or(settings.baseline.as_ref()).filter(|_| request.uses_baseline);
         Ok(Options {
-            stated: request.stated.clone(),
+            stated: self.stated(request),
             given: request.paths.iter().map(|path| here.relative(path)).collect(),
             is_whole: request.paths.iter().any(covers),
             variables: Variables::read(&self.sources, &variables, |path| self.read(path))?,
@@ -117,6 +122,19 @@ impl<'f> Session<'f> {
             now: request.now.unwrap_or_else(OffsetDateTime::now_utc),
             settings,
         })
+    }
+
+    /// An address of a flag gets a text of its own, so that a finding can quote it.
+    fn stated(&self, request: &Request) -> Stated {
+        let mut stated = request.stated.clone();
+        for (entrance, flag, addresses) in [
+            (Entrance::Api, "--api-address", &request.api_addresses),
+            (Entrance::Ingress, "--ingress-address", &request.ingress_addresses),
+        ] {
+            let place = |address: IpAddr| self.sources.add(flag.to_owned(), address.to_string().into()).first_line();
+            stated.addresses.extend(addresses.iter().map(|&address| (entrance, place(address).holding(address))));
+        }
+        stated
     }
 
     fn policies<'p>(&self, named: impl Iterator<Item = &'p PathBuf>) -> Result<Policies, Error> {

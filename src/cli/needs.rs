@@ -1,6 +1,5 @@
 //! `preshift needs`.
 
-use std::net::IpAddr;
 use std::path::PathBuf;
 
 use super::site_arguments::SiteArguments;
@@ -26,12 +25,6 @@ pub struct Arguments {
     /// Only this site, where the files hold several
     #[arg(long = "site", value_name = "NAME")]
     site_name: Option<String>,
-    /// Where the API is reached; one address for each IP family
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
-    api_address: Vec<IpAddr>,
-    /// Where routes are reached; one address for each IP family
-    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
-    ingress_address: Vec<IpAddr>,
     /// A node that the files lack, such as worker=app1=10.0.0.21=52:54:00:00:00:21
     #[arg(long, value_name = "ROLE=NAME=ADDRESS[,ADDRESS][=MAC]")]
     node: Vec<GivenNode>,
@@ -69,12 +62,10 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
     if arguments.format != Format::Bind && (arguments.zone.is_some() || arguments.name_server.is_some()) {
         return Err("--zone and --name-server go with --format bind".into());
     }
-    let workspace = session.load(&arguments.site.request(&arguments.paths))?;
-    let supplied = Supplied {
-        api: arguments.api_address.clone(),
-        ingress: arguments.ingress_address.clone(),
-        nodes: arguments.node.clone(),
-    };
+    let request = arguments.site.request(&arguments.paths);
+    let workspace = session.load(&request)?;
+    let has_addresses = !(request.api_addresses.is_empty() && request.ingress_addresses.is_empty());
+    let supplied = Supplied { has_addresses, nodes: arguments.node.clone() };
     let grouping = workspace.grouping();
     let sites = Requirements::of_sites(&workspace.installs(&grouping), arguments.site_name.as_deref(), &supplied)?;
     let site = || Requirements::only(&sites);

@@ -1,5 +1,6 @@
 //! The arguments that every command which reads a site shares.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use time::OffsetDateTime;
@@ -18,6 +19,12 @@ pub struct SiteArguments {
     /// Whether the install is still to come
     #[arg(long)]
     phase: Option<Phase>,
+    /// The address that was requested for the API; one for each IP family
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    api_address: Vec<IpAddr>,
+    /// The address that was requested for routes; one for each IP family
+    #[arg(long, value_name = "ADDRESS", value_delimiter = ',')]
+    ingress_address: Vec<IpAddr>,
     /// The clock for certificates, in RFC 3339: 2026-01-31T12:00:00Z
     #[arg(long, value_name = "TIME", value_parser = |text: &str| OffsetDateTime::parse(text, &Rfc3339))]
     now: Option<OffsetDateTime>,
@@ -38,6 +45,8 @@ impl SiteArguments {
             paths: paths.to_vec(),
             settings: self.config.clone(),
             stated: Stated { release: self.openshift_version, phase: self.phase, ..Stated::default() },
+            api_addresses: self.api_address.clone(),
+            ingress_addresses: self.ingress_address.clone(),
             now: self.now,
             variables: self.variables.clone(),
             policies: self.policies.clone(),

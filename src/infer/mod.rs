@@ -32,6 +32,7 @@ use crate::network::resolve::Resolver;
 use crate::policy::needs::Needs;
 use crate::settings::Stated;
 use crate::site::Facts;
+use crate::site::plan::Entrance;
 use crate::source::{Sources, Span};
 
 /// What a site is judged by, beside its files.
@@ -69,7 +70,7 @@ impl<'a> Install<'a> {
             phase: terms.stated.phase,
             stated_roles: terms.stated.roles,
             plan: Vec::new(),
-            stated_addresses: Vec::new(),
+            stated_addresses: terms.stated.addresses,
             now: terms.now,
             dns: Resolver::of(&site),
             site,
@@ -81,7 +82,7 @@ impl<'a> Install<'a> {
             servers: Vec::new(),
         };
         install.plan = plan::own_rows(&install);
-        install.stated_addresses = plan::entrances(&install.plan);
+        Entrance::add_unstated(&mut install.stated_addresses, &plan::entrances(&install.plan));
         install.names = names::needed(&install);
         applications::choose(&mut install, &shared);
         install.services = services::needed(&install);

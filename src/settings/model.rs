@@ -1,5 +1,6 @@
 //! What the settings can state.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,7 @@ use super::{Patterns, RuleSettings, Selector};
 use crate::finding::Severity;
 use crate::formats::programs::Versions;
 use crate::site::cluster::{Method, Role};
+use crate::site::plan::Entrance;
 use crate::site::release::Release;
 use crate::source::{Span, Spanned};
 
@@ -47,6 +49,8 @@ pub struct Stated {
     pub method: Option<Method>,
     /// Each with a node's name or address.
     pub roles: Vec<(String, Spanned<Role>)>,
+    /// Those that were requested for the API and for ingress.
+    pub addresses: Vec<(Entrance, Spanned<IpAddr>)>,
 }
 
 #[derive(Debug, Default)]
@@ -106,6 +110,7 @@ impl Stated {
     /// Fills in from `other` what this leaves unsaid.
     pub fn or(mut self, other: &Self) -> Self {
         self.roles.extend(other.roles.iter().cloned());
+        Entrance::add_unstated(&mut self.addresses, &other.addresses);
         Self {
             release: self.release.or(other.release),
             phase: self.phase.or(other.phase),

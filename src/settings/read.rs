@@ -1,6 +1,7 @@
 //! From the text of `preshift.toml` to settings.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -13,13 +14,16 @@ use crate::finding::Severity;
 use crate::formats::programs::Versions;
 use crate::formats::toml::read;
 use crate::site::cluster::{Method, Role};
+use crate::site::plan::Entrance;
 use crate::site::release::Release;
 use crate::source::paths::WorkingFolder;
-use crate::source::{Error, File};
+use crate::source::{self, Error, File};
 
 const FORMAT_VERSION: u64 = 1;
 
 type Roles = BTreeMap<String, Spanned<Role>>;
+/// Separated by commas, as the flags take them.
+type Addresses = Option<Spanned<String>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -28,6 +32,8 @@ struct Written {
     phase: Option<Phase>,
     method: Option<Method>,
     roles: Roles,
+    api_address: Addresses,
+    ingress_address: Addresses,
     programs: Versions,
     fail_on: Option<Severity>,
     require: Vec<Area>,
@@ -57,6 +63,8 @@ struct WrittenSite {
     phase: Option<Phase>,
     method: Option<Method>,
     roles: Roles,
+    api_address: Addresses,
+    ingress_address: Addresses,
 }
 
 #[derive(Deserialize)]
@@ -80,7 +88,7 @@ impl Settings {
         };
         let selectors = |texts: Vec<Spanned<String>>| texts.into_iter().map(|text| reader.selector(text)).collect();
         Ok(Self {
-            stated: reader.stated(written.openshift_version, written.phase, written.method, written.roles),
+            stated: Stated { addresses: reader.addresses(written.api_address, written.ingress_address)?, ..reader.stated(written.openshift_version, written.phase, written.method, written.roles) },
             sites: written.site.into_iter().map(|site| reader.site(site)).collect::<Result<_, _>>()?,
             programs: written.programs,
             fail_on: written.fail_on,
@@ -114,7 +122,20 @@ impl Reader<'_> {
     fn stated(&self, release: Option<Release>, phase: Option<Phase>, method: Option<Method>, roles: Roles) -> Stated {
         let roles =
             roles.into_iter().map(|(host, role)| (host, self.file.span(role.span()).holding(role.into_inner())));
-        Stated { release, phase, method, roles: roles.collect() }
+        Stated { release, phase, method, roles: roles.collect(), addresses: Vec::new() }
+    }
+
+    fn addresses(&self, api: Addresses, ingress: Addresses) -> Result<Vec<(Entrance, source::Spanned<IpAddr>)>, Error> {
+        let mut addresses = Vec::new();
+        for (entrance, list) in [(Entrance::Api, api), (Entrance::Ingress, ingress)] {
+            let Some(list) = list else { continue };
+            let span = self.file.span(list.span());
+            for text in list.get_ref().split(',').map(str::trim) {
+                let address = text.parse().map_err(|_| Error::at(self.file, span, format!("`{text}` is not an address")))?;
+                addresses.push((entrance, span.holding(address)));
+            }
+        }
+        Ok(addresses)
     }
 
     fn selector(&self, text: Spanned<String>) -> Selector {
@@ -137,7 +158,7 @@ impl Reader<'_> {
             span,
             name: site.name,
             files,
-            stated: self.stated(site.openshift_version, site.phase, site.method, site.roles),
+            stated: Stated { addresses: self.addresses(site.api_address, site.ingress_address)?, ..self.stated(site.openshift_version, site.phase, site.method, site.roles) },
         })
     }
 

@@ -45,6 +45,14 @@ pub enum Entrance {
     Ingress,
 }
 
+impl Entrance {
+    /// Adds the addresses of those entrances that have none yet.
+    pub fn add_unstated(stated: &mut Vec<(Self, Spanned<IpAddr>)>, others: &[(Self, Spanned<IpAddr>)]) {
+        let settled: Vec<Self> = stated.iter().map(|&(entrance, _)| entrance).collect();
+        stated.extend(others.iter().filter(|(entrance, _)| !settled.contains(entrance)));
+    }
+}
+
 impl PlanRow {
     pub fn may_be_a_node(&self) -> bool {
         matches!(self.purpose, Purpose::Node(_) | Purpose::Unstated)

@@ -183,6 +183,34 @@ fn a_node_without_a_mac_is_a_comment_and_a_static_one_needs_no_reservation() {
 }
 
 #[test]
+fn a_plan_gives_the_nodes_and_the_addresses() {
+    let site = bare("upi-bind");
+    let nodes = [("boot", "Bootstrap"), ("cp1", "Master"), ("cp2", "Master"), ("cp3", "Master"), ("app1", "Worker")];
+    let rows = (30..).zip(nodes).map(|(n, (name, role))| format!("{name};{role};10.30.0.{n};52-54-00-AA-00-{n}\n"));
+    let vips = "api;API VIP;10.30.0.4;\n*.apps;Ingress VIP;10.30.0.5;\n";
+    site.write("plan.csv", format!("Host;Role;IP address;MAC\n{}{vips}", rows.collect::<String>()));
+    has(&needs(&site, "--format dhcpd"), &["\nhost cp2.prod.acme.test { hardware ethernet 52:54:00:aa:00:32; fixed-address 10.30.0.32;"]);
+    let [bind, ..] = passes_every_check(&site, "", "4.16");
+    has(&bind.read("haproxy.cfg"), &["bind 10.30.0.4:6443", "bind 10.30.0.5:443", "10.30.0.34:443"]);
+}
+
+#[test]
+fn check_holds_the_files_to_the_addresses_that_were_requested() {
+    let site = Scratch::example("upi-bind");
+    assert_eq!(run(&site, "check --fail-on warning --api-address 10.30.0.4 --ingress-address 10.30.0.4").status, 0);
+    let wrong = run(&site, "check --format concise --ingress-address 10.30.0.5");
+    assert_eq!(wrong.status, 1, "{wrong:#?}");
+    has(&wrong.stdout, &["acme.test.zone:", "leads to 10.30.0.4, and should lead to 10.30.0.5"]);
+
+    site.write("preshift.toml", "version = 1\n[[site]]\nname = 'prod.acme.test'\napi-address = '10.30.0.6, fd00::6'\n");
+    has(&run(&site, "check").stdout, &["should lead to 10.30.0.6", "preshift.toml:4"]);
+    has(&needs(&site, "--format dnsmasq"), &["api.prod.acme.test,10.30.0.6"]);
+    assert_eq!(run(&site, "check --api-address 10.30.0.4").status, 0);
+    site.write("preshift.toml", "version = 1\napi-address = '10.30.0'\n");
+    has(&run(&site, "check").stderr, &["preshift.toml:2", "`10.30.0` is not an address"]);
+}
+
+#[test]
 fn flows_name_every_address_that_is_known() {
     has(&needs(&Scratch::example("upi-bind"), ""), &["the name servers (10.30.0.2"]);
     has(&needs(&Scratch::example("ipi-baremetal"), ""), &["the BMCs (10.62.9.11, ", "6385, 6388"]);

@@ -11,6 +11,7 @@ use crate::policy::needs::{Front, Members};
 use crate::policy::releases::Holds;
 use crate::site::balancer::Bound;
 use crate::site::cluster::{Method, Role, Setting};
+use crate::site::plan::Entrance;
 use crate::site::request::{Address, Family, is_host_name};
 use crate::site::{Host, Mac, Name};
 use crate::source::Error;
@@ -21,8 +22,8 @@ const MOST_OF_A_ROLE: usize = 500;
 /// What the command line adds to the files.
 #[derive(Debug, Default)]
 pub struct Supplied {
-    pub api: Vec<IpAddr>,
-    pub ingress: Vec<IpAddr>,
+    /// It states that of the API or of ingress, which the install then has.
+    pub has_addresses: bool,
     pub nodes: Vec<GivenNode>,
 }
 
@@ -37,7 +38,6 @@ pub struct GivenNode {
 
 pub(super) struct Layout<'l, 'a> {
     pub install: &'l Install<'a>,
-    supplied: &'l Supplied,
     /// The primary one first.
     families: Vec<Family>,
     /// By role.
@@ -64,7 +64,7 @@ impl Machine {
 
 impl Supplied {
     pub(super) fn is_empty(&self) -> bool {
-        self.api.is_empty() && self.ingress.is_empty() && self.nodes.is_empty()
+        !self.has_addresses && self.nodes.is_empty()
     }
 }
 
@@ -92,8 +92,8 @@ impl FromStr for GivenNode {
 }
 
 impl<'l, 'a> Layout<'l, 'a> {
-    pub fn of(install: &'l Install<'a>, supplied: &'l Supplied) -> Result<Self, Error> {
-        let mut layout = Self { install, supplied, families: families(install, supplied), machines: Vec::new() };
+    pub fn of(install: &'l Install<'a>, supplied: &Supplied) -> Result<Self, Error> {
+        let mut layout = Self { install, families: families(install, supplied), machines: Vec::new() };
         layout.machines = install.present_nodes().map(|node| layout.known_machine(node)).collect();
         for given in &supplied.nodes {
             layout.add(given);
@@ -134,11 +134,13 @@ impl<'l, 'a> Layout<'l, 'a> {
         };
         let reached_as = node.machines.iter().find_map(|machine| machine.reached_as.as_ref()?.value.name());
         let in_dns = node.records.first().map(|record| &record.name).or(reached_as).map(|name| &**name);
+        let own = own.or(node.planned_name().map(|name| &*name.value));
         let name = own.filter(|name| name.contains('.')).or(in_dns).or(own).unwrap_or(&node.name);
         let is_unnamed = Host::new(name).address().is_some();
         let name = if is_unnamed { format!("node-{}", name.replace(['.', ':'], "-")) } else { name.to_owned() };
         let addresses = node.addresses().map(|address| address.value).collect();
-        let (mac, is_static) = (node.macs.iter().map(|mac| mac.value).find(|mac| !mac.is_blank()), node.is_static());
+        let macs = node.macs.iter().chain(node.plan.iter().flat_map(|row| &row.macs));
+        let (mac, is_static) = (macs.map(|mac| mac.value).find(|mac| !mac.is_blank()), node.is_static());
         Machine { name: self.qualified(&name), roles: node.roles.clone(), addresses, mac, is_static, is_unnamed }
     }
 
@@ -213,13 +215,19 @@ impl<'l, 'a> Layout<'l, 'a> {
 
     /// Where a front, or one of its names, must lead.
     pub fn front(&self, front: Front, name: Option<&NeededName<'_>>) -> Vec<Address> {
-        let (install, supplied) = (self.install, self.supplied);
+        let install = self.install;
         let is_single = install.method == Method::SingleNode;
-        let (given, owner) = match front {
-            _ if is_single => (if supplied.api.is_empty() { &supplied.ingress } else { &supplied.api }, "node"),
-            Front::Api => (&supplied.api, "api"),
-            Front::Ingress => (&supplied.ingress, "ingress"),
+        let stated = |wanted: Entrance| -> Vec<IpAddr> {
+            let own = install.stated_addresses.iter().filter(|(entrance, _)| *entrance == wanted);
+            own.map(|(_, address)| address.value).collect()
         };
+        let (given, owner) = match front {
+            _ if is_single && stated(Entrance::Api).is_empty() => (stated(Entrance::Ingress), "node"),
+            _ if is_single => (stated(Entrance::Api), "node"),
+            Front::Api => (stated(Entrance::Api), "api"),
+            Front::Ingress => (stated(Entrance::Ingress), "ingress"),
+        };
+        let of_name = name.filter(|_| !is_single).into_iter().flat_map(|name| &name.stated);
         let vips = install.cluster.map(|cluster| match front {
             Front::Api => &cluster.api_vips,
             Front::Ingress => &cluster.ingress_vips,
@@ -231,8 +239,9 @@ impl<'l, 'a> Layout<'l, 'a> {
             Bound::Only(host) => host.address(),
             Bound::Any { .. } | Bound::Unknown => None,
         });
-        let sources: [Vec<IpAddr>; 6] = [
-            given.clone(),
+        let sources: [Vec<IpAddr>; 7] = [
+            of_name.map(|address| address.value).collect(),
+            given,
             vips.into_iter().flatten().filter_map(|vip| vip.value).collect(),
             only_node.flat_map(|node| node.addresses.iter().copied()).collect(),
             name.map(answers).unwrap_or_default(),
@@ -294,7 +303,8 @@ fn families(install: &Install<'_>, supplied: &Supplied) -> Vec<Family> {
     let services = install.cluster.into_iter().flat_map(|cluster| &cluster.service_networks);
     let declared = machines.chain(services.filter(|network| !network.is_default)).map(|network| network.value.ip());
     let of_nodes = install.nodes.iter().filter_map(|node| node.address).map(|address| address.value).take(1);
-    let given = supplied.nodes.iter().flat_map(|node| &node.addresses).chain(&supplied.api).chain(&supplied.ingress);
+    let given = supplied.nodes.iter().flat_map(|node| &node.addresses);
+    let given = given.chain(install.stated_addresses.iter().map(|(_, address)| &address.value));
     let mut families = Vec::new();
     for family in declared.chain(of_nodes).chain(given.copied()).map(Family::of) {
         if !families.contains(&family) {

@@ -40,8 +40,9 @@ pub(super) fn departures<'i, 'a: 'i>(
         );
         let mut labels: Vec<_> =
             departed.iter().map(|(name, _, own)| (own.span, format!("{name} leads to {}", own.value))).collect();
-        // Where another file agrees with the record, it is the stated address that stands alone.
-        let is_held = is_held(install, actual.value);
+        // Where another file agrees with the record, it is the plan that stands alone.
+        let is_planned = install.plan.iter().any(|row| row.span.file == stated.span.file);
+        let is_held = is_planned && is_held(install, actual.value);
         labels.insert(
             if is_held { 0 } else { labels.len() },
             (stated.span, "this is the address that was asked for".to_owned()),
@@ -52,7 +53,8 @@ pub(super) fn departures<'i, 'a: 'i>(
         let is_proven = !is_held
             && may_be_mistyped(stated.value, actual.value)
             && routes.all(|route| matches!(route.listener.address, Bound::Only(Host::Address(_))));
-        Finding::new(Severity::error_if(is_proven), message, labels[0].0, labels[0].1.clone())
+        // A plan may be out of date, but what the user states to preshift is a demand.
+        Finding::new(Severity::error_if(is_proven || !is_planned), message, labels[0].0, labels[0].1.clone())
             .labels(labels)
             .about(departed.iter().map(|(name, ..)| Subject::name(name)))
             .help("Whatever is set up for one address would not be reached at the other. Make the two agree.")
