@@ -1,15 +1,43 @@
 //! Our own TOML files: checked against their schema, with each fault on its line.
 
-use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind;
+use regex::Regex;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
+use super::schema::{Annotations, Meant, Mismatch, Schema, Violation};
+use super::yaml::{Entry, Node, Scalar, Value};
 use crate::source::{Error, File, spelling, words};
 
+pub type OwnSchema = Schema<Texts>;
+
+/// What our own schemas ask of a text.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Texts {
+    pattern: Option<String>,
+    min_length: usize,
+}
+
+impl Annotations for Texts {
+    /// A clause that says what the text must be.
+    type Format = String;
+    type Note = ();
+
+    fn is_stand_in(_: &Node, _: &OwnSchema) -> bool {
+        false
+    }
+
+    fn broken_format(&self, text: &str, _: bool) -> Option<String> {
+        let fits = |pattern: &&String| Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text));
+        let broken = self.pattern.iter().find(|pattern| !fits(pattern));
+        let broken = broken.map(|pattern| format!("does not match `{pattern}`"));
+        broken.or_else(|| (text.len() < self.min_length).then(|| "is too short".to_owned()))
+    }
+}
+
 /// Reads a file whose `version` is `version` and which `schema` describes.
-pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Result<T, Error> {
+pub fn read<T: DeserializeOwned>(file: &File, schema: &'static OwnSchema, version: i64) -> Result<T, Error> {
     let of_toml = |error: toml::de::Error| {
         let span = file.span(error.span().unwrap_or(0..0));
         let pasted = file.line_at(span.start()).text.split('#').next().and_then(words::lookalike);
@@ -17,19 +45,16 @@ pub fn read<T: DeserializeOwned>(file: &File, schema: &str, version: u64) -> Res
         Error::at(file, span, format!("{}{cause}", error.message()))
     };
     let table = DeTable::parse(&file.text).map_err(of_toml)?;
-    let root = toml::Spanned::new(0..0, DeValue::Table(table.into_inner()));
-    let value = to_json(root.get_ref());
-    if let Some(found) = value["version"].as_u64().filter(|&found| found > version) {
-        let message = format!("format version {found} is newer than this preshift, which reads {version}");
-        return Err(Error::at(file, file.span(locate(&root, "/version").span()), message));
+    let root = node(file, &toml::Spanned::new(0..0, DeValue::Table(table.into_inner())));
+    let stated = root.get("version").and_then(|node| Some(node.span.holding(node.number()?)));
+    if let Some(found) = stated.filter(|found| found.value > version) {
+        let message = format!("format version {} is newer than this preshift, which reads {version}", found.value);
+        return Err(Error::at(file, found.span, message));
     }
-    let schema: Value = serde_json::from_str(schema).expect("an embedded schema is JSON");
-    let validator = jsonschema::validator_for(&schema).expect("an embedded schema is valid");
-    let is_unknown_key =
-        |error: &ValidationError<'_>| matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
+    let mismatches = schema.check_strictly(None, file, root.span.holding(""), &root).mismatches;
     // A misspelt key also makes the right one missing, and says more.
-    match validator.iter_errors(&value).min_by_key(|error| !is_unknown_key(error)) {
-        Some(error) => Err(explain(file, &root, &schema, &error)),
+    match mismatches.into_iter().min_by_key(|mismatch| !matches!(mismatch.fault, Violation::UnknownKey { .. })) {
+        Some(mismatch) => Err(Error::at(file, mismatch.span, explain(mismatch))),
         None => toml::from_str(&file.text).map_err(of_toml),
     }
 }
@@ -41,63 +66,49 @@ pub fn suggest(word: &str, known: &[&str]) -> String {
     }
 }
 
-fn explain(file: &File, root: &toml::Spanned<DeValue<'_>>, schema: &Value, error: &ValidationError<'_>) -> Error {
-    let node = locate(root, error.instance_path().as_str());
-    let (range, message) = match error.kind() {
-        ValidationErrorKind::AdditionalProperties { unexpected } => {
-            let key = &unexpected[0];
-            let properties = error
-                .schema_path()
-                .as_str()
-                .rsplit_once('/')
-                .and_then(|(parent, _)| schema.pointer(parent)?["properties"].as_object());
-            let known: Vec<&str> =
-                properties.into_iter().flat_map(|properties| properties.keys()).map(String::as_str).collect();
-            let written =
-                node.get_ref().as_table().and_then(|table| table.keys().find(|written| written.get_ref() == key));
-            (written.map_or(node.span(), toml::Spanned::span), format!("unknown key `{key}`; {}", suggest(key, &known)))
+fn explain(mismatch: Mismatch<String>) -> String {
+    match mismatch.fault {
+        Violation::UnknownKey { key, meant: Some(Meant::Key(meant)) } => {
+            format!("unknown key `{key}`; did you mean `{meant}`?")
         }
-        ValidationErrorKind::Enum { options } => {
-            let known: Vec<&str> = options.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-            (
-                node.span(),
-                format!(
-                    "{} is not a value of this key; {}",
-                    error.instance(),
-                    suggest(error.instance().as_str().unwrap_or_default(), &known)
-                ),
-            )
+        Violation::UnknownKey { key, .. } | Violation::MisplacedKey { key, .. } => format!("unknown key `{key}`"),
+        Violation::Missing { key, .. } => format!("the key `{key}` is missing"),
+        Violation::WrongType { expected, found } => format!("this value must be {expected}, and is {found}"),
+        Violation::NotListed { value, allowed, .. } => {
+            let allowed: Vec<&str> = allowed.iter().map(String::as_str).collect();
+            format!("{value:?} is not a value of this key; {}", suggest(&value, &allowed))
         }
-        ValidationErrorKind::Required { property } => {
-            (node.span(), format!("the key {property} is missing").replace('"', "`"))
+        Violation::Malformed { format, .. } => format!("this value {format}"),
+        Violation::OutOfRange { value, minimum: Some(least), .. } if value < least => {
+            format!("this value is less than {least}")
         }
-        _ => (node.span(), error.masked_with("this value").to_string()),
-    };
-    Error::at(file, file.span(range), message)
-}
-
-/// The value at a JSON pointer, or the nearest one above it.
-fn locate<'n, 'i>(root: &'n toml::Spanned<DeValue<'i>>, pointer: &str) -> &'n toml::Spanned<DeValue<'i>> {
-    pointer.split('/').skip(1).fold(root, |node, step| {
-        let key = step.replace("~1", "/").replace("~0", "~");
-        let child = match node.get_ref() {
-            DeValue::Array(items) => key.parse().ok().and_then(|index: usize| items.get(index)),
-            other => other.get(key.as_str()),
-        };
-        child.unwrap_or(node)
-    })
-}
-
-fn to_json(value: &DeValue<'_>) -> Value {
-    match value {
-        DeValue::String(text) => text.as_ref().into(),
-        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().into(),
-        DeValue::Float(number) => number.as_str().parse::<f64>().ok().into(),
-        DeValue::Boolean(flag) => (*flag).into(),
-        DeValue::Datetime(time) => time.to_string().into(),
-        DeValue::Array(items) => items.iter().map(|item| to_json(item.get_ref())).collect(),
-        DeValue::Table(table) => Value::Object(
-            table.iter().map(|(key, item)| (key.get_ref().to_string(), to_json(item.get_ref()))).collect(),
-        ),
+        Violation::OutOfRange { maximum, .. } => format!("this value is more than {}", maximum.unwrap_or_default()),
+        Violation::TooMany { most, .. } => format!("this list has more than {most} items"),
+        Violation::DuplicateKey { .. } | Violation::Repeated { .. } => "this is written twice".to_owned(),
     }
+}
+
+/// The same tree as YAML would give, since schemas are held against that.
+fn node(file: &File, written: &toml::Spanned<DeValue<'_>>) -> Node {
+    let scalar = |text: String, plain| Value::Scalar(Scalar { text, plain });
+    let value = match written.get_ref() {
+        DeValue::String(text) => scalar(text.to_string(), false),
+        DeValue::Datetime(time) => scalar(time.to_string(), false),
+        DeValue::Integer(number) => {
+            let parsed = i64::from_str_radix(number.as_str(), number.radix());
+            scalar(parsed.map_or_else(|_| number.to_string(), |number| number.to_string()), true)
+        }
+        DeValue::Float(number) => scalar(number.to_string(), true),
+        DeValue::Boolean(flag) => scalar(flag.to_string(), true),
+        DeValue::Array(items) => Value::List(items.iter().map(|item| node(file, item)).collect()),
+        DeValue::Table(table) => {
+            let entries = table.iter().map(|(key, value)| Entry {
+                key: file.span(key.span()).holding(key.get_ref().to_string()),
+                value: node(file, value),
+                merged: false,
+            });
+            Value::Map(entries.collect())
+        }
+    };
+    Node { value, span: file.span(written.span()), tag: None }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use time::Date;
@@ -12,14 +13,15 @@ use toml::Spanned;
 use super::{Area, Patterns, Phase, RuleSettings, Selector, Settings, SiteSettings, Stated, Waiver};
 use crate::finding::Severity;
 use crate::formats::programs::Versions;
-use crate::formats::toml::read;
+use crate::formats::toml::{OwnSchema, read};
 use crate::site::cluster::{Method, Role};
 use crate::site::plan::Entrance;
 use crate::site::release::Release;
 use crate::source::paths::WorkingFolder;
 use crate::source::{self, Error, File};
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: i64 = 1;
+static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(include_str!("../../schemas/settings.schema.json")));
 
 type Roles = BTreeMap<String, Spanned<Role>>;
 /// Separated by commas, as the flags take them.
@@ -80,7 +82,7 @@ struct WrittenWaiver {
 
 impl Settings {
     pub fn read(file: &File, here: &WorkingFolder) -> Result<Self, Error> {
-        let written: Written = read(file, include_str!("../../schemas/settings.schema.json"), FORMAT_VERSION)?;
+        let written: Written = read(file, &SCHEMA, FORMAT_VERSION)?;
         let reader = Reader { file, here, folder: Path::new(file.folder()) };
         let from_here = |argument: String| match argument.strip_prefix('@') {
             Some(path) => format!("@{}", here.relative(reader.folder.join(path))),
@@ -204,7 +206,10 @@ mod tests {
             ("version = 1\nphase = 'runing'", "2:9: \"runing\" is not a value of this key; did you mean `running`?"),
             ("version = 1\n[[waiver]]\nrule = 'dns'\nreasn = 'x'", "4:1: unknown key `reasn`; did you mean `reason`?"),
             ("version = 1\nphase = “running”", "the line holds a typographic (smart) quote"),
-            ("version = 1\nopenshift-version = 4.10", "2:21: this value is not of type \"string\""),
+            ("version = 1\nopenshift-version = 4.10", "2:21: this value must be a string, and is a number"),
+            ("version = 0", "1:11: \"0\" is not a value of this key"),
+            ("version = 1\n[[waiver]]\nrule = 'dns'\nreason = ''", "4:10: this value is too short"),
+            ("version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = 'June'", "5:11: this value does not match"),
             ("version = 1\nopenshift-version = 'new'", "2:21: `new` is not a release"),
             (
                 "version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = '2027-02-30'",

@@ -22,6 +22,7 @@ pub struct Schema<A = ()> {
     pub(super) additional_properties: Option<Additional<A>>,
     pub(super) required: Vec<&'static str>,
     pub(super) items: Option<Box<Self>>,
+    pub(super) min_items: usize,
     pub(super) max_items: Option<usize>,
     pub(super) unique_items: bool,
     #[serde(rename = "enum")]

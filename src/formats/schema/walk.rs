@@ -283,6 +283,9 @@ impl<'a, A: Annotations> Walk<'a, A> {
         if let Some(most) = schema.max_items.filter(|&most| items.len() > most) {
             self.report(place, Violation::TooMany { count: items.len(), most });
         }
+        if items.len() < schema.min_items {
+            self.report(place, Violation::WrongType { expected: "a longer list", found: "too short" });
+        }
         if let Some(each) = &schema.items {
             for item in items.iter_mut() {
                 let place = item.head();

@@ -6,17 +6,19 @@ pub mod expression;
 mod tests;
 mod text;
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
 pub use assertion::{Assertion, Each};
 
 use super::needs::{BUILT_IN, Needs};
-use crate::formats::toml::{read, suggest};
+use crate::formats::toml::{OwnSchema, read, suggest};
 use crate::source::{Error, File};
 use text::{Text, fault_in};
 
-const FORMAT_VERSION: u64 = 1;
-const SCHEMA: &str = include_str!("../../../schemas/policy.schema.json");
+const FORMAT_VERSION: i64 = 1;
+static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(include_str!("../../../schemas/policy.schema.json")));
 
 #[derive(Debug, Default)]
 pub struct Policies {
@@ -50,7 +52,7 @@ impl Policies {
     pub fn read(files: &[&File]) -> Result<Self, Error> {
         let mut policies = Self::default();
         for file in files {
-            let written: Written = read(file, SCHEMA, FORMAT_VERSION)?;
+            let written: Written = read(file, &SCHEMA, FORMAT_VERSION)?;
             policies.needs.push(written.needs(file)?);
             for assertion in written.assert {
                 policies.assertions.push(assertion.compile(file)?);
@@ -80,7 +82,7 @@ impl Written {
             let line = file.position(written.span().start).line;
             *symptom = format!("{}:{line} requires it. {symptom}", file.path).trim_end().to_owned();
         };
-        let mut needs: Needs = read(file, SCHEMA, FORMAT_VERSION)?;
+        let mut needs: Needs = read(file, &SCHEMA, FORMAT_VERSION)?;
         for (need, written) in needs.names.iter_mut().zip(&self.name) {
             cite(&mut need.symptom, written);
             need.is_further = true;

@@ -84,6 +84,7 @@ fn mistakes_are_found_at_load_even_where_nothing_is_evaluated() {
         "3:11: there is no placeholder `domian`; did you mean `domain`?",
     );
     refuses("version = 1\n[[certificate]]\nid = 'a'\nnames = ['a.{domain']", "this is not a name");
+    refuses("version = 1\n[[service]]\nid = 'a'\nport = 81\nfront = 'api'\nmembers = []", "a longer list");
     refuses("[[name]]\nname = 'a'", "`version` is missing");
 }
 
