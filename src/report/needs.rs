@@ -139,6 +139,11 @@ pub fn file(
     let mut heading = [title.as_str()].into_iter().chain(notes.iter().map(String::as_str)).chain(remarks(needs));
     heading.try_for_each(|line| writeln!(out, "{comment} {}", plain(line)))?;
     writeln!(out)?;
+    bare_file(lines, out)
+}
+
+/// For a format without comments.
+pub fn bare_file(lines: &[String], out: &mut dyn Write) -> io::Result<()> {
     lines.iter().try_for_each(|line| writeln!(out, "{}", plain(line)))
 }
 

@@ -5,6 +5,7 @@ mod names;
 mod objects;
 #[cfg(test)]
 mod tests;
+pub mod write;
 
 use leases::Leases;
 use names::Names;
