@@ -8,7 +8,7 @@ use crate::check::Session;
 use crate::dialects::balancer::bigip::as3;
 use crate::dialects::balancer::haproxy;
 use crate::dialects::dhcp::dhcpd;
-use crate::dialects::dns::{bind, dnsmasq, infoblox};
+use crate::dialects::dns::{bind, dnsmasq, infoblox, unbound};
 use crate::query::needs::{GivenNode, Requirements, Supplied};
 use crate::report;
 use crate::site::Name;
@@ -48,6 +48,8 @@ enum Format {
     Bind,
     /// The records, for dnsmasq.conf or dnsmasq.d
     Dnsmasq,
+    /// The records, for Unbound to include
+    Unbound,
     /// The records and reservations, as CSV for Infoblox to import
     Infoblox,
     /// DHCP reservations, for dnsmasq.conf or dnsmasq.d
@@ -78,6 +80,7 @@ pub(super) fn run(session: &Session<'_>, arguments: &Arguments) -> Outcome {
         Format::Csv => print(|out| report::needs::csv(&sites, out)),
         Format::Bind => print_zone(site()?, arguments),
         Format::Dnsmasq => file(dnsmasq::write::lines(site()?.records_to_write()?)),
+        Format::Unbound => file(unbound::write::lines(site()?.records_to_write()?)),
         Format::Infoblox => {
             let rows = infoblox::write::lines(site()?.records_to_write()?, &site()?.reservations)?;
             print(|out| report::needs::bare_file(&rows, out))

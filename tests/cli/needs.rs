@@ -40,8 +40,8 @@ fn accepts(name: &str, folder: &Scratch, arguments: &[&str]) {
 
 /// Writes every format beside the install-config, and has the real programs check each. Gives one site for each
 /// name server.
-fn generated(site: &Scratch, flags: &str) -> [Scratch; 2] {
-    let [bind, dnsmasq] = [Scratch::new(), Scratch::new()];
+fn generated(site: &Scratch, flags: &str) -> [Scratch; 4] {
+    let [bind, dnsmasq, unbound, infoblox] = std::array::from_fn(|_| Scratch::new());
     let forward = needs(site, &format!("--format bind {flags}"));
     let zones = forward
         .lines()
@@ -56,8 +56,11 @@ fn generated(site: &Scratch, flags: &str) -> [Scratch; 2] {
     bind.write("named.conf", named);
     dnsmasq.write("dnsmasq.conf", needs(site, &format!("--format dnsmasq {flags}")));
     accepts("dnsmasq", &dnsmasq, &["--test", "--conf-file=dnsmasq.conf"]);
+    unbound.write("cluster.conf", needs(site, &format!("--format unbound {flags}")));
+    accepts("unbound-checkconf", &unbound, &["cluster.conf"]);
+    infoblox.write("import.csv", run(site, &format!("needs --format infoblox {flags}")).stdout);
     let haproxy = run(site, &format!("needs --format haproxy {flags}"));
-    for folder in [&bind, &dnsmasq] {
+    for folder in [&bind, &dnsmasq, &unbound, &infoblox] {
         folder.write("install-config.yaml", site.read("install-config.yaml"));
         if !haproxy.stderr.contains("needs no load balancer") {
             assert_eq!(haproxy.status, 0, "{haproxy:#?}");
@@ -65,11 +68,11 @@ fn generated(site: &Scratch, flags: &str) -> [Scratch; 2] {
             accepts("haproxy", folder, &["-c", "-f", "haproxy.cfg"]);
         }
     }
-    [bind, dnsmasq]
+    [bind, dnsmasq, unbound, infoblox]
 }
 
 #[track_caller]
-fn passes_every_check(site: &Scratch, flags: &str, release: &str) -> [Scratch; 2] {
+fn passes_every_check(site: &Scratch, flags: &str, release: &str) -> [Scratch; 4] {
     let release = format!("--openshift-version {release}");
     let sites = generated(site, &format!("{flags} {release}"));
     for site in &sites {
@@ -85,7 +88,7 @@ fn passes_every_check(site: &Scratch, flags: &str, release: &str) -> [Scratch; 2
 #[test]
 fn user_provisioned_text_passes() {
     let flags = format!("{UPI} --node worker=app1=10.30.0.41 --node worker=app2=10.30.0.42");
-    let [bind, _] = passes_every_check(&bare("upi-bind"), &flags, "4.16");
+    let [bind, ..] = passes_every_check(&bare("upi-bind"), &flags, "4.16");
     has(&bind.read("0.30.10.in-addr.arpa.zone"), &["31 IN PTR  cp1.prod.acme.test."]);
     has(&bind.read("haproxy.cfg"), &["bind 10.30.0.5:443", "10.30.0.30:22623", "10.30.0.42:80", "GET /readyz"]);
     assert!(!bind.read("haproxy.cfg").contains("10.30.0.31:443") && !bind.read("prod.acme.test.zone").contains("SRV"));
@@ -114,7 +117,7 @@ fn release_4_3_gets_its_etcd_records() {
     let site = bare("upi-bind");
     site.replace("install-config.yaml", "OVNKubernetes", "OpenShiftSDN");
     site.replace("install-config.yaml", "machineNetwork:\n    - cidr:", "machineCIDR:");
-    let [bind, dnsmasq] = passes_every_check(&site, UPI, "4.3");
+    let [bind, dnsmasq, ..] = passes_every_check(&site, UPI, "4.3");
     has(&bind.read("prod.acme.test.zone"), &["SRV  0 10 2380 etcd-2.prod.acme.test."]);
     has(&dnsmasq.read("haproxy.cfg"), &["10.30.0.31:443"]);
 }
@@ -122,14 +125,14 @@ fn release_4_3_gets_its_etcd_records() {
 #[test]
 fn vips_need_two_names_and_no_balancer() {
     for example in ["ipi-vsphere", "dual-stack", "ipv6-only"] {
-        let [_, dnsmasq] = passes_every_check(&bare(example), "", "4.16");
+        let [_, dnsmasq, ..] = passes_every_check(&bare(example), "", "4.16");
         assert!(!dnsmasq.read("dnsmasq.conf").contains("api-int.") && !dnsmasq.path().join("haproxy.cfg").exists());
     }
 }
 
 #[test]
 fn a_single_node_has_every_name() {
-    let [_, dnsmasq] = passes_every_check(&bare("single-node"), "--node master=node=10.64.0.10", "4.16");
+    let [_, dnsmasq, ..] = passes_every_check(&bare("single-node"), "--node master=node=10.64.0.10", "4.16");
     has(&dnsmasq.read("dnsmasq.conf"), &["/api-int.solo.acme.test/10.64.0.10", "/apps.solo.acme.test/10.64.0.10"]);
 }
 
@@ -142,7 +145,7 @@ fn a_user_provisioned_dual_stack_gets_both_families() {
     let nodes = ["bootstrap=boot", "master=cp1", "master=cp2", "master=cp3", "worker=app1", "worker=app2"];
     let nodes: String = (30..).zip(nodes).map(|(n, node)| format!(" --node {node}=10.65.0.{n},fd00:65::{n}")).collect();
     let flags = format!("--api-address 10.65.0.4,fd00:65::4 --ingress-address 10.65.0.4,fd00:65::4{nodes}");
-    let [bind, _] = passes_every_check(&site, &flags, "4.16");
+    let [bind, ..] = passes_every_check(&site, &flags, "4.16");
     has(&bind.read("haproxy.cfg"), &["bind 10.65.0.4:6443", "bind [fd00:65::4]:6443"]);
     has(&bind.read("both.acme.test.zone"), &["AAAA fd00:65::31"]);
 }
@@ -158,7 +161,7 @@ fn reservations_pass_beside_a_subnet_of_the_users() {
         })
         .collect();
     has(&needs(&site, &flags), &["| 52:54:00:aa:00:31 | 10.30.0.31 | cp1.prod.acme.test |"]);
-    let [bind, dnsmasq] = generated(&site, &flags);
+    let [bind, dnsmasq, ..] = generated(&site, &flags);
     let subnet =
         "subnet 10.30.0.0 netmask 255.255.255.0 { option routers 10.30.0.1; option domain-name-servers 10.30.0.2; }\n";
     bind.write("dhcpd.conf", subnet.to_owned() + &needs(&site, &format!("--format dhcpd {flags}")));
@@ -212,14 +215,14 @@ fn check_holds_the_files_to_the_addresses_that_were_requested() {
 
 #[test]
 fn flows_name_every_address_that_is_known() {
-    has(&needs(&Scratch::example("upi-bind"), ""), &["the name servers (10.30.0.2"]);
+    has(&needs(&Scratch::example("upi-bind"), ""), &["the name servers (10.30.0.53)"]);
     has(&needs(&Scratch::example("ipi-baremetal"), ""), &["the BMCs (10.62.9.11, ", "6385, 6388"]);
     has(&needs(&bare("upi-bind"), "--node master=cp1=10.30.0.31"), &[r"\<bootstrap-ipv4\>, 10.30.0.31, "]);
 }
 
 #[test]
 fn what_is_unknown_is_a_comment_that_the_programs_accept() {
-    let [bind, dnsmasq] = generated(&bare("upi-bind"), "");
+    let [bind, dnsmasq, ..] = generated(&bare("upi-bind"), "");
     has(&dnsmasq.read("dnsmasq.conf"), &["# PLACEHOLDER: host-record=api.prod.acme.test,<api-ipv4>"]);
     has(&bind.read("haproxy.cfg"), &["# PLACEHOLDER: server master-2.prod.acme.test <master-2-ipv4>:6443"]);
 }
@@ -291,6 +294,7 @@ fn what_cannot_be_printed_is_refused_with_the_reason() {
         ("--node worker=app3=10.30.0.43=52:54", "not a MAC"),
         ("--node worker=a=10.30.0.43=2:0:0:0:0:1 --node worker=b=10.30.0.44=2:0:0:0:0:1", "both have 02:00"),
         ("--node worker=app3=10.30.0.41", "both have 10.30.0.41"),
+        ("--format infoblox --api-address 10.30.0.4,fd00::4", "Infoblox takes no placeholder"),
         ("--format bind --zone other.test", "none of the records"),
         ("--site other", "there is prod.acme.test"),
     ] {

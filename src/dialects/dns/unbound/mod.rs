@@ -8,6 +8,7 @@ mod repair;
 #[cfg(test)]
 mod tests;
 mod upstream;
+pub mod write;
 
 use rustc_hash::FxHashSet;
 
