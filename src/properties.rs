@@ -112,6 +112,15 @@ fn no_damage_causes_a_panic_or_a_label_outside_its_file() {
 }
 
 #[test]
+fn no_damage_to_an_appliances_file_causes_a_panic() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/appliances");
+    for (seed, name) in (0..).zip(["as3.json", "bigip.conf", "opnsense.xml", "pfsense.xml"]) {
+        let lab = Lab::dnsmasq().remove("haproxy.cfg").write(name, std::fs::read(folder.join(name)).unwrap());
+        survives_damage(&lab, name, seed, 12);
+    }
+}
+
+#[test]
 fn comments_and_line_ends_change_no_verdict() {
     for (name, paths) in examples() {
         let lab = Lab::example(&name);
