@@ -6,6 +6,7 @@ pub mod boot;
 pub mod certificates;
 pub mod constraints;
 mod embedded;
+mod feature_gates;
 pub mod flows;
 pub mod hostnames;
 pub mod installer;

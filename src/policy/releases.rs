@@ -108,11 +108,7 @@ impl Releases {
     /// Keeps only the releases in `range`, unless none would be left.
     pub fn narrow(&mut self, range: ReleaseRange) {
         if self.within(range).ever() {
-            self.range = ReleaseRange {
-                first: self.range.first.max(range.first),
-                last: self.range.last.min(range.last),
-                distribution: self.range.distribution.or(range.distribution),
-            };
+            self.range = self.range.shared_with(range).unwrap_or(self.range);
         }
     }
 

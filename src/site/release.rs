@@ -73,6 +73,12 @@ impl ReleaseRange {
     pub fn contains(&self, version: Version) -> bool {
         (self.first..=self.last).contains(&version)
     }
+
+    /// The versions that are in both.
+    pub fn shared_with(self, other: Self) -> Option<Self> {
+        let (first, last) = (self.first.max(other.first), self.last.min(other.last));
+        (first <= last).then_some(Self { first, last, distribution: self.distribution.or(other.distribution) })
+    }
 }
 
 impl Default for ReleaseRange {

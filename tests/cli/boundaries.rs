@@ -6,6 +6,7 @@ use crate::support::Scratch;
 /// Edits that several rows share, each under a word that stands for it.
 #[rustfmt::skip]
 const SHARED: &[(&str, &str)] = &[
+    ("DEVELOPER", "featureSet=DevPreviewNoUpgrade"),
     ("PREVIEW", "featureSet=TechPreviewNoUpgrade"),
     ("ARBITER", r#"controlPlane.replicas=2 arbiter={"name":"arbiter","replicas":1}"#),
     ("FENCED", r#"controlPlane.replicas=2 controlPlane.fencing.credentials=[]
@@ -47,12 +48,13 @@ const INSTALLER: &[Row] = &[
     ("baremetal", "ARBITER ~.hosts.2.role=arbiter", "config/feature-gate", "4.19:error 4.22:pass"),
     ("none", "ARBITER PREVIEW", "config/two-node", "4.21:error 4.22:pass"),
     ("external", "ARBITER PREVIEW", "config/two-node", "4.21:error 4.22:pass"),
-    ("none", "FENCED PREVIEW", "config/unknown-key", "4.18:warning 4.19:pass"),
-    ("none", "FENCED", "config/feature-gate", "4.19:error 4.22:pass"),
+    ("none", "FENCED DEVELOPER", "config/unknown-key", "4.18:warning 4.19:pass"),
+    ("none", "FENCED", "config/feature-gate", "4.21:error 4.22:pass"),
+    ("none", "FENCED PREVIEW", "config/feature-gate", "4.19:error 4.20:pass"),
     ("aws", "FENCED PREVIEW", "config/two-node", "4.18:pass 4.19:error"),
     ("none", "FENCED PREVIEW controlPlane.fencing.credentials.0.address=ipmi://10.30.9.1", "config/two-node", "4.21:pass 4.22:error"),
-    ("none", "FENCED PREVIEW controlPlane.fencing.credentials.0.hostName=null", "config/two-node", "4.22:pass 5.0:error"),
-    ("baremetal", "controlPlane.replicas=1 bootstrapInPlace.installationDisk=/dev/sda", "config/platform", "4.22:pass 5.0:error"),
+    ("none", "FENCED PREVIEW controlPlane.fencing.credentials.0.hostName=null controlPlane.fencing.credentials.0.macAddress=52:54:00:00:00:01", "config/two-node", "4.22:error 4.23:pass"),
+    ("baremetal", "controlPlane.replicas=1 bootstrapInPlace.installationDisk=/dev/sda", "config/platform", "4.22:pass 4.23:error"),
     // Networks.
     ("none", "networking.networkType=OpenShiftSDN", "config/network-type", "4.14:pass 4.15:error"),
     ("none", "networking.networkType=OpenShiftSDN controlPlane.replicas=1", "config/network-type", "4.13:pass 4.14:error"),
@@ -70,7 +72,7 @@ const INSTALLER: &[Row] = &[
     ("none", "V6_FIRST", "config/ip-stack", "4.19:error 4.21:pass"),
     ("external", "V6_FIRST", "config/ip-stack", "4.19:error 4.21:pass"),
     ("aws", "DUAL PREVIEW ~.ipFamily=DualStackIPv4Primary", "config/ip-stack", "4.21:error 4.22:pass"),
-    ("azure", "DUAL PREVIEW ~.ipFamily=DualStackIPv4Primary", "config/ip-stack", "4.22:error 5.0:pass"),
+    ("azure", "DUAL PREVIEW ~.ipFamily=DualStackIPv4Primary", "config/ip-stack", "4.22:error 4.23:pass"),
     ("baremetal", "V6_FIRST", "config/vips", "4.19:pass 4.21:error"),
     ("baremetal", "PREVIEW ~.loadBalancer.type=UserManaged ~.ingressVIP=10.30.0.5", "config/vips", "4.14:error 4.15:pass"),
     ("none", "baseDomain=acme.local", "dns/local-domain", "okd-4.5:quiet okd-4.6:warning okd-4.18:warning okd-4.19:quiet"),
@@ -89,12 +91,12 @@ const INSTALLER: &[Row] = &[
     ("vsphere", "~.nodeNetworking.internal.network=n", "config/feature-gate", "4.19:error 4.22:pass"),
     ("vsphere", "PREVIEW ~.failureDomains=null", "config/vsphere-topology", "4.12:pass 4.13:error"),
     // Gates and capabilities.
-    ("none", "osImageStream=rhel-9", "config/feature-gate", "4.21:pass 4.22:error"),
+    ("none", "osImageStream=rhel-9", "config/feature-gate", "4.21:pass 4.22:error 4.23:pass"),
     ("aws", "compute.0.management=ClusterAPI", "config/feature-gate", "4.21:pass 4.22:error"),
     ("azure", r#"controlPlane.diskSetup=[{"type":"etcd","etcd":{"platformDiskID":"a"}}]"#, "config/feature-gate", "4.19:pass 4.22:error"),
     ("baremetal", "~.loadBalancer.type=UserManaged ~.dnsRecordsType=External", "config/feature-gate", "4.19:pass 4.22:error"),
     ("none", r#"pki.signerCertificates.key={"algorithm":"RSA","rsa":{"keySize":4096}}"#, "config/feature-gate", "5.0:error"),
-    ("none", r#"PREVIEW pki.signerCertificates.key={"algorithm":"RSA","rsa":{"keySize":4096}}"#, "config/unknown-key", "4.22:error 5.0:pass"),
+    ("none", r#"PREVIEW pki.signerCertificates.key={"algorithm":"RSA","rsa":{"keySize":4096}}"#, "config/unknown-key", "4.22:error 4.23:pass"),
     ("none", "NO_CAPABILITIES", "config/capabilities", "4.15:pass 4.16:error"),
     ("none", "capabilities.baselineCapabilitySet=v4.14", "config/capabilities", "4.14:pass 4.15:error"),
     ("none", "capabilities.baselineCapabilitySet=v4.18", "config/invalid-value", "4.17:error 4.18:pass"),

@@ -4,11 +4,13 @@
 
 use super::row::{BmcFeature, Bounds, Condition};
 use crate::formats::inventory::spells_true;
+use crate::policy::feature_gates;
 use crate::policy::installer::INSTALLER;
 use crate::policy::releases::Releases;
 use crate::site::Mac;
 use crate::site::cluster::Method;
 use crate::site::install_config::{Field, InstallConfig};
+use crate::site::release::ReleaseRange;
 use crate::source::Sources;
 
 pub struct Document<'a> {
@@ -81,9 +83,8 @@ impl<'a> Document<'a> {
             Condition::Requires(paths) => all(have(paths)),
             Condition::Together(paths) => any([all(have(paths)), not(any(have(paths)))]),
             Condition::Excludes(paths) => not(any(have(paths))),
-            Condition::FeatureGate { name, sets } => self.is_gate_open(name.as_deref(), sets),
             // These are not about one field's value; `breaches` decides them.
-            Condition::OnlyOn(_) | Condition::Unique => None,
+            Condition::OnlyOn(_) | Condition::FeatureGate(_) | Condition::Unique => None,
             Condition::OneOf(values) => text().map(|text| values.iter().any(|value| value == text)),
             Condition::Truth(wanted) => truth(text()?).map(|truth| truth == *wanted),
             Condition::Contains(part) => Some(text()?.contains(part)),
@@ -110,20 +111,9 @@ impl<'a> Document<'a> {
         }
     }
 
-    fn is_gate_open(&self, name: Option<&str>, sets: &[String]) -> Option<bool> {
-        let config = self.install_config?;
-        match (config.at("featureSet").text_or("")?, name) {
-            ("", _) => Some(false),
-            ("CustomNoUpgrade", None) => Some(true),
-            ("CustomNoUpgrade", Some(name)) => {
-                let opens = |gate| {
-                    let (own, value) = self.text(gate)?.split_once('=')?;
-                    Some(own == name && matches!(value, "1" | "t" | "T" | "TRUE" | "true" | "True"))
-                };
-                any(self.find(config.root(), "featureGates[]").into_iter().map(opens))
-            }
-            (set, _) => Some(sets.is_empty() || sets.iter().any(|own| own == set)),
-        }
+    /// Of the releases that check a gate, those in which it is off.
+    pub(super) fn gate_off(&self, name: &str, checked: ReleaseRange) -> Option<ReleaseRange> {
+        feature_gates::off(name, self.install_config?)?.shared_with(checked)
     }
 }
 

@@ -6,9 +6,11 @@ use super::document::{Document, is_absolute};
 use super::row::{Condition, Constraint, Merge, Paths, Precondition};
 use super::wording::{Failure, Wording};
 use crate::finding::{Finding, Severity};
+use crate::policy::feature_gates::TECH_PREVIEW;
 use crate::policy::installer::INSTALLER;
 use crate::policy::releases::Holds;
 use crate::site::install_config::Field;
+use crate::site::release::ReleaseRange;
 
 /// A row that a document breaks.
 pub struct Breach<'a> {
@@ -16,6 +18,8 @@ pub struct Breach<'a> {
     pub row: &'a Constraint,
     /// It has the severity of the releases in which the row holds.
     pub finding: Finding,
+    /// The releases that make the check.
+    pub releases: ReleaseRange,
     /// Never `Never`.
     pub holds: Holds,
     /// The paths that the row requires, and the document lacks.
@@ -29,6 +33,16 @@ pub fn breaches<'a>(document: &Document<'a>, rows: &[&'a Constraint]) -> Vec<Bre
         if let Condition::OnlyOn(allowed) = &row.check {
             holds = holds.min(allowed.lacks(document.platform().map(|block| block.name), &document.releases));
         }
+        // A file that uses a former preview without a feature set is most likely for a later release.
+        let mut is_likely_later = false;
+        if let (Condition::FeatureGate(name), true) = (&row.check, holds.ever()) {
+            let Some(off) = document.gate_off(name, row.when.releases) else { continue };
+            holds = holds.min(document.releases.within(off));
+            is_likely_later = !holds.always() && off.last < document.releases.range.last;
+            if is_likely_later && name == TECH_PREVIEW {
+                continue;
+            }
+        }
         if !holds.ever() {
             continue;
         }
@@ -37,11 +51,13 @@ pub fn breaches<'a>(document: &Document<'a>, rows: &[&'a Constraint]) -> Vec<Bre
         let together = if row.merge == Some(Merge::All) { usize::MAX } else { 1 };
         for failures in failures.chunks(together) {
             let wording = Wording::new(document, row, failures);
-            let finding = wording.finding(severity(document, row, failures[0].place));
+            let severity = if is_likely_later { Severity::Warning } else { severity(document, row, failures[0].place) };
+            let finding = wording.finding(severity);
             breaches.push(Breach {
                 #[cfg(test)]
                 row,
                 finding,
+                releases: row.when.releases,
                 holds,
                 missing: wording.missing,
             });
@@ -105,7 +121,7 @@ fn failures<'a>(document: &Document<'a>, row: &'a Constraint, place: Field<'a>) 
             let mut twin = None;
             let fails = match &row.check {
                 _ if !is_checked => false,
-                Condition::OnlyOn(_) => !field.is_unknown(),
+                Condition::OnlyOn(_) | Condition::FeatureGate(_) => !field.is_unknown(),
                 Condition::Unique => {
                     twin = document.text(field).and_then(|text| seen.insert(text, field.span()));
                     twin.is_some()

@@ -91,11 +91,7 @@ pub enum Condition {
     Together(Vec<String>),
     Excludes(Vec<String>),
     OnlyOn(Allowed),
-    FeatureGate {
-        name: Option<String>,
-        #[serde(default)]
-        sets: Vec<String>,
-    },
+    FeatureGate(String),
     Unique,
     OneOf(Vec<String>),
     Truth(bool),
@@ -106,10 +102,7 @@ pub enum Condition {
     BmcDriver(BmcFeature),
     Capability(String),
     Length(Bounds),
-    LengthWith {
-        path: String,
-        max: usize,
-    },
+    LengthWith { path: String, max: usize },
     Range(Bounds),
     Count(Bounds),
     SameAs(String),

@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use super::row::Constraint;
 use crate::policy::built_in;
 
-pub const FILES: [&str; 8] = [
+pub const FILES: [&str; 9] = [
     include_str!("../../../policies/constraints/install-config.toml"),
     include_str!("../../../policies/constraints/baremetal.toml"),
     include_str!("../../../policies/constraints/vsphere.toml"),
     include_str!("../../../policies/constraints/providers.toml"),
+    include_str!("../../../policies/constraints/previews.toml"),
     include_str!("../../../policies/constraints/agent.toml"),
     include_str!("../../../policies/constraints/machines.toml"),
     include_str!("../../../policies/constraints/reported.toml"),

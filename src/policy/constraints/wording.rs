@@ -5,6 +5,7 @@ use super::row::{Condition, Constraint, Merge};
 use crate::finding::{Finding, Severity};
 use crate::formats::url::{self, Url};
 use crate::formats::values::dns_name::dns_name_fault;
+use crate::policy::feature_gates;
 use crate::site::install_config::Field;
 use crate::source::Span;
 use crate::source::spelling::{and_list, nearest, or_list};
@@ -94,6 +95,11 @@ impl<'w, 'a> Wording<'w, 'a> {
             ("it", _) => if is_several { "them" } else { "it" }.to_owned(),
             ("allowed", Condition::OnlyOn(platforms)) => platforms.to_string(),
             ("allowed", Condition::OneOf(values)) => or_list(values),
+            ("gate", Condition::FeatureGate(name)) => name.clone(),
+            ("advice", Condition::FeatureGate(name)) => {
+                let off = self.document.gate_off(name, self.row.when.releases)?;
+                feature_gates::advice(name, self.document.install_config?, off)
+            }
             ("advice", Condition::OneOf(values)) => match nearest(text, values.iter().map(String::as_str)) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("use {}", or_list(values)),

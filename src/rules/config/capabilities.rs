@@ -75,6 +75,22 @@ mod tests {
     }
 
     #[test]
+    fn a_running_cluster_may_be_older_than_a_refusal() {
+        for (release, keys, rule) in [
+            ("4.16", "capabilities: {baselineCapabilitySet: None}\n", RULE.id),
+            (
+                "4.18",
+                "imageContentSources: [{source: a.test/a}]\nimageDigestSources: [{source: a.test/b}]\n",
+                "config/mirror-reference",
+            ),
+        ] {
+            let lab = edited("upi-bind", release, "", keys);
+            lab.errs(rule, &[]);
+            lab.phase(crate::settings::Phase::Running).warns(rule, &["an earlier release"]);
+        }
+    }
+
+    #[test]
     fn the_nearest_correct_input_passes() {
         edited("upi-bind", "4.15", "", "capabilities: {baselineCapabilitySet: None}\n").is_quiet(RULE.id);
     }

@@ -213,20 +213,6 @@ fn a_row_of_some_releases_is_an_error_only_if_the_release_is_known() {
 }
 
 #[test]
-fn a_gate_is_opened_by_its_feature_sets_or_by_name() {
-    let keys = "field = 'compute'\ncheck.feature-gate = { name = 'A', sets = ['DevPreviewNoUpgrade'] }\nmessage = ''";
-    for (edits, is_open) in [
-        ("", false),
-        ("featureSet=TechPreviewNoUpgrade", false),
-        ("featureSet=DevPreviewNoUpgrade", true),
-        ("featureSet=CustomNoUpgrade featureGates=[\"A=false\",\"B=true\"]", false),
-        ("featureSet=CustomNoUpgrade featureGates=[\"B=false\",\"A=True\"]", true),
-    ] {
-        assert_eq!(findings_of(keys, &on("none 4.18", edits)).is_empty(), is_open, "{edits}");
-    }
-}
-
-#[test]
 fn a_row_may_be_for_one_method() {
     let keys = "when.methods = ['ipi']\ncheck = 'absent'\nmessage = ''";
     assert_eq!(["baremetal 4.18", "none 4.18"].map(|site| findings_of(keys, &on(site, "")).len()), [1, 0]);

@@ -36,7 +36,8 @@ pub fn breaches<'a>(rule: &str, install: &'a Install<'_>) -> Vec<Breach<'a>> {
     let mut breaches = Vec::new();
     let mut run = |rows: Vec<&'static Constraint>, root, dated, outcome| {
         for breach in constraints::breaches(&document(install, root, outcome), &rows) {
-            let finding = validator::for_releases(install, dated, breach.holds, breach.finding);
+            let finding = validator::for_phase(install, breach.releases, breach.finding);
+            let finding = validator::for_releases(install, dated, breach.holds, finding);
             breaches.extend(finding.map(|finding| Breach { finding, ..breach }));
         }
     };
