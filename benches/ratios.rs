@@ -1,8 +1,9 @@
 //! Whole processes timed side by side, against the targets in `docs/measurements.md`.
 //!
-//! Needs `haproxy`, `kustomize` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
+//! Needs `haproxy`, `kustomize`, `ps` and GNU `time`. Fails if a target is missed. `PRESHIFT_BINARY` names another binary to time.
 
 mod bundle;
+mod editor;
 
 use std::fmt::Write;
 use std::fs;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
     let mut passed = compare("one site against `haproxy -c`", &one, &haproxy, 0.5);
     passed &= compare("1,000 sites against `cat`", &thousand, &cat, 10.0);
     passed &= judge("1,000 sites, peak memory in MB", thousand.megabytes(), 200.0);
+    passed &= editor::measure(&one, &thousand);
     let (few, many) = (overlays(&folder("k300"), 300), overlays(&folder("k3000"), 3000));
     let kustomize = Job::new(&few.folder, &["kustomize", "build", "."]);
     passed &= compare("300 overlays against `kustomize build`", &few, &kustomize, 0.15);
@@ -102,9 +104,13 @@ impl Job {
     }
 }
 
-/// Compares medians. The two take turns, so that both meet the same load.
 fn compare(what: &str, job: &Job, against: &Job, target: f64) -> bool {
-    let (ours, theirs): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (job.time(), against.time())).unzip();
+    compare_times(what, || job.time(), || against.time(), target)
+}
+
+/// Compares medians. The two take turns, so that both meet the same load.
+fn compare_times(what: &str, mut ours: impl FnMut() -> Duration, theirs: impl Fn() -> Duration, target: f64) -> bool {
+    let (ours, theirs): (Vec<_>, Vec<_>) = (0..RUNS).map(|_| (ours(), theirs())).unzip();
     let [ours, theirs] = [ours, theirs].map(|mut times| {
         times.sort();
         times[RUNS / 2].as_secs_f64() * 1000.0
