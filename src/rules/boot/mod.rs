@@ -35,6 +35,7 @@ mod unmapped_interface;
 mod unresolved_host;
 mod unresolved_time_source;
 mod untranslated_butane;
+mod unusable_login;
 mod wrong_image;
 mod wrong_role;
 mod wrong_spec;
@@ -66,6 +67,7 @@ pub const RULES: &[Rule] = &[
     machine_config_spec::RULE,
     repeated_machine_config::RULE,
     untranslated_butane::RULE,
+    unusable_login::RULE,
     mirror_incomplete::RULE,
     mirror_unused::RULE,
     mirror_path::RULE,

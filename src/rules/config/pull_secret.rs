@@ -1,8 +1,7 @@
 use super::validator::{Validator, refusal};
 use crate::finding::{Finding, Severity};
 use crate::formats::url::Url;
-use crate::formats::values::pull_secret::{self, LOGIN_REMEDY};
-use crate::policy::boot::known_bad::KNOWN_BAD;
+use crate::formats::values::pull_secret;
 use crate::rules::{Check, Rule};
 use crate::site::install_config::InstallConfig;
 use crate::source::Span;
@@ -14,9 +13,7 @@ pub const RULE: Rule = Rule {
     explanation: "It must hold `auths`, a map from registries to objects that each have `auth` or `credsStore`. OKD's `fake` \
         secret loads everywhere, but cannot pull OpenShift's images; with an OpenShift release and no mirror it is \
         a warning.\n\n\
-        Each `auth` is the base64 of `user:password`. The installer does not check that, but the agent-based \
-        installer's service does, and from 4.14 so does bootstrap. It is a warning where the value may have been \
-        altered for publication. The secret also needs a login for the registry that the release comes from.",
+        The secret also needs a login for the registry that the release comes from.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -33,14 +30,6 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
             "its value is not shown",
             REMEDY,
         ));
-    }
-    if let Some(login) = pull_secret::bad_login(secret) {
-        let is_refused =
-            validator.is_agent() || (!login.is_base64 && validator.during(KNOWN_BAD.logins_decoded).always());
-        let severity = Severity::error_if(is_refused && login.is_as_used);
-        let help = format!("Pulls fail with `illegal base64 data` or `unable to parse auth field`. {LOGIN_REMEDY}");
-        let message = format!("the pull secret {}", login.fault);
-        validator.report(Finding::new(severity, message, field.key, "its value is not shown").help(help));
     }
     let logins = validator.cluster.registry_logins.as_ref().and_then(|logins| logins.value.as_deref());
     let is_fake = logins.is_some_and(|logins| logins == ["fake"]);
@@ -79,19 +68,6 @@ mod tests {
     fn each_fault_is_reported() {
         edited("upi-bind", "4.18", "}}}'", "}}'").errs(RULE.id, &["cut short"]);
         edited("upi-bind", "4.18", "\"auth\"", "\"token\"").errs(RULE.id, &["`auth`"]);
-    }
-
-    #[test]
-    fn a_bad_login_is_an_error_where_it_is_surely_decoded() {
-        let with = |release, registry: &str, auth: &str| {
-            let login = format!(r#""auths":{{"{registry}":{{"auth":"{auth}"}},"#);
-            edited("upi-bind", release, r#""auths":{"#, &login)
-        };
-        with("4.14", "none", "abc").errs(RULE.id, &["`none` that is not base64"]);
-        with("4.13", "none", "abc").warns(RULE.id, &["not base64"]);
-        with("4.14", "r.test", "abc").warns(RULE.id, &["not base64"]);
-        assert!(!format!("{:?}", with("4.14", "r.test", "me:hunter2").errs(RULE.id, &["plain"])).contains("hunter2"));
-        with("4.14", "none", "bWU6cHc=").is_quiet(RULE.id);
     }
 
     #[test]
