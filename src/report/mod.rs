@@ -15,6 +15,7 @@ pub mod needs;
 pub mod overview;
 pub mod reference;
 mod sarif;
+mod sources;
 mod style;
 mod summary;
 mod table;
