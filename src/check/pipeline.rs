@@ -60,7 +60,9 @@ fn soften_in_samples(workspace: &Workspace<'_>, finding: &mut Finding) {
         let help = finding.help.iter().map(|help| format!("{help} "));
         finding.help = Some(
             help.chain([
-                "This file looks like a sample or a backup; name it outright to make this an error.".to_owned()
+                "This file looks like a sample or a backup; name it outright on the command line to make this an \
+                 error."
+                    .to_owned(),
             ])
             .collect(),
         );
@@ -76,7 +78,8 @@ fn unread<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>]) -> Vec<Raised
             let is_plain = own.weight == Weight::Plain && !workspace.is_sample(file);
             (is_plain || (own.weight != Weight::Accounted && workspace.is_named(file))).then(|| {
                 let finding = Finding::warning(format!("{} was not checked", file.path), own.span, &own.reason).help(
-                    "A pass says nothing about it. Check the files that it stands for, or exclude it in preshift.toml.",
+                    "A pass says nothing about it. Check the files that it stands for, such as a decrypted or rendered \
+                     copy, or exclude it in preshift.toml.",
                 );
                 Raised { rule: &rules::syntax::unread::RULE, site: infer::nearest_site(installs, own.span), finding }
             })

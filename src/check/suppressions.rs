@@ -102,7 +102,8 @@ impl Suppressions<'_, '_> {
             };
             self.complaints.push((
                 &stale_waiver::RULE,
-                Finding::warning("this comment excuses nothing", comment.span, "no such finding is here").help(help),
+                Finding::warning("this comment excuses nothing", comment.span, "no such finding is reported here")
+                    .help(help),
             ));
         }
     }

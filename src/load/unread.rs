@@ -142,7 +142,7 @@ fn holes(file: &File) -> Option<(Span, String)> {
         Hole::Anywhere => None,
     });
     let names: indexmap::IndexSet<&str> = names.collect();
-    Some((span, format!("{} could not be worked out", spelling::and_list(names))))
+    Some((span, format!("it uses {}, which could not be worked out", spelling::and_list(names))))
 }
 
 /// A template of an engine that we lack, which a dialect read as it stands.

@@ -68,7 +68,7 @@ impl<F> Compared<F> {
                 Some((part.span, format!("{} has {meant}", peers[*other].name)))
             });
             let finding = Finding::warning(message, part.span, format!("only {name} has this")).labels(witnesses);
-            let help = format!("{} If it is a slip, write {meant}.", self.symptom);
+            let help = format!("{} If it is a typing slip, write {meant}.", self.symptom);
             (others.count() >= 2).then(|| (index, finding.help(help)))
         };
         by_value.iter().filter_map(odd).collect()

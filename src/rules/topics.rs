@@ -9,7 +9,7 @@ pub struct Topic {
 pub const TOPICS: &[Topic] = &[
     Topic {
         name: "fleet",
-        summary: "The resources of ACM and ZTP, and what two clusters both claim.",
+        summary: "The resources of ACM and ZTP, and conflicts between the clusters of a fleet.",
         rules: &[
             "address/bmc-in-two-clusters",
             "address/cluster-name-taken",

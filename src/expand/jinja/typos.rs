@@ -50,8 +50,10 @@ pub fn of_filter(name: &str, at: Span) -> Option<Defect> {
 }
 
 fn unknown_name(message: String, at: Span, label: String) -> Defect {
-    Defect::of("jinja/unknown-name", message, at, label)
-        .help("The task would fail, unless something out of sight supplies the name. Correct it, or define it.")
+    Defect::of("jinja/unknown-name", message, at, label).help(
+        "The task would fail, unless something out of preshift's sight supplies the name. Correct it, or define \
+             it.",
+    )
 }
 
 /// Names that differ only in their numbers are a series, not a typo.

@@ -1,4 +1,4 @@
-//! Kustomize: what each outermost kustomization builds. `docs/kustomize.md` describes it for users.
+//! Kustomize: what each outermost kustomization builds. `docs/generated.md` describes it for users.
 
 mod absent;
 mod build;

@@ -1,4 +1,4 @@
-//! The files that shell scripts and Makefiles write, worked out without running anything. `docs/shell.md` has the rules.
+//! The files that shell scripts and Makefiles write, worked out without running anything. See `docs/generated.md`.
 
 mod arithmetic;
 mod assign;

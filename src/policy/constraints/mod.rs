@@ -1,4 +1,4 @@
-//! Conditions on fields, as rows of data in `policies/constraints/`. `docs/constraints.md` describes them.
+//! Conditions on fields, as rows of data in `policies/constraints/`. `docs/data.md` describes them.
 
 mod document;
 mod evaluate;

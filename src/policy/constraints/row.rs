@@ -1,4 +1,4 @@
-//! The form of a row. `docs/constraints.md` says what each key means.
+//! The form of a row. `docs/data.md` says what each key means.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;

@@ -10,10 +10,10 @@ pub const RULE: Rule = Rule {
     id: "address/bmc-in-two-clusters",
     severity: Severity::Error,
     summary: "Two clusters of a fleet have a host with the same BMC.",
-    explanation: "Installing one cluster would reboot and wipe a node of the other. Addresses are the same if host, port \
-        and path are, whatever the Redfish scheme. It is an error when one kustomization reaches both clusters, \
-        and a warning when nothing shows that they go to one hub. Variants of one cluster, and samples, are not \
-        compared.",
+    explanation: "Installing one cluster would reboot and wipe a node of the other. Two BMC addresses count as the \
+        same if their host, port and path are equal, even if their Redfish schemes differ. It is an error when one \
+        kustomization includes both clusters, and a warning when nothing shows that they go to the same hub. Sample \
+        files are not compared, and neither are two versions of one cluster, such as two overlays.",
     follows_from: &[],
     check: Check::BetweenSites(check),
 };

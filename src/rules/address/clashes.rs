@@ -119,12 +119,10 @@ impl<T: Display> Clash<'_, T> {
     pub fn finding(&self, severity: Severity, what: &str) -> Finding {
         let (first, later) = (&self.first.name.value, &self.later.name.value);
         let values = spelling::and_list(self.values.iter().map(|shared| &shared.claim.value));
-        let labels = self
-            .values
-            .iter()
-            .take(3)
-            .flat_map(|shared| [(shared.claim.span, format!("in {later}")), (shared.first, format!("in {first}"))]);
+        let labels = self.values.iter().take(3).flat_map(|shared| {
+            [(shared.claim.span, format!("used in {later}")), (shared.first, format!("also used in {first}"))]
+        });
         let message = format!("the clusters {first} and {later} both have {what} {values}");
-        Finding::new(severity, message, self.values[0].claim.span, format!("in {later}")).labels(labels)
+        Finding::new(severity, message, self.values[0].claim.span, format!("used in {later}")).labels(labels)
     }
 }

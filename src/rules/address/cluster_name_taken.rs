@@ -12,9 +12,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "Two clusters have the same name.",
     explanation: "A hub has one namespace and one ManagedCluster for a name, whatever the base domain, so the second \
-        cluster overwrites the first. It is an error when one kustomization reaches both clusters, and a warning \
-        when nothing shows that they go to one hub. Variants of one cluster, and samples, are not compared. Outside \
-        a fleet it is a warning, where DNS holds the names of a cluster that is called like the folder of one of the two.",
+        cluster overwrites the first. It is an error when one kustomization includes both clusters, and a warning when \
+        nothing shows that they go to the same hub. Sample files are not compared, and neither are two versions of one \
+        cluster, such as two overlays. Outside a fleet, the rule warns of a copied cluster that was not renamed: two \
+        clusters share a name, and DNS has records for a cluster that is named like the folder of one of them.",
     follows_from: &[],
     check: Check::BetweenSites(check),
 };
@@ -58,7 +59,7 @@ fn copied(install: &Install<'_>, other: &Install<'_>, is_declared: impl Fn(&Name
         (record.name == api).then_some((domain, record))
     })?;
     let message = format!("two clusters are called {}, and DNS expects one called {}", name.value, meant.first_label());
-    let finding = Finding::warning(message, name.span, "this was probably left from the copy")
+    let finding = Finding::warning(message, name.span, "this name was probably left over from the copy")
         .label(other.span, "the other cluster")
         .label(record.span, "no file declares this cluster");
     Some(finding.help(format!("Its nodes would try to join the other cluster. Write `{}`.", meant.first_label())))

@@ -13,10 +13,10 @@ use crate::source::{Spanned, spelling};
 pub const RULE: Rule = Rule {
     id: "address/dns-mismatch",
     severity: Severity::Error,
-    summary: "A node will have another address than the one that its name resolves to.",
+    summary: "A node will have a different address from the one that its name resolves to.",
     explanation: "Its static address, its DHCP reservation or its row in the address plan differs from its record, so \
-        the load balancer and the other nodes connect to nothing, or to another machine. Correct whichever of the two is stale. A \
-        further record beside the right one is a warning.",
+        the load balancer and the other nodes connect to nothing, or to another machine. Correct whichever of the two \
+        is stale. If the name resolves to the right address and also to another, that is a warning.",
     follows_from: &["dns/duplicate-hostname", "address/duplicate", "address/unusable-reservation"],
     check: Check::Site(check),
 };

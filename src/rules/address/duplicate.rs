@@ -15,9 +15,9 @@ pub const RULE: Rule = Rule {
     id: "address/duplicate",
     severity: Severity::Error,
     summary: "A node shares its address with another machine.",
-    explanation: "Two static addresses, reservations or numbered records are the same, usually after a block was \
-        copied; or a node has the address of its own router. Connections then reach one machine \
-        or the other at random. Give each its own address.",
+    explanation: "Two machines have the same static address, DHCP reservation or DNS record, usually because a block \
+        was copied, or a node has the address of its own router. Connections then reach one machine or the other at \
+        random. Give each its own address.",
     follows_from: &[],
     check: Check::Site(check),
 };

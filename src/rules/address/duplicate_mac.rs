@@ -14,9 +14,9 @@ pub const RULE: Rule = Rule {
     id: "address/duplicate-mac",
     severity: Severity::Error,
     summary: "Two machines have the same MAC address.",
-    explanation: "A DHCP server uses only one of the reservations (dnsmasq the last, dhcpd the first), so one \
-        machine gets the other's address and the other gets none. Hosts for the installer are matched by MAC in \
-        the same way. One MAC with a reservation on each of two subnets is fine.",
+    explanation: "A DHCP server uses only one of the reservations (dnsmasq the last, dhcpd the first), so one machine \
+        gets the other's address and the other gets none. The installer also finds its hosts by MAC, so only one of \
+        the two would get its settings. One MAC with a reservation on each of two subnets is fine.",
     follows_from: &["config/agent-interface", "config/baremetal-hosts"],
     check: Check::Site(check),
 };

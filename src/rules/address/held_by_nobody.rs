@@ -14,11 +14,11 @@ use crate::source::spelling::and_list;
 pub const RULE: Rule = Rule {
     id: "address/held-by-nobody",
     severity: Severity::Warning,
-    summary: "A cluster name or a boot URL leads to an address that no machine is shown to hold.",
-    explanation: "The other names, or the other downloads, lead to a machine that the files know, and this address is close \
-        to that machine's and stands nowhere else. A load balancer that listens on every address may hold more than the \
-        files show, so this is a warning. To show that it does, add the machine's interface file, its keepalived \
-        configuration, or a record or PTR for the address.",
+    summary: "A cluster name or a boot URL leads to an address that no file gives to any machine.",
+    explanation: "The cluster's other names, or its other downloads, lead to a known machine. This address is close to \
+        that machine's and appears nowhere else, so it is probably mistyped. It is a warning, because a load balancer \
+        that listens on every address may have more addresses than the files show. If the address is right, add the \
+        machine's interface file, its keepalived configuration, or a DNS record or PTR for the address.",
     follows_from: &["dns/wrong-address", "lb/address-not-held", "address/server-mismatch"],
     check: Check::Site(check),
 };
@@ -94,7 +94,9 @@ fn stray_download(lone: &Server<'_>, known: &Server<'_>, held: IpAddr) -> Option
     let message = format!("one download is from {}, which no file gives to any machine", only.address.value);
     let finding = Finding::warning(message, only.address.span, "only this names that address")
         .labels(others.iter().take(2).map(|own| (own.address.span, format!("this is from {held}"))))
-        .help(format!("The first boot would retry the download for ever. If it is a slip, write {held}."));
+        .help(format!(
+            "The first boot would retry the download for ever. If it is a typing slip, write {held}."
+        ));
     (is_known(known) || others.len() > 1).then(|| with_proof(finding, known))
 }
 

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     id: "address/in-dynamic-range",
     severity: Severity::Warning,
     summary: "A fixed address lies inside a range from which DHCP may lease it to another machine.",
-    explanation: "It may be a node's, a VIP or the load balancer's. dhcpd does not even keep its own \
-        `fixed-address` entries out of a range; dnsmasq and Kea do. The conflict comes on the day that a stranger \
-        is given the address. Shrink the range, or move the address.",
+    explanation: "The address may belong to a node, a VIP or the load balancer. The conflict appears on the day that \
+        DHCP leases it to another machine. dnsmasq and Kea never lease a reserved address to another client, but dhcpd \
+        does so even with its own `fixed-address` entries. Shrink the range, or move the address.",
     follows_from: &["address/no-reservation"],
     check: Check::Site(check),
 };

@@ -17,9 +17,10 @@ pub const RULE: Rule = Rule {
     id: "address/in-two-clusters",
     severity: Severity::Error,
     summary: "Two clusters of a fleet have the same node address or VIP.",
-    explanation: "It is an error when they are on one network: a DNS or DHCP server inside the subnet serves both. \
-        Otherwise each may lie behind a router of its own, so the whole fleet gets at most one warning, or a \
-        note where the clusters repeat one plan in full, as far-edge sites do.",
+    explanation: "It is an error when the two clusters are on one network, which the files show if a DNS or DHCP \
+        server inside the subnet serves both. Otherwise each cluster may lie behind a router of its own, so the whole \
+        fleet gets at most one warning. It is only a note where the clusters repeat the same addresses in full, as \
+        far-edge sites do.",
     follows_from: &[],
     check: Check::BetweenSites(check),
 };
@@ -45,7 +46,9 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
             .label(clash.values[0].claim.value.server, "this server puts both on one network");
         findings.push((
             clash.later.site,
-            finding.help("Both would answer for it, and connections would reach either. Give each its own."),
+            finding.help(
+                "Both clusters would answer for it, and connections would reach either one. Give each its own address.",
+            ),
         ));
     }
     suspected.retain(|clash| !reported.contains(&clash.later.site));

@@ -11,10 +11,10 @@ pub const RULE: Rule = Rule {
     id: "address/mac-in-two-clusters",
     severity: Severity::Error,
     summary: "Two clusters of a fleet list the same MAC.",
-    explanation: "The hub registers one host for a boot MAC, in any letter case, and refuses the second: `MAC address ... \
-        conflicts with existing node`. It is an error when one kustomization reaches both clusters, and a \
-        warning when nothing shows that they go to one hub. Variants of one cluster, and samples, are not \
-        compared.",
+    explanation: "The hub registers one host for a boot MAC, in any letter case, and refuses the second: `MAC address \
+        ... conflicts with existing node`. It is an error when one kustomization includes both clusters, and a warning \
+        when nothing shows that they go to the same hub. Sample files are not compared, and neither are two versions \
+        of one cluster, such as two overlays.",
     follows_from: &[],
     check: Check::BetweenSites(check),
 };
@@ -38,7 +38,7 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
         let finding = clash.finding(Severity::error_if(clash.is_proven && is_refused), "the MAC");
         findings.push((
             clash.later.site,
-            finding.help("The hub registers only one host for a MAC. Write each machine's own."),
+            finding.help("The hub registers only one host for a MAC. Write each machine's own MAC."),
         ));
     }
 }

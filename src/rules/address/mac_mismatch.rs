@@ -10,10 +10,10 @@ use crate::site::machine::Witness;
 pub const RULE: Rule = Rule {
     id: "address/mac-mismatch",
     severity: Severity::Warning,
-    summary: "Two files give a host different MACs: its listing, its boot file, its DHCP reservation or the plan.",
-    explanation: "The agent installer finds a host's name and role by its MAC, and DHCP its address. If either is \
-        mistyped, the host lacks one of the two, and a rendezvous host is never reached. It is a warning because \
-        the two may be different cards of one machine.",
+    summary: "A host has different MACs in two of its installer entry, boot file, DHCP reservation and address plan.",
+    explanation: "The agent installer finds a host's name and role by its MAC, and DHCP finds its address in the same \
+        way. If either is mistyped, the host lacks one of the two, and a rendezvous host is never reached. It is a \
+        warning because the two may be different cards of one machine.",
     follows_from: &["address/duplicate-mac", "address/unusable-reservation", "host/unknown-mac"],
     check: Check::Site(check),
 };
@@ -49,7 +49,7 @@ fn boot_file_mismatch(install: &Install<'_>) -> Option<Finding> {
         return None;
     };
     let message = format!("{node} has a reservation for {}, and the boot file is for {}", own.value, stray.value);
-    let finding = Finding::warning(message, own.span, "no boot file is named after this")
+    let finding = Finding::warning(message, own.span, "no boot file is named after this MAC")
         .label(stray.span, "no reservation has the MAC in this file's name")
         .help("The machine would miss its address or its boot file. Make the two agree.");
     (named.len() > 1).then(|| finding.explaining(&["address/replica-count", "address/no-reservation"]))
@@ -61,9 +61,9 @@ fn mismatch(node: &Node<'_>) -> Option<Finding> {
     let (own, other) = (listed.first()?, reserved.first().filter(|mac| !mac.value.is_blank())?);
     listed.iter().all(|own| reserved.iter().all(|other| other.value != own.value)).then(|| {
         let message = format!("{node} has the MAC {}, and its reservation is for {}", own.value, other.value);
-        Finding::warning(message, own.span, "the installer knows it by this")
-            .label(other.span, "DHCP knows it by this")
-            .help("It would miss its address, or its name and role. Make the two agree, or list both cards.")
+        Finding::warning(message, own.span, "the installer knows it by this MAC")
+            .label(other.span, "DHCP knows it by this MAC")
+            .help("The host would miss its address, or its name and role. Make the two agree, or list both cards.")
     })
 }
 

@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node gets no default route.",
     explanation: "OVN-Kubernetes picks its interface by the default route, even on a network with no way out. The \
-        agent installer stops with `Host has not yet been configured with a default route`, so there it is an \
-        error; elsewhere a second interface or a router advertisement may supply one. A route without a next hop, \
-        or in another table than the main one, does not count.",
+        agent installer stops with `Host has not yet been configured with a default route`, so for agent installs it \
+        is an error. For other methods it is a warning, since a second interface or a router advertisement may supply \
+        a route. A route without a next hop, or in another table than the main one, does not count.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -35,7 +35,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         findings.push(
             Finding::new(Severity::error_if(is_proven), message, span, label)
                 .labels(lacking.iter().map(|&(node, span)| void_route(node).unwrap_or((span, "nor here"))))
-                .help("The cluster network would not start, even where nothing outside is needed. Name the subnet's router."),
+                .help(
+                    "The cluster network would not start, even where nothing outside is needed. Name the subnet's \
+                     router as the gateway.",
+                ),
         );
     }
     require_addressing(install)

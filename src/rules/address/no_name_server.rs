@@ -30,7 +30,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             format!("{} would get no DNS name server", spelling::and_list(lacking.iter().map(|(node, _)| node)));
         let usual = install.nodes.iter().find_map(|node| node.name_servers().first().copied());
         let remedy = usual.map_or_else(
-            || "Name the site's server.".to_owned(),
+            || "Name the site's DNS server here.".to_owned(),
             |server| format!("Name {}, as for the other nodes.", server.value),
         );
         findings.push(

@@ -14,11 +14,11 @@ use crate::source::{Span, Spanned, spelling};
 pub const RULE: Rule = Rule {
     id: "address/no-reservation",
     severity: Severity::Warning,
-    summary: "Other files count on a node's address, and nothing fixes it.",
-    explanation: "The other nodes have DHCP reservations and this one has none, or static addresses at boot and \
-        this one none, or the node is set to use DHCP while etcd and the certificates pin its address. It would \
-        get an address from the range, or none. It is a warning, since the address may be fixed somewhere that the \
-        files do not show.",
+    summary: "Other files rely on a node's address, but it has neither a DHCP reservation nor a static address.",
+    explanation: "The rule reports a node that lacks a DHCP reservation, or a static address at boot, when the other \
+        nodes have one. It also reports a node that is set to use DHCP while etcd and the certificates depend on its \
+        address. Such a node gets any free address from the range, or none. It is a warning, since the address may be \
+        fixed somewhere that the files do not show.",
     follows_from: &["address/duplicate", "dns/etcd-records", "address/replica-count"],
     check: Check::Site(check),
 };

@@ -9,10 +9,11 @@ pub const RULE: Rule = Rule {
     id: "address/outside-machine-network",
     severity: Severity::Error,
     summary: "A node has no address in the machine network.",
-    explanation: "The agent installer stops with `Host does not belong to machine network CIDRs`, and with VIPs the \
-        control plane must share their network; those are errors. Without VIPs it lets workers be. On a user-provisioned site etcd may pick the \
-        wrong interface and the proxy's exceptions miss the nodes, which is a warning, or a note if \
-        `machineNetwork` is left at its default.",
+    explanation: "The agent installer stops with `Host does not belong to machine network CIDRs`, and a cluster with \
+        VIPs needs its control plane in the VIPs' network. Both are errors. Without VIPs, the agent installer accepts \
+        workers outside the machine network. In a user-provisioned install, etcd may pick the wrong interface, and the \
+        proxy's exceptions do not cover the nodes. That is a warning, or a note if `machineNetwork` is left at its \
+        default.",
     follows_from: &["address/dns-mismatch"],
     check: Check::Site(check),
 };
@@ -58,7 +59,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let message = format!("{whom} {} outside the machine network, {listed}", agreeing(&outside, "lies", "lie"));
     let network = (
         first.span,
-        if first.is_default { format!("none is given, so it is {listed}") } else { "the machine network".to_owned() },
+        if first.is_default {
+            format!("no machine network is given, so it is {listed}")
+        } else {
+            "the machine network".to_owned()
+        },
     );
     let nodes = outside
         .iter()

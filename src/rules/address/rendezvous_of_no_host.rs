@@ -17,9 +17,9 @@ pub const RULE: Rule = Rule {
     id: "address/rendezvous-of-no-host",
     severity: Severity::Error,
     summary: "No control plane host will have the `rendezvousIP`.",
-    explanation: "The image builds, and every host then waits for ever for the one that has this address. It is an error \
-        when the static addresses and DHCP reservations of the whole control plane are known and none is it, or \
-        when it is a VIP or lies outside the machine network.",
+    explanation: "The image builds, and every host then waits for ever for the one that has this address. It is an \
+        error when the address is a VIP, when it lies outside the machine network, or when the static address or DHCP \
+        reservation of every control plane host is known and none of them matches it.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -38,7 +38,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             severity,
             format!("the rendezvousIP {} {fault}", rendezvous.value),
             rendezvous.span,
-            "the hosts meet here",
+            "the hosts meet here, at the rendezvous host",
         )
         .help(format!("{SYMPTOM} Write the address of one control plane host."))
     };
@@ -53,7 +53,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             networks().next().filter(|_| !networks().any(|network| network.value.contains(rendezvous.value)))
         {
             let fault = format!("lies outside the machine network {}", first.value);
-            findings.push(report(Severity::Error, &fault).label(first.span, "the hosts must be in here"));
+            findings.push(report(Severity::Error, &fault).label(first.span, "the hosts must be in this network"));
             return Ok(());
         }
     }

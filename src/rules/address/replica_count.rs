@@ -8,10 +8,10 @@ pub const RULE: Rule = Rule {
     id: "address/replica-count",
     severity: Severity::Error,
     summary: "The number of machines differs from `replicas`.",
-    explanation: "Bootstrap waits until as many control plane nodes have joined as `replicas` says. Too few is an \
-        error when the load balancer and DNS or DHCP agree on the number, and a warning when only one kind of \
-        file is here. Workers are added by hand on user-provisioned sites, where `replicas: 0` is right for any \
-        number; more than exist is a warning.",
+    explanation: "Bootstrap waits until as many control plane nodes have joined as `replicas` says. Having too few is \
+        an error when the load balancer and DNS or DHCP agree on the number, and a warning when only one kind of file \
+        is here. In a user-provisioned install you add the workers yourself, so `replicas: 0` is right for any number \
+        of them. Asking for more workers than exist is a warning.",
     follows_from: &["address/duplicate"],
     check: Check::Site(check),
 };
@@ -76,7 +76,7 @@ fn describe(severity: Severity, role: Role, replicas: Setting<u32>, nodes: &[&No
     let label = if replicas.is_default {
         format!("none is given, so it is {}", replicas.value)
     } else {
-        "the installer counts on these".to_owned()
+        "the installer counts on these replicas".to_owned()
     };
     Finding::new(severity, message, replicas.span, label)
         .labels(nodes.iter().take(3).map(|node| (node.span, format!("this is {node}"))))

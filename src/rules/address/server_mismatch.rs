@@ -16,9 +16,9 @@ pub const RULE: Rule = Rule {
     id: "address/server-mismatch",
     severity: Severity::Warning,
     summary: "The load balancer, the name server or another machine that the install uses has two different addresses.",
-    explanation: "Its interface files, its DHCP reservation or its PTR say one address, and its name or its clients another. \
-        A program is taken to run on the machine in whose folder its file lies. The machine may hold a further address \
-        that the files do not show, so this is a warning.",
+    explanation: "The machine's interface files, DHCP reservation or PTR give one address, while its DNS name or its \
+        clients use another. If a program's file lies in a machine's folder, preshift assumes that the program runs on \
+        that machine. The machine may hold a further address that the files do not show, so this is a warning.",
     follows_from: &["lb/address-not-held", "dns/wrong-address", "dns/wrong-server"],
     check: Check::Site(check),
 };

@@ -15,9 +15,9 @@ pub const RULE: Rule = Rule {
     id: "address/unlike-fleet",
     severity: Severity::Warning,
     summary: "One cluster's domain, name server, time source or gateway breaks the pattern of its fleet.",
-    explanation: "The clusters of a hub are copied from one another. A value that one alone has, and that is one character \
-        away from the value that two thirds of them share, is probably a slip. So is a host name that lies under \
-        another cluster's domain while the other clusters use their own.",
+    explanation: "The clusters of a hub are copied from one another. If only one cluster has a value, and it is one \
+        character away from the value that two thirds of them share, it is probably a typing error. The rule also \
+        reports a host name that lies under another cluster's domain, when the other clusters use their own domains.",
     follows_from: &["address/unlike-peers", "address/unusable-gateway", "dns/wrong-server"],
     check: Check::BetweenSites(check),
 };

@@ -19,12 +19,13 @@ use crate::source::{Span, Spanned};
 pub const RULE: Rule = Rule {
     id: "address/unlike-peers",
     severity: Severity::Warning,
-    summary: "One node's gateway, prefix length, name servers, VLAN, bond or boot source differs from that of its peers.",
-    explanation: "Nodes of one subnet are nearly always set up alike, so a value that one alone has, while at least two \
-        thirds of them agree on another, is probably a slip. Nodes of another subnet and arbiters are not compared with \
-        them, and a value that two nodes share is taken as meant. Boot servers and domains may differ on purpose, so they \
-        are reported only when they differ by one character. So is the network of a control plane node, if no file \
-        provides for it.",
+    summary: "One node's gateway, prefix length, name servers, VLAN, bond or boot source differs from that of the \
+        other nodes.",
+    explanation: "Nodes of one subnet are nearly always set up alike. If only one node has a value, while at least two \
+        thirds of them agree on another, it is probably a typing error. A value that two nodes share is assumed to be \
+        deliberate, and arbiters and nodes of other subnets are not compared. Boot servers and domains may differ on \
+        purpose, so they are reported only when they differ by one character. A control plane node whose network \
+        differs by one character is reported too, unless some file gives that network a gateway or a DHCP subnet.",
     follows_from: &[
         "address/unusable-gateway",
         "address/outside-machine-network",

@@ -12,7 +12,7 @@ use crate::source::{Spanned, spelling};
 pub const RULE: Rule = Rule {
     id: "address/unusable-gateway",
     severity: Severity::Error,
-    summary: "A node's gateway is not a neighbour on its subnet.",
+    summary: "A node's gateway is not the address of another machine on its subnet.",
     explanation: "The kernel refuses such a default route, and without one OVN-Kubernetes does not start and no \
         image is pulled. The gateway is outside the subnet, is its network or broadcast address, or is the node \
         itself. Correct the gateway, or the prefix length.",

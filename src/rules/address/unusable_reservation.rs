@@ -13,8 +13,9 @@ pub const RULE: Rule = Rule {
     id: "address/unusable-reservation",
     severity: Severity::Error,
     summary: "The DHCP server accepts a node's reservation and never uses it.",
-    explanation: "A MAC with hyphens or five bytes never matches, and an address outside every served subnet makes \
-        the whole entry void. Nothing is logged: the node gets an address from the range, or none.",
+    explanation: "A MAC with hyphens or five bytes never matches, and the server ignores the whole entry if its \
+        address lies outside every subnet that it serves. Nothing is logged: the node gets an address from the range, \
+        or none.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -73,7 +74,7 @@ fn unserved(install: &Install<'_>, server: &DhcpServer, reservation: &Reservatio
     let flaw = || Flaw {
         kind: crate::site::FlawKind::NoRange,
         reason: format!("no range lies in its network, {network}"),
-        remedy: format!("Serve a range in {network}; a static one will do."),
+        remedy: format!("Serve a range in {network}; a static range is enough."),
         repair: None,
     };
     (!server.subnets.is_empty() && server.subnets.iter().all(is_elsewhere)).then(flaw)

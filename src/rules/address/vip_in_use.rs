@@ -7,9 +7,9 @@ pub const RULE: Rule = Rule {
     id: "address/vip-in-use",
     severity: Severity::Error,
     summary: "A VIP is also a machine's own address.",
-    explanation: "The cluster moves each VIP between its nodes, so no machine may hold it: not a node, a gateway \
-        or a name server. The installer does not check this, and the API flaps or never answers. Choose an \
-        unused address. A DHCP reservation for it is a warning, as that may be there only to keep it free.",
+    explanation: "The cluster moves each VIP between its nodes, so no machine may hold it: not a node, a gateway or a \
+        name server. The installer does not check this, and the API flaps or never answers. Choose an unused address. \
+        A DHCP reservation for a VIP is only a warning, since it may exist just to keep the address free.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An operator catalog is mirrored only for another release than the one that is installed.",
     explanation: "Each minor release has its own index image. The cluster installs, and the operators in another \
-        release's index may refuse to run on it. The same index for a second release, as for an upgrade, is fine.",
+        release's index may refuse to run on it. It is fine to mirror the index of a second release as well, for \
+        example for an upgrade.",
     follows_from: &["boot/release-not-mirrored"],
     check: Check::Site(check),
 };

@@ -11,10 +11,10 @@ pub const RULE: Rule = Rule {
     id: "boot/image-url",
     severity: Severity::Warning,
     summary: "`coreos.inst.image_url` is missing where it is needed, or given where it cannot be verified.",
-    explanation: "Up to 4.5 the installer runs only with `coreos.inst=yes` and an image URL. From 4.6 the live \
-                  system installs itself, and an image from a URL must have a signature beside it. RHCOS has none, \
-                  so it also needs `coreos.inst.insecure`. For other systems that is a note, as the files do not \
-                  show what the web server holds.",
+    explanation: "Up to 4.5 the installer runs only with `coreos.inst=yes` and an image URL. From 4.6 the live system \
+        installs itself, and an image from a URL must have a signature beside it. RHCOS has none, so it also needs \
+        `coreos.inst.insecure`. For other images, such as Fedora CoreOS, it is only a note, since the web server may \
+        hold a signature that the files do not show.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -41,14 +41,14 @@ fn unverified(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
     let url = entry.argument(IMAGE_URL).filter(|_| entry.argument("coreos.inst.insecure").is_none())?;
     let severity = if is_rhcos(install, entry) { Severity::Warning } else { Severity::Note };
     let message = format!("`{IMAGE_URL}` is given without `coreos.inst.insecure`");
-    Some(Finding::new(severity, message, url.span, "a signature is sought beside this image").help(
+    Some(Finding::new(severity, message, url.span, "coreos-installer looks for a signature beside this image").help(
         "Without a signature the install stops. Remove the argument, since the live system holds the image, or add `coreos.inst.insecure`.",
     ))
 }
 
 fn not_started(entry: &BootEntry) -> Option<Finding> {
     let missing = ["coreos.inst", IMAGE_URL].into_iter().find(|key| lacks(entry, key))?;
-    let message = format!("`{missing}` is missing, which images of this age need");
+    let message = format!("`{missing}` is missing, and images of this age need it");
     Some(
         Finding::warning(message, arguments_span(entry), "these arguments install nothing")
             .help(format!("Give both `coreos.inst=yes` and `{IMAGE_URL}=<URL of the metal image>`.")),

@@ -21,7 +21,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for entry in &install.site.boot_entries {
         let Launch::Command { unverified_ignition, uncopied_network } = entry.launch else { continue };
         found.extend(unverified_ignition.map(|url| {
-        Finding::error("coreos-installer is given an http:// Ignition URL and no way to trust it", url, "plain HTTP").help(
+        Finding::error(
+            "coreos-installer is given an http:// Ignition URL and no way to trust it",
+            url,
+            "this URL uses plain HTTP",
+        )
+        .help(
             "It stops with `refusing to fetch Ignition config over HTTP`. Add `--ignition-hash sha512-<digest>` or `--insecure-ignition`.",
         )
     }));

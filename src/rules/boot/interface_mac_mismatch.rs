@@ -8,10 +8,11 @@ use crate::rules::{Check, Checked, Rule};
 pub const RULE: Rule = Rule {
     id: "boot/interface-mac-mismatch",
     severity: Severity::Warning,
-    summary: "A card has one MAC among the host's `interfaces` and another in its static configuration.",
-    explanation: "The first finds the card, and the second is then set on it, or is looked for in vain with `identifier: \
-        mac-address`. That is seldom meant: the usual cause is a copied host block, and then two machines share \
-        a MAC.",
+    summary: "A network card has one MAC in the host's `interfaces` list and another in its static network \
+        configuration.",
+    explanation: "The MAC in `interfaces` is used to find the card. The MAC in the static configuration is then \
+        assigned to that card, or, with `identifier: mac-address`, is used to look for a card that does not exist. \
+        That is seldom intended. The usual cause is a copied host block, and then two machines share a MAC.",
     follows_from: &["config/agent-interface"],
     check: Check::Site(check),
 };

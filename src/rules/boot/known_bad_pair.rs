@@ -13,8 +13,9 @@ pub const RULE: Rule = Rule {
     id: "boot/known-bad-pair",
     severity: Severity::Warning,
     summary: "The release is reported to fail with this install method, boot image, manifest or setting.",
-    explanation: "Each pair is an entry of `policies/known-bad.toml`, with the public report that it rests on. A \
-                  later patch release may have mended it, so read the report.",
+    explanation: "Users have reported in public that this combination fails. The finding says how the failure shows \
+        itself and how to avoid it, and links to the report. A later patch release may have mended the fault, so read \
+        the report first. `policies/known-bad.toml` lists all such combinations.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -23,9 +24,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for pair in KNOWN_BAD.pairs.iter().filter(|pair| install.is_release(pair.releases).always()) {
         let Some((what, spans)) = partner(install, &pair.with) else { continue };
         let Some(&first) = spans.first() else { continue };
-        let finding = Finding::warning(format!("{} is reported to fail with {what}", install.releases), first, "this")
-            .label(install.release_evidence.first().map(|hint| hint.span), "the release follows from this")
-            .help(format!("{} {} See {}", pair.symptom, pair.remedy, pair.link));
+        let finding = Finding::warning(
+            format!("{} is reported to fail with {what}", install.releases),
+            first,
+            "this is what the report is about",
+        )
+        .label(install.release_evidence.first().map(|hint| hint.span), "the release follows from this")
+        .help(format!("{} {} See {}", pair.symptom, pair.remedy, pair.link));
         findings.push(finding.labels(likewise(spans)));
     }
     Ok(())

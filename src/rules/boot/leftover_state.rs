@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The install folder holds the state of an earlier attempt.",
     explanation: "`rm folder/*` leaves the hidden .openshift_install_state.json behind, and the next run takes its \
-                  certificates from it, however old they are. The signs are a state that names another cluster, and \
-                  an install-config.yaml beside a state with certificates, since the installer deletes that file \
-                  when it uses it. Start in a new, empty folder.",
+        certificates from it, however old they are. The rule reports a state file that names another cluster. It also \
+        reports an install-config.yaml beside a state file that holds certificates: the installer deletes \
+        install-config.yaml when it uses it, so that file must be newer than the state. Start in a new, empty folder.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "boot/machine-config-role",
     severity: Severity::Warning,
     summary: "A MachineConfig has no role, or one that no pool selects.",
-    explanation: "A pool takes the MachineConfigs whose label `machineconfiguration.openshift.io/role` names it. Any \
-                  other is accepted and applied to no node. An unknown role outside the installer's `openshift/` and \
-                  `manifests/` folders may belong to a pool that is made later, and is a note.",
+    explanation: "A pool takes the MachineConfigs whose label `machineconfiguration.openshift.io/role` names it. A \
+        MachineConfig with any other role is accepted, but is applied to no node. An unknown role outside the \
+        installer's `openshift/` and `manifests/` folders may belong to a pool that is made later, and is a note.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -24,8 +24,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let Some(role) = &config.role else {
             // Butane refuses such a config outright.
             if !config.is_butane() {
-                let finding =
-                    Finding::warning(format!("{name} has no role label"), config.span, "no pool selects this");
+                let finding = Finding::warning(
+                    format!("{name} has no role label"),
+                    config.span,
+                    "no pool selects this MachineConfig",
+                );
                 findings.push(finding.help(format!(
                     "It is applied to no node. Add `{LABEL}: master` or `worker` under `metadata.labels`."
                 )));
@@ -45,8 +48,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             format!("Write `{pool}`.")
         });
         let severity = if is_likely { Severity::Warning } else { Severity::Note };
-        let finding =
-            Finding::new(severity, format!("no pool selects the role `{text}` of {name}"), role.span, "this role");
+        let finding = Finding::new(
+            severity,
+            format!("no pool selects the role `{text}` of {name}"),
+            role.span,
+            "no pool has this role",
+        );
         findings.push(finding.help(format!("It is applied to no node. {help}")));
     }
     Ok(())

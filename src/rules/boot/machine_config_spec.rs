@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A MachineConfig or Butane config uses an Ignition spec that the release does not read.",
     explanation: "Bootstrap stops with `parsing Ignition config failed: unknown version`. An older spec is always \
-                  fine. A Butane config is judged by the spec that its `version` is translated to; a `version` above \
-                  both the release and all that are known is a warning.",
+        fine. A Butane config is judged by the spec that its `version` is translated to. A `version` that is newer \
+        than the release, and newer than any that preshift knows, is a warning.",
     follows_from: &[],
     check: Check::Site(check),
 };

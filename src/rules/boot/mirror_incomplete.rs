@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "boot/mirror-incomplete",
     severity: Severity::Warning,
     summary: "install-config mirrors only one of the two release repositories.",
-    explanation: "A release is one image that lists some two hundred others, in a second repository. The half \
-                  without a mirror is pulled from quay.io, which a disconnected site cannot reach. Copy both entries \
-                  from the list that the mirroring tool wrote.",
+    explanation: "A release is one image that lists some two hundred others, in a second repository. Whichever of the \
+        two has no mirror is pulled from quay.io, which a disconnected site cannot reach. Copy both entries from the \
+        list that the mirroring tool wrote.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -10,10 +10,10 @@ use crate::source::spelling::and_list;
 pub const RULE: Rule = Rule {
     id: "boot/mirror-path",
     severity: Severity::Warning,
-    summary: "install-config seeks the release at another place than oc-mirror wrote it to.",
-    explanation: "oc-mirror and `oc adm release mirror` lay a release out differently, and paths from a guide for \
-                  one fail with the other: `manifest unknown`. It is a warning because the registry may hold an \
-                  earlier copy there.",
+    summary: "install-config looks for the release at a different path from the one that oc-mirror wrote it to.",
+    explanation: "oc-mirror and `oc adm release mirror` lay a release out differently, so paths that were copied from \
+        a guide for the other tool fail with `manifest unknown`. It is a warning because the registry may hold an \
+        earlier copy there.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -35,9 +35,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     sought.dedup();
     let written = and_list(differences.iter().map(|(_, written)| &written.value));
     let message = format!("the release is sought at {}, and was mirrored to {written}", and_list(sought));
-    let labels =
-        differences.iter().flat_map(|(sought, written)| [(sought.span, "sought here"), (written.span, "written here")]);
-    findings.push(Finding::warning(message, first.span, "sought here").labels(labels).help(
+    let labels = differences.iter().flat_map(|(sought, written)| {
+        [(sought.span, "the release is sought here"), (written.span, "the release was written here")]
+    });
+    findings.push(Finding::warning(message, first.span, "the release is sought here").labels(labels).help(
         "Pulls would fail with `manifest unknown`. Copy the entries of the mirroring tool's list into install-config.",
     ));
     Ok(())

@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The release was mirrored in a way that leaves out its Sigstore signature.",
     explanation: "From 4.21 a policy demands a Sigstore signature on the release image, and from 4.22 the first boot \
-                  stalls in `machine-config-daemon-pull.service` without one. The signature ConfigMap does not \
-                  satisfy it. The signs are both release repositories at one path, as `oc adm release mirror` leaves \
-                  them; oc-mirror v1; and an oc-mirror older than 4.21. On 4.21 it is a note.",
+        stalls in `machine-config-daemon-pull.service` without one. The signature ConfigMap does not satisfy it. The \
+        rule reports a mirror that was made by oc-mirror v1, by an oc-mirror older than 4.21, or by `oc adm release \
+        mirror`, which puts both release repositories at one path. On 4.21 it is a note.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -35,7 +35,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let sign = (shared
         .map(|place| (place.span, "one repository for the whole release, as `oc adm release mirror` makes")))
     .or(legacy.map(|span| (span, "only oc-mirror v1 takes this")))
-    .or(old.map(|version| (version.span, "this oc-mirror copies none unless it is asked to")));
+    .or(old.map(|version| (version.span, "this oc-mirror copies no signature unless it is asked to")));
     findings.extend(sign.map(|(span, label)| {
     Finding::new(severity, format!("the mirror seems to lack the Sigstore signature that {} checks", install.releases), span, label).help(format!(
         "The first boot may stall in `machine-config-daemon-pull.service`. Mirror the release again with an oc-mirror v2 that is newer than {}.",

@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
     id: "boot/mixed-runs",
     severity: Severity::Error,
     summary: "The Ignition files do not all come from one run of the installer.",
-    explanation: "Each run makes a new root CA. A node whose file trusts another one repeats `x509: certificate \
-                  signed by unknown authority`. The usual cause is a copy on the web server that was not replaced. \
-                  It is a warning where another folder holds a whole set of its own, or where only the state file \
-                  differs.",
+    explanation: "Each run makes a new root CA. A node whose file trusts another one repeats `x509: certificate signed \
+        by unknown authority`. The usual cause is a copy on the web server that was not replaced. It is a warning if \
+        the other folder holds a complete set of Ignition files of its own, or if only the installer's state file \
+        differs.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -42,10 +42,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         && neighbours().any(|config| config.pointer.is_some())
         && neighbours().any(|config| config.pointer.is_none());
     let message = format!("{} and {} come from different runs of the installer", file(first).path, file(measure).path);
-    let finding =
-        Finding::new(Severity::error_if(!strangers.is_empty() && !is_whole_set), message, first[0].span, "one root CA")
-            .label(measure[0].span, "another root CA")
-            .help(format!("A node would repeat `x509: certificate signed by unknown authority`. {START_AFRESH}"));
+    let finding = Finding::new(
+        Severity::error_if(!strangers.is_empty() && !is_whole_set),
+        message,
+        first[0].span,
+        "this file has one root CA",
+    )
+    .label(measure[0].span, "this file has another root CA")
+    .help(format!("A node would repeat `x509: certificate signed by unknown authority`. {START_AFRESH}"));
     findings.push(finding.labels(likewise(strangers.iter().map(|config| config.root_cas[0].span))));
     Ok(())
 }

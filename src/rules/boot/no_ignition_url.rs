@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A boot entry installs CoreOS without an Ignition file that it can fetch.",
     explanation: "The install succeeds, nothing is reported, and the machine never joins the cluster. \
-                  `ignition.config.url` does not help: it configures only the live system. It is a warning where the \
-                  entry may be for something other than a node, or where a live config may do the install its own \
-                  way. A file name that is one letter off a role's, such as `mastr.ign`, is a warning too. From \
-                  4.6 the URL must be HTTP or HTTPS.",
+        `ignition.config.url` does not help: it configures only the live system. It is a warning where the entry may \
+        be for something other than a node, or where the live system's own Ignition config may run the install. A file \
+        name that is one letter off a role's, such as `mastr.ign`, is a warning too. From 4.6 the URL must be HTTP or \
+        HTTPS.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -59,7 +59,7 @@ fn unfetchable(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
     let is_refused = is_command || entry.argument(ROOTFS_URL).is_some() || is_live(install, entry).always();
     let severity = Severity::error_if(is_refused && start.ends_with(':') && entry.is_for_a_node());
     let message = format!("`{IGNITION_URL}` is not an HTTP or HTTPS URL");
-    Some(Finding::new(severity, message, url.span, "only those are supported").help(
+    Some(Finding::new(severity, message, url.span, "only those two schemes are supported").help(
         "From 4.6 the install stops with `unknown protocol`. Serve the file from a web server, and give its URL.",
     ))
 }

@@ -12,10 +12,11 @@ pub const RULE: Rule = Rule {
     id: "boot/no-rootfs",
     severity: Severity::Error,
     summary: "A network boot entry loads the live kernel without its initramfs or its root file system.",
-    explanation: "Since 4.6 the live system comes in three parts. Without the third the machine drops to an \
-                  emergency shell. Give it as `coreos.live.rootfs_url=` (2 GiB of RAM) or as a second initrd (4 \
-                  GiB). It is a warning where the release is unsure, or the one initrd may be both files joined. \
-                  With no initrd at all, the kernel of any release panics.",
+    explanation: "Since 4.6 the live system consists of a kernel, an initramfs and a root file system (rootfs). \
+        Without the rootfs the machine drops to an emergency shell. Give the rootfs as `coreos.live.rootfs_url=` (2 \
+        GiB of RAM) or as a second initrd (4 GiB). It is a warning if the release is not certain, or if the only \
+        initrd may be the initramfs and the rootfs joined together. With no initrd at all, the kernel of any release \
+        panics.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A disconnected cluster of several nodes has no time source that it can reach.",
     explanation: "Nodes ask public NTP pools unless they are told otherwise. Without a source their clocks drift \
-                  apart: certificates are `not yet valid`, etcd complains, and the agent installer waits at `Hosts' \
-                  clocks are not synchronized`. Name a server in `additionalNTPSources`, in DHCP option 42, or in a \
-                  MachineConfig for /etc/chrony.conf for each role. That an agent install has only MachineConfigs, \
-                  which do not reach its live image, is a note.",
+        apart: certificates are `not yet valid`, etcd complains, and the agent installer waits at `Hosts' clocks are \
+        not synchronized`. Name a server in `additionalNTPSources`, in DHCP option 42, or in a MachineConfig for \
+        /etc/chrony.conf for each role. An agent install that names its time sources only in MachineConfigs gets a \
+        note, because those do not apply to its live image.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An Ignition file asks another cluster for its config.",
     explanation: "master.ign and worker.ign hold little more than the URL of the cluster's machine config server: \
-                  `api-int` under the cluster's domain, or the first API VIP. With another cluster's URL the node \
-                  repeats its `GET` for ever, or joins that cluster. An address that may have been put there by hand \
-                  is a warning.",
+        `api-int` under the cluster's domain, or the first API VIP. With another cluster's URL the node repeats its \
+        `GET` for ever, or joins that cluster. If the URL holds an IP address that may have been put there on purpose, \
+        it is a warning.",
     follows_from: &[],
     check: Check::Site(check),
 };

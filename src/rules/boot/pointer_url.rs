@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An Ignition file asks for its config with the wrong scheme, or on the wrong port.",
     explanation: "The machine config server speaks HTTPS on port 22623, and a node that asks in another way repeats \
-                  its `GET` for ever. It is a warning, as a proxy that the files do not show may translate. Plain \
-                  HTTP on 22624, and a port for which the load balancer has a listener of its own, are left alone.",
+        its `GET` for ever. It is a warning, since a proxy that the files do not show may forward the request \
+        correctly. The rule does not report plain HTTP on 22624, or another port on which the load balancer listens.",
     follows_from: &[],
     check: Check::Site(check),
 };

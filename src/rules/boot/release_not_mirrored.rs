@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "boot/release-not-mirrored",
     severity: Severity::Warning,
     summary: "No ImageSetConfiguration includes the release, or the nodes' architecture.",
-    explanation: "The first pull would fail with `manifest unknown`. A registry keeps what earlier runs pushed, so \
-                  the files prove nothing absent and this is a warning. preshift holds no login, so what the mirror \
-                  really has is always listed as not checked, with the command that shows it.",
+    explanation: "The first pull would fail with `manifest unknown`. A registry keeps what earlier runs pushed, so the \
+        files cannot prove that the release is absent, and this is a warning. preshift never logs in to the registry, \
+        so the mirror's real content is always listed as not checked, with the command that shows it.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -52,7 +52,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let tag = version
         .filter(|_| !install.releases.is_okd())
         .map_or("TAG".to_owned(), |version| format!("{version}-{suffix}"));
-    Err(format!("the mirror's content needs a login; check it with `oc adm release info {}:{tag}`", place.value).into())
+    Err(format!(
+        "reading the mirror's content needs a login; check it with `oc adm release info {}:{tag}`",
+        place.value
+    )
+    .into())
 }
 
 /// Go's name for an architecture, and the one in a release image's tag.

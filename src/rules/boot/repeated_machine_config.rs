@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     id: "boot/repeated-machine-config",
     severity: Severity::Warning,
     summary: "Two MachineConfigs for the installer have the same name.",
-    explanation: "A cluster holds one object of a name, so one of them is lost. This comes of copying the control \
-                  plane's file for the workers and changing only the role.",
+    explanation: "A cluster can hold only one MachineConfig of each name, so one of the two is lost. The usual cause \
+        is that the control plane's file was copied for the workers, and only its role was changed.",
     follows_from: &[],
     check: Check::Site(check),
 };

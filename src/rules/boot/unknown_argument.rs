@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "boot/unknown-argument",
     severity: Severity::Error,
     summary: "A `coreos.` kernel argument is not one that CoreOS reads.",
-    explanation: "Nothing complains about an unknown argument; it is simply not acted on. That is an error when it \
-                  was meant to name the disk, the Ignition file or the root file system and nothing else does, and \
-                  otherwise a warning. `coreos.inst.insecure_ignition` is only needless, which is a note.",
+    explanation: "Nothing complains about an unknown argument; it is simply not acted on. It is an error if the \
+        argument was meant to name the disk, the Ignition file or the root file system, and no other argument does so. \
+        Otherwise it is a warning. `coreos.inst.insecure_ignition` is only needless, which is a note.",
     follows_from: &[],
     check: Check::Site(check),
 };

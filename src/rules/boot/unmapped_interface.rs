@@ -12,11 +12,12 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "boot/unmapped-interface",
     severity: Severity::Error,
-    summary: "A static configuration names a card that no MAC is mapped to.",
-    explanation: "The image renames the cards of a static configuration through the host's `interfaces` list. The assisted \
-        service accepts a name outside that list only if it is one of systemd's predictable ones, such as `eno1` \
-        or `enp1s0`, or has `identifier: mac-address`. The image builds, and the install then stalls. A bond of \
-        predictable names that the host does not list is a warning, if as many listed cards are left unused.",
+    summary: "A host's static network configuration names a network card that is not in the host's `interfaces` list.",
+    explanation: "The `interfaces` list maps each name in the static configuration to the MAC of a real card. The \
+        assisted service accepts a name outside that list only if it is one of systemd's predictable ones, such as \
+        `eno1` or `enp1s0`, or has `identifier: mac-address`. The image builds, and the install then stalls. It is a \
+        warning if a bond uses predictable names that are not in the list, while the same number of listed cards is \
+        left unused.",
     follows_from: &["config/agent-interface"],
     check: Check::Site(check),
 };

@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A Butane config has not been translated, or has changed since.",
     explanation: "The installer reads MachineConfigs, never Butane. A `.bu` file in its folder without a translation \
-                  does nothing, and a translation that differs installs the old contents. Run `butane FILE.bu -o \
-                  FILE.yaml`.",
+        does nothing, and a MachineConfig that was made before the `.bu` file last changed installs the old contents. \
+        Run `butane FILE.bu -o FILE.yaml`.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
     id: "boot/wrong-image",
     severity: Severity::Error,
     summary: "A boot image does not fit the release or its Ignition files.",
-    explanation: "An image reads Ignition spec 2 or spec 3, never both, and stops with `unsupported config version`: \
-                  an error. An RHCOS image that is newer than the release, an image of the other distribution, and a \
-                  kernel, initramfs and rootfs of different builds are warnings. Images are known by their file \
-                  names. A menu may offer others as long as each role has one that fits.",
+    explanation: "An image reads Ignition spec 2 or spec 3, never both, and stops with `unsupported config version` \
+        when it is given the other. That is an error. An RHCOS image that is newer than the release, an image of the \
+        other distribution, and a kernel, initramfs and rootfs of different builds are warnings. preshift identifies \
+        an image by its file name. A boot menu may offer other images, as long as each role has one that fits.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -82,8 +82,11 @@ fn mixed(entry: &BootEntry) -> Option<Finding> {
         .filter(|image| !image.value.build.is_empty() && !disk_image.is_some_and(|span| span.overlaps(image.span)));
     let first = parts.next()?;
     let other = parts.find(|image| image.value != first.value)?;
-    let finding =
-        Finding::warning(format!("one entry mixes {} with {}", first.value, other.value), other.span, "one build");
+    let finding = Finding::warning(
+        format!("one entry mixes {} with {}", first.value, other.value),
+        other.span,
+        "this is from one build",
+    );
     Some(
         finding
             .label(first.span, "another")

@@ -70,7 +70,7 @@ fn of_nodes(install: &Install<'_>, findings: &mut Vec<Finding>) {
             ),
             message,
             span,
-            "this decides what it becomes",
+            "this file decides what role the machine gets",
         )
         .label(source.span, format!("{first} is {role}: {}", source.value))
         .help(format!("The cluster waits for a {role} machine that never comes. Name {right} here."));

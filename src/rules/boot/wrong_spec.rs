@@ -12,10 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An Ignition file has a spec version that the release does not read, or a key of another spec.",
     explanation: "OpenShift up to 4.5 boots from Ignition spec 2 and later releases from spec 3, and the first boot \
-                  stops with `unsupported config version`. The usual cause is a hand-made file from an old guide, or \
-                  an installer of another release. A later minor version than the release is known to read is a \
-                  warning. Spec 2 lists other configs under `append` and spec 3 under `merge`; Ignition passes over \
-                  the wrong one.",
+        stops with `unsupported config version`. The usual cause is a hand-made file from an old guide, or an \
+        installer of another release. A later minor version than the release is known to read is a warning. Spec 2 \
+        lists other configs under `append` and spec 3 under `merge`; Ignition ignores the key of the other spec.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -7,8 +7,9 @@ pub const RULE: Rule = Rule {
     id: "cert/broken-chain",
     severity: Severity::Error,
     summary: "A chain is out of order, or lacks an intermediate.",
-    explanation: "A server takes the first certificate for its own, so the leaf must lead, and each issuer follow. \
-                  An intermediate that lies in another file may be joined later, so that is a warning.",
+    explanation: "A server presents the first certificate in the file as its own. The server's certificate (the leaf) \
+        must therefore come first, and each issuer must follow the certificate that it signed. If a missing \
+        intermediate lies in another file, the two may be joined later, so that is a warning.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -26,7 +27,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                     chain[0].span,
                     "a CA comes first",
                 )
-                .label(leaf.span, "the leaf")
+                .label(leaf.span, "the leaf should come first")
                 .help(help),
             );
         } else if chain.len() > 1
@@ -37,7 +38,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Finding::warning(
                     format!("the chain for {} lacks its issuer, the intermediate {}", leaf.name(), leaf.issuer_name()),
                     leaf.span,
-                    "nothing after it signed it",
+                    "no later certificate in the file signed it",
                 )
                 .help(help),
             );

@@ -5,7 +5,7 @@ use crate::rules::{Check, Checked, Rule};
 pub const RULE: Rule = Rule {
     id: "cert/internal-name",
     severity: Severity::Warning,
-    summary: "A custom certificate is made for a name that only the cluster's own may serve.",
+    summary: "A custom certificate covers `api-int`, which only the cluster's own certificate may serve.",
     explanation: "The nodes trust only the cluster's own CA for `api-int`. If this certificate is ever configured \
                   for that name, the cluster degrades. Leave the name out.",
     follows_from: &[],

@@ -8,10 +8,10 @@ pub const RULE: Rule = Rule {
     id: "cert/name-mismatch",
     severity: Severity::Error,
     summary: "A certificate's SANs do not cover a name that clients use.",
-    explanation: "Clients fail with `x509: certificate is valid for ..., not ...`. A wildcard covers one label, and \
-                  an address needs an IP SAN. The purpose comes from what refers to the file, else its name; if it \
-                  is guessed from a similar name, this is a warning. So it is for a signing request (CSR), since a \
-                  CA may add names.",
+    explanation: "Clients fail with `x509: certificate is valid for ..., not ...`. A wildcard covers one label, and an \
+        address needs an IP SAN. preshift learns what a certificate is for from the setting that refers to its file, \
+        or else from the file's name. If it had to guess from a name that is only similar, the finding is a warning. \
+        So it is for a signing request (CSR), since a CA may add names.",
     follows_from: &[],
     check: Check::Site(check),
 };

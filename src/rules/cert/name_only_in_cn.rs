@@ -8,8 +8,8 @@ pub const RULE: Rule = Rule {
     id: "cert/name-only-in-cn",
     severity: Severity::Error,
     summary: "A certificate has its name in the common name, and no SAN.",
-    explanation: "Go no longer falls back to the common name. Some clients refuse it from 4.6, which is a warning, \
-                  and all from 4.10, which is an error. Reissue it with a SAN.",
+    explanation: "Go no longer falls back to the common name. From 4.6 some clients refuse such a certificate, so it \
+        is a warning. From 4.10 all of them do, so it is an error. Reissue it with a SAN.",
     follows_from: &[],
     check: Check::Site(check),
 };

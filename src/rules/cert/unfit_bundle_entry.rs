@@ -7,9 +7,9 @@ pub const RULE: Rule = Rule {
     id: "cert/unfit-bundle-entry",
     severity: Severity::Warning,
     summary: "An entry of the trust bundle has expired, or is not a CA.",
-    explanation: "An expired CA vouches for nothing. Early installers drop entries that are not marked as a CA, as \
-                  no X.509 version 1 certificate is. In a long bundle, such as a copy of a system's store, these are \
-                  notes.",
+    explanation: "An expired CA vouches for nothing. Early installers drop entries that are not marked as a CA, and an \
+        X.509 version 1 certificate cannot carry that mark. In a long bundle, such as a copy of a system's store, \
+        these are notes.",
     follows_from: &["cert/untrusted"],
     check: Check::Site(check),
 };

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A certificate does not chain to a CA that its clients trust.",
     explanation: "The nodes reach a mirror or a proxy through `additionalTrustBundle`, and fail with `x509: \
-                  certificate signed by unknown authority`. It is an error if the root is among the files, and so is \
-                  private; otherwise it may be a public one. A mirror under a private name or address, with no \
-                  bundle and no certificate to look at, gets a note.",
+        certificate signed by unknown authority`. It is an error if the certificate's root CA is among the files, \
+        which shows that it is a private CA. Otherwise the CA may be a public one, so it is a warning. A mirror with a \
+        private name or address gets a note if there is no trust bundle and its certificate is not among the files.",
     follows_from: &[],
     check: Check::Site(check),
 };

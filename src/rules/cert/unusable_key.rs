@@ -6,9 +6,9 @@ use crate::source::Span;
 pub const RULE: Rule = Rule {
     id: "cert/unusable-key",
     severity: Severity::Error,
-    summary: "A certificate's private key is another's, is encrypted, or has the wrong banner.",
-    explanation: "The server does not start: `unable to load SSL private key from PEM file`. The key is the one that \
-                  a setting names, else the one whose file is named like the certificate's.",
+    summary: "A private key does not match its certificate, is encrypted, or has the wrong BEGIN and END lines.",
+    explanation: "The server does not start: `unable to load SSL private key from PEM file`. preshift checks the key \
+        that a setting names for the certificate, or else the key whose file is named like the certificate's file.",
     follows_from: &[],
     check: Check::Site(check),
 };

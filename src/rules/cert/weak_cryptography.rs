@@ -9,9 +9,10 @@ pub const RULE: Rule = Rule {
     id: "cert/weak-cryptography",
     severity: Severity::Error,
     summary: "A certificate has a SHA-1 or MD5 signature, or a short RSA key.",
-    explanation: "It is an error where something is sure to refuse it. From 4.16 the router refuses all three, and \
-                  Go clients a SHA-1 signature that they have to verify. They never accept MD5, nor does a cluster \
-                  in FIPS mode a short key. Otherwise this is a warning. A root's signature on itself does not count.",
+    explanation: "It is an error where something is sure to refuse the certificate. From 4.16 the router refuses \
+        SHA-1, MD5 and short RSA keys, and Go clients refuse a SHA-1 signature that they have to verify. Go clients \
+        never accept MD5, and a cluster in FIPS mode never accepts a short key. In other cases this is a warning. A \
+        root CA's signature on itself does not count.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -17,11 +17,11 @@ use crate::source::{Span, spelling};
 pub const RULE: Rule = Rule {
     id: "cert/wrongly-served",
     severity: Severity::Error,
-    summary: "With `--live`: a server shows a certificate that its clients refuse, or not the one in the files.",
-    explanation: "A certificate that does not cover the name or is out of date is an error. So is one of the mirror \
-        or the proxy whose CA is private and not in `additionalTrustBundle`; an unknown CA that may be a public one \
-        is a warning. A sound certificate other than the one in the files is a warning. A BMC whose certificate is \
-        not verified is passed over.",
+    summary: "With `--live`, a server shows a certificate that its clients refuse, or not the one in the files.",
+    explanation: "A certificate that does not cover the name or is out of date is an error. It is also an error if the \
+        mirror or the proxy has a private CA that is not in `additionalTrustBundle`. An unknown CA that may be a \
+        public one is a warning, and so is a valid certificate that differs from the one in the files. A BMC's \
+        certificate is not checked if the cluster is told not to verify it.",
     follows_from: &["cert/name-mismatch", "cert/untrusted", "cert/validity", "dns/wrong-address"],
     check: Check::Site(check),
 };
@@ -73,7 +73,7 @@ fn objection_to(install: &Install<'_>, visit: &Visit, leaf: &Certificate, chain:
     let written: Vec<&Certificate> = leaves.filter(|own| verify::covers(own, host)).collect();
     let is_written = written.iter().any(|own| own.der == leaf.der);
     let other = written.first().map(|own| {
-        let which = if is_written { "this is the one" } else { "the files have this one" };
+        let which = if is_written { "this is the certificate that is served" } else { "the files have this one" };
         (own.span, format!("{which}, valid until {}", own.not_after.date()))
     });
     let objection = |severity, clause, help| Some(Objection { severity, clause, help, other: other.clone() });

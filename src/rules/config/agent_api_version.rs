@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     id: "config/agent-api-version",
     severity: Severity::Error,
     summary: "agent-config has no `apiVersion`, or one that the installer does not know.",
-    explanation: "install-config is `v1`, and agent-config is not: the installer takes `v1beta1`, and converts `v1alpha1`.",
+    explanation: "Unlike install-config, agent-config does not have the `apiVersion` `v1`. Write `v1beta1`. The \
+        installer also accepts the older `v1alpha1`.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -12,10 +12,10 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "config/agent-host-count",
     severity: Severity::Error,
-    summary: "The hosts of a role are more, or fewer, than its replicas.",
-    explanation: "Hosts without a role fill the control plane, then the arbiters, then the workers. More hosts than \
-        replicas is refused. Fewer is a warning: the install waits until the others are booted, and they will \
-        use DHCP.",
+    summary: "The number of hosts with a role differs from that role's `replicas`.",
+    explanation: "Hosts without a role are given to the control plane first, then to the arbiters, and then to the \
+        workers. The installer refuses more hosts than replicas. Having fewer is a warning: the install waits until \
+        the missing hosts are booted, and they will use DHCP.",
     follows_from: &[],
     check: Check::Site(check),
 };

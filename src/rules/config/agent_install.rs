@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     id: "config/agent-install",
     severity: Severity::Error,
     summary: "install-config asks for something that the agent-based installer does not do.",
-    explanation: "With an agent-config beside it, the platform and the number of control plane replicas are limited. A \
-        single node needs platform none or external, OVN-Kubernetes and `replicas: 0` for compute. Settings that \
-        the agent-based installer passes over are notes.",
+    explanation: "The agent-based installer supports only some platforms, and only some numbers of control plane \
+        replicas. A single node needs platform none or external, OVN-Kubernetes and `replicas: 0` for compute. \
+        Settings that the agent-based installer ignores are notes.",
     follows_from: &["config/two-node", "config/network-type"],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -43,7 +43,7 @@ fn replicas(validator: &mut Validator<'_>) {
     }
     if let Some(workers) = cluster.workers.filter(|workers| nodes.value == 1 && workers.value > 0) {
         let message = format!("a single-node agent install has {}", count(workers.value as usize, "worker"));
-        let remedy = "Give the `worker` pool `replicas: 0`; left out, it has 3.";
+        let remedy = "Give the `worker` pool `replicas: 0`; if that is left out, it has 3.";
         let finding = refusal(message, workers.span, "not for a single node", remedy);
         validator.report(finding.label(nodes.span, "one control plane replica"));
     }
@@ -63,7 +63,7 @@ fn pod_networks(validator: &mut Validator<'_>) {
         };
         validator.report_in(
             INSTALLER.releases.agent_host_prefix,
-            refusal(message, prefix.span, "each node's share", remedy),
+            refusal(message, prefix.span, "this sets each node's share", remedy),
         );
     }
 }

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     id: "config/agent-invalid-value",
     severity: Severity::Error,
     summary: "A value in agent-config is missing, of the wrong type or malformed.",
-    explanation: "`rendezvousIP` is a plain address; a role is `master`, `worker` or `arbiter`, and never `control-plane`; \
-        each host lists `interfaces`, each with a `macAddress`; a time source is an address or a lower-case \
-        name; `bootArtifactsBaseURL` has a scheme.",
+    explanation: "`rendezvousIP` must be a plain address. A role must be `master`, `worker` or `arbiter`, and never \
+        `control-plane`. Each host must list its `interfaces`, each with a `macAddress`. A time source must be an \
+        address or a lower-case name, and `bootArtifactsBaseURL` must begin with a scheme such as `http://`.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -8,8 +8,8 @@ pub const RULE: Rule = Rule {
     id: "config/agent-root-device",
     severity: Severity::Error,
     summary: "A root device hint is one that the agent-based installer does not take.",
-    explanation: "`deviceName` is `/dev/NAME` or `/dev/disk/by-path/NAME`; a link under `by-id` is refused, so use `wwn` \
-        or `serialNumber` for that. `wwnWithExtension` and `wwnVendorExtension` exist only for \
+    explanation: "`deviceName` must be `/dev/NAME` or `/dev/disk/by-path/NAME`. A link under `by-id` is refused, so \
+        use `wwn` or `serialNumber` for that. `wwnWithExtension` and `wwnVendorExtension` exist only for \
         installer-provisioned hosts.",
     follows_from: &[],
     check: ONLY_ROWS,

@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     id: "config/agent-unknown-key",
     severity: Severity::Error,
     summary: "agent-config holds a key that the release does not know, or holds one twice.",
-    explanation: "Unlike install-config, agent-config is read strictly by every release: `json: unknown field`. Letter \
-        case does not matter, except inside `networkConfig`, which nmstate reads.",
+    explanation: "Unlike install-config, agent-config is read strictly by every release, and the installer stops with \
+        `json: unknown field`. Letter case does not matter, except inside `networkConfig`, which nmstate reads.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "config/baremetal-hosts",
     severity: Severity::Error,
     summary: "The hosts of platform baremetal are too few, repeated or malformed.",
-    explanation: "There must be a host for every replica, and a left-out `compute` means three workers. Names and boot MACs \
-        are required and unique. Agent installs, and clusters without the MachineAPI capability, are spared these \
-        checks.",
+    explanation: "There must be a host for every replica, and leaving `compute` out asks for three workers. Names and \
+        boot MACs are required and unique. These checks do not apply to agent installs, or to clusters without the \
+        MachineAPI capability.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -38,7 +38,7 @@ fn enough(validator: &mut Validator<'_>, hosts: Field<'_>) {
         if having(role) + filled < replicas.value as usize {
             let message =
                 format!("there are {} for {} {role} replicas", count(having(role) + filled, "host"), replicas.value);
-            let label = if replicas.is_default { "left out, the replicas are 3" } else { "the replicas" };
+            let label = if replicas.is_default { "when they are left out, the replicas are 3" } else { "the replicas" };
             let finding = refusal(message, hosts.key, "not enough hosts", "Add hosts, or lower `replicas`.");
             validator.report(finding.label(replicas.span, label));
         }

@@ -9,9 +9,10 @@ pub const RULE: Rule = Rule {
     id: "config/capabilities",
     severity: Severity::Error,
     summary: "A capability that the cluster needs is not enabled.",
-    explanation: "The enabled capabilities are those of the baseline set and the additional ones. `Ingress` is always needed \
-        from 4.16, the cloud capabilities on every platform but none and baremetal, and some capabilities need \
-        others. Without MachineAPI the installer makes no machines, which is a warning since you may make them.",
+    explanation: "The enabled capabilities are those of the baseline set and the additional ones. `Ingress` is always \
+        needed from 4.16. The cloud capabilities are needed on every platform except `none` and `baremetal`, and some \
+        capabilities need others. Without MachineAPI the installer makes no machines, which is only a warning, since \
+        you may make them yourself.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

@@ -8,9 +8,9 @@ pub const RULE: Rule = Rule {
     id: "config/cluster-name",
     severity: Severity::Error,
     summary: "The cluster's name does not suit its platform, or is too long.",
-    explanation: "The name has at most 54 bytes, and with the base domain at most 253. Platforms with VIPs allow no dot in \
-        it. GCP and Azure need a letter first, and each reserves some words. OpenStack, oVirt, GCP and Power VS \
-        take only shorter names in some releases.",
+    explanation: "The name may have at most 54 bytes, and at most 253 together with the base domain. Platforms with \
+        VIPs allow no dot in it. GCP and Azure need a letter first, and each reserves some words. OpenStack, oVirt, \
+        GCP and Power VS take only shorter names in some releases.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

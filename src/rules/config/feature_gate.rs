@@ -6,9 +6,10 @@ pub const RULE: Rule = Rule {
     id: "config/feature-gate",
     severity: Severity::Error,
     summary: "A feature gate is malformed, or a field needs one that is off.",
-    explanation: "`featureGates` needs `featureSet: CustomNoUpgrade`, and each entry is `Name=true` or `Name=false`. Some \
-        fields are previews in some releases, and are refused unless the feature set turns their gate on. Such a \
-        cluster can never be upgraded. With `CustomNoUpgrade` the installer takes only the listed gates for on.",
+    explanation: "`featureGates` needs `featureSet: CustomNoUpgrade`, and each entry is `Name=true` or `Name=false`. \
+        Some fields are previews in some releases, and are refused unless the feature set turns their gate on. Such a \
+        cluster can never be upgraded. With `CustomNoUpgrade`, the installer counts only the gates that you list as \
+        on.",
     follows_from: &[],
     check: ONLY_ROWS,
 };

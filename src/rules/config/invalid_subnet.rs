@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "config/invalid-subnet",
     severity: Severity::Error,
     summary: "A machine, pod or service network has an address or size that the installer refuses.",
-    explanation: "A subnet has no host bits and is not `0.0.0.0` or `::`. A service network is at most a /12, or a /108 in \
-        IPv6. `hostPrefix` has no default in an entry that is written down; it is no shorter than its network's \
-        prefix, and 64 in IPv6.",
+    explanation: "A subnet must have no host bits set, and must not be `0.0.0.0` or `::`. A service network may be no \
+        larger than a /12, or a /108 in IPv6. Each `clusterNetwork` entry that you write needs its own `hostPrefix`. \
+        That must be at least the prefix length of its network, and must be 64 in IPv6.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
@@ -76,7 +76,7 @@ fn host_prefixes(validator: &mut Validator<'_>, cluster: &Cluster) {
             let message = format!("`hostPrefix: {length}` gives each node more than all of {network}");
             let finding =
                 refusal(message, prefix.span, "each node's share", "Use a longer `hostPrefix` or a larger network.");
-            validator.report(finding.label(pods.network.span, "the whole"));
+            validator.report(finding.label(pods.network.span, "the whole network"));
         } else if network.is_ipv6() && length != IPV6_HOST_PREFIX {
             validator.report(refusal(
                 format!("`hostPrefix` is {length} for {network}"),
@@ -85,9 +85,13 @@ fn host_prefixes(validator: &mut Validator<'_>, cluster: &Cluster) {
                 "Write 64.",
             ));
         } else if network.is_ipv4() && first_ipv4.get_or_insert(prefix).value != length {
-            let finding =
-                refusal("the IPv4 cluster networks differ in `hostPrefix`", prefix.span, "this one", "Use one length.");
-            let finding = finding.label(first_ipv4.map(|first| first.span), "the first");
+            let finding = refusal(
+                "the IPv4 cluster networks differ in `hostPrefix`",
+                prefix.span,
+                "this one differs",
+                "Use one length.",
+            );
+            let finding = finding.label(first_ipv4.map(|first| first.span), "the first `hostPrefix`");
             validator.report_in(INSTALLER.releases.same_host_prefix, finding);
         }
     }

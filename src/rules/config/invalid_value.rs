@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "config/invalid-value",
     severity: Severity::Error,
     summary: "A value of install-config is not one that the release accepts.",
-    explanation: "This covers values outside a fixed list, which are case-sensitive; malformed names, addresses and subnets; \
-        numbers out of range; and lists that are too long. Where the installer does not compare a value with its \
-        list, a stray one is a warning.",
+    explanation: "This covers values outside a fixed list, which are case-sensitive; malformed names, addresses and \
+        subnets; numbers out of range; and lists that are too long. For some fields the installer loads any value \
+        without checking it, and there an unknown value is a warning.",
     follows_from: &["config/network-type"],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

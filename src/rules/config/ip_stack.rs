@@ -8,9 +8,9 @@ pub const RULE: Rule = Rule {
     id: "config/ip-stack",
     severity: Severity::Error,
     summary: "The networks do not form an IPv4, IPv6 or dual stack that the platform supports.",
-    explanation: "The service networks decide the stack. IPv4 has exactly one. Dual stack has exactly two, needs both \
-        families among the machine and pod networks too, and lists IPv4 first unless the platform and release \
-        allow otherwise.",
+    explanation: "The service networks decide which IP families the cluster has. An IPv4 cluster has exactly one \
+        service network. A dual-stack cluster has exactly two, and needs both families among the machine and pod \
+        networks too. It must list IPv4 first, unless the platform and release allow otherwise.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
@@ -24,7 +24,7 @@ fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
         validator.report(refusal(
             message,
             extra.span,
-            "a second of its family",
+            "a second network of its IP family",
             "Keep one service network for each IP family.",
         ));
     }

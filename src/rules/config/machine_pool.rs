@@ -8,9 +8,10 @@ pub const RULE: Rule = Rule {
     id: "config/machine-pool",
     severity: Severity::Error,
     summary: "A machine pool has a name, size or architecture that the installer refuses.",
-    explanation: "The control plane needs a replica. A compute pool is called `worker`, or `edge` on AWS, and has the \
-        architecture of the control plane on most platforms. `diskSetup` needs the block that its type names. On \
-        AWS, Azure and GCP, the name of an instance type shows its architecture and whether it is too small.",
+    explanation: "The control plane needs at least one replica. A compute pool must be called `worker`, or `edge` on \
+        AWS, and must have the architecture of the control plane on most platforms. `diskSetup` needs the block that \
+        its type names. On AWS, Azure and GCP, the name of an instance type shows its architecture and whether it is \
+        too small.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -31,7 +32,7 @@ fn architecture(validator: &mut Validator<'_>, control_plane: Field<'_>, compute
         holds = holds.min(validator.lacks(&INSTALLER.platforms.arm_workers));
     }
     let message = format!("the workers are {theirs} and the control plane is {ours}");
-    let remedy = "Give both the same `architecture`; left out, it is that of the installer, normally amd64.";
+    let remedy = "Give both the same `architecture`; if that is left out, it is that of the installer, normally amd64.";
     let finding = refusal(message, compute.span(), theirs, remedy).label(control_plane.span(), ours);
     validator.report_if(holds, finding);
 }

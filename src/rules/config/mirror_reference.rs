@@ -8,9 +8,9 @@ pub const RULE: Rule = Rule {
     id: "config/mirror-reference",
     severity: Severity::Error,
     summary: "A mirror or its source is not a repository name, or both lists of mirrors are used.",
-    explanation: "Each is `host[:port]/path` with a lower-case path, or a bare host. A scheme, a tag, a digest, a final \
-        slash or a wildcard is refused. From 4.14 `imageDigestSources` replaces `imageContentSources`, and only \
-        one may be used.",
+    explanation: "Each mirror and each source must be `host[:port]/path` with a lower-case path, or a bare host. A \
+        scheme, a tag, a digest, a final slash or a wildcard is refused. From 4.14 `imageDigestSources` replaces \
+        `imageContentSources`, and only one may be used.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

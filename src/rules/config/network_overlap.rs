@@ -7,9 +7,9 @@ pub const RULE: Rule = Rule {
     id: "config/network-overlap",
     severity: Severity::Error,
     summary: "Two of the machine, pod and service networks overlap.",
-    explanation: "The installer refuses any overlap, within a list or across the lists. Defaults take part: without \
-        `machineNetwork` it is 10.0.0.0/16. A configured `internalJoinSubnet` must also be free, and large enough \
-        for every node.",
+    explanation: "The installer refuses any overlap, within a list or across the lists. Default networks count too: if \
+        `machineNetwork` is left out, it is 10.0.0.0/16. A configured `internalJoinSubnet` must also be free, and \
+        large enough for every node.",
     follows_from: &["config/invalid-subnet"],
     check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };

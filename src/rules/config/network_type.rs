@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "config/network-type",
     severity: Severity::Error,
     summary: "The network plugin cannot be installed, or does not go with other settings.",
-    explanation: "OpenShiftSDN and Kuryr are refused from 4.15, and OpenShiftSDN never had IPv6. Any other text is taken for \
-        a third-party plugin, so a near miss of `OVNKubernetes` loads and leaves the cluster without a network; \
-        that is a warning. `clusterNetworkMTU` and `ovnKubernetesConfig` need OVN-Kubernetes.",
+    explanation: "OpenShiftSDN and Kuryr are refused from 4.15, and OpenShiftSDN never had IPv6. The installer takes \
+        any other name for a third-party plugin, so it accepts a misspelt `OVNKubernetes`, and the cluster is left \
+        without a network. That is a warning. `clusterNetworkMTU` and `ovnKubernetesConfig` need OVN-Kubernetes.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
@@ -76,10 +76,12 @@ fn plugin(validator: &mut Validator<'_>, cluster: &Cluster, kind: Spanned<&str>,
         }
     } else if let Some(meant) = nearest(name, [OVN, SDN]).filter(|_| !is_ovn) {
         validator.report(
-            Finding::warning(format!("networkType {name} names no known plugin"), span, "taken for a third party's")
-                .help(format!(
-                    "No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?"
-                )),
+            Finding::warning(
+                format!("networkType {name} names no known plugin"),
+                span,
+                "this is taken for a third party's plugin",
+            )
+            .help(format!("No network would be deployed, and the nodes would stay NotReady. Did you mean `{meant}`?")),
         );
     }
 }

@@ -7,10 +7,10 @@ use crate::source::spelling::and_list;
 pub const RULE: Rule = Rule {
     id: "config/placeholder",
     severity: Severity::Warning,
-    summary: "Values of install-config or agent-config are left for later.",
-    explanation: "`<pull secret>`, `$VAR`, `ssh-ed25519 AAAA...`, an empty or absent pull secret and the like are taken to be filled \
-        in before the install, so nothing that depends on them is checked. The installer would not accept the file \
-        as it stands. All of one file give one warning.",
+    summary: "install-config or agent-config still holds placeholders in the place of real values.",
+    explanation: "`<pull secret>`, `$VAR`, `ssh-ed25519 AAAA...`, an empty or absent pull secret and the like are \
+        assumed to be replaced before the install, so nothing that depends on them is checked. The installer would not \
+        accept the file as it stands. All the placeholders of one file are reported in one warning.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -31,7 +31,11 @@ fn of_file(decoded: &Decoded) -> Option<Finding> {
             keys.push(place.value);
         }
     }
-    let message = format!("{} {} left for later", and_list(&keys), if keys.len() == 1 { "is" } else { "are" });
+    let message = format!(
+        "{} {} left for later, with a placeholder",
+        and_list(&keys),
+        if keys.len() == 1 { "is" } else { "are" }
+    );
     // They are there on purpose, and the message names them all, so one line is enough to quote.
     let label = if left.len() == 1 { "to be filled in".to_owned() } else { format!("the first of {}", left.len()) };
     let finding = Finding::warning(message, first.span, label)

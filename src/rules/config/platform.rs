@@ -7,8 +7,9 @@ pub const RULE: Rule = Rule {
     id: "config/platform",
     severity: Severity::Error,
     summary: "There is not exactly one platform, or a setting does not suit it.",
-    explanation: "`none:` without `{}` is no platform at all. `publish`, `credentialsMode` and the machine settings of a \
-        pool each depend on the platform; on premises `credentialsMode` must be left out.",
+    explanation: "Write `none: {}` with its braces, since `none:` alone counts as no platform at all. The values that \
+        `publish`, `credentialsMode` and a pool's machine settings may have depend on the platform. On an on-premises \
+        platform, `credentialsMode` must be left out.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -21,7 +22,8 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
             let stray =
                 config.decoded.remarks.iter().find(|remark| remark.path == "platform").map(|remark| remark.span);
             validator.report(
-                refusal("`platform` names no platform", block.key, "no platform here", remedy).label(stray, "not one"),
+                refusal("`platform` names no platform", block.key, "no platform here", remedy)
+                    .label(stray, "this is not one of the platforms"),
             );
         }
         return;
@@ -36,7 +38,8 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     {
         let message = format!("a pool has settings for {}, and the platform is {}", settings.name, platform.name);
         validator.report(
-            refusal(message, settings.key, "another platform", "Remove them.").label(platform.key, "the cluster's"),
+            refusal(message, settings.key, "another platform", "Remove them.")
+                .label(platform.key, "the cluster's platform"),
         );
     }
 }

@@ -10,11 +10,12 @@ use crate::site::install_config::{Field, InstallConfig};
 pub const RULE: Rule = Rule {
     id: "config/provisioning",
     severity: Severity::Error,
-    summary: "A BMC or provisioning setting loads, and stops `create cluster`.",
-    explanation: "The installer checks BMCs, the provisioning network and the static bootstrap address only when it starts \
-        to provision, so `create manifests` passes and these are warnings. An agent install checks them at once if \
-        a host has a BMC address, and there they are errors. So is a driver that boots by PXE where the provisioning \
-        network is disabled, since such a host can never start.",
+    summary: "A BMC or provisioning setting passes the installer's first validation, but makes `create cluster` fail.",
+    explanation: "The installer checks the BMCs, the provisioning network and the static bootstrap address only when \
+        it starts to provision machines. `create manifests` therefore succeeds, and the finding is a warning. In an \
+        agent install where a host has a BMC address, the installer checks these settings at once, so the finding is \
+        an error. It is also an error if a BMC's driver boots by PXE while the provisioning network is disabled, since \
+        that host can never start.",
     follows_from: &["config/baremetal-hosts"],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -31,7 +32,7 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let cluster = validator.cluster;
     let report = &mut |field: Field<'_>, message: String| {
         let finding = Finding::new(severity, message, field.span(), field.name)
-            .help("openshift-install stops at this before it boots any machine. Correct the value.");
+            .help("openshift-install stops at this setting before it boots any machine. Correct the value.");
         validator.report(finding.merging());
     };
     match platform.at("provisioningNetwork").text_or(former) {

@@ -15,9 +15,10 @@ pub const RULE: Rule = Rule {
     id: "config/proxy",
     severity: Severity::Error,
     summary: "A proxy URL or a noProxy entry is one that the installer refuses.",
-    explanation: "`httpProxy` is an `http://` URL and `httpsProxy` an `http://` or `https://` one, outside the pod and \
-        service networks; one of them is required. `noProxy` is `*` alone, or addresses, subnets and lower-case \
-        domains between commas, without spaces, ports or wildcards.",
+    explanation: "At least one of `httpProxy` and `httpsProxy` is required. `httpProxy` must be an `http://` URL, and \
+        `httpsProxy` an `http://` or `https://` URL. The proxy's address must lie outside the pod and service \
+        networks. `noProxy` is either `*` alone, or a comma-separated list of addresses, subnets and lower-case \
+        domains, without spaces, ports or wildcards.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

@@ -10,10 +10,10 @@ pub const RULE: Rule = Rule {
     id: "config/pull-secret",
     severity: Severity::Error,
     summary: "The pull secret is not the JSON that the installer expects.",
-    explanation: "It must hold `auths`, a map from registries to objects that each have `auth` or `credsStore`. OKD's `fake` \
-        secret loads everywhere, but cannot pull OpenShift's images; with an OpenShift release and no mirror it is \
-        a warning.\n\n\
-        The secret also needs a login for the registry that the release comes from.",
+    explanation: "It must hold `auths`, a map from registries to objects that each have `auth` or `credsStore`. Every \
+        installer accepts OKD's `fake` secret, but it cannot pull OpenShift's images, so it is a warning with an \
+        OpenShift release and no mirror.\n\nThe secret also needs a login for the registry that the release comes \
+        from.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

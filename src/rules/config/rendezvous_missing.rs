@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     id: "config/rendezvous-missing",
     severity: Severity::Error,
     summary: "There is no `rendezvousIP`, and no static address to take its place.",
-    explanation: "The hosts meet at one address, which is written into the image. Without `rendezvousIP` the installer \
-        takes the first static address of a control plane host. With DHCP, reserve an address for one such host \
-        and state it.",
+    explanation: "All hosts register with the rendezvous host, whose address is written into the boot image. Without \
+        `rendezvousIP` the installer takes the first static address of a control plane host. With DHCP, reserve an \
+        address for one such host and state it.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -32,7 +32,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let finding = Finding::error(
         "agent-config has no `rendezvousIP`, and no host has a static address",
         config.span,
-        "the hosts have nowhere to meet",
+        "the hosts have no rendezvous host to register with",
     );
     findings.push(
         finding.help(format!(

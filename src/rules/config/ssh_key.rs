@@ -10,9 +10,10 @@ pub const RULE: Rule = Rule {
     id: "config/ssh-key",
     severity: Severity::Error,
     summary: "The SSH key does not parse, or FIPS does not allow its type.",
-    explanation: "`sshKey` is read as an authorized_keys file. Up to 4.19 one good line is enough; later every line must be \
-        a key, so even a comment is refused. With `fips: true` the first key must be RSA or ECDSA. Power VS \
-        requires a key. A key whose type is misspelt, or has a quote before it, loads and lets nobody in: a warning.",
+    explanation: "`sshKey` is read as an authorized_keys file. Up to 4.19 one valid line is enough. In later releases \
+        every line must be a key, so even a comment is refused. With `fips: true` the first key must be RSA or ECDSA. \
+        Power VS requires a key. A key whose type is misspelt, or has a quote before it, loads and lets nobody in: a \
+        warning.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

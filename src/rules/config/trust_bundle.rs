@@ -11,8 +11,8 @@ pub const RULE: Rule = Rule {
     id: "config/trust-bundle",
     severity: Severity::Error,
     summary: "The installer cannot parse additionalTrustBundle.",
-    explanation: "Every PEM block in it must be a certificate, and nothing may follow the last END line, not even a blank \
-        line. Text before and between the blocks is passed over. A certificate with a negative serial number is a \
+    explanation: "Every PEM block in it must be a certificate, and nothing may follow the last END line, not even a \
+        blank line. Text before and between the blocks is ignored. A certificate with a negative serial number is a \
         warning from 4.19.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),

@@ -5,7 +5,7 @@ use crate::rules::Rule;
 pub const RULE: Rule = Rule {
     id: "config/two-node",
     severity: Severity::Error,
-    summary: "A two-node control plane lacks its arbiter or fencing, or has them wrong.",
+    summary: "A two-node control plane has neither an arbiter nor fencing, or their settings are wrong.",
     explanation: "From 4.19 two control plane replicas need either an arbiter with at least one replica, or fencing \
         credentials for exactly two nodes. Both exist only on some platforms.",
     follows_from: &[],

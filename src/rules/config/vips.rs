@@ -14,9 +14,10 @@ pub const RULE: Rule = Rule {
     id: "config/vips",
     severity: Severity::Error,
     summary: "The API and ingress VIPs are incomplete, equal, or outside the machine network.",
-    explanation: "Each list has one address, or one of each family, and both lists are given or neither. On baremetal, \
-        OpenStack and oVirt, and in agent installs, they lie in a machine network, the default one included. \
-        `loadBalancer.type: UserManaged` lets them be equal and lie anywhere.",
+    explanation: "`apiVIPs` and `ingressVIPs` must each have one address, or one of each IP family. Give both lists or \
+        neither. On baremetal, OpenStack and oVirt, and in agent installs, the VIPs must lie in a machine network, \
+        which is the default one if you give none. `loadBalancer.type: UserManaged` lets them be equal and lie \
+        anywhere.",
     follows_from: &["config/invalid-subnet"],
     check: Check::Site(|install, findings| Validator::cluster(install, findings, check)),
 };
@@ -94,8 +95,10 @@ fn keys(validator: &mut Validator<'_>, config: &InstallConfig, as_agent: Holds) 
             && !list.items().any(|vip| vip.is(address))
         {
             let message = format!("`{}` is {address}, which `{}` does not list", single.name, list.name);
-            validator
-                .report(refusal(message, single.span(), "the former key", "Remove it.").label(list.key, "the list"));
+            validator.report(
+                refusal(message, single.span(), "the former, deprecated key", "Remove it.")
+                    .label(list.key, "the list that replaced it"),
+            );
         }
     }
     let [api, ingress] = fields.map(|(list, single)| list.or(single));

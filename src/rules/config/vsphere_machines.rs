@@ -7,10 +7,10 @@ use crate::site::install_config::{Field, InstallConfig};
 pub const RULE: Rule = Rule {
     id: "config/vsphere-machines",
     severity: Severity::Error,
-    summary: "The static hosts or machine settings of platform vsphere do not add up.",
-    explanation: "`hosts` lists exactly one bootstrap machine and one entry for each replica. `cpus` is a multiple of \
-        `coresPerSocket`, and the installer takes 4 for either if it is left out. `zones` and `failureDomain` name \
-        failure domains.",
+    summary: "The static hosts or machine settings of platform vsphere contradict other settings.",
+    explanation: "`hosts` must list exactly one bootstrap machine, and one entry for each replica. `cpus` must be a \
+        multiple of `coresPerSocket`, and the installer uses 4 for either if it is left out. `zones` and \
+        `failureDomain` must name failure domains that are defined.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     id: "config/vsphere-topology",
     severity: Severity::Error,
     summary: "The vCenters or failure domains of platform vsphere are incomplete or disagree.",
-    explanation: "Each vCenter needs `server`, `user`, `password` and `datacenters`, or else the former flat keys are used. \
-        Each failure domain names one of the vCenters, and its paths have the form `/DATACENTER/host/CLUSTER` and \
-        so on. Agent installs may leave all of this out, but not a part of it.",
+    explanation: "Each vCenter needs `server`, `user`, `password` and `datacenters`, unless you use the deprecated \
+        keys directly under `platform.vsphere`. Each failure domain names one of the vCenters, and its paths have the \
+        form `/DATACENTER/host/CLUSTER` and so on. Agent installs may leave all of this out, but not a part of it.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };
@@ -39,7 +39,7 @@ fn datacenter(validator: &mut Validator<'_>, vcenters: Field<'_>, domain: Field<
     let listed = vcenter.at("datacenters");
     if let Some(name) = datacenter.text().filter(|name| listed.is_whole() && !listed.items().any(|own| own.is(name))) {
         let finding = refusal(
-            format!("the datacenter {name} is not among its vCenter's"),
+            format!("the datacenter {name} is not among its vCenter's datacenters"),
             datacenter.span(),
             "used here",
             "List it there.",

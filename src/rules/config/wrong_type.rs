@@ -8,9 +8,10 @@ use crate::source::words::lookalike;
 pub const RULE: Rule = Rule {
     id: "config/wrong-type",
     severity: Severity::Error,
-    summary: "A value of install-config has the wrong type.",
-    explanation: "The installer stops with `cannot unmarshal`. The usual causes are a quoted number, a pull secret without \
-        quotes, a single value where a list belongs, and a list entry without its `cidr:` key.",
+    summary: "A value of install-config has the wrong type, such as a string where a list or a number is expected.",
+    explanation: "The installer cannot load the file, and stops with `cannot unmarshal`. The usual causes are a quoted \
+        number, a pull secret without quotes, a single value where a list belongs, and a list entry without its \
+        `cidr:` key.",
     follows_from: &[],
     check: Check::Site(|install, findings| Validator::config(install, findings, check)),
 };

@@ -10,10 +10,11 @@ use crate::site::observed::Chooser;
 pub const RULE: Rule = Rule {
     id: "dns/dead-server",
     severity: Severity::Error,
-    summary: "With `--live`: a name server replies to nothing.",
-    explanation: "No name can be checked through it, so this one finding stands for all of them. It is an error \
-        when no server replies, and a warning when another does, or when the server is only this machine's. If the \
-        nodes can reach it and this machine cannot, run the check from their network or pass `--dns-server`.",
+    summary: "With `--live`, a name server does not reply to any question.",
+    explanation: "No name can be checked through it, so you get this one finding instead of one for each name. It is \
+        an error when no server replies, and a warning when another does, or when the server is this machine's own \
+        resolver and not one that the nodes use. If the nodes can reach it and this machine cannot, run the check from \
+        their network or pass `--dns-server`.",
     follows_from: &["dns/server-refuses-nodes"],
     check: Check::BetweenSites(check),
 };
@@ -35,7 +36,9 @@ fn dead_servers(install: &Install<'_>) -> Vec<(SocketAddr, Finding)> {
         let Some(failure) = lookups[0].silence().filter(|_| !is_alive(&install.site, server)) else { continue };
         let (span, label) = match server.chosen_by {
             Chooser::Files(span) => (span, "the nodes are told to ask it"),
-            Chooser::Flag | Chooser::System => (lookups[0].name.span, "the names that follow from this were asked for"),
+            Chooser::Flag | Chooser::System => {
+                (lookups[0].name.span, "the names that follow from this line were asked for")
+            }
         };
         let effect =
             if has_other { "Lookups that go to it would wait, then try the next." } else { "No name was checked." };

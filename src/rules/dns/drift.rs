@@ -13,11 +13,11 @@ use crate::source::{Span, spelling};
 pub const RULE: Rule = Rule {
     id: "dns/drift",
     severity: Severity::Error,
-    summary: "With `--live`: a name server answers otherwise than the files say.",
+    summary: "With `--live`, a name server's answer differs from what the files say.",
     explanation: "The deployed records are not those that were checked. It is an error when one of the cluster's \
-        names, or a node's, leads to an address that the files do not give it. It is a warning for other records, \
-        for an answer that only lacks an address, and when this machine's own server was asked, which may show an \
-        outside view. Deploy the files, or correct them if the server is right.",
+        names, or a node's, leads to an address that the files do not give it. It is a warning for other records, for \
+        an answer that only lacks an address, and when this machine's own resolver was asked, since it may give \
+        different answers from those that the nodes get. Deploy the files, or correct them if the server is right.",
     follows_from: &[],
     check: Check::Site(check),
 };

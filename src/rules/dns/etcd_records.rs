@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
     id: "dns/etcd-records",
     severity: Severity::Error,
     summary: "The `etcd-N` names or their SRV records are missing or wrong.",
-    explanation: "Up to 4.3, each control plane node finds itself through `_etcd-server-ssl._tcp`: one SRV record \
-        for each, with port 2380 and the target `etcd-N`, counted from 0, which resolves to that node. Later \
-        releases ignore these records. With no release given, only a set that is there and broken is reported, \
-        as a warning.",
+    explanation: "Up to 4.3, each control plane node finds itself through the SRV records of `_etcd-server-ssl._tcp`. \
+        Each node needs one record, with port 2380 and the target `etcd-N`, where N counts from 0. That name must \
+        resolve to the node. Later releases ignore these records. If no release is given, missing records are not \
+        reported, and records that exist but are wrong are a warning.",
     follows_from: &["dns/other-domain", "address/replica-count"],
     check: Check::Site(check),
 };

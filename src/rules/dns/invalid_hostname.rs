@@ -10,10 +10,10 @@ pub const RULE: Rule = Rule {
     id: "dns/invalid-hostname",
     severity: Severity::Error,
     summary: "A node's host name is not one that Kubernetes accepts.",
-    explanation: "A node's name has at most 63 characters, of lower-case letters, digits, `-` and `.`, begins and \
-        ends with a letter or digit, and is not `localhost`. The node would never register, or the agent installer \
-        says `Hostname ... is forbidden`. The kubelet lowers capitals itself, so only the agent refuses those. \
-        Where the files do not show what names the node, an invalid name in DNS is a warning.",
+    explanation: "A node's name has at most 63 characters, of lower-case letters, digits, `-` and `.`, begins and ends \
+        with a letter or digit, and is not `localhost`. The node would never register, or the agent installer says \
+        `Hostname ... is forbidden`. The kubelet converts capital letters to lower case, so only the agent installer \
+        refuses them. Where the files do not show what names the node, an invalid name in DNS is a warning.",
     follows_from: &["dns/pointer-mismatch"],
     check: Check::Site(check),
 };

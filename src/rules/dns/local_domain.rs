@@ -7,9 +7,9 @@ pub const RULE: Rule = Rule {
     id: "dns/local-domain",
     severity: Severity::Warning,
     summary: "The cluster's domain lies under `.local`.",
-    explanation: "systemd-resolved, which OKD on Fedora CoreOS uses, may keep `.local` for multicast DNS: `dig` \
-        works while `curl` and `oc` cannot resolve. Some such clusters do install, so it is a warning there and a \
-        note elsewhere. Under `cluster.local` the names collide with those of services on every release.",
+    explanation: "systemd-resolved, which OKD on Fedora CoreOS uses, may keep `.local` for multicast DNS: `dig` works \
+        while `curl` and `oc` cannot resolve. Some such clusters do install, so it is a warning for those releases of \
+        OKD and a note for others. Under `cluster.local` the names collide with those of services on every release.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -19,10 +19,10 @@ pub const RULE: Rule = Rule {
     id: "dns/missing-name",
     severity: Severity::Error,
     summary: "A name that the install needs does not resolve.",
-    explanation: "`api`, `*.apps` and, without VIPs, `api-int` must resolve before anything boots. It is an error \
-        when the site's own name server says that there is no such name. When it would pass the question to a \
-        forwarder, a name that is missing beside the cluster's others is a warning. The finding points at the \
-        line that seems to have been meant, if there is one.",
+    explanation: "`api`, `*.apps` and, without VIPs, `api-int` must resolve before anything boots. It is an error when \
+        the site's own name server says that there is no such name. If the server has the cluster's other names and \
+        would pass this one to a forwarder, it is a warning. The finding points at the line that seems to have been \
+        meant, if there is one.",
     follows_from: &["dns/not-served"],
     check: Check::Site(check),
 };
@@ -164,7 +164,7 @@ fn describe(
                 .help(format!("{symptom} If this line was meant, correct its name."))
         }
         None if denial(install, name).is_some() => {
-            at(place, "this name was said not to exist, so no wildcard covers it".to_owned()).help(symptom)
+            at(place, "this name is declared not to exist, so no wildcard covers it".to_owned()).help(symptom)
         }
         None => {
             let sibling = sibling(install, name).map(|record| record.span);
@@ -173,7 +173,7 @@ fn describe(
             at(sibling.unwrap_or(place), label.to_owned()).help(symptom).repair(addition(install, name))
         }
     };
-    Some(finding.label(name.span, "the name follows from this"))
+    Some(finding.label(name.span, "the name follows from this setting"))
 }
 
 fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'a>> {

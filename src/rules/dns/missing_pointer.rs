@@ -12,8 +12,9 @@ pub const RULE: Rule = Rule {
     id: "dns/missing-pointer",
     severity: Severity::Warning,
     summary: "A node's address has no PTR record.",
-    explanation: "User-provisioned installs are documented to need one for each node. It names the node whenever \
-        DHCP and the kernel arguments do not; where the files show that, `dns/no-hostname` is an error instead.",
+    explanation: "The documentation of user-provisioned installs asks for a PTR record for each node. A node takes its \
+        host name from that record if neither DHCP nor the kernel arguments give it one. Where the files show that \
+        this would happen, `dns/no-hostname` reports an error instead.",
     follows_from: &["address/dns-mismatch", "dns/unresolved-node"],
     check: Check::Site(check),
 };

@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The name server answers only for its own domains, and the nodes must reach the internet.",
     explanation: "With no mirror and no proxy the nodes pull the release from `quay.io`, and would log `lookup \
-        quay.io: server misbehaving`. Give the server a forwarder, or let it recurse. A second name server for \
-        the nodes also does, since a refusal makes them try the next.",
+        quay.io: server misbehaving`. Give the server a forwarder, or let it recurse. Giving the nodes a second name \
+        server also works, since a refusal makes them try the next.",
     follows_from: &[],
     check: Check::Site(check),
 };

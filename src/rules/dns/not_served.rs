@@ -15,12 +15,12 @@ use crate::source::{Span, spelling};
 pub const RULE: Rule = Rule {
     id: "dns/not-served",
     severity: Severity::Error,
-    summary: "With `--live`: a name server gives no answer for a name that the install needs.",
+    summary: "With `--live`, a name server gives no answer for a name that the install needs.",
     explanation: "If the files have the record, it was not deployed: reload the server, and raise the zone's serial. \
-        The finding tells NXDOMAIN, an empty answer, SERVFAIL, REFUSED and a timeout apart. It is an error for the \
-        cluster's names and the hosts that it connects to. It is a warning for a node's name or PTR, for a server \
-        that is asked only when another fails, and for what only the nodes need when this machine's own server was \
-        asked, as `api-int` is often invisible from outside their network.",
+        The finding says whether the result was NXDOMAIN, an empty answer, SERVFAIL, REFUSED or a timeout. It is an \
+        error for the cluster's names and the hosts that it connects to. It is a warning for a node's name or PTR, and \
+        for a server that is asked only when another fails. It is also a warning if this machine's own resolver lacks \
+        a name that only the nodes need, since `api-int` is often invisible from outside their network.",
     follows_from: &["dns/other-domain", "dns/no-hostname"],
     check: Check::Site(check),
 };

@@ -6,7 +6,7 @@ use crate::rules::{Check, Checked, Rule};
 pub const RULE: Rule = Rule {
     id: "dns/other-domain",
     severity: Severity::Error,
-    summary: "The cluster's records lie under another domain than the one that is installed.",
+    summary: "The cluster's DNS records are under a different domain from the one that install-config gives.",
     explanation: "The domain is `<metadata.name>.<baseDomain>`. When it was changed in one file only, none of the \
         cluster's names resolves, and the installer waits for an API that it cannot find. It is a warning where \
         the only evidence is one machine's hosts file. Make the two agree.",

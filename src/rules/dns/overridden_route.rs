@@ -34,7 +34,7 @@ fn overridden(install: &Install<'_>, wildcard: &NeededName<'_>, route: &Name) ->
         let mut own = install.site.records().filter(|record| record.name.is_within(route));
         let cause = answer.aliases.first().copied().or_else(|| own.next())?;
         let label = if answer.aliases.is_empty() {
-            "this makes the name exist, without an address"
+            "this record makes the name exist without an address, which hides the wildcard"
         } else {
             "this leads to no address"
         };

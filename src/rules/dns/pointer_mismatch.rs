@@ -10,9 +10,10 @@ pub const RULE: Rule = Rule {
     id: "dns/pointer-mismatch",
     severity: Severity::Error,
     summary: "A node's PTR record names something other than the node.",
-    explanation: "A node that DHCP does not name takes the name in its PTR, any one of them if there are several. \
-        It is an error when that is provably what happens and the name lacks its final dot, or is \
-        another machine's. Otherwise it is a warning. Make the forward and reverse records agree.",
+    explanation: "A node that gets no host name from DHCP takes the name in its PTR record. If there are several \
+        records, it may take any of them. It is an error when the files show that the node would use its PTR, and the \
+        name in it lacks its final dot or belongs to another machine. Otherwise it is a warning. Make the forward and \
+        reverse records agree.",
     follows_from: &["dns/duplicate-hostname", "dns/unresolved-node", "address/dns-mismatch"],
     check: Check::Site(check),
 };

@@ -11,12 +11,12 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "dns/served-wildcard",
     severity: Severity::Error,
-    summary: "With `--live`: a name server answers for any name under the cluster's domain, or under a search domain.",
-    explanation: "Pods try `quay.io.<search domain>` before `quay.io`, so a wildcard there takes their connections to \
-        outside hosts. This rule finds one that the files do not show; `dns/wildcard-search-domain` finds the others. \
-        The agent installer refuses such a site, so there it is an error if the nodes' first server has it. A wildcard \
-        over the base domain alone hurts only nodes that search that domain, so it is a note where the files give \
-        them another search list.",
+    summary: "With `--live`, a name server answers for any name under the cluster's domain, or under a search domain.",
+    explanation: "Pods try `quay.io.<search domain>` before `quay.io`, so a wildcard there captures the connections \
+        that they make to outside hosts. This rule finds one that the files do not show; `dns/wildcard-search-domain` \
+        finds the others. The agent installer refuses such a site, so there it is an error if the nodes' first server \
+        has it. A wildcard over the base domain alone hurts only nodes that search that domain, so it is a note where \
+        the files give them another search list.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -13,9 +13,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The name server holds the cluster's records and does not answer the nodes.",
     explanation: "It listens only on loopback, or an ACL or view leaves the nodes out. Lookups work on the server \
-        itself, while the nodes time out or get REFUSED. It is a warning if the nodes are told to ask another \
-        server, which may be admitted on their behalf, if their view passes the question on, if only a part \
-        of the configuration is here, or if DNS is turned off and another program may answer instead.",
+        itself, while the nodes time out or get REFUSED. It is only a warning in four cases: the nodes ask another \
+        server, which may forward to this one; the nodes' view forwards the question; only a part of the configuration \
+        is among the files; or this program's DNS is turned off, and another program may answer instead.",
     follows_from: &[],
     check: Check::Site(check),
 };

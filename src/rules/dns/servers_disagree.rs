@@ -15,8 +15,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "With `--live`: two name servers give different answers for a name that the install needs.",
     explanation: "A client turns to another server whenever one is slow, so the install would fail only now and then. \
-        Usually a secondary has an old copy of the zone. Where the files have the record, each server is compared \
-        with them instead, by `dns/drift`. A name that one of the nodes' servers lacks is `dns/not-served`.",
+        Usually a secondary has an old copy of the zone. Where the files have the record, each server is compared with \
+        them instead, by `dns/drift`. A name that one of the nodes' servers lacks is reported by `dns/not-served`.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -8,8 +8,9 @@ pub const RULE: Rule = Rule {
     id: "dns/undeclared-zone",
     severity: Severity::Warning,
     summary: "A zone file holds the cluster's records, and the server's configuration does not load it.",
-    explanation: "Its declaration is missing, or names another file. The other rules take the zone as served, \
-        since it may be declared in a file that is not here; if it is not, none of its names resolves.",
+    explanation: "No `zone` statement names this file: the statement is missing, or it names another file. Unless the \
+        zone is declared in a file that preshift was not given, none of its names resolves. The other rules assume \
+        that the zone is served.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -44,7 +45,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             findings.push(
                 Finding::warning(format!("the zone file of {} is not loaded", zone.origin), span, label)
                     .label(zone.span, "the cluster's records are in this file")
-                    .help("Unless a file that is not here declares it, none of its names would resolve. Add a `zone` statement for it."),
+                    .help(
+                        "Unless a file that is not here declares the zone, none of its names would resolve. Add a \
+                         `zone` statement for it.",
+                    ),
             );
         }
     }

@@ -13,9 +13,9 @@ pub const RULE: Rule = Rule {
     id: "dns/unresolved-node",
     severity: Severity::Error,
     summary: "A node has no address record.",
-    explanation: "Without VIPs, every node's name should resolve from every other node; pod logs and `oc exec` \
-        can fail otherwise. That is a warning, since such clusters do install. It is an error for a name in an \
-        inventory, by which the playbooks and the other hosts connect.",
+    explanation: "Without VIPs, every node's name should resolve from every other node; pod logs and `oc exec` can \
+        fail otherwise. That is a warning, since such clusters do install. It is an error for a host of an \
+        openshift-ansible inventory, because the playbooks and the other hosts connect to it by that name.",
     follows_from: &["dns/not-served", "dns/other-domain", "lb/unresolved-member"],
     check: Check::Site(check),
 };

@@ -14,11 +14,12 @@ pub const RULE: Rule = Rule {
     id: "dns/wrong-address",
     severity: Severity::Error,
     summary: "One of the cluster's names leads somewhere that cannot serve it.",
-    explanation: "With VIPs, each name must lead to its own VIP; on a single node, to that node; otherwise to the \
-        load balancer. A name on the bootstrap machine dies with it, and the agent installer refuses one on any \
-        node. Round-robin records over the right nodes work on user-provisioned sites, and are a note. An address \
-        outside the machine network may be translated to the right one, so it is a warning. Where an address plan \
-        or the user states the address, the name and the VIP must have that one.",
+    explanation: "With VIPs, each name must lead to its own VIP. On a single-node cluster it must lead to that node, \
+        and otherwise to the load balancer. A name that leads to the bootstrap machine stops working when that machine \
+        is removed, and the agent installer refuses a name that leads straight to a node. Round-robin records over the \
+        right nodes work on user-provisioned sites, and are a note. An address outside the machine network may be \
+        translated to the right one, so it is a warning. Where an address plan or the user states the address, the \
+        name and the VIP must have that one.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -17,11 +17,11 @@ pub const RULE: Rule = Rule {
     id: "dns/wrong-server",
     severity: Severity::Error,
     summary: "A machine is told to ask a name server that does not hold the cluster's records.",
-    explanation: "A resolver believes the first server that answers, NXDOMAIN included. A public resolver first in \
-        line is an error, and so is an address next to the site's server on which that server does not listen. \
-        The server's own forwarder, or a server elsewhere, may delegate back, so those are warnings. A public \
-        resolver later in the list is a note: it is asked only when the first is slow. Loopback alone \
-        leaves a node of OpenShift 4 with no server at all.",
+    explanation: "A resolver accepts the answer of the first server that replies, even if that is NXDOMAIN. It is an \
+        error if the first server is a public resolver, or an address close to that of the site's name server on which \
+        that server does not listen. It is a warning if it is the site's forwarder or another private server, since \
+        those may pass the question back. A public resolver later in the list is a note, because it is asked only when \
+        the first is slow. A node of OpenShift 4 that is given only a loopback address has no name server at all.",
     follows_from: &["dns/server-refuses-nodes"],
     check: Check::Site(check),
 };
@@ -139,8 +139,10 @@ impl Servers<'_, '_> {
                 asked.value, self.record.name
             );
             let own = server.addresses.first();
-            let remedy = own
-                .map_or_else(|| "Name the site's own server.".to_owned(), |own| format!("Name {} instead.", own.value));
+            let remedy = own.map_or_else(
+                || "Name the site's own server.".to_owned(),
+                |own| format!("Name {} as the server instead.", own.value),
+            );
             Finding::new(severity, message, asked.span, label)
                 .label(
                     own.map_or(self.record.span, |own| own.span),

@@ -24,7 +24,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         "the machine may be left with only this much",
     );
     findings.extend(finding.map(|finding| {
-        finding.help("OpenShift does not support ballooning. Make this the same as the machine's memory.")
+        finding.help("OpenShift does not support ballooning. Make this value the same as the machine's memory.")
     }));
     Ok(())
 }

@@ -8,10 +8,11 @@ use crate::site::system::snapshot::Purpose::{Bastion, Hypervisor, Node};
 pub const RULE: Rule = Rule {
     id: "host/clock",
     severity: Severity::Warning,
-    summary: "Nothing keeps a machine's clock in step.",
-    explanation: "Certificates are valid from the moment at which they are made, by the clock of the machine that \
-        makes them, and guests start from their hypervisor's. A drift shows as `certificate has expired or \
-        is not yet valid`. The snapshot shows whether a time daemon runs, not whether it reaches a server.",
+    summary: "No time daemon runs on a machine.",
+    explanation: "A certificate is valid from the moment at which it is made, by the clock of the machine that makes \
+        it. Virtual machines start with their hypervisor's time. If these clocks differ, the install fails with \
+        `certificate has expired or is not yet valid`. A snapshot shows only whether a time daemon runs, and not \
+        whether it reaches a server.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -23,7 +24,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Finding::warning(
                     format!("no time daemon runs on {host}"),
                     state.daemons.as_ref()?.span,
-                    "none among these",
+                    "none among these processes is a time daemon",
                 )
                 .help("Others may see its certificates as `not yet valid`. Run `systemctl enable --now chronyd`."),
             );

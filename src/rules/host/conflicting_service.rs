@@ -7,10 +7,10 @@ use crate::rules::{Check, Checked, Rule};
 pub const RULE: Rule = Rule {
     id: "host/conflicting-service",
     severity: Severity::Warning,
-    summary: "A unit is enabled that takes ports which OpenShift 3 needs.",
+    summary: "An enabled systemd unit takes ports that OpenShift 3 needs.",
     explanation: "From 3.10 a master runs etcd as a static pod, so an `etcd.service` beside it makes the container \
-        exit for ever; on a host of its own etcd is a service. Every node runs dnsmasq, so none may run \
-        another name server.",
+        exit again and again. That service is correct only on a separate etcd host. Every node runs dnsmasq, so none \
+        may run another name server.",
     follows_from: &[],
     check: Check::Site(check),
 };

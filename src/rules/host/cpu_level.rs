@@ -13,8 +13,9 @@ pub const RULE: Rule = Rule {
     id: "host/cpu-level",
     severity: Severity::Error,
     summary: "A hypervisor's CPU is below the x86-64 level that the release needs.",
-    explanation: "No guest gets more than its host has, so the nodes panic after `Fatal glibc error: CPU does not \
-        support x86-64-v2`, or v3. It is a warning if only some of the releases that fit need the level.",
+    explanation: "A virtual machine cannot have CPU features that its host lacks, so the nodes panic after `Fatal \
+        glibc error: CPU does not support x86-64-v2`, or v3. It is a warning if only some of the releases that fit \
+        need the level.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
     id: "host/etcd-address",
     severity: Severity::Error,
     summary: "etcd is bound to an address at which the masters do not reach it.",
-    explanation: "etcd.conf holds addresses, and the masters connect by host name. With an address that the host no \
-        longer has, etcd exits with `bind: cannot assign requested address`; with that of a second \
-        interface, the API server gets `connection refused`. It is a warning where the host's own addresses \
-        are not known.",
+    explanation: "etcd.conf holds addresses, and the masters connect by host name. If etcd.conf has an address that \
+        the host no longer has, etcd exits with `bind: cannot assign requested address`. If it has the address of a \
+        second interface, the API server gets `connection refused`. It is a warning where the host's own addresses are \
+        not known.",
     follows_from: &["address/dns-mismatch"],
     check: Check::Site(check),
 };

@@ -22,7 +22,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let mode = state.is_in_fips_mode?;
         let severity = Severity::error_if(install.is_release(POLICY.fips_host_enforced).always());
         findings.extend((!mode.value).then(|| {
-            Finding::new(severity, format!("{host} is not in FIPS mode"), mode.span, "off")
+            Finding::new(severity, format!("{host} is not in FIPS mode"), mode.span, "FIPS mode is off")
                 .label(wanted, "the cluster asks for it")
                 .help("The installer would refuse to run. Run `fips-mode-setup --enable`, and reboot.")
         }));

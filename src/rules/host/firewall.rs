@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "host/firewall",
     severity: Severity::Warning,
     summary: "A load balancer's firewall does not let the cluster's ports in.",
-    explanation: "Nodes get `no route to host` on 22623 or 6443. The saved rules of firewalld and of the iptables \
-        service are read, where they are readable; a port that any zone opens counts as open. Rules that \
-        were never saved cannot be seen, so it is a warning.",
+    explanation: "Nodes get `no route to host` on 22623 or 6443. preshift reads the saved rules of firewalld and of \
+        the iptables service, if it has permission. A port counts as open if any zone opens it. Rules that were never \
+        saved cannot be seen, so it is a warning.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
     id: "host/hosts-file",
     severity: Severity::Error,
     summary: "A machine's hosts file contradicts DNS, or puts its own name on loopback.",
-    explanation: "The hosts file wins on the machine and containers never see it, so the two reach different places. A \
-        node's own name on 127.0.0.1 is an error where etcd runs: the master connects to it by name, and \
+    explanation: "Programs on the machine use the hosts file, while containers use DNS, so they connect to different \
+        addresses. A node's own name on 127.0.0.1 is an error where etcd runs: the master connects to it by name, and \
         etcd does not listen on loopback.",
     follows_from: &[],
     check: Check::Site(check),

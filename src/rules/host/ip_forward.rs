@@ -12,10 +12,10 @@ pub const RULE: Rule = Rule {
     id: "host/ip-forward",
     severity: Severity::Error,
     summary: "IPv4 forwarding is turned off after the installer turns it on.",
-    explanation: "openshift-ansible writes `99-openshift.conf`. A file whose name sorts later wins, as does \
-        `/etc/sysctl.conf`, and the node stays NotReady with `net/ipv4/ip_forward=0, it must be set to 1`. \
-        It is a warning if systemd at boot and `sysctl --system` disagree. For a hypervisor it is a note: \
-        only guests behind NAT need it.",
+    explanation: "openshift-ansible writes `99-openshift.conf`. `/etc/sysctl.conf`, and any file whose name sorts \
+        later, overrides it, and the node then stays NotReady with `net/ipv4/ip_forward=0, it must be set to 1`. It is \
+        a warning if systemd at boot and `sysctl --system` disagree. For a hypervisor it is a note: only guests behind \
+        NAT need it.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -29,7 +29,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let message =
             format!("{file} turns net.ipv4.ip_forward off on {}{when}", and_list(hosts.iter().map(|(host, _)| host)));
         findings.push(
-            Finding::new(Severity::error_if(is_proven), message, hosts[0].1.is_on.span, "this is applied last")
+            Finding::new(Severity::error_if(is_proven), message, hosts[0].1.is_on.span, "this setting is applied last")
                 .labels(hosts.iter().map(|(_, switch)| (switch.is_on.span, "and here")))
                 .help(format!(
                     "{SYMPTOM} Remove the line, or move it to a file that sorts before {}.",

@@ -7,9 +7,9 @@ use crate::site::system::snapshot::Purpose::{Bastion, LoadBalancer, Node};
 pub const RULE: Rule = Rule {
     id: "host/leased-address",
     severity: Severity::Warning,
-    summary: "A machine that others find by its address takes it from DHCP.",
-    explanation: "DNS records, pools and certificates pin the address of a load balancer or a node, and a lease may \
-        change. A reservation for its MAC among the files settles it. For a bastion it is a note.",
+    summary: "A machine whose address must not change takes it from DHCP.",
+    explanation: "DNS records, pools and certificates depend on the address of a load balancer or a node, and a lease \
+        may change. Nothing is reported if the files hold a DHCP reservation for its MAC. For a bastion it is a note.",
     follows_from: &["address/no-reservation"],
     check: Check::Site(check),
 };
@@ -23,8 +23,13 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let is_reserved = reserved.any(|mac| machine.macs.iter().any(|own| Some(own.value) == mac.value));
         findings.extend(leased.filter(|_| !is_reserved).map(|(interface, span)| {
             let severity = if state.purpose.value == Bastion { Severity::Note } else { Severity::Warning };
-            Finding::new(severity, format!("{host} takes the address of {interface} from DHCP"), span, "leased")
-                .help("Whatever names the address would break when the lease changes. Reserve it, or make it static.")
+            Finding::new(
+                severity,
+                format!("{host} takes the address of {interface} from DHCP"),
+                span,
+                "this address is leased",
+            )
+            .help("Whatever names the address would break when the lease changes. Reserve it, or make it static.")
         }));
         Some(())
     })

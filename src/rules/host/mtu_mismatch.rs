@@ -10,7 +10,7 @@ use crate::source::spelling::and_list;
 pub const RULE: Rule = Rule {
     id: "host/mtu-mismatch",
     severity: Severity::Warning,
-    summary: "The nodes' MTUs differ, and no manifest sets the overlay's.",
+    summary: "The nodes' MTUs differ, and no manifest sets the MTU of the overlay network.",
     explanation: "The overlay's MTU is then detected on one node and used on all. Where it is too large \
                   OVN-Kubernetes does not start, and large packets between the nodes are lost. Give every node the \
                   same MTU, or set the overlay's to fit the smallest.",

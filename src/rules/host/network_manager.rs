@@ -59,7 +59,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Finding::error(
                     format!("NetworkManager is not running on {host}"),
                     state.daemons.as_ref()?.span,
-                    "not among these",
+                    "it is not among these processes",
                 )
                 .help(
                     "The playbook would stop with `NetworkManager must be installed and enabled`. Enable and start it.",

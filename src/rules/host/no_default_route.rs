@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A machine has no default route.",
     explanation: "openshift-ansible finds a node's address by its default route, and fails without one even on a \
-        network with no way out. Any other machine would reach only its own subnets, which is a warning.",
+        network with no way out. For a machine that is not a node it is a warning, since that machine can reach only \
+        its own subnets.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -9,8 +9,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A hypervisor cannot run its guests on the real CPU.",
     explanation: "Without VT-x or AMD-V the nodes are emulated, start containers too slowly, and fail with `Missing \
-        CNI default network`. If the hypervisor is itself a guest, its own host must allow nested \
-        virtualisation. Nesting that is off on this machine is a note: only nodes that run guests need it.",
+        CNI default network`. If the hypervisor is itself a guest, its own host must allow nested virtualisation. It \
+        is only a note if nested virtualisation is off on this machine, since only nodes that run virtual machines of \
+        their own need it.",
     follows_from: &[],
     check: Check::Site(check),
 };

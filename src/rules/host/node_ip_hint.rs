@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "host/node-ip-hint",
     severity: Severity::Warning,
     summary: "`NODEIP_HINT` is a node's own address, or lies in no node's subnet.",
-    explanation: "A node with several interfaces takes the address from which it would reach the hint. The hint \
-                  should be another address of that subnet, such as its gateway. Otherwise the kubelet may choose \
-                  the wrong interface, and the node is not reached where it is expected.",
+    explanation: "A node with several interfaces chooses the address from which it would reach the address in \
+        `NODEIP_HINT`. The hint should be another address of that subnet, such as its gateway. Otherwise the kubelet \
+        may choose the wrong interface, and the node is not reached where it is expected.",
     follows_from: &[],
     check: Check::Site(check),
 };

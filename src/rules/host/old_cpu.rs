@@ -12,10 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A node's CPU model is below the x86-64 level that the release needs.",
     explanation: "RHCOS needs x86-64-v2 from 4.13, and systems built on release 10 of RHEL or CentOS Stream need \
-                  x86-64-v3; `osImageStream` chooses the system, and from 5.0 the default is RHEL 10. \
-                  On less, the machine panics after `Fatal glibc error: CPU does not support x86-64-v2`. \
-                  The models that hypervisors choose by default, `qemu64` and `kvm64`, are below both. Pass the \
-                  host's CPU through.",
+        x86-64-v3; `osImageStream` chooses the system, and from 5.0 the default is RHEL 10. On an older CPU, the \
+        machine panics after `Fatal glibc error: CPU does not support x86-64-v2`. The models that hypervisors choose \
+        by default, `qemu64` and `kvm64`, are below both. Pass the host's CPU through.",
     follows_from: &[],
     check: Check::Site(check),
 };

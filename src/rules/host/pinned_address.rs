@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The inventory gives a host an address that it does not have.",
     explanation: "`openshift_ip` and `etcd_ip` must be on one of the host's interfaces. The playbook stops with `The \
-        IP address ... does not exist on`, or etcd cannot bind. An address that is translated on the way \
+        IP address ... does not exist on`, or etcd cannot bind. A public address that reaches the host through NAT \
         belongs in `openshift_public_ip`.",
     follows_from: &[],
     check: Check::Site(check),

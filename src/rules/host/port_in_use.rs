@@ -11,8 +11,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "Something else listens on a port that the machine's role needs.",
     explanation: "A web server for Ignition files on port 80 of the load balancer is the usual case; the balancer then \
-        fails with `cannot bind socket`. Without root a port's owner cannot be seen, so nothing is said once \
-        the balancer or OpenShift itself runs.",
+        fails with `cannot bind socket`. Only root can see which program holds a port, so the rule reports nothing \
+        once the load balancer or OpenShift itself is running.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -29,7 +29,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let message =
                 format!("another program on {host} listens on {}", and_list(taken.iter().map(|port| port.value)));
             findings.push(
-                Finding::warning(message, taken[0].span, "taken")
+                Finding::warning(message, taken[0].span, "this port is taken")
                     .labels(taken.iter().map(|port| (port.span, "and this")))
                     .help("Binding would fail with `address already in use`. `ss -ltnp` names the program; stop it, or move it."),
             );

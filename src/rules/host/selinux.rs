@@ -28,7 +28,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             Finding::warning(
                 format!("SELinux is {mode} on {}", and_list(hosts.iter().map(|(host, _)| host))),
                 hosts[0].1,
-                "not enforcing",
+                "this is not enforcing",
             )
             .labels(hosts.iter().map(|&(_, span)| (span, "nor here")))
             .help("The playbook may stop with `requires SELinux is 'enforcing'`. Set `SELINUX=enforcing`, and reboot."),
@@ -39,7 +39,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for (policy, hosts) in grouped(policies.filter(|(policy, _)| *policy != "targeted")) {
         let message = format!("the SELinux policy is {policy} on {}", and_list(hosts.iter().map(|(host, _)| host)));
         findings.push(
-            Finding::warning(message, hosts[0].1, "not targeted")
+            Finding::warning(message, hosts[0].1, "this is not targeted")
                 .labels(hosts.iter().map(|&(_, span)| (span, "nor here")))
                 .help("The playbook may stop with `requires SELinux is 'enforcing' with type 'targeted'`. Set `SELINUXTYPE=targeted`, and reboot."),
         );
@@ -52,8 +52,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
         let boolean = state.haproxy_may_use_any_port?;
         findings.extend((!boolean.value).then(|| {
-            Finding::warning(format!("SELinux keeps HAProxy on {host} from the cluster's ports"), boolean.span, "off")
-                .help("HAProxy would fail with `cannot bind socket`. Run `setsebool -P haproxy_connect_any 1`.")
+            Finding::warning(
+                format!("SELinux keeps HAProxy on {host} from the cluster's ports"),
+                boolean.span,
+                "this boolean is off",
+            )
+            .help("HAProxy would fail with `cannot bind socket`. Run `setsebool -P haproxy_connect_any 1`.")
         }));
         Some(())
     })

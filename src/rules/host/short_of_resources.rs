@@ -14,9 +14,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A running machine, or a virtual machine for OpenShift 3, has less memory, CPU or free disk than its role needs.",
     explanation: "openshift-ansible stops with `Available memory ... is too far below recommended value` or `Available \
-        disk space in /var`, so for a host of the inventory it is an error, unless the inventory turns the \
-        check off or changes its figure. Even then, a master with under a quarter of its memory is a \
-        warning. A hypervisor is held to the smallest cluster, as a warning.",
+        disk space in /var`, so for a host of the inventory it is an error, unless the inventory turns the check off \
+        or changes its figure. Even then, a master with under a quarter of its memory is a warning. A hypervisor gets \
+        a warning if it is too small for even the smallest cluster.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -41,8 +41,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 Severity::Error => "The playbook's health check would stop the install.",
                 _ => "The install would be slow, or fail.",
             };
-            let finding = Finding::new(severity, format!("{host} has {has}, and needs {needs}"), span, "too little");
-            findings.push(finding.help(format!("{symptom} Give the machine more.")));
+            let finding =
+                Finding::new(severity, format!("{host} has {has}, and needs {needs}"), span, "this is too little");
+            findings.push(finding.help(format!("{symptom} Give the machine at least that much.")));
         };
         if let Some(cpu) = state.cpu.as_ref().filter(|cpu| cpu.value.count < minimum.cpus) {
             report(
@@ -98,9 +99,9 @@ fn virtual_machines(install: &Install<'_>, findings: &mut Vec<Finding>) {
         Some(memory.into_iter().chain(disk))
     });
     for ((severity, fault), nodes) in grouped(short.flatten()) {
-        let help =
-            "The playbook's health check stops the install, and without it the node may not come up. Give it more.";
-        findings.extend(of_nodes(severity, &nodes, &fault, "too little").map(|finding| finding.help(help)));
+        let help = "The playbook's health check stops the install, and without it the node may not come up. \
+            Give it at least that much.";
+        findings.extend(of_nodes(severity, &nodes, &fault, "this is too little").map(|finding| finding.help(help)));
     }
 }
 

@@ -8,10 +8,11 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "host/time-source",
     severity: Severity::Warning,
-    summary: "With `--live`: a time source is silent, unsynchronised, or minutes away from this machine's clock.",
-    explanation: "Nodes that are behind the machine that made their configs see certificates that are not yet \
-        valid, and the agent installer stops at `Hosts' clocks are not synchronized`. The offset of a sound source \
-        is a note.",
+    summary: "With `--live`, an NTP server does not answer, is not synchronised, or is minutes away from this \
+        machine's clock.",
+    explanation: "The nodes set their clocks from this server. If their clocks are behind that of the machine that \
+        made their Ignition files, they see certificates that are not yet valid. The agent installer stops at `Hosts' \
+        clocks are not synchronized`. For a server that works, a note says how far its clock is from this machine's.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -23,14 +24,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             _ => None,
         });
         let (severity, help) = match offsets.max() {
-            None => {
-                (Severity::Warning, "The nodes could not set their clocks. Check its `allow` lines and UDP port 123.")
-            }
+            None => (
+                Severity::Warning,
+                "The nodes could not set their clocks. Check the time server's `allow` lines, and that UDP port \
+                     123 is open.",
+            ),
             Some(most) if most > POLICY.most_clock_offset_seconds => (
                 Severity::Warning,
                 "Nodes may fail with `certificate has expired or is not yet valid`. Set whichever clock is wrong.",
             ),
-            Some(_) => (Severity::Note, "Offsets are from this machine's clock."),
+            Some(_) => (Severity::Note, "Offsets are from this machine's clock, and this one is small enough."),
         };
         let readings = clock.readings.iter().map(|(address, reading)| match clock.host.value.name() {
             Some(_) => format!("{} at {address}", said_of(reading)),

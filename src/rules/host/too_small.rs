@@ -46,8 +46,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             "The install runs slowly, and is likely to time out."
         };
         findings.extend(
-            of_nodes(severity, &nodes, &fault, "too little")
-                .map(|finding| finding.help(format!("{outcome} Give the machine more."))),
+            of_nodes(severity, &nodes, &fault, "this is too little")
+                .map(|finding| finding.help(format!("{outcome} Give the machine at least that much."))),
         );
     }
     Ok(())

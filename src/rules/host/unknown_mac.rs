@@ -14,11 +14,12 @@ use crate::source::Spanned;
 pub const RULE: Rule = Rule {
     id: "host/unknown-mac",
     severity: Severity::Error,
-    summary: "A node's virtual machine has another MAC than the one that its address or its boot entry is tied to.",
-    explanation: "The reservation, or the host's entry for the installer, never matches. The machine gets no lease, \
-                  or an address that DNS and the load balancer do not know. A machine that was cloned or made again \
-                  has a new MAC. It is a warning where part of the DHCP configuration could not be read, where only \
-                  a PXE file named `01-<mac>` disagrees, or where only its name says which node a machine is.",
+    summary: "A node's virtual machine has a different MAC from the one in its DHCP reservation, host entry or boot \
+        entry.",
+    explanation: "The reservation, or the host's entry for the installer, never matches. The machine gets no lease, or \
+        an address that DNS and the load balancer do not know. A machine that was cloned or made again has a new MAC. \
+        It is a warning where part of the DHCP configuration could not be read, where only a PXE file named `01-<mac>` \
+        disagrees, or where the virtual machine was matched to the node by its name alone.",
     follows_from: &["address/duplicate-mac"],
     check: Check::Site(check),
 };

@@ -8,10 +8,10 @@ use crate::site::observed::{Party, Visit};
 pub const RULE: Rule = Rule {
     id: "host/unreachable",
     severity: Severity::Error,
-    summary: "With `--live`: the mirror registry, vCenter or a BMC does not answer on its port.",
+    summary: "With `--live`, the mirror registry, vCenter or a BMC does not answer on its port.",
     explanation: "It is an error if every address refuses the connection or answers without TLS, unless there is \
-        another mirror. A timeout is a warning, since a firewall may tell this machine from the nodes. No login is \
-        ever sent, so a registry is right to answer 401.",
+        another mirror. A timeout is a warning, since a firewall may block this machine and still admit the nodes. No \
+        login is ever sent, so a registry is right to answer 401.",
     follows_from: &["dns/drift"],
     check: Check::Site(check),
 };

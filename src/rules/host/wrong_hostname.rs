@@ -13,11 +13,11 @@ use crate::source::{Span, Spanned};
 pub const RULE: Rule = Rule {
     id: "host/wrong-hostname",
     severity: Severity::Error,
-    summary: "A host calls itself something other than the inventory and DNS do.",
+    summary: "A host's own host name differs from its name in the inventory and in DNS.",
     explanation: "The inventory's name is only for SSH. Nodes, certificates and etcd's URLs are named after the host \
-        itself, and with `localhost` or `localdomain` the playbook silently uses the address instead. It \
-        then stops with `Could not find csr for nodes`. A name that DNS provably lacks is an error; one that \
-        leads to the host is accepted.",
+        itself, and with `localhost` or `localdomain` the playbook silently uses the address instead. It then stops \
+        with `Could not find csr for nodes`. It is an error if the files show that the host name does not resolve. A \
+        host name that resolves to the host is accepted.",
     follows_from: &["dns/duplicate-hostname", "dns/invalid-hostname"],
     check: Check::Site(check),
 };

@@ -7,10 +7,10 @@ pub const RULE: Rule = Rule {
     id: "inventory/ansible-version",
     severity: Severity::Error,
     summary: "The playbooks of this release do not run on this version of Ansible.",
-    explanation: "3.9 and 3.10 need Ansible 2.4.3 to 2.7, and 3.11 needs 2.5.7 or later. For 3.11, 2.7 and 2.8 depend on the \
-        date of the checkout and 2.10 was never tested, so those are warnings. The version comes from \
-        `requirements.txt`, saved facts, or the output of `ansible --version`; a range is reported only if \
-        all of it is unfit.",
+    explanation: "3.9 and 3.10 need Ansible 2.4.3 to 2.7, and 3.11 needs 2.5.7 or later. Whether 3.11 runs on Ansible \
+        2.7 or 2.8 depends on the date of the checkout, and it was never tested with 2.10, so those versions are \
+        warnings. The version comes from `requirements.txt`, saved facts, or the output of `ansible --version`. A \
+        range of versions is reported only if none of them would work.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

@@ -15,7 +15,8 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "inventory/bmc-address",
     severity: Severity::Error,
-    summary: "A host's BMC address has an unknown scheme, cannot boot the host as asked, or is another host's.",
+    summary: "A host's BMC address has an unknown scheme, cannot boot the host as asked, or belongs to another host \
+        too.",
     explanation: "A ClusterInstance is accepted with any address, and the BareMetalHost made from it is then refused. IPMI \
         cannot switch Secure Boot on. A scheme without virtual media is a warning: it works only if the hub has \
         a provisioning network.",

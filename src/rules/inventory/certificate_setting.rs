@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A variable that names certificates is incomplete, or names them for the wrong host.",
     explanation: "Each entry needs `certfile` and `keyfile`, and the router's a `cafile` too. A CA of your own must be \
-        a single certificate. These are warnings: named certificates without any `cafile`, which late 3.11 \
-        refuses; one that is served under the masters' internal name, where nodes expect the cluster's own \
-        CA; one whose `names` lack the public name; and two files with one base name, which overwrite each \
-        other on the masters. The files themselves are judged by the `cert` rules.",
+        a single certificate. Four things are warnings. Late versions of 3.11 refuse named certificates if none has a \
+        `cafile`. A certificate must not be served under the masters' internal name, where nodes expect the cluster's \
+        own CA. A certificate's `names` should include the public name. Two files with the same base name overwrite \
+        each other on the masters. The files themselves are judged by the `cert` rules.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
@@ -102,7 +102,7 @@ fn overwritten(entries: &[Data]) -> Option<Finding> {
             Finding::warning(
                 format!("two named certificates' files are both called {name}"),
                 other.span,
-                "this overwrites",
+                "this overwrites the other file",
             )
             .label(paths[0].span, "this one")
             .help("The playbook copies them into one folder on the masters. Rename one."),

@@ -12,8 +12,9 @@ pub const RULE: Rule = Rule {
     id: "inventory/control-plane-size",
     severity: Severity::Error,
     summary: "The nodes' roles do not fit the cluster's type.",
-    explanation: "A node without `role` is a master. `SNO` needs exactly one master, `HostedControlPlane` none, \
-        `HighlyAvailableArbiter` two and an arbiter, and any other cluster at least one and no arbiter.",
+    explanation: "A node without `role` is a master. The `clusterType` `SNO` needs exactly one master, and \
+        `HostedControlPlane` must have none. `HighlyAvailableArbiter` needs two masters and an arbiter. Any other \
+        cluster needs at least one master, and must have no arbiter.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -46,7 +47,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         };
     shown.sort_by_key(|host| !host.role_is_default);
     let label = |host: &&FleetHost| {
-        let why = if host.role_is_default { " for want of a `role`" } else { "" };
+        let why = if host.role_is_default { " because it has no `role`" } else { "" };
         host.role.map(|role| (role.span, format!("{} is a {} node{why}", host.name, role.value)))
     };
     let declared = (cluster_type.map_or(fleet.span, |kind| kind.span), "the cluster is declared here".to_owned());
@@ -72,7 +73,7 @@ mod tests {
     fn a_node_without_a_role_is_a_second_master() {
         let lab = Lab::example("fleet").append(TOWER, ADDED);
         lab.finds_only(&[RULE.id]);
-        lab.errs(RULE.id, &["exactly one master", "for want of a `role`"]);
+        lab.errs(RULE.id, &["exactly one master", "because it has no `role`"]);
         lab.replace(TOWER, "{hostName: spare,", "{hostName: spare, role: worker,").is_clean();
     }
 

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "inventory/dangling-reference",
     severity: Severity::Error,
     summary: "A resource refers to one that the files do not hold.",
-    explanation: "The hub accepts it and waits. A ClusterDeployment and an AgentClusterInstall that are both here and do \
-        not name each other are an error. Any other missing resource may be on the hub already, so that is a \
-        warning. Secrets, image sets and templates are never looked for.",
+    explanation: "The hub accepts the resource, and then waits for the one that is missing. A ClusterDeployment and an \
+        AgentClusterInstall that are both here and do not name each other are an error. Any other missing resource may \
+        be on the hub already, so that is a warning. Secrets, image sets and templates are never looked for.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -21,8 +21,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let finding = match end {
             LooseEnd::Reference { kind, name, likely, is_proven } => {
                 let message = format!("the reference to the {kind} {} matches nothing here", name.value);
-                let finding =
-                    Finding::new(Severity::error_if(*is_proven), message, name.span, "this name, in this namespace");
+                let finding = Finding::new(
+                    Severity::error_if(*is_proven),
+                    message,
+                    name.span,
+                    "nothing has this name in this namespace",
+                );
                 match likely {
                     Some(likely) => finding
                         .label(likely.span, format!("the {kind} beside it is {}", likely.value))

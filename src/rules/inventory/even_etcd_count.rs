@@ -6,8 +6,9 @@ pub const RULE: Rule = Rule {
     id: "inventory/even-etcd-count",
     severity: Severity::Warning,
     summary: "The number of etcd hosts is even.",
-    explanation: "etcd needs a majority of its members. Two survive no failure and four survive one, just as one and \
-        three do, with more machines that can fail. Use one, three or five.",
+    explanation: "etcd needs a majority of its members. Two members survive no failure, just as one does not, and four \
+        survive only one failure, as three do. The extra member only adds a machine that can fail. Use one, three or \
+        five.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

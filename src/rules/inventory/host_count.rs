@@ -11,7 +11,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "inventory/host-count",
     severity: Severity::Warning,
-    summary: "The BareMetalHosts of a role are not as many as `provisionRequirements` asks for.",
+    summary: "The number of BareMetalHosts with a role differs from what `provisionRequirements` asks for.",
     explanation: "The install starts only when exactly that many hosts of each role are approved. It is a warning, since \
         hosts may be booted by hand, and further workers added after the install.",
     follows_from: &[],

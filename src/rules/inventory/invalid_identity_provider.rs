@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An identity provider is one that the playbook refuses.",
     explanation: "`openshift_master_identity_providers` is a list, and each entry has a `name` and a known `kind`. \
-        From 3.10 an htpasswd provider may not name its file, which is always `/etc/origin/master/htpasswd`; \
-        before, it must.",
+        From 3.10 an htpasswd provider may not name its file, which is always `/etc/origin/master/htpasswd`. Before \
+        3.10 it must name one.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

@@ -12,9 +12,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A host's name, the masters' name or the routes' subdomain is not one that the cluster accepts.",
     explanation: "The master refuses a subdomain with capitals, a `*.` or anything else that is not a DNS name, and \
-        the playbook refuses host name variables of more than 63 characters. Capitals or too great a length \
-        in an inventory name are a warning, since the host's own name is what counts: with capitals, the \
-        names of a master's static pods are invalid.",
+        the playbook refuses host name variables of more than 63 characters. An inventory name that has capitals or is \
+        too long is only a warning, since the cluster uses the host's own name. If that has capitals too, the names of \
+        a master's static pods are invalid.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

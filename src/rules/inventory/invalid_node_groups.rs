@@ -20,7 +20,8 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
     let Some(set) = ansible.setting("openshift_node_groups") else { return Ok(()) };
     let Value::List(groups) = &set.value.value else { return Ok(()) };
     let mut fault = |what: String, span, symptom: &str| {
-        let finding = Finding::new(severity, format!("openshift_node_groups {what}"), span, "here");
+        let finding =
+            Finding::new(severity, format!("openshift_node_groups {what}"), span, "the groups are defined here");
         findings.push(finding.help(format!("The playbook would stop with `{symptom}`.")));
     };
     let mut names = rustc_hash::FxHashSet::default();

@@ -9,9 +9,10 @@ pub const RULE: Rule = Rule {
     id: "inventory/invalid-version",
     severity: Severity::Error,
     summary: "The release, the image tag or the package version is malformed, or they disagree.",
-    explanation: "`openshift_release` has two or three numbers, `openshift_pkg_version` begins with `-`, and an \
-        enterprise image tag with `v`. From 3.10 the release must be a substring of the other two. An \
-        unquoted `3.10` is the number 3.1. A release other than the one that preshift was told is a warning.",
+    explanation: "`openshift_release` must have two or three numbers, `openshift_pkg_version` must begin with `-`, and \
+        an enterprise image tag must begin with `v`. From 3.10 the release must be a substring of the other two. An \
+        unquoted `3.10` is the number 3.1. It is a warning if the release differs from the one that you gave to \
+        preshift.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

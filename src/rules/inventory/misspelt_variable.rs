@@ -8,7 +8,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "inventory/misspelt-variable",
     severity: Severity::Warning,
-    summary: "A variable is almost one that openshift-ansible reads.",
+    summary: "A variable's name looks like a misspelling of one that openshift-ansible reads.",
     explanation: "Ansible accepts any name, so a misspelt variable is silently ignored and the default applies. A name \
         is reported if it is within two letters of one in common use. An unknown name in \
         `openshift_disable_check` is a warning if it is a typo for a real check, and otherwise a note.",

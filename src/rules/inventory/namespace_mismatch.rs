@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A ClusterInstance's namespace is not its `clusterName`.",
     explanation: "The operator looks for the pull secret and the BMC logins in the ClusterInstance's namespace, and \
-        creates the resources that use them in the one named after the cluster. It works only if both hold them.",
+        creates the resources that use them in the one named after the cluster. The install works only if both \
+        namespaces hold those Secrets.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -22,7 +23,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     {
         let message = format!("the ClusterInstance of {} lies in the namespace {}", name.value, namespace.value);
         let finding = Finding::warning(message, namespace.span, "its secrets are checked here")
-            .label(name.span, "and used in this namespace");
+            .label(name.span, "but they are used in this namespace");
         findings.push(finding.help("Give the namespace the cluster's name."));
     }
     Ok(())

@@ -7,7 +7,7 @@ use crate::site::release::ReleaseHint;
 pub const RULE: Rule = Rule {
     id: "inventory/no-cluster-hostname",
     severity: Severity::Error,
-    summary: "There are several masters, and no name for them all.",
+    summary: "There are several masters, and `openshift_master_cluster_hostname` is not set.",
     explanation: "Without `openshift_master_cluster_hostname` the nodes talk to one master only, and the load balancer \
         is never used. 3.11 refuses this; on earlier releases, and with an early tag of 3.11 pinned, it \
         is a warning.",

@@ -12,7 +12,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A group is not among the children of `OSEv3`, so its hosts lack the cluster's variables.",
     explanation: "Hosts get `[OSEv3:vars]` only through `[OSEv3:children]`. The playbook checks every host, and stops \
-        at the first that has no deployment type. A group whose hosts are all in another child is fine.",
+        at the first that has no deployment type. A group may be left out if all of its hosts are also in a group that \
+        is listed there.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
@@ -47,7 +48,7 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
             "its children are listed here",
         )
         .label(first.name.span, "these hosts get none of its variables")
-        .label(shared.name.span, "such as this")
+        .label(shared.name.span, "such as this variable")
         .help(format!(
             "The playbook would stop with `openshift_deployment_type must be defined`. Add {names} to the children."
         )),

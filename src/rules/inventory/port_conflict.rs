@@ -7,7 +7,7 @@ use crate::site::cluster::Role;
 pub const RULE: Rule = Rule {
     id: "inventory/port-conflict",
     severity: Severity::Error,
-    summary: "The console's port differs from the API's, or the router wants the API's port.",
+    summary: "The console's port differs from the API's, or the router and the API need the same port.",
     explanation: "From 3.9 the console is served through the API's port, and the playbook refuses another. An API on \
         443 cannot share a host with the router; that is a warning, given when only masters can run the \
         router.",

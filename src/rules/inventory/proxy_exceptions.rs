@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "`openshift_no_proxy` leaves out a host of the site, or uses a star.",
     explanation: "The playbook exempts the nodes, `.svc` and `.cluster.local` by itself. It does not exempt a private \
-        registry, nor the masters' load balancer on the nodes, and with \
-        `openshift_generate_no_proxy_hosts=false` not the nodes either. The programs of OpenShift 3 do not \
-        read `*.example.com`; write `.example.com`.",
+        registry, or the nodes' requests to the masters' load balancer. With `openshift_generate_no_proxy_hosts=false` \
+        it does not exempt the nodes either. The programs of OpenShift 3 do not read `*.example.com`; write \
+        `.example.com`.",
     follows_from: &["proxy/invalid-url"],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

@@ -8,8 +8,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An inventory that adds RHEL workers to OpenShift 4 cannot do so.",
     explanation: "Such an inventory has the group `new_workers`, or `workers` and `openshift_kubeconfig_path`. It is \
-        not judged as OpenShift 3. It needs that variable, and a host that is still in `new_workers` after \
-        it has joined stops the next scale-up.",
+        not judged as OpenShift 3. It must set `openshift_kubeconfig_path`. A host that is still in `new_workers` \
+        after it has joined stops the next scale-up.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -20,7 +20,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         if let Some(host) = inventory.hosts_of("new_workers").find(|host| inventory.is_in(host, "workers")) {
             findings.push(
                 Finding::warning(format!("{} is in both `workers` and `new_workers`", host.name.value), group.name.span, "hosts that have yet to join")
-                    .label(host.name.span, "this host")
+                    .label(host.name.span, "this host is in both")
                     .help("If it has joined, the scale-up stops with `Detected active nodes in [new_workers] group`. List it in one of them."),
             );
         }

@@ -29,7 +29,7 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
     let names = spelling::and_list(others.iter().map(|(set, _)| set.name.value).chain(has_sdn.then_some(SDN)));
     let advice = if has_sdn { format!("Set {SDN}=false; it is true by default.") } else { "Keep one.".to_owned() };
     findings.push(
-        Finding::new(severity, format!("{names} are on together"), first.name.span, "one network plugin")
+        Finding::new(severity, format!("{names} are on together"), first.name.span, "this turns one network plugin on")
             .labels(
                 others
                     .iter()

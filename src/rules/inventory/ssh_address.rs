@@ -9,7 +9,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "inventory/ssh-address",
     severity: Severity::Warning,
-    summary: "Ansible connects to a neighbour of the address that a host has in DNS.",
+    summary: "A host's `ansible_host` is close to its address in DNS, but is not the same.",
     explanation: "The playbook sets up the machine at `ansible_host`, and the cluster then looks for it by name. An \
         address in another network is taken for a public or management one. Another address in the same /24 \
         is more likely to be stale, in the inventory or in DNS.",
@@ -39,7 +39,7 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
                 "Ansible connects here",
             )
             .labels(labels)
-            .help("The playbook would set up one machine, and the cluster look for another. Make the two agree."),
+            .help("The playbook would set up one machine, and the cluster would look for another. Make the two agree."),
         );
     }
     Ok(())

@@ -9,10 +9,11 @@ pub const RULE: Rule = Rule {
     id: "inventory/unfit-group",
     severity: Severity::Error,
     summary: "An optional group holds hosts that cannot do its job.",
-    explanation: "The playbook refuses more than one `nfs` host, which is an error. These are warnings: an `lb` host \
-        that is also a master, and so wants the same port; routes that lead to an `lb` host, which carries \
-        only the API; and GlusterFS hosts that are too few, are no nodes or have no devices. Hosts in `new_nodes` or \
-        `new_masters` are a warning before an install, which then configures only those, and a note afterwards.",
+    explanation: "The playbook refuses more than one `nfs` host, which is an error. The other findings are warnings. \
+        An `lb` host cannot also be a master, since both need the same port. Routes must not lead to an `lb` host, \
+        which carries only the API. There must be at least three GlusterFS hosts, and each must be a node and have \
+        devices. Hosts in `new_nodes` or `new_masters` are a warning before an install, which then configures only \
+        those, and a note afterwards.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };
@@ -22,7 +23,7 @@ fn check(ansible: &AnsibleInstall<'_, '_>, findings: &mut Vec<Finding>) -> Check
     let head = |group| ansible.inventory.group(group).map_or(ansible.span(), |group| group.name.span);
     if let Some(second) = hosts("nfs").nth(1) {
         findings.push(
-            Finding::error("the group `nfs` has more than one host", head("nfs"), "it may have one")
+            Finding::error("the group `nfs` has more than one host", head("nfs"), "it may have only one host")
                 .label(second.name.span, "this is the second")
                 .help("The playbook would stop with `The nfs group must be limited to one host`."),
         );
@@ -80,9 +81,12 @@ fn storage_apart(ansible: &AnsibleInstall<'_, '_>, group: &str) -> Option<Findin
         ansible.inventory.hosts_of(group).filter(|host| !ansible.is_in(host, &["nodes", "new_nodes"])).collect();
     let first = apart.first()?;
     let names = spelling::and_list(apart.iter().map(|host| &host.name.value));
-    let finding =
-        Finding::warning(format!("`{group}` has {names}, which `nodes` does not"), first.name.span, "this is no node")
-            .label(ansible.inventory.group("nodes").map(|nodes| nodes.name.span), "it is not listed here");
+    let finding = Finding::warning(
+        format!("`{group}` has {names}, which `nodes` does not"),
+        first.name.span,
+        "this host is no node",
+    )
+    .label(ansible.inventory.group("nodes").map(|nodes| nodes.name.span), "it is not listed here");
     Some(finding.help(format!(
         "The playbook would fail to label it for the storage pods. List it under [nodes], or set \
         `openshift_storage_{group}_is_native=false` for a storage cluster of its own."

@@ -8,11 +8,11 @@ use crate::source::{placeholder, words};
 pub const RULE: Rule = Rule {
     id: "inventory/unparsed-literal",
     severity: Severity::Error,
-    summary: "A list or a mapping stayed a string, because it is neither a Python literal nor JSON.",
+    summary: "Ansible reads a list or a mapping as plain text, because it is neither a Python literal nor JSON.",
     explanation: "Ansible keeps a value that it cannot parse as text, and says nothing. The usual causes are a missing \
-        bracket or quote, a value spread over several lines, quotes around the whole, and `true` among \
-        single quotes. 3.11 refuses these. Earlier releases parse some of them later, so there it is an \
-        error only if the brackets or quotes do not pair up.",
+        bracket or quote, a value spread over several lines, quotes around the whole value, and JSON's `true` in a \
+        value that uses Python's single quotes. 3.11 refuses these. Earlier releases parse some of them later, so \
+        there it is an error only if the brackets or quotes do not pair up.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

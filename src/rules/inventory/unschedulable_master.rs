@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A master has `openshift_schedulable=false`.",
     explanation: "From 3.9 the console runs on the masters. The playbook's message suggests that one schedulable \
-        master would do, but its test fails on any that is not.",
+        master would be enough, but it stops if any master is unschedulable.",
     follows_from: &[],
     check: Check::Site(|install, findings| AnsibleInstall::check(install, findings, check)),
 };

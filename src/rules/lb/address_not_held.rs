@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
     id: "lb/address-not-held",
     severity: Severity::Error,
     summary: "One of the cluster's names leads to an address on which the load balancer does not listen.",
-    explanation: "Clients get `connection refused` or `no route to host`. A wildcard listener may hold any \
-        address. Where floating addresses are declared and it is none of them, that is \
-        a warning, since it may be the machine's own. So is a public name on another network, which may be \
-        translated to the right address.",
+    explanation: "Clients get `connection refused` or `no route to host`. A load balancer that listens on every \
+        address may have any address. If it declares floating addresses and the name leads to none of them, it is a \
+        warning, since the address may be the machine's own. A public name that leads to another network is a warning \
+        too, since NAT may translate it to the right address.",
     follows_from: &["dns/wrong-address"],
     check: Check::Site(check),
 };

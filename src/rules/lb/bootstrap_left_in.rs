@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The bootstrap machine is still in the pools of a running cluster.",
     explanation: "Once `openshift-install wait-for bootstrap-complete` returns, the bootstrap machine has nothing more \
-        to serve. While it lives it refuses the workers' Ignition requests, and its address may later go to \
-        another machine. Reported only with `--phase running`.",
+        to serve. While it lives it refuses the workers' Ignition requests, and its address may later go to another \
+        machine. It is reported only with `--phase running`.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -28,7 +28,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if !left.is_empty() {
         let message =
             format!("the bootstrap machine is still behind {}", routes::ports(left.iter().map(|(port, _)| *port)));
-        let labels = left.iter().map(|(_, membership)| (membership.member.span, "its work is done".to_owned()));
+        let labels = left
+            .iter()
+            .map(|(_, membership)| (membership.member.span, "its work is done once the cluster runs".to_owned()));
         let help = "New workers could get `Internal Server Error` from it. Remove these lines, or comment them out.";
         findings.extend(routes::labelled(Severity::Warning, message, labels).map(|finding| finding.help(help)));
     }

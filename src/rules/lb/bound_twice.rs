@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "One of the cluster's addresses and ports has two listeners.",
     explanation: "HAProxy starts without a word and splits the connections between the two, so some share of them \
-        fails. nginx does not start. A listener on one address beside a wildcard is fine: the address wins.",
+        fails. nginx does not start. A listener on one address beside a wildcard is fine, because the listener with \
+        the exact address gets the connections.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -12,9 +12,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A health check cannot pass, so healthy members are marked down.",
     explanation: "The check speaks plain HTTP to a TLS port or the other way round, asks for a path that anonymous \
-        clients are refused, or expects the wrong status. With every member down the port still accepts \
-        connections, and clients get `EOF`. A check of a port or path that is merely not known to answer is \
-        a warning.",
+        clients are refused, or expects the wrong status. With every member down the port still accepts connections, \
+        and clients get `EOF`. It is a warning if the check uses a port or a path that preshift does not know to work.",
     follows_from: &["lb/wrong-port", "lb/tls-not-passed"],
     check: Check::Site(check),
 };

@@ -8,7 +8,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "lb/live-status",
     severity: Severity::Note,
-    summary: "With `--live`: what each service answers, and which of its members are up.",
+    summary: "With `--live`, this note says what each service answers, and which of its members are up.",
     explanation: "It shows how far an install has come. At first only bootstrap is up on 6443 and 22623. It gives \
         the workers' config a 500, which is normal until the control plane serves 22623 itself.",
     follows_from: &[],

@@ -17,13 +17,13 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "lb/missing-member",
     severity: Severity::Error,
-    summary: "A node is not behind a port that it must serve.",
+    summary: "A node is missing from the load balancer's pool for a port that it must serve.",
     explanation: "The first API server and machine config server run on the bootstrap machine, so it must be behind \
-        both their ports until the cluster runs. With no `--phase`, a bootstrap line that is commented out, \
-        or a bootstrap machine that no file knows, is a warning, since that is right after an install. A \
-        missing control plane node is a warning, and an error if none is left. Ingress pools must hold nodes \
-        that run routers: infra nodes, else workers, else the control plane. They need not hold all of them, \
-        but both ports should hold the same.",
+        both their ports until the cluster runs. With no `--phase`, a bootstrap line that is commented out, or a \
+        bootstrap machine that no file knows, is a warning, since that is right after an install. A missing control \
+        plane node is a warning, and an error if the pool has no control plane node at all. Ingress pools must hold \
+        nodes that run routers: infra nodes, else workers, else the control plane. They need not hold all of them, but \
+        both ports should hold the same.",
     follows_from: &["lb/unknown-member", "lb/unresolved-member", "address/duplicate"],
     check: Check::Site(check),
 };
@@ -122,7 +122,9 @@ fn describe(install: &Install<'_>, absence: &Absence, routes: &[&ServiceRoute<'_
     let help = match (severity, routes[0].carries_routers()) {
         (Severity::Error, _) => &routes[0].service.need.symptom,
         (_, true) => "A router that runs there would get no traffic, and the console would be unreachable if all did.",
-        (_, false) => "The port would go dark whenever the other members restart, as they do during the install.",
+        (_, false) => {
+            "The port would stop answering whenever the other members restart, as they do during the install."
+        }
     };
     let severity = routes[0].service.holds.severity_for(*severity)?;
     let finding = routes::labelled(severity, message, labels)?

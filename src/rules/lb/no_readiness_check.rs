@@ -7,9 +7,10 @@ use crate::site::balancer::{Monitor, Probe};
 pub const RULE: Rule = Rule {
     id: "lb/no-readiness-check",
     severity: Severity::Note,
-    summary: "The API's members are not asked whether they are ready.",
-    explanation: "An API server that is shutting down still accepts connections, and only `/readyz` says that it is \
-        leaving. Installs succeed without it, with a few refused connections whenever a server restarts.",
+    summary: "The load balancer's health check of the API servers does not ask for `/readyz`.",
+    explanation: "An API server that is shutting down still accepts connections, and only `/readyz` shows that it is \
+        about to stop. Without that check, the load balancer keeps sending clients to it. Installs still succeed, but \
+        a few connections are refused whenever an API server restarts.",
     follows_from: &["lb/failing-check", "lb/unchecked-member"],
     check: Check::Site(check),
 };
@@ -26,11 +27,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let advice = route.balancer.advice;
             findings.push(
                 Finding::note(
-                    format!("the members of port {} are not asked for {path}", route.service.port),
+                    format!("the members of port {} are not asked for {path} by a health check", route.service.port),
                     route.pool.span,
-                    "this pool",
+                    "this pool does not check readiness",
                 )
-                .label(membership.member.span, "counted as up while it shuts down")
+                .label(membership.member.span, "this member is counted as up while it shuts down")
                 .help(format!("{} {}", advice.check_path.replace("{path}", path), advice.check_over_tls).trim_end()),
             );
         }

@@ -13,7 +13,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "lb/not-serving",
     severity: Severity::Error,
-    summary: "With `--live`: a service's port accepts connections, and the service does not answer there.",
+    summary: "With `--live`, a service's port accepts connections, and the service does not answer there.",
     explanation: "Before an install that is normal, and is not reported. It is an error when the port answers in \
         plain HTTP where clients speak TLS, or when nothing answers with `--phase running`. It is a warning when a \
         member answers and the load balancer does not pass it on, since its health checks may only be lagging, and \
@@ -56,8 +56,10 @@ fn judge(install: &Install<'_>, endpoint: &Endpoint<'_, '_>) -> Option<Finding> 
         message += &format!(", though {names} {} up", agreeing(&up, "is", "are"));
     }
     let finding = match service.routes.first() {
-        Some(route) => Finding::new(severity, message, route.listener.span, "by the files, this passes it on"),
-        None => Finding::new(severity, message, endpoint.visit.host.span, "clients follow the name from this"),
+        Some(route) => {
+            Finding::new(severity, message, route.listener.span, "by the files, this listener passes the connection on")
+        }
+        None => Finding::new(severity, message, endpoint.visit.host.span, "clients follow the name from this line"),
     };
     Some(
         finding

@@ -9,11 +9,11 @@ use crate::source::{Span, spelling};
 pub const RULE: Rule = Rule {
     id: "lb/port-closed",
     severity: Severity::Error,
-    summary: "With `--live`: a service's port does not accept connections on one of its addresses.",
-    explanation: "A load balancer must listen before anything boots; VIPs and nodes only with `--phase running`. \
-        It is an error if the files bind the port and it is refused, or is silent while the rest of the site \
-        answers. Otherwise it is a warning: an appliance with no member up may reset or drop connections, and \
-        22623 is often hidden from outside the machine network.",
+    summary: "With `--live`, a service's port does not accept connections on one of its addresses.",
+    explanation: "A load balancer must listen before anything boots. VIPs and nodes must listen only with `--phase \
+        running`. It is an error if the files bind the port, and a connection is refused, or times out while the rest \
+        of the site answers. Otherwise it is a warning: an appliance with no member up may reset or drop connections, \
+        and 22623 is often hidden from outside the machine network.",
     follows_from: &["lb/port-not-bound", "lb/address-not-held", "dns/wrong-address"],
     check: Check::Site(check),
 };

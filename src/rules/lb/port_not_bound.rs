@@ -14,9 +14,10 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "The load balancer does not listen on one of the cluster's ports.",
     explanation: "Clients get `connection refused`. The API and the ingress may have load balancers of their own, so \
-        this is an error where the files show that this one is meant: it has the other port of the same \
-        name, a near miss, an unused pool, or the same address. Otherwise it is a warning, as is a missing \
-        port for plain HTTP, which the install itself does not use.",
+        this is an error only where the files show that this load balancer is meant to carry the port. They do if it \
+        carries the other port of the same DNS name, listens on a nearly identical port, has an unused pool for the \
+        port, or has the address that the name leads to. Otherwise it is a warning. A missing port for plain HTTP is a \
+        warning too, since the install itself does not use it.",
     follows_from: &[],
     check: Check::Site(check),
 };

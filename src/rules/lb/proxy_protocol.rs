@@ -7,7 +7,7 @@ use crate::rules::{Check, Checked, Rule};
 pub const RULE: Rule = Rule {
     id: "lb/proxy-protocol",
     severity: Severity::Error,
-    summary: "The PROXY protocol is spoken to, or expected from, something that does not know it.",
+    summary: "The load balancer sends the PROXY protocol to members that do not accept it, or expects it from clients.",
     explanation: "Every client fails, while a TCP health check stays green. The API and the machine config server \
         never accept the header. The routers do once their IngressController says `protocol: PROXY`, and \
         another balancer in front may send one, so those cases are warnings.",

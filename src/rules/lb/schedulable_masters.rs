@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "`mastersSchedulable` and the ingress pools disagree on where the routers run.",
     explanation: "With `replicas: 0` for the workers, the installer writes `mastersSchedulable: true` into \
-        `manifests/cluster-scheduler-02-config.yml`. The control plane is up first, so the routers often \
-        land there, where the load balancer does not look. Set it to `false`, or add the control plane to \
-        the ingress pools. A cluster without workers needs `true`, or its routers have nowhere to run.",
+        `manifests/cluster-scheduler-02-config.yml`. The control plane is up first, so the routers often land there, \
+        although the load balancer sends no ingress traffic to those nodes. Set it to `false`, or add the control \
+        plane to the ingress pools. A cluster without workers needs `true`, or its routers have nowhere to run.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     id: "lb/slow-check",
     severity: Severity::Warning,
     summary: "A member that stops being ready stays in the API pool too long.",
-    explanation: "An API server announces that it is leaving, waits, and then stops. The load balancer must have taken \
-        it out by then: the interval between checks, times the number that must fail, may be 30 seconds at \
-        most.",
+    explanation: "Before an API server stops, it fails `/readyz` and waits for a while. The load balancer must take it \
+        out of the pool in that time, so the interval between checks, times the number that must fail, may be 30 \
+        seconds at most.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -29,7 +29,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             let message = format!("a failed member stays behind port {} for {delay:?}", route.service.port);
             let label = format!("{} checks must fail, {:?} apart", check.failures, check.interval.length);
             findings.push(Finding::warning(message, check.interval.span, label).help(format!(
-                "Clients would get `connection refused` whenever an API server restarts. Check more often, to come to {limit:?} or less."
+                "Clients would get `connection refused` whenever an API server restarts. Check more often, so that the \
+                 delay comes to {limit:?} or less."
             )));
         }
     }

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "Each client of the API is tied to one member.",
     explanation: "The API is stateless, and a few busy clients make most of its load, so stickiness loads the control \
-        plane unevenly. Clusters install fine with it. In front of the routers it is advised.",
+        plane unevenly. Clusters install fine with it. For the ingress ports, stickiness is recommended.",
     follows_from: &[],
     check: Check::Site(check),
 };
@@ -19,8 +19,12 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         .filter(|route| route.service.need.health_path.is_some() && !route.carries_routers())
     {
         findings.extend(route.pool.sticky.map(|span| {
-            Finding::note(format!("clients of port {} stick to one member", route.service.port), span, "this ties them")
-                .help(format!("The control plane would be loaded unevenly. {}", route.balancer.advice.spread_evenly))
+            Finding::note(
+                format!("clients of port {} stick to one member", route.service.port),
+                span,
+                "this ties each client to one member",
+            )
+            .help(format!("The control plane would be loaded unevenly. {}", route.balancer.advice.spread_evenly))
         }));
     }
     Ok(())

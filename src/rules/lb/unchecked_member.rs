@@ -10,7 +10,7 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "lb/unchecked-member",
     severity: Severity::Error,
-    summary: "Members have no health check, so those that are down keep their share.",
+    summary: "Pool members have no health check, so those that are down still get their share of the connections.",
     explanation: "During an install most members are down at any time, and only two nodes run routers. Clients that \
         are sent to the others stall or fail; that is a warning, and a note where the balancer then tries \
         another member. A bootstrap machine that is a backup beside an unchecked member is never used, which \
@@ -44,8 +44,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
                 (Severity::Warning, "A member that is down would keep its share of the clients, who would get `EOF`.")
             }
         };
-        let labels =
-            unchecked.iter().take(4).map(|(_, membership)| (membership.member.span, "always counted as up".to_owned()));
+        let labels = unchecked
+            .iter()
+            .take(4)
+            .map(|(_, membership)| (membership.member.span, "this member is always counted as up".to_owned()));
         let backup = starved
             .map(|membership| (membership.member.span, "a backup is used only when all others are down".to_owned()));
         let help = format!("{effect} {}", first.balancer.advice.check_members);

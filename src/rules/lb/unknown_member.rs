@@ -13,7 +13,7 @@ use crate::source::{Spanned, spelling};
 pub const RULE: Rule = Rule {
     id: "lb/unknown-member",
     severity: Severity::Error,
-    summary: "A member's address is not that of the node that it stands for.",
+    summary: "A pool member's address differs from the address of the node that it is meant to be.",
     explanation: "DNS, DHCP or a static address puts the node elsewhere, so the member is down for good, or is another \
         machine. It is an error when the member is named after the node and both DNS and the node's own \
         address contradict it, and a warning when less is known.",

@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A member's name does not resolve.",
     explanation: "The load balancer resolves its members when it starts, and refuses to start if it cannot. It is a \
-        warning where the configuration lets it start anyway, and where the name is left to a forwarder \
-        although its neighbours have records here. A name in a hosts file is taken to be known to the load \
+        warning where the configuration lets it start anyway, and where the name server would forward the name \
+        although it has records for the other members. A name in a hosts file is taken to be known to the load \
         balancer.",
     follows_from: &["dns/other-domain"],
     check: Check::Site(check),

@@ -11,9 +11,10 @@ pub const RULE: Rule = Rule {
     id: "lb/wrong-pool",
     severity: Severity::Error,
     summary: "One of the cluster's names is sent to the pool of another cluster.",
-    explanation: "A load balancer that serves several clusters chooses the pool by name or by address. This rule chooses a \
-        pool that holds none of the cluster's nodes, while another pool on the same port holds only those. Clients reach \
-        the other cluster, and refuse its certificate. The pools themselves are right, so nothing should be added to them.",
+    explanation: "A load balancer that serves several clusters chooses the pool by name or by address. Here it chooses \
+        a pool that holds none of this cluster's nodes, while another pool on the same port holds only those. Clients \
+        reach the other cluster, and refuse its certificate. The pools themselves are right, so nothing should be \
+        added to them.",
     follows_from: &[],
     check: Check::Site(check),
 };

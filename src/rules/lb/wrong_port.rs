@@ -15,11 +15,11 @@ use crate::source::{Spanned, spelling};
 pub const RULE: Rule = Rule {
     id: "lb/wrong-port",
     severity: Severity::Error,
-    summary: "A port is forwarded to another port than its own.",
+    summary: "The load balancer forwards a port to a different port on the nodes.",
     explanation: "Each of the cluster's ports is the same on the load balancer and on the nodes. A copied line, or a \
-        frontend that names the wrong pool, sends clients to another service or to nothing. The routers can \
-        be published on other ports, so a whole ingress pool on some port of its own is a warning, and one \
-        on a node port is accepted.",
+        frontend that names the wrong pool, sends clients to another service or to nothing. The routers can be \
+        published on other ports, so it is only a warning if all members of an ingress pool use the same other port, \
+        and a Kubernetes node port is accepted.",
     follows_from: &["lb/bound-twice"],
     check: Check::Site(check),
 };

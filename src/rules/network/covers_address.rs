@@ -11,10 +11,10 @@ use crate::source::spelling::and_list;
 pub const RULE: Rule = Rule {
     id: "network/covers-address",
     severity: Severity::Error,
-    summary: "The pod or service network covers a real machine.",
-    explanation: "Traffic from pods to such an address stays inside the cluster. For a node or the load balancer that breaks \
-        the install, and is an error. For a name server, a proxy, a mirror or a vCenter it is a warning, since \
-        only pods lose it.",
+    summary: "The pod or service network includes the address of a real machine.",
+    explanation: "Traffic from pods to such an address stays inside the cluster. For a node or the load balancer that \
+        breaks the install, and is an error. For a name server, a proxy, a mirror or a vCenter it is a warning, since \
+        only pods are unable to reach it.",
     follows_from: &["config/network-overlap", "config/invalid-subnet", "config/proxy", "network/overlap"],
     check: Check::Site(check),
 };

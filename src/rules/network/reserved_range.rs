@@ -71,7 +71,7 @@ fn ovn(install: &Install<'_>, cluster: &Cluster, subnet: Subnet, findings: &mut 
         let message = format!("{subnet} overlaps {range}, the {} subnet of OVN-Kubernetes", reserved.name);
         findings.push(Finding::new(severity, message, subnet.span, subnet.caption()).help(
             "The network operator would report `is already in use`, or traffic would be misrouted. Use another range, \
-             or move OVN's own in a Network manifest.",
+             or move OVN's own subnet in a Network manifest.",
         ));
     }
 }

@@ -8,10 +8,10 @@ pub const RULE: Rule = Rule {
     id: "network/too-small",
     severity: Severity::Error,
     summary: "A network has too few addresses for the cluster.",
-    explanation: "Each node takes one `hostPrefix` subnet of the pod network, and a node without one never becomes Ready. \
-        The agent-based installer asks for more, and only after the hosts have booted: 128 addresses for each node \
-        and for services, room for four nodes, a machine network of at least a /28, and no VIP on the broadcast \
-        address.",
+    explanation: "Each node takes one `hostPrefix` subnet of the pod network, and a node without one never becomes \
+        Ready. The agent-based installer has stricter demands, which it checks only after the hosts have booted. It \
+        needs 128 addresses for each node and for services, room for four nodes, a machine network of at least a /28, \
+        and no VIP on the broadcast address.",
     follows_from: &["config/agent-install", "config/invalid-subnet"],
     check: Check::Site(check),
 };

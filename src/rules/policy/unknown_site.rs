@@ -7,9 +7,9 @@ use crate::source::spelling;
 pub const RULE: Rule = Rule {
     id: "policy/unknown-site",
     severity: Severity::Warning,
-    summary: "A `[[site]]` in the settings describes no site.",
+    summary: "A `[[site]]` table in preshift.toml matches none of the sites that were found.",
     explanation: "Its cluster was removed or renamed, or its name or its `files` are misspelt. The release, method and \
-        roles that it states then hold for nothing, and the other sites are checked without them.",
+        roles that it states are then not used, and the other sites are checked without them.",
     follows_from: &[],
     check: Check::ByPipeline,
 };

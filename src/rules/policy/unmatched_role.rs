@@ -22,7 +22,7 @@ fn check(installs: &[Install<'_>], findings: &mut Vec<(usize, Finding)>) {
     for (site, install) in installs.iter().enumerate() {
         for (host, role) in install.stated_roles.iter().filter(|(_, role)| !used.contains(&role.span)) {
             let finding =
-                Finding::warning(format!("no machine is known as {host}"), role.span, "this role goes to nobody");
+                Finding::warning(format!("no machine is known as {host}"), role.span, "this role goes to no machine");
             findings.push((site, finding.help("`preshift show` lists the nodes by name and address.")));
         }
     }

@@ -18,11 +18,11 @@ pub const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "Requests for the cluster's own names and addresses go to the proxy.",
     explanation: "The installer exempts `api-int`, `.svc` and the machine, cluster and service networks. It does not \
-                  exempt `api`, `*.apps`, node names, a mirror registry, a vCenter or BMCs, and a shell gets no \
-                  exceptions at all. A network exempts addresses, never names. The list is read as Go reads it. \
-                  Until late 2024, the hosts of an agent-based install got none of the installer's exceptions.\n\n\
-                  The proxy may be able to reach them, so this is a warning. On OpenShift 3, a node's shell that \
-                  sends the masters to the proxy is an error: the playbook runs `oc` there.",
+        exempt `api`, `*.apps`, node names, a mirror registry, a vCenter or BMCs, and a shell gets no exceptions at \
+        all. A network in the list exempts only requests to an IP address, and never requests to a name. preshift \
+        reads the list as Go programs do. Until late 2024, the hosts of an agent-based install got none of the \
+        installer's exceptions.\n\nThe proxy may be able to reach them, so this is a warning. On OpenShift 3, a node's \
+        shell that sends the masters to the proxy is an error: the playbook runs `oc` there.",
     follows_from: &[],
     check: Check::Site(check),
 };

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     id: "proxy/invalid-url",
     severity: Severity::Error,
     summary: "A proxy variable holds a URL that clients refuse or misread.",
-    explanation: "A bad port or scheme fails every request. A password with a raw `%` makes Go's clients go direct \
-                  without a word, and one with a raw `#` makes them dial the user's name. A raw `@` fails only in \
-                  curl, so it is a warning. Percent-encode the password. A URL without a scheme is fine here.",
+    explanation: "A bad port or scheme fails every request. A password with a raw `%` makes Go's clients bypass the \
+        proxy without a message, and one with a raw `#` makes them take the user name for the proxy's host. A raw `@` \
+        fails only in curl, so it is a warning. Percent-encode the password. A URL without a scheme is fine here.",
     follows_from: &[],
     check: Check::Site(check),
 };

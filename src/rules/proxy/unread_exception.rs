@@ -10,7 +10,7 @@ use crate::source::words;
 pub const RULE: Rule = Rule {
     id: "proxy/unread-exception",
     severity: Severity::Warning,
-    summary: "An entry of `no_proxy` is read by no client, or only by some.",
+    summary: "Some clients, or all of them, do not understand an entry of `no_proxy`.",
     explanation: "No client reads `10.0.0.*`, a URL or a semicolon. Only Go reads `*.example.com`, and only curl \
                   before 8.9 reads entries between spaces: those are warnings. Networks and ports are read by most clients, and \
                   are notes. Every client reads names, `.domains` and addresses, between commas.",
@@ -61,7 +61,9 @@ fn doubt<'e>(entry: &'e str, list: &str, is_shell: bool) -> Option<Doubt<'e>> {
         Form::Void(why) => (Severity::Warning, words::lookalike(entry).unwrap_or(why)),
         Form::Spaced => (Severity::Warning, "a space is no comma, and curl 8.9 and later read no further"),
         Form::Bracketed => (Severity::Note, "only Python reads brackets"),
-        Form::Starred if is_shell && !is_also_plain() => (Severity::Warning, "curl and Python read no star"),
+        Form::Starred if is_shell && !is_also_plain() => {
+            (Severity::Warning, "curl and Python read no star as a wildcard")
+        }
         Form::Network if is_shell => (Severity::Note, "Python, and curl before 7.86, read no networks"),
         Form::WithPort if is_shell => (Severity::Note, "curl reads no ports"),
         _ => return None,

@@ -7,10 +7,10 @@ use crate::site::observed::Party;
 pub const RULE: Rule = Rule {
     id: "proxy/unusable",
     severity: Severity::Error,
-    summary: "With `--live`: the cluster's proxy cannot be reached, or does not lead to the mirror registry.",
-    explanation: "Pulls fail with `proxyconnect tcp`. A refusal on every address is an error, and so is a demand for \
-        a login that the URL lacks. A timeout or a denial is a warning, since the proxy may treat the nodes \
-        otherwise than this machine. The login is never sent, so with one in the URL, 407 is the right answer.",
+    summary: "With `--live`, the cluster's proxy cannot be reached, or does not lead to the mirror registry.",
+    explanation: "Pulls fail with `proxyconnect tcp`. A refusal on every address is an error, and so is a demand for a \
+        login that the URL lacks. A timeout or a denial is a warning, since the proxy may treat the nodes differently \
+        from this machine. The login is never sent, so with one in the URL, 407 is the right answer.",
     follows_from: &["proxy/invalid-url", "dns/drift"],
     check: Check::Site(check),
 };

@@ -7,8 +7,8 @@ pub const RULE: Rule = Rule {
     id: "secret/tracked",
     severity: Severity::Warning,
     summary: "A file that git tracks holds a real pull secret, private key, password or Kubernetes Secret.",
-    explanation: "Everyone who can read the repository, now or later, has it. Keep the file out of git, or put a \
-        placeholder or a vaulted value in its place, and replace the secret if it was ever pushed. Placeholders, \
+    explanation: "Everyone who can read the repository, now or later, has the secret. Keep the file out of git, or put \
+        a placeholder or a vaulted value in its place, and replace the secret if it was ever pushed. Placeholders, \
         encrypted keys, hashes, sealed or SOPS-encrypted Secrets and OKD's `fake` pull secret do not count.",
     follows_from: &[],
     check: Check::BetweenSites(check),

@@ -6,9 +6,9 @@ pub const RULE: Rule = Rule {
     id: "syntax/refused",
     severity: Severity::Error,
     summary: "A program refuses its file.",
-    explanation: "The program does not start, or BIND starts and answers SERVFAIL for the whole zone. The program's own \
-         check does not always show it. What the file fails to say is treated as unknown, so mend this first and \
-         check again.",
+    explanation: "The program does not start, or BIND starts and answers SERVFAIL for the whole zone. The program's \
+        own check does not always show it. preshift reports nothing as missing from such a file, so mend this first \
+        and check again.",
     follows_from: &[],
     check: Check::Site(|install, findings| report(install, findings, Effect::Refused)),
 };

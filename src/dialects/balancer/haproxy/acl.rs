@@ -55,7 +55,7 @@ impl<'a> Acls<'a> {
         let Some((first, mut rest)) = words.split_first() else { return Condition::All(Arc::new([])) };
         if !matches!(&*first.text, "if" | "unless") {
             if !first.is_marked() {
-                let message = format!("`{}` stands where `if` or `unless` must", first.text);
+                let message = format!("`{}` stands where `if` or `unless` must be", first.text);
                 let remedy = "Write `use_backend NAME if CONDITION`.";
                 complaints.refuse("haproxy/invalid-condition", message, first.span, "unexpected", remedy);
             }

@@ -69,7 +69,7 @@ fn hidden_header(line: &Line<'_>, complaints: &mut Complaints<'_>) {
     if let Some(version) = line.words.get(4).filter(|word| word.text.contains("\\r\\n")) {
         let message = "a header follows the version in `option httpchk`, which HAProxy refuses from 2.7 on";
         let help = "A newer HAProxy would not start. From 2.2 on, write `http-check send hdr NAME VALUE` on a line of its own.";
-        let defect = Defect::of("haproxy/header-in-version", message, version.span, "more than the version");
+        let defect = Defect::of("haproxy/header-in-version", message, version.span, "only the version may stand here");
         complaints.add_from(Version(2, 7), defect.help(help));
     }
 }

@@ -271,7 +271,7 @@ impl<'a> Linker<'a, '_, '_> {
         };
         if std::ptr::addr_eq(backend, from) {
             let message = format!("`{}` sends connections to itself", from.title());
-            self.complaints.refuse("haproxy/backend-loop", message, name.span, "a loop", "Remove the line.");
+            self.complaints.refuse("haproxy/backend-loop", message, name.span, "this makes a loop", "Remove the line.");
         }
         // An excerpt's sections may inherit their mode from a part that we lack.
         let is_tcp = backend.mode() == Mode::Tcp && (backend.settings.mode.is_some() || self.configuration.is_whole);

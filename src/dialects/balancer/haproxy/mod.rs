@@ -102,7 +102,7 @@ fn pass_over(document: &mut Document, copy: &File) {
         "haproxy/file-not-read",
         format!("HAProxy does not read {}", copy.name()),
         copy.first_line(),
-        "a copy",
+        "this is a copy",
     );
     document.facts.defects.push(defect.help("From a folder it reads only the files whose names end in `.cfg`."));
 }

@@ -29,7 +29,8 @@ pub(super) fn disagreement(own: &Peer<'_>, other: &Peer<'_>, is_one_site: bool) 
         let ids = a.router_id?.into_known().zip(b.router_id?.into_known());
         let shared = ours.iter().find(|address| theirs.binary_search(address).is_ok());
         let differ = |code, what: &str, here: Span, there: Span, help: String| {
-            let defect = Defect::of(code, format!("the keepalived peers differ in {what}"), here, "here");
+            let defect =
+                Defect::of(code, format!("the keepalived peers differ in {what}"), here, "this peer's value is here");
             Some(defect.label(there, "and here").help(help))
         };
         let both_hold =
@@ -69,7 +70,9 @@ fn election(peer: &Peer<'_>, instance: &Instance<'_>, rival: &Instance<'_>) -> O
         let message = "`state MASTER` does not make this peer the master";
         let defect = Defect::of("keepalived/master-without-priority", message, state, "priority decides");
         return Some(
-            defect.label(rival.priority.span, "this is no lower").help("Give this peer the higher `priority`."),
+            defect
+                .label(rival.priority.span, "this priority is no lower")
+                .help("Give this peer the higher `priority`."),
         );
     }
     let weights = instance.tracked.iter().map(|(name, weight)| weight.or(peer.script_weights.get(name).copied()));

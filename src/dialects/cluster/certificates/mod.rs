@@ -156,7 +156,8 @@ fn lost_certificates(file: &File, bundle: &Bundle) -> Option<Defect> {
         _ => Effect::Ignored,
     };
     let message = format!("a certificate's PEM block in {} {}", file.name(), lost.kind);
-    let help = format!("Go programs, which OpenShift's are, pass over it without a word. {}", lost.kind.remedy());
+    let help =
+        format!("OpenShift's programs are Go programs, which pass over it without a word. {}", lost.kind.remedy());
     Some(
         Defect::of("pem/certificate-not-loaded", message, lost.span, "this certificate is not loaded")
             .with_effect(effect)

@@ -92,7 +92,8 @@ fn other_platform(deployment: &Node, config: &InstallConfig) -> Option<Defect> {
 
 fn other_domain(deployment: &Node, config: &InstallConfig) -> Option<Defect> {
     let (theirs, own) = (deployment.word_at("spec.baseDomain")?, config.at("baseDomain").spanned()?);
-    let help = "The cluster is installed under the second, while Hive manages DNS for the first. Make the two agree.";
+    let help =
+        "The cluster is installed under the second domain, while Hive manages DNS for the first. Make the two agree.";
     (Name::new(theirs.value) != Name::new(own.value))
         .then(|| disagreement("base domain", theirs, own).with_effect(Effect::Suspect).help(help))
 }
@@ -100,7 +101,8 @@ fn other_domain(deployment: &Node, config: &InstallConfig) -> Option<Defect> {
 fn disagreement(what: &str, theirs: Spanned<&str>, own: Spanned<&str>) -> Defect {
     let message =
         format!("the ClusterDeployment has the {what} {}, and its install-config {}", theirs.value, own.value);
-    Defect::of("hive/disagreement", message, theirs.span, "here it is one").label(own.span, "and here another")
+    Defect::of("hive/disagreement", message, theirs.span, "here it has one value")
+        .label(own.span, "and here another value")
 }
 
 #[cfg(test)]

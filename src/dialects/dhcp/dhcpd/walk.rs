@@ -241,7 +241,7 @@ impl<'a> Declarations<'a> {
                 self.refuse("dhcpd/wrong-block", "a subnet stands inside another", span, "Look for a lost `}`.")
             }
             None if has_split_mask => {
-                let message = format!("the ones of the netmask {} are not all at the front", words[2]);
+                let message = format!("the binary ones of the netmask {} are not all at the front", words[2]);
                 let help = "dhcpd starts, but such a subnet is no range of addresses. Correct the netmask.";
                 self.doubts.push(Defect::of("dhcpd/split-netmask", message, span, "this subnet").help(help));
             }

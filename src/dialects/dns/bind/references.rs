@@ -213,7 +213,13 @@ impl<'s, 'a> References<'s, 'a> {
         }
         if let (Some(list), Some(policy)) = (find(body, "allow-update"), find(body, "update-policy")) {
             let message = format!("zone {name} has both `allow-update` and `update-policy`");
-            let defect = refused("named/two-update-rules", message, list.head(), "one rule", "Keep one of them.");
+            let defect = refused(
+                "named/two-update-rules",
+                message,
+                list.head(),
+                "this is one rule for updates",
+                "Keep one of them.",
+            );
             return Err(defect.label(policy.head(), "the other"));
         }
         let policy = find(body, "dnssec-policy").and_then(|it| it.words.get(1)).filter(|_| self.is_complete);

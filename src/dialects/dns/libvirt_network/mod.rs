@@ -239,7 +239,8 @@ impl<'a> Network<'a, '_> {
             let message = format!("{} is not a netmask", mask.value);
             let help =
                 "`virsh net-start` would fail with `invalid netmask or IP address`. Correct it, or write `prefix`.";
-            let defect = Defect::of("libvirt/invalid-netmask", message, mask.span, "its ones are not all at the front");
+            let defect =
+                Defect::of("libvirt/invalid-netmask", message, mask.span, "its binary ones are not all at the front");
             self.reader.config.reject(defect.help(help));
         }
         prefix

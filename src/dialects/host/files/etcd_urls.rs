@@ -80,7 +80,15 @@ fn side(settings: &Settings, whom: &str, prefix: &str, bound: &[Endpoint], adver
         (None, Some(set)) if is_secure && settings.is_whole => {
             let help = "etcd would exit with `KeyFile and CertFile must both be present`. Name the certificate too.";
             let message = format!("{key} is set without {certificate}");
-            Some(Defect::of("etcd/key-without-certificate", message, set.span, "a key alone").help(help))
+            Some(
+                Defect::of(
+                    "etcd/key-without-certificate",
+                    message,
+                    set.span,
+                    "this is a key alone, with no certificate",
+                )
+                .help(help),
+            )
         }
         _ => None,
     }

@@ -82,7 +82,7 @@ pub(super) fn read(values: &mut Values<'_>) -> Option<Profile> {
         profile.gateways.first().filter(|_| has_no_address && profile.is_whole && profile.controller.is_none())
     {
         let message = format!("{name} has a gateway and no address");
-        let defect = Defect::of("ifcfg/gateway-without-address", message, gateway.span, "out of reach");
+        let defect = Defect::of("ifcfg/gateway-without-address", message, gateway.span, "this gateway is out of reach");
         values
             .defects
             .push(defect.help("The interface would come up without IPv4. Add `IPADDR=`, or set `BOOTPROTO=dhcp`."));

@@ -110,8 +110,8 @@ fn check_host_prefixes(draft: &mut Draft<'_>, entries: &[Node]) {
         if let Some(prefix) = pods.host_prefix.filter(|prefix| is_built_in && prefix.value < network.prefix()) {
             let message = format!("a `hostPrefix` of {} gives each node more than all of {network}", prefix.value);
             let help = "The cluster's network never comes up. Use a longer `hostPrefix` or a larger network.";
-            let defect = Defect::of("hypershift/host-prefix", message, prefix.span, "each node's share");
-            draft.facts.defects.push(defect.label(pods.network.span, "the whole").help(help));
+            let defect = Defect::of("hypershift/host-prefix", message, prefix.span, "this sets each node's share");
+            draft.facts.defects.push(defect.label(pods.network.span, "the whole network").help(help));
         }
     }
     draft.cluster.pod_networks = pods;

@@ -28,11 +28,11 @@ fn check_size(draft: &mut Draft<'_>, spec: &Node) {
     if let Some(replicas) = spec.get("replicas").filter(|replicas| !replicas.is_unknown()) {
         let message = "a NodePool has both `replicas` and `autoScaling`".to_owned();
         let defect = refused(CODE, message, replicas.span, "a fixed size", "Keep one of the two.");
-        draft.facts.defects.push(defect.label(scaling.key.span, "and a changing one"));
+        draft.facts.defects.push(defect.label(scaling.key.span, "and a changing size"));
     } else if let Some((min, max)) = bound("min").zip(bound("max")).filter(|(min, max)| min.value > max.value) {
         let message = format!("a NodePool scales from {} up to {}", min.value, max.value);
         let defect = refused(CODE, message, max.span, "this is less than `min`", "Correct one of the two.");
-        draft.facts.defects.push(defect.label(min.span, "the least"));
+        draft.facts.defects.push(defect.label(min.span, "the least number of nodes"));
     }
 }
 
@@ -45,6 +45,6 @@ fn check_release(draft: &mut Draft<'_>, pool: &Resource<'_>) {
         let message = format!("a NodePool's release, {}, is later than its cluster's, {}", own.value, clusters.value);
         let advice = "Update the HostedCluster first.";
         let defect = refused("hypershift/pool-release", message, own.span, "the pool's release", advice);
-        draft.facts.defects.push(defect.label(clusters.span, "the cluster's"));
+        draft.facts.defects.push(defect.label(clusters.span, "the cluster's release"));
     }
 }

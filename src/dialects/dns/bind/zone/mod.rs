@@ -233,7 +233,12 @@ impl<'a> Reader<'_, 'a> {
     fn read_entry(&mut self, entry: &Entry<'a>, state: &mut FileState<'a>) -> Result<(), BadData<'a>> {
         if let Some(mark) = entry.unbalanced {
             let message = format!("this `{mark}` has no partner");
-            return Err(BadData::new("zone/unbalanced", mark, message, "Close it; a `;` before a `)` hides that."));
+            return Err(BadData::new(
+                "zone/unbalanced",
+                mark,
+                message,
+                "Close it. A `;` before a `)` hides the `)` in a comment.",
+            ));
         }
         if let Some(outcome) = entry.directive().and_then(|_| self.read_directive(entry, state)) {
             return outcome;
