@@ -1,8 +1,8 @@
-//! Every folder of `examples/`, and the documents that are made from the code.
+//! Every folder of `examples/`.
 
 use std::fs;
 
-use crate::support::{Run, Scratch, preshift, repository};
+use crate::support::{Scratch, repository};
 
 /// Inside the validity of every certificate that the examples hold.
 const NOW: &str = "2027-01-15T12:00:00Z";
@@ -51,18 +51,4 @@ fn broken_examples_fail_as_their_snapshots_show() {
         assert_eq!(run.status, 1, "{name}: {run:#?}");
         insta::assert_snapshot!(name, run.stdout);
     }
-}
-
-#[test]
-fn the_readme_shows_the_real_output() {
-    let run = Run::of(preshift(repository()).args(["check", "examples/broken-missing-bootstrap"]));
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    assert!(readme.contains(&run.stdout), "README.md should show:\n{}", run.stdout);
-}
-
-#[test]
-fn the_rule_reference_is_current() {
-    let run = Run::of(preshift(repository()).args(["rules", "--format", "markdown"]));
-    let written = fs::read_to_string(repository().join("docs/rules.md")).unwrap();
-    assert!(written == run.stdout, "run: cargo run -- rules --format markdown > docs/rules.md");
 }

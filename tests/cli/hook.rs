@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::{Run, Scratch, repository, servers};
 
 /// Runs a program in a scratch repository, with the built preshift first on its path.
-fn run(scratch: &Scratch, home: &Scratch, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Run {
+pub fn run(scratch: &Scratch, home: &Scratch, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Run {
     let built = Path::new(env!("CARGO_BIN_EXE_preshift")).parent().unwrap().to_owned();
     let inherited = std::env::var_os("PATH").unwrap();
     let path = std::env::join_paths([built].into_iter().chain(std::env::split_paths(&inherited))).unwrap();

@@ -15,6 +15,7 @@ mod imports;
 mod install;
 mod layers;
 mod limits;
+mod manual;
 mod needs;
 mod placement;
 mod platforms;
