@@ -40,7 +40,11 @@ fn one_firewall_backup_covers_a_home_lab() {
     let site = Scratch::example("home-lab");
     assert_eq!(site.run(&["check", "--require", "dns,lb,address"]).status, 0);
     site.replace("config.xml", "<host>api-int</host>", "<host>api_int</host>");
-    site.replace("config.xml", "api_in</name><status>active</status><type>tcp", "api_in</name><status>active</status><type>http");
+    site.replace(
+        "config.xml",
+        "api_in</name><status>active</status><type>tcp",
+        "api_in</name><status>active</status><type>http",
+    );
     insta::assert_snapshot!("home-lab-faults", site.run(&["check", "--format", "concise"]).stdout);
 }
 

@@ -94,9 +94,7 @@ fn stray_download(lone: &Server<'_>, known: &Server<'_>, held: IpAddr) -> Option
     let message = format!("one download is from {}, which no file gives to any machine", only.address.value);
     let finding = Finding::warning(message, only.address.span, "only this names that address")
         .labels(others.iter().take(2).map(|own| (own.address.span, format!("this is from {held}"))))
-        .help(format!(
-            "The first boot would retry the download for ever. If it is a typing slip, write {held}."
-        ));
+        .help(format!("The first boot would retry the download for ever. If it is a typing slip, write {held}."));
     (is_known(known) || others.len() > 1).then(|| with_proof(finding, known))
 }
 
