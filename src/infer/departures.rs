@@ -2,9 +2,11 @@
 
 use std::net::IpAddr;
 
-use super::Node;
-use crate::site::Mac;
+use rustc_hash::FxHashMap;
+
+use super::{Hostname, Install, Node};
 use crate::site::cluster::Role;
+use crate::site::{Mac, Name, role_words};
 use crate::source::Spanned;
 
 #[derive(Debug)]
@@ -31,13 +33,48 @@ impl Departure {
     }
 }
 
+impl<'a> Install<'a> {
+    /// The nodes that the other files call by another name than the plan does. A plan in which most names differ
+    /// has names of its own, such as those of an asset register.
+    pub fn name_departures(&self) -> Vec<(&Node<'a>, Departure)> {
+        let mut by_address = FxHashMap::<IpAddr, Vec<Spanned<&Name>>>::default();
+        for record in self.site.records().take_while(|_| !self.plan.is_empty()) {
+            let is_of_machine =
+                !record.wildcard && !self.is_service_name(&record.name) && !role_words::is_numbered(&record.name);
+            if let Some(address) = record.address().filter(|_| is_of_machine) {
+                by_address.entry(address).or_default().push(record.span.holding(&record.name));
+            }
+        }
+        let (mut departed, mut agreeing) = (Vec::new(), 0);
+        for node in self.present_nodes() {
+            let Some(planned) = node.planned_name() else { continue };
+            let planned = planned.span.holding(planned.value.first_label().to_owned());
+            let in_dns = node.assigned.iter().filter_map(|own| by_address.get(&own.value)).flatten();
+            let mut names: Vec<_> = in_dns.map(|name| name.map(|name| name.first_label().to_owned())).collect();
+            if let Hostname::Known { name, .. } = &node.hostname {
+                names.push(name.span.holding(Name::new(&name.value).first_label().to_owned()));
+            }
+            if names.iter().any(|name| name.value == planned.value) {
+                agreeing += 1;
+            } else if let Some(actual) = names.into_iter().next() {
+                departed.push((node, Departure { what: "name", planned, actual }));
+            }
+        }
+        if departed.len() > agreeing { Vec::new() } else { departed }
+    }
+}
+
 impl Node<'_> {
-    /// In anything but its MAC.
+    /// In anything but its name and its MAC.
     pub fn departures(&self) -> Vec<Departure> {
         let Some(row) = self.plan.first() else { return Vec::new() };
         let length = row.prefix_length.zip(row.addresses.first()).and_then(|(planned, address)| {
             let mut interfaces = self.machines.iter().flat_map(|machine| machine.interfaces());
-            let actual = interfaces.find_map(|interface| interface.prefix_length_of(address.value))?;
+            let leased = || {
+                let subnet = self.reservation?.0.subnet_of(address.value).filter(|subnet| !subnet.prefix_assumed)?;
+                Some(subnet.span.holding(subnet.network?.prefix()))
+            };
+            let actual = interfaces.find_map(|interface| interface.prefix_length_of(address.value)).or_else(leased)?;
             (actual.value != planned.value).then(|| Departure::new("prefix length", planned, actual))
         });
         let role = self.planned_role().and_then(|planned| {

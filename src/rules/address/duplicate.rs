@@ -1,6 +1,6 @@
 use std::net::IpAddr;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prerequisites::require_addresses;
 use crate::finding::{Finding, Severity};
@@ -9,7 +9,8 @@ use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Method, Role};
 use crate::site::dns::Record;
-use crate::source::{Span, spelling};
+use crate::site::plan::PlanRow;
+use crate::source::{Span, Spanned, spelling};
 
 pub const RULE: Rule = Rule {
     id: "address/duplicate",
@@ -64,11 +65,17 @@ fn other_claims<'h>(
     let mut seen = FxHashSet::default();
     let routers = install.nodes.iter().filter_map(Node::lease_options).flat_map(|options| options.routers.addresses());
     let routers = routers.filter(|router| !holders(router.value).is_empty() && seen.insert(router.value));
-    let planned: FxHashSet<Span> = install.nodes.iter().flat_map(|node| &node.plan).map(|row| row.span).collect();
-    let rows = install.plan.iter().filter(|row| row.entrances().is_empty() && !planned.contains(&row.span));
-    let rows = rows.filter_map(|row| {
-        let (address, name) = (*row.addresses.first()?, row.label()?);
-        let is_another = |(_, node): &(Span, &Node<'_>)| node.plan.first().is_some_and(|own| own.label() != Some(name));
+    // The row of a node that has its address from elsewhere is a claim only against another row.
+    let planned = install.nodes.iter().flat_map(|node| node.plan.iter().map(move |row| (row.span, node)));
+    let planned: FxHashMap<Span, &Node<'_>> = planned.collect();
+    let rows = install.plan.iter().filter(|row| row.entrances().is_empty()).filter_map(|row| {
+        let (address, name, owner) = (*row.addresses.first()?, row.label()?, planned.get(&row.span));
+        let is_listed = |addresses: &[Spanned<IpAddr>]| addresses.iter().any(|own| own.value == address.value);
+        let is_rival = |own: &&PlanRow| {
+            own.label() != Some(name)
+                && owner.is_none_or(|node| !is_listed(&node.assigned) && is_listed(&own.addresses))
+        };
+        let is_another = |(_, node): &(Span, &Node<'_>)| node.plan.first().is_some_and(is_rival);
         holders(address.value).iter().any(is_another).then(|| (address, name.to_owned()))
     });
     let claims = machines.chain(rows).chain(routers.map(|router| (router, "the router".to_owned())));

@@ -7,6 +7,7 @@ use crate::network::lease;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::Mac;
+use crate::site::cluster::Role;
 use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::source::{Span, spelling};
 
@@ -45,6 +46,11 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     let macs = install.nodes.iter().flat_map(|node| node.macs.iter().map(move |mac| (mac.value, (node, mac.span))));
+    // The bootstrap machine is often used again as a worker.
+    let lasting = install.nodes.iter().filter(|node| !node.is(Role::Bootstrap));
+    let planned = lasting.filter_map(|node| node.plan.first()?.macs.first().map(|mac| (mac.value, (node, mac.span))));
+    let repeated = grouped(planned).into_iter().filter(|(_, sharing)| sharing.len() > 1);
+    let macs = repeated.flat_map(|(mac, sharing)| sharing.into_iter().map(move |one| (mac, one))).chain(macs);
     for (mac, sharing) in grouped(macs.filter(|(mac, _)| !reported.contains(mac) && !mac.is_blank())) {
         let (first, _) = sharing[0];
         if let Some(&(second, span)) = sharing.iter().find(|(node, _)| !std::ptr::eq(*node, first)) {

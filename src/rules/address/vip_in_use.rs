@@ -1,7 +1,10 @@
 use crate::finding::{Finding, Severity};
 use crate::infer::Install;
+use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::cluster::{Method, Role};
 use crate::site::dhcp::Offer;
+use crate::site::plan::Entrance;
 
 pub const RULE: Rule = Rule {
     id: "address/vip-in-use",
@@ -15,6 +18,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
+    findings.extend(planned_on_nodes(install));
     let Some(cluster) = install.cluster.filter(|cluster| cluster.user_managed_balancer.is_none()) else {
         return Ok(());
     };
@@ -58,6 +62,37 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         }
     }
     Ok(())
+}
+
+/// Without VIPs in the cluster, a plan's VIP is the load balancer's. Where a name resolves, the name is judged instead.
+fn planned_on_nodes(install: &Install<'_>) -> Vec<Finding> {
+    if !install.needs_balancer()
+        || install.nodes_in(Role::ControlPlane).nth(1).is_none()
+        || install.names.iter().any(|name| name.answer.is_found())
+    {
+        return Vec::new();
+    }
+    let rows = install.plan.iter().filter(|row| !row.entrances().is_empty());
+    let clashes = rows.filter_map(|row| {
+        let vip = row.addresses.first()?;
+        let (node, own) =
+            install.nodes.iter().find_map(|node| Some((node, node.addresses().find(|own| own.value == vip.value)?)))?;
+        // The routes can do with one node, but the API must pass from the bootstrap machine to the others.
+        let is_proven = install.method == Method::Upi && row.entrances() != [Entrance::Ingress];
+        let message = format!("the VIP {} is also the address of {node}", vip.value);
+        let finding = Finding::new(
+            Severity::error_if(is_proven),
+            message,
+            vip.span,
+            "the plan gives it to the load balancer",
+        )
+        .label(own.span, format!("this is {node}"))
+        .help(
+            "Two machines would answer for it, and the API or the routes would come and go. Choose an unused address.",
+        );
+        Some((vip.value, finding))
+    });
+    grouped(clashes).into_values().filter_map(|alike| alike.into_iter().max_by_key(|it| it.severity)).collect()
 }
 
 #[cfg(test)]

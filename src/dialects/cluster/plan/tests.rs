@@ -153,8 +153,38 @@ fn a_sheet_of_something_else_is_no_plan() {
 
 #[test]
 fn another_clusters_plan_is_not_held_against_this_one() {
-    Lab::dnsmasq().write(FILE, PLAN.replace("10.10.0.", "10.77.0.").replace(":0a:", ":4d:")).is_clean();
-    Lab::dnsmasq().write(FILE, PLAN.replace("10.10.0.", "10.77.0.")).warns("address/lease-mismatch", &["10.77.0."]);
+    let other = PLAN.replace("10.10.0.", "10.77.0.").replace(":0a:", ":4d:");
+    let beside = Lab::dnsmasq().write(FILE, &*other);
+    beside.warns("address/lease-mismatch", &["no row of the plan plan.csv", "10.77.0.9"]);
+    beside.finds_only(&["address/lease-mismatch"]);
+    Lab::dnsmasq().write("docs/plan.csv", other).abstains("address/lease-mismatch", "no row of the plan");
+    let moved = Lab::dnsmasq().write(FILE, PLAN.replace("10.10.0.", "10.77.0."));
+    moved.warns("address/lease-mismatch", &["differ from the plan in their address", "10.77.0.11"]);
+}
+
+#[test]
+fn names_are_compared_unless_the_plan_has_its_own() {
+    for lab in [lab(), lab().drop_lines("dnsmasq.conf", "dhcp-")] {
+        let renamed = lab.clone().replace(FILE, "master1,", "master7,");
+        renamed.warns("address/lease-mismatch", &["the name master1, but the plan says master7"]);
+        lab.replace_all(FILE, "master", "srv-10").replace_all(FILE, "worker", "srv-20").is_clean();
+    }
+}
+
+#[test]
+fn a_copied_row_is_an_error_even_where_dhcp_is_right() {
+    for (old, new, rule) in [("0.21/", "0.20/", "address/duplicate"), ("00:21,", "00:20,", "address/duplicate-mac")] {
+        lab().replace(FILE, old, new).errs(rule, &["worker0 and worker1"]);
+        lab().replace(FILE, old, new).finds_only(&[rule]);
+    }
+}
+
+#[test]
+fn a_planned_vip_is_no_nodes_address() {
+    let with = |old, new| alone().write(FILE, PLAN).replace(FILE, old, new);
+    with("api,VIP,10.10.0.2", "api,VIP,10.10.0.11").errs("address/vip-in-use", &["10.10.0.11", "master1"]);
+    with("apps,VIP,10.10.0.2", "apps,VIP,10.10.0.20").warns("address/vip-in-use", &["worker0"]);
+    with("api,VIP,10.10.0.2", "api,VIP,10.10.0.3").is_clean();
 }
 
 #[test]
