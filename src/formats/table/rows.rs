@@ -86,13 +86,24 @@ fn located<'a>(text: &'a str, record: &ByteRecord) -> Row<'a> {
             if bytes.get(end) != Some(&b'"') && (end >= bytes.len() || value.contains(&b'\n')) {
                 row.open_quote.get_or_insert(&text[range.start..=range.start]);
             }
-            (range, at) = (range.start + 1..end, end + 2);
+            // Blanks after the closing quote count as part of the value.
+            let inside = bytes.get(range.start + 1..=end).map(<[u8]>::trim_ascii_end).filter(|it| it.ends_with(b"\""));
+            (range, at) = (range.start + 1..inside.map_or(end, |it| range.start + it.len()), end + 2);
         }
         let cell = text.get(range).unwrap_or(&text[text.len()..]);
         let is_bare = matches!(cell.as_bytes(), [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~']);
-        row.cells.push(if is_bare { cell } else { cell.trim() });
+        row.cells.push(if is_bare { cell } else { padded(cell) });
     }
     row
+}
+
+/// After a blank, the reader takes a quote for a part of the value.
+fn padded(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|it| !it.is_empty() && !it.contains('"'))
+        .unwrap_or(cell)
 }
 
 #[cfg(test)]
@@ -100,6 +111,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn blanks_may_stand_around_quotes() {
+        assert_eq!(rows("\"a\" , \"b\" ,c", b',').next().unwrap().cells, ["a", "b", "c"]);
+    }
 
     #[test]
     fn a_delimiter_inside_cells_does_not_count() {

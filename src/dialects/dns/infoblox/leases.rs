@@ -9,8 +9,8 @@ use super::names::{Names, likeliest_views};
 use super::objects::{Field, Kind, Object, PROGRAM};
 use crate::finding::Defect;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
-use crate::site::{AddressMap, Flaw, FlawKind, Host, Mac, Name};
-use crate::source::Span;
+use crate::site::{AddressMap, Flaw, FlawKind, Host, Mac, Name, subnet};
+use crate::source::{Span, Spanned};
 
 /// Each with its network view.
 #[derive(Default)]
@@ -38,7 +38,7 @@ pub(super) struct Reserved<'a> {
 impl<'a> Leases<'a> {
     pub fn read(&mut self, object: &Object<'_, 'a>, defects: &mut Vec<Defect>) {
         match object.kind {
-            Kind::Network => self.read_network(object),
+            Kind::Network => self.read_network(object, defects),
             Kind::Range => self.read_range(object, defects),
             Kind::FixedAddress => {
                 let address = object.get(Field::Address).and_then(|text| object.address(text, defects));
@@ -52,11 +52,14 @@ impl<'a> Leases<'a> {
         };
     }
 
-    fn read_network(&mut self, object: &Object<'_, 'a>) -> Option<()> {
+    fn read_network(&mut self, object: &Object<'_, 'a>, defects: &mut Vec<Defect>) -> Option<()> {
         let (address, mask) = (object.get(Field::Address)?, object.get(Field::Mask));
         let written =
             mask.map_or_else(|| address.to_owned(), |mask| format!("{address}/{}", mask.trim_start_matches('/')));
-        let network: IpNetwork = written.parse().ok().filter(|_| written.contains('/'))?;
+        let network: IpNetwork = written.contains('/').then(|| written.parse().ok())?.or_else(|| match mask {
+            Some(mask) if address.parse::<IpAddr>().is_ok() => object.refuse(mask, "a netmask", defects),
+            _ => object.refuse(address, "a network's address", defects),
+        })?;
         let (span, options) = (object.file.span_of(address), options(object));
         let subnet = Subnet { span, network: Some(network), prefix_assumed: false, ranges: Vec::new(), options };
         let is_disabled = object.is(Field::Disabled, "true");
@@ -133,7 +136,12 @@ impl<'a> Leases<'a> {
     }
 
     /// `own` has the addresses of the clusters' records. Network views may overlap, so only the clusters' are kept.
-    pub fn into_server(mut self, span: Span, own: Vec<(IpAddr, Name)>) -> Option<DhcpServer> {
+    pub fn into_server(
+        mut self,
+        span: Span,
+        own: Vec<(IpAddr, Name)>,
+        defects: &mut Vec<Defect>,
+    ) -> Option<DhcpServer> {
         let own: FxHashMap<IpAddr, Name> = own.into_iter().collect();
         let votes = self.reservations.iter().filter_map(|it| Some((Some(own.get(&it.address)?), it.network_view)));
         let mut views: FxHashSet<&str> = likeliest_views(votes).into_values().collect();
@@ -162,6 +170,10 @@ impl<'a> Leases<'a> {
                 None => without_network.extend(parts),
             }
         }
+        let reserved = self.reservations.iter().filter_map(|it| it.reservation.fixed_address());
+        let ends = without_network.iter().map(|range| range.span.holding(range.first));
+        let outside = reserved.filter(|it| by_address.get(it.value).is_none()).chain(ends);
+        defects.extend(mistyped_network(&networks, outside, own.keys().copied()));
         let complete = |Reserved { address, mut reservation, .. }| {
             let network = by_address.get(address).map(|at| &networks[at]);
             inherit(&mut reservation.options, network.map(|own| &own.subnet.options), reservation.span);
@@ -190,6 +202,27 @@ impl<'a> Leases<'a> {
             index: Default::default(),
         })
     }
+}
+
+/// A network that lies among the clusters' addresses, or whose router does, and leaves out a lease beside them.
+fn mistyped_network(
+    networks: &[Network],
+    mut outside: impl Iterator<Item = Spanned<IpAddr>>,
+    own: impl Iterator<Item = IpAddr>,
+) -> Option<Defect> {
+    let surroundings = |address: IpAddr| subnet(address, 24).filter(|_| address.is_ipv4());
+    let own: FxHashSet<IpNetwork> = own.filter_map(surroundings).collect();
+    let lease = outside.find(|it| surroundings(it.value).is_some_and(|near| own.contains(&near)))?;
+    let (subnet, network) = networks.iter().find_map(|Network { subnet, .. }| {
+        let mut signs = subnet.options.routers.addresses().map(|router| router.value).chain([subnet.network?.ip()]);
+        signs.any(|sign| surroundings(sign) == surroundings(lease.value)).then_some((subnet, subnet.network?))
+    })?;
+    let message = format!("the network {network} does not hold {}", lease.value);
+    let label = format!("with the mask {}, it ends at {}", network.mask(), network.broadcast());
+    let defect = Defect::of("infoblox/outside-network", message, subnet.span, label)
+        .label(lease.span, "no network in the export holds this")
+        .help("Infoblox leases only the addresses of its networks. Correct the network's address or its mask.");
+    Some(defect)
 }
 
 fn disabled(what: &str) -> Flaw {

@@ -93,7 +93,7 @@ fn document<'a>(exports: Vec<Export<'a>>, inputs: &Inputs<'a>) -> Option<Documen
     let facts = &mut document.facts;
     facts.name_servers.extend(holdings.into_server(objects::PROGRAM, span));
     facts.name_servers.iter_mut().for_each(|server| server.gaps.clone_from(&gaps));
-    facts.dhcp_servers.extend(whole.leases.into_server(span, own_addresses));
+    facts.dhcp_servers.extend(whole.leases.into_server(span, own_addresses, &mut whole.defects));
     facts.dhcp_servers.iter_mut().for_each(|server| server.gaps.clone_from(&gaps));
     facts.defects = [whole.skipped, whole.defects].concat();
     Some(document)

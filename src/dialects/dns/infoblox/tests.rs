@@ -110,6 +110,16 @@ fn leases_are_checked_like_any_servers() {
 }
 
 #[test]
+fn a_network_holds_its_leases() {
+    let code = "infoblox/outside-network";
+    changed("network,10.30.0.0", "network,10.31.0.0").warns(code, &["10.31.0.0/24", "10.30.0.30"]);
+    changed("255.255.255.0", "255.255.255.128").warns(code, &["255.255.255.128", "10.30.0.200"]);
+    changed("255.255.255.0", "255.255.0.255").errs("infoblox/invalid-value", &["not a netmask"]);
+    changed("255.255.255.0", "255.255.0.0").is_clean();
+    changed("network,10.30.0.0", "network,10.31.0.0").replace(FILE, ",10.30.0.1\n", ",10.31.0.1\n").is_clean();
+}
+
+#[test]
 fn a_range_leaves_out_fixed_and_excluded_addresses() {
     let wide = changed("10.30.0.200,10.30.0.240,", "10.30.0.2,10.30.0.240,");
     wide.warns("address/in-dynamic-range", &["10.30.0.4 lies"]);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::listing::{Export, Extent, Kind, Listing, Written, before_cut, words};
 use crate::dialects::dns::bind::{record, typos};
 use crate::dialects::dns::exported::{Holdings, cluster_domains, record_data};
+use crate::dialects::dns::records::flawed;
 use crate::site::dns::{Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, FlawKind, Gap, Name, role_words};
 use crate::source::{File, placeholder};
@@ -130,6 +131,11 @@ impl Reader<'_> {
                 );
                 record.typo = Some(Box::new(Typo::of_owner(Name::new(row.name), flaw)));
             }
+            if record.data == RecordData::Unknown(RecordType::A) && is_malformed_address(row.data) {
+                let reason = format!("`{}` is not an address, so the record gives none", row.data);
+                let flaw = Flaw::new(FlawKind::MalformedAddress, reason, "Correct the address.");
+                record = flawed(Record { data: RecordData::Other, ..record }, flaw);
+            }
             self.records.push(record);
         }
     }
@@ -141,6 +147,12 @@ impl Reader<'_> {
             self.near.iter().find(|domain| domain.is_within(origin) && domain.starts_with(&shown[at + 1..]))?;
         Some(domain.child(&shown[..at]))
     }
+}
+
+/// Four numbers that are no address. Fewer may have been cut off.
+fn is_malformed_address(text: &str) -> bool {
+    let parts = text.split('.').map(|part| part.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
+    parts.is_some_and(|parts| parts.len() > 4 || (parts.len() == 4 && parts.iter().any(|&part| part > 255)))
 }
 
 fn owner(row: &Written<'_>, origin: &Name, is_zone_file: bool) -> Name {

@@ -38,8 +38,8 @@ impl Columns {
             ),
         };
         let is_its_own = first("recordtype").is_some() || first("recorddata zonename").is_some();
-        let is_of_console = first("data").is_some() && first("timestamp").is_some();
-        (is_its_own || is_of_console).then_some(columns)
+        let is_with_data = first("data").is_some() && first("timestamp zone").is_some();
+        (is_its_own || is_with_data).then_some(columns)
     }
 
     fn written<'a>(&self, row: &Row<'a>) -> Option<Written<'a>> {

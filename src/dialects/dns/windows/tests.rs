@@ -112,3 +112,17 @@ fn dnscmd_lists_one_level_or_a_whole_zone() {
     let printed = ";\n;  Zone:    acme.test\n;  Server:  ns.acme.test\n;\n@ 3600 NS\tns.acme.test.\napi.prod 3600 A\t10.30.0.4\n\t\t 3600 TXT\ta\n";
     lab.write("listing.txt", printed).errs(MISSING, &["api-int"]);
 }
+
+#[test]
+fn a_malformed_address_is_no_placeholder() {
+    let with = |data: &str| zone().drop_lines(ZONE, "api-int").append(ZONE, &format!("api-int.prod A {data}\n"));
+    with("10.30.0.400").errs(MISSING, &["api-int", "`10.30.0.400` is not an address"]);
+    with("10.30.0.4").is_clean();
+}
+
+#[test]
+fn a_script_may_choose_plain_headings() {
+    let rows = ["api", "api-int", "*.apps"].map(|name| format!("prod.acme.test,{name},A,10.30.0.4\n")).concat();
+    let lab = table().remove(TABLE).write("dns.csv", format!("Zone,Name,Type,Data\n{rows}"));
+    lab.install(|install| assert!(install.names.iter().all(|name| name.answer.is_found())));
+}
