@@ -66,6 +66,8 @@ pub(super) fn choose<'a>(install: &mut Install<'a>, shared: &[&'a Balancer]) {
             // It has a whole front of its own, as another cluster's would.
             () if has_front && has_sibling(balancer) => signs.has_its_machines,
             () if is_named => signs.has_its_machines || signs.has_its_name,
+            // Both ports of a front, passed as they are to machines in the cluster's network.
+            () if signs.is_in_its_network && has_sibling(balancer) && pool_for(balancer, need.port).is_some() => true,
             () => suggests(signs, need),
         };
         let candidates = shared.iter().copied().filter(|balancer| has_port(balancer, need.port));

@@ -299,3 +299,23 @@ fn ports_whose_addresses_are_all_left_for_later_still_belong_together() {
     device.lab().remove("dnsmasq.conf").remove("cluster.hosts").is_quiet("lb/port-not-bound");
     device.lab().is_quiet("lb/port-not-bound");
 }
+
+#[test]
+fn without_dns_an_ingress_is_known_by_its_ports_and_its_network() {
+    let service = |(name, address, port, members): (&str, u8, u16, &[u8])| {
+        let members: Vec<String> = members.iter().map(|last| format!("10.10.0.{last}")).collect();
+        format!(
+            r#""{name}": {{"class": "Service_L4", "virtualAddresses": ["10.10.0.{address}"], "virtualPort": {port},
+              "pool": "{name}p"}}, "{name}p": {{"class": "Pool", "monitors": ["tcp"],
+              "members": [{{"servicePort": {port}, "serverAddresses": {members:?}}}]}}"#
+        )
+    };
+    let (first, last) = (&[9, 10, 11, 12][..], &[20, 21][..]);
+    let services = [("a", 5, 6443, first), ("b", 5, 22623, first), ("c", 6, 443, last), ("d", 6, 80, last)];
+    let services = services.map(service).join(",");
+    let text =
+        format!(r#"{{"class": "ADC", "t": {{"class": "Tenant", "x": {{"class": "Application", {services}}}}}}}"#);
+    let lab = Appliance { text, ..as3() }.lab().remove("dnsmasq.conf").remove("cluster.hosts");
+    lab.is_quiet("lb/port-not-bound");
+    lab.replace_all(as3().path, "10.10.0.2", "10.77.0.2").warns("lb/port-not-bound", &["443"]);
+}
