@@ -58,6 +58,15 @@ pub struct SilencedNames {
     pub names: Vec<Spanned<Name>>,
 }
 
+/// The static leases of a DHCP server that is switched off.
+#[derive(Debug)]
+pub struct IdleLeases {
+    pub program: &'static str,
+    /// Where it is switched off, with the name of the setting that switches it on.
+    pub setting: Spanned<&'static str>,
+    pub addresses: Vec<Spanned<IpAddr>>,
+}
+
 #[derive(Debug)]
 pub struct Subnet {
     pub span: Span,

@@ -52,6 +52,7 @@ facts! {
     /// Hosts files that no name server serves, so that only their own machine sees them.
     private_hosts: dns::PrivateHosts,
     dhcp_servers: dhcp::DhcpServer,
+    idle_leases: dhcp::IdleLeases,
     balancers: balancer::Balancer,
     floating_addresses: balancer::FloatingAddress,
     machines: machine::Machine,

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 
 use crate::dialects::repair::{Plan, newline_at};
-use crate::site::dns::{Record, RecordData, RecordType, Typo};
+use crate::site::dns::{Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, FlawKind, Gap, Name};
 use crate::source::{File, Span, Spanned};
 
@@ -24,6 +24,13 @@ pub fn single_name(name: Spanned<&str>, data: Spanned<RecordData>, place: &str) 
 /// Marks a record whose name is the one that was meant, and that still does not answer for it.
 pub fn flawed(record: Record, flaw: Flaw) -> Record {
     Record { typo: Some(Box::new(Typo::of_owner(record.owner(), flaw))), ..record }
+}
+
+/// The PTR that a server makes of an address record.
+pub fn implied_pointer(record: &Record) -> Option<Record> {
+    let data = RecordData::Pointer(record.name.clone());
+    let pointer = Record::written(Name::reverse(record.address()?), data, record.data_span, record.span);
+    Some(Record { provenance: Provenance::Implied, ..pointer })
 }
 
 pub fn address_data(address: Option<IpAddr>) -> RecordData {

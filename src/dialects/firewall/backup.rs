@@ -14,6 +14,12 @@ pub(super) enum Product {
     OpnSense,
 }
 
+impl Product {
+    pub fn name(self) -> &'static str {
+        if self == Self::PfSense { "pfSense" } else { "OPNsense" }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Backup<'a> {
     pub product: Product,
@@ -28,6 +34,11 @@ impl<'a> Backup<'a> {
             Some(general) => general.says("enabled", "1").map(|_| general),
             None => self.root.at("unbound").filter(|section| self.is_on(*section, "enable")),
         }
+    }
+
+    /// The element with dnsmasq's settings, if it is switched on.
+    pub fn forwarder(self) -> Option<Element<'a>> {
+        self.root.at("dnsmasq").filter(|section| self.is_on(*section, "enable"))
     }
 
     /// The static address of an interface such as `lan` or `opt1`, if it is switched on.
@@ -76,7 +87,7 @@ impl<'a> Backup<'a> {
     }
 }
 
-fn address(element: Element<'_>, path: &str) -> Option<Spanned<IpAddr>> {
+pub(super) fn address(element: Element<'_>, path: &str) -> Option<Spanned<IpAddr>> {
     let text = element.get(path)?;
     Some(text.span.holding(text.value.parse().ok()?))
 }

@@ -66,6 +66,27 @@ fn static_leases_are_in_dns_only_if_they_are_registered() {
     let lab = served_by(PFSENSE).drop_lines(PFSENSE, "<host>master1");
     lab.warns("dns/unresolved-node", &["master1"]);
     lab.replace(PFSENSE, "</unbound>", "<regdhcpstatic/></unbound>").is_clean();
+    let none = ["bootstrap", "master", "worker"]
+        .iter()
+        .fold(served_by(PFSENSE), |lab, it| lab.drop_lines(PFSENSE, &format!("<host>{it}")));
+    none.warns("dns/unresolved-node", &["regdhcpstatic"]);
+}
+
+#[test]
+fn a_service_that_is_not_enabled_is_reported() {
+    let off = |indent: &str, next: &str| {
+        served_by(PFSENSE).replace(PFSENSE, &format!("<enable/>\n{indent}<{next}"), &format!("<{next}"))
+    };
+    off("    ", "active_interface").warns(REFUSES, &["turned off", "api.lab"]);
+    off("      ", "range").warns("address/no-reservation", &["turned off", "10.10.0.9"]);
+}
+
+#[test]
+fn the_resolver_listens_on_the_interface_that_the_nodes_ask() {
+    let guests = "<opt1><enable/><ipaddr>10.9.0.1</ipaddr><subnet>24</subnet></opt1></interfaces>";
+    let on = |list: &str| served_by(PFSENSE).replace(PFSENSE, "</interfaces>", guests).replace(PFSENSE, ">all<", list);
+    on(">opt1,lo0<").errs(REFUSES, &["leaves out 10.10.0.2"]);
+    on(">opt1,lan<").is_clean();
 }
 
 #[test]

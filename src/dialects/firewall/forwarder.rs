@@ -12,7 +12,7 @@ use crate::site::dns::RecordData;
 use crate::source::Spanned;
 
 pub(super) fn read<'a>(backup: Backup<'a>, inputs: &Inputs<'a>, document: &mut Document) {
-    let Some(section) = backup.root.at("dnsmasq").filter(|section| backup.is_on(*section, "enable")) else { return };
+    let Some(section) = backup.forwarder() else { return };
     let (mut reader, mut written) = (Reader::new(backup.root.file, document.kind(), inputs), Written::default());
     (reader.config.span, reader.config.is_whole) = (section.span(), true);
     let leased = if backup.is_on(section, "regdhcpstatic") { leases::names(backup) } else { Vec::new() };

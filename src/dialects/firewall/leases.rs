@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashMap;
 
-use super::backup::{Backup, Product};
+use super::backup::{self, Backup};
 use super::element::Element;
 use super::overrides::{self, Override};
-use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
+use crate::site::dhcp::{DhcpServer, IdleLeases, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{Flaw, FlawKind, Host, Mac, Name};
 use crate::source::{Maybe, Span, Spanned, placeholder};
 
@@ -92,6 +92,20 @@ pub(super) fn are_registered_by_kea(backup: Backup<'_>) -> bool {
             || isc_scopes(backup).iter().any(has_policy))
 }
 
+/// The static leases of the interfaces, and of a Kea, on which DHCP is not enabled.
+pub(super) fn idle(backup: Backup<'_>) -> Vec<IdleLeases> {
+    let interfaces = backup.root.at("dhcpd").into_iter().flat_map(Element::children);
+    let isc = interfaces.map(|element| (element, "enable", "staticmap", &ISC));
+    let kea = backup.root.at("OPNsense/Kea/dhcp4").map(|it| (it, "general/enabled", "reservations/reservation", &KEA));
+    let off = isc.chain(kea).filter(|&(element, switch, ..)| !backup.is_on(element, switch));
+    off.map(|(element, switch, leases, keys)| IdleLeases {
+        program: backup.product.name(),
+        setting: element.place_of(switch).holding(switch),
+        addresses: element.all(leases).filter_map(|lease| backup::address(lease, keys.address)).collect(),
+    })
+    .collect()
+}
+
 pub(super) fn servers(backup: Backup<'_>) -> Vec<DhcpServer> {
     let is_kea = backup.root.text("dhcpbackend") == "kea";
     let both = [(isc_scopes(backup), is_kea), (kea_scopes(backup), true)];
@@ -100,7 +114,7 @@ pub(super) fn servers(backup: Backup<'_>) -> Vec<DhcpServer> {
 
 fn server(backup: Backup<'_>, scopes: &[Scope<'_>], is_kea: bool) -> Option<DhcpServer> {
     let mut server = DhcpServer {
-        program: if backup.product == Product::PfSense { "pfSense" } else { "OPNsense" },
+        program: backup.product.name(),
         span: scopes.first()?.element.span(),
         subnets: Vec::new(),
         reservations: Vec::new(),
@@ -108,7 +122,7 @@ fn server(backup: Backup<'_>, scopes: &[Scope<'_>], is_kea: bool) -> Option<Dhcp
         boot_files: Vec::new(),
         guards_reservations: is_kea,
         last_reservation_wins: false,
-        silenced_names: None,
+        silenced_names: overrides::silenced(backup),
         gaps: Vec::new(),
         index: Default::default(),
     };
@@ -117,8 +131,7 @@ fn server(backup: Backup<'_>, scopes: &[Scope<'_>], is_kea: bool) -> Option<Dhcp
         let network = stated.or_else(|| backup.network_of(element.name()));
         let options = options(*element, keys, defaults(backup, element.name()));
         server.reservations.extend(leases.iter().filter_map(|lease| reservation(*lease, keys, network, &options)));
-        let boot_server = element.get(keys.boot_server);
-        server.boot_servers.extend(boot_server.and_then(|it| Some(it.span.holding(it.value.parse().ok()?))));
+        server.boot_servers.extend(backup::address(*element, keys.boot_server));
         let span = element.at("subnet").unwrap_or(*element).span();
         server.subnets.push(Subnet { span, network, prefix_assumed: false, ranges: ranges(*element), options });
     }
@@ -129,8 +142,7 @@ fn server(backup: Backup<'_>, scopes: &[Scope<'_>], is_kea: bool) -> Option<Dhcp
 fn defaults(backup: Backup<'_>, interface: &str) -> Options {
     let Some(own) = backup.address_of(interface, false) else { return Options::default() };
     let own = Offer::Listed(vec![own.map(|address| Some(Host::Address(address)))]);
-    let forwarder = backup.root.at("dnsmasq").filter(|section| backup.is_on(*section, "enable"));
-    let name_servers = match backup.resolver().or(forwarder) {
+    let name_servers = match backup.resolver().or(backup.forwarder()) {
         Some(_) => Some(own.clone()),
         None => offer(backup.root, "system/dnsserver"),
     };

@@ -56,6 +56,7 @@ fn read(file: &File, inputs: &Inputs<'_>) -> Result<Document, Box<Defect>> {
     resolver::read(backup, inputs, &mut document);
     forwarder::read(backup, inputs, &mut document);
     document.facts.dhcp_servers.extend(leases::servers(backup));
+    document.facts.idle_leases = leases::idle(backup);
     // What a program's reader found to be secret is so in the backup too.
     for written in document.included().map(|id| inputs.sources.file(id)) {
         let origins = written.secrets().into_iter().map(|range| inputs.sources.written_at(written.span(range)));

@@ -8,6 +8,7 @@ use crate::dialects::dns::records::{address_data, flawed};
 use crate::dialects::dns::{dnsmasq_server, unbound};
 use crate::dialects::repair::Plan;
 use crate::finding::NewRecord;
+use crate::site::dhcp::SilencedNames;
 use crate::site::dns::{Record, RecordData};
 use crate::site::{Flaw, FlawKind, Name};
 use crate::source::{File, Span, Spanned, placeholder};
@@ -30,7 +31,7 @@ impl Override {
         if is_unknown { this } else { this.dropped(FlawKind::MalformedAddress, reason, "Correct the address.") }
     }
 
-    fn dropped(self, kind: FlawKind, reason: String, remedy: &str) -> Self {
+    pub fn dropped(self, kind: FlawKind, reason: String, remedy: &str) -> Self {
         let record = flawed(Record { data: RecordData::Other, ..self.record }, Flaw::new(kind, reason, remedy));
         Self { record, ..self }
     }
@@ -97,6 +98,18 @@ pub(super) fn modelled(section: Element<'_>) -> Vec<Override> {
         all.push(entry.dropped(FlawKind::SkippedLine, reason, "Choose its host override again."));
     }
     all
+}
+
+/// The overrides of a firewall on which neither name server is enabled.
+pub(super) fn silenced(backup: Backup<'_>) -> Option<SilencedNames> {
+    backup.resolver().or(backup.forwarder()).is_none().then_some(())?;
+    let sections = [("OPNsense/unboundplus", "general/enabled"), ("unbound", "enable"), ("dnsmasq", "enable")];
+    sections.into_iter().find_map(|(path, switch)| {
+        let section = backup.root.at(path)?;
+        let all = if switch == "enable" { listed(section) } else { modelled(section) };
+        let names: Vec<_> = all.into_iter().map(|it| it.record.span.holding(it.record.name)).collect();
+        (!names.is_empty()).then(|| SilencedNames { setting: section.place_of(switch), names })
+    })
 }
 
 /// The names of static leases, which a name server may be told to register. `domain` is that of each one's network.

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use indexmap::IndexSet;
 use ipnetwork::IpNetwork;
 use rustc_hash::FxHashSet;
 
@@ -9,11 +10,11 @@ use super::backup::{Backup, Product};
 use super::element::Element;
 use super::leases;
 use super::overrides::{self, Override};
-use crate::dialects::dns::records::placeholder_gap;
+use crate::dialects::dns::records::{implied_pointer, placeholder_gap};
 use crate::dialects::dns::unbound::Reader;
 use crate::dialects::{Document, Inputs};
-use crate::site::dns::{Provenance, Record, RecordData};
-use crate::site::{Gap, Name};
+use crate::site::dns::RecordData;
+use crate::site::{FlawKind, Gap, Name};
 use crate::source::{Origin, Spanned, placeholder};
 
 const MODELLED: &str = "OPNsense/unboundplus";
@@ -42,7 +43,17 @@ pub(super) fn read<'a>(backup: Backup<'a>, inputs: &Inputs<'a>, document: &mut D
     let listed = root.at("unbound").map(overrides::listed).unwrap_or_default();
     let modelled = root.at(MODELLED).map(overrides::modelled).unwrap_or_default();
     let is_registered = backup.is_on(general, "regdhcpstatic") || leases::are_registered_by_kea(backup);
-    let leased = if is_registered { leases::names(backup) } else { Vec::new() };
+    let mut leased = leases::names(backup);
+    if !is_registered {
+        let overridden: FxHashSet<&Name> = listed.iter().chain(&modelled).map(|it| &it.record.name).collect();
+        let unregistered = leased.drain(..).filter(|it| !overridden.contains(&it.record.name));
+        let reason = "a static lease is in DNS only if the resolver is set to register it (`regdhcpstatic`)";
+        let remedy = "Turn that setting on, or add a host override.";
+        reader
+            .local
+            .unserved
+            .extend(unregistered.map(|it| it.dropped(FlawKind::SkippedLine, reason.to_owned(), remedy).record));
+    }
     let mut named = FxHashSet::default();
     let ordered =
         if backup.product == Product::PfSense { [leased, listed, modelled] } else { [listed, modelled, leased] };
@@ -59,10 +70,8 @@ pub(super) fn read<'a>(backup: Backup<'a>, inputs: &Inputs<'a>, document: &mut D
         } else if let Some(domain) = domain {
             reader.local.zone_of_type(record.span.holding(&domain), "redirect");
             record.name = domain;
-        } else if let Some(address) = record.address().filter(|&address| may_give_pointer && named.insert(address)) {
-            let data = RecordData::Pointer(record.name.clone());
-            let pointer = Record::written(Name::reverse(address), data, record.data_span, record.span);
-            reader.local.records.push(Record { provenance: Provenance::Implied, ..pointer });
+        } else if record.address().is_some_and(|address| may_give_pointer && named.insert(address)) {
+            reader.local.records.extend(implied_pointer(&record));
         }
         reader.local.records.push(record);
     }
@@ -102,10 +111,13 @@ fn clients<'a>(backup: Backup<'a>, general: Element<'a>, reader: &mut Reader<'a,
     clients.remedy =
         Some(|client| format!("Add the network of {client} to an access list of the resolver that allows."));
     let active = general.get("active_interface").unwrap_or(general.span().holding("all"));
-    for name in active.value.split(',') {
+    for name in active.value.split(',').collect::<IndexSet<_>>() {
         clients.is_automatic |= name != "lo0" && root.at("interfaces").and_then(|all| all.at(name)).is_none();
         let own = [false, true].into_iter().filter_map(|is_ipv6| backup.address_of(name, is_ipv6)).map(|it| it.value);
-        let own = own.chain([IpAddr::from([127, 0, 0, 1])]);
+        // An interface may stand for its virtual addresses too.
+        let aliases = root.all("virtualip/vip").filter(|vip| vip.text("interface") == name);
+        let own =
+            own.chain(aliases.filter_map(|vip| vip.text("subnet").parse().ok())).chain([IpAddr::from([127, 0, 0, 1])]);
         clients.interfaces.extend(own.map(|address| active.span.holding(address.to_string())));
     }
 

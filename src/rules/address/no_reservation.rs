@@ -27,6 +27,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     if let Some(gap) = install.site.dhcp_servers.iter().flat_map(|server| &server.gaps).next() {
         return Err(gap.reason.clone().into());
     }
+    findings.extend(switched_off(install));
     let reserved = install.nodes.iter().rev().find_map(|node| node.reservation);
     let fixes_addresses =
         install.nodes.iter().filter_map(|node| node.reservation).any(|(_, own)| own.address.is_some());
@@ -64,6 +65,20 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .help("It would get whichever address is free, and lose it again. Reserve the address for its MAC, or make it static."),
     );
     Ok(())
+}
+
+/// Nothing fixes any node's address but a server that is switched off.
+fn switched_off(install: &Install<'_>) -> Option<Finding> {
+    let is_unfixed = install.nodes.iter().all(|node| node.reservation.is_none() && !node.is_static());
+    install.site.idle_leases.iter().filter(|_| is_unfixed).find_map(|idle| {
+        let (address, node) = idle.addresses.iter().find_map(|own| Some((own, install.node_at(own.value)?)))?;
+        let message = format!("{} holds the nodes' reservations, and its DHCP server is turned off", idle.program);
+        Some(
+            Finding::warning(message, idle.setting.span, format!("`{}` is not set", idle.setting.value))
+                .label(address.span, format!("{node} is never given {}", address.value))
+                .help("Unless another server has these reservations, the nodes would not get their addresses. Turn DHCP on."),
+        )
+    })
 }
 
 /// The one reservation near the one lacking node's address that has no name, no record and no node.

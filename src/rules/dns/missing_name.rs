@@ -101,7 +101,11 @@ fn joint_finding(install: &Install<'_>, alike: Vec<(&NeededName<'_>, Finding)>, 
     })?;
     let verdict = match proven {
         true => agreeing(&names, "does not resolve", "do not resolve"),
-        false => agreeing(&names, "is left to another name server", "are left to another name server"),
+        false => agreeing(
+            &names,
+            "has no record here, and is left to another name server",
+            "have no record here, and are left to another name server",
+        ),
     };
     joint.message = format!("{} {verdict}", spelling::and_list(&names));
     Some(joint.about(names.iter().map(Subject::name)).explaining(match names.len() {

@@ -29,10 +29,14 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let refusals: Option<Vec<Span>> =
         install.site.name_servers.iter().map(|server| isolating_setting(server)).collect();
     if let (Some(&[setting, ..]), ..=1) = (refusals.as_deref(), node.name_servers().len()) {
+        let (reason, remedy) = match &install.site.name_servers[0].dead_end {
+            Some(flaw) => (flaw.value.reason.as_str(), flaw.value.remedy.as_str()),
+            None => ("so only the server's own names resolve", "Give the server a forwarder, or let it recurse."),
+        };
         findings.push(
-            Finding::warning("the nodes could not resolve quay.io", setting, "so only the server's own names resolve")
+            Finding::warning("the nodes could not resolve quay.io", setting, reason)
                 .label(cluster.span, "this cluster has no mirror and no proxy")
-                .help("The release image could not be pulled. Give the server a forwarder, or let it recurse."),
+                .help(format!("The release image could not be pulled. {remedy}")),
         );
     }
     Ok(())
@@ -41,7 +45,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 fn isolating_setting(server: &NameServer) -> Option<Span> {
     let question = Question { name: &Name::new("quay.io"), record_type: RecordType::A, client: None };
     let no_recursion = server.zones().flat_map(|zones| &zones.views).map(|view| view.no_recursion).reduce(Option::and);
-    no_recursion.flatten().filter(|_| server.gaps.is_empty()).or_else(|| resolve::ask(server, question).absence())
+    let setting = server.dead_end.as_ref().map(|flaw| flaw.span).or(no_recursion.flatten());
+    setting.filter(|_| server.gaps.is_empty()).or_else(|| resolve::ask(server, question).absence())
 }
 
 #[cfg(test)]

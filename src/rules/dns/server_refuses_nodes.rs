@@ -34,8 +34,16 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let servers: Vec<&NameServer> = install.site.name_servers.iter().filter(holds_cluster).copied().collect();
     let refused = install.nodes.iter().filter_map(|node| {
         let client = node.address?.value;
-        let refusals: Vec<Refusal> =
-            servers.iter().map(|server| resolve::refusal(server, None, client, name)).collect::<Option<_>>()?;
+        let told = node.name_servers();
+        // A server with several addresses may not listen on the one that the node asks.
+        let asked = |server: &NameServer| match told[..] {
+            [only] => server.addresses.iter().map(|own| own.value).find(|&own| own == only.value),
+            _ => None,
+        };
+        let refusals: Vec<Refusal> = servers
+            .iter()
+            .map(|server| resolve::refusal(server, asked(server), client, name))
+            .collect::<Option<_>>()?;
         refusals.into_iter().next().map(|refusal| (refusal.span, (node, refusal)))
     });
     for (span, refused) in grouped(refused) {
@@ -85,9 +93,9 @@ fn switched_off(install: &Install<'_>) -> Option<Finding> {
         let name = silenced.names.iter().find(is_needed)?;
         let message = format!("{} holds the cluster's names, and its DNS is turned off", server.program);
         Some(
-            Finding::warning(message, silenced.setting, "this turns DNS off")
+            Finding::warning(message, silenced.setting, "DNS is not enabled here")
                 .label(name.span, format!("{} is never served", name.value))
-                .help("Unless another name server has these names, no node could resolve them. Remove the line."),
+                .help("Unless another name server has these names, no node could resolve them. Turn DNS on."),
         )
     })
 }

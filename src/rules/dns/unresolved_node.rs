@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::prerequisites::{has_dns, require_nodes};
 use crate::finding::{Finding, NewRecord, Repair, Severity};
 use crate::infer::{Hostname, Install, Node};
@@ -26,6 +28,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     }
     require_nodes(install)?;
     let beside = install.nodes.iter().rev().find_map(|node| node.records.first());
+    let meant: FxHashSet<&Name> =
+        install.site.records().filter_map(|it| Some(&it.typo_in(Part::Owner)?.meant)).collect();
     let mut unknown = None;
     let mut unresolved: Vec<(&Node<'_>, Spanned<Name>, bool)> = Vec::new();
     for node in install.present_nodes() {
@@ -36,7 +40,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         };
         match answer.outcome {
             Outcome::Absent(_) => unresolved.push((node, name.clone(), is_connected_to && !is_private())),
-            Outcome::Forwarded(_) if beside.is_some() => unresolved.push((node, name, false)),
+            Outcome::Forwarded(_) if beside.is_some() || meant.contains(&name.value) => {
+                unresolved.push((node, name, false))
+            }
             _ => unknown = unknown.or(answer.doubt()),
         }
     }

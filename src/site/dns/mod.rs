@@ -10,7 +10,7 @@ use std::net::IpAddr;
 
 use rustc_hash::FxHashMap;
 
-use super::{Gap, Name};
+use super::{Flaw, Gap, Name};
 use crate::source::{Span, Spanned};
 pub use record::{Part, Provenance, Record, RecordData, RecordType, Typo};
 pub use source::{Data, Scope, Source};
@@ -30,6 +30,8 @@ pub struct NameServer {
     pub addresses: Vec<Spanned<IpAddr>>,
     /// The servers that it asks about everything else.
     pub forwarders: Vec<Spanned<IpAddr>>,
+    /// What keeps it from passing questions on, though it seems meant to.
+    pub dead_end: Option<Spanned<Flaw>>,
     /// Gaps that could hide any record.
     pub gaps: Vec<Gap>,
 }
@@ -49,8 +51,8 @@ impl NameServer {
     }
 
     pub fn of(program: &'static str, span: Span, sources: Vec<Source>) -> Self {
-        let (groups, reach) = Default::default();
-        Self { program, span, sources, groups, reach, addresses: Vec::new(), forwarders: Vec::new(), gaps: Vec::new() }
+        let (groups, reach, addresses, forwarders, dead_end, gaps) = Default::default();
+        Self { program, span, sources, groups, reach, addresses, forwarders, dead_end, gaps }
     }
 
     pub fn group_of(&self, name: &Name) -> Option<usize> {

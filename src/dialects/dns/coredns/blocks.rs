@@ -57,6 +57,15 @@ pub(super) fn read<'a>(file: &'a File, context: &mut Context<'a, '_>) -> Vec<Blo
         context.report(Defect::over_limit("server blocks", MOST_BLOCKS, line.span));
         return Vec::new();
     }
+    let is_server =
+        |line: &&Line<'_>| line.opening.is_some() && line.name().contains('.') && !placeholder::is_unknown(line.name());
+    if let Some((outer, inner)) = lines.iter().find_map(|outer| Some((outer, outer.body.iter().find(is_server)?))) {
+        let message = format!("the server block `{}` lacks its closing brace", outer.name());
+        let advice = "Add `}` before the next block.";
+        let defect = refused("coredns/unbalanced", message, outer.span, "it opens here", advice);
+        context.report(defect.label(inner.span, "so this is taken for a plugin"));
+        return Vec::new();
+    }
     let (mut blocks, mut seen) = (Vec::new(), FxHashMap::default());
     for Line { words, span, mut body, .. } in lines {
         body.retain(|plugin| is_known(plugin, context));

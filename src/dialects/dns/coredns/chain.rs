@@ -55,6 +55,16 @@ pub(super) fn add<'a>(block: &Block<'a>, index: usize, server: &mut NameServer, 
     if chain.len() <= MOST_EXPLAINED {
         mark_hidden(&mut chain, context);
     }
+    let outside = Name::new("quay.io");
+    let settles = |(source, _): &&(Source, Option<&Line<'_>>)| {
+        !matches!(source.data, Data::Table(_)) && source.scope.admits(&outside, RecordType::A)
+    };
+    if let Some((Source { data: Data::Deny(span), .. }, Some(plugin))) = chain.iter().find(settles)
+        && server.group_of(&outside) == Some(index)
+        && block.all("forward").next().is_some()
+    {
+        server.dead_end = Some(span.holding(no_fallthrough(plugin, context)));
+    }
     let end = Source { scope: Scope::default(), data: Data::Deny(block.span) };
     let sources = chain.into_iter().map(|(source, _)| source).chain([end]);
     server.sources.extend(sources.map(|it| Source { scope: Scope { group: Some(index), ..it.scope }, ..it }));

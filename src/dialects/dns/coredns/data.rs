@@ -7,13 +7,13 @@ use super::blocks::Block;
 use super::context::{Context, invalid};
 use crate::dialects::dns::bind::borrowed;
 use crate::dialects::dns::hosts_file;
-use crate::dialects::dns::records::{advise_on_wildcards, flawed};
+use crate::dialects::dns::records::{advise_on_wildcards, flawed, implied_pointer};
 use crate::finding::Defect;
 use crate::formats::corefile::{Line, refused};
 use crate::formats::{hosts, zone};
 use crate::site::dns::table::{CoveredNames, Rule, Table};
 use crate::site::dns::zones::Zone;
-use crate::site::dns::{Data, Provenance, Record, RecordData, RecordType, Scope, Source};
+use crate::site::dns::{Data, Record, RecordData, RecordType, Scope, Source};
 use crate::site::{Flaw, FlawKind, Gap, Name};
 use crate::source::{File, Span, limits};
 
@@ -68,15 +68,15 @@ pub(super) fn hosts<'a>(
     };
     let has_pointers = plugin.all("no_reverse").next().is_none();
     for record in records.into_iter().filter(|record| seen.insert((record.name.clone(), record.address()))) {
+        let pointer = implied_pointer(&record).filter(|_| has_pointers);
         if !zones.iter().any(|zone| record.name.is_within(zone)) {
             let reason = format!("{} lies outside the zones of `hosts`, so CoreDNS passes over it", record.name);
-            lose(record, reason, "Correct the name, or add its domain to the zones of `hosts`.");
+            let remedy = "Correct the name, or add its domain to the zones of `hosts`.";
+            pointer.into_iter().for_each(|pointer| lose(pointer, reason.clone(), remedy));
+            lose(record, reason, remedy);
             continue;
         }
-        if let Some(address) = record.address().filter(|_| has_pointers) {
-            let data = RecordData::Pointer(record.name.clone());
-            let pointer = Record::written(Name::reverse(address), data, record.data_span, record.span);
-            let pointer = Record { provenance: Provenance::Implied, ..pointer };
+        if let Some(pointer) = pointer {
             if is_asked(&pointer.name) {
                 table.add(pointer);
             } else {
@@ -110,6 +110,7 @@ pub(super) fn zones<'a>(block: &Block<'a>, name: &str, context: &mut Context<'a,
         if name == "file" {
             let path = plugin.words.get(1).ok_or_else(|| invalid("`file` names no file", plugin.span, "Name one."))?;
             let file = context.inputs.find(path.value, from);
+            let first = zones.len();
             for origin in &own {
                 let reason = format!("the zone file {} is not among the files", path.value);
                 let mut zone = match file {
@@ -118,6 +119,17 @@ pub(super) fn zones<'a>(block: &Block<'a>, name: &str, context: &mut Context<'a,
                 };
                 zone.is_open = plugin.all("fallthrough").next().is_some();
                 zones.push(zone);
+            }
+            let records = || zones[first..].iter().flat_map(|zone: &Zone| &zone.records);
+            let is_served = |record: &Record| own.iter().any(|origin| record.name.is_within(origin));
+            if let (Some(record), Some(origin)) = (records().next().filter(|_| !records().any(is_served)), own.first())
+            {
+                let message = format!("{} has no record in the zone {origin}", path.value);
+                let named = plugin.words.get(2).map_or(block.span, |word| word.span);
+                let defect = Defect::of("coredns/wrong-zone", message, named, "it is served as this zone")
+                    .label(record.span, format!("this is {}", record.owner()))
+                    .help("None of its names would resolve. Correct the zone here, or the names in the file.");
+                context.report(defect);
             }
         } else {
             let files = in_directory(plugin, from, context);

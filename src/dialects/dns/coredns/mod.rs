@@ -64,8 +64,12 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         |block: &Block<'_>| block.plugins.iter().any(|it| matches!(it.name(), "hosts" | "template" | "file" | "auto"));
     // Blocks on another port, or on loopback, count only if the names are nowhere else.
     let (open, closed): (Vec<Block<'_>>, Vec<Block<'_>>) = blocks.into_iter().partition(clients::is_open);
-    let is_closed = !open.iter().any(has_data) && closed.iter().any(has_data);
-    let (served, unused) = if is_closed { (closed, open) } else { (open, closed) };
+    let is_reverse = |block: &Block<'_>| block.zones.iter().all(|zone| zone.ends_with(".arpa"));
+    let has_names = |block: &Block<'_>| has_data(block) && !is_reverse(block);
+    let is_closed = !open.iter().any(has_names) && closed.iter().any(has_names);
+    let (mut served, mut unused) = if is_closed { (closed, open) } else { (open, closed) };
+    let listening = served.len();
+    served.extend(unused.extract_if(.., |block| is_closed && is_reverse(block)));
 
     let mut server = NameServer::of("CoreDNS", span, Vec::new());
     for (index, block) in served.iter().enumerate() {
@@ -79,7 +83,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
         block.port != DNS_PORT && (file.text.lines().any(is_mentioned) || nearby::is_relayed(inputs, file, block.port))
     };
     if !(is_closed && served.first().is_some_and(is_relayed)) {
-        clients::restrict(&served, &mut server, &mut context);
+        clients::restrict(&served[..listening], &mut server, &mut context);
     }
     // They are read for their mistakes alone.
     let (gaps, lost) = (std::mem::take(&mut context.gaps), std::mem::take(&mut context.lost));

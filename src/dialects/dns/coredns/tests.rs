@@ -30,6 +30,35 @@ fn the_usual_faults_are_caught_on_their_lines() {
 }
 
 #[test]
+fn a_reverse_block_of_its_own_hides_no_fault_of_the_other() {
+    let with = |hosts: &str| {
+        let lab = served_by(FILE).replace(FILE, " 10.10.0.0/24", "").replace(FILE, "hosts {", "hosts {\nno_reverse");
+        let names = Lab::dnsmasq().read("cluster.hosts");
+        lab.append(FILE, &format!("10.10.0.0/24 {{\n{hosts} {{\n{names}}}\n}}\n"))
+    };
+    let lab = with("hosts /dev/null .");
+    lab.is_clean();
+    lab.replace(FILE, "lab.example.test {", "lab.example.test:5353 {").errs(REFUSES, &["5353"]);
+    with("hosts").warns("dns/missing-pointer", &["outside the zones of `hosts`"]);
+}
+
+#[test]
+fn hosts_without_fallthrough_hides_the_forwarder() {
+    let with = |last: &str| {
+        served_by(FILE).replace(FILE, "    forward", &format!("hosts {{\n10.10.0.3 a.x\n{last}}}\nforward"))
+    };
+    with("").warns("dns/no-forwarding", &["`fallthrough`"]);
+    with("fallthrough\n").is_clean();
+}
+
+#[test]
+fn a_block_that_is_left_open_is_named() {
+    let lab = served_by(FILE).replace(FILE, "10.10.0.1\n}", "10.10.0.1");
+    lab.errs("coredns/unbalanced", &["`.:53` lacks its closing brace"]);
+    lab.finds_only(&["syntax/refused"]);
+}
+
+#[test]
 fn each_mistake_has_its_code() {
     let rows = [
         ("coredns/unknown-plugin", "«foward|forward» . 10.0.0.1"),
@@ -48,6 +77,7 @@ fn each_mistake_has_its_code() {
         ("coredns/no-soa", "file «a|b».zone"),
     ];
     let zones = Lab::empty().write("a.zone", "a A 10.0.0.1\n").write("b.zone", "@ 1 SOA a b 1 1 1 1 1\n@ 1 NS a.y.\n");
+
     each_mistake(|text| zones.clone().write(FILE, format!("x {{\n{text}\n}}\n")), &rows);
 }
 
@@ -110,4 +140,12 @@ fn a_file_that_is_cut_off_or_imports_itself_is_one_error() {
     let text = lab.read(FILE);
     lab.clone().write(FILE, &text[..text.find("api-int").unwrap()]).finds_only(&["syntax/refused"]);
     lab.replace(FILE, "errors", "import common\nimport common").finds_only(&["syntax/over-limit"]);
+}
+
+#[test]
+fn a_file_under_the_wrong_zone_is_shown_in_the_corefile() {
+    let zone = Lab::empty().write("db.x", "$ORIGIN x.test.\n@ 1 SOA a b 1 1 1 1 1\n@ 1 NS a\na 1 A 10.0.0.1\n");
+    let with = |name: &str| zone.clone().write(FILE, format!("{name} 10.0.0.0/24 {{\nfile db.x\n}}\n"));
+    assert_eq!(with("y.test").warns("coredns/wrong-zone", &["zone y.test"]).labels[0].path, FILE);
+    with("x.test").is_clean();
 }

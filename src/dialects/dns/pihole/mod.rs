@@ -8,16 +8,19 @@ mod tests;
 
 use self::settings::Settings;
 use super::dnsmasq_server::{Reader, files};
-use super::records::advise_on_wildcards;
+use super::records::{advise_on_wildcards, flawed};
 use super::{hosts_file, nearby};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::hosts;
-use crate::site::Gap;
-use crate::source::File;
+use crate::site::dhcp::IdleLeases;
+use crate::site::dns::{Provenance, Record, RecordData};
+use crate::site::{Flaw, FlawKind, Gap};
+use crate::source::{File, Span, Spanned};
 
 const KIND: &str = "pihole";
+const READ_FOLDER: &str = "Set `etc_dnsmasq_d = true` under `[misc]`, or move the lines to `dnsmasq_lines`.";
 const OLD_LIST: &str = "custom.list";
 
 pub const DIALECTS: &[Dialect] = &[Dialect {
@@ -61,7 +64,12 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
             let is_named = |other: &&File| inputs.kind_of(other) == Some(files::KIND) && other.text.contains(OLD_LIST);
             (!near.iter().any(is_named)).then(|| read_list(file, &fragments, inputs))?
         } else {
-            read(file, &fragments, near, inputs).unwrap_or_else(|defect| Document::faulty(file, KIND, vec![defect]))
+            read(file, &fragments, near, inputs).unwrap_or_else(|defect| {
+                // By themselves the fragments would pass for a whole server.
+                let mut document = Document::faulty(file, KIND, vec![defect]);
+                fragments.iter().for_each(|fragment| _ = document.include(fragment, files::KIND));
+                document
+            })
         };
         document.facts.name_servers.iter_mut().for_each(|server| server.program = "Pi-hole");
         document.facts.dhcp_servers.iter_mut().for_each(|server| server.program = "Pi-hole");
@@ -113,17 +121,44 @@ fn read<'a>(
     } else if !near.iter().any(|other| other.name() == "dnsmasq.conf" && other.folder() != file.folder()) {
         for fragment in fragments.iter().filter(|fragment| fragment.folder().ends_with("dnsmasq.d")) {
             reader.claim(fragment, files::KIND);
+            unread_records(fragment, switch, inputs)
+                .into_iter()
+                .for_each(|it| reader.config.dns.table.add_unserved(it));
             let message = format!("Pi-hole does not read {}", fragment.name());
             let defect = Defect::of("pihole/folder-not-read", message, switch, "`misc.etc_dnsmasq_d` is not true");
-            let help = "Set `etc_dnsmasq_d = true` under `[misc]`, or move the lines to `dnsmasq_lines`.";
-            reader.config.defects.push(defect.label(fragment.first_line(), "never read").help(help));
+            reader.config.defects.push(defect.label(fragment.first_line(), "never read").help(READ_FOLDER));
         }
     }
     // Pi-hole writes these from the settings.
     let is_written = |other: &&&File| other.name() == OLD_LIST || other.text.contains("config for Pi-hole's FTLDNS");
     let below = inputs.under(file.folder()).iter().filter(|other| inputs.kind_of(other).is_some());
     below.filter(is_written).for_each(|other| _ = reader.claim(other, KIND));
-    Ok(reader.finish(false))
+    let mut document = reader.finish(false);
+    document.facts.idle_leases.extend(idle_leases(&settings));
+    Ok(document)
+}
+
+/// The names in a file that is not read, each at the setting that is to blame.
+fn unread_records<'a>(fragment: &'a File, switch: Span, inputs: &Inputs<'a>) -> Vec<Record> {
+    let mut reader = Reader::new(fragment, files::KIND, inputs);
+    fragment.lines().for_each(|line| reader.line(line.span.holding(line.text), fragment, 1));
+    let servers = reader.finish(false).facts.name_servers;
+    let records = servers.iter().flat_map(|server| server.records());
+    let unread = |record: &Record| {
+        let reason = format!("{} is in {}, which is not read without `etc_dnsmasq_d`", record.owner(), fragment.name());
+        let record = Record { data: RecordData::Other, span: switch, ..record.clone() };
+        flawed(record, Flaw::new(FlawKind::SkippedLine, reason, READ_FOLDER))
+    };
+    records.filter(|record| record.provenance == Provenance::Written).map(unread).collect()
+}
+
+fn idle_leases(settings: &Settings<'_>) -> Option<IdleLeases> {
+    let span =
+        settings.place("dhcp.active").or(settings.place("dhcp")).filter(|_| !settings.switch("dhcp.active", false))?;
+    let address =
+        |host: Spanned<&str>| Some(host.span.holding(host.value.split(',').find_map(|it| it.trim().parse().ok())?));
+    let addresses = settings.list("dhcp.hosts").into_iter().filter_map(address).collect();
+    Some(IdleLeases { program: "Pi-hole", setting: span.holding("dhcp.active = true"), addresses })
 }
 
 fn names<'a>(settings: &Settings<'a>, reader: &mut Reader<'a, '_>) {

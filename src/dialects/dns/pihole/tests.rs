@@ -16,6 +16,7 @@ fn the_usual_faults_are_caught_on_their_lines() {
             ("10.10.0.2 api.", "10.10.0.10 api.", "dns/wrong-address"),
             ("10.10.0.11 ", "10.10.0.111 ", "address/dns-mismatch"),
             ("0a:00:11", "0a:00:10", "address/duplicate-mac"),
+            ("active = true", "active = false", "address/no-reservation"),
             ("active = true", "active = yes", "pihole/malformed"),
         ],
     );
@@ -35,7 +36,8 @@ fn what_is_missing_is_added_to_its_lists() {
 #[test]
 fn the_folder_of_fragments_counts_only_if_it_is_switched_on() {
     let lab = served_by(FILE).drop_lines(FILE, "address=").write("etc-dnsmasq.d/lab.conf", WILDCARD);
-    lab.errs(MISSING, &["apps"]);
+    lab.errs(MISSING, &["apps", "in lab.conf", "etc_dnsmasq_d = true"]);
+    lab.clone().replace(FILE, "active = true", "active = yes").finds_only(&["syntax/refused"]);
     lab.warns("pihole/folder-not-read", &["lab.conf"]);
     let on = lab.replace(FILE, "etc_dnsmasq_d = false", "etc_dnsmasq_d = true");
     on.is_clean();
@@ -70,4 +72,12 @@ fn a_file_that_is_cut_off_is_one_error_without_its_secret() {
     let cut = lab.write(FILE, &text[..text.find("-password").unwrap()]);
     cut.finds_only(&["syntax/refused"]);
     assert!(!format!("{:?}", cut.errs("pihole/malformed", &[]).labels).contains("made-up"));
+}
+
+#[test]
+fn leases_that_are_switched_off_do_no_harm_beside_another_server() {
+    let leases = Lab::dnsmasq().drop_lines("dnsmasq.conf", "addn-hosts").read("dnsmasq.conf");
+    let off = served_by(FILE).replace(FILE, "active = true", "active = false");
+    off.clone().write("dhcp/dnsmasq.conf", leases).is_quiet("address/no-reservation");
+    off.replace_all(FILE, ",10.10.0.", ",10.77.0.").is_clean();
 }

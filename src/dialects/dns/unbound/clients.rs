@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::net::IpAddr;
 
 use ipnetwork::IpNetwork;
+use rustc_hash::FxHashSet;
 
 use super::refusals::invalid;
 use crate::finding::Defect;
@@ -11,7 +12,7 @@ use crate::formats::programs::Entry;
 use crate::formats::unbound::Word;
 use crate::site::dns::reach::{ClientRule, Denial, Listener, Pattern, Reach};
 use crate::site::observed::DNS_PORT;
-use crate::site::{Name, subnet};
+use crate::site::{Flaw, FlawKind, Name, subnet};
 use crate::source::{Maybe, Span, Spanned, placeholder};
 
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub struct Clients {
     pub is_vague: bool,
     /// Each network, and whether it is admitted.
     pub controls: Vec<(Spanned<IpNetwork>, bool)>,
+    /// The entries that admit a network to the local data alone.
+    local_only: FxHashSet<Span>,
     /// How to let a client in, if not by `access-control`.
     pub remedy: Option<fn(IpAddr) -> String>,
 }
@@ -31,7 +34,10 @@ pub struct Clients {
 impl Clients {
     pub(super) fn control(&mut self, network: Word<'_>, action: Option<Entry>, span: Span) -> Result<(), Defect> {
         match (network.value.parse(), action) {
-            (Ok(network), Some(action)) => self.controls.push((span.holding(network), !action.takes_value())),
+            (Ok(network), Some(action)) => {
+                self.controls.push((span.holding(network), !action.takes_value()));
+                self.local_only.extend(action.word.ends_with("_non_local").then_some(span));
+            }
             // Unbound reads a prefix length as far as it has digits.
             (Err(_), _) if network.value.split('/').next().is_some_and(is_malformed) => {
                 return Err(invalid(network, "a network"));
@@ -39,6 +45,16 @@ impl Clients {
             _ => self.is_vague = true,
         }
         Ok(())
+    }
+
+    /// Set if every other machine that is admitted gets the local data alone.
+    pub(super) fn dead_end(&self) -> Option<Spanned<Flaw>> {
+        let admitted = self.controls.iter().filter(|(network, admits)| *admits && !network.value.ip().is_loopback());
+        let admitted: Vec<Span> = admitted.map(|(network, _)| network.span).collect();
+        let is_local_only = |span: &Span| self.local_only.contains(span);
+        let span = admitted.first().filter(|_| !self.is_vague && admitted.iter().all(is_local_only))?;
+        let reason = "`refuse_non_local` and `deny_non_local` answer only from local data";
+        Some(span.holding(Flaw::new(FlawKind::Denied, reason, "Write `allow` for the nodes' network.")))
     }
 
     pub(super) fn addresses(&self) -> Vec<Spanned<IpAddr>> {

@@ -252,6 +252,7 @@ impl<'a, 'i> Reader<'a, 'i> {
             let is_relayed = |port| nearby::is_relayed(self.inputs, self.root, port);
             self.document.facts.name_servers.push(NameServer {
                 addresses: self.clients.addresses(),
+                dead_end: self.clients.dead_end().filter(|_| is_whole),
                 reach: self.clients.into_reach(is_whole.then_some(span), &is_relayed),
                 forwarders: upstream::forwarders(&self.upstream),
                 gaps: self.gaps,

@@ -27,6 +27,7 @@ fn the_usual_faults_are_caught_on_their_lines() {
             (".test.\" static", ".test.\" redirect", "unbound/data-below-redirect"),
             ("interface: 10.10.0.2", "interface: 127.0.0.1", REFUSES),
             ("interface: 10.10.0.2", "interface: 10.10.0.2@5335", REFUSES),
+            ("10.10.0.0/24 allow", "10.10.0.0/24 refuse_non_local", "dns/no-forwarding"),
             ("10.10.0.0/24 allow", "10.1.0.0/24 allow", REFUSES),
             ("10.10.0.0/24 allow", "10.10.0.0/24 refuse access-control: 10.0.0.0/8 allow", REFUSES),
             ("\"apps.lab.example.test. IN", "\"*.apps.lab.example.test. IN", "unbound/data-below-redirect"),
