@@ -13,6 +13,7 @@ use super::socket::{self, Timed};
 use crate::site::Name;
 use crate::site::dns::{RecordData, RecordType};
 use crate::site::observed::{DNS_PORT, Failure, NoAnswer};
+use crate::source::files::{Disk, FileSystem};
 
 /// Aliases that a server gives without their targets, and that are asked for in turn.
 const MOST_ALIASES: usize = 8;
@@ -20,7 +21,9 @@ const MOST_ALIASES: usize = 8;
 pub(super) type Reply = Result<Vec<RecordData>, NoAnswer>;
 
 pub(super) fn system_servers() -> Result<Vec<SocketAddr>, ProbeError> {
-    let text = std::fs::read("/etc/resolv.conf").map_err(ProbeError::NoNameServers)?;
+    let (disk, mut text) = (Disk::here(), Vec::new());
+    let read = disk.open("/etc/resolv.conf".as_ref()).and_then(|(_, mut file)| file.read_to_end(&mut text));
+    read.map_err(ProbeError::NoNameServers)?;
     let (config, _) = resolv_conf::Config::parse_with_errors(&text);
     if config.nameservers.is_empty() {
         return Err(ProbeError::NoNameServers(io::Error::other("/etc/resolv.conf lists none")));
