@@ -95,7 +95,7 @@ pub(super) fn add_defects(install: &mut Install<'_>) {
 }
 
 /// Networks that a device keeps apart may use the same address. The members then show which is meant.
-fn without_doubles<'a>(reached: Vec<&'a Balancer>, has_machines: impl Fn(&Balancer) -> bool) -> Vec<&'a Balancer> {
+fn without_doubles(reached: Vec<&Balancer>, has_machines: impl Fn(&Balancer) -> bool) -> Vec<&Balancer> {
     let ours = reached.iter().copied().filter(|balancer| has_machines(balancer)).flat_map(|own| &own.listeners);
     let held: FxHashSet<_> = ours.map(|listener| listener.address.socket()).collect();
     let is_double = |balancer: &Balancer| balancer.listeners.iter().any(|own| held.contains(&own.address.socket()));

@@ -29,7 +29,7 @@ const PAUSE: Duration = Duration::from_millis(500);
 enum Event {
     Message(Result<Message, Malformed>),
     /// A folder, the change that it was checked for, and the result.
-    Checked(PathBuf, u64, Option<Checked>),
+    Checked(PathBuf, u64, Box<Option<Checked>>),
     EndOfInput,
 }
 
@@ -56,7 +56,7 @@ pub fn serve(request: Request) -> Result<bool, Error> {
     let from_input = sender.clone();
     let read = move || {
         let messages = Reader::new(io::stdin().lock()).map(Event::Message);
-        messages.chain([Event::EndOfInput]).try_for_each(|event| from_input.send(event)).is_ok()
+        messages.chain([Event::EndOfInput]).all(|event| from_input.send(event).is_ok())
     };
     let no_thread = |error: &dyn std::fmt::Display| format!("cannot start a thread: {error}");
     std::thread::Builder::new().spawn(read).map_err(|error| no_thread(&error))?;
@@ -83,7 +83,7 @@ pub fn serve(request: Request) -> Result<bool, Error> {
                 let sender = sender.clone();
                 background.spawn(move || {
                     let checked = roots::check(&editor, &folder);
-                    let _ = sender.send(Event::Checked(folder, revision, checked));
+                    let _ = sender.send(Event::Checked(folder, revision, Box::new(checked)));
                 });
             }
             Some(Event::Message(Ok(Message::Request(request)))) => {
@@ -102,7 +102,7 @@ pub fn serve(request: Request) -> Result<bool, Error> {
             Some(Event::Message(Ok(Message::Notification(news)))) => _ = server.learn(&news.method, &news.params),
             Some(Event::Message(Ok(Message::Response(_)))) => {}
             Some(Event::Message(Err(malformed))) => malformed.refuse(),
-            Some(Event::Checked(folder, revision, checked)) => server.project.accept(&folder, revision, checked),
+            Some(Event::Checked(folder, revision, checked)) => server.project.accept(&folder, revision, *checked),
             Some(Event::EndOfInput) => break,
         }
     }

@@ -21,7 +21,8 @@ use crate::source::paths::WorkingFolder;
 use crate::source::{self, Error, File};
 
 const FORMAT_VERSION: i64 = 1;
-static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(include_str!("../../schemas/settings.schema.json")));
+static SCHEMA: LazyLock<OwnSchema> =
+    LazyLock::new(|| OwnSchema::built_in(include_str!("../../schemas/settings.schema.json")));
 
 type Roles = BTreeMap<String, Spanned<Role>>;
 /// Separated by commas, as the flags take them.
@@ -90,7 +91,10 @@ impl Settings {
         };
         let selectors = |texts: Vec<Spanned<String>>| texts.into_iter().map(|text| reader.selector(text)).collect();
         Ok(Self {
-            stated: Stated { addresses: reader.addresses(written.api_address, written.ingress_address)?, ..reader.stated(written.openshift_version, written.phase, written.method, written.roles) },
+            stated: Stated {
+                addresses: reader.addresses(written.api_address, written.ingress_address)?,
+                ..reader.stated(written.openshift_version, written.phase, written.method, written.roles)
+            },
             sites: written.site.into_iter().map(|site| reader.site(site)).collect::<Result<_, _>>()?,
             programs: written.programs,
             fail_on: written.fail_on,
@@ -133,7 +137,8 @@ impl Reader<'_> {
             let Some(list) = list else { continue };
             let span = self.file.span(list.span());
             for text in list.get_ref().split(',').map(str::trim) {
-                let address = text.parse().map_err(|_| Error::at(self.file, span, format!("`{text}` is not an address")))?;
+                let address =
+                    text.parse().map_err(|_| Error::at(self.file, span, format!("`{text}` is not an address")))?;
                 addresses.push((entrance, span.holding(address)));
             }
         }
@@ -160,7 +165,10 @@ impl Reader<'_> {
             span,
             name: site.name,
             files,
-            stated: Stated { addresses: self.addresses(site.api_address, site.ingress_address)?, ..self.stated(site.openshift_version, site.phase, site.method, site.roles) },
+            stated: Stated {
+                addresses: self.addresses(site.api_address, site.ingress_address)?,
+                ..self.stated(site.openshift_version, site.phase, site.method, site.roles)
+            },
         })
     }
 
@@ -209,7 +217,10 @@ mod tests {
             ("version = 1\nopenshift-version = 4.10", "2:21: this value must be a string, and is a number"),
             ("version = 0", "1:11: \"0\" is not a value of this key"),
             ("version = 1\n[[waiver]]\nrule = 'dns'\nreason = ''", "4:10: this value is too short"),
-            ("version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = 'June'", "5:11: this value does not match"),
+            (
+                "version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = 'June'",
+                "5:11: this value does not match",
+            ),
             ("version = 1\nopenshift-version = 'new'", "2:21: `new` is not a release"),
             (
                 "version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nexpires = '2027-02-30'",

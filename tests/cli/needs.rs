@@ -192,7 +192,10 @@ fn a_plan_gives_the_nodes_and_the_addresses() {
     let rows = (30..).zip(nodes).map(|(n, (name, role))| format!("{name};{role};10.30.0.{n};52-54-00-AA-00-{n}\n"));
     let vips = "api;API VIP;10.30.0.4;\n*.apps;Ingress VIP;10.30.0.5;\n";
     site.write("plan.csv", format!("Host;Role;IP address;MAC\n{}{vips}", rows.collect::<String>()));
-    has(&needs(&site, "--format dhcpd"), &["\nhost cp2.prod.acme.test { hardware ethernet 52:54:00:aa:00:32; fixed-address 10.30.0.32;"]);
+    has(
+        &needs(&site, "--format dhcpd"),
+        &["\nhost cp2.prod.acme.test { hardware ethernet 52:54:00:aa:00:32; fixed-address 10.30.0.32;"],
+    );
     let [bind, ..] = passes_every_check(&site, "", "4.16");
     has(&bind.read("haproxy.cfg"), &["bind 10.30.0.4:6443", "bind 10.30.0.5:443", "10.30.0.34:443"]);
 }

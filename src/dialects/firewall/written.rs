@@ -68,7 +68,7 @@ impl Written {
     }
 
     /// `whole` is the part of the backup that it was written from.
-    pub fn finish<'s>(mut self, sources: &'s Sources, whole: Span) -> &'s File {
+    pub fn finish(mut self, sources: &Sources, whole: Span) -> &File {
         self.text.push('\n');
         let variant = sources.file(whole.file).variant().cloned();
         sources.derive(self.text, Origin { segments: self.segments, variant, ..Origin::embedded(whole) })

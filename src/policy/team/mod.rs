@@ -18,7 +18,8 @@ use crate::source::{Error, File};
 use text::{Text, fault_in};
 
 const FORMAT_VERSION: i64 = 1;
-static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(include_str!("../../../schemas/policy.schema.json")));
+static SCHEMA: LazyLock<OwnSchema> =
+    LazyLock::new(|| OwnSchema::built_in(include_str!("../../../schemas/policy.schema.json")));
 
 #[derive(Debug, Default)]
 pub struct Policies {

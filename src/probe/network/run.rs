@@ -38,7 +38,8 @@ pub fn run(plans: &[Plan], timeout: Duration, mut progress: impl FnMut(usize, us
                 && started - replies.0.len() < at_once
             {
                 let sender = sender.clone();
-                let send = move || sender.send(catch_unwind(AssertUnwindSafe(|| (probe.send(timeout), probe))).ok());
+                let send =
+                    move || _ = sender.send(catch_unwind(AssertUnwindSafe(|| (probe.send(timeout), probe))).ok());
                 thread::Builder::new().spawn_scoped(scope, send).map_err(ProbeError::NotStarted)?;
                 started += 1;
             }

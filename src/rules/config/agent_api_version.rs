@@ -31,7 +31,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             .repair(allowed.first().map(|current| Repair::Replace { span: remark.span, text: current.clone() })),
             _ => continue,
         };
-        findings.push(finding.help(format!("{REFUSAL} Write `apiVersion: v1beta1`.")));
+        let remedy = if finding.repairs.is_empty() { " Add `apiVersion: v1beta1`." } else { "" };
+        findings.push(finding.help(format!("{REFUSAL}{remedy}")));
     }
     Ok(())
 }

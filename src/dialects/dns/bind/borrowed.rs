@@ -54,7 +54,8 @@ pub fn zone<'a>(
     let options =
         ZoneOptions { must_be_whole: false, checks_names: false, is_loaded: false, ..ZoneOptions::new(inputs) };
     let read = zone::read(file, origin, &options);
-    let is_new = read.files.iter().fold(false, |is_new, file| document.include(file, ZONE) || is_new);
+    let mut is_new = false;
+    read.files.iter().for_each(|file| is_new |= document.include(file, ZONE));
     let help = format!("{consequence} Correct the line.");
     let refused = read.defects.into_iter().filter(|defect| is_new && REFUSED_BY_ALL.contains(&defect.code));
     let reword = |defect: Defect| if defect.code.starts_with("zone/") { defect.help(&help) } else { defect };

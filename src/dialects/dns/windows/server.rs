@@ -142,7 +142,7 @@ impl Reader<'_> {
 
     /// The name in a nearby cluster's domain that begins as a cut one does.
     fn completed(&self, shown: &str, origin: &Name) -> Option<Name> {
-        let at = if shown.starts_with("*.") { 2 + shown[2..].find('.')? } else { shown.find('.')? };
+        let at = shown.match_indices('.').nth(usize::from(shown.starts_with("*.")))?.0;
         let domain =
             self.near.iter().find(|domain| domain.is_within(origin) && domain.starts_with(&shown[at + 1..]))?;
         Some(domain.child(&shown[..at]))

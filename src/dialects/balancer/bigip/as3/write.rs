@@ -45,7 +45,7 @@ fn service(pool: &Pool, pool_name: &str) -> Value {
 
 fn members(pool: &Pool) -> Vec<Value> {
     let members = pool.members.iter().map(|member| {
-        let unknown = member.address.known().is_none().then(|| format!("{PLACEHOLDER}: ")).unwrap_or_default();
+        let unknown = if member.address.known().is_none() { format!("{PLACEHOLDER}: ") } else { String::new() };
         let temporary = if member.is_temporary { ", until the bootstrap is complete" } else { "" };
         json!({
             "remark": remark(&format!("{unknown}{}{temporary}", identifier(member.name.first_label()))),
