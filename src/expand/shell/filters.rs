@@ -7,6 +7,7 @@ use super::machine::Machine;
 use super::options::Options;
 use super::{patterns, printf, text};
 use crate::expand::traced::Traced;
+use crate::source::placeholder;
 
 impl Machine<'_, '_> {
     pub fn filter(&mut self, program: &str, arguments: &[Traced]) -> Option<Traced> {
@@ -29,10 +30,11 @@ impl Machine<'_, '_> {
         self.succeed(Some(true));
         let (at, is_known) = (self.at, !input.is_unknown());
         let each = |change: &dyn Fn(&Traced) -> Option<Traced>| -> Option<Vec<Traced>> {
-            lines
-                .iter()
-                .map(|line| if line.is_unknown() { Some(Traced::hole(program, at)) } else { change(line) })
-                .collect()
+            let changed = |line: &Traced| {
+                let new = if line.is_unknown() { None } else { Some(change(line)?) };
+                Some(new.filter(|new| !breaks_placeholder(line, new)).unwrap_or_else(|| Traced::hole(program, at)))
+            };
+            lines.iter().map(changed).collect()
         };
         let lines = match program {
             "cut" if options.has_only("dfc") => each(&|line| cut(&options, line))?,
@@ -106,6 +108,12 @@ impl Machine<'_, '_> {
             () => text::unlines(&found),
         })
     }
+}
+
+/// A piece of a word that was left for later, such as `10.0.....0`, is no better known than the word.
+fn breaks_placeholder(line: &Traced, piece: &Traced) -> bool {
+    let word = line.as_str();
+    !word.contains([' ', '\t']) && placeholder::is_marked(word) && !placeholder::is_marked(piece.as_str())
 }
 
 fn cut(options: &Options, line: &Traced) -> Option<Traced> {

@@ -299,3 +299,10 @@ fn keys_that_are_added_to_another_programs_yaml_are_no_file_of_their_own() {
     let adding = "printf 'sshKey: |\\n  %s\\n' \"$(cat key)\" >>/root/install-config.yaml\n";
     Lab::dnsmasq().write("more/a.sh", adding).is_clean();
 }
+
+#[test]
+fn a_piece_of_a_placeholder_is_not_known() {
+    let prefix = |octet| printed(&format!("N={octet}\nsay $(echo 10.0.$N.0 | cut -d. -f1-3).5"));
+    assert_eq!(prefix("7"), "10.0.7.5");
+    assert_eq!(prefix("..."), "‹cut›.5");
+}
