@@ -113,7 +113,8 @@ impl<'t, 'a> Repository<'t, 'a> {
         }
     }
 
-    /// Beside or above the playbook; or else the only role of that name, to which `roles_path` must lead.
+    /// Beside or above the playbook; or else the only role of that name, to which `roles_path` must lead; or else
+    /// the role in whose own folder the playbook lies, since a checkout of it may have any name.
     pub fn role_folder(&self, name: &str, playbooks: &str) -> Option<String> {
         let name =
             name.split_once('/').filter(|(first, _)| placeholder::hole(first).is_some()).map_or(name, |(_, rest)| rest);
@@ -124,8 +125,10 @@ impl<'t, 'a> Repository<'t, 'a> {
         let is_role = |folder: &String| {
             ["tasks", "defaults", "vars", "meta"].iter().any(|part| !self.tree.under(&join(folder, part)).is_empty())
         };
-        candidates.find(is_role).or_else(|| match self.roles.get(short)?[..] {
-            [only] => Some(only.to_owned()),
+        let has_main = |part: &&str| !self.tree.variable_files(&join(playbooks, &format!("{part}/main"))).is_empty();
+        candidates.find(is_role).or_else(|| match self.roles.get(short).map(Vec::as_slice) {
+            Some(&[only]) => Some(only.to_owned()),
+            None if short == name && ["tasks", "defaults"].iter().all(has_main) => Some(playbooks.to_owned()),
             _ => None,
         })
     }

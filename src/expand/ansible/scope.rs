@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::hosts::{Binding, Bindings, Hosts, World};
 use crate::expand::jinja::{self, Names, Outcome, Sought, Value, Work};
 use crate::finding::Defect;
-use crate::formats::inventory::Data;
+use crate::formats::inventory::{self, Data};
 
 /// Each list of variables has the weakest first.
 #[derive(Clone, Debug)]
@@ -92,6 +92,22 @@ impl Scope {
         }
     }
 
+    /// A template or a role that no playbook applies is only tried on this host.
+    fn is_tried_alone(&self) -> bool {
+        self.hosts.borrow().is_lost && &*self.host == "localhost"
+    }
+
+    /// Whether it is an empty default of a role, which a caller that cannot be seen is expected to fill.
+    fn is_left_to_caller(&self, name: &str, data: &Data) -> bool {
+        let is_empty =
+            data.as_str() == Some("") || matches!(&data.value, inventory::Value::List(items) if items.is_empty());
+        let is_this = |binding: &Rc<Binding>| matches!(&**binding, Binding::Written(own) if own.span == data.span);
+        is_empty
+            && self.is_open
+            && self.is_tried_alone()
+            && self.defaults.iter().filter_map(|layer| layer.get(name)).any(is_this)
+    }
+
     fn is_stand_in(&self) -> bool {
         self.hosts.borrow().added.get(&*self.host).is_some_and(|added| added.name.is_none())
     }
@@ -100,8 +116,7 @@ impl Scope {
         const AT_RUN_TIME: &str = "group_names omit vars item play_hosts playbook_dir role_path role_name now";
         let hosts = self.hosts.borrow();
         let own = hosts.name_of(&self.host).or_else(|| (&*self.host == "localhost").then(|| Value::plain("localhost")));
-        // A template or a role that no playbook applies is only tried on this host.
-        let own = own.filter(|_| !(hosts.is_lost && &*self.host == "localhost"));
+        let own = own.filter(|_| !self.is_tried_alone());
         let view = || View { hosts: self.hosts.clone(), trusts_inventory: !self.is_stand_in(), is_open: self.is_open };
         Some(match (name, own) {
             ("ansible_managed", _) => Value::plain("Ansible managed"),
@@ -172,6 +187,7 @@ impl Names for Variables {
         let value = match scope.find(name) {
             Some(Found::Listed(data)) => self.work_out(data, name, work)?,
             Some(Found::Bound(binding)) => match &*binding {
+                Binding::Written(data) if scope.is_left_to_caller(name, data) => Value::unknown(name),
                 Binding::Written(data) => self.work_out(data, name, work)?,
                 Binding::Ready(value) => value.copy(work)?,
             },

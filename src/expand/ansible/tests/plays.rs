@@ -143,3 +143,50 @@ fn tasks_that_have_nothing_to_do_with_an_install_raise_nothing() {
                  - copy: {dest: /etc/issue, content: '{% if %}'}\n";
     Lab::dnsmasq().write("site.yml", tasks).is_clean();
 }
+
+const DECLARE: &str = "  tasks:\n    - template: {src: install-config.yaml.j2, dest: install-config.yaml}\n";
+
+fn declaring() -> Lab {
+    let text = Lab::dnsmasq().read("install-config.yaml").replace("name: lab", "name: {{ cluster }}");
+    Lab::empty().write("templates/install-config.yaml.j2", text)
+}
+
+fn site_names(lab: &Lab) -> Vec<String> {
+    let mut names: Vec<_> = lab.check().sites.into_iter().map(|site| site.name).collect();
+    names.retain(|name| name.ends_with(".example.test"));
+    names.sort();
+    names
+}
+
+#[test]
+fn a_play_for_the_group_that_the_user_names_runs_for_each_group_that_names_itself() {
+    let lab = declaring()
+        .write("site.yml", format!("- hosts: '{{{{ cluster }}}}'\n{DECLARE}"))
+        .write("inventory", "[east]\na ansible_host=10.1.0.2\n[west]\nb\n[storage]\nc\n")
+        .write("group_vars/east.yml", "cluster: east\n")
+        .write("group_vars/west.yml", "cluster: west\n")
+        .write("group_vars/storage.yml", "cluster: ceph\n");
+    assert_eq!(site_names(&lab), ["east.example.test", "west.example.test"]);
+}
+
+#[test]
+fn the_empty_defaults_of_a_role_wait_for_its_caller() {
+    let lab = Lab::empty()
+        .write("tasks/main.yml", WRITE.trim_start())
+        .write("defaults/main.yml", "vip: ''\nname: api-int.lab.test\n")
+        .write(TEMPLATE, "10.1.0.{{ vip }} {{ name }}");
+    assert_eq!(output(&lab), "10.1.0.‹vip› api-int.lab.test");
+    let lab = lab.write("deploy.yml", "- hosts: localhost\n  roles: [installer]\n");
+    assert_eq!(output(&lab), "10.1.0. api-int.lab.test");
+    assert_eq!(output(&lab.append("deploy.yml", "  vars: {vip: 5}\n")), "10.1.0.5 api-int.lab.test");
+}
+
+#[test]
+fn a_later_file_that_cannot_be_seen_may_replace_credentials() {
+    let after = |files: &str| {
+        let lab = with_tasks(&format!("{WRITE}  vars_files: [{files}]\n")).write(TEMPLATE, "{{ ssh_key }} {{ site }}");
+        output(&lab.write("trial.yml", "ssh_key: none\nsite: east\n"))
+    };
+    assert_eq!(after("trial.yml, vault.yml"), "‹ssh_key› east");
+    assert!(!after("vault.yml, trial.yml").contains('‹'));
+}

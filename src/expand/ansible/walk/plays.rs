@@ -11,7 +11,8 @@ use crate::expand::ansible::tree::role_of;
 use crate::expand::jinja::{self, Value};
 use crate::finding::Defect;
 use crate::formats::inventory::Data;
-use crate::source::{File, limits};
+use crate::source::secrets::names::is_secret_name;
+use crate::source::{File, limits, placeholder};
 
 /// The hosts of one play that its tasks are followed for.
 const HOSTS: usize = 32;
@@ -127,10 +128,26 @@ impl<'a> Walk<'_, '_, 'a> {
             place
         };
         self.exported = Default::default();
-        let pattern = self.value(pattern, "hosts", &place_of(self, "localhost"));
-        let parts: Vec<_> =
-            jinja::flattened(&pattern, 1).iter().map(|part| part.string(play.span).as_str().to_owned()).collect();
-        let mut places: Vec<Place> = self.hosts_of(&parts.join(",")).iter().map(|host| place_of(self, host)).collect();
+        let pattern_for = |walk: &mut Self, host: &str| {
+            let pattern = walk.value(pattern, "hosts", &place_of(walk, host));
+            let parts: Vec<_> =
+                jinja::flattened(&pattern, 1).iter().map(|part| part.string(play.span).as_str().to_owned()).collect();
+            parts.join(",")
+        };
+        let mut hosts = pattern_for(self, "localhost");
+        // The user gives it with `-e`. A host whose own value of the variable selects that host is one of the choices.
+        if placeholder::hole(&hosts).is_some() {
+            let mut choices = self.hosts.borrow().matching("all");
+            choices.truncate(HOSTS);
+            choices.retain(|host| {
+                let own = pattern_for(self, host);
+                self.hosts.borrow().matching(&own).contains(host)
+            });
+            if !choices.is_empty() {
+                hosts = choices.join(",");
+            }
+        }
+        let mut places: Vec<Place> = self.hosts_of(&hosts).iter().map(|host| place_of(self, host)).collect();
         self.repeats |= places.len() > 1;
         let roles = one_or_more(play.get("roles"));
         for place in &mut places {
@@ -138,7 +155,8 @@ impl<'a> Walk<'_, '_, 'a> {
                 let file = one_or_more(Some(choices)).iter().find_map(|path| self.find(path, "vars", place));
                 let variables = file.and_then(|file| self.repository.variables(file));
                 place.scope.is_open |= variables.is_none();
-                place.scope.layers.extend(variables);
+                let variables = variables.unwrap_or_else(|| unseen_credentials(&place.scope.layers));
+                place.scope.layers.push(variables);
             }
             self.add_variables_of_roles(roles, place);
         }
@@ -150,4 +168,11 @@ impl<'a> Walk<'_, '_, 'a> {
             walk.tasks(one_or_more(play.get("post_tasks")), places);
         });
     }
+}
+
+/// A file of variables that is encrypted, or kept out of the repository, is there to replace the play's trial credentials.
+fn unseen_credentials(earlier: &[Rc<Bindings>]) -> Rc<Bindings> {
+    let names = earlier.iter().flat_map(|layer| layer.keys()).map(String::as_str);
+    let credentials = names.filter(|name| is_secret_name(name) || (name.contains("ssh") && name.contains("key")));
+    Rc::new(ready(credentials.map(|name| (name, Value::unknown(name)))))
 }
