@@ -29,6 +29,9 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     for service in install.services.iter().filter(|service| !leads_to_nodes(install, service)) {
         for index in owing(install, &balancers, service) {
             let balancer = balancers[index];
+            if is_outer_relay(install, balancer, service) {
+                continue;
+            }
             if let Some(gap) = balancer.gaps.first() {
                 doubt = Some(gap.reason.clone());
                 findings.extend(suspect(install, balancer, service));
@@ -46,6 +49,17 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 
 fn leads_to_nodes(install: &Install<'_>, service: &Service<'_>) -> bool {
     !service.addresses.is_empty() && service.addresses.iter().all(|address| install.node_at(address.value).is_some())
+}
+
+/// A balancer that only hands outside clients on to one host has no use for a port that only the nodes ask.
+fn is_outer_relay(install: &Install<'_>, balancer: &Balancer, service: &Service<'_>) -> bool {
+    let mut hosts = balancer.pools.iter().flat_map(|pool| &pool.members).map(|member| &member.host.value);
+    service.need.internal
+        && install.cluster.is_none()
+        && service.addresses.is_empty()
+        && near_miss(install, balancer, service.port).is_none()
+        && balancer.pools.iter().all(|pool| pool.members.len() <= 1)
+        && hosts.next().is_some_and(|first| hosts.all(|other| other == first))
 }
 
 fn binds(balancer: &Balancer, service: &Service<'_>) -> bool {
@@ -164,6 +178,14 @@ mod tests {
     fn a_lone_balancer_for_other_ports_is_not_held_to_the_api() {
         let text = "listen console\n  bind :8443\n  server a 10.0.0.1:8443\nlisten web\n  bind :80,:443\n  server a 10.0.0.1\n";
         Lab::empty().write("haproxy.cfg", text).abstains(RULE.id, "no load balancer files were found");
+    }
+
+    #[test]
+    fn a_relay_for_outside_clients_needs_no_machine_config_port() {
+        let section = |port| format!("listen openshift-{port}\n  bind :{port}\n  server inner 10.0.0.1:{port}\n");
+        let lab = Lab::empty().write("haproxy.cfg", [443, 80, 6443].map(section).concat());
+        lab.is_quiet(RULE.id);
+        lab.append("haproxy.cfg", "  server second 10.0.0.2:6443\n").errs(RULE.id, &["port 22623"]);
     }
 
     #[test]
