@@ -35,6 +35,7 @@ pub(super) fn report(
         method: coverage::is_install(install).then_some(install.method),
         coverage,
         nodes: install.present_nodes().count(),
+        variant: group.documents.iter().find_map(|it| Some(workspace.sources.file(it.root()).variant()?.to_string())),
         files: sorted(group.documents.iter().flat_map(|document| &document.files).map(|&(id, _)| path(id))),
     });
     let unread = |own: &UnreadFile| {

@@ -67,6 +67,8 @@ pub struct ReportedSite {
     pub coverage: Coverage,
     #[serde(skip)]
     pub nodes: usize,
+    #[serde(skip)]
+    pub variant: Option<String>,
 }
 
 pub type Coverage = BTreeMap<Area, Covered>;

@@ -169,3 +169,10 @@ fn jsonnet_is_not_held_to_the_syntax_of_yaml() {
     let text = "// A site.\n{\n  \"apiVersion\": \"ran.openshift.io/v1\",\n  \"kind\": \"SiteConfig\",\n  \"spec\": { \"a\": std.extVar(\"a\") },\n}\n";
     assert!(!Lab::dnsmasq().write("site.jsonnet", text).check().fails(crate::finding::Severity::Error));
 }
+
+#[test]
+fn a_hole_without_a_name_is_called_a_value() {
+    let config = Lab::dnsmasq().read(CONFIG).replace("name: lab", "name: $(cat ...)");
+    let lab = Lab::empty().write("a.sh", format!("cat >{CONFIG} <<EOF\n{config}EOF\n"));
+    assert_eq!(lab.check().unread[0].reason, "it uses a value, which could not be worked out");
+}

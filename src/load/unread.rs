@@ -141,7 +141,8 @@ fn holes(file: &File) -> Option<(Span, String)> {
         Hole::Value(range) | Hole::Lines(range) => placeholder::hole(&file.text[range.clone()]),
         Hole::Anywhere => None,
     });
-    let names: indexmap::IndexSet<&str> = names.collect();
+    let names: indexmap::IndexSet<&str> =
+        names.map(|name| if name.contains(char::is_alphanumeric) { name } else { "a value" }).collect();
     Some((span, format!("it uses {}, which could not be worked out", spelling::and_list(names))))
 }
 

@@ -114,7 +114,7 @@ pub(super) fn remarks(report: &Report) -> Vec<String> {
     lines
 }
 
-/// Sites of one name are told apart by the file that each shares with the fewest others.
+/// Sites of one name are told apart by a file of their own, or else by their variants or least shared files.
 pub(super) fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String {
     let mut uses = FxHashMap::<&str, usize>::default();
     sites.iter().for_each(|site| *uses.entry(&site.name).or_default() += 1);
@@ -124,6 +124,7 @@ pub(super) fn titles(sites: &[ReportedSite]) -> impl Fn(&ReportedSite) -> String
         let release =
             if site.release_inferred { format!("the files fit {}", site.release) } else { site.release.clone() };
         let own = site.files.iter().filter(|_| uses[site.name.as_str()] > 1).min_by_key(|path| uses[path.as_str()]);
+        let own = own.map(|path| site.variant.as_ref().filter(|_| uses[path.as_str()] > 1).unwrap_or(path));
         let place = own.map(|path| format!(" of {path}")).unwrap_or_default();
         let method = site.method.map(|method| format!(", {method}")).unwrap_or_default();
         format!("{}{place} ({release}{method})", site.name)
@@ -216,5 +217,20 @@ impl<'r> Tally<'r> {
         self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(&skipped.rule));
         reasons.sort_by_cached_key(|_, rules| std::cmp::Reverse(rules.len()));
         reasons
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Lab;
+
+    #[test]
+    fn sites_of_one_template_go_by_the_scripts_that_fill_it() {
+        let template = Lab::dnsmasq().read("install-config.yaml").replace("172.30.", "172.${N}.");
+        let script = |n| format!("export N={n}\nenvsubst <install-config.tmpl >work/install-config.yaml\n");
+        let lab = Lab::empty().write("install-config.tmpl", template);
+        let sites = lab.write("a.sh", script(29)).write("b.sh", script(30)).check().sites;
+        let titles: Vec<_> = sites.iter().map(super::titles(&sites)).collect();
+        assert!(titles[0].contains(" of a.sh (") && titles[1].contains(" of b.sh ("), "{titles:?}");
     }
 }

@@ -32,6 +32,9 @@ impl Echoes {
                 || secret.starts_with("data:")
                 || ["\n", "://", "\":", "”:"].iter().any(|sign| secret.contains(sign));
             if is_document {
+                // What a data URL says of its encoding is no secret.
+                let secret =
+                    secret.split_once(";base64,").filter(|_| secret.starts_with("data:")).map_or(secret, |it| it.1);
                 let is_escape = |token: &&str| secret[..range_of(secret, token).start].ends_with('%');
                 tokens(secret).filter(|token| is_mixed(token) && !is_escape(token)).for_each(|it| echoes.add(it));
             } else if !is_path(secret) && !is_stand_in(secret) {
@@ -93,4 +96,16 @@ fn stands_out(sentence: &str, range: &Range<usize>) -> bool {
 fn is_stand_in(value: &str) -> bool {
     placeholder::enclosed_at(value, 0).is_some_and(|range| range.end == value.len())
         || placeholder::hole(value).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_encoding_of_a_data_url_may_be_named() {
+        let echoes = Echoes::new(["data:;base64,c2VjcmV0MTIz"].into_iter(), std::iter::empty());
+        assert!(echoes.find("it is not valid base64").is_empty());
+        assert_eq!(echoes.find("it is c2VjcmV0MTIz").len(), 1);
+    }
 }
