@@ -70,6 +70,16 @@ mod tests {
     }
 
     #[test]
+    fn a_web_sites_balancer_owes_no_port_unless_its_members_are_nodes() {
+        let lone = |member: &str| {
+            let members: String = (1..=2).map(|n| format!("  server {member}{n} 10.9.0.{n}:80 check\n")).collect();
+            Lab::empty().write("haproxy.cfg", format!("listen web\n  bind *:80\n{members}"))
+        };
+        lone("shop").is_clean();
+        lone("worker").errs("lb/port-not-bound", &["443"]);
+    }
+
+    #[test]
     fn beside_a_cluster_it_takes_more_to_be_another_products() {
         Lab::dnsmasq().write("haproxy.cfg", balancer("kube-api")).errs("lb/port-not-bound", &["22623"]);
         Lab::dnsmasq().write("haproxy.cfg", balancer("k3s")).notes("balancer/other-product", &[]);

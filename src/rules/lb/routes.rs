@@ -3,10 +3,11 @@
 use std::ptr;
 
 use crate::finding::{Finding, Severity, Subject};
-use crate::infer::{Install, Node, PoolMembership, Service};
+use crate::infer::{Install, Node, PoolMembership, Service, role_named};
 use crate::network::route::{Route, pool_for};
 use crate::policy::needs::{Front, Members};
 use crate::rules::{Checked, NotChecked, reasons};
+use crate::site::Name;
 use crate::site::balancer::{Balancer, Frontend, Listener, Member, Pool, Target};
 use crate::site::cluster::{Method, Role};
 use crate::source::{Span, Spanned, spelling};
@@ -30,13 +31,14 @@ pub(super) fn balancers<'a>(install: &Install<'a>) -> Result<Vec<&'a Balancer>, 
     if !install.needs_balancer() {
         return Ok(Vec::new());
     }
-    // With no other sign of a cluster, a listener on 80 or 443 may be any application's.
+    // With no other sign of a cluster, a listener or a pool on 80 or 443 may be any application's.
     let is_cluster_shown = install.cluster.is_some() || install.domain.is_some();
+    let has_role = |member: &Member| member.label.as_deref().and_then(|label| role_named(&Name::new(label))).is_some();
     let is_related = |balancer: &&Balancer| {
         install.services.iter().any(|service| {
             let is_telling = is_cluster_shown || service.need.front == Front::Api;
             (is_telling && balancer.listeners.iter().any(|listener| listener.takes(service.port)))
-                || pool_for(balancer, service.port).is_some()
+                || pool_for(balancer, service.port).is_some_and(|pool| is_telling || pool.members.iter().any(has_role))
         })
     };
     let related: Vec<&Balancer> = install.site.balancers.iter().copied().filter(is_related).collect();

@@ -81,6 +81,8 @@ mod tests {
     fn an_applications_own_balancer_may_end_it() {
         let shop = "listen shop\n    bind :443 ssl crt shop.pem\n    server a 10.0.0.5:31080\n";
         Lab::empty().write("haproxy.cfg", shop).abstains(RULE.id, "no load balancer files were found");
-        Lab::empty().write("haproxy.cfg", shop.replace("31080", "443")).errs(RULE.id, &["port 443"]);
+        let to_443 = shop.replace("31080", "443");
+        Lab::empty().write("haproxy.cfg", to_443.as_str()).abstains(RULE.id, "no load balancer files were found");
+        Lab::empty().write("haproxy.cfg", to_443.replace("server a", "server worker0")).errs(RULE.id, &["port 443"]);
     }
 }
