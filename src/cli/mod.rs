@@ -26,6 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::check::Session;
 use crate::source::files::Disk;
+use crate::source::limits;
 use outcome::{Outcome, PlainFormat, Verdict, print, tell};
 
 /// Finds where the files of an OpenShift or OKD install disagree, before anything boots
@@ -80,8 +81,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     let disk = Disk::here();
-    // The main thread's stack is as large as this.
-    let threads = || rayon::ThreadPoolBuilder::new().stack_size(8 << 20);
+    let threads = || rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
     let pool = threads().build().or_else(|_| threads().num_threads(1).use_current_thread().build());
     let pool = pool.map_err(|error| format!("cannot start a thread: {error}").into());
     match pool.and_then(|pool| pool.install(|| arguments.command.run(&Session::new(&disk)))) {

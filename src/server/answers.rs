@@ -1,6 +1,6 @@
 //! The answers to questions about one file: hover, go-to-definition and code actions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lsp_types::{CodeActionKind, MarkupContent, MarkupKind, Position, Range, TextEdit};
 use serde_json::{Map, Value, json};
@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::diagnostics;
 use super::editor::Editor;
 use super::places::Places;
-use super::roots::Root;
-use crate::check::Session;
+use super::project::Project;
+use crate::check::{Request, Session};
 use crate::query::remedies::{self, Remedy};
 use crate::query::{cursor::Cursor, part};
 use crate::report::text::{inert, inert_lines};
@@ -24,16 +24,24 @@ pub enum Question {
     Actions(Range),
 }
 
-/// None where there is nothing to say.
-pub fn answer(editor: &Editor, folder: &Path, root: &Root, path: &Path, question: &Question) -> Option<Value> {
+/// The work of finding the answer, which gives None where there is nothing to say.
+pub fn prepare(project: &Project, path: PathBuf, question: Question) -> Option<impl FnOnce() -> Option<Value> + use<>> {
+    let (folder, root) = project.root_of(&path)?;
     // Editors ask for actions wherever the cursor rests.
     if let Question::Actions(range) = question {
-        root.diagnostics().iter().find(|own| own.path == path && share_a_line(own.range, *range))?;
+        root.diagnostics().iter().find(|own| own.path == path && share_a_line(own.range, range))?;
     }
+    let (editor, folder, part) = (project.editor.clone(), folder.clone(), root.part_around(&path));
+    Some(move || {
+        answer(&editor, &folder, part.as_ref().map_or(&editor.request, |part| &part.request), &path, &question)
+    })
+}
+
+fn answer(editor: &Editor, folder: &Path, request: &Request, path: &Path, question: &Question) -> Option<Value> {
     let disk = Folder::at(folder);
     let files = editor.files(&disk);
     let session = Session::new(&files);
-    let (request, path) = (root.request_for(editor, path), session.files.working_folder().relative(path));
+    let path = session.files.working_folder().relative(path);
     match *question {
         Question::Hover(position) | Question::Definition(position) => {
             let workspace = session.load_any(request).ok()?;

@@ -18,6 +18,7 @@ use super::project::Project;
 use super::roots::{self, Checked};
 use super::transport::{Malformed, Reader, send};
 use super::uri;
+use super::workers::{BACKGROUND, FOREGROUND};
 use crate::check::Request;
 use crate::source::Error;
 
@@ -56,13 +57,9 @@ pub fn serve(request: Request) -> Result<bool, Error> {
     let from_input = sender.clone();
     let read = move || {
         let messages = Reader::new(io::stdin().lock()).map(Event::Message);
-        messages.chain([Event::EndOfInput]).all(|event| from_input.send(event).is_ok())
+        let _ = messages.chain([Event::EndOfInput]).try_for_each(|event| from_input.send(event));
     };
-    let no_thread = |error: &dyn std::fmt::Display| format!("cannot start a thread: {error}");
-    std::thread::Builder::new().spawn(read).map_err(|error| no_thread(&error))?;
-    // A pool of its own, so that an edit never waits for it.
-    let background = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(8 << 20).build();
-    let background = background.map_err(|error| no_thread(&error))?;
+    start(read)?;
 
     let mut server = Server::default();
     server.project.editor.request = request;
@@ -81,10 +78,10 @@ pub fn serve(request: Request) -> Result<bool, Error> {
             None => {
                 let Some((folder, revision, editor)) = server.project.take_owed() else { continue };
                 let sender = sender.clone();
-                background.spawn(move || {
-                    let checked = roots::check(&editor, &folder);
+                start(move || {
+                    let checked = roots::check(&BACKGROUND, editor, folder.clone());
                     let _ = sender.send(Event::Checked(folder, revision, Box::new(checked)));
-                });
+                })?;
             }
             Some(Event::Message(Ok(Message::Request(request)))) => {
                 waiting.extend(events.try_iter());
@@ -107,6 +104,10 @@ pub fn serve(request: Request) -> Result<bool, Error> {
         }
     }
     Ok(server.stage == Stage::ShutDown)
+}
+
+fn start(work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
+    std::thread::Builder::new().spawn(work).map(drop).map_err(|error| format!("cannot start a thread: {error}").into())
 }
 
 impl Event {
@@ -141,12 +142,8 @@ impl Server {
         let path = uri::path_of(&field::<String>(parameters, "/textDocument/uri")?);
         let kinds: Option<Vec<String>> = field(parameters, "/context/only").ok();
         let is_wanted = kinds.is_none_or(|kinds| kinds.iter().any(|kind| kind.is_empty() || kind == "quickfix"));
-        let answer = || {
-            let path = path.filter(|_| is_wanted)?;
-            let (folder, root) = self.project.root_of(&path)?;
-            answers::answer(&self.project.editor, folder, root, &path, &question)
-        };
-        match roots::guarded(answer) {
+        let work = path.filter(|_| is_wanted).and_then(|path| answers::prepare(&self.project, path, question));
+        match work.map_or(Some(None), |work| FOREGROUND.run(work)) {
             Some(answer) => Ok(answer.unwrap_or(nothing)),
             None => refuse(ErrorCode::InternalError, "preshift met a bug"),
         }

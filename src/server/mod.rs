@@ -10,5 +10,6 @@ mod project;
 mod roots;
 mod transport;
 mod uri;
+mod workers;
 
 pub use dispatch::serve;

@@ -1,7 +1,6 @@
 //! The folders that are checked, each as `preshift check` would check it, and what was last found in them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +11,8 @@ use super::diagnostics::{self, Diagnostic};
 use super::editor::Editor;
 use super::places::Places;
 use super::transport::notify;
-use crate::check::{Report, Request, Session};
+use super::workers::{FOREGROUND, Workers};
+use crate::check::{Report, Session};
 use crate::query::part::{self, Part, Parts};
 use crate::settings;
 use crate::source::files::Folder;
@@ -70,11 +70,11 @@ impl Root {
         }
     }
 
-    /// The least that must be read to answer a question about a file.
-    pub fn request_for<'r>(&'r self, editor: &'r Editor, path: &Path) -> &'r Request {
-        match self.last.scopes.get(path) {
-            Some(Scope::Part(part)) => &part.request,
-            _ => &editor.request,
+    /// The least that must be read to answer a question about a file, if that is not the whole folder.
+    pub fn part_around(&self, path: &Path) -> Option<Arc<Part>> {
+        match self.last.scopes.get(path)? {
+            Scope::Part(part) => Some(Arc::clone(part)),
+            Scope::Whole | Scope::Nothing => None,
         }
     }
 
@@ -84,10 +84,14 @@ impl Root {
         if changed.is_empty() {
             return;
         }
-        if guarded(|| changed.iter().try_for_each(|path| self.check_part(editor, folder, path))).flatten().is_some() {
-            self.owed = Some(revision);
-        } else {
-            self.accept(folder, check(editor, folder));
+        let (mut last, own_editor, own_folder) = (std::mem::take(&mut self.last), editor.clone(), folder.to_owned());
+        let by_parts = move || {
+            changed.iter().try_for_each(|path| last.check_part(&own_editor, &own_folder, path))?;
+            Some(last)
+        };
+        match FOREGROUND.run(by_parts).flatten() {
+            Some(checked) => (self.last, self.owed) = (checked, Some(revision)),
+            None => self.accept(folder, check(&FOREGROUND, editor.clone(), folder.to_owned())),
         }
     }
 
@@ -100,40 +104,38 @@ impl Root {
         (self.owed, self.has_failed) = (None, checked.is_none());
         self.last = checked.unwrap_or_default();
     }
+}
 
+impl Checked {
     fn check_part(&mut self, editor: &Editor, folder: &Path, path: &Path) -> Option<()> {
         let disk = Folder::at(folder);
         let files = editor.files(&disk);
         let session = Session::new(&files);
-        if !self.last.scopes.contains_key(path) && editor.buffers.contains_key(path) {
-            let mut parts = Parts::of(&session, &editor.request, self.last.report.as_ref()?);
+        if !self.scopes.contains_key(path) && editor.buffers.contains_key(path) {
+            let mut parts = Parts::of(&session, &editor.request, self.report.as_ref()?);
             let part = parts.around(&session.files.working_folder().relative(path))?;
-            self.last.scopes.insert(path.to_owned(), Scope::Part(part));
+            self.scopes.insert(path.to_owned(), Scope::Part(part));
         }
-        let part = match self.last.scopes.get(path)? {
+        let part = match self.scopes.get(path)? {
             Scope::Whole => return None,
             Scope::Part(part) => part,
             Scope::Nothing => return Some(()),
         };
         let report = part::report(&session, &part.request).ok()??;
         let mut places = Places::new(editor, &session);
-        self.last.diagnostics.retain(|diagnostic| !part.sites.contains(&diagnostic.site));
+        self.diagnostics.retain(|diagnostic| !part.sites.contains(&diagnostic.site));
         for finding in diagnostics::shown(&report, &places) {
             let site = *part.sites.get(finding.site_index).or(part.sites.last())?;
-            self.last.diagnostics.push(Diagnostic { site, ..diagnostics::of_finding(finding, &mut places) });
+            self.diagnostics.push(Diagnostic { site, ..diagnostics::of_finding(finding, &mut places) });
         }
         Some(())
     }
 }
 
-/// None after a panic. Every run has a session of its own, so nothing half made outlasts it.
-pub fn guarded<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
-}
-
 /// Checks a whole folder. None after a panic.
-pub fn check(editor: &Editor, folder: &Path) -> Option<Checked> {
-    guarded(|| {
+pub fn check(workers: &Workers, editor: Editor, folder: PathBuf) -> Option<Checked> {
+    workers.run(move || {
+        let (editor, folder) = (&editor, &folder);
         let disk = Folder::at(folder);
         let files = editor.files(&disk);
         let session = Session::new(&files);

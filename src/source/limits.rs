@@ -8,6 +8,8 @@ pub const RECOGNITION_BYTES: usize = 64 << 10;
 pub const UNRELATED_BYTES: u64 = 1 << 20;
 /// Blocks within blocks, in any format.
 pub const NESTING: usize = 100;
+/// The stack of a thread that checks, which is the usual size of the main thread's.
+pub const STACK_BYTES: usize = 8 << 20;
 /// Includes within includes.
 pub const INCLUDE_DEPTH: usize = 16;
 /// Includes followed from one root file.
