@@ -8,6 +8,7 @@ mod gathered;
 mod ifcfg;
 mod keyfile;
 mod loose;
+mod pasted;
 mod profile;
 mod settings;
 #[cfg(test)]
@@ -99,6 +100,7 @@ fn read<'a>(folder: &Folder<'a>, inputs: &Inputs<'a>) -> Document {
     }
     let settings = folder.first(Part::Etcd).map(|file| Settings::read(file, Syntax::Environment));
     defects.extend(settings.as_ref().and_then(etcd_urls::first_defect));
+    pasted::add_defects(folder, defects);
     system.etcd = settings.as_ref().map(etcd::read);
     document.facts.certificate_references = etcd::references(folder, settings.as_ref(), &machine, &system, inputs);
     document.facts.machines.push(machine);

@@ -47,6 +47,18 @@ fn ifcfg_files_add_up_to_one_machine() {
 }
 
 #[test]
+fn a_pasted_character_in_a_setting_is_named() {
+    for (file, setting) in [
+        ("ifcfg-eth0", "BOOTPROTO=dhcp"),
+        ("etc/etcd/etcd.conf", "ETCD_NAME=m"),
+        ("etc/sysctl.conf", "net.ipv4.ip_forward=1"),
+    ] {
+        lab(&[(file, &format!("\n\u{200B}{setting}\n"))]).warns("file/pasted-character", &["invisible"]);
+        lab(&[(file, &format!("# a\u{A0}= b\n{setting}\n"))]).is_quiet("file/pasted-character");
+    }
+}
+
+#[test]
 fn a_route_file_may_hold_the_default_route() {
     for route in ["default via 10.0.0.1 dev eth0\n", "ADDRESS0=0.0.0.0\nNETMASK0=0.0.0.0\nGATEWAY0=10.0.0.1\n"] {
         let (_, system) = read(&[("ifcfg-eth0", "IPADDR=10.0.0.5\nPREFIX=24\n"), ("route-eth0", route)]);
