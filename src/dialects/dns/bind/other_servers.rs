@@ -42,18 +42,32 @@ impl<'a> OtherServers<'a> {
 
     /// The one that names a zone file.
     pub fn of(&self, zone: &File) -> Option<OtherServer<'a>> {
-        let near = folders::nearest(&self.all, zone.folder(), |server| &server.configuration.path);
-        near.iter().take(NEAR).copied().find(|server| server.configuration.text.contains(zone.name()))
+        self.near(zone).find(|server| server.configuration.text.contains(zone.name()))
+    }
+
+    /// One in the zone file's folder, which may mean it by another name.
+    pub fn beside(&self, zone: &File) -> Option<OtherServer<'a>> {
+        self.near(zone).find(|server| server.configuration.folder() == zone.folder())
+    }
+
+    fn near(&self, zone: &File) -> impl Iterator<Item = OtherServer<'a>> {
+        folders::nearest(&self.all, zone.folder(), |server| &server.configuration.path).iter().take(NEAR).copied()
     }
 }
 
 impl OtherServer<'_> {
-    pub fn allow_for(self, read: &mut LoadedZone<'_>) {
-        let Self { program, configuration } = self;
+    /// What named refuses is no longer a proof.
+    pub fn soften(self, read: &mut LoadedZone<'_>) {
         for defect in read.defects.iter_mut().filter(|defect| defect.effect == Effect::Refused) {
             defect.effect = Effect::Suspect;
-            defect.help = Some(format!("named would refuse this. {program} serves the zone, and may drop records."));
+            let program = self.program;
+            defect.help = Some(format!("named would refuse this. If {program} serves the zone, it may drop records."));
         }
+    }
+
+    pub fn allow_for(self, read: &mut LoadedZone<'_>) {
+        let Self { program, configuration } = self;
+        self.soften(read);
         let has_source = |line: &&str| OTHER_SOURCES.iter().any(|word| line.trim_start().starts_with(word));
         if let Some(line) = configuration.text.lines().find(has_source) {
             let reason = format!("{program} also answers from {}, which is not read", configuration.path);

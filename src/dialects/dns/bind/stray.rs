@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::origin::{Certainty, Clues, ZoneOrigin};
-use super::other_servers::{OtherServer, OtherServers};
+use super::other_servers::OtherServers;
 use super::server::{ZONE, name_server, serving};
 use super::zone::{self, LoadedZone, ZoneOptions};
 use crate::dialects::{Document, Inputs};
@@ -55,7 +55,7 @@ fn load_tree<'a>(files: &[&'a File], others: &OtherServers<'_>, inputs: &Inputs<
         if origin.is_none() && !clues.has_authority {
             continue;
         }
-        let read = read(file, clues, origin, others.of(file), inputs);
+        let read = read(file, clues, origin, others, inputs);
         taken.extend(read.files.iter().map(|file| file.id));
         let is_known = !is_stand_in(&read.zone.origin);
         if is_copy(file, inputs) || (is_known && !origins.insert(read.zone.origin.clone())) {
@@ -77,16 +77,19 @@ fn read<'a>(
     file: &'a File,
     clues: &Clues,
     origin: Option<ZoneOrigin>,
-    other: Option<OtherServer<'_>>,
+    others: &OtherServers<'_>,
     inputs: &Inputs<'a>,
 ) -> LoadedZone<'a> {
     let ZoneOrigin { name, certainty } =
         origin.unwrap_or_else(|| Certainty::Guessed.of(placeholder::unrendered("origin")));
+    let other = others.of(file);
     let must_be_whole = clues.has_authority && certainty == Certainty::Stated && other.is_none();
     let options = ZoneOptions { must_be_whole, checks_names: other.is_none(), ..ZoneOptions::new(inputs) };
     let mut read = zone::read(file, &name, &options);
     if let Some(other) = other {
         other.allow_for(&mut read);
+    } else if let Some(other) = others.beside(file) {
+        other.soften(&mut read);
     }
     let span = read.zone.span;
     if !clues.has_authority {

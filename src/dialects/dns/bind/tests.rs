@@ -349,6 +349,8 @@ fn a_zone_of_another_server_is_not_held_to_the_rules_of_named() {
     let alone = Lab::empty().write("dns/x.zone", zone);
     alone.errs("zone/ns-without-address", &[]);
     alone.clone().write("Corefile", "y.test {\n  file /etc/y.zone\n}\n").errs("zone/ns-without-address", &[]);
+    let beside = alone.clone().write("dns/Corefile", "x.test {\n  file /etc/y.zone\n}\n");
+    beside.warns("zone/ns-without-address", &[]);
     let served = alone.write("Corefile", "x.test {\n  file /etc/x.zone\n}\n");
     served.clone().append("dns/x.zone", "a_b A 10.0.0.1\n").is_clean();
     served.append("dns/x.zone", "a A 10.0.0\n").errs("syntax/refused", &["CoreDNS"]);
