@@ -54,7 +54,7 @@ pub fn read<T: DeserializeOwned>(file: &File, schema: &'static OwnSchema, versio
     let mismatches = schema.check_strictly(None, file, root.span.holding(""), &root).mismatches;
     // A misspelt key also makes the right one missing, and says more.
     match mismatches.into_iter().min_by_key(|mismatch| !matches!(mismatch.fault, Violation::UnknownKey { .. })) {
-        Some(mismatch) => Err(Error::at(file, mismatch.span, explain(mismatch))),
+        Some(mismatch) => Err(Error::at(file, mismatch.span, explain(schema, mismatch))),
         None => toml::from_str(&file.text).map_err(of_toml),
     }
 }
@@ -66,12 +66,17 @@ pub fn suggest(word: &str, known: &[&str]) -> String {
     }
 }
 
-fn explain(mismatch: Mismatch<String>) -> String {
+fn explain(schema: &OwnSchema, mismatch: Mismatch<String>) -> String {
     match mismatch.fault {
         Violation::UnknownKey { key, meant: Some(Meant::Key(meant)) } => {
             format!("unknown key `{key}`; did you mean `{meant}`?")
         }
-        Violation::UnknownKey { key, .. } | Violation::MisplacedKey { key, .. } => format!("unknown key `{key}`"),
+        Violation::UnknownKey { key, .. } | Violation::MisplacedKey { key, .. } => {
+            match schema.keys_at(mismatch.path.split('.').skip(1)).filter(|known| !known.is_empty()) {
+                Some(known) => format!("unknown key `{key}`; {}", suggest(&key, &known)),
+                None => format!("unknown key `{key}`"),
+            }
+        }
         Violation::Missing { key, .. } => format!("the key `{key}` is missing"),
         Violation::WrongType { expected, found } => format!("this value must be {expected}, and is {found}"),
         Violation::NotListed { value, allowed, .. } => {

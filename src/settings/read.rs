@@ -211,6 +211,10 @@ mod tests {
     fn faults_are_located_and_suggest_what_was_meant() {
         for (text, fault) in [
             ("version = 1\nphsae = 'running'", "conf/preshift.toml:2:1: unknown key `phsae`; did you mean `phase`?"),
+            (
+                "version = 1\n[[waiver]]\nrule = 'dns'\nreason = 'x'\nwho = 'x'",
+                "unknown key `who`; expected `expires`, ",
+            ),
             ("version = 1\nphase = 'runing'", "2:9: \"runing\" is not a value of this key; did you mean `running`?"),
             ("version = 1\n[[waiver]]\nrule = 'dns'\nreasn = 'x'", "4:1: unknown key `reasn`; did you mean `reason`?"),
             ("version = 1\nphase = “running”", "the line holds a typographic (smart) quote"),

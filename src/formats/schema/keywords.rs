@@ -131,6 +131,16 @@ impl<A: Annotations> Schema<A> {
         self.definitions[definition].properties[key].examples.iter().filter_map(Json::as_str)
     }
 
+    /// The keys of the map that these keys lead to, through any lists.
+    pub fn keys_at<'p>(&self, path: impl Iterator<Item = &'p str>) -> Option<Vec<&'static str>> {
+        let mut map = self;
+        for key in path {
+            let value = self.resolve(map.properties.get(key)?);
+            map = self.resolve(value.items.as_deref().unwrap_or(value));
+        }
+        Some(map.properties.keys().copied().collect())
+    }
+
     /// What `schema` refers to among this root's definitions, or else itself.
     pub(super) fn resolve<'s>(&'s self, schema: &'s Self) -> &'s Self {
         let name = schema.reference.and_then(|reference| reference.rsplit('/').next());
