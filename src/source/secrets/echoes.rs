@@ -30,7 +30,7 @@ impl Echoes {
         for secret in secrets.map(bare) {
             let is_document = secret.len() > LONGEST_VALUE
                 || secret.starts_with("data:")
-                || ["\n", "://", "\":", "”:"].iter().any(|sign| secret.contains(sign));
+                || ["\n", "://", "\":", "”:", "auths"].iter().any(|sign| secret.contains(sign));
             if is_document {
                 // What a data URL says of its encoding is no secret.
                 let secret =
@@ -101,6 +101,13 @@ fn is_stand_in(value: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_key_of_a_damaged_pull_secret_may_be_named() {
+        let echoes = Echoes::new(["{auths:{quay.io:{auth:c2VjcmV0MTIz}}}"].into_iter(), std::iter::empty());
+        assert!(echoes.find("it has no registries under `auths`").is_empty());
+        assert_eq!(echoes.find("it is c2VjcmV0MTIz").len(), 1);
+    }
 
     #[test]
     fn the_encoding_of_a_data_url_may_be_named() {

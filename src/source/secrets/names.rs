@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::syntax::{bare, holds_mixed_token};
+use crate::source::spelling;
 
 /// These tell wherever they stand in a name, even run together with other words.
 const WITHIN: [&str; 5] = ["password", "passwd", "passphrase", "pullsecret", "dockerconfigjson"];
@@ -67,10 +68,7 @@ pub fn secrecy(name: &str) -> Secrecy {
     let words = words(name.trim_end_matches('.').rsplit('.').next().unwrap_or(name));
     let (letters, last) = (words.concat(), words.last().map_or("", String::as_str));
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
-    let is_slip = |word: &str| {
-        let is_near = |meant: &&str| word.len().abs_diff(meant.len()) <= 1 && strsim::osa_distance(word, meant) == 1;
-        ["password", "secret"].iter().any(is_near)
-    };
+    let is_slip = |word: &str| ["password", "secret"].iter().any(|meant| spelling::is_one_edit_apart(word, meant));
     if ends_with(ABOUT) {
         Secrecy::None
     } else if ends_with(&ENDINGS)
