@@ -1,5 +1,12 @@
 //! The rules: a folder for each family, and a file for each rule with its documentation and tests.
 
+/// Lets each rule of a family take rows, through that family's `rows::check`.
+macro_rules! with_rows {
+    ($($rule:path,)*) => {
+        &[$(Rule { check: Check::Site(|install, findings| rows::check(&$rule, install, findings)), ..$rule },)*]
+    };
+}
+
 mod address;
 mod boot;
 mod cert;

@@ -21,6 +21,12 @@ pub fn is_one_edit_apart(a: &str, b: &str) -> bool {
     a.len().abs_diff(b.len()) <= 1 && a.len() <= LONGEST && strsim::osa_distance(a, b) == 1
 }
 
+/// Whether at most so many characters are wrong, missing, added or swapped, whatever their case.
+pub fn is_within(edits: usize, a: &str, b: &str) -> bool {
+    a.chars().count().abs_diff(b.chars().count()) <= edits
+        && strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase()) <= edits
+}
+
 /// "a, b and c"; a long list is cut short.
 pub fn and_list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     join(items, "and")
@@ -58,6 +64,12 @@ mod tests {
         let keys = ["machineNetwork", "serviceNetwork"];
         assert_eq!(nearest("machineNetwrok", keys), Some("machineNetwork"));
         assert_eq!(nearest("proxy", keys), None);
+    }
+
+    #[test]
+    fn edits_are_counted_without_regard_to_case() {
+        assert!(is_within(1, "configmpa", "ConfigMap") && is_within(2, "Confgmp", "ConfigMap"));
+        assert!(!is_within(1, "Confgmp", "ConfigMap"));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use crate::finding::{Defect, Effect};
 use crate::formats::head::FileHead;
 use crate::formats::yaml::{self, Node, Value};
-use crate::source::{File, Span, placeholder, words};
+use crate::source::{File, Span, placeholder, spelling, words};
 
 /// The name of a kind, and its API group.
 pub type Known = (&'static str, &'static str);
@@ -123,8 +123,7 @@ fn misspelt(resource: &Node, kinds: &[Known]) -> Option<Defect> {
 
 /// Real kinds lie closer than most words do: `MachineOSConfig` is no slip for `MachineConfig`.
 fn is_slip(written: &str, meant: &str) -> bool {
-    written.chars().count().abs_diff(meant.len()) <= 1
-        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= 2
+    written.chars().count().abs_diff(meant.len()) <= 1 && spelling::is_within(2, written, meant)
 }
 
 pub fn is_template(file: &File) -> bool {

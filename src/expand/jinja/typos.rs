@@ -3,7 +3,7 @@
 use super::value::{Lack, Sought};
 use crate::expand::traced::Traced;
 use crate::finding::Defect;
-use crate::source::Span;
+use crate::source::{Span, spelling};
 
 /// Those of Jinja and Ansible, whether or not we can apply them.
 const FILTERS: &str = "abs attr b64decode b64encode basename batch bool capitalize center checksum cidr_merge \
@@ -65,5 +65,5 @@ fn is_near(name: &str, other: &str) -> bool {
     };
     name.len().abs_diff(other.len()) <= allowed
         && name.matches(|c: char| !c.is_ascii_digit()).ne(other.matches(|c: char| !c.is_ascii_digit()))
-        && strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()) <= allowed
+        && spelling::is_within(allowed, name, other)
 }

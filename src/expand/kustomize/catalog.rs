@@ -82,7 +82,7 @@ impl<'t, 'a> Catalog<'t, 'a> {
         let is_slip = |other: &str| {
             spelling::nearest(name, [other]).is_some()
                 && digits(name) == digits(other)
-                && strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase()) <= 1
+                && spelling::is_within(1, name, other)
                 && !from.text.split(|c: char| c.is_whitespace() || "/,[]{}'\"=".contains(c)).any(|word| word == other)
         };
         self.children(folder).find(|&path| {

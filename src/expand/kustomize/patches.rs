@@ -65,7 +65,7 @@ fn check_target(build: &mut Build<'_>, target: &Value, selector: &Selector<'_>) 
         return;
     }
     let kind = word(target, "kind");
-    let is_alike = |id: &Id<'_>| id.is_custom() && (selector.takes_kind(*id) || is_slip(kind, id.kind));
+    let is_alike = |id: &Id<'_>| id.is_custom() && (selector.takes_kind(*id) || spelling::is_within(1, kind, id.kind));
     let alike: Vec<Id<'_>> = build.resources().map(Resource::id).filter(is_alike).collect();
     let at = ["name", "kind"].iter().find_map(|key| text(target, key)?.place()).or(place(target));
     if let Some(at) = at.filter(|_| !alike.is_empty()) {
@@ -74,10 +74,6 @@ fn check_target(build: &mut Build<'_>, target: &Value, selector: &Selector<'_>) 
             .help("Kustomize builds the resources without the patch. Correct the target, or remove the patch.");
         build.defects.push(if build.is_open { defect.with_effect(Effect::Ignored) } else { defect });
     }
-}
-
-fn is_slip(written: &str, kind: &str) -> bool {
-    strsim::osa_distance(&written.to_lowercase(), &kind.to_lowercase()) <= 1
 }
 
 fn describe(ids: &[Id<'_>]) -> String {
@@ -97,7 +93,7 @@ fn merge_by_name(build: &mut Build<'_>, patch: &Value, may_rename: bool, is_alon
         return merge_into(build, patch, may_rename, is_named);
     }
     let Some(at) = text(patch, "metadata.name").and_then(|name| name.place()).or(place(patch)) else { return };
-    let is_alike = |id: &Id<'_>| is_slip(wanted.kind, id.kind);
+    let is_alike = |id: &Id<'_>| spelling::is_within(1, wanted.kind, id.kind);
     let alike: Vec<Id<'_>> = build.resources().map(Resource::id).filter(is_alike).collect();
     let title = format!("the {} {}", wanted.kind, wanted.name);
     if alike.is_empty() && build.is_open {

@@ -5,7 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::boot::{BootEntry, IGNITION_URL, LIVE_IGNITION_URL, Launch, ROOTFS_URL, role_named_by};
-use crate::source::placeholder;
+use crate::source::{placeholder, spelling};
 
 pub const RULE: Rule = Rule {
     id: "boot/no-ignition-url",
@@ -67,9 +67,7 @@ fn unfetchable(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
 fn misspelt(install: &Install<'_>, entry: &BootEntry) -> Option<Finding> {
     let file = entry.ignition_file.as_ref().filter(|_| entry.role().is_none())?;
     // Two letters off is already another word, such as `docker.ign`.
-    let is_near = |stock: &&str| {
-        stock.len().abs_diff(file.value.len()) <= 1 && strsim::damerau_levenshtein(stock, &file.value) == 1
-    };
+    let is_near = |stock: &&str| spelling::is_one_edit_apart(stock, &file.value);
     let meant = ["bootstrap.ign", "master.ign", "worker.ign"].into_iter().find(is_near)?;
     install.sources.iter().all(|source| source.name() != file.value).then(|| {
         Finding::warning(format!("the installer writes no {}", file.value), file.span, format!("did you mean {meant}?"))

@@ -49,13 +49,6 @@ mod wrong_type;
 
 use crate::rules::{Check, Rule};
 
-/// Lets each rule take rows.
-macro_rules! with_rows {
-    ($($rule:path,)*) => {
-        &[$(Rule { check: Check::Site(|install, findings| rows::check(&$rule, install, findings)), ..$rule },)*]
-    };
-}
-
 pub const RULES: &[Rule] = with_rows![
     unknown_key::RULE,
     duplicate_key::RULE,

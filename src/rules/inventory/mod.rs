@@ -46,13 +46,6 @@ mod vips;
 
 use crate::rules::{Check, Rule};
 
-/// Lets each rule take rows.
-macro_rules! with_rows {
-    ($($rule:path,)*) => {
-        &[$(Rule { check: Check::Site(|install, findings| rows::check(&$rule, install, findings)), ..$rule },)*]
-    };
-}
-
 pub const RULES: &[Rule] = with_rows![
     dangling_reference::RULE,
     unused_network_config::RULE,

@@ -10,7 +10,7 @@ use crate::formats::inventory::{self as syntax, DISCARDED, HostLine, Parsed, Sec
 use crate::site::Gap;
 use crate::site::inventory::{ByName, Data, Group, Host, Inventory, Layer, Membership, Value, VariableScope};
 use crate::source::paths::join;
-use crate::source::{File, Span, Spanned, limits, placeholder};
+use crate::source::{File, Span, Spanned, limits, placeholder, spelling};
 
 const ALL: usize = 0;
 const UNGROUPED: usize = 1;
@@ -158,8 +158,7 @@ impl<'a> Builder<'a> {
                 format!("there is no `[{name}]` section"),
             )
             .help(format!("{DISCARDED} Add a `[{name}]` section, even an empty one, or remove this."));
-            let is_alike =
-                |other: &Group| strsim::osa_distance(&other.name.value.to_lowercase(), &name.to_lowercase()) <= 1;
+            let is_alike = |other: &Group| spelling::is_within(1, &other.name.value, name);
             if let Some((alike, _)) = groups().find(|(other, details)| details.is_declared && is_alike(other)) {
                 defect = defect.label(alike.name.span, format!("this one is called {}", alike.name.value));
             }

@@ -86,7 +86,7 @@ impl<'s> Parser<'s> {
 
     /// What a loop goes over, which an `if` ends.
     pub fn items(&mut self) -> Option<Expression> {
-        self.tuple_of(|parser| parser.logic(0))
+        self.tuple_of(Self::logic)
     }
 
     /// What `for` or `set` assigns to.
@@ -96,9 +96,9 @@ impl<'s> Parser<'s> {
 
     pub fn expression(&mut self) -> Option<Expression> {
         self.nested(|parser| {
-            let mut value = parser.logic(0)?;
+            let mut value = parser.logic()?;
             while parser.take("if") {
-                let parts = Box::new([parser.logic(0)?, value]);
+                let parts = Box::new([parser.logic()?, value]);
                 let otherwise = if parser.take("else") { Some(Box::new(parser.expression()?)) } else { None };
                 value = Expression::Choice(parts, otherwise);
             }
@@ -106,34 +106,38 @@ impl<'s> Parser<'s> {
         })
     }
 
-    fn logic(&mut self, level: usize) -> Option<Expression> {
-        let Some(operators) = LOGIC.get(level) else { return self.comparison() };
-        let mut left = self.logic(level + 1)?;
+    /// Operands that are joined from the left. Each level of operators binds more tightly than the one before.
+    fn joined(
+        &mut self,
+        levels: &[&[&'static str]],
+        operand: fn(&mut Self) -> Option<Expression>,
+    ) -> Option<Expression> {
+        let Some((operators, tighter)) = levels.split_first() else { return operand(self) };
+        let mut left = self.joined(tighter, operand)?;
         while let Some(operator) = self.one_of(operators) {
-            left = binary(operator, left, self.logic(level + 1)?);
+            left = binary(operator, left, self.joined(tighter, operand)?);
         }
         Some(left)
+    }
+
+    fn logic(&mut self) -> Option<Expression> {
+        self.joined(&LOGIC, Self::comparison)
     }
 
     fn comparison(&mut self) -> Option<Expression> {
         if self.take("not") {
             return Some(not_if(true, self.nested(Self::comparison)?));
         }
-        let left = self.arithmetic(0)?;
+        let left = self.arithmetic()?;
         let is_negated = self.take("not");
         match self.one_of(if is_negated { &["in"] } else { &COMPARISONS }) {
-            Some(operator) => Some(not_if(is_negated, binary(operator, left, self.arithmetic(0)?))),
+            Some(operator) => Some(not_if(is_negated, binary(operator, left, self.arithmetic()?))),
             None => (!is_negated).then_some(left),
         }
     }
 
-    fn arithmetic(&mut self, level: usize) -> Option<Expression> {
-        let Some(operators) = ARITHMETIC.get(level) else { return self.filtered() };
-        let mut left = self.arithmetic(level + 1)?;
-        while let Some(operator) = self.one_of(operators) {
-            left = binary(operator, left, self.arithmetic(level + 1)?);
-        }
-        Some(left)
+    fn arithmetic(&mut self) -> Option<Expression> {
+        self.joined(&ARITHMETIC, Self::filtered)
     }
 
     fn filtered(&mut self) -> Option<Expression> {
