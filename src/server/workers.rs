@@ -90,17 +90,26 @@ fn sleep_on_panic() {
 
 #[cfg(test)]
 mod tests {
+    use std::process::{self, Command};
+
     use rayon::prelude::*;
 
     use super::*;
 
+    /// The test harness takes the panic hook back when it ends, and would wait for ever for a thread that sleeps in it.
+    /// So this test runs in a process of its own, which it ends itself.
     #[test]
     fn work_goes_on_after_a_panic_on_any_thread() {
+        const IS_ALONE: &str = "PRESHIFT_TEST_IS_ALONE";
+        const WENT_ON: i32 = 7;
+        if std::env::var_os(IS_ALONE).is_none() {
+            let mut alone = Command::new(std::env::current_exe().unwrap());
+            let ended = alone.arg(thread::current().name().unwrap()).env(IS_ALONE, "1").output().unwrap();
+            return assert_eq!(ended.status.code(), Some(WENT_ON), "{ended:?}");
+        }
         let workers = Workers::new(2);
         let sum = |bad: u32| move || (0..1000).into_par_iter().inspect(|&it| assert_ne!(it, bad)).sum::<u32>();
-        for bad in [0, 999] {
-            assert_eq!(workers.run(sum(bad)), None);
-            assert_eq!(workers.run(sum(1000)), Some(499_500));
-        }
+        let results = [0, 1000, 999, 1000].map(|bad| workers.run(sum(bad)));
+        process::exit(if results == [None, Some(499_500), None, Some(499_500)] { WENT_ON } else { 1 });
     }
 }
