@@ -22,7 +22,7 @@ digest() {
 
 # Commits after a release still carry its version, so only this tells whether its binary is theirs.
 source_digest() {
-    find Cargo.toml Cargo.lock src schemas policies -type f -print0 |
+    find Cargo.toml Cargo.lock build.rs src schemas policies -type f -print0 |
         LC_ALL=C sort -z | xargs -0 "${sha256[@]}" | digest
 }
 

@@ -13,7 +13,7 @@ use crate::infer::{self, Install};
 use crate::rules::{self, Rule};
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, Sources, Span, words};
+use crate::source::{FileId, SortOn, Sources, Span, words};
 
 const MOST_LABELS: usize = 10;
 /// Labels of one finding that are looked at.
@@ -147,7 +147,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         let mut kept = indexmap::IndexMap::<Span, (usize, usize)>::new();
         let places = placed.iter().enumerate().flat_map(|(label, own)| (0..own.len()).map(move |rank| (label, rank)));
         let mut places: Vec<_> = places.collect();
-        places.sort_by_key(|&(label, rank)| (rank > 0 && (label, rank) != (0, 1), label, rank));
+        places.sort_on(|&(label, rank)| (rank > 0 && (label, rank) != (0, 1), label, rank));
         for (label, rank) in places {
             if kept.len() < MOST_LABELS {
                 kept.entry(placed[label][rank].span).or_insert((label, rank));

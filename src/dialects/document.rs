@@ -26,6 +26,11 @@ impl Document {
 
     /// Loads files that stand alone, side by side. None drops a file that turns out to be unrelated.
     pub fn of_each<'a>(files: &[&'a File], read: impl Fn(&'a File) -> Option<Self> + Sync) -> Vec<Self> {
+        Self::of_each_by(files, &read)
+    }
+
+    /// Not generic, so that rayon's code is compiled once for all dialects.
+    fn of_each_by<'a>(files: &[&'a File], read: &(dyn Fn(&'a File) -> Option<Self> + Sync)) -> Vec<Self> {
         files.par_iter().filter_map(|&file| read(file)).collect()
     }
 

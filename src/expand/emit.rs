@@ -3,6 +3,7 @@
 use super::traced::Traced;
 use super::value::{Entry, Value};
 use crate::formats::yaml::Scalar;
+use crate::source::SortOn;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keys {
@@ -46,7 +47,7 @@ impl Writer {
     fn entries<'v>(&self, value: &'v Value) -> Vec<&'v Entry> {
         let mut entries: Vec<_> = value.entries().collect();
         if self.keys == Keys::Sorted {
-            entries.sort_by_key(|entry| entry.key.as_str());
+            entries.sort_on(|entry| entry.key.as_str());
         }
         entries
     }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Variables;
 use super::expander::{Expander, Expansion, Inputs, Readers};
 use crate::finding::{Defect, Effect};
-use crate::source::{File, FileId, Sources, limits};
+use crate::source::{File, FileId, SortOn, Sources, limits};
 
 const GENERATED: &str = "generated";
 
@@ -76,7 +76,7 @@ impl<'a> Expanded<'a> {
             self.files.extend((!consumed.contains(&file.id)).then_some(file));
             self.files.extend(by_source.remove(&file.id).unwrap_or_default());
         }
-        defects.sort_by_key(Defect::span);
+        defects.sort_on(Defect::span);
         defects.dedup_by_key(|defect| defect.span());
         self.faulty.extend(defects.chunk_by(|a, b| a.span().file == b.span().file).map(|defects| {
             let file = sources.file(defects[0].span().file);

@@ -6,28 +6,28 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::Effect;
+use crate::source::{built_in, embedded};
 
 const FILES: &[&str] = &[
-    include_str!("../../policies/defects/file.toml"),
-    include_str!("../../policies/defects/ansible.toml"),
-    include_str!("../../policies/defects/balancer.toml"),
-    include_str!("../../policies/defects/boot.toml"),
-    include_str!("../../policies/defects/cluster.toml"),
-    include_str!("../../policies/defects/dhcp.toml"),
-    include_str!("../../policies/defects/dns.toml"),
-    include_str!("../../policies/defects/exports.toml"),
-    include_str!("../../policies/defects/host.toml"),
-    include_str!("../../policies/defects/hosted.toml"),
-    include_str!("../../policies/defects/shell.toml"),
-    include_str!("../../policies/defects/kustomize.toml"),
-    include_str!("../../policies/defects/helm.toml"),
-    include_str!("../../policies/defects/terraform.toml"),
+    embedded!("policies/defects/file.toml"),
+    embedded!("policies/defects/ansible.toml"),
+    embedded!("policies/defects/balancer.toml"),
+    embedded!("policies/defects/boot.toml"),
+    embedded!("policies/defects/cluster.toml"),
+    embedded!("policies/defects/dhcp.toml"),
+    embedded!("policies/defects/dns.toml"),
+    embedded!("policies/defects/exports.toml"),
+    embedded!("policies/defects/host.toml"),
+    embedded!("policies/defects/hosted.toml"),
+    embedded!("policies/defects/shell.toml"),
+    embedded!("policies/defects/kustomize.toml"),
+    embedded!("policies/defects/helm.toml"),
+    embedded!("policies/defects/terraform.toml"),
 ];
 
 /// By code: `program/what-is-wrong`. Released codes never change.
-pub static CODES: LazyLock<BTreeMap<String, Code>> = LazyLock::new(|| {
-    FILES.iter().flat_map(|text| toml::from_str::<BTreeMap<_, _>>(text).expect("embedded codes are valid")).collect()
-});
+pub static CODES: LazyLock<BTreeMap<String, Code>> =
+    LazyLock::new(|| FILES.iter().flat_map(|text| built_in::<BTreeMap<_, _>>(text)).collect());
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use super::programs::{Codes, Program, Words};
 use crate::finding::Defect;
-use crate::source::{File, Span, Spanned, limits, placeholder};
+use crate::source::{File, Span, Spanned, built_in, embedded, limits, placeholder};
 
-pub static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../policies/programs/coredns.toml")));
+pub static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/coredns.toml")));
 
 pub const CODES: Codes =
     Codes { removed: "coredns/removed-plugin", recent: "coredns/recent-plugin", unlisted: "coredns/unlisted-plugin" };

@@ -1,6 +1,6 @@
 //! A first look at a file, taken once and shown to every dialect.
 
-use crate::source::File;
+use crate::source::{File, words};
 
 /// Endings that mark a copy, a sample or a template rather than a format.
 const COPY_SUFFIXES: [&str; 18] = [
@@ -49,7 +49,7 @@ pub struct FileHead<'a> {
 impl<'a> FileHead<'a> {
     pub fn at(file: &'a File) -> Self {
         let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
-        let lines = file.opening().lines().map(str::trim).filter(significant).take(LINES).collect();
+        let lines = words::lines(file.opening()).map(str::trim).filter(significant).take(LINES).collect();
         Self { file, name: plain_name(file.name()), lines }
     }
 
@@ -59,7 +59,7 @@ impl<'a> FileHead<'a> {
 
     /// Whether the opening of the file holds this text anywhere.
     pub fn contains(&self, text: &str) -> bool {
-        memchr::memmem::find(self.file.opening().as_bytes(), text.as_bytes()).is_some()
+        self.file.opening().contains(text)
     }
 
     /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::source::{Encoding, File, Spanned};
+use crate::source::{Encoding, File, SortOn, Spanned};
 
 /// The file that is not in a `sysctl.d` folder, and the link through which systemd reads it.
 pub const MAIN: &str = "sysctl.conf";
@@ -47,8 +47,7 @@ pub fn in_order<'a>(files: &[&'a File], reader: Reader) -> Vec<&'a File> {
         files.iter().partition(|file| file.folder().ends_with("sysctl.d"));
     listed.retain(|file| file.name().ends_with(".conf") && (reader == Reader::Procps || !file.name().starts_with('.')));
     // A file hides those of its name in the folders before its own.
-    listed
-        .sort_by_key(|file| ["run/sysctl.d", "etc/sysctl.d"].iter().position(|folder| file.folder().ends_with(folder)));
+    listed.sort_on(|file| ["run/sysctl.d", "etc/sysctl.d"].iter().position(|folder| file.folder().ends_with(folder)));
     let mut by_name: BTreeMap<&str, &File> = BTreeMap::new();
     for file in listed {
         by_name.insert(file.name(), file);

@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashSet;
 
 use super::programs::{Codes, Program, Words};
-use crate::source::{File, Span, Spanned, placeholder};
+use crate::source::{File, Span, Spanned, built_in, embedded, placeholder};
 
-pub static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../policies/programs/unbound.toml")));
+pub static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/unbound.toml")));
 
 pub const CODES: Codes =
     Codes { removed: "unbound/removed-option", recent: "unbound/recent-option", unlisted: "unbound/unlisted-option" };

@@ -7,8 +7,8 @@ use super::clues::Clues;
 use super::contradiction::{serves_another_cluster, serves_hosted_cluster};
 use super::placement::{Evidence, Group, Placement, Reason};
 use crate::site::Name;
-use crate::source::Spanned;
 use crate::source::folders::{ancestors, nearest};
+use crate::source::{SortOn, Spanned};
 
 /// A site in the making.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ impl<'c, 'a> Anchor<'c, 'a> {
     }
 
     pub fn into_group(mut self) -> Group<'a> {
-        self.members[1..].sort_by_key(|member| member.clues.id);
+        self.members[1..].sort_on(|member| member.clues.id);
         // A declaration whose domain is unknown takes that of its only name server.
         let mut served = self.members.iter().flat_map(|member| member.clues.served_domains());
         let only = || served.next().filter(|first| served.all(|other| other.value == first.value));
@@ -137,8 +137,8 @@ pub(super) fn one_a_folder<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>
     let rank = |clues: &Clues<'_>| (!clues.facts().balancers.is_empty(), clues.may_have_rivals());
     let best = left.iter().map(|clues| rank(clues)).max();
     let mut fitting: Vec<&Clues<'_>> = left.iter().copied().filter(|clues| Some(rank(clues)) == best).collect();
-    fitting.sort_by_key(|clues| (clues.file.folder(), clues.variant(), clues.file.name().len()));
+    fitting.sort_on(|clues| (clues.file.folder(), clues.variant(), clues.file.name().len()));
     fitting.dedup_by_key(|clues| (clues.file.folder(), clues.variant()));
-    fitting.sort_by_key(|clues| clues.id);
+    fitting.sort_on(|clues| clues.id);
     fitting.into_iter().map(|clues| Anchor::on(clues, None, Evidence::Unclaimed)).collect()
 }

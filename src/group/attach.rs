@@ -13,6 +13,7 @@ use super::contradiction::{are_written_together, is_for_another_method, is_needl
 use super::index::{Index, Key};
 use super::placement::{Evidence, Guess, Reason};
 use crate::site::Name;
+use crate::source::SortOn;
 use crate::source::folders::{ancestors, under};
 
 pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Clues<'a>]) {
@@ -219,7 +220,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
     /// The only near site, or else a guess: by the rarest word that the files' names share, or by none.
     fn nearest(&mut self, waiting: &Waiting<'c, 'a>) -> Chosen<'a> {
         let mut words = waiting.clues.words().to_vec();
-        words.sort_by_key(|word| self.index.count(Key::Word(word)));
+        words.sort_on(|word| self.index.count(Key::Word(word)));
         let mut guesses = words.into_iter().map(Some).chain([None]).map(|word| self.likeliest(waiting, word));
         let sites = guesses.find(|sites| !sites.is_empty()).unwrap_or_default();
         let guess = (sites.len() < waiting.near.len()).then_some(Guess::Site);

@@ -20,7 +20,7 @@ use rustc_hash::FxHashSet;
 pub use placement::{Group, Placement};
 
 use crate::dialects::Document;
-use crate::source::Sources;
+use crate::source::{SortOn, Sources};
 use anchors::Anchor;
 use clues::Clues;
 use placement::Evidence;
@@ -37,7 +37,7 @@ pub struct Grouping<'a> {
 impl<'a> Grouping<'a> {
     /// Adds a site whose documents the user has listed.
     pub fn add_listed(&mut self, sources: &'a Sources, mut documents: Vec<&'a Document>) {
-        documents.sort_by_key(|document| document.facts.clusters.is_empty());
+        documents.sort_on(|document| document.facts.clusters.is_empty());
         let clues = Clues::of_each(sources, &documents);
         let Some(first) = clues.first() else { return };
         let declared = first.cluster().and_then(|cluster| cluster.domain());

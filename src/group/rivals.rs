@@ -9,6 +9,7 @@ use super::clues::Clues;
 use super::copies::PassedOver;
 use super::placement::Guess;
 use crate::site::balancer::{Bound, Listener};
+use crate::source::SortOn;
 
 /// Remembers how servers compare, since the same two may meet in a thousand sites.
 #[derive(Default)]
@@ -44,7 +45,7 @@ impl Rivals {
             anchor.members.extend(contenders);
             return Vec::new();
         }
-        contenders.sort_by_cached_key(|&Member { clues, .. }| {
+        contenders.sort_on(|&Member { clues, .. }| {
             let others = all.iter().filter(|other| other.id != clues.id).map(|other| compare(clues, other));
             let agreement: usize = others.filter(|it| !it.are_rivals).map(|it| it.shared_addresses).sum();
             let serves_site = anchor.domain_name().is_some_and(|domain| clues.served.contains_key(domain));

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use rustc_hash::FxHashSet;
 use time::OffsetDateTime;
 
 use super::needed::{NeededName, Service};
@@ -32,6 +33,8 @@ pub struct Install<'a> {
     pub span: Span,
     /// None if no file declares the cluster.
     pub cluster: Option<&'a Cluster>,
+    /// The platform and the main keys of its install-config, which say what conditions are worth trying.
+    pub topics: FxHashSet<&'a str>,
     /// As declared, or else as DNS shows it.
     pub domain: Option<Spanned<Name>>,
     pub releases: Releases,

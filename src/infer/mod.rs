@@ -62,6 +62,7 @@ impl<'a> Install<'a> {
             name: group.name(),
             span: cluster.map_or_else(|| sources.file(group.documents[0].root()).first_line(), |cluster| cluster.span),
             cluster,
+            topics: site.install_configs.first().map(|&config| config.topics().collect()).unwrap_or_default(),
             domain: group.domain.clone(),
             releases,
             release_evidence,

@@ -14,7 +14,7 @@ use crate::site::machine::Witness;
 use crate::site::proxy::{ProxyScope, Purpose};
 use crate::site::{Host, Name};
 use crate::source::folders::machine_root;
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 /// Addresses that are taken of one server, which may have one for each of a thousand clusters.
 const MOST: usize = 8;
@@ -33,8 +33,8 @@ pub(super) fn infer<'a>(install: &Install<'a>) -> Vec<Server<'a>> {
     }
     servers.add_mentions(install);
     servers.all.retain(|server| !server.uses.is_empty() || !server.programs.is_empty());
-    servers.all.iter_mut().for_each(|server| server.proofs.sort_by_key(|proof| proof.kind));
-    servers.all.sort_by_cached_key(|server| (server.jobs(), server.addresses.clone()));
+    servers.all.iter_mut().for_each(|server| server.proofs.sort_on(|proof| proof.kind));
+    servers.all.sort_on(|server| (server.jobs(), server.addresses.clone()));
     servers.all
 }
 

@@ -20,7 +20,7 @@ use crate::expand::{self, Faulty, Readers, Variables};
 
 use crate::finding::Severity;
 use crate::formats::programs::Versions;
-use crate::source::{Encoding, File, FileId, Sources};
+use crate::source::{Encoding, File, FileId, SortOn, Sources};
 use recognise::{Recognised, is_recognised, recognise};
 use unread::UnreadFile;
 
@@ -99,7 +99,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
 /// the first stays.
 fn without_included(documents: Vec<Document>) -> Vec<Document> {
     let mut by_size: Vec<usize> = (0..documents.len()).collect();
-    by_size.sort_by_key(|&index| std::cmp::Reverse(documents[index].files.len()));
+    by_size.sort_on(|&index| std::cmp::Reverse(documents[index].files.len()));
     let mut included = FxHashSet::default();
     let mut kept = vec![false; documents.len()];
     for index in by_size {

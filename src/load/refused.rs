@@ -3,7 +3,7 @@
 use super::recognise::has_usual_name;
 use crate::dialects::Document;
 use crate::finding::{Defect, Effect, Merge};
-use crate::source::{Sources, liveness, spelling};
+use crate::source::{SortOn, Sources, liveness, spelling};
 
 /// Fewer refused lines than this are each worth a finding.
 const MANY: usize = 8;
@@ -18,7 +18,7 @@ pub(super) fn sum_up(sources: &Sources, document: &mut Document) {
             && !matches!(defect.merge, Merge::Cause(_))
     };
     let mut refused: Vec<&Defect> = document.facts.defects.iter().filter(is_refused).collect();
-    refused.sort_by_key(|defect| defect.span());
+    refused.sort_on(|defect| defect.span());
     let (Some(first), Some(last)) = (refused.first(), refused.last()) else { return };
     let between = file.slice(first.span().to(last.span())).lines().map(str::trim);
     let lines = between.filter(|line| !line.is_empty() && !line.starts_with(['#', ';'])).count();

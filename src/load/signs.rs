@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub static UNREAD: LazyLock<Unread> =
-    LazyLock::new(|| toml::from_str(include_str!("../../policies/unread.toml")).expect("the embedded signs are valid"));
+use crate::source::{built_in, embedded};
+
+pub static UNREAD: LazyLock<Unread> = LazyLock::new(|| built_in(embedded!("policies/unread.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

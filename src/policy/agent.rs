@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
-pub static AGENT: LazyLock<Agent> = LazyLock::new(|| super::built_in(include_str!("../../policies/agent.toml")));
+pub static AGENT: LazyLock<Agent> = LazyLock::new(|| built_in(embedded!("policies/agent.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

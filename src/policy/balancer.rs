@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::When;
+use crate::source::{built_in, embedded};
 
-pub static BALANCING: LazyLock<Balancing> =
-    LazyLock::new(|| super::built_in(include_str!("../../policies/balancer.toml")));
+pub static BALANCING: LazyLock<Balancing> = LazyLock::new(|| built_in(embedded!("policies/balancer.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,9 +6,9 @@ use serde::Deserialize;
 
 use super::When;
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
-pub static POLICY: LazyLock<Policy> =
-    LazyLock::new(|| super::built_in(include_str!("../../policies/certificates.toml")));
+pub static POLICY: LazyLock<Policy> = LazyLock::new(|| built_in(embedded!("policies/certificates.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

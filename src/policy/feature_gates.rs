@@ -7,13 +7,13 @@ use serde::Deserialize;
 
 use crate::site::install_config::InstallConfig;
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
 pub const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
 const DEV_PREVIEW: &str = "DevPreviewNoUpgrade";
 const CUSTOM: &str = "CustomNoUpgrade";
 
-static GATES: LazyLock<BTreeMap<String, Gate>> =
-    LazyLock::new(|| super::built_in(include_str!("../../policies/feature-gates.toml")));
+static GATES: LazyLock<BTreeMap<String, Gate>> = LazyLock::new(|| built_in(embedded!("policies/feature-gates.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::When;
+use crate::source::{built_in, embedded};
 
-pub static FLOWS: LazyLock<Flows> = LazyLock::new(|| super::built_in(include_str!("../../policies/flows.toml")));
+pub static FLOWS: LazyLock<Flows> = LazyLock::new(|| built_in(embedded!("policies/flows.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

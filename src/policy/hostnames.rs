@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -13,4 +14,4 @@ pub struct Quirks {
     pub unreliable_pointer: ReleaseRange,
 }
 
-pub static QUIRKS: LazyLock<Quirks> = LazyLock::new(|| super::built_in(include_str!("../../policies/hostnames.toml")));
+pub static QUIRKS: LazyLock<Quirks> = LazyLock::new(|| built_in(embedded!("policies/hostnames.toml")));

@@ -12,9 +12,9 @@ use crate::formats::url::BmcAddress;
 use crate::site::install_config::InstallConfig;
 use crate::site::release::ReleaseRange;
 use crate::source::spelling::and_list;
+use crate::source::{built_in, embedded};
 
-pub static INSTALLER: LazyLock<Installer> =
-    LazyLock::new(|| super::built_in(include_str!("../../policies/installer.toml")));
+pub static INSTALLER: LazyLock<Installer> = LazyLock::new(|| built_in(embedded!("policies/installer.toml")));
 
 /// Declares a table of the policy, whose keys are its fields with hyphens.
 macro_rules! tables {

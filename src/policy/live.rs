@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::needs::ServiceNeed;
+use crate::source::{built_in, embedded};
 
-pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_str!("../../policies/live.toml")));
+pub static POLICY: LazyLock<Policy> = LazyLock::new(|| built_in(embedded!("policies/live.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -5,7 +5,6 @@ pub mod balancer;
 pub mod boot;
 pub mod certificates;
 pub mod constraints;
-mod embedded;
 mod feature_gates;
 pub mod flows;
 pub mod hostnames;
@@ -20,5 +19,4 @@ pub mod system;
 pub mod team;
 mod when;
 
-use embedded::built_in;
 pub use when::When;

@@ -7,12 +7,11 @@ use serde::Deserialize;
 use super::When;
 use super::certificates::CertificateNeed;
 use crate::site::cluster::Role;
+use crate::source::{built_in, embedded};
 
 /// The built-in needs of every series of releases.
 pub static BUILT_IN: LazyLock<Vec<Needs>> = LazyLock::new(|| {
-    [include_str!("../../policies/openshift-4.toml"), include_str!("../../policies/openshift-3.toml")]
-        .map(super::built_in)
-        .into()
+    [embedded!("policies/openshift-4.toml"), embedded!("policies/openshift-3.toml")].map(built_in).into()
 });
 
 #[derive(Debug, Default, Deserialize)]

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use crate::finding::Severity;
 use crate::site::openshift_ansible::VersionNumber;
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
-pub static POLICY: LazyLock<Policy> =
-    LazyLock::new(|| super::built_in(include_str!("../../policies/openshift-ansible.toml")));
+pub static POLICY: LazyLock<Policy> = LazyLock::new(|| built_in(embedded!("policies/openshift-ansible.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

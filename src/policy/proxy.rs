@@ -8,8 +8,9 @@ use super::When;
 use crate::site::Host;
 use crate::site::proxy::ProxyScope;
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
-pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_str!("../../policies/proxy.toml")));
+pub static POLICY: LazyLock<Policy> = LazyLock::new(|| built_in(embedded!("policies/proxy.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::finding::Severity;
 use crate::site::release::{Distribution, Release, ReleaseRange, Version};
+use crate::source::{built_in, embedded};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -18,7 +19,7 @@ pub struct Known {
     ends: Vec<Version>,
 }
 
-pub static KNOWN: LazyLock<Known> = LazyLock::new(|| super::built_in(include_str!("../../policies/releases.toml")));
+pub static KNOWN: LazyLock<Known> = LazyLock::new(|| built_in(embedded!("policies/releases.toml")));
 
 impl Known {
     /// The known release that stands in for this one.

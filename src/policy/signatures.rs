@@ -8,9 +8,10 @@ use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize};
 
 use super::When;
+use crate::source::{built_in, embedded};
 
 macro_rules! files {
-    ($($name:literal),*) => { [$(include_str!(concat!("../../policies/signatures/", $name, ".toml"))),*] };
+    ($($name:literal),*) => { [$(embedded!("policies/signatures/", $name, ".toml")),*] };
 }
 
 pub static SIGNATURES: LazyLock<Signatures> = LazyLock::new(|| {
@@ -34,7 +35,7 @@ pub static SIGNATURES: LazyLock<Signatures> = LazyLock::new(|| {
         "state",
         "vsphere"
     ];
-    files.into_iter().map(super::built_in).fold(Signatures::default(), Signatures::and)
+    files.into_iter().map(built_in).fold(Signatures::default(), Signatures::and)
 });
 
 /// How many bytes a `…` may stand for.

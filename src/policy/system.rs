@@ -7,8 +7,9 @@ use serde::Deserialize;
 use crate::site::cluster::Role;
 use crate::site::release::ReleaseRange;
 use crate::site::system::snapshot::Purpose;
+use crate::source::{built_in, embedded};
 
-pub static POLICY: LazyLock<Policy> = LazyLock::new(|| super::built_in(include_str!("../../policies/system.toml")));
+pub static POLICY: LazyLock<Policy> = LazyLock::new(|| built_in(embedded!("policies/system.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

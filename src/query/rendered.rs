@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::Workspace;
-use crate::source::{Error, File};
+use crate::source::{Error, File, SortOn};
 
 /// The outputs of a template or for a variant, or those of a folder that were checked. Never empty.
 ///
@@ -23,7 +23,7 @@ pub fn outputs<'a>(workspace: &Workspace<'a>, path: &str) -> Result<Vec<&'a File
     };
     let mut outputs: Vec<_> =
         sources.iter().filter(|file| (is_output(file) && is_wanted(file)) || is_built(file)).collect();
-    outputs.sort_by_key(|file| (file.variant(), &file.path));
+    outputs.sort_on(|file| (file.variant(), &file.path));
     let mut defects = documents.iter().flat_map(|document| &document.facts.defects);
     match defects.find(|defect| sources.file(defect.span().file).path == path) {
         _ if !outputs.is_empty() => Ok(outputs),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::check::Workspace;
 use crate::infer::Install;
-use crate::source::spelling;
+use crate::source::{SortOn, spelling};
 
 const HEAD: &str = r#"# Settings for preshift. Everything but `version` is optional; remove the `#` from what you need.
 version = 1
@@ -36,7 +36,7 @@ pub fn text(workspace: &Workspace<'_>) -> String {
     let installs = workspace.installs(&workspace.grouping());
     let mut sites: Vec<&Install<'_>> =
         installs.iter().filter(|install| install.cluster.is_some() || !install.nodes.is_empty()).collect();
-    sites.sort_by_key(|install| &install.name);
+    sites.sort_on(|install| &install.name);
     sites.dedup_by_key(|install| &install.name);
     let mut text = HEAD.to_owned();
     sites.iter().take(MOST_SITES).for_each(|install| describe(install, &mut text));

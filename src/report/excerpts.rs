@@ -4,6 +4,7 @@ use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpa
 
 use super::text::inert;
 use crate::check::ReportedLabel;
+use crate::source::SortOn;
 
 /// Neighbouring lines of one file, drawn in one frame.
 struct Frame {
@@ -40,7 +41,7 @@ impl Excerpts {
             }) {
                 frame.push(waiting.remove(index));
             }
-            frame.sort_by_key(|label| (label.line, label.column));
+            frame.sort_on(|label| (label.line, label.column));
             frame.dedup_by(|later, earlier| later.line == earlier.line && !fits(later));
             excerpts.add(&frame, width);
         }

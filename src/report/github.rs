@@ -7,11 +7,12 @@ use super::text::{inert, spelt_out};
 use super::{Style, summary};
 use crate::check::Report;
 use crate::finding::Severity;
+use crate::source::SortOn;
 
 pub(super) fn write(report: &Report, style: Style, out: &mut dyn Write) -> io::Result<()> {
     let mut findings: Vec<_> = style.shown(report).collect();
     // Only about ten annotations of a step are drawn.
-    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings.sort_on(|finding| Reverse(finding.severity));
     for finding in findings {
         let place = finding.primary();
         let command = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };

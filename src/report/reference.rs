@@ -11,6 +11,7 @@ use crate::finding::codes::{CODES, Code};
 use crate::rules::example::{self, Example, Input};
 use crate::rules::topics::{self, TOPICS};
 use crate::rules::{self, Rule};
+use crate::source::SortOn;
 
 const FINDS: &str = "What it finds";
 const MATTERS: &str = "Why it matters, and the fix";
@@ -46,7 +47,7 @@ struct DescribedCode {
 
 pub fn list(format: Format, out: &mut dyn Write) -> io::Result<()> {
     let mut rules: Vec<&Rule> = rules::all().collect();
-    rules.sort_by_key(|rule| rule.id);
+    rules.sort_on(|rule| rule.id);
     match format {
         Format::Human => tables(&rules, out),
         Format::Json => write_json(&rules.into_iter().map(described).collect::<Vec<_>>(), out),

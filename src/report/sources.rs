@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub static SOURCES: LazyLock<Sources> =
-    LazyLock::new(|| toml::from_str(include_str!("../../policies/sources.toml")).expect("embedded sources are valid"));
+use crate::source::{built_in, embedded};
+
+pub static SOURCES: LazyLock<Sources> = LazyLock::new(|| built_in(embedded!("policies/sources.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

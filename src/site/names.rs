@@ -11,6 +11,7 @@ use ipnetwork::IpNetwork;
 use serde::Serialize;
 
 use crate::formats::url::{self, Url};
+use crate::source::words;
 
 /// A DNS name in lower case, without the final dot. It need not be a valid host name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -55,20 +56,20 @@ impl Name {
 
     /// `label.self`.
     pub fn child(&self, label: &str) -> Self {
-        if self.is_empty() { Self::new(label) } else { Self::new(&format!("{label}.{self}")) }
+        if self.is_empty() { Self::new(label) } else { Self::new(&[label, self].join(".")) }
     }
 
     pub fn parent(&self) -> Option<&str> {
-        self.split_once('.').map(|(_, parent)| parent)
+        words::cut(self, b'.').map(|(_, parent)| parent)
     }
 
     pub fn first_label(&self) -> &str {
-        self.split_once('.').map_or(self, |(label, _)| label)
+        words::cut(self, b'.').map_or(self, |(label, _)| label)
     }
 
     /// The name itself, then each domain above it.
     pub fn ancestry(&self) -> impl Iterator<Item = &str> {
-        std::iter::successors(Some(&**self), |name| name.split_once('.').map(|(_, parent)| parent))
+        std::iter::successors(Some(&**self), |name| words::cut(name, b'.').map(|(_, parent)| parent))
     }
 
     /// Whether this is `domain` or lies under it. Everything lies under the empty name.
@@ -159,7 +160,7 @@ impl FromStr for Mac {
     type Err = ();
 
     fn from_str(text: &str) -> Result<Self, ()> {
-        let mut parts = text.split(if text.contains(':') { ':' } else { '-' });
+        let mut parts = words::parts(text, if text.contains(':') { b':' } else { b'-' });
         let mut bytes = [0; 6];
         for byte in &mut bytes {
             let part = parts.next().filter(|part| part.len() <= 2 && !part.starts_with('+')).ok_or(())?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
 use super::inventory::{Data, Host, Inventory, Value, Variable, VariableScope};
-use crate::source::Span;
+use crate::source::{SortOn, Span};
 
 /// The parent of every group that the playbooks configure.
 pub const PARENT: &str = "OSEv3";
@@ -104,7 +104,7 @@ impl<'a> Deployment<'a> {
         let mut seen = FxHashSet::default();
         let reaching = self.hosts().flat_map(|host| self.inventory.variables(host));
         let mut all: Vec<_> = reaching.chain(self.inherited()).filter(|set| seen.insert(set.name.span)).collect();
-        all.sort_by_key(|set| set.name.span);
+        all.sort_on(|set| set.name.span);
         all
     }
 

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use regex::Regex;
 
 use super::secrets::{kubernetes, names, syntax};
-use super::{File, Span, placeholder};
+use super::{File, SortOn, Span, placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Credential {
@@ -123,7 +123,7 @@ fn password(file: &File, resources: &[&str]) -> Option<Span> {
         let next = resources.partition_point(|resource| file.span_of(resource).end() <= range.start);
         resources.get(next).is_none_or(|resource| file.span_of(resource).start() > range.start)
     });
-    marked.sort_by_key(|range| range.start);
+    marked.sort_on(|range| range.start);
     marked.into_iter().map(|range| file.span(range)).find(|&span| {
         let line = file.line_at(span.start());
         let key = file.slice(line.span.part(0..span.start().saturating_sub(line.span.start()))).to_ascii_lowercase();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::{Encoding, FileId, Origin, Span, Variant, limits};
+use super::{Encoding, FileId, Origin, Span, Variant, limits, words};
 
 #[derive(Debug)]
 pub struct File {
@@ -131,7 +131,7 @@ impl File {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        self.text.lines().map(|text| Line { text, span: self.span_of(text) })
+        words::lines(&self.text).map(|text| Line { text, span: self.span_of(text) })
     }
 
     /// Where to point when the file as a whole is meant.

@@ -1,6 +1,7 @@
 //! Files as text: file systems, decoding, spans and their origins, limits, and the masking of secrets.
 
 pub mod credentials;
+mod data;
 mod decode;
 mod error;
 mod file;
@@ -13,15 +14,19 @@ mod origin;
 pub mod paths;
 pub mod placeholder;
 pub mod secrets;
+mod sort;
 mod span;
 pub mod spelling;
 mod store;
 mod variables;
 pub mod words;
 
+pub use data::built_in;
+pub(crate) use data::embedded;
 pub use decode::Encoding;
 pub use error::Error;
 pub use file::{File, Sheet, Unconverted, Unread};
 pub use origin::{Hole, Origin, Segment, Variant};
+pub use sort::SortOn;
 pub use span::{FileId, Maybe, Span, Spanned};
 pub use store::Sources;

@@ -19,15 +19,16 @@ impl Obstacle {
             let found = memchr::memmem::find_iter(file.text.as_bytes(), start);
             found.into_iter().find(|&at| at == 0 || file.text[..at].ends_with('\n'))
         };
-        let has = |text: &str| memchr::memmem::find(file.text.as_bytes(), text.as_bytes()).is_some();
         if file.bytes.starts_with(b"\0GITCRYPT") {
             Some(Self::Encrypted("git-crypt"))
         } else if file.text.starts_with("$ANSIBLE_VAULT;") {
             Some(Self::Encrypted("Ansible Vault"))
-        } else if has("ENC[AES256_GCM,") && has("sops") {
+        } else if file.text.contains("ENC[AES256_GCM,") && file.text.contains("sops") {
             Some(Self::Encrypted("SOPS"))
-        } else {
+        } else if file.text.contains(OURS) {
             line(OURS).filter(|_| line(THEIRS).is_some()).map(|at| Self::MergeConflict(file.line_at(at).span))
+        } else {
+            None
         }
     }
 }

@@ -55,9 +55,12 @@ pub fn holes(text: &str) -> impl Iterator<Item = &str> {
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.
 pub fn is_unknown(word: &str) -> bool {
     // Nearly every word is an address or a lower-case name, and this spares it the searches below.
-    let is_plain = |byte: u8| matches!(byte, b'a'..=b'w' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
+    let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
     if word.bytes().all(is_plain) {
-        return has_ellipsis(word) || STOCK_WORDS.contains(&word);
+        let has_run = word.as_bytes().windows(3).any(|it| it[0] == it[1] && it[1] == it[2]);
+        return STOCK_WORDS.contains(&word)
+            || is_crossed_out(word)
+            || (has_run && (has_ellipsis(word) || is_blanked(word)));
     }
     is_marked(word) || is_shouted(word) || is_crossed_out(word) || is_blanked(word)
 }
@@ -162,7 +165,8 @@ fn is_shouted(word: &str) -> bool {
 
 /// `10.0.x.x`, `10.0.?.?` or `00:50:56:a5:XX:XX`.
 fn is_crossed_out(word: &str) -> bool {
-    if word.len() > "xxx.xxx.xxx.xxx:65535".len() {
+    let is_cross = |byte: u8| matches!(byte, b'x'..=b'z' | b'X'..=b'Z' | b'N' | b'?' | b'*');
+    if word.len() > "xxx.xxx.xxx.xxx:65535".len() || !word.bytes().any(is_cross) {
         return false;
     }
     let is_crossed = |part: &str| {
@@ -170,11 +174,10 @@ fn is_crossed_out(word: &str) -> bool {
         part.contains(['x', 'X']) || part.chars().all(is_letter)
     };
     let shaped = |text: &str, separator: char, parts: usize, digit: fn(&u8) -> bool| {
-        let fits = |part: &str| {
-            (1..=3).contains(&part.len()) && part.bytes().all(|byte| digit(&byte) || b"xXyYzZN?*".contains(&byte))
-        };
-        text.split(separator).count() == parts
-            && text.split(separator).all(fits)
+        let fits =
+            |part: &str| (1..=3).contains(&part.len()) && part.bytes().all(|byte| digit(&byte) || is_cross(byte));
+        text.split(separator).all(fits)
+            && text.split(separator).count() == parts
             && text.split(separator).any(is_crossed)
     };
     let address = word.split([':', '/']).next().unwrap_or(word);

@@ -18,6 +18,35 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// As `str::split_once` at an ASCII character. On a name or a key it is several times quicker, having nothing to set up.
+pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// As `str::split`, by [`cut`].
+pub fn parts(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut left = Some(text);
+    std::iter::from_fn(move || {
+        let text = left?;
+        let cut = cut(text, separator);
+        left = cut.map(|(_, rest)| rest);
+        Some(cut.map_or(text, |(part, _)| part))
+    })
+}
+
+/// As `str::lines`, with the processor's vector search.
+pub fn lines(mut text: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::from_fn(move || {
+        let Some(end) = memchr::memchr(b'\n', text.as_bytes()) else {
+            return Some(std::mem::take(&mut text)).filter(|last| !last.is_empty());
+        };
+        let line = &text[..end - usize::from(text.as_bytes()[..end].last() == Some(&b'\r'))];
+        text = &text[end + 1..];
+        Some(line)
+    })
+}
+
 pub fn is_pasted_space(c: char) -> bool {
     c.is_whitespace() && !c.is_ascii()
 }
@@ -28,7 +57,9 @@ pub fn is_smart_quote(c: char) -> bool {
 
 /// At most `longest` characters, and an ellipsis for the rest.
 pub fn clipped(mut text: String, longest: usize) -> String {
-    if let Some((at, _)) = text.char_indices().nth(longest) {
+    if text.len() > longest
+        && let Some((at, _)) = text.char_indices().nth(longest)
+    {
         text.replace_range(at.., "…");
     }
     text
@@ -36,6 +67,9 @@ pub fn clipped(mut text: String, longest: usize) -> String {
 
 /// What to call the first character of `text` that looks like plain ASCII and is not.
 pub fn lookalike(text: &str) -> Option<&'static str> {
+    if text.is_ascii() {
+        return None;
+    }
     text.chars().find_map(|c| match c {
         '\u{A0}' | '\u{2007}' | '\u{202F}' => Some("a non-breaking space"),
         '\u{2000}'..='\u{200A}' | '\u{3000}' => Some("a typographic space"),
@@ -50,6 +84,16 @@ pub fn lookalike(text: &str) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn parts_and_lines_are_the_standard_ones() {
+        for text in ["", "\n", "a", "a\r", "é\r\n\r\r\n\nb\n"] {
+            assert!(lines(text).eq(text.lines()), "{text:?}");
+        }
+        for text in ["", ".", "a", "a.é", ".a..b."] {
+            assert!(parts(text, b'.').eq(text.split('.')) && cut(text, b'.') == text.split_once('.'), "{text}");
+        }
+    }
 
     #[test]
     fn a_placeholder_with_spaces_is_one_word() {

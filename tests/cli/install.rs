@@ -32,6 +32,7 @@ fn project() -> Scratch {
         succeeds(Command::new("cp").arg("-R").arg(repository().join(copied)).arg(copy));
     }
     let manifest = fs::read_to_string(repository().join("Cargo.toml")).unwrap();
+    project.write("build.rs", "fn main() {}");
     project.write("Cargo.toml", manifest.split_once("\n[").unwrap().0);
     let version = env!("CARGO_PKG_VERSION");
     project.write("Cargo.lock", format!("version = 4\n\n[[package]]\nname = \"preshift\"\nversion = \"{version}\"\n"));

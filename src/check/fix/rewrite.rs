@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::dialects::repair::Edit;
 use crate::source::secrets::Hidden;
-use crate::source::{File, FileId, Origin, Sources};
+use crate::source::{File, FileId, Origin, SortOn, Sources};
 
 #[derive(Debug)]
 pub struct Rewrite<'a> {
@@ -40,7 +40,7 @@ pub(super) fn of_each_file<'a, 'e>(
 }
 
 fn in_order(file: &File, mut edits: Vec<&Edit>) -> Vec<(Range<usize>, String)> {
-    edits.sort_by_key(|edit| edit.span);
+    edits.sort_on(|edit| edit.span);
     let mut kept: Vec<(Range<usize>, String)> = Vec::new();
     for edit in edits {
         let range = file.clamp(edit.span.range());

@@ -11,7 +11,7 @@ use crate::finding::NewRecord;
 use crate::site::dhcp::SilencedNames;
 use crate::site::dns::{Record, RecordData};
 use crate::site::{Flaw, FlawKind, Name};
-use crate::source::{File, Span, Spanned, placeholder};
+use crate::source::{File, SortOn, Span, Spanned, placeholder};
 
 pub(super) struct Override {
     /// One that is switched off has no data, and a typo that says so.
@@ -90,7 +90,7 @@ pub(super) fn modelled(section: Element<'_>) -> Vec<Override> {
         }
     }
     let mut orphans: Vec<Element<'_>> = aliases.into_values().flatten().collect();
-    orphans.sort_by_key(|alias| alias.span());
+    orphans.sort_on(|alias| alias.span());
     for (alias, name) in orphans.into_iter().filter_map(|alias| Some((alias, name_of(alias, "hostname", None)?))) {
         let place = alias.place_of("host");
         let entry = Override::new(place.holding(name.value), place.holding(""), false);

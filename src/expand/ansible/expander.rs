@@ -15,7 +15,7 @@ use crate::expand::tree::Tree;
 use crate::finding::Effect;
 use crate::formats::inventory::has_jinja;
 use crate::source::paths::join;
-use crate::source::{File, FileId};
+use crate::source::{File, FileId, SortOn};
 
 pub const VARIABLES_KIND: &str = "ansible-variables";
 /// Words of tasks that hold a text themselves.
@@ -70,7 +70,7 @@ impl Expander for Ansible {
         work.budget = Budget::of(seen.wanted.len());
         let mut unnamed: Vec<&File> = files().filter(|file| seen.wanted.contains(&file.id) && is_loose(file)).collect();
         // One that includes another comes first, so that the other is known to be a part.
-        unnamed.sort_by_key(|file| !["include ", "import "].iter().any(|word| file.text.contains(word)));
+        unnamed.sort_on(|file| !["include ", "import "].iter().any(|word| file.text.contains(word)));
         for template in unnamed {
             let folder = template.folder().split("templates").next().unwrap_or_default();
             let folder = folder.split("roles/").next().unwrap_or_default().trim_end_matches('/');
@@ -125,7 +125,7 @@ fn roots<'a>(playbooks: &[&'a File], repository: &mut Repository<'_, 'a>) -> (Ve
     }
     let (mut roots, parts): (Vec<&File>, Vec<&File>) = playbooks.iter().partition(|file| !imported.contains(&file.id));
     // Where two write the same file, the one that imports the other knows more.
-    roots.sort_by_key(|file| with_variables.contains(&file.id));
+    roots.sort_on(|file| with_variables.contains(&file.id));
     (roots, parts)
 }
 

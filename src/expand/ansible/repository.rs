@@ -17,7 +17,7 @@ use crate::formats::inventory::{self as syntax, Data, Parsed, VariableFile};
 use crate::formats::yaml;
 use crate::source::folders::{ancestors, under};
 use crate::source::paths::join;
-use crate::source::{Encoding, File, FileId, Sources, liveness, placeholder};
+use crate::source::{Encoding, File, FileId, SortOn, Sources, liveness, placeholder};
 
 pub(super) struct Repository<'t, 'a> {
     pub sources: &'a Sources,
@@ -195,7 +195,7 @@ impl<'t, 'a> Repository<'t, 'a> {
         };
         let mut found = configured.clone().unwrap_or_default();
         nearest.retain(|file| found.iter().all(|other| other.id != file.id));
-        nearest.sort_by_key(|file| (is_sample(file), file.folder().len()));
+        nearest.sort_on(|file| (is_sample(file), file.folder().len()));
         let live = nearest.iter().filter(|file| !is_sample(file)).count();
         found.extend(&nearest[..if found.is_empty() { live.max(1).min(nearest.len()) } else { live }]);
         found

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::run::{Run, Unseen, Way, Written, name_in};
 use crate::expand::jinja::names_yaml;
-use crate::source::{FileId, Sources, Variant, placeholder};
+use crate::source::{FileId, SortOn, Sources, Variant, placeholder};
 
 /// Each file that is kept, with the playbook that writes it.
 pub fn settle<'a>(mut runs: Vec<Run<'a>>, sources: &Sources) -> Vec<(FileId, Written<'a>)> {
@@ -17,7 +17,7 @@ pub fn settle<'a>(mut runs: Vec<Run<'a>>, sources: &Sources) -> Vec<(FileId, Wri
     drop_unfit_inventories(&mut runs);
     let mut runs: Vec<_> = runs.into_iter().flat_map(split_by_host).collect();
     // The better known of two renders of one template comes first, and is the one that is kept.
-    runs.sort_by_cached_key(|run| declarations(run).map(|file| file.filled.missing.len()).max());
+    runs.sort_on(|run| declarations(run).map(|file| file.filled.missing.len()).max());
     drop_repeated_clusters(&mut runs);
     let variants: Vec<_> = runs.iter().map(|run| variant_of(run, &runs, sources)).collect();
 
@@ -28,7 +28,7 @@ pub fn settle<'a>(mut runs: Vec<Run<'a>>, sources: &Sources) -> Vec<(FileId, Wri
             run.files.into_iter().map(|file| (playbook, inventory, Written { variant: variant.clone(), ..file })),
         );
     }
-    all.sort_by_key(|(.., file)| (file.variant.is_none(), file.filled.missing.len(), !file.doubts.is_empty()));
+    all.sort_on(|(.., file)| (file.variant.is_none(), file.filled.missing.len(), !file.doubts.is_empty()));
     let mut kept = FxHashMap::<_, Vec<(FileId, Option<FileId>, Option<Variant>)>>::default();
     let mut texts = FxHashSet::default();
     all.retain(|(playbook, inventory, file)| {

@@ -1,6 +1,5 @@
 //! Finds the charts that may describe an install and the releases of each, and renders those.
 
-use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::application_set::Generator;
@@ -19,7 +18,7 @@ use crate::expand::tree::Tree;
 use crate::expand::value::Value;
 use crate::finding::Defect;
 use crate::formats::yaml;
-use crate::source::{File, FileId, Span, Variant};
+use crate::source::{File, FileId, SortOn, Span, Variant};
 
 /// A template with one of these words belongs to an install.
 const INSTALL_WORDS: [&str; 11] = [
@@ -61,7 +60,7 @@ struct Run<'r, 'a> {
 }
 
 fn mentions(file: &File, words: &[&str]) -> bool {
-    words.iter().any(|word| memmem::find(file.text.as_bytes(), word.as_bytes()).is_some())
+    words.iter().any(|word| file.text.contains(word))
 }
 
 impl<'a> Run<'_, 'a> {
@@ -100,7 +99,7 @@ impl<'a> Run<'_, 'a> {
             charts.with_template(|file| has_any && mentions(file, &["argoproj.io"]) && mentions(file, &["helm:"]));
         let mut order: Vec<usize> =
             (0..charts.all.len()).filter(|&chart| is_wanted[chart] || is_relay[chart]).collect();
-        order.sort_by_key(|&chart| !is_relay[chart]);
+        order.sort_on(|&chart| !is_relay[chart]);
         let mut families = Vec::new();
         for chart in order {
             match render::members(charts, chart) {

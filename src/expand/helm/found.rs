@@ -10,7 +10,7 @@ use super::release::{Release, holds_secrets};
 use crate::expand::value::Value;
 use crate::formats::yaml::{self, Node};
 use crate::source::folders::ancestors;
-use crate::source::{File, liveness};
+use crate::source::{File, SortOn, liveness};
 
 /// Charts borrow these from install-config, so they do not show a file to be a chart's.
 const BORROWED_KEYS: &str = "additionalTrustBundle additionalTrustBundlePolicy apiVersion arbiter baseDomain \
@@ -136,7 +136,7 @@ pub fn releases<'a>(chart: usize, found: &[&'a File], files: &mut Files) -> Vec<
     for (folder, (_, own)) in &folders {
         let mut below: Vec<&File> =
             ancestors(folder).filter_map(|it| folders.get(it)).flat_map(|it| it.0.clone()).collect();
-        below.sort_by_key(|file| file.folder().len());
+        below.sort_on(|file| file.folder().len());
         let paths: Vec<Vec<String>> =
             own.iter().filter_map(|file| files.values(file)).map(|it| paths_in(&it, "")).collect();
         let mut counts = FxHashMap::<&str, usize>::default();

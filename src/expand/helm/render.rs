@@ -14,7 +14,7 @@ use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::finding::Defect;
 use crate::formats::go_template::{self, Mistake, Node, Template};
-use crate::source::{File, FileId, Sources, Span, limits, placeholder};
+use crate::source::{File, FileId, SortOn, Sources, Span, limits, placeholder};
 
 /// Charts in one release, counting each use of a dependency.
 const MOST_CHARTS: usize = 256;
@@ -84,7 +84,7 @@ impl<'c, 'a> Parsed<'c, 'a> {
                 }
             }
         }
-        order.sort_by_cached_key(|(name, ..)| std::cmp::Reverse((name.matches('/').count(), name.clone())));
+        order.sort_on(|(name, ..)| std::cmp::Reverse((name.matches('/').count(), name.clone())));
         let reads_files = order.iter().any(|(.., file)| file.text.contains(".Files"));
         let mut by_chart = FxHashMap::default();
         let mut files_of = |member: &Member<'c, 'a>| {

@@ -15,7 +15,7 @@ use super::values::{list, place, text, word};
 use super::{generators, patches, replacements};
 use crate::expand::budget::Budget;
 use crate::expand::value::Value;
-use crate::source::File;
+use crate::source::{File, SortOn};
 
 pub(super) struct Evaluator<'e, 't, 'a> {
     pub catalog: &'e Catalog<'t, 'a>,
@@ -36,7 +36,7 @@ impl<'a> Evaluator<'_, '_, 'a> {
         let listed = links.filter_map(|link| if let Found::Folder(child) = link.found { Some(child) } else { None });
         listed.chain(roots.iter().copied()).for_each(|index| is_built[index] = is_needed[index]);
         let mut order: Vec<usize> = (0..self.all.len()).filter(|&index| is_built[index]).collect();
-        order.sort_by_key(|&index| self.graph.heights[index]);
+        order.sort_on(|&index| self.graph.heights[index]);
 
         let schemas = self.schemas();
         let builds: Vec<OnceLock<Build<'a>>> = self.all.iter().map(|_| OnceLock::new()).collect();

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::Found;
 use super::kustomization::Kustomization;
 use crate::finding::Defect;
-use crate::source::{File, FileId};
+use crate::source::{File, FileId, SortOn};
 
 /// Kustomizations within kustomizations.
 const DEPTH: usize = 32;
@@ -32,7 +32,7 @@ impl Graph {
     pub fn new(all: &mut [Kustomization<'_>]) -> Self {
         let listed: FxHashSet<usize> = all.iter().flat_map(Kustomization::children).collect();
         let mut starts: Vec<usize> = (0..all.len()).collect();
-        starts.sort_by_key(|index| (listed.contains(index), all[*index].file.path.matches('/').count()));
+        starts.sort_on(|index| (listed.contains(index), all[*index].file.path.matches('/').count()));
         let (mut is_seen, mut is_open) = (vec![false; all.len()], vec![false; all.len()]);
         let (mut order, mut heights) = (Vec::new(), vec![0; all.len()]);
         for start in starts {
@@ -121,7 +121,7 @@ impl Graph {
         }
         let allowed = BYTES + BYTES_FOR_EACH * all.len();
         let mut total = 0_usize;
-        roots.sort_by_key(|&root| sizes[root]);
+        roots.sort_on(|&root| sizes[root]);
         let is_refused = |&mut root: &mut usize| {
             total = total.saturating_add(sizes[root]);
             total > allowed || self.heights[root] > DEPTH

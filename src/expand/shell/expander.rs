@@ -14,7 +14,7 @@ use crate::expand::draft::Draft;
 use crate::expand::expander::{Expander, Expansion, Inputs, Output};
 use crate::expand::traced::Traced;
 use crate::expand::variables::Given;
-use crate::source::{File, FileId, Variant, placeholder};
+use crate::source::{File, FileId, SortOn, Variant, placeholder};
 
 const KIND: &str = "shell-script";
 /// A script that is past a limit is an error only if it has one of these, or has written something that is checked.
@@ -97,7 +97,7 @@ fn candidates<'a>(inputs: &Inputs<'_, 'a>) -> Vec<&'a File> {
         known = chosen.len();
         chosen.extend(others.extract_if(.., names_one));
     }
-    chosen.sort_by_cached_key(|file| (!is_about_install(file), file.id));
+    chosen.sort_on(|file| (!is_about_install(file), file.id));
     chosen
 }
 

@@ -11,7 +11,7 @@ use super::text::{self, PRINTED, ROOT, base_name};
 use super::yaml_holes;
 use crate::expand::expander::Readers;
 use crate::expand::traced::Traced;
-use crate::source::{File, Sources, Span, placeholder};
+use crate::source::{File, SortOn, Sources, Span, placeholder};
 
 const BOOT_SCRIPT: &str = "boot-commands.sh";
 
@@ -72,7 +72,7 @@ impl<'a> Machine<'_, 'a> {
                 && base_name(path) != "kustomization.yaml"
         };
         let mut all: Vec<_> = last.filter(is_text).collect();
-        all.sort_by_key(|(path, written)| (!is_backup(path), written.changed));
+        all.sort_on(|(path, written)| (!is_backup(path), written.changed));
         // A copy, and a text that was filled from another, begin at the same place as that.
         let (mut lineages, mut texts, mut kept) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
         for (path, written) in all.into_iter().rev() {
@@ -82,7 +82,7 @@ impl<'a> Machine<'_, 'a> {
                 kept.push((path, written, None));
             }
         }
-        kept.sort_by_key(|(_, written, _)| written.begun);
+        kept.sort_on(|(_, written, _)| written.begun);
         let rivals = self.record.rivals.iter().map(|(path, written)| (path, written)).filter(is_text);
         let rivals = rivals
             .filter(|(_, written)| lineages.insert(written.text.place().map(|place| (place.file, place.start()))));
@@ -109,7 +109,7 @@ impl<'a> Machine<'_, 'a> {
                 && !file.text.starts_with("-----BEGIN")
         };
         let first = inputs.first().copied().filter(is_template);
-        inputs.sort_by_key(|file| file.id);
+        inputs.sort_on(|file| file.id);
         inputs.dedup_by_key(|file| file.id);
         inputs.retain(is_template);
         // A plain copy is checked where it lies, and an excerpt is no file of the install.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::machine::{Record, Setup};
 use super::repository::{Repository, SAMPLE_ENDINGS, closeness, depth, is_makefile, is_script};
 use crate::formats::shell::word;
-use crate::source::{File, liveness};
+use crate::source::{File, SortOn, liveness};
 
 /// More sites than this are not made of one script.
 const MOST_VARIANTS: usize = 64;
@@ -87,7 +87,7 @@ impl<'r, 'a> Settings<'r, 'a> {
         let rank = |own: &Definitions<'a>| {
             (closeness(own.file.folder(), script.folder()), own.is_settings, !is_sample(own.file))
         };
-        fit.sort_by_cached_key(|own| std::cmp::Reverse((rank(own), supplied(own).len())));
+        fit.sort_on(|own| std::cmp::Reverse((rank(own), supplied(own).len())));
         // Files that give the same variables are alternatives. The others complete each other.
         let mut kinds: Vec<Vec<&Definitions<'a>>> = Vec::new();
         for own in fit {
@@ -105,7 +105,7 @@ impl<'r, 'a> Settings<'r, 'a> {
                 None => kinds.push(vec![own]),
             }
         }
-        kinds.sort_by_key(|kind| (kind.len(), supplied(kind[0]).len()));
+        kinds.sort_on(|kind| (kind.len(), supplied(kind[0]).len()));
         let Some(varying) = kinds.pop() else { return Vec::new() };
         let setup = |own: &&Definitions<'a>| {
             let files = kinds.iter().map(|kind| kind[0].file).chain([own.file]).collect();

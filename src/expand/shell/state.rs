@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{text, yaml_holes};
 use crate::expand::traced::Traced;
-use crate::source::{Span, placeholder};
+use crate::source::{SortOn, Span, placeholder};
 
 /// A copy costs nothing until one of the two changes.
 #[derive(Clone, Default)]
@@ -55,7 +55,7 @@ impl Value {
             Self::Map(map) => {
                 let mut entries: Vec<_> = map.values().rev().map(|(key, value)| (key.clone(), value)).collect();
                 let hash = |hash: u32, byte: u8| hash.wrapping_mul(16_777_619) ^ u32::from(byte);
-                entries.sort_by_cached_key(|(key, _)| key.as_str().bytes().fold(2_166_136_261, hash) % 1024);
+                entries.sort_on(|(key, _)| key.as_str().bytes().fold(2_166_136_261, hash) % 1024);
                 entries
             }
         }

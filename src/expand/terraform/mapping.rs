@@ -7,11 +7,9 @@ use serde::Deserialize;
 
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
-use crate::source::Span;
+use crate::source::{Span, built_in, embedded};
 
-pub static MAPPING: LazyLock<Mapping> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../policies/terraform.toml")).expect("the embedded mapping is valid")
-});
+pub static MAPPING: LazyLock<Mapping> = LazyLock::new(|| built_in(embedded!("policies/terraform.toml")));
 
 /// Dotted paths of attributes and nested blocks.
 pub type Paths = Vec<String>;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::parse;
 use super::syntax::{Block, Body, Expr};
 use crate::finding::Defect;
-use crate::source::{File, paths};
+use crate::source::{File, SortOn, paths};
 
 #[derive(Default)]
 pub struct Module<'a> {
@@ -37,7 +37,7 @@ impl<'a> Modules<'a> {
     pub fn read(mut files: Vec<&'a File>) -> Self {
         let is_override =
             |file: &File| file.name().split('.').next().is_some_and(|stem| stem.rsplit('_').next() == Some("override"));
-        files.sort_by_key(|file| is_override(file));
+        files.sort_on(|file| is_override(file));
         let mut modules = BTreeMap::<_, Module<'_>>::new();
         for file in files {
             let module = modules.entry(file.folder()).or_default();
@@ -77,7 +77,7 @@ impl<'a> Modules<'a> {
             self.0.values().flat_map(|module| module.calls.values().filter_map(|call| self.called(module, call)));
         let called: FxHashSet<&str> = calls.map(|module| module.folder).collect();
         let mut candidates: Vec<_> = self.0.values().collect();
-        candidates.sort_by_key(|module| called.contains(module.folder));
+        candidates.sort_on(|module| called.contains(module.folder));
         let mut reached = FxHashSet::default();
         candidates.retain(|module| {
             let is_root = !reached.contains(module.folder);

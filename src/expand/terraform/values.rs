@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Value};
-use crate::source::{Span, placeholder};
+use crate::source::{SortOn, Span, placeholder};
 
 /// Why an expression has no value.
 pub enum Failure {
@@ -91,7 +91,7 @@ pub fn entries(value: &Value) -> Evaluated<Vec<&Entry>> {
         return Err(Failure::Unknown(key.part(placeholder::holes(key.as_str()).next().unwrap_or_default())));
     }
     let mut entries: Vec<_> = map.values().collect();
-    entries.sort_by_key(|entry| entry.key.as_str());
+    entries.sort_on(|entry| entry.key.as_str());
     Ok(entries)
 }
 

@@ -8,7 +8,7 @@ use crate::expand::traced::Traced;
 use crate::expand::variables::Given;
 use crate::expand::variables::Variables;
 use crate::formats::yaml;
-use crate::source::{File, Sources};
+use crate::source::{File, SortOn, Sources};
 
 use super::syntax::{Attribute, Expr, Kind};
 use crate::expand::value::Value;
@@ -139,7 +139,7 @@ pub fn choices<'m, 'a>(
     files.retain(|file| !file.is_sample() || 3 * live < file.names().count());
     let (mut shared, others): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|file| file.automatic_rank(root).is_some());
-    shared.sort_by_key(|file| file.automatic_rank(root));
+    shared.sort_on(|file| file.automatic_rank(root));
     let is_common = |file: &VariableFile<'_>| mentions(file.file.name(), &MAPPING.words.shared_files);
     let replaces_automatic = |file: &VariableFile<'a>| !file.is_sample() && shared.iter().any(|own| file.overlaps(own));
     let is_alternative = |file: &&VariableFile<'a>| {
@@ -154,7 +154,7 @@ pub fn choices<'m, 'a>(
 
     let choice = |own: Option<&'m VariableFile<'a>>| {
         let mut files: Vec<_> = shared.iter().copied().chain(own).collect();
-        files.sort_by_key(|file| !file.is_sample());
+        files.sort_on(|file| !file.is_sample());
         let mut settings: Settings<'m> = files.iter().flat_map(|file| written(file)).collect();
         for argument in arguments {
             match argument {

@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use crate::finding::{Defect, Effect, Repair};
 use crate::formats::blocks::{self, Braces, Parsed, Statement, Syntax, Word};
 use crate::formats::programs::{Program, WordList, Words};
-use crate::source::{File, Span, Spanned, spelling};
+use crate::source::{File, Span, Spanned, built_in, embedded, spelling};
 
-static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../policies/programs/dhcpd.toml")));
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/dhcpd.toml")));
 
 const KEYWORD: &str = "dhcpd/unknown-keyword";
 const VALUE: &str = "dhcpd/invalid-value";

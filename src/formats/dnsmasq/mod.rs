@@ -101,7 +101,9 @@ pub fn fields(value: Word<'_>, separator: u8) -> Vec<Word<'_>> {
         } else if byte == separator && !quoted {
             found.push(field(&text[start..at]));
             start = at + 1;
-        } else if let (b'<' | b'{', Some(enclosed)) = (byte, placeholder::enclosed_at(text, at)) {
+        } else if matches!(byte, b'<' | b'{')
+            && let Some(enclosed) = placeholder::enclosed_at(text, at)
+        {
             at = enclosed.end - 1;
         }
         at += 1;

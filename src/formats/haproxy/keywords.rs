@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use crate::formats::programs::{Codes, Program, Words};
+use crate::source::{built_in, embedded};
 
-pub static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../policies/programs/haproxy.toml")));
+pub static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/haproxy.toml")));
 
 pub const CODES: Codes = Codes {
     removed: "haproxy/removed-keyword",

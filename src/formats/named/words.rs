@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::formats::programs::{Codes, Program, WordList, Words};
+use crate::source::{built_in, embedded};
 
-pub static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../policies/programs/bind.toml")));
+pub static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/bind.toml")));
 
 pub const CODES: Codes =
     Codes { removed: "named/removed-option", recent: "named/recent-option", unlisted: "named/unlisted-option" };

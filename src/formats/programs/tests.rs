@@ -5,10 +5,11 @@ use crate::finding::{Defect, Effect};
 use crate::source::Sources;
 
 static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
-    Program::built_in(
+    toml::from_str(
         "name = 'HAProxy'\nassumed = '2.4'\nnewest = '3.4'\n[lists]\n\
          'a b' = 'balance=value+ min-ttl max-ttl max-size no-tlsv12 lua.*'\na = 'old<2.1 early>2.0 late>2.10'",
     )
+    .unwrap()
 });
 const CODES: Codes = Codes {
     removed: "haproxy/removed-keyword",
@@ -64,7 +65,7 @@ fn every_file_is_valid_and_names_its_source() {
     for path in folder.map(|entry| entry.unwrap().path()) {
         let text = std::fs::read_to_string(&path).unwrap();
         assert!(text.contains("# Source: "), "{path:?}");
-        let program: &'static Program = Box::leak(Box::new(Program::built_in(&text)));
+        let program: &'static Program = Box::leak(Box::new(toml::from_str(&text).unwrap()));
         for entry in program.list_names().flat_map(|name| program.entries(name)) {
             assert!(entry.added.zip(entry.removed).is_none_or(|(added, removed)| added < removed), "{entry:?}");
         }

@@ -59,11 +59,6 @@ struct Spellings {
 }
 
 impl Program {
-    /// A test loads each, so none is invalid.
-    pub fn built_in(text: &str) -> Self {
-        toml::from_str(text).expect("a built-in word list is valid")
-    }
-
     pub fn entries(&'static self, list: &str) -> impl Iterator<Item = Entry> {
         let own = self.lists.iter().filter(move |(names, _)| names.split(' ').any(|name| name == list));
         own.flat_map(|(_, words)| words.split_ascii_whitespace()).map(Entry::read)
@@ -83,6 +78,9 @@ impl Program {
 
 impl Entry {
     fn read(text: &'static str) -> Self {
+        if !text.bytes().any(|byte| matches!(byte, b'<' | b'=' | b'>')) {
+            return Self { word: text, shape: None, added: None, removed: None };
+        }
         let cut = |text: &'static str, mark| text.split_once(mark).map_or((text, None), |(a, b)| (a, Some(b)));
         let version = |text: &str| text.parse().expect("a built-in version is valid");
         let (text, removed) = cut(text, '<');

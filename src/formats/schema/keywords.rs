@@ -116,11 +116,6 @@ impl Annotations for () {
 }
 
 impl<A: Annotations> Schema<A> {
-    /// Reads a schema that is embedded in the binary, and that a test loads.
-    pub fn built_in(json: &'static str) -> Self {
-        serde_json::from_str(json).expect("a built-in schema is valid")
-    }
-
     /// None for a free-form value.
     pub fn wanted_type(&self) -> Option<Type> {
         self.types.as_ref().map(|(Types::One(wanted) | Types::Either([wanted, _]))| *wanted)

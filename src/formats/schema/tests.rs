@@ -14,7 +14,7 @@ const NMSTATE: &str = include_str!("../../../schemas/nmstate.schema.json");
 const FLEET: &str = include_str!("../../../schemas/fleet.schema.json");
 
 fn built(schema: &Json) -> &'static Schema {
-    Box::leak(Box::new(Schema::built_in(schema.to_string().leak())))
+    Box::leak(Box::new(crate::source::built_in(schema.to_string().leak())))
 }
 
 fn mismatches(schema: &'static Schema, mode: Mode, text: &str) -> Vec<Mismatch> {

@@ -1,7 +1,7 @@
 //! The tree, and the ways to look things up in it.
 
 use super::Scalar;
-use crate::source::{Maybe, Span, Spanned, placeholder};
+use crate::source::{Maybe, Span, Spanned, placeholder, words};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -59,7 +59,7 @@ impl Node {
 
     /// The value at a dotted path of keys, such as `metadata.name`.
     pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Node::get)
+        words::parts(path, b'.').try_fold(self, Node::get)
     }
 
     /// The items of the list at a dotted path; none if there is no such list.

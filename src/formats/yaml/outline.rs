@@ -3,12 +3,12 @@
 use super::node::{Entry, Node, Value};
 use super::parse::parse;
 use super::scalar::Scalar;
-use crate::source::File;
+use crate::source::{File, words};
 
 /// Each document. What lies below its top level may be unknown.
 pub fn outline(file: &File) -> Vec<Node> {
     let mut skim = Skim { file, documents: Vec::new(), current: Current::default(), is_exact: true };
-    file.text.lines().for_each(|line| skim.line(line));
+    words::lines(&file.text).for_each(|line| skim.line(line));
     skim.end_document();
     // Plain block style is by far the most usual, and its lines say all that the parser would.
     let parsed = (!skim.is_exact).then(|| parse(file)).filter(|parsed| parsed.defect.is_none());

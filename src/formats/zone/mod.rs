@@ -5,7 +5,7 @@ pub mod generate;
 use std::sync::LazyLock;
 
 use super::programs::{Program, Words};
-use crate::source::placeholder;
+use crate::source::{built_in, embedded, placeholder};
 
 /// A record or a directive: one line, or several within parentheses.
 #[derive(Debug)]
@@ -32,8 +32,7 @@ pub struct Fields<'e, 'a> {
     pub data: &'e [&'a str],
 }
 
-static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../policies/programs/zone.toml")));
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/zone.toml")));
 const LONGEST_TYPE: usize = 10;
 static TYPES: Words = Words::new(|| PROGRAM.list("types", "zone/unknown-type"));
 

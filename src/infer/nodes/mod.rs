@@ -12,12 +12,13 @@ use rustc_hash::FxHashSet;
 use super::Install;
 use super::partition::Reserved;
 use crate::site::cluster::Role;
+use crate::source::SortOn;
 
 pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]) {
     let mut candidates = join::gather(install, reservations);
     roles::assign(&mut candidates, install);
     candidates.retain(|candidate| !candidate.node.roles.is_empty());
-    candidates.sort_by_key(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
+    candidates.sort_on(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
     let workers = install.plan.iter().filter(|row| row.likely_role() == Some(Role::Worker));
     let of_workers: FxHashSet<_> = workers.flat_map(|row| &row.macs).map(|mac| mac.value).collect();
     for (index, candidate) in candidates.into_iter().enumerate() {

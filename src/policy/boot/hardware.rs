@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::policy::built_in;
 use crate::policy::releases::{Holds, Releases};
 use crate::site::cluster::Role;
 use crate::site::hardware::CpuModel;
 use crate::site::install_config::InstallConfig;
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
-pub static HARDWARE: LazyLock<Hardware> = LazyLock::new(|| built_in(include_str!("../../../policies/hardware.toml")));
+pub static HARDWARE: LazyLock<Hardware> = LazyLock::new(|| built_in(embedded!("policies/hardware.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

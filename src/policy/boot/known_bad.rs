@@ -4,16 +4,21 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::policy::built_in;
 use crate::site::boot::{Loader, System};
 use crate::site::release::ReleaseRange;
+use crate::source::{built_in, embedded};
 
 pub static KNOWN_BAD: LazyLock<KnownBad> = LazyLock::new(|| {
-    built_in(concat!(
-        include_str!("../../../policies/known-limits.toml"),
-        include_str!("../../../policies/known-bad.toml")
-    ))
+    let mut known: KnownBad = built_in(embedded!("policies/known-limits.toml"));
+    known.pairs.extend(built_in::<Pairs>(embedded!("policies/known-bad.toml")).pair);
+    known
 });
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pairs {
+    pair: Vec<Pair>,
+}
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

@@ -9,8 +9,9 @@ use serde::Deserialize;
 
 use super::releases::Releases;
 use crate::site::release::{ReleaseRange, Version};
+use crate::source::{built_in, embedded};
 
-pub static BOOT: LazyLock<Boot> = LazyLock::new(|| super::built_in(include_str!("../../../policies/boot.toml")));
+pub static BOOT: LazyLock<Boot> = LazyLock::new(|| built_in(embedded!("policies/boot.toml")));
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]

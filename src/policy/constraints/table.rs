@@ -5,18 +5,19 @@ use std::sync::{LazyLock, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::row::Constraint;
-use crate::policy::built_in;
+use crate::source::{built_in, embedded};
 
+/// A line for each row: its rule, what it is `for`, and its JSON.
 pub const FILES: [&str; 9] = [
-    include_str!("../../../policies/constraints/install-config.toml"),
-    include_str!("../../../policies/constraints/baremetal.toml"),
-    include_str!("../../../policies/constraints/vsphere.toml"),
-    include_str!("../../../policies/constraints/providers.toml"),
-    include_str!("../../../policies/constraints/previews.toml"),
-    include_str!("../../../policies/constraints/agent.toml"),
-    include_str!("../../../policies/constraints/machines.toml"),
-    include_str!("../../../policies/constraints/reported.toml"),
-    include_str!("../../../policies/constraints/openshift-ansible.toml"),
+    embedded!("policies/constraints/install-config.toml"),
+    embedded!("policies/constraints/baremetal.toml"),
+    embedded!("policies/constraints/vsphere.toml"),
+    embedded!("policies/constraints/providers.toml"),
+    embedded!("policies/constraints/previews.toml"),
+    embedded!("policies/constraints/agent.toml"),
+    embedded!("policies/constraints/machines.toml"),
+    embedded!("policies/constraints/reported.toml"),
+    embedded!("policies/constraints/openshift-ansible.toml"),
 ];
 
 struct LazyRow {
@@ -27,13 +28,25 @@ struct LazyRow {
 
 static BY_RULE: LazyLock<FxHashMap<&str, Vec<LazyRow>>> = LazyLock::new(|| {
     let mut by_rule = FxHashMap::<_, Vec<_>>::default();
-    for text in FILES.iter().flat_map(|file| file.split("[[constraint]]").skip(1)) {
-        let value = |opening| text.lines().find_map(|line| line.strip_prefix(opening)?.strip_suffix('"'));
-        let row = LazyRow { topic: value("for = \""), text, parsed: OnceLock::new() };
-        by_rule.entry(value("rule = \"").unwrap_or_default()).or_default().push(row);
+    for (rule, topic, text) in lines() {
+        let row = LazyRow { topic: Some(topic).filter(|topic| !topic.is_empty()), text, parsed: OnceLock::new() };
+        by_rule.entry(rule).or_default().push(row);
     }
     by_rule
 });
+
+fn lines() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    FILES.iter().flat_map(|file| file.lines()).filter_map(|line| {
+        let (rule, rest) = line.split_once(' ')?;
+        rest.split_once(' ').map(|(topic, json)| (rule, topic, json))
+    })
+}
+
+/// The JSON of every row.
+#[cfg(test)]
+pub fn texts() -> impl Iterator<Item = &'static str> {
+    lines().map(|(.., json)| json)
+}
 
 /// The rows of a rule whose `for` is wanted, in the order of the files.
 pub fn rows(rule: &str, is_wanted: impl Fn(Option<&str>) -> bool) -> Vec<&'static Constraint> {

@@ -13,6 +13,7 @@ use super::socket::{self, Timed};
 use crate::site::Name;
 use crate::site::dns::{RecordData, RecordType};
 use crate::site::observed::{DNS_PORT, Failure, NoAnswer};
+use crate::source::SortOn;
 use crate::source::files::{Disk, FileSystem};
 
 /// Aliases that a server gives without their targets, and that are asked for in turn.
@@ -40,7 +41,7 @@ pub(super) fn ask(server: SocketAddr, name: &Name, record_type: RecordType, time
             given.into_iter().partition(|data| data.record_type() == Some(record_type));
         if !data.is_empty() {
             // Servers rotate their answers, and a report must not.
-            data.sort_by_cached_key(RecordData::to_string);
+            data.sort_on(RecordData::to_string);
             return Ok(data);
         }
         let Some(RecordData::Alias(target)) = others.into_iter().next_back() else { break };

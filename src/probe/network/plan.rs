@@ -15,7 +15,7 @@ use crate::site::observed::{
     AskedServer, Chooser, Clock, Contact, DNS_PORT, Lookup, NoAnswer, Observation, Party, Session, Topic, Visit,
 };
 use crate::site::{Facts, Host, Name};
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -87,7 +87,7 @@ impl Plan {
         if servers.is_empty() {
             servers = in_order(&dns::system_servers()?, Chooser::System);
         }
-        servers.sort_by_key(|server| server.is_fallback);
+        servers.sort_on(|server| server.is_fallback);
         for server in servers {
             if self.servers.iter().all(|other| other.address != server.address) {
                 self.servers.push(server);

@@ -8,7 +8,7 @@ use crate::check::{NotCheckedRule, ReportedFinding, Workspace, merge, run_rules}
 use crate::finding::{Severity, Subject};
 use crate::infer::Install;
 use crate::policy::signatures::{About, Cause, Evidence};
-use crate::source::spelling;
+use crate::source::{SortOn, spelling};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct JudgedCause {
@@ -81,7 +81,7 @@ impl<'j, 'a> CheckedSites<'j, 'a> {
         });
         let (mut confirming, others): (Vec<_>, Vec<_>) =
             of_rules.map(|(finding, _)| finding).partition(|finding| is_about(finding, &cause.about));
-        confirming.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        confirming.sort_on(|finding| std::cmp::Reverse(finding.severity));
         let (status, reason) = if confirming.is_empty() {
             let (status, reason) = self.without_findings(cause, others.first().copied());
             (status, Some(reason))

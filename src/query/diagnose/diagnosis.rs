@@ -13,9 +13,9 @@ use super::verdict::{self, RankedCause};
 use crate::check::{Request, Session, Workspace};
 use crate::formats::url::{self, Url};
 use crate::policy::signatures::{Milestone, SIGNATURES, Weight};
-use crate::source::Error;
 use crate::source::files::archive::Problem;
 use crate::source::files::{FileSystem, Kind};
+use crate::source::{Error, SortOn};
 
 #[derive(Debug, Serialize)]
 pub struct Diagnosis {
@@ -119,9 +119,9 @@ impl Diagnosis {
                     cause.findings.clear();
                 }
             }
-            symptom.causes.sort_by_key(|cause| cause.status);
+            symptom.causes.sort_on(|cause| cause.status);
         }
-        self.symptoms.sort_by_key(|symptom| symptom.inconclusive);
+        self.symptoms.sort_on(|symptom| symptom.inconclusive);
         let domain = domain.or_else(|| if let [only] = sites[..] { domain_of(only) } else { None });
         self.verdict = verdict::rank(&self.symptoms, domain);
         self.sites = sites.iter().map(|&site| installs[site].name.clone()).collect();

@@ -8,6 +8,7 @@ use super::layout::Place;
 use super::quote;
 use super::scan::{Scan, Sighting};
 use crate::policy::signatures::{Milestone, Signature, Weight};
+use crate::source::SortOn;
 
 const MOST_EVIDENCE: usize = 3;
 
@@ -67,7 +68,7 @@ pub(super) fn of(scan: &Scan) -> Vec<Symptom> {
     }
     let symptom = |mut seen: Vec<(Course, &Place, &Sighting)>| {
         // The whole journal repeats the logs of its units.
-        seen.sort_by_key(|(course, place, _)| (*course, place.path().ends_with("journal.log.gz")));
+        seen.sort_on(|(course, place, _)| (*course, place.path().ends_with("journal.log.gz")));
         let (best, place, &Sighting { signature, ref text, .. }) = seen[0];
         let further = seen[1..].iter().filter(|(course, ..)| *course == best || *course <= Course::Lasting);
         Symptom {

@@ -14,7 +14,7 @@ use crate::site::cluster::{Method, Role, Setting};
 use crate::site::plan::Entrance;
 use crate::site::request::{Address, Family, is_host_name};
 use crate::site::{Host, Mac, Name};
-use crate::source::Error;
+use crate::source::{Error, SortOn};
 
 /// More placeholders than this help nobody, and `replicas` may be any number.
 const MOST_OF_A_ROLE: usize = 500;
@@ -99,7 +99,7 @@ impl<'l, 'a> Layout<'l, 'a> {
             layout.add(given);
         }
         layout.add_missing();
-        layout.machines.sort_by_key(|machine| machine.roles[0]);
+        layout.machines.sort_on(|machine| machine.roles[0]);
         for given in &supplied.nodes {
             for address in &given.addresses {
                 layout.require_one_holder(address, |machine| machine.addresses.contains(address))?;

@@ -6,6 +6,7 @@ use crate::check::{Report, ReportedFinding, ReportedSite};
 use crate::finding::Severity;
 use crate::report::text::markup;
 use crate::report::{Style, summary};
+use crate::source::SortOn;
 
 /// A list that is longer than this starts folded, so that it does not bury what follows.
 pub(super) const SHORT_LIST: usize = 12;
@@ -67,7 +68,7 @@ pub(super) fn all(report: &Report, style: Style) -> Vec<Entry<'_>> {
         entries.push(Entry { site: Some((index, site)), detail, ..Entry::new(&site.name, findings, report) });
     }
     entries.extend(loose.map(|findings| Entry::new("Files that are part of no cluster", findings, report)));
-    entries.sort_by_key(|entry| entry.standing);
+    entries.sort_on(|entry| entry.standing);
     let has_room =
         style.verbose || entries.iter().filter(|entry| entry.standing == Standing::Passed).count() <= SHORT_LIST;
     for (index, entry) in entries.iter_mut().enumerate() {
@@ -79,7 +80,7 @@ pub(super) fn all(report: &Report, style: Style) -> Vec<Entry<'_>> {
 
 impl<'r> Entry<'r> {
     fn new(name: &str, mut findings: Vec<&'r ReportedFinding>, report: &Report) -> Self {
-        findings.sort_by_key(|finding| Reverse(finding.severity));
+        findings.sort_on(|finding| Reverse(finding.severity));
         let standing = Standing::of(&findings, report);
         Self { site: None, name: markup(name), detail: String::new(), findings, standing, section: None }
     }

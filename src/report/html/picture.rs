@@ -10,6 +10,7 @@ use crate::check::ReportedFinding;
 use crate::finding::{Severity, Subject};
 use crate::infer::overview::{PoolOverview, ServiceOverview, SiteOverview};
 use crate::report::text::{inert, markup};
+use crate::source::SortOn;
 use crate::source::spelling::and_list;
 use crate::source::words::clipped;
 
@@ -219,7 +220,7 @@ impl Picture<'_> {
             return Ok(());
         }
         // Broken links are drawn last, on top.
-        self.links.sort_by_key(|link| link.severity);
+        self.links.sort_on(|link| link.severity);
         let top = |(column, row): Cell| {
             HEADING + ((tallest - height(&self.columns[column])) / 2).min(LOWEST_START) + self.columns[column][row].top
         };

@@ -6,7 +6,7 @@ use crate::infer::Install;
 use crate::rules::grouped::likewise;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::certificate::Certificate;
-use crate::source::Spanned;
+use crate::source::{SortOn, Spanned};
 
 pub const RULE: Rule = Rule {
     id: "boot/mixed-runs",
@@ -26,7 +26,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let mut configs: Vec<_> =
         install.site.ignition_configs.iter().filter(|config| !config.root_cas.is_empty()).collect();
     // The newest bootstrap.ign is the measure, since it brings the server that the others must trust.
-    configs.sort_by_key(|config| (config.pointer.is_some(), std::cmp::Reverse(config.root_cas[0].value.not_before)));
+    configs.sort_on(|config| (config.pointer.is_some(), std::cmp::Reverse(config.root_cas[0].value.not_before)));
     let Some(measure) = configs.first().map(|config| &config.root_cas[..]) else { return Ok(()) };
 
     let strangers: Vec<_> = configs.iter().filter(|config| !agree(measure, &config.root_cas)).collect();

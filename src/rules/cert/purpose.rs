@@ -11,7 +11,7 @@ use crate::policy::certificates::{CertificateNeed, POLICY, Server};
 use crate::rules::{NotChecked, reasons};
 use crate::site::certificate::{Bundle, Certificate, Reference};
 use crate::site::{Host, Name};
-use crate::source::Spanned;
+use crate::source::{SortOn, Spanned};
 
 pub(super) struct Served<'a> {
     pub bundle: &'a Bundle,
@@ -167,7 +167,7 @@ fn wanted(install: &Install<'_>, need: &CertificateNeed, leaf: &Certificate) -> 
         }
     };
     // Of several servers it needs to fit only one.
-    servers.sort_by_key(|server| !is_meant_for(leaf, &server.value));
+    servers.sort_on(|server| !is_meant_for(leaf, &server.value));
     servers.truncate(1);
     let patterns = needs(install).filter(|other| other.id == need.id).flat_map(|need| &need.names);
     patterns.filter_map(|pattern| Some(install.expand(pattern)?.map(Host::Name))).chain(servers).collect()

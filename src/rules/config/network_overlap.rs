@@ -2,6 +2,7 @@ use super::validator::{Validator, refusal};
 use crate::finding::Severity;
 use crate::rules::{Check, Rule};
 use crate::site::cluster::{Cluster, Subnet};
+use crate::source::SortOn;
 
 pub const RULE: Rule = Rule {
     id: "config/network-overlap",
@@ -52,7 +53,7 @@ pub const JOIN_SUBNET: &str = "networking.ovnKubernetesConfig.ipv4.internalJoinS
 /// Each subnet that lies in another, with that other; the one to edit comes first.
 pub fn overlaps(cluster: &Cluster) -> Vec<(Subnet, Subnet)> {
     let mut sorted: Vec<(usize, Subnet)> = cluster.subnets().enumerate().collect();
-    sorted.sort_by_key(|(_, subnet)| (subnet.network.network(), subnet.network.prefix()));
+    sorted.sort_on(|(_, subnet)| (subnet.network.network(), subnet.network.prefix()));
     let mut found = Vec::new();
     let mut widest: Option<(usize, Subnet)> = None;
     for (index, subnet) in sorted {

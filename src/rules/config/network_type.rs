@@ -74,7 +74,7 @@ fn plugin(validator: &mut Validator<'_>, cluster: &Cluster, kind: Spanned<&str>,
                     .help(format!("The cluster would have to migrate before it can be updated to 4.17. {USE_OVN}"))
             });
         }
-    } else if let Some(meant) = nearest(name, [OVN, SDN]).filter(|_| !is_ovn) {
+    } else if !is_ovn && let Some(meant) = nearest(name, [OVN, SDN]) {
         validator.report(
             Finding::warning(
                 format!("networkType {name} names no known plugin"),

@@ -33,14 +33,8 @@ impl Case {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    constraint: Vec<Constraint>,
-}
-
 fn all_rows() -> Vec<Constraint> {
-    constraints::FILES.iter().flat_map(|text| toml::from_str::<File>(text).unwrap().constraint).collect()
+    constraints::texts().map(crate::source::built_in).collect()
 }
 
 fn is_broken(lab: &Lab, row: &Constraint) -> bool {
@@ -117,8 +111,7 @@ fn every_path_is_in_the_schema() {
         include_str!("../../../schemas/agent-config.schema.json"),
     ];
     let schemas = schemas.map(|text| serde_json::from_str::<Value>(text).unwrap());
-    let rows = constraints::FILES.iter().map(|text| toml::from_str::<Value>(text).unwrap());
-    let rows = rows.flat_map(|file| file["constraint"].as_array().unwrap().clone());
+    let rows = constraints::texts().map(crate::source::built_in::<Value>);
     let texts = |value: &Value| -> Vec<String> {
         let items = value.as_array().into_iter().flatten().chain([value]).filter_map(Value::as_str).map(str::to_owned);
         items.chain(value.as_object().into_iter().flat_map(|keys| keys.keys().cloned())).collect()

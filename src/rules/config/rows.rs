@@ -6,7 +6,7 @@ use crate::infer::Install;
 use crate::policy::constraints::{self, Breach, Constraint, Document};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
-use crate::site::install_config::{Field, InstallConfig};
+use crate::site::install_config::Field;
 use crate::source::words;
 
 /// The check of a rule whose conditions are all rows.
@@ -35,6 +35,9 @@ fn name_lookalike(install: &Install<'_>, finding: &mut Finding) {
 pub fn breaches<'a>(rule: &str, install: &'a Install<'_>) -> Vec<Breach<'a>> {
     let mut breaches = Vec::new();
     let mut run = |rows: Vec<&'static Constraint>, root, dated, outcome| {
+        if rows.is_empty() {
+            return;
+        }
         for breach in constraints::breaches(&document(install, root, outcome), &rows) {
             let finding = validator::for_phase(install, breach.releases, breach.finding);
             let finding = validator::for_releases(install, dated, breach.holds, finding);
@@ -42,7 +45,7 @@ pub fn breaches<'a>(rule: &str, install: &'a Install<'_>) -> Vec<Breach<'a>> {
         }
     };
     if let Some(config) = install.site.install_configs.first() {
-        let rows = constraints::rows(rule, |topic| topic.is_none_or(|topic| has(install, config, topic)));
+        let rows = constraints::rows(rule, |topic| topic.is_none_or(|topic| has(install, topic)));
         run(rows, config.root(), &config.decoded.dated, validator::REFUSAL);
     }
     for config in agent::host_lists(install) {
@@ -66,12 +69,10 @@ pub fn document<'a>(install: &'a Install<'_>, root: Field<'a>, outcome: &'a str)
 }
 
 /// Whether the site has what a row is `for`: an agent-config, a cloud, a platform, or a key.
-fn has(install: &Install<'_>, config: &InstallConfig, topic: &str) -> bool {
-    let mut blocks = [config.root(), config.at("networking")].into_iter().chain(config.pools());
+fn has(install: &Install<'_>, topic: &str) -> bool {
     (topic == "agent" && agent::is_used(install))
         || (topic == "cloud" && install.method == Method::Cloud)
-        || config.platform().is_some_and(|platform| platform.name == topic)
-        || blocks.any(|block| block.at(topic).is_written())
+        || install.topics.contains(topic)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Method;
 use crate::site::dns::Provenance;
 use crate::site::observed::{Chooser, Lookup, NoAnswer, Party, Topic};
-use crate::source::{Span, spelling};
+use crate::source::{SortOn, Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/not-served",
@@ -43,7 +43,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         Some(((lookup.server, why), Unanswered { lookup, severity, record: record.filter(|_| declared.is_found()) }))
     });
     for ((server, why), mut failed) in grouped(failed) {
-        failed.sort_by_key(|failed| std::cmp::Reverse(failed.severity));
+        failed.sort_on(|failed| std::cmp::Reverse(failed.severity));
         let Unanswered { lookup: first, severity, record } = failed[0];
         let names = spelling::and_list(failed.iter().map(|it| asked_for(install, it.lookup)).collect::<IndexSet<_>>());
         let message = match why {

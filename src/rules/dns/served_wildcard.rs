@@ -6,7 +6,7 @@ use crate::network::lookups::{self, declared_answer};
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::observed::{Chooser, Lookup, OUTSIDE_NAME, Suffix, Topic};
-use crate::source::spelling;
+use crate::source::{SortOn, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/served-wildcard",
@@ -43,7 +43,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         Some((spelling::and_list(served.iter().map(|record| &record.data)), Captured { lookup, suffix, severity }))
     });
     for (addresses, mut captured) in grouped(captured) {
-        captured.sort_by_key(|captured| std::cmp::Reverse(captured.severity));
+        captured.sort_on(|captured| std::cmp::Reverse(captured.severity));
         let Captured { lookup, suffix, severity } = captured[0];
         let name = &lookup.name.value;
         let with_it = captured.iter().filter(|other| other.lookup.name.value == *name);

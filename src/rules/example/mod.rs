@@ -4,20 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::source::{built_in, embedded};
+
 const FILES: &[&str] = &[
-    include_str!("../address/examples.toml"),
-    include_str!("../boot/examples.toml"),
-    include_str!("../cert/examples.toml"),
-    include_str!("../config/examples.toml"),
-    include_str!("../dns/examples.toml"),
-    include_str!("../host/examples.toml"),
-    include_str!("../inventory/examples.toml"),
-    include_str!("../lb/examples.toml"),
-    include_str!("../network/examples.toml"),
-    include_str!("../policy/examples.toml"),
-    include_str!("../proxy/examples.toml"),
-    include_str!("../secret/examples.toml"),
-    include_str!("../syntax/examples.toml"),
+    embedded!("src/rules/address/examples.toml"),
+    embedded!("src/rules/boot/examples.toml"),
+    embedded!("src/rules/cert/examples.toml"),
+    embedded!("src/rules/config/examples.toml"),
+    embedded!("src/rules/dns/examples.toml"),
+    embedded!("src/rules/host/examples.toml"),
+    embedded!("src/rules/inventory/examples.toml"),
+    embedded!("src/rules/lb/examples.toml"),
+    embedded!("src/rules/network/examples.toml"),
+    embedded!("src/rules/policy/examples.toml"),
+    embedded!("src/rules/proxy/examples.toml"),
+    embedded!("src/rules/secret/examples.toml"),
+    embedded!("src/rules/syntax/examples.toml"),
 ];
 
 /// Each map is by the path of a file, or by `command` or `network`.
@@ -42,7 +44,7 @@ pub enum Input {
 
 /// By rule id.
 pub fn all() -> BTreeMap<String, Example> {
-    FILES.iter().flat_map(|text| toml::from_str::<BTreeMap<_, _>>(text).expect("embedded examples are valid")).collect()
+    FILES.iter().flat_map(|text| built_in::<BTreeMap<_, _>>(text)).collect()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::source::SortOn;
 use crate::source::spelling::and_list;
 
 pub const RULE: Rule = Rule {
@@ -23,7 +24,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         return Ok(());
     }
     let mut groups: Vec<_> = grouped(links(install).map(|link| (link.mtu.value, link))).into_values().collect();
-    groups.sort_by_key(Vec::len);
+    groups.sort_on(Vec::len);
     if let [odd, .., usual] = &groups[..] {
         let nodes = and_list(odd.iter().map(|link| link.node));
         let message = format!(

@@ -5,6 +5,7 @@ use crate::finding::{Finding, Severity};
 use crate::infer::Install;
 use crate::policy::boot::BOOT;
 use crate::rules::{Check, Checked, Rule};
+use crate::source::SortOn;
 use crate::source::spelling::and_list;
 
 pub const RULE: Rule = Rule {
@@ -30,7 +31,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             return Err("no file gives the MTU of the nodes' interfaces".into());
         }
         tight.retain(|link| overlay.value.saturating_add(margin) > link.mtu.value);
-        tight.sort_by_key(|link| link.mtu.value);
+        tight.sort_on(|link| link.mtu.value);
         let Some(least) = tight.first().map(|link| link.mtu.value) else { continue };
 
         let has_ipv6 =

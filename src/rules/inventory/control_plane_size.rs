@@ -6,7 +6,7 @@ use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::Role;
 use crate::site::fleet::{FleetHost, Form};
-use crate::source::spelling;
+use crate::source::{SortOn, spelling};
 
 pub const RULE: Rule = Rule {
     id: "inventory/control-plane-size",
@@ -45,7 +45,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
             (_, 0, _) => ("a cluster needs at least one master", Vec::new()),
             _ => return Ok(()),
         };
-    shown.sort_by_key(|host| !host.role_is_default);
+    shown.sort_on(|host| !host.role_is_default);
     let label = |host: &&FleetHost| {
         let why = if host.role_is_default { " because it has no `role`" } else { "" };
         host.role.map(|role| (role.span, format!("{} is a {} node{why}", host.name, role.value)))

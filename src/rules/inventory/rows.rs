@@ -10,7 +10,7 @@ use crate::policy::constraints::{self, Breach, Constraint, Document};
 use crate::rules::{Check, Checked, Rule};
 use crate::site::install_config::Field;
 use crate::site::inventory::{Data, Value, Variable};
-use crate::source::{Span, Spanned, placeholder};
+use crate::source::{SortOn, Span, Spanned, placeholder};
 
 /// Runs a rule's rows, and then its own check.
 pub fn check(rule: &Rule, install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
@@ -22,11 +22,11 @@ pub fn broken_rows(install: &Install<'_>, rows: &[&Constraint]) -> Vec<Finding> 
     let Some(ansible) = (!rows.is_empty()).then(|| AnsibleInstall::of(install)).flatten() else { return Vec::new() };
     let names: FxHashSet<_> = ansible.definitions().iter().map(|set| set.name.value).collect();
     let mut settings: Vec<_> = names.into_iter().filter_map(|name| ansible.setting(name)).collect();
-    settings.sort_by_key(|set| set.name.span);
+    settings.sort_on(|set| set.name.span);
     let mut seen = FxHashSet::default();
     let of_hosts = ansible.hosts().flat_map(|host| ansible.inventory.variables(host)).chain(settings.iter().copied());
     let mut of_hosts: Vec<_> = of_hosts.filter(|set| seen.insert(set.name.span)).collect();
-    of_hosts.sort_by_key(|set| set.name.span);
+    of_hosts.sort_on(|set| set.name.span);
     // Rows ask for the deployment type by its present name.
     let by_old_name = ansible.deployment_type().filter(|set| set.name.value != DEPLOYMENT_TYPES[0]);
     settings.extend(by_old_name.map(|set| Variable { name: set.name.span.holding(DEPLOYMENT_TYPES[0]), ..set }));

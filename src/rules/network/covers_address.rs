@@ -5,8 +5,8 @@ use crate::infer::Install;
 use crate::rules::{Check, Checked, Rule};
 use crate::site::cluster::{Cluster, Purpose};
 use crate::site::{Host, proxy};
-use crate::source::Spanned;
 use crate::source::spelling::and_list;
+use crate::source::{SortOn, Spanned};
 
 pub const RULE: Rule = Rule {
     id: "network/covers-address",
@@ -31,7 +31,7 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
     let outside = outside(install, cluster);
     for subnet in cluster.subnets().filter(|subnet| subnet.purpose != Purpose::Machines) {
         let mut covered: Vec<_> = outside.iter().filter(|own| subnet.network.contains(own.address.value)).collect();
-        covered.sort_by_key(|own| (own.address.value, !own.is_vital));
+        covered.sort_on(|own| (own.address.value, !own.is_vital));
         covered.dedup_by_key(|own| own.address.value);
         if covered.is_empty() {
             continue;

@@ -6,7 +6,7 @@ use ipnetwork::IpNetwork;
 
 use super::{Decoded, syntax};
 use crate::formats::yaml::{Node, Value};
-use crate::source::{Maybe, Span, Spanned};
+use crate::source::{Maybe, Span, Spanned, words};
 
 /// As in Go, an empty string or list is the same as none.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl<'a> Field<'a> {
 
     /// The field at a dotted path of keys.
     pub fn at(self, path: &'a str) -> Self {
-        path.split('.').fold(self, |parent, name| {
+        words::parts(path, b'.').fold(self, |parent, name| {
             let is_hidden = parent.is_hidden || parent.is_unknown();
             match parent.node.and_then(|node| node.entry(name)) {
                 Some(entry) => {

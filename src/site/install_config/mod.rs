@@ -38,6 +38,12 @@ impl InstallConfig {
         single.into_iter().chain(self.at("compute").items()).filter(|pool| pool.is_written())
     }
 
+    /// The platform's name, and the keys of the top level, of `networking` and of each pool.
+    pub fn topics(&self) -> impl Iterator<Item = &str> {
+        let blocks = [self.root(), self.at("networking")].into_iter().chain(self.pools());
+        blocks.flat_map(Field::fields).chain(self.platform()).map(|field| field.name)
+    }
+
     /// The entries of the pod network, under its present key or its former one.
     pub fn pod_networks(&self) -> Field<'_> {
         self.at("networking.clusterNetwork").or(self.at("networking.clusterNetworks"))

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-use super::{File, Span};
+use super::{File, SortOn, Span};
 use echoes::Echoes;
 use syntax::range_of;
 use values::Style;
@@ -194,7 +194,7 @@ fn mask_lines(secret: &str) -> String {
 
 fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.retain(|range| !range.is_empty());
-    ranges.sort_by_key(|range| range.start);
+    ranges.sort_on(|range| range.start);
     ranges.dedup_by(|later, earlier| {
         let touches = later.start <= earlier.end;
         if touches {

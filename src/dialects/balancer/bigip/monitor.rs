@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::address;
 use crate::site::balancer::{HealthCheck, HttpProbe, Monitor, NamePattern, Period, Probe};
-use crate::source::{File, Span, Spanned, placeholder};
+use crate::source::{File, SortOn, Span, Spanned, placeholder};
 
 const INTERVAL: u32 = 5;
 const TIMEOUT: u32 = 16;
@@ -106,7 +106,7 @@ pub(super) fn deciding(mut monitors: Vec<Monitor>, needs_all: bool) -> Monitor {
         }
         Monitor::Check(_) => 2,
     };
-    monitors.sort_by_key(strictness);
+    monitors.sort_on(strictness);
     match monitors.first() {
         None => Monitor::Never,
         Some(_) if needs_all || monitors.len() == 1 => monitors.swap_remove(monitors.len() - 1),

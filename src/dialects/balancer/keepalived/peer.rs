@@ -9,14 +9,13 @@ use crate::dialects::Document;
 use crate::finding::{Defect, Effect};
 use crate::formats::programs::{Program, Words};
 use crate::site::balancer::FloatingAddress;
-use crate::source::{File, Maybe, Span, Spanned, limits, placeholder, words};
+use crate::source::{File, Maybe, Span, Spanned, built_in, embedded, limits, placeholder, words};
 
 pub(super) const KIND: &str = "keepalived";
 const DEFAULT_PRIORITY: i32 = 100;
 const UNKNOWN: &str = "keepalived/unknown-keyword";
 
-static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../../policies/programs/keepalived.toml")));
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/keepalived.toml")));
 static TOP: Words = Words::new(|| PROGRAM.list("top", UNKNOWN));
 static INSTANCE: Words = Words::new(|| PROGRAM.list("vrrp_instance", UNKNOWN));
 static SCRIPT: Words = Words::new(|| PROGRAM.list("vrrp_script", UNKNOWN));

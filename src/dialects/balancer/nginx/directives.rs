@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use crate::finding::Defect;
 use crate::formats::blocks::Statement;
 use crate::formats::programs::{Codes, Entry, Program, WordList, Words};
-use crate::source::{Span, placeholder};
+use crate::source::{Span, built_in, embedded, placeholder};
 
-pub(super) static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../../policies/programs/nginx.toml")));
+pub(super) static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/nginx.toml")));
 
 /// No directive of these lists has been removed yet.
 pub(super) const CODES: Codes = Codes {

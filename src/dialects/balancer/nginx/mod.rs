@@ -30,10 +30,10 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     };
     let has_block = |block| head.lines.iter().any(|line| opens(line, block));
     let is_terminated = |line: &str| line.contains([';', '{', '}']) || !line.contains(' ');
-    if (has_block("stream") || has_block("upstream") || has_block("proxy_pass"))
+    if head.contains("{")
+        && (has_block("stream") || has_block("upstream") || has_block("proxy_pass"))
         && !head.name.ends_with(".md")
         && !head.name.ends_with(".sh")
-        && head.contains("{")
         && (head.name.contains("nginx") || head.mostly(85, is_terminated))
     {
         Recognition::Certain

@@ -17,7 +17,7 @@ use crate::site::balancer::{
     Advice, Balancer, Bound, Condition, Frontend, Gate, HttpMode, Listener, Member, MemberPort, MemberState, Monitor,
     NamePattern, Period, Pool, Switch, Target,
 };
-use crate::source::{File, Span, Spanned, placeholder, words};
+use crate::source::{File, SortOn, Span, Spanned, placeholder, words};
 
 const ADVICE: Advice = Advice {
     listen: "Add a `server` with a `listen` for it to the `stream` block.",
@@ -316,7 +316,7 @@ impl<'a> Router<'_, 'a> {
             };
             ranked.push((rank, Switch { span: entry.span, condition, target }));
         }
-        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.sort_on(|(rank, _)| *rank);
         let hidden =
             map.gap.iter().map(|gap| Switch { span: gap.span, condition: Condition::Unknown, target: Target::Unknown });
         frontend.switches = hidden.chain(ranked.into_iter().map(|(_, switch)| switch)).collect();

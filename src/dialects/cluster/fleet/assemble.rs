@@ -16,7 +16,7 @@ use crate::formats::yaml::Node;
 use crate::policy::agent::AGENT;
 use crate::site::cluster::{Role, Setting};
 use crate::site::fleet::LooseEnd;
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 const OVERRIDES: &str = "agent-install.openshift.io/install-config-overrides";
 
@@ -234,7 +234,7 @@ fn without_variants<'r, 'a: 'r, T: Copy>(
     root: &Resource<'_>,
     resource: impl Fn(T) -> &'r Resource<'a>,
 ) {
-    members.sort_by_cached_key(|&member| Reverse(affinity(root, resource(member))));
+    members.sort_on(|&member| Reverse(affinity(root, resource(member))));
     let (mut files, mut seen) = (FxHashMap::default(), FxHashSet::default());
     members.retain(|&member| {
         let own = resource(member);

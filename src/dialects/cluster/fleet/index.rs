@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::nearest::{Candidates, Ref};
 use super::resource::{Kind, Resource};
 use crate::source::folders::under;
-use crate::source::{File, FileId, Sources};
+use crate::source::{File, FileId, SortOn, Sources};
 
 pub(super) struct Index<'r, 'a> {
     pub sources: &'a Sources,
@@ -59,7 +59,7 @@ impl<'r, 'a> Index<'r, 'a> {
     pub fn new(sources: &'a Sources, resources: &'r [Resource<'a>], unread: impl Iterator<Item = &'a File>) -> Self {
         let nameless = resources.iter().filter(|resource| resource.name().is_none());
         let mut opaque: Vec<&File> = unread.chain(nameless.map(|resource| resource.file)).collect();
-        opaque.sort_by_key(|file| &file.path);
+        opaque.sort_on(|file| &file.path);
         // Nothing refers to hosts and their networks, which are the most numerous.
         let targets = || resources.iter().filter(|resource| !matches!(resource.kind, Kind::Host | Kind::Network));
         let named = targets().filter_map(|resource| Some((resource.name()?.value, resource)));

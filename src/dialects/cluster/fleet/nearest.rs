@@ -5,8 +5,8 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::resource::Resource;
-use crate::source::FileId;
 use crate::source::folders::{ancestors, under};
+use crate::source::{FileId, SortOn};
 
 pub(super) type Ref<'r, 'a> = &'r Resource<'a>;
 
@@ -86,7 +86,7 @@ impl<'r, 'a, K: Copy + Hash + Eq> Candidates<'r, 'a, K> {
                 let mut found: Vec<_> = inside.copied().filter(|resource| fits(resource)).collect();
                 let Some(greatest) = found.iter().map(|resource| affinity(from, resource)).max() else { continue };
                 found.retain(|resource| affinity(from, resource) == greatest);
-                found.sort_by_key(|resource| (&resource.file.path, resource.span));
+                found.sort_on(|resource| (&resource.file.path, resource.span));
                 return found;
             }
         }

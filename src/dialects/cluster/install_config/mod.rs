@@ -20,7 +20,7 @@ use crate::formats::yaml::{self, Node};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::{Decoded, InstallConfig};
 use crate::site::{Facts, Name};
-use crate::source::{File, Spanned, placeholder, spelling};
+use crate::source::{File, Spanned, built_in, embedded, placeholder, spelling};
 
 const KIND: &str = "install-config";
 
@@ -38,8 +38,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     ..Dialect::DEFAULT
 }];
 
-static SCHEMA: LazyLock<Schema<Keywords>> =
-    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/install-config.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/install-config.schema.json")));
 
 /// Top-level keys, of which no other file has several.
 const TELLING_KEYS: [&str; 8] =

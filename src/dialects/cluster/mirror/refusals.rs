@@ -9,12 +9,11 @@ use crate::dialects::cluster::strict::{Decoder, Keywords};
 use crate::finding::{Defect, Effect};
 use crate::formats::schema::{Schema, Violation};
 use crate::formats::yaml::Node;
-use crate::source::File;
+use crate::source::{File, built_in, embedded};
 
 pub(super) const RESOURCE: &str = "ImageSetConfiguration";
 
-static SCHEMA: LazyLock<Schema<Keywords>> =
-    LazyLock::new(|| Schema::built_in(include_str!("../../../../schemas/image-set.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/image-set.schema.json")));
 
 const OC_MIRROR: Decoder = Decoder {
     program: "oc-mirror",

@@ -2,6 +2,7 @@
 
 use super::cells::{self, BMC, Words};
 use crate::formats::table::Row;
+use crate::source::SortOn;
 use crate::source::secrets::names::is_secret_name;
 
 const ADDRESS: &str = "ip ips ipv address addresses addr adresse";
@@ -144,7 +145,7 @@ impl<'a> Columns<'a> {
                 candidates.push((rank, column, addresses));
             }
         }
-        candidates.sort_by_key(|&(rank, ..)| std::cmp::Reverse(rank));
+        candidates.sort_on(|&(rank, ..)| std::cmp::Reverse(rank));
         let mut ambiguous = None;
         for is_ipv4 in [true, false] {
             let mut of_family = candidates.iter().filter(|(.., addresses)| addresses[0].is_ipv4() == is_ipv4);

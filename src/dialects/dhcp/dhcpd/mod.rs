@@ -15,7 +15,7 @@ use crate::formats::dhcpd::refused;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dhcp::{DhcpServer, Range, Reservation, Subnet};
 use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host};
-use crate::source::{File, Maybe, placeholder};
+use crate::source::{File, Maybe, SortOn, placeholder};
 use walk::{Declarations, HostBlock, SubnetBlock};
 
 const KIND: &str = "dhcpd";
@@ -104,7 +104,7 @@ fn is_main(file: &File) -> bool {
 
 fn overlap(found: &Declarations) -> Option<Defect> {
     let mut ranges: Vec<&Range> = found.ranges.iter().map(|each| &each.range).collect();
-    ranges.sort_by_key(|range| range.first);
+    ranges.sort_on(|range| range.first);
     let pair = ranges.windows(2).find(|pair| pair[1].first <= pair[0].last && pair[0].first.is_ipv4())?;
     let message = format!("{} lies in two ranges", pair[1].first);
     let defect = refused("dhcpd/overlapping-ranges", message, pair[1].span, "Keep the ranges apart.");

@@ -7,10 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::finding::{Defect, Effect};
 use crate::formats::programs::{Codes, Judge, Program, WordList, Words};
 use crate::formats::yaml::{Entry, Node, Value};
-use crate::source::{Span, limits, placeholder};
+use crate::source::{Span, built_in, embedded, limits, placeholder};
 
-pub(super) static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../../policies/programs/kea.toml")));
+pub(super) static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/kea.toml")));
 
 pub(super) const CODES: Codes =
     Codes { removed: "kea/removed-key", recent: "kea/recent-key", unlisted: "kea/unlisted-key" };

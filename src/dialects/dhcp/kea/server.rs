@@ -10,7 +10,7 @@ use crate::finding::Defect;
 use crate::formats::yaml::Node;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{Flaw, FlawKind, Host, Mac, Name};
-use crate::source::{Span, placeholder};
+use crate::source::{SortOn, Span, placeholder};
 
 /// Gives the first mistake for which Kea refuses the file.
 pub(super) fn read_server(global: &Node, server: &mut DhcpServer) -> Option<Defect> {
@@ -118,7 +118,7 @@ fn subnet(scopes: [&Node; 3], defects: &mut Vec<Defect>) -> Subnet {
         }));
     }
     let mut in_order: Vec<&Range> = ranges.iter().collect();
-    in_order.sort_by_key(|range| range.first);
+    in_order.sort_on(|range| range.first);
     defects.extend(in_order.windows(2).find(|pair| pair[1].first <= pair[0].last).map(|pair| {
         let message = format!("{} lies in two pools", pair[1].first);
         refused("kea/overlapping-pools", message, pair[1].span, "Keep the pools apart.")

@@ -12,7 +12,7 @@ use crate::formats::zone::entries;
 use crate::site::dns::zones::{Basis, SavedAnswers, Zone};
 use crate::site::dns::{NameServer, Record, RecordData, RecordType};
 use crate::site::{Gap, Name};
-use crate::source::{File, Span, Spanned};
+use crate::source::{File, SortOn, Span, Spanned};
 
 const BANNER: &str = "; <<>> DiG ";
 const HEADER: &str = ";; ->>HEADER<<-";
@@ -37,7 +37,7 @@ struct Output {
 pub(super) fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let mut documents = Vec::new();
     for mut tree in stray::by_tree(files) {
-        tree.sort_by_key(|file| file.name().len());
+        tree.sort_on(|file| file.name().len());
         let mut servers: Vec<(Vec<&File>, Output)> = Vec::new();
         for file in tree {
             let mut output = Output::default();

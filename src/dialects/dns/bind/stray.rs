@@ -14,7 +14,7 @@ use crate::formats::head::FileHead;
 use crate::formats::zone::is_stand_in;
 use crate::site::dns::zones::Basis;
 use crate::site::{Gap, Name};
-use crate::source::{File, placeholder};
+use crate::source::{File, SortOn, placeholder};
 
 /// Folders that only sort the zones of one server.
 const SORTING_FOLDERS: [&str; 10] =
@@ -39,7 +39,7 @@ pub fn by_tree<'a>(files: &[&'a File]) -> Vec<Vec<&'a File>> {
 fn load_tree<'a>(files: &[&'a File], others: &OtherServers<'_>, inputs: &Inputs<'a>) -> Vec<Document> {
     let mut files: Vec<(&File, Clues)> = files.iter().map(|&file| (file, Clues::of(file))).collect();
     // Whole zones before the parts that they may include, forward before reverse, the plainest name first.
-    files.sort_by_key(|(file, clues)| (!clues.has_authority, clues.is_reverse(), file.name().len()));
+    files.sort_on(|(file, clues)| (!clues.has_authority, clues.is_reverse(), file.name().len()));
     let pointed_at: Vec<&Name> = files.iter().flat_map(|(_, clues)| &clues.pointers).map(|(_, name)| name).collect();
     let (mut main, mut variants) = (Vec::<LoadedZone<'a>>::new(), Vec::new());
     let (mut taken, mut origins) = (FxHashSet::default(), FxHashSet::default());

@@ -10,7 +10,7 @@ use crate::site::Name;
 use crate::site::dns::NameServer;
 use crate::site::dns::reach::{ClientRule, Denial, ListEntry, Listener, Pattern};
 use crate::site::observed::DNS_PORT;
-use crate::source::Spanned;
+use crate::source::{SortOn, Spanned};
 
 /// The addresses of `bind`. An interface, or a placeholder, may stand for any.
 fn bound(block: &Block<'_>) -> Vec<Spanned<IpAddr>> {
@@ -41,7 +41,7 @@ pub(super) fn restrict(blocks: &[Block<'_>], server: &mut NameServer, context: &
         }
         zones.extend(block.zones.iter().map(|zone| (zone, block)));
     }
-    zones.sort_by_key(|(zone, _)| Reverse(zone.len()));
+    zones.sort_on(|(zone, _)| Reverse(zone.len()));
     for (zone, block) in zones {
         for acl in block.all("acl") {
             for own in context.zones(acl.arguments(), std::slice::from_ref(zone)) {

@@ -11,7 +11,7 @@ use super::dnsmasq_server::files::{self, KIND};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::dnsmasq::options::{self, Takes};
 use crate::formats::head::{FileHead, Recognition};
-use crate::source::{File, FileId, placeholder};
+use crate::source::{File, FileId, placeholder, words};
 
 pub const DIALECTS: &[Dialect] = &[Dialect {
     kind: KIND,
@@ -54,7 +54,8 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn split(line: &str) -> (&str, &str) {
-    let (name, value) = line.split_once('=').unwrap_or_else(|| (line.split(" #").next().unwrap_or(line), ""));
+    let without_comment = || if line.contains('#') { line.split(" #").next().unwrap_or(line) } else { line };
+    let (name, value) = words::cut(line, b'=').unwrap_or_else(|| (without_comment(), ""));
     (name.trim(), value.trim())
 }
 

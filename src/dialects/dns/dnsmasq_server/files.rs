@@ -10,7 +10,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::dnsmasq::{self as syntax, Setting, Word};
 use crate::formats::head::FileHead;
 use crate::source::folders::ancestors;
-use crate::source::{File, FileId, limits};
+use crate::source::{File, FileId, SortOn, limits};
 
 pub const KIND: &str = "dnsmasq";
 const FRAGMENT_FOLDER: &str = "dnsmasq.d";
@@ -124,7 +124,7 @@ impl<'a, 'i> Reader<'a, 'i> {
         }
         // The first file to name an address gives its PTR, and the last `addn-hosts` is read first.
         added_hosts.reverse();
-        added_hosts.sort_by_key(|&(option, _)| option == "hostsdir");
+        added_hosts.sort_on(|&(option, _)| option == "hostsdir");
         system
             .into_iter()
             .chain(added_hosts.into_iter().map(|(_, file)| file))

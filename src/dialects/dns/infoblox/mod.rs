@@ -18,7 +18,7 @@ use crate::finding::{Defect, NewRecord, Repair};
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dns::RecordData;
 use crate::site::{Gap, Host, Name};
-use crate::source::File;
+use crate::source::{File, SortOn};
 
 const KIND: &str = "infoblox";
 
@@ -58,7 +58,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         records.chain(export.leases.reservations.iter().map(|own| (Host::Address(own.address), None))).collect()
     };
     let servers = by_tree(files).into_iter().flat_map(|mut tree| {
-        tree.sort_by_key(|file| file.name().len());
+        tree.sort_on(|file| file.name().len());
         exported::servers(tree.into_iter().map(read).collect(), held)
     });
     servers.filter_map(|exports| document(exports, inputs)).collect()

@@ -11,7 +11,7 @@ use crate::dialects::dns::exported::{Holdings, cluster_domains, record_data};
 use crate::finding::Defect;
 use crate::site::dns::{Provenance, Record, RecordData, RecordType, Typo};
 use crate::site::{Flaw, FlawKind, Gap, Name};
-use crate::source::{Span, Spanned, placeholder};
+use crate::source::{SortOn, Span, Spanned, placeholder};
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
@@ -242,7 +242,7 @@ pub(super) fn likeliest_views<'n, 'a>(
     votes.for_each(|vote| *counts.entry(vote).or_default() += 1);
     let mut counts = Vec::from_iter(counts);
     let is_inside = |view: &str| ["intern", "inside", "priv"].iter().any(|word| view.to_lowercase().contains(word));
-    counts.sort_by_cached_key(|&((_, view), count)| (count, is_inside(view), view == "default", view));
+    counts.sort_on(|&((_, view), count)| (count, is_inside(view), view == "default", view));
     counts.into_iter().map(|(vote, _)| vote).collect()
 }
 

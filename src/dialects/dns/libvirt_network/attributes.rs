@@ -6,10 +6,9 @@ use std::sync::LazyLock;
 use crate::finding::Defect;
 use crate::formats::programs::Program;
 use crate::formats::xml::{self, Node, children};
-use crate::source::{File, placeholder, spelling};
+use crate::source::{File, built_in, embedded, placeholder, spelling};
 
-static PROGRAM: LazyLock<Program> =
-    LazyLock::new(|| Program::built_in(include_str!("../../../../policies/programs/libvirt.toml")));
+static PROGRAM: LazyLock<Program> = LazyLock::new(|| built_in(embedded!("policies/programs/libvirt.toml")));
 
 /// The first mistake of a network.
 pub(super) fn check(file: &File, root: Node<'_, '_>) -> Option<Defect> {

@@ -13,7 +13,7 @@ use crate::formats::unbound::Word;
 use crate::site::dns::reach::{ClientRule, Denial, Listener, Pattern, Reach};
 use crate::site::observed::DNS_PORT;
 use crate::site::{Flaw, FlawKind, Name, subnet};
-use crate::source::{Maybe, Span, Spanned, placeholder};
+use crate::source::{Maybe, SortOn, Span, Spanned, placeholder};
 
 #[derive(Default)]
 pub struct Clients {
@@ -84,7 +84,7 @@ impl Clients {
         let unlisted = |span| denial(meant.unwrap_or(span), "the access list has no entry that admits", head.is_some());
         let fallback = head.or(meant).map(|span| rule(Pattern::Any, Some(unlisted(span))));
         // The longest prefix decides, and versions differ on two entries for one network.
-        self.controls.sort_by_key(|&(network, admits)| Reverse((network.value.prefix(), admits)));
+        self.controls.sort_on(|&(network, admits)| Reverse((network.value.prefix(), admits)));
         let rules = self.controls.iter().map(|&(Spanned { value: network, span }, admits)| {
             let denial = match network.prefix() {
                 0 => unlisted(span),

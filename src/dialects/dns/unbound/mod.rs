@@ -37,7 +37,7 @@ const TELLING: [&str; 6] =
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_named = head.name.ends_with(".conf") && head.file.deployed_path().contains("unbound");
-    let is_telling = |line: &&str| TELLING.iter().any(|word| line.starts_with(word));
+    let is_telling = |word: &&str| head.contains(word) && head.lines.iter().any(|line| line.starts_with(word));
     let is_option = |line: &str| {
         keyword(line).is_some_and(|name| KEYWORDS.has(name))
             || line.starts_with("{%")
@@ -45,7 +45,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     };
     // YAML looks much the same, and tools that write Unbound's files use its words there.
     let is_other = || [".yml", ".yaml", ".md", ".rst", ".adoc"].iter().any(|ending| head.name.ends_with(ending));
-    if (is_named || head.lines.iter().any(is_telling)) && !is_other() && head.mostly(70, is_option) {
+    if !is_other() && (is_named || TELLING.iter().any(is_telling)) && head.mostly(70, is_option) {
         Recognition::Likely
     } else if head.name == "unbound.conf" && (head.file.unread.is_some() || head.lines.contains(&"server:")) {
         Recognition::ByName

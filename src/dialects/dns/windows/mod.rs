@@ -18,7 +18,7 @@ use crate::finding::{Defect, NewRecord, Repair};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::table;
 use crate::site::Name;
-use crate::source::{File, limits};
+use crate::source::{File, SortOn, limits};
 
 const KIND: &str = "windows-dns";
 
@@ -80,7 +80,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     };
     let mut documents = Vec::new();
     for mut tree in by_tree(files) {
-        tree.sort_by_key(|file| file.name().len());
+        tree.sort_on(|file| file.name().len());
         let near: Vec<&Name> = inputs.domains_near(tree[0]).collect();
         let mut exports: Vec<Export<'a>> = tree.into_iter().map(read).collect();
         // A sheet of something else may have the same headings.

@@ -26,7 +26,7 @@ use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
 use crate::source::folders::{machine_folder, machine_root};
-use crate::source::{Encoding, File, Maybe, placeholder};
+use crate::source::{Encoding, File, Maybe, SortOn, placeholder};
 use folder::{Folder, Part};
 use settings::Settings;
 
@@ -68,7 +68,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
             folders.entry(path).or_default().push((part, file));
         }
     }
-    folders.values_mut().for_each(|files| files.sort_by_key(|&(part, _)| part));
+    folders.values_mut().for_each(|files| files.sort_on(|&(part, _)| part));
     folders.into_iter().map(|(path, files)| read(&Folder { path, files }, inputs)).collect()
 }
 

@@ -28,10 +28,11 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     }
     let opening = head.file.opening();
     let sets = |ending: &str| {
-        memchr::memmem::find_iter(opening.as_bytes(), ending).any(|at| {
-            let name = opening[..at].rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '}').next();
-            name.is_some_and(|name| name.ends_with('}') || Purpose::of_variable(&[name, ending].concat()).is_some())
-        })
+        head.contains(ending)
+            && opening.match_indices(ending).any(|(at, _)| {
+                let name = opening[..at].rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '}').next();
+                name.is_some_and(|name| name.ends_with('}') || Purpose::of_variable(&[name, ending].concat()).is_some())
+            })
     };
     let is_setting = |line: &str| {
         let name = line.split_once('=').map_or("-", |(name, _)| name);

@@ -10,7 +10,7 @@ use crate::formats::inventory::{self as syntax, DISCARDED, HostLine, Parsed, Sec
 use crate::site::Gap;
 use crate::site::inventory::{ByName, Data, Group, Host, Inventory, Layer, Membership, Value, VariableScope};
 use crate::source::paths::join;
-use crate::source::{File, Span, Spanned, limits, placeholder, spelling};
+use crate::source::{File, SortOn, Span, Spanned, limits, placeholder, spelling};
 
 const ALL: usize = 0;
 const UNGROUPED: usize = 1;
@@ -303,7 +303,7 @@ fn membership(listed: &[usize], all_groups: &ByName<Group>, details: &[Details])
         next += 1;
     }
     let mut groups: Vec<usize> = found.into_iter().collect();
-    groups.sort_by_key(|&group| {
+    groups.sort_on(|&group| {
         (group != ALL, details[group].depth, details[group].priority.unwrap_or(1), &all_groups[group].name.value)
     });
     let mut layers: Vec<usize> = groups.iter().flat_map(|&group| &details[group].inline).copied().collect();
@@ -318,6 +318,6 @@ fn membership(listed: &[usize], all_groups: &ByName<Group>, details: &[Details])
 fn order_as_listed(groups: &mut ByName<Group>) {
     for group in groups.values_mut().skip(1) {
         let places: FxHashMap<usize, usize> = group.own_hosts.iter().map(|host| host.value).zip(0..).collect();
-        group.hosts.sort_by_key(|host| places.get(host).copied().unwrap_or(usize::MAX));
+        group.hosts.sort_on(|host| places.get(host).copied().unwrap_or(usize::MAX));
     }
 }

@@ -10,7 +10,7 @@ use crate::expand::ansible::tasks::{Task, argument};
 use crate::expand::jinja::{self, Value};
 use crate::formats::inventory::{self as syntax, Data};
 use crate::source::paths::join;
-use crate::source::{File, placeholder};
+use crate::source::{File, SortOn, placeholder};
 
 impl<'a> Walk<'_, '_, 'a> {
     pub(super) fn set_facts(&self, host: &str, facts: Bindings) {
@@ -177,6 +177,6 @@ fn mapping(variables: &Bindings, file: &File) -> Data {
         Binding::Ready(_) => None,
     });
     let mut entries: Vec<_> = written.collect();
-    entries.sort_by_key(|(name, _)| name.span);
+    entries.sort_on(|(name, _)| name.span);
     Data { value: syntax::Value::Map(entries), span: file.first_line() }
 }

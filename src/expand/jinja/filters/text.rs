@@ -9,7 +9,7 @@ use crate::expand::jinja::formats;
 use crate::expand::jinja::value::Value;
 use crate::expand::traced::Traced;
 use crate::formats::inventory::spells_true;
-use crate::source::placeholder;
+use crate::source::{SortOn, placeholder};
 
 pub fn apply(call: Call<'_>) -> Outcome<Value> {
     let Call { name, value, arguments, at } = call;
@@ -169,7 +169,7 @@ fn split(call: Call<'_>) -> Outcome<Value> {
         _ => return Err(beyond_us(())),
     };
     room_for(parts.len().saturating_mul(32))?;
-    parts.sort_by_key(|part| part.as_ptr());
+    parts.sort_on(|part| part.as_ptr());
     Ok(Value::list(parts.into_iter().map(|part| text.part(part).into())))
 }
 

@@ -7,6 +7,7 @@ use crate::expand::terraform::types::primitive;
 use crate::expand::terraform::values::{self, Evaluated, Failure, boolean, computed_number, integer};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
+use crate::source::SortOn;
 use crate::source::spelling::count;
 
 /// Terraform's own bound on `range`.
@@ -73,7 +74,7 @@ impl Evaluator<'_, '_> {
                     .iter()
                     .map(|item| values::known(item).and(values::text(item)))
                     .collect::<Evaluated<Vec<_>>>()?;
-                items.sort_by_key(|item| item.as_str());
+                items.sort_on(|item| item.as_str());
                 items.into_iter().map(|item| Value::from(item.clone())).collect()
             }
             "slice" => {

@@ -13,7 +13,7 @@ use crate::infer::partition::Reserved;
 use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::site::machine::{Machine, Witness};
 use crate::site::{Host, Mac, Name};
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -> Vec<Candidate<'a>> {
     let mut joiner = Joiner { install, found: Candidates::default() };
@@ -25,7 +25,7 @@ pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -
     }
     // A VM without an address can only find its place among the others.
     let comes_last = |machine: &Machine| machine.witness == Witness::Hypervisor && machine.addresses().next().is_none();
-    machines.sort_by_key(|machine| (machine.witness, comes_last(machine)));
+    machines.sort_on(|machine| (machine.witness, comes_last(machine)));
     let (described, virtual_machines) = machines.split_at(machines.partition_point(|machine| !comes_last(machine)));
 
     described.iter().for_each(|machine| joiner.add_machine(machine));

@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 
 use super::Joiner;
 use crate::site::plan::PlanRow;
+use crate::source::SortOn;
 
 impl<'a> Joiner<'_, 'a> {
     pub(super) fn add_plan(&mut self) {
         let mut rows: Vec<&PlanRow> = self.install.plan.iter().copied().filter(|row| row.may_be_a_node()).collect();
         // A row with a slip in it must not take the machine that another row describes rightly.
-        rows.sort_by_cached_key(|row| {
-            (row.addresses.is_empty(), Reverse(self.likest(row).map(|(likeness, _)| likeness)))
-        });
+        rows.sort_on(|row| (row.addresses.is_empty(), Reverse(self.likest(row).map(|(likeness, _)| likeness))));
         for row in rows {
             let index = self.likest(row).map_or_else(|| self.found.add(row.span), |(_, index)| index);
             row.name.iter().for_each(|name| self.found.note_name(index, name.value.clone()));

@@ -8,12 +8,13 @@ use super::Joiner;
 use crate::infer::nodes::candidates::Candidate;
 use crate::site::dns::{Part, Provenance, Record};
 use crate::site::{Name, role_words};
+use crate::source::SortOn;
 
 impl<'a> Joiner<'_, 'a> {
     pub(super) fn add_records(&mut self) {
         let mut records = self.relevant_records();
         let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
-        records.sort_by_key(|record| {
+        records.sort_on(|record| {
             (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name))
         });
         records.retain(|record| match record.provenance {

@@ -1,0 +1,48 @@
+//! One stable sort for every key. The standard one is compiled anew for each call, at about 6 KB.
+
+use std::cmp::Ordering;
+
+pub trait SortOn<T> {
+    /// As `sort_by_cached_key`.
+    fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
+}
+
+impl<T> SortOn<T> for [T] {
+    fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        if self.len() > 1 {
+            let keys: Vec<K> = self.iter().map(key).collect();
+            for (place, other) in swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])).into_iter().enumerate() {
+                self.swap(place, other);
+            }
+        }
+    }
+}
+
+/// For each place in turn, where the item that belongs there lies by then.
+fn swaps(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut from: Vec<usize> = (0..count).collect();
+    from.sort_by(|&a, &b| compare(a, b));
+    for place in 0..count {
+        while from[place] < place {
+            from[place] = from[from[place]];
+        }
+    }
+    from
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_is_that_of_the_standard_stable_sort() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for count in 0..200 {
+            let mut ours: Vec<(u8, usize)> = (0..count).map(|index| (random.u8(..9), index)).collect();
+            let mut standard = ours.clone();
+            standard.sort();
+            ours.sort_on(|&(key, _)| key);
+            assert_eq!(ours, standard);
+        }
+    }
+}
