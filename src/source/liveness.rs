@@ -2,8 +2,9 @@
 
 use super::File;
 
-const SAMPLE_FOLDERS: [&str; 9] =
-    ["doc", "docs", "example", "examples", "fixtures", "sample", "samples", "testdata", "tests"];
+const SAMPLE_FOLDERS: [&str; 6] = ["doc", "docs", "fixtures", "molecule", "testdata", "tests"];
+/// These may also begin or end a folder's name, as in `sample-manifests`.
+const SAMPLE_WORDS: [&str; 4] = ["example", "examples", "sample", "samples"];
 const FORMAT_ENDINGS: [&str; 10] = ["cfg", "conf", "env", "hosts", "ini", "inventory", "json", "tfvars", "yaml", "yml"];
 
 /// Whether its name or its first line shows it to be a note, a copy of a terminal, or a program that makes configuration.
@@ -41,7 +42,15 @@ pub fn is_sample(path: &str) -> bool {
     is_example
         || is_backup(folders, name)
         || name.split(['-', '_', '.']).any(|word| word.trim_end_matches(char::is_numeric) == "sample")
-        || folders.split('/').any(|folder| SAMPLE_FOLDERS.contains(&folder))
+        || folders.split('/').any(holds_samples)
+}
+
+fn holds_samples(folder: &str) -> bool {
+    let mut words = folder.split(['-', '_']);
+    // A folder that is named after a domain, as `example-com` is, holds a real site.
+    let is_domain = ["com", "org", "net"].contains(&words.clone().next_back().unwrap_or_default());
+    let ends = [words.next(), words.next_back()];
+    SAMPLE_FOLDERS.contains(&folder) || (!is_domain && ends.iter().flatten().any(|word| SAMPLE_WORDS.contains(word)))
 }
 
 /// Whether a folder holds what is no longer used. A standby's files may lie in `backup/`.
@@ -78,6 +87,12 @@ mod tests {
         {
             assert!(!is_sample(path), "{path}");
         }
+    }
+
+    #[test]
+    fn a_folder_of_samples_may_say_of_what() {
+        assert!(["sample-manifests/a", "a/ztp_examples/b", "roles/a/molecule/default/b"].into_iter().all(is_sample));
+        assert!(!["ocp-example-lab/hosts", "example-com/hosts", "docs-cluster/hosts"].into_iter().any(is_sample));
     }
 
     #[test]
