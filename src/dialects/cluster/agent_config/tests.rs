@@ -46,6 +46,13 @@ fn a_file_that_does_not_parse_is_one_finding() {
 }
 
 #[test]
+fn a_file_that_is_still_a_here_document_is_named_as_one() {
+    let lab = Lab::example("agent-vip");
+    let wrapped = format!(" cat << EOF > {FILE}\n{}EOF\n", lab.read(FILE));
+    lab.write(FILE, wrapped).warns("openshift-install/wrapped-in-shell", &["agent-config is wrapped"]);
+}
+
+#[test]
 fn a_dropped_address_is_one_finding() {
     let lab = Lab::example("agent-vip").drop_lines(FILE, "enabled: true");
     lab.finds_only(&["syntax/misread"]);

@@ -89,19 +89,6 @@ fn key_of(line: &str) -> Option<&str> {
 
 fn load(file: &File) -> Document {
     let mut document = Document::new(file, KIND);
-    if let Some(command) = file.lines().find(|line| line.text.starts_with("cat ") && line.text.contains("<<")) {
-        let defect = Defect::of(
-            "openshift-install/wrapped-in-shell",
-            "the install-config is wrapped in a shell command",
-            command.span,
-            "this is not YAML",
-        )
-        .help(
-            "openshift-install would refuse the file, and nothing in it is checked. Keep only what the command writes.",
-        );
-        salvage(file, defect, &mut document.facts);
-        return document;
-    }
     let help = "openshift-install reads only the first YAML document, and stops at its missing `apiVersion`.";
     match installer::first_document(file, KIND, help) {
         Ok(root) => convert(file, root, &mut document.facts),

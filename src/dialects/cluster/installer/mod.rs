@@ -74,6 +74,16 @@ impl Annotations for Keywords {
 
 /// The installer reads the first document and never looks at the rest. `help` is for a file that is empty.
 pub fn first_document(file: &File, kind: &str, help: &str) -> Result<Node, Defect> {
+    // Further down, an indented command may be part of a block of text.
+    let is_command = |text: &str| text.starts_with("cat ") && text.contains("<<");
+    let first = Some(file.first_line()).filter(|&line| is_command(file.slice(line).trim_start()));
+    if let Some(command) = first.or_else(|| Some(file.lines().find(|line| is_command(line.text))?.span)) {
+        let message = format!("the {kind} is wrapped in a shell command");
+        let defect = Defect::of("openshift-install/wrapped-in-shell", message, command, "this is not YAML");
+        return Err(defect.help(
+            "openshift-install would refuse the file, and nothing in it is checked. Keep only what the command writes.",
+        ));
+    }
     let parsed = yaml::parse(file);
     match (parsed.documents.into_iter().next(), parsed.defect) {
         (Some(root), _) if !root.is_null() => Ok(root),

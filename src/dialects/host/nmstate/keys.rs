@@ -36,6 +36,15 @@ fn explain(reader: &mut Reader<'_>, mismatch: &Mismatch) {
             let defect = Defect::of("nmstate/misspelt-key", message, span, label).help(REFUSAL);
             reader.record(defect.repair(Repair::Replace { span, text: (*meant).to_owned() }));
         }
+        Violation::MisplacedKey { key, advice } if key == "slaves" && name == "link-aggregation" => {
+            let defect = Defect::of(
+                "nmstate/removed-key",
+                "newer versions of nmstate have no key `slaves`",
+                span,
+                "unknown field",
+            );
+            reader.record(defect.help(format!("Only nmstate 1 and 2.2.19 to 2.2.24 take it. {advice}")));
+        }
         Violation::MisplacedKey { key, advice } => {
             let message = format!("nmstate has no key `{key}` at this place");
             reader.refuse("nmstate/misplaced-key", message, span, "unknown field", advice);

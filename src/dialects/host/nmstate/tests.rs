@@ -84,7 +84,8 @@ fn each_mistake_is_one_defect() {
         ("server:", "servers:", Refused, "no key `servers`"),
         ("    mode: active-backup\n", "", Refused, "needs `mode`"),
         ("active-backup", "failover", Refused, "no mode `failover`"),
-        ("port:", "slaves:", Refused, "no key `slaves`"),
+        ("port:", "slaves:", VersionDependent, "no key `slaves`"),
+        ("port:", "members:", Refused, "no key `members`"),
         ("type: ethernet", "ipv4: {enabled: true, dhcp: true}", Refused, "is a port of bond0"),
         (
             "- name: bond0.7",
