@@ -43,6 +43,7 @@ fn what_plainly_declares_part_of_an_install_is_a_warning() {
 fn what_only_looks_like_part_of_one_is_listed() {
     for (path, text) in [
         ("terraform.tfvars", "master_ips = [\"10.0.0.5\"]\n"),
+        ("Vagrantfile", "config.dns.patterns = [/^api-int\\.lab\\.test$/]\n"),
         ("firewall.txt", "open 6443 and 22623\n"),
         ("group_vars/all/vault.yml", "$ANSIBLE_VAULT;1.1;AES256\n00\n"),
     ] {
