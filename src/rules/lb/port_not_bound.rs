@@ -89,7 +89,10 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
     let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
     // With nothing to say what the cluster is, a balancer that lacks the whole front may be another's.
     let is_described = install.cluster.is_some() || !service.addresses.is_empty();
-    if meant.is_empty() && is_described { lacking().take(1).collect() } else { meant }
+    // Without the name's address, no listener could be chosen among those that have the port.
+    let mut listeners = balancers.iter().flat_map(|balancer| &balancer.listeners);
+    let may_be_bound = service.addresses.is_empty() && listeners.any(|listener| listener.port == Some(service.port));
+    if meant.is_empty() && is_described && !may_be_bound { lacking().take(1).collect() } else { meant }
 }
 
 fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(Span, String)> {
@@ -172,6 +175,17 @@ mod tests {
         let lab = Lab::dnsmasq().write("haproxy.cfg", api);
         lab.errs(RULE.id, &["ports 443 and 80"]);
         lab.write("haproxy-ingress.cfg", ingress).is_quiet(RULE.id);
+    }
+
+    #[test]
+    fn a_port_that_another_balancer_has_on_several_addresses_is_not_missed() {
+        let whole = Lab::dnsmasq().read("haproxy.cfg");
+        let (api, ingress) = whole.split_at(whole.find("listen https").unwrap());
+        let at = |address: &str| api.replace("bind :", &format!("bind {address}:"));
+        let twice = at("10.10.0.3") + &at("10.10.0.4").replace("listen ", "listen second-");
+        let lab = Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts").write("haproxy-ingress.cfg", ingress);
+        lab.clone().write("haproxy.cfg", twice).is_quiet(RULE.id);
+        lab.remove("haproxy.cfg").warns(RULE.id, &["ports 6443 and 22623"]);
     }
 
     #[test]
