@@ -55,21 +55,22 @@ impl Candidate<'_> {
     }
 
     pub fn display_name(&self) -> String {
+        let address = || self.node.address.map(|address| address.value.to_string());
+        let mac = || self.node.macs.first().map(|mac| mac.value.to_string());
+        let label = self.full_name().map(|name| name.first_label().to_owned());
+        label.or_else(address).or_else(mac).unwrap_or_else(|| "an unnamed node".to_owned())
+    }
+
+    pub fn full_name(&self) -> Option<Name> {
         let host = self.node.machine(Witness::Installer);
         let listed = host.and_then(|host| host.hostname.as_ref()?.value.as_deref());
         let listed = listed.or_else(|| Some(&host?.label.as_ref()?.value));
         if let Some(name) = listed.filter(|name| name.parse::<IpAddr>().is_err()) {
-            return Name::new(name).first_label().to_owned();
+            return Some(Name::new(name));
         }
         let telling = self.names.iter().find(|name| role_words::role_of(name) == Some(self.node.role()));
         let in_dns = self.node.records.first().map(|record| &record.name);
-        match (in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()), self.node.address) {
-            (Some(name), _) => name.first_label().to_owned(),
-            (None, Some(address)) => address.value.to_string(),
-            (None, None) => {
-                self.node.macs.first().map_or_else(|| "an unnamed node".to_owned(), |mac| mac.value.to_string())
-            }
-        }
+        in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()).cloned()
     }
 }
 

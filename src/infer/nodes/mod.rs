@@ -7,12 +7,14 @@ mod roles;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Install;
 use super::partition::Reserved;
+use crate::site::Name;
 use crate::site::cluster::Role;
 use crate::source::SortOn;
+use candidates::Candidate;
 
 pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]) {
     let mut candidates = join::gather(install, reservations);
@@ -21,11 +23,11 @@ pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]
     candidates.sort_on(|candidate| (candidate.node.role(), candidate.node.address.map(|address| address.value)));
     let workers = install.plan.iter().filter(|row| row.likely_role() == Some(Role::Worker));
     let of_workers: FxHashSet<_> = workers.flat_map(|row| &row.macs).map(|mac| mac.value).collect();
-    for (index, candidate) in candidates.into_iter().enumerate() {
+    let names = display_names(&candidates);
+    for (index, (candidate, name)) in candidates.into_iter().zip(names).enumerate() {
         for membership in &candidate.memberships {
             install.services[membership.service].memberships[membership.member].node = Some(index);
         }
-        let name = candidate.display_name();
         let mut node = candidate.node;
         node.name = name;
         // The bootstrap machine is often installed again as a worker, and then both rows have its MAC.
@@ -40,4 +42,17 @@ pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]
         node.hostname = hostname::of(&node, install);
         install.nodes.push(node);
     }
+}
+
+/// A first label does for a name, unless nodes differ only after it, as `lab.master1` and `lab.master2` do.
+fn display_names(candidates: &[Candidate<'_>]) -> Vec<String> {
+    let full: Vec<_> = candidates.iter().map(|it| it.full_name().filter(|name| name.parent().is_some())).collect();
+    let mut first = FxHashMap::default();
+    let differing = full.iter().flatten().filter(|&name| *first.entry(name.first_label()).or_insert(name) != name);
+    let shared: FxHashSet<&str> = differing.map(Name::first_label).collect();
+    let name = |(candidate, full): (&Candidate<'_>, &Option<Name>)| match full {
+        Some(full) if shared.contains(full.first_label()) => full.to_string(),
+        _ => candidate.display_name(),
+    };
+    candidates.iter().zip(&full).map(name).collect()
 }

@@ -23,6 +23,13 @@ fn each_kind_of_file_alone_shows_the_same_nodes() {
 }
 
 #[test]
+fn nodes_that_share_a_first_label_go_by_their_whole_names() {
+    let lab = Lab::dnsmasq().drop_lines("dnsmasq.conf", "dhcp-host");
+    let named = roles(&lab.replace_all("cluster.hosts", " worker", " ocp.worker"));
+    assert!(named.contains("master2:control plane, ocp.worker0.lab.example.test:worker, ocp.worker1."), "{named}");
+}
+
+#[test]
 fn roles_follow_from_the_pools_when_names_say_nothing() {
     let pets = [
         ("bootstrap", "ant"),
