@@ -169,7 +169,8 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         let (clues, mut chosen) = (waiting.clues, self.nearest(waiting));
         chosen.retain(|&site, _| {
             let anchor = self.sites[site].own();
-            clues.file.folder() == anchor.file.folder() || (clues.lies_under(anchor) && !clues.is_server())
+            let is_below = clues.lies_under(anchor) && !clues.is_server() && !self.is_other_variants(clues, site);
+            clues.file.folder() == anchor.file.folder() || is_below
         });
         self.join(clues, chosen)
     }
@@ -184,6 +185,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             // A lone address may be mistyped.
             let is_foreign = addresses.len() > 1 && addresses.iter().all(|&address| self.index.is_foreign(address, at));
             match clues.lies_under(site.own()) || are_written_together(clues, site.own()) {
+                true if self.is_other_variants(clues, at) => false,
                 true => !(is_foreign && is_needless(clues, site.documents())),
                 false => !(is_foreign || serves_another_cluster(clues, site.own())),
             }
@@ -258,7 +260,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         sites
     }
 
-    /// A server joins all the chosen sites; anything else, only those whose paths are most like its own.
+    /// A server joins all the chosen clusters; anything else, only those whose paths are most like its own.
     fn join(&mut self, clues: &'c Clues<'a>, mut chosen: Chosen<'a>) -> bool {
         chosen.retain(|&site, _| {
             let anchor = self.sites[site].own();
@@ -272,10 +274,37 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
                 chosen.values_mut().for_each(|reason| reason.guess = Some(Guess::Site));
             }
         }
+        if clues.is_server() && chosen.len() > 1 {
+            self.keep_named_forms(clues, &mut chosen);
+        }
         let sites: Vec<usize> = chosen.keys().copied().collect();
         self.learn(clues, &sites);
         chosen.into_iter().for_each(|(site, reason)| self.sites[site].members.push(Member { clues, reason }));
         !sites.is_empty()
+    }
+
+    /// One folder may hold several forms of a cluster. A file that is named after some of them is for those alone.
+    fn keep_named_forms(&self, clues: &Clues<'a>, chosen: &mut Chosen<'a>) {
+        let cluster = |site: usize| (self.sites[site].domain_name(), self.sites[site].own().file.folder());
+        let shared = |site: usize| clues.shared_words(self.sites[site].own());
+        let mut most = FxHashMap::<_, usize>::default();
+        for &site in chosen.keys() {
+            let known = most.entry(cluster(site)).or_default();
+            *known = shared(site).max(*known);
+        }
+        chosen.retain(|&site, _| shared(site) == most[&cluster(site)]);
+    }
+
+    /// Whether it is one variant's, in other networks, while another variant has shown itself to be the site's.
+    fn is_other_variants(&self, clues: &Clues<'a>, site: usize) -> bool {
+        let is_proven_rival = |member: &Member<'c, 'a>| {
+            member.clues.variant().is_some_and(|own| Some(own) != clues.variant())
+                && !matches!(member.reason.evidence, Evidence::OwnFolder | Evidence::Nearest)
+        };
+        clues.variant().is_some()
+            && clues.addresses().len() > 1
+            && clues.addresses().iter().all(|&address| self.index.is_foreign(address, site))
+            && self.sites[site].members.iter().any(is_proven_rival)
     }
 
     /// Notes a member's addresses as its sites'. Of what may serve other clusters too, only the

@@ -143,8 +143,12 @@ impl<'a> Clues<'a> {
     pub fn nearness(&self, other: &Self) -> impl Ord + use<> {
         let folders = self.file.folder().split('/').filter(|folder| !folder.is_empty());
         let shared = folders.zip(other.file.folder().split('/')).take_while(|(a, b)| a == b).count();
-        let common = self.words().iter().filter(|word| other.words().contains(word)).count();
+        let common = self.shared_words(other);
         (shared, self.file.folder() == other.file.folder(), common, Reverse(self.words().len() + other.words().len()))
+    }
+
+    pub fn shared_words(&self, other: &Self) -> usize {
+        self.words().iter().filter(|word| other.words().contains(word)).count()
     }
 
     /// The words of its name that tell it from others of its kind: `ipv6` in `agent-config-ipv6.yaml`.

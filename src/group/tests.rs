@@ -298,6 +298,29 @@ fn sites_of_variants(files: &[(&str, &str, &str)]) -> Vec<String> {
 }
 
 #[test]
+fn a_server_that_is_named_after_one_form_of_a_cluster_is_for_that_form() {
+    let (config, names) = (Lab::dnsmasq().read("install-config.yaml"), Lab::dnsmasq().read("cluster.hosts"));
+    let with = |path| {
+        sites_of_variants(&[
+            (path, "", &names),
+            ("install-config-a.yaml", "", &config),
+            ("install-config-b.yaml", "", &config),
+        ])
+    };
+    assert_eq!(with("b.hosts"), ["install-config-a.yaml@", "install-config-b.yaml@ b.hosts@"]);
+    assert_eq!(with("c.hosts"), ["install-config-a.yaml@ c.hosts@", "install-config-b.yaml@ c.hosts@"]);
+}
+
+#[test]
+fn a_variant_of_another_network_stays_out_of_a_site_that_has_its_own() {
+    let config = Lab::dnsmasq().read("install-config.yaml");
+    let (own, other) = (balancer_for("10.10.0."), balancer_for("10.20.0."));
+    let (config, other) = (("a.yaml", "", &*config), ("y/b.cfg", "y", &*other));
+    assert_eq!(sites_of_variants(&[config, ("x/b.cfg", "x", &own), other]), ["a.yaml@ x/b.cfg@x", "y/b.cfg@y"]);
+    assert_eq!(sites_of_variants(&[config, other]), ["a.yaml@ y/b.cfg@y"]);
+}
+
+#[test]
 fn two_variants_are_two_sites() {
     let (config, balancer) = (Lab::dnsmasq().read("install-config.yaml"), balancer_for("10.10.0."));
     let other = config.replace("name: lab", "name: two").replace("10.10.0.", "10.20.0.");

@@ -65,7 +65,11 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
     /// Changes the families of `parent`, or else that of the strays in `member`'s file.
     fn join(&mut self, member: Ref<'r, 'a>, parent: Option<Ref<'r, 'a>>, change: impl Fn(&mut Family<'r, 'a>)) {
         match parent.and_then(|parent| self.placed.get(&parent.identity())).cloned() {
-            Some(places) => {
+            Some(mut places) => {
+                // One folder may hold several forms of a cluster, and only the files' names tell what goes with each.
+                let likeness = |&place: &usize| self.families[place].install.map(|it| shared_words(it, member));
+                let greatest = places.iter().map(likeness).max();
+                places.retain(|place| member.kind == Kind::InfraEnv || Some(likeness(place)) == greatest);
                 places.iter().for_each(|&place| change(&mut self.families[place]));
                 self.placed.insert(member.identity(), places);
             }
@@ -232,6 +236,11 @@ impl<'r, 'a> Linker<'_, 'r, 'a> {
             });
         }
     }
+}
+
+fn shared_words(a: &Resource<'_>, b: &Resource<'_>) -> usize {
+    let words = |name| str::split(name, ['-', '_', '.']).filter(|word| word.contains(char::is_alphabetic));
+    words(a.file.name()).filter(|word| words(b.file.name()).any(|other| other.eq_ignore_ascii_case(word))).count()
 }
 
 /// A key and its value.

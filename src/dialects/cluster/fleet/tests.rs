@@ -194,6 +194,21 @@ fn variants_keep_their_own_hosts() {
 }
 
 #[test]
+fn forms_of_a_cluster_in_one_folder_have_the_hosts_that_are_named_after_them() {
+    let [cluster, hosts] = [CLUSTER, HOSTS].map(|path| lab().read(path));
+    let [deployment, install, infra_env] = cluster.split("---\n").collect::<Vec<_>>()[..] else { panic!() };
+    let common = Lab::empty().write("common.yaml", format!("{deployment}---\n{infra_env}"));
+    let form = |lab: Lab, word: &str, file: &str| {
+        let hosts = hosts.replace("  name: ", &format!("  name: {word}-"));
+        lab.write(&format!("1_install_{word}.yaml"), install).write(file, hosts)
+    };
+    let first = form(common, "lab", "2_hosts-lab.yaml");
+    let named = form(first.clone(), "plant", "2_hosts-plant.yaml").check();
+    assert!(named.sites.iter().map(|site| site.nodes).eq([3, 3]) && !named.fails(crate::finding::Severity::Error));
+    form(first, "plant", "2_hosts.yaml").errs("address/duplicate-mac", &["the same MAC"]);
+}
+
+#[test]
 fn the_installer_wants_equal_labels() {
     let manifests = Lab::empty().write("cluster-manifests/cluster.yaml", lab().read(CLUSTER));
     let with = |labels| {
