@@ -76,10 +76,11 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
     let lacking = || (0..balancers.len()).filter(|&index| !binds(balancers[index], service));
     if !service.routes.is_empty() {
         // Another balancer has it, so only one that was plainly meant to have it too is at fault.
-        let is_twin = |balancer: &Balancer| {
-            let has = |other: &&Service<'_>| ptr::eq(*other, service) || binds(balancer, other);
-            !service.need.internal && install.services.iter().all(|other| has(&other))
-        };
+        let others = || install.services.iter().filter(|&other| !ptr::eq(other, service));
+        // OpenShift 3's API has one port, and a balancer for that alone is nobody's twin.
+        let has_more = service.routes.iter().any(|route| others().any(|other| binds(route.balancer, other)));
+        let is_twin =
+            |balancer: &Balancer| has_more && !service.need.internal && others().all(|other| binds(balancer, other));
         let is_meant = |balancer: &Balancer| {
             !balancer.is_shared && (pool_for(balancer, service.port).is_some() || is_twin(balancer))
         };
@@ -89,10 +90,7 @@ fn owing(install: &Install<'_>, balancers: &[&Balancer], service: &Service<'_>) 
     let meant: Vec<usize> = lacking().filter(|&index| is_meant(balancers[index])).collect();
     // With nothing to say what the cluster is, a balancer that lacks the whole front may be another's.
     let is_described = install.cluster.is_some() || !service.addresses.is_empty();
-    // Without the name's address, no listener could be chosen among those that have the port.
-    let mut listeners = balancers.iter().flat_map(|balancer| &balancer.listeners);
-    let may_be_bound = service.addresses.is_empty() && listeners.any(|listener| listener.port == Some(service.port));
-    if meant.is_empty() && is_described && !may_be_bound { lacking().take(1).collect() } else { meant }
+    if meant.is_empty() && is_described { lacking().take(1).collect() } else { meant }
 }
 
 fn near_miss(install: &Install<'_>, balancer: &Balancer, port: u16) -> Option<(Span, String)> {
@@ -178,14 +176,15 @@ mod tests {
     }
 
     #[test]
-    fn a_port_that_another_balancer_has_on_several_addresses_is_not_missed() {
-        let whole = Lab::dnsmasq().read("haproxy.cfg");
-        let (api, ingress) = whole.split_at(whole.find("listen https").unwrap());
-        let at = |address: &str| api.replace("bind :", &format!("bind {address}:"));
-        let twice = at("10.10.0.3") + &at("10.10.0.4").replace("listen ", "listen second-");
-        let lab = Lab::dnsmasq().remove("dnsmasq.conf").remove("cluster.hosts").write("haproxy-ingress.cfg", ingress);
-        lab.clone().write("haproxy.cfg", twice).is_quiet(RULE.id);
-        lab.remove("haproxy.cfg").warns(RULE.id, &["ports 6443 and 22623"]);
+    fn the_api_of_openshift_3_may_have_a_balancer_of_its_own() {
+        let inventory = "[OSEv3:children]\nmasters\nnodes\n[OSEv3:vars]\nopenshift_release=v3.11\n\
+            openshift_master_cluster_method=native\nopenshift_master_cluster_hostname=api.okd.test\n\
+            [masters]\n10.0.0.7\n[nodes]\n10.0.0.7\n10.0.0.10\n";
+        let listen = |port: u16, host: &str| format!("listen p{port}\n  mode tcp\n  bind :{port}\n  server a {host}\n");
+        let (api, ingress) = (listen(8443, "10.0.0.7"), listen(443, "10.0.0.10") + &listen(80, "10.0.0.10"));
+        let lab = Lab::empty().write("inventory", inventory).write("apps/haproxy.cfg", ingress.clone());
+        lab.clone().write("api/haproxy.cfg", api.clone()).is_quiet(RULE.id);
+        lab.write("api/haproxy.cfg", api + &ingress).warns(RULE.id, &["port 8443"]);
     }
 
     #[test]
