@@ -43,7 +43,10 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     report::sort(&mut findings);
     let excused = suppressions::apply(workspace, &mut locator, &mut findings);
     report::sort(&mut findings);
-    assemble::report(workspace, &grouping, &installs, findings, excused, not_checked, coverages)
+    let report = assemble::report(workspace, &grouping, &installs, findings, excused, not_checked, coverages);
+    drop(locator);
+    installs.into_par_iter().for_each(drop);
+    report
 }
 
 /// An error is a proof only in a file that somebody deploys.
@@ -128,7 +131,9 @@ fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised<'static>>, Vec<
         if let Err(NotChecked(reason)) = check(install, &mut findings) {
             not_checked.push(NotCheckedRule::new(rule.id, site, &install.name, &reason));
         }
-        raised.extend(findings.drain(..).map(|finding| Raised { rule, site, finding }));
+        if !findings.is_empty() {
+            raised.extend(findings.drain(..).map(|finding| Raised { rule, site, finding }));
+        }
     }
     (raised, not_checked)
 }

@@ -1,5 +1,8 @@
 //! Inline comments, waivers and the baseline excuse findings; those that excuse nothing are reported.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locate::Locator;
@@ -170,7 +173,8 @@ impl Suppressions<'_, '_> {
 /// Each comment, with the line that it covers: its own, or the next if it stands alone.
 fn comments(file: &File) -> impl Iterator<Item = (usize, Comment<'_>)> {
     const OPENERS: [&str; 5] = ["#", ";", "//", "/*", "<!--"];
-    memchr::memmem::find_iter(file.text.as_bytes(), MARKER).filter_map(|at| {
+    static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(MARKER));
+    FINDER.find_iter(file.text.as_bytes()).filter_map(|at| {
         let line = file.line_at(at);
         let (before, marked) = line.text.split_at_checked(at - line.span.start())?;
         let code = OPENERS.iter().find_map(|opener| before.trim_end().strip_suffix(opener))?;

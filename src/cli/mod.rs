@@ -38,6 +38,7 @@ struct Arguments {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Check the files of one or more sites
     Check(check::Arguments),

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchors::{Anchor, Member};
@@ -43,7 +44,7 @@ fn place<'c, 'a>(sites: Vec<&mut Anchor<'c, 'a>>, documents: Vec<&'c Clues<'a>>)
         return;
     }
     let mut placer = Placer::new(sites);
-    let all: Vec<Waiting<'c, 'a>> = documents.into_iter().map(|clues| placer.locate(clues)).collect();
+    let all: Vec<Waiting<'c, 'a>> = documents.into_par_iter().map(|clues| placer.locate(clues)).collect();
     let mut left: Vec<_> = all.iter().filter(|&waiting| !placer.by_variant(waiting)).collect();
     let named: FxHashSet<usize> = left.iter().filter(|waiting| placer.by_name(waiting)).map(|it| it.clues.id).collect();
     left.retain(|waiting| {
@@ -68,6 +69,8 @@ struct Waiting<'c, 'a> {
     folder: &'a str,
     /// Those sites.
     near: Range<usize>,
+    /// The sites' domains under which it has names.
+    domains: IndexMap<Name, Evidence<'a>>,
 }
 
 /// By the site's index.
@@ -106,7 +109,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             ancestors(clues.file.folder()).map(|folder| (folder, under(&self.sites, folder, |it| it.path())));
         let (folder, near) = found.find(|(_, near)| !near.is_empty()).unwrap_or_default();
         let first = self.sites.partition_point(|site| near.first().is_some_and(|first| site.path() < first.path()));
-        Waiting { clues, folder, near: first..first + near.len() }
+        Waiting { clues, folder, near: first..first + near.len(), domains: self.named_domains(clues) }
     }
 
     fn by_variant(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
@@ -117,9 +120,9 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
 
     fn by_name(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
         let mut chosen = Chosen::new();
-        for (domain, evidence) in self.named_domains(waiting.clues) {
+        for (domain, evidence) in &waiting.domains {
             let sites =
-                self.index.domain_of(&domain).into_iter().flat_map(|(_, sites)| sites.range(waiting.near.clone()));
+                self.index.domain_of(domain).into_iter().flat_map(|(_, sites)| sites.range(waiting.near.clone()));
             chosen.extend(sites.map(|&site| (site, evidence.clone().into())));
         }
         self.join(waiting.clues, chosen)
@@ -131,9 +134,9 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         if !clues.is_server() || waiting.near.len() == self.sites.len() {
             return false;
         }
-        for (domain, evidence) in self.named_domains(clues) {
-            let Some((_, sites)) = self.index.domain_of(&domain) else { continue };
-            if sites.range(waiting.near.clone()).next().is_none() && !(has_site && clues.has_stray_member_of(&domain)) {
+        for (domain, evidence) in &waiting.domains {
+            let Some((_, sites)) = self.index.domain_of(domain) else { continue };
+            if sites.range(waiting.near.clone()).next().is_none() && !(has_site && clues.has_stray_member_of(domain)) {
                 let has_own =
                     |site: usize| self.sites[site].documents().any(|it| it.document.kind() == clues.document.kind());
                 chosen

@@ -1,11 +1,12 @@
 //! What a document gives away about the site that it belongs to.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::{self, Document};
@@ -22,8 +23,8 @@ pub(super) struct Clues<'a> {
     pub file: &'a File,
     /// The domains of the clusters whose records it holds.
     pub served: IndexMap<Name, Span>,
-    addresses: OnceCell<BTreeSet<IpAddr>>,
-    words: OnceCell<Vec<&'a str>>,
+    addresses: OnceLock<BTreeSet<IpAddr>>,
+    words: OnceLock<Vec<&'a str>>,
 }
 
 impl<'a> Clues<'a> {
@@ -33,10 +34,13 @@ impl<'a> Clues<'a> {
             document,
             file: sources.file(document.root()),
             served: served_domains(&document.facts),
-            addresses: OnceCell::new(),
-            words: OnceCell::new(),
+            addresses: OnceLock::new(),
+            words: OnceLock::new(),
         };
-        documents.iter().enumerate().map(clues).collect()
+        let all: Vec<Self> = documents.par_iter().enumerate().map(clues).collect();
+        // Placing is done on one thread, and asks for these.
+        all.par_iter().filter(|clues| clues.is_server()).for_each(|clues| _ = clues.addresses());
+        all
     }
 
     pub fn variant(&self) -> Option<&'a Variant> {

@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::saving;
 use super::system::{Entry, FileSystem, Filter, Kind, Saved};
 use crate::source::paths::WorkingFolder;
@@ -39,21 +41,26 @@ impl FileSystem for Disk {
     fn walk(&self, folder: &Path, enters: Filter) -> io::Result<Vec<Entry>> {
         fs::read_dir(folder)?;
         // Hidden and git-ignored files are found too: install-config.yaml is often one.
-        let mut walk = ignore::WalkBuilder::new(folder);
-        walk.standard_filters(false).filter_entry(move |found| {
-            let is_folder = found.file_type().is_some_and(|kind| kind.is_dir());
-            !is_folder || (enters(found.path()) && !found.path().join("CACHEDIR.TAG").exists())
-        });
-        let entry = |found: Result<ignore::DirEntry, ignore::Error>| match found {
-            Ok(found) => {
-                let kind =
-                    found.file_type().filter(|kind| found.depth() > 0 && (kind.is_file() || kind.is_symlink()))?;
-                Some(Entry { path: found.into_path(), is_link: kind.is_symlink() })
+        let (mut entries, mut level) = (Vec::new(), vec![folder.to_owned()]);
+        while !level.is_empty() {
+            let listings: Vec<_> = level.into_par_iter().map(|path| (listing(&path), path)).collect();
+            level = Vec::new();
+            for (listing, path) in listings {
+                let Ok(listing) = listing else {
+                    entries.push(Entry { path, is_link: false });
+                    continue;
+                };
+                let is_cache = path != folder && listing.iter().any(|(path, _)| path.ends_with("CACHEDIR.TAG"));
+                for (path, kind) in listing.into_iter().filter(|_| !is_cache) {
+                    if kind.is_file() || kind.is_symlink() {
+                        entries.push(Entry { path, is_link: kind.is_symlink() });
+                    } else if kind.is_dir() && enters(&path) {
+                        level.push(path);
+                    }
+                }
             }
-            Err(ignore::Error::WithPath { path, .. }) => Some(Entry { path, is_link: false }),
-            Err(_) => None,
-        };
-        Ok(walk.build().filter_map(entry).collect())
+        }
+        Ok(entries)
     }
 
     fn open(&self, path: &Path) -> io::Result<(u64, Box<dyn Read + '_>)> {
@@ -81,6 +88,12 @@ impl FileSystem for Disk {
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         saving::create(path, bytes)
     }
+}
+
+/// What vanishes while it is listed is left out.
+fn listing(folder: &Path) -> io::Result<Vec<(PathBuf, fs::FileType)>> {
+    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    Ok(entries.iter().filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect())
 }
 
 /// The path that reports give as `shown`, where U+FFFD stands for bytes that are not UTF-8.
