@@ -28,6 +28,14 @@ pub(super) fn into_causes<'r>(workspace: &Workspace<'_>, mut raised: Vec<Raised<
         *first_variants.entry(key).or_insert(variant) == variant
     });
 
+    // And so has one that a loop writes several times, if the findings would read the same.
+    let mut shown = FxHashSet::default();
+    raised.retain(|Raised { rule, finding, site }| {
+        let place = |span| (sources.written_at(span), sources.variables_behind(span));
+        let labels: Vec<_> = finding.labels.iter().map(|label| (place(label.span), label.text.clone())).collect();
+        shown.insert((rule.id, *site, finding.message.clone(), labels))
+    });
+
     let mut root_causes = FxHashMap::<usize, Vec<(&str, &[&str])>>::default();
     for cause in raised.iter().filter(|raised| !raised.finding.explains.is_empty()) {
         root_causes.entry(cause.site).or_default().push((cause.rule.id, cause.finding.explains));

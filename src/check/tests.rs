@@ -146,3 +146,13 @@ fn a_file_that_was_not_read_covers_nothing_in_full() {
     assert!(coverage(&Lab::dnsmasq().write("install-config.yaml", wrapped)).starts_with("partial"));
     assert_eq!(coverage(&Lab::dnsmasq().write("haproxy.cfg", "")), "full full full none full not-needed");
 }
+
+#[test]
+fn a_line_that_a_loop_repeats_has_its_fault_once() {
+    let errors = |lab: Lab| lab.check().findings.iter().filter(|own| own.message.contains("bootMACAddress")).count();
+    let head = "apiVersion: v1\nbaseDomain: a.test\nmetadata: {name: lab}\nplatform:\n  baremetal:\n    hosts:\n";
+    let play = "- hosts: localhost\n  tasks:\n  - template: {src: config.j2, dest: install-config.yaml}\n";
+    let with = |hosts: &str| Lab::empty().write("site.yml", play).write("config.j2", format!("{head}{hosts}"));
+    assert_eq!(errors(with("{% for n in range(3) %}\n    - name: m{{ n }}\n{% endfor %}\n")), 1);
+    assert_eq!(errors(with("    - name: m0\n    - name: m1\n")), 2);
+}

@@ -113,3 +113,25 @@ fn spelt_exactly(shown: &Path) -> io::Result<PathBuf> {
     }
     Ok(exact)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn a_walk_enters_no_link_cache_or_refused_folder() {
+        let top = tempfile::tempdir().unwrap();
+        for path in ["CACHEDIR.TAG", ".hidden/a/b", "cache/CACHEDIR.TAG", "cache/c/d", "refused/e"] {
+            fs::create_dir_all(top.path().join(path).parent().unwrap()).unwrap();
+            fs::write(top.path().join(path), "").unwrap();
+        }
+        std::os::unix::fs::symlink(top.path(), top.path().join("loop")).unwrap();
+        let entries = Disk::here().walk(top.path(), Box::new(|folder| !folder.ends_with("refused"))).unwrap();
+        let inside =
+            |entry: &Entry| (entry.path.strip_prefix(top.path()).unwrap().display().to_string(), entry.is_link);
+        let mut found: Vec<_> = entries.iter().map(inside).collect();
+        found.sort();
+        assert_eq!(found, [(".hidden/a/b".into(), false), ("CACHEDIR.TAG".into(), false), ("loop".into(), true)]);
+    }
+}
