@@ -178,9 +178,12 @@ impl<'a> Machine<'_, 'a> {
 
     /// Takes the variables of the files that the user is expected to have sourced.
     pub fn read_settings(&mut self) {
+        let ran = self.record.ran.len();
         for file in take(&mut self.setup.files) {
             self.import(file);
         }
+        // What they write was dropped, so they are no part of this script, and are still to be run on their own.
+        self.record.ran.truncate(ran);
     }
 
     /// Takes the variables and functions of a file, as exported ones, and nothing that it writes.

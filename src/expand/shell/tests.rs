@@ -306,3 +306,14 @@ fn a_piece_of_a_placeholder_is_not_known() {
     assert_eq!(prefix("7"), "10.0.7.5");
     assert_eq!(prefix("..."), "‹cut›.5");
 }
+
+#[test]
+fn a_script_whose_exports_supply_another_is_still_run_on_its_own() {
+    let config = Lab::dnsmasq().read("install-config.yaml").replace("10.10.0.0/24", "10.10.0.0/99");
+    let setup = format!(
+        "#!/bin/sh\nexport A=a\nexport B=b\nexport C=10.0.0.1\ncat <<'EOF' > install-config.yaml\n{config}EOF\n"
+    );
+    let lab =
+        Lab::empty().write("setup.sh", setup).write("add.sh", "#!/bin/sh\necho \"$C api-int.$A.$B\" >> /etc/hosts\n");
+    blames(&lab, "setup.sh", "/99");
+}
