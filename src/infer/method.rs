@@ -2,9 +2,9 @@
 
 use crate::group::Group;
 use crate::settings::Stated;
-use crate::site::Site;
 use crate::site::balancer::MemberPort;
 use crate::site::cluster::Method;
+use crate::site::{Host, Site};
 
 /// Platforms on which the user may bring the infrastructure. On the others the installer makes it.
 const ON_PREMISES: [&str; 6] = ["none", "external", "baremetal", "vsphere", "nutanix", "ovirt"];
@@ -18,17 +18,29 @@ fn is_one_machine(site: &Site<'_>) -> bool {
     only.is_some() && members.peek().is_some() && members.all(|member| member == only)
 }
 
-/// A balancer that only picks among APIs by name, and knows nothing of machine configs, only lets outsiders in.
+/// A balancer that knows nothing of machine configs only lets outsiders in, if it picks among APIs by name, or hands
+/// clients on to the address that `api` has.
 fn is_only_a_gateway(site: &Site<'_>) -> bool {
     let listeners = || site.balancers.iter().flat_map(|balancer| &balancer.listeners);
     let mut apis = listeners().filter(|listener| listener.port == Some(6443)).peekable();
     let pools = site.balancers.iter().flat_map(|balancer| &balancer.pools);
     let address = |label| site.records().find(|record| record.name.first_label() == label)?.address();
-    apis.peek().is_some()
+    let picks_by_name = apis.peek().is_some()
         && apis.all(|listener| listener.default_pool.is_none())
+        && address("api-int") != address("apps");
+    let records = || site.records().chain(site.private_hosts.iter().flat_map(|hosts| &hosts.records));
+    let is_api =
+        |address| records().any(|record| record.name.first_label() == "api" && record.address() == Some(address));
+    let hands_on = pools.clone().any(|pool| match &pool.members[..] {
+        [only] => {
+            matches!(only.port.value, MemberPort::Fixed(6443))
+                && only.host.value.as_ref().and_then(Host::address).is_some_and(is_api)
+        }
+        _ => false,
+    });
+    (picks_by_name || hands_on)
         && listeners().all(|listener| listener.port != Some(22623))
         && pools.flat_map(|pool| &pool.members).all(|member| !matches!(member.port.value, MemberPort::Fixed(22623)))
-        && address("api-int") != address("apps")
 }
 
 pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {

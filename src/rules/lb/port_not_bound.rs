@@ -188,6 +188,14 @@ mod tests {
     }
 
     #[test]
+    fn a_relay_to_the_vips_of_an_undeclared_cluster_is_not_its_balancer() {
+        let relay = "listen api\n  bind :6443\n  server a 10.0.0.99:6443\nlisten apps\n  bind :443\n  server b 10.0.0.100:443\n";
+        let with = |api: &str| Lab::empty().write("haproxy.cfg", relay).write("hosts", format!("{api} api.a.test\n"));
+        with("10.0.0.99").is_clean();
+        with("10.0.0.2").warns("lb/missing-member", &["bootstrap"]);
+    }
+
+    #[test]
     fn a_lone_balancer_for_other_ports_is_not_held_to_the_api() {
         let text = "listen console\n  bind :8443\n  server a 10.0.0.1:8443\nlisten web\n  bind :80,:443\n  server a 10.0.0.1\n";
         Lab::empty().write("haproxy.cfg", text).abstains(RULE.id, "no load balancer files were found");
