@@ -30,6 +30,21 @@ fn nodes_that_share_a_first_label_go_by_their_whole_names() {
 }
 
 #[test]
+fn a_vm_without_an_address_is_the_node_that_its_name_ends_in() {
+    let with = |lab: Lab, name: &str, id: u8| {
+        let config = format!("name: {name}\ncores: 4\nmemory: 16384\nnet0: virtio=7A:00:00:00:00:0{id},bridge=vmbr0\n");
+        lab.write(&format!("qemu-server/10{id}.conf"), config)
+    };
+    let has_mac =
+        |lab: &Lab| lab.install(|install| install.nodes.iter().any(|it| it.name == "master0" && !it.macs.is_empty()));
+    let one = with(Lab::dnsmasq().drop_lines("dnsmasq.conf", "dhcp-host"), "dev-okd-master0", 1);
+    assert!(has_mac(&one));
+    let menu = "default 1\nlabel 1\n kernel k\n append ip=dhcp coreos.inst.ignition_url=http://10.10.0.2/master.ign\n";
+    assert_eq!(roles(&one.clone().write("pxelinux.cfg/01-7a-00-00-00-00-01", menu)), USUAL);
+    assert!(!has_mac(&with(one, "test-okd-master0", 2)));
+}
+
+#[test]
 fn roles_follow_from_the_pools_when_names_say_nothing() {
     let pets = [
         ("bootstrap", "ant"),

@@ -7,12 +7,14 @@ mod records;
 
 use std::net::IpAddr;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::candidates::{Candidate, Candidates};
 use crate::infer::Install;
 use crate::infer::partition::Reserved;
 use crate::site::dhcp::{DhcpServer, Reservation};
 use crate::site::machine::{Machine, Witness};
-use crate::site::{Host, Mac, Name};
+use crate::site::{Host, Mac, Name, role_words};
 use crate::source::{SortOn, Span, Spanned};
 
 pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -> Vec<Candidate<'a>> {
@@ -28,13 +30,25 @@ pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -
     machines.sort_on(|machine| (machine.witness, comes_last(machine)));
     let (described, virtual_machines) = machines.split_at(machines.partition_point(|machine| !comes_last(machine)));
 
-    described.iter().for_each(|machine| joiner.add_machine(machine));
+    // Without reservations, a boot entry that has only such a VM's MAC must wait for the VM.
+    let macs: FxHashSet<Mac> = virtual_machines.iter().flat_map(|machine| &machine.macs).map(|mac| mac.value).collect();
+    let (waiting, described): (Vec<&Machine>, Vec<&Machine>) = described.iter().partition(|machine| {
+        reservations.is_empty()
+            && machine.witness == Witness::BootEntry
+            && machine.addresses().next().is_none()
+            && machine.macs.iter().any(|mac| macs.contains(&mac.value))
+    });
+
+    described.iter().for_each(|machine| joiner.add_machine(machine, None));
     reservations.iter().for_each(|reserved| joiner.add_reservation(reserved.server, reserved.reservation));
     joiner.add_plan();
     joiner.add_records();
     joiner.add_memberships();
     joiner.adopt_stray_records();
-    virtual_machines.iter().for_each(|machine| joiner.add_machine(machine));
+    for (machine, ending) in virtual_machines.iter().zip(telling_endings(virtual_machines)) {
+        joiner.add_machine(machine, ending);
+    }
+    waiting.iter().for_each(|machine| joiner.add_machine(machine, None));
     joiner.found.all.iter_mut().for_each(|candidate| settle_address(candidate, install));
     joiner.found.all
 }
@@ -50,7 +64,8 @@ impl<'a> Joiner<'_, 'a> {
         self.install.names.iter().flat_map(|name| name.answer.addresses()).any(|front| front.value == address)
     }
 
-    fn add_machine(&mut self, machine: &'a Machine) {
+    /// `ending` is a name to try last, for a node whose MAC no other file gives.
+    fn add_machine(&mut self, machine: &'a Machine, ending: Option<Name>) {
         let label = machine.label.as_ref().map(|label| Name::new(&label.value));
         let hostname = machine.hostname.as_ref().and_then(|name| name.value.as_deref()).map(Name::new);
         let reached_as = machine.reached_as.as_ref().map(|host| &host.value);
@@ -78,6 +93,7 @@ impl<'a> Joiner<'_, 'a> {
             .chain(machine.macs.iter().flat_map(|mac| found.with_mac(mac.value)))
             .chain(addresses.clone().flat_map(|address| found.at_address(address)))
             .chain(hostname.iter().chain(own_label).chain(&unprefixed).flat_map(|name| found.named(name)))
+            .chain(ending.iter().flat_map(|name| found.named(name)).filter(|&it| found.all[it].node.macs.is_empty()))
             .find(|&index| {
                 found.all[index]
                     .node
@@ -176,6 +192,19 @@ impl<'a> Joiner<'_, 'a> {
         }
         true
     }
+}
+
+/// Of each VM's name, the shortest ending that tells a role, as `master0` of `dev-okd-master0`, unless another has it too.
+fn telling_endings(machines: &[&Machine]) -> Vec<Option<Name>> {
+    let ending = |machine: &&Machine| {
+        let label = &machine.label.as_ref()?.value;
+        let mut endings = label.rmatch_indices(['-', '_']).map(|(at, _)| Name::new(&label[at + 1..]));
+        endings.find(|ending| role_words::role_of(ending).is_some())
+    };
+    let endings: Vec<Option<Name>> = machines.iter().map(ending).collect();
+    let mut counts = FxHashMap::<&Name, usize>::default();
+    endings.iter().flatten().for_each(|ending| *counts.entry(ending).or_default() += 1);
+    endings.iter().map(|ending| ending.clone().filter(|ending| counts[ending] == 1)).collect()
 }
 
 /// One machine may have several boot entries (BIOS and UEFI), and its files lie in several documents.
