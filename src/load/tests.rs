@@ -44,6 +44,7 @@ fn what_only_looks_like_part_of_one_is_listed() {
     for (path, text) in [
         ("terraform.tfvars", "master_ips = [\"10.0.0.5\"]\n"),
         ("Vagrantfile", "config.dns.patterns = [/^api-int\\.lab\\.test$/]\n"),
+        ("ports.yml", "# for the backends\nbackend: {firewalld: [6443, 22623]}\n"),
         ("firewall.txt", "open 6443 and 22623\n"),
         ("group_vars/all/vault.yml", "$ANSIBLE_VAULT;1.1;AES256\n00\n"),
     ] {
@@ -57,6 +58,9 @@ fn what_only_looks_like_part_of_one_is_listed() {
 fn a_damaged_file_with_a_usual_name_does_not_drop_out() {
     let damaged = Lab::dnsmasq().write("dnsmasq.conf", "404 page not found\n");
     damaged.warns("syntax/unread", &["dnsmasq.conf", "no reader recognises it"]);
+    let tasks = "- name: make the folder\n  file: {path: /root/ocp}\n";
+    Lab::dnsmasq().write("tasks/install-config.yaml", tasks).is_clean();
+    Lab::dnsmasq().write("spare/install-config.yaml", tasks).warns("syntax/unread", &["no reader recognises it"]);
     Lab::dnsmasq().write("spare/dnsmasq.conf", "# port=53\n").is_clean();
     assert_eq!(unread(&Lab::dnsmasq().write("inventory", "404 page not found\n")), ["inventory"]);
 }

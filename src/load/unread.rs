@@ -235,7 +235,10 @@ fn by_signs(file: &File, is_whole: Option<bool>, supplies: bool, used: &FxHashSe
 fn by_name(file: &File) -> Option<Weight> {
     let is_among =
         |names: &[String]| names.iter().any(|name| name == file.name()) && !FileHead::at(file).lines.is_empty();
-    if is_among(&UNREAD.usual_names) {
+    // Ansible's tasks are often named after the file that they write.
+    if file.folder().split('/').any(|folder| folder == "tasks") && file.name().ends_with(".yaml") {
+        None
+    } else if is_among(&UNREAD.usual_names) {
         Some(Weight::Plain)
     } else if is_among(&UNREAD.likely_names) {
         Some(Weight::Listed)
