@@ -31,8 +31,8 @@ fn main() -> ExitCode {
         Job { folder: thousand.folder.clone(), command: ["cat".to_owned()].into_iter().chain(all_files).collect() };
     let haproxy = Job::new(&one.folder, &["haproxy", "-c", "-f", "site0/haproxy.cfg"]);
 
-    let mut passed = compare("one site against `haproxy -c`", &one, &haproxy, 0.5);
-    passed &= compare("1,000 sites against `cat`", &thousand, &cat, 10.0);
+    let mut passed = compare("one site against `haproxy -c`", &one, &haproxy, 0.15);
+    passed &= compare("1,000 sites against `cat`", &thousand, &cat, 2.0);
     passed &= judge("1,000 sites, peak memory in MB", thousand.megabytes(), 200.0);
     passed &= editor::measure(&one, &thousand);
     let (few, many) = (overlays(&folder("k300"), 300), overlays(&folder("k3000"), 3000));
