@@ -30,7 +30,9 @@ impl Echoes {
         for secret in secrets.map(bare) {
             let is_document = secret.len() > LONGEST_VALUE
                 || secret.starts_with("data:")
-                || ["\n", "://", "\":", "”:", "auths"].iter().any(|sign| secret.contains(sign));
+                || ["\n", "://", "\":", "”:"].iter().any(|sign| secret.contains(sign))
+                // A pull secret that has lost its quotes.
+                || (secret.contains("auths") && secret.contains('{'));
             if is_document {
                 // What a data URL says of its encoding is no secret.
                 let secret =
@@ -107,6 +109,12 @@ mod tests {
         let echoes = Echoes::new(["{auths:{quay.io:{auth:c2VjcmV0MTIz}}}"].into_iter(), std::iter::empty());
         assert!(echoes.find("it has no registries under `auths`").is_empty());
         assert_eq!(echoes.find("it is c2VjcmV0MTIz").len(), 1);
+    }
+
+    #[test]
+    fn a_password_that_spells_auths_is_no_pull_secret() {
+        let echoes = Echoes::new(["myoauthsecret"].into_iter(), std::iter::empty());
+        assert_eq!(echoes.find("it is `myoauthsecret`").len(), 1);
     }
 
     #[test]
