@@ -22,8 +22,13 @@ fn is_one_machine(site: &Site<'_>) -> bool {
 /// clients on to the address that `api` has.
 fn is_only_a_gateway(site: &Site<'_>) -> bool {
     let listeners = || site.balancers.iter().flat_map(|balancer| &balancer.listeners);
+    let pools = || site.balancers.iter().flat_map(|balancer| &balancer.pools);
+    if listeners().any(|listener| listener.port == Some(22623))
+        || pools().flat_map(|pool| &pool.members).any(|member| member.port.value == MemberPort::Fixed(22623))
+    {
+        return false;
+    }
     let mut apis = listeners().filter(|listener| listener.port == Some(6443)).peekable();
-    let pools = site.balancers.iter().flat_map(|balancer| &balancer.pools);
     let address = |label| site.records().find(|record| record.name.first_label() == label)?.address();
     let picks_by_name = apis.peek().is_some()
         && apis.all(|listener| listener.default_pool.is_none())
@@ -31,16 +36,11 @@ fn is_only_a_gateway(site: &Site<'_>) -> bool {
     let records = || site.records().chain(site.private_hosts.iter().flat_map(|hosts| &hosts.records));
     let is_api =
         |address| records().any(|record| record.name.first_label() == "api" && record.address() == Some(address));
-    let hands_on = pools.clone().any(|pool| match &pool.members[..] {
-        [only] => {
-            matches!(only.port.value, MemberPort::Fixed(6443))
-                && only.host.value.as_ref().and_then(Host::address).is_some_and(is_api)
-        }
-        _ => false,
-    });
-    (picks_by_name || hands_on)
-        && listeners().all(|listener| listener.port != Some(22623))
-        && pools.flat_map(|pool| &pool.members).all(|member| !matches!(member.port.value, MemberPort::Fixed(22623)))
+    picks_by_name
+        || pools().any(|pool| {
+            matches!(&pool.members[..], [only] if only.port.value == MemberPort::Fixed(6443)
+                && only.host.value.as_ref().and_then(Host::address).is_some_and(is_api))
+        })
 }
 
 pub(super) fn infer(group: &Group<'_>, site: &Site<'_>, stated: &Stated) -> (Method, &'static str) {
