@@ -1,19 +1,15 @@
-use std::mem::{Discriminant, discriminant};
-use std::net::IpAddr;
-
+use super::addition::{addition, sibling};
+use super::attempt::{Attempt, attempt};
 use super::displaced::displaced_record;
 use super::prerequisites::has_dns;
-use crate::finding::{Finding, NewRecord, Repair, Severity, Subject};
+use crate::finding::{Finding, Severity, Subject};
 use crate::infer::{Install, NeededName};
 use crate::network::resolve::Outcome;
-use crate::policy::needs::Front;
 use crate::rules::grouped::{agreeing, grouped};
 use crate::rules::{Check, Checked, Rule, reasons};
-use crate::site::balancer::Bound;
 use crate::site::cluster::{Method, Role};
-use crate::site::dns::{Part, Provenance, Record, Typo};
-use crate::site::{Host, Name};
-use crate::source::{Span, Spanned, spelling};
+use crate::site::dns::Part;
+use crate::source::{Span, spelling};
 
 pub const RULE: Rule = Rule {
     id: "dns/missing-name",
@@ -71,23 +67,6 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 fn denial(install: &Install<'_>, name: &NeededName<'_>) -> Option<Span> {
     let is_unseen = name.wildcard && matches!(name.answer.outcome, Outcome::Hidden(_));
     is_unseen.then(|| install.dns.denial_below(&name.name)).flatten()
-}
-
-/// A line that seems to have been meant to provide a name.
-enum Attempt<'a> {
-    Typo(&'a Record, &'a Typo),
-    DanglingAlias(&'a Record),
-    NotWildcard(&'a Record),
-    Private(&'a Record),
-    NearMiss(&'a Record),
-}
-
-impl Attempt<'_> {
-    /// The same for names that are missing for the same reason.
-    fn cause(&self) -> (Discriminant<Self>, Option<impl Eq + std::hash::Hash + use<>>) {
-        let remedy = if let Self::Typo(_, typo) = self { Some(typo.flaw.kind()) } else { None };
-        (discriminant(self), remedy)
-    }
 }
 
 /// Several names that are missing for one reason are one finding, and explain what else is missing.
@@ -178,150 +157,6 @@ fn describe(
         }
     };
     Some(finding.label(name.span, "the name follows from this setting"))
-}
-
-fn attempt<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<Attempt<'a>> {
-    if let Some(alias) = name.answer.aliases.last() {
-        return Some(alias.typo.as_deref().map_or(Attempt::DanglingAlias(alias), |typo| Attempt::Typo(alias, typo)));
-    }
-    let wanted = name.to_string();
-    let records = || {
-        install
-            .site
-            .records()
-            .filter(|record| record.provenance != Provenance::Implied && record.name.reversed_address().is_none())
-    };
-    let mistyped = records().find_map(|record| {
-        let is_ours =
-            |typo: &&Typo| if typo.part == Part::Owner { *typo.meant == wanted } else { record.name == name.name };
-        Some(Attempt::Typo(record, record.typo.as_deref().filter(is_ours)?))
-    });
-    // One typo may displace many records, and it hides what else is wrong with them.
-    let displaced = || {
-        let opening = format!("{}{}.", if name.wildcard { "*." } else { "" }, name.name.first_label());
-        let is_ours = |typo: &&Typo| {
-            typo.meant.starts_with(&opening) && name.name.parent().is_some_and(|domain| typo.meant.is_within(domain))
-        };
-        let mut sharing = records().filter(|record| record.shared_typo().is_some());
-        sharing.find_map(|record| Some(Attempt::Typo(record, record.typo.as_deref().filter(is_ours)?)))
-    };
-    let plain = || {
-        records().find(|record| name.wildcard && !record.wildcard && record.name == name.name).map(Attempt::NotWildcard)
-    };
-    let private = || {
-        install
-            .site
-            .private_hosts
-            .iter()
-            .flat_map(|hosts| &hosts.records)
-            .find(|record| *record.name == wanted || *record.name == *name.name.first_label())
-            .map(Attempt::Private)
-    };
-    mistyped
-        .or_else(displaced)
-        .or_else(plain)
-        .or_else(private)
-        .or_else(|| near_miss(install, name, records()).map(Attempt::NearMiss))
-}
-
-fn near_miss<'a>(
-    install: &Install<'a>,
-    name: &NeededName<'a>,
-    records: impl Iterator<Item = &'a Record>,
-) -> Option<&'a Record> {
-    const MOST_EDITS: usize = 2;
-    let (label, domain) = (name.name.first_label(), name.name.parent().unwrap_or_default());
-    let (cluster, base) = domain.split_once('.').unwrap_or((domain, ""));
-    // Builds before the first release joined the two with a hyphen, and old guides still do.
-    let known_forms = [
-        format!("{cluster}-{label}.{base}"),
-        format!("{label}.{base}"),
-        format!("{label}.{cluster}"),
-        format!("{label}.{cluster}.{domain}"),
-        label.to_owned(),
-    ];
-    let of_other_clusters = |record: &Record| {
-        let parent = record.name.parent().unwrap_or_default();
-        parent != domain
-            && ["api", "any-route.apps"]
-                .iter()
-                .all(|own| install.dns.addresses(&Name::new(parent).child(own)).is_found())
-    };
-    let distance = |record: &Record| match known_forms.iter().any(|form| **form == *record.name) {
-        true => MOST_EDITS,
-        false if record.name.len().abs_diff(name.name.len()) > MOST_EDITS => usize::MAX,
-        false => strsim::damerau_levenshtein(&record.name, &name.name),
-    };
-    let is_spoken_for = |record: &Record| {
-        install.names.iter().any(|other| other.name == record.name)
-            || install.nodes.iter().any(|node| node.records.iter().any(|own| own.name == record.name))
-    };
-    let near = records.map(|record| (distance(record), record)).filter(|&(distance, _)| distance <= MOST_EDITS);
-    near.filter(|(_, record)| !is_spoken_for(record) && !of_other_clusters(record))
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, record)| record)
-}
-
-/// The record of another of the cluster's names, beside which this one belongs.
-fn sibling<'a>(install: &Install<'a>, name: &NeededName<'a>) -> Option<&'a Record> {
-    let found = install.names.iter().filter(|other| other.answer.is_found());
-    let nearest =
-        found.min_by_key(|other| (other.need.leads_to != name.need.leads_to, other.wildcard != name.wildcard))?;
-    nearest.answer.aliases.first().or(nearest.answer.records().first()).copied()
-}
-
-/// The record to add, if the files leave only one address for it.
-fn addition(install: &Install<'_>, name: &NeededName<'_>) -> Option<Repair> {
-    let front = name.need.leads_to?;
-    let vips = install
-        .cluster
-        .map_or(&[][..], |cluster| if front == Front::Api { &cluster.api_vips } else { &cluster.ingress_vips });
-    let of_names = |front: Front| install.names_of(front).flat_map(|name| name.answer.addresses()).collect::<Vec<_>>();
-    let is_one_balancer =
-        || install.site.balancers.len() == 1 && install.services.iter().all(|service| !service.routes.is_empty());
-    let mut addresses: Vec<Spanned<IpAddr>> = vips.iter().filter_map(|vip| vip.into_known()).collect();
-    let other_front = if front == Front::Api { Front::Ingress } else { Front::Api };
-    let mut is_sure = true;
-    if addresses.is_empty() {
-        addresses = of_names(front);
-    }
-    if addresses.is_empty() && is_one_balancer() {
-        addresses = of_names(other_front);
-        // A balancer with several addresses may keep one for each front.
-        is_sure = install.site.floating_addresses.len() < 2;
-    }
-    let address = addresses.first()?.value;
-    if addresses.iter().any(|other| other.value != address) {
-        return None;
-    }
-    // One record alone may be the mistyped one, if the other front lies elsewhere.
-    is_sure &= !vips.is_empty()
-        || of_names(front).is_empty()
-        || of_names(other_front).is_empty()
-        || has_witness(install, address);
-    let sibling = sibling(install, name)?;
-    let server =
-        install.site.name_servers.iter().find(|server| server.records().any(|record| std::ptr::eq(record, sibling)))?;
-    let repair = match name.wildcard {
-        // The sibling may stand in a file that cannot hold a wildcard.
-        true => Repair::AddRecord {
-            beside: server.place_for_wildcard(sibling),
-            record: NewRecord::Wildcard { domain: name.name.to_string(), address },
-        },
-        false => Repair::AddRecord {
-            beside: sibling.span,
-            record: NewRecord::Address { name: name.name.to_string(), address },
-        },
-    };
-    Some(repair.inferred(addresses.iter().map(|address| address.span), is_sure))
-}
-
-/// Whether more than one record, or a balancer's own settings, give the address.
-fn has_witness(install: &Install<'_>, address: IpAddr) -> bool {
-    let mut listeners = install.site.balancers.iter().flat_map(|balancer| &balancer.listeners);
-    install.site.records().filter(|record| record.address() == Some(address)).nth(1).is_some()
-        || install.site.floating_addresses.iter().any(|floating| floating.address.value == Some(address))
-        || listeners.any(|listener| listener.address == Bound::Only(Host::Address(address)))
 }
 
 /// A record at or under one route's name keeps the wildcard from answering for it.

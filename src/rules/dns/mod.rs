@@ -1,5 +1,7 @@
 //! Names: the cluster's, the nodes', and the servers that answer for them.
 
+mod addition;
+mod attempt;
 mod dead_server;
 mod displaced;
 mod drift;
