@@ -130,6 +130,11 @@ impl File {
         &self.text[self.clamp(span.range())]
     }
 
+    /// Whether its text holds any of these anywhere.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.text.contains(word))
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         words::lines(&self.text).map(|text| Line { text, span: self.span_of(text) })
     }

@@ -78,7 +78,7 @@ fn unparsed(file: &File, defect: Defect) -> Defect {
         return defect;
     }
     file.mark_secret(line);
-    let is_whole = ["</pfsense>", "</opnsense>"].iter().any(|end| file.text.contains(end));
+    let is_whole = file.mentions(&["</pfsense>", "</opnsense>"]);
     let (fault, line) = match is_whole {
         true => ("is not well-formed XML", line),
         false => ("is cut off before its end", file.line_at(file.text.trim_end().len()).span),

@@ -39,7 +39,7 @@ impl Expander for Ansible {
         };
         let wanted: FxHashSet<FileId> = files().filter(is_candidate).map(|file| file.id).collect();
         let has_texts = playbooks.iter().any(|file| inputs.fresh.contains(&file.id))
-            && files().any(|file| is_yaml(file) && INLINE.iter().any(|word| file.text.contains(word)));
+            && files().any(|file| is_yaml(file) && file.mentions(&INLINE));
         if wanted.is_empty() && !has_texts {
             return Expansion::default();
         }
@@ -70,7 +70,7 @@ impl Expander for Ansible {
         work.budget = Budget::of(seen.wanted.len());
         let mut unnamed: Vec<&File> = files().filter(|file| seen.wanted.contains(&file.id) && is_loose(file)).collect();
         // One that includes another comes first, so that the other is known to be a part.
-        unnamed.sort_on(|file| !["include ", "import "].iter().any(|word| file.text.contains(word)));
+        unnamed.sort_on(|file| !file.mentions(&["include ", "import "]));
         for template in unnamed {
             let folder = template.folder().split("templates").next().unwrap_or_default();
             let folder = folder.split("roles/").next().unwrap_or_default().trim_end_matches('/');

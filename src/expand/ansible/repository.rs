@@ -64,8 +64,7 @@ impl<'t, 'a> Repository<'t, 'a> {
         };
         let mut survey = Survey::default();
         for &file in tree.files.iter().filter(|file| is_yaml(file)) {
-            if ["set_fact", "register:", "add_host", "group_by", "vars_prompt"].iter().any(|it| file.text.contains(it))
-            {
+            if file.mentions(&["set_fact", "register:", "add_host", "group_by", "vars_prompt"]) {
                 add_to_survey(&repository.tasks(file), &mut survey);
             }
             if let Some(role) = file.folder().strip_suffix("/tasks").filter(|_| file.name().starts_with("main.")) {

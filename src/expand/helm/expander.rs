@@ -59,10 +59,6 @@ struct Run<'r, 'a> {
     budget: Budget,
 }
 
-fn mentions(file: &File, words: &[&str]) -> bool {
-    words.iter().any(|word| file.text.contains(word))
-}
-
 impl<'a> Run<'_, 'a> {
     fn render_all(&mut self) {
         let (charts, inputs) = (self.charts, self.inputs);
@@ -71,32 +67,32 @@ impl<'a> Run<'_, 'a> {
                 .tree
                 .under(chart.folder())
                 .iter()
-                .filter(|file| mentions(file, &["{{ .Values.", "{{- range .Values."]));
-            let tagged = chart.templates.iter().filter(|file| mentions(file, &["{{"])).chain(others);
+                .filter(|file| file.mentions(&["{{ .Values.", "{{- range .Values."]));
+            let tagged = chart.templates.iter().filter(|file| file.mentions(&["{{"])).chain(others);
             self.expansion.consumed.extend(tagged.filter(|file| !file.path.ends_with(".j2")).map(|file| file.id));
             let values = charts.tree.directly_in(chart.folder()).filter(|file| file.name().starts_with("values"));
             self.expansion.consumed.extend(values.filter(|file| file.unread.is_none()).map(|file| file.id));
         }
-        let is_install = charts.with_template(|file| mentions(file, &INSTALL_WORDS));
+        let is_install = charts.with_template(|file| file.mentions(&INSTALL_WORDS));
         let is_wanted = charts.with_template(|file| {
-            mentions(file, &INSTALL_WORDS) || mentions(file, &["baseDomain"]) || (inputs.readers.take)(file)
+            file.mentions(&INSTALL_WORDS) || file.mentions(&["baseDomain"]) || (inputs.readers.take)(file)
         });
         let has_any = is_wanted.contains(&true);
         let is_on_disk = |file: &File| file.origin.is_none() && inputs.fresh.contains(&file.id);
         let signs: &[&str] = if has_any { &["helmCharts", "argoproj.io"] } else { &["helmCharts", "valueFiles"] };
         for &file in
-            inputs.files.iter().filter(|file| is_on_disk(file) && file.name().contains(".y") && mentions(file, signs))
+            inputs.files.iter().filter(|file| is_on_disk(file) && file.name().contains(".y") && file.mentions(signs))
         {
             if !self.expansion.consumed.contains(&file.id) {
                 self.take_releases(file);
             }
         }
-        for &file in inputs.files.iter().filter(|file| has_any && is_on_disk(file) && mentions(file, &["helm "])) {
+        for &file in inputs.files.iter().filter(|file| has_any && is_on_disk(file) && file.mentions(&["helm "])) {
             commands::releases(file, charts).for_each(|it| self.releases.entry(it.chart).or_default().push(it));
         }
         // A chart of Applications says how others are used, so it goes first.
         let is_relay =
-            charts.with_template(|file| has_any && mentions(file, &["argoproj.io"]) && mentions(file, &["helm:"]));
+            charts.with_template(|file| has_any && file.mentions(&["argoproj.io"]) && file.mentions(&["helm:"]));
         let mut order: Vec<usize> =
             (0..charts.all.len()).filter(|&chart| is_wanted[chart] || is_relay[chart]).collect();
         order.sort_on(|&chart| !is_relay[chart]);
@@ -254,7 +250,7 @@ impl<'a> Run<'_, 'a> {
             let file = readable(&text).map(finish);
             let defects = file.is_none().then(|| unchecked(source)).into_iter().collect();
             self.expansion.outputs.push(Output { source, file, defects, missing: filling.missing.clone() });
-            if let Some(file) = file.filter(|file| is_relay && mentions(file, &["argoproj.io"])) {
+            if let Some(file) = file.filter(|file| is_relay && file.mentions(&["argoproj.io"])) {
                 self.take_releases(file);
             }
         }

@@ -113,8 +113,7 @@ fn deployed<'a>(own: &Kustomization<'a>, evaluator: &Evaluator<'_, '_, 'a>) -> V
 
 fn is_of_install(file: &File, readers: Readers) -> bool {
     const MARKS: [&str; 5] = [".openshift.io/", "metal3.io/", "management.io/", "baseDomain", "AgentConfig"];
-    (MARKS.iter().any(|mark| file.text.contains(mark)) && (readers.take)(file))
-        || (file.text.contains("install-config") && may_wrap(file))
+    (file.mentions(&MARKS) && (readers.take)(file)) || (file.text.contains("install-config") && may_wrap(file))
 }
 
 /// Whether a later engine may find something inside it.

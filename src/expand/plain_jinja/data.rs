@@ -39,7 +39,7 @@ pub fn may_hold_data(file: &File, folder: &str) -> bool {
         && file.origin.is_none()
         && file.unread.is_none()
         && !liveness::is_sample(&file.path[folder.len()..])
-        && !["apiVersion", "{{", "{%"].iter().any(|sign| file.text.contains(sign))
+        && !file.mentions(&["apiVersion", "{{", "{%"])
 }
 
 /// The variables of one render.

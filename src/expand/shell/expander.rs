@@ -32,7 +32,7 @@ struct Evaluation<'a> {
 }
 
 fn is_about_install(file: &File) -> bool {
-    INSTALL_WORDS.iter().any(|word| file.text.contains(word))
+    file.mentions(&INSTALL_WORDS)
 }
 
 impl Expander for Shell {
@@ -82,10 +82,9 @@ fn candidates<'a>(inputs: &Inputs<'_, 'a>) -> Vec<&'a File> {
     let all = inputs.files.iter().copied().filter(|file| inputs.fresh.contains(&file.id) && is_program(file));
     let has_templates =
         LazyCell::new(|| inputs.files.iter().any(|file| !is_program(file) && (inputs.readers.may_want)(file)));
-    let has = |file: &File, words: &[&str]| words.iter().any(|word| file.text.contains(word));
     let writes = |file: &&File| {
-        (has(file, &[">", "<<", "tee ", "coreos"]) && (inputs.readers.may_want)(file))
-            || (has(file, &["envsubst", "sed ", "eval ", "cat ", "yq "]) && *has_templates)
+        (file.mentions(&[">", "<<", "tee ", "coreos"]) && (inputs.readers.may_want)(file))
+            || (file.mentions(&["envsubst", "sed ", "eval ", "cat ", "yq "]) && *has_templates)
     };
     let (mut chosen, mut others): (Vec<&File>, Vec<&File>) = all.partition(writes);
     let mut known = 0;

@@ -39,7 +39,7 @@ pub fn is_script(file: &File) -> bool {
     (name.ends_with(".sh") || name.ends_with(".bash") || (has_interpreter && !is_template))
         && file.unread.is_none()
         && !liveness::is_note(file)
-        && !["{% ", "{%- ", "%{ for", "%{ if"].iter().any(|tag| file.text.contains(tag))
+        && !file.mentions(&["{% ", "{%- ", "%{ for", "%{ if"])
 }
 
 pub fn is_makefile(file: &File) -> bool {

@@ -131,7 +131,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     reader.walk(statements, context);
 
     let Reader { mut configuration, mut comments, is_damaged, .. } = reader;
-    configuration.is_damaged_balancer = is_damaged && [":6443", ":22623"].iter().any(|port| file.text.contains(port));
+    configuration.is_damaged_balancer = is_damaged && file.mentions(&[":6443", ":22623"]);
     comments.sort_unstable();
     for block in &mut configuration.blocks {
         let span = block.head.span;

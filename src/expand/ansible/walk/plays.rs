@@ -59,7 +59,7 @@ impl<'a> Walk<'_, '_, 'a> {
     }
 
     fn plays(&mut self, file: &'a File, imports: &Imports) {
-        let may_write = ["template", "role", "_tasks", "include", "import"].iter().any(|word| file.text.contains(word));
+        let may_write = file.mentions(&["template", "role", "_tasks", "include", "import"]);
         self.stack.push(file.id);
         self.seen.played.extend(imports.conditions.is_empty().then_some(file.id));
         for play in self.read(file, may_write).items() {
