@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use lsp_types::{CodeActionKind, MarkupContent, MarkupKind, Position, Range, TextEdit};
 use serde_json::{Map, Value, json};
 
 use super::diagnostics;
 use super::editor::Editor;
 use super::places::Places;
 use super::project::Project;
+use super::protocol::{Position, Range};
 use crate::check::{Request, Session};
 use crate::query::remedies::{self, Remedy};
 use crate::query::{cursor::Cursor, part};
@@ -48,8 +48,7 @@ fn answer(editor: &Editor, folder: &Path, request: &Request, path: &Path, questi
             let mut places = Places::new(editor, &session);
             let cursor = Cursor::at(&workspace, places.file(&path)?, places.lines(&path).offset(position));
             if let Question::Hover(_) = question {
-                let contents = MarkupContent { kind: MarkupKind::PlainText, value: inert_lines(&cursor.describe()?) };
-                return Some(json!({ "contents": contents }));
+                return Some(json!({ "contents": { "kind": "plaintext", "value": inert_lines(&cursor.describe()?) } }));
             }
             let spans = cursor.definitions().into_iter();
             let locations: Vec<Value> =
@@ -88,12 +87,12 @@ fn action(remedy: &Remedy, places: &mut Places<'_>) -> Option<Value> {
         places.file(path)?;
         let lines = places.lines(path);
         let edits: Vec<_> =
-            edits.iter().map(|(bytes, new)| TextEdit::new(lines.range(bytes.clone()), new.clone())).collect();
-        changes.insert(places.uri(path), json!(edits));
+            edits.iter().map(|(bytes, new)| json!({ "range": lines.range(bytes.clone()), "newText": new })).collect();
+        changes.insert(places.uri(path), edits.into());
     }
     Some(json!({
         "title": inert(&remedy.title),
-        "kind": CodeActionKind::QUICKFIX,
+        "kind": "quickfix",
         "isPreferred": remedy.is_repair,
         "edit": { "changes": changes },
     }))

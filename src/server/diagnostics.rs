@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lsp_types::{DiagnosticSeverity, Range};
 use serde_json::{Value, json};
 
 use super::places::Places;
+use super::protocol::{self, Range};
 use crate::check::{Report, ReportedFinding};
 use crate::finding::Severity;
 use crate::report::text::{inert, inert_lines};
@@ -37,9 +37,9 @@ pub fn of_finding(finding: &ReportedFinding, places: &mut Places<'_>) -> Diagnos
     });
     let related: Vec<Value> = related.collect();
     let severity = match finding.severity {
-        Severity::Error => DiagnosticSeverity::ERROR,
-        Severity::Warning => DiagnosticSeverity::WARNING,
-        Severity::Note => DiagnosticSeverity::INFORMATION,
+        Severity::Error => protocol::ERROR,
+        Severity::Warning => protocol::WARNING,
+        Severity::Note => protocol::INFORMATION,
     };
     let range = places.range(primary);
     let mut json = plain(range, severity, &message);
@@ -58,7 +58,7 @@ pub fn of_error(error: &Error, settings: Option<&File>, places: &mut Places<'_>)
         None => settings.map(|file| (file, mention(file, &error.message)))?,
     };
     let range = places.lines(&file.path).range(start..file.line_at(start).span.end().max(start));
-    let json = plain(range, DiagnosticSeverity::ERROR, &Hidden::of(file).scrub(&error.message));
+    let json = plain(range, protocol::ERROR, &Hidden::of(file).scrub(&error.message));
     Some(Diagnostic { site: 0, path: places.absolute(&file.path), range, json: Arc::new(json) })
 }
 
@@ -70,6 +70,6 @@ fn mention(settings: &File, message: &str) -> usize {
     repeated.max_by_key(|text| text.len()).map_or(0, |text| settings.span_of(text).start())
 }
 
-fn plain(range: Range, severity: DiagnosticSeverity, message: &str) -> Value {
+fn plain(range: Range, severity: u8, message: &str) -> Value {
     json!({ "range": range, "severity": severity, "source": "preshift", "message": inert_lines(message) })
 }

@@ -7,7 +7,6 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use lsp_server::{ErrorCode, Message, Response};
-use lsp_types::{TextDocumentContentChangeEvent, TextDocumentSyncKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -15,6 +14,7 @@ use super::answers::{self, Question};
 use super::editor::Buffer;
 use super::positions::Units;
 use super::project::Project;
+use super::protocol::{self, ContentChange};
 use super::roots::{self, Checked};
 use super::transport::{Malformed, Reader, send};
 use super::uri;
@@ -168,7 +168,7 @@ impl Server {
             "capabilities": {
                 "positionEncoding": if has_utf8 { "utf-8" } else { "utf-16" },
                 // With whole texts, the next edit makes up for one that was lost.
-                "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::FULL, "save": true },
+                "textDocumentSync": { "openClose": true, "change": protocol::FULL_TEXT, "save": true },
                 "hoverProvider": true,
                 "definitionProvider": true,
                 "codeActionProvider": { "codeActionKinds": ["quickfix"] },
@@ -195,7 +195,7 @@ impl Server {
                 vec![path?]
             }
             "textDocument/didChange" => {
-                let changes: Vec<TextDocumentContentChangeEvent> = field(parameters, "/contentChanges").ok()?;
+                let changes: Vec<ContentChange> = field(parameters, "/contentChanges").ok()?;
                 let buffer = self.project.editor.buffers.get_mut(path.as_ref()?)?;
                 changes.into_iter().for_each(|change| buffer.apply(change, self.project.editor.units));
                 buffer.version = version;

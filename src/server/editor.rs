@@ -5,9 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::TextDocumentContentChangeEvent;
-
 use super::positions::{Lines, MARK, Units};
+use super::protocol::ContentChange;
 use super::uri;
 use crate::check::Request;
 use crate::source::files::{FileSystem, Folder, Kind, Overlay};
@@ -45,7 +44,7 @@ impl Editor {
 }
 
 impl Buffer {
-    pub fn apply(&mut self, change: TextDocumentContentChangeEvent, units: Units) {
+    pub fn apply(&mut self, change: ContentChange, units: Units) {
         self.text = match change.range {
             None => change.text.into(),
             Some(range) => {

@@ -7,6 +7,7 @@ mod editor;
 mod places;
 mod positions;
 mod project;
+mod protocol;
 mod roots;
 mod transport;
 mod uri;

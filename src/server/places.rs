@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use lsp_types::Range;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::editor::Editor;
+use super::protocol::Range;
 use super::positions::{Lines, MARK};
 use super::uri;
 use crate::check::{ReportedLabel, Session};

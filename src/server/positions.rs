@@ -1,6 +1,6 @@
 //! Offsets in a text, and the lines and columns by which an editor knows them.
 
-use lsp_types::{Position, Range};
+use super::protocol::{Position, Range};
 
 pub const MARK: &str = "\u{FEFF}";
 
@@ -36,7 +36,7 @@ impl<'t> Lines<'t> {
     }
 
     pub fn range(&self, bytes: std::ops::Range<usize>) -> Range {
-        Range::new(self.position(bytes.start), self.position(bytes.end))
+        Range { start: self.position(bytes.start), end: self.position(bytes.end) }
     }
 
     /// A position past the end of its line, or of the text, means that end.
@@ -65,6 +65,6 @@ impl<'t> Lines<'t> {
         let before = self.text[self.starts[line]..offset].trim_end_matches('\r');
         let column = self.units.width(before) + if line == 0 { self.lead } else { 0 };
         let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
-        Position::new(narrow(line), narrow(column))
+        Position { line: narrow(line), character: narrow(column) }
     }
 }

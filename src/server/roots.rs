@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::MessageType;
 use serde_json::json;
 
 use super::diagnostics::{self, Diagnostic};
 use super::editor::Editor;
+use super::protocol;
 use super::places::Places;
 use super::transport::notify;
 use super::workers::{FOREGROUND, Workers};
@@ -99,7 +99,7 @@ impl Root {
         if checked.is_none() && !self.has_failed {
             let message =
                 format!("preshift met a bug while it checked {}. It tries again at the next edit.", folder.display());
-            notify("window/showMessage", json!({ "type": MessageType::ERROR, "message": message }));
+            notify("window/showMessage", json!({ "type": protocol::ERROR, "message": message }));
         }
         (self.owed, self.has_failed) = (None, checked.is_none());
         self.last = checked.unwrap_or_default();
@@ -165,7 +165,7 @@ pub fn check(workers: &Workers, editor: Editor, folder: PathBuf) -> Option<Check
                     Some(diagnostic) => checked.diagnostics.push(diagnostic),
                     None => {
                         let message = secrets::scrub(&format!("{}: {error}", folder.display()));
-                        notify("window/logMessage", json!({ "type": MessageType::ERROR, "message": message }));
+                        notify("window/logMessage", json!({ "type": protocol::ERROR, "message": message }));
                     }
                 }
             }

@@ -1,4 +1,4 @@
-//! `file:` URIs. They are kept as text, because editors leave characters unescaped that `lsp_types::Uri` refuses.
+//! `file:` URIs. They are kept as text, because editors leave characters unescaped that a strict parser refuses.
 
 use std::path::{Path, PathBuf};
 
