@@ -11,6 +11,7 @@ use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
 use crate::load::unread::UnreadFile;
 use crate::rules::{self, Check, Rule};
+use crate::source::SortOn;
 use crate::source::secrets::Hidden;
 use crate::source::words;
 
@@ -76,7 +77,7 @@ pub(super) fn report(
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut items: Vec<T> = items.collect();
-    items.sort_unstable();
+    items.sort_with(Ord::cmp);
     items.dedup();
     items
 }

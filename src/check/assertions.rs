@@ -1,11 +1,10 @@
 //! Runs the team's assertions on every site.
 
-use rayon::prelude::*;
-
 use super::{NotCheckedRule, Raised, Workspace};
 use crate::infer::Install;
 use crate::rules::policy::assertions::{Model, Verdict};
 use crate::rules::{self, NotChecked, Rule};
+use crate::source::parallel;
 
 /// An assertion that breaks is not tried on later batches, so a runaway costs little in a fleet.
 const BATCH: usize = 8;
@@ -33,7 +32,7 @@ pub(super) fn run<'r>(
                 .map(|((_, assertion), broken)| (!broken).then(|| model.judge(assertion)))
                 .collect()
         };
-        let verdicts: Vec<_> = installs.par_iter().map(judge).collect();
+        let verdicts: Vec<_> = parallel::map(installs, judge);
         for (site, (install, verdicts)) in (batch * BATCH..).zip(installs.iter().zip(verdicts)) {
             for ((&(rule, _), is_broken), verdict) in chosen.iter().zip(&mut is_broken).zip(verdicts) {
                 let (findings, checked) = match verdict {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, ReportedFinding};
 use crate::finding::Severity;
+use crate::source::SortOn;
 use crate::source::paths::WorkingFolder;
 use crate::source::secrets::MASK;
 use crate::source::{Error, File, Span};
@@ -93,7 +94,7 @@ impl Baseline {
         let folder = Folder { here: here.clone(), path: path.parent().unwrap_or(path).to_owned() };
         let loud = report.findings.iter().filter(|finding| finding.severity > Severity::Note);
         let mut findings: Vec<Entry> = loud.map(|finding| Plain::of(finding, &folder).into()).collect();
-        findings.sort();
+        findings.sort_with(Ord::cmp);
         serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, findings }).unwrap_or_default() + "\n"
     }
 
@@ -159,7 +160,7 @@ impl Plain {
 impl From<Plain> for Entry {
     fn from(plain: Plain) -> Self {
         let mut name_hashes: Vec<String> = names(&plain.message).map(hash).collect();
-        name_hashes.sort();
+        name_hashes.sort_with(Ord::cmp);
         name_hashes.dedup();
         Self {
             path: plain.path.clone(),

@@ -54,7 +54,7 @@ impl<'l, 'a> Locator<'l, 'a> {
         let labels = self.on_disk(&finding.labels);
         let template = self.sources.written_at(finding.labels[0].span);
         let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
-        files.sort_unstable();
+        files.sort_with(Ord::cmp);
         files.dedup();
         for &file in &files {
             self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));

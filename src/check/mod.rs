@@ -3,6 +3,7 @@
 mod assemble;
 mod assertions;
 pub mod baseline;
+mod batches;
 mod coverage;
 pub mod fix;
 mod fold;
@@ -19,7 +20,8 @@ mod suppressions;
 mod tests;
 mod workspace;
 
-pub use pipeline::{check, run_rules};
+pub use batches::run_rules;
+pub use pipeline::check;
 pub use raised::Raised;
 pub use report::{Covered, Excerpt, Extent, NotCheckedRule, Report, ReportedFinding, ReportedLabel, ReportedSite};
 pub use session::{Request, Session};

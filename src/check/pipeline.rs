@@ -1,16 +1,16 @@
 //! From loaded inputs to a report.
 
-use rayon::prelude::*;
-
+use super::batches::run_rules;
 use super::locate::Locator;
-use super::report::{self, Coverage, NotCheckedRule, Report, ReportedFinding};
+use super::report::{self, Coverage, Report, ReportedFinding};
 use super::{Raised, Workspace, assemble, assertions, coverage, fold, suppressions};
 use crate::finding::{Finding, Severity};
 use crate::group::Grouping;
 use crate::infer::{self, Install};
 use crate::load::unread::Weight;
-use crate::rules::{self, Check, NotChecked};
+use crate::rules;
 use crate::source::Span;
+use crate::source::parallel;
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
@@ -18,11 +18,11 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     let team_rules: Vec<_> =
         workspace.options.policies.assertions.iter().map(rules::policy::assertions::rule_of).collect();
     let (mut raised, mut not_checked) = run_rules(&installs);
-    let of_site = |(site, install)| {
+    let of_site = |site: usize| {
         let from = &not_checked[not_checked.partition_point(|skipped| skipped.site_index < site)..];
-        coverage::of(workspace, install, &from[..from.partition_point(|skipped| skipped.site_index == site)])
+        coverage::of(workspace, &installs[site], &from[..from.partition_point(|skipped| skipped.site_index == site)])
     };
-    let coverages: Vec<Coverage> = installs.par_iter().enumerate().map(of_site).collect();
+    let coverages: Vec<Coverage> = parallel::up_to(installs.len(), of_site);
     assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
     let mut raised = fold::into_causes(workspace, raised);
@@ -36,7 +36,7 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
         raised.rule.id == rules::policy::not_covered::RULE.id && !chosen.is_ignored(&raised.names())
     };
     raised.retain(|raised| chosen.is_selected(&raised.names()) || is_required(raised));
-    not_checked.retain(|skipped| chosen.is_selected(&rules::names(&skipped.rule, None)));
+    not_checked.retain(|skipped| chosen.selects_all() || chosen.is_selected(&rules::names(&skipped.rule, None)));
 
     let mut locator = Locator::new(workspace, &installs);
     let mut findings: Vec<ReportedFinding> = raised.into_iter().map(|raised| locator.locate(raised)).collect();
@@ -45,7 +45,7 @@ pub fn check(workspace: &Workspace<'_>) -> Report {
     report::sort(&mut findings);
     let report = assemble::report(workspace, &grouping, &installs, findings, excused, not_checked, coverages);
     drop(locator);
-    installs.into_par_iter().for_each(drop);
+    parallel::map_owned(installs, drop);
     report
 }
 
@@ -107,33 +107,4 @@ fn not_covered<'r>(workspace: &Workspace<'_>, installs: &[Install<'_>], coverage
         findings.into_iter().map(move |finding| Raised { rule: &rules::policy::not_covered::RULE, site, finding })
     };
     sites.flat_map(of_site).collect()
-}
-
-pub fn run_rules(installs: &[Install<'_>]) -> (Vec<Raised<'static>>, Vec<NotCheckedRule>) {
-    let (raised, not_checked): (Vec<_>, Vec<_>) =
-        installs.par_iter().enumerate().map(|(site, install)| check_site(site, install)).unzip();
-    let mut raised: Vec<Raised> = raised.into_iter().flatten().collect();
-    for rule in rules::all() {
-        if let Check::BetweenSites(check) = rule.check {
-            let mut findings = Vec::new();
-            check(installs, &mut findings);
-            raised.extend(findings.into_iter().map(|(site, finding)| Raised { rule, site, finding }));
-        }
-    }
-    (raised, not_checked.into_iter().flatten().collect())
-}
-
-fn check_site(site: usize, install: &Install<'_>) -> (Vec<Raised<'static>>, Vec<NotCheckedRule>) {
-    let (mut raised, mut not_checked) = (Vec::new(), Vec::new());
-    let mut findings = Vec::new();
-    for rule in rules::all() {
-        let Check::Site(check) = rule.check else { continue };
-        if let Err(NotChecked(reason)) = check(install, &mut findings) {
-            not_checked.push(NotCheckedRule::new(rule.id, site, &install.name, &reason));
-        }
-        if !findings.is_empty() {
-            raised.extend(findings.drain(..).map(|finding| Raised { rule, site, finding }));
-        }
-    }
-    (raised, not_checked)
 }

@@ -14,6 +14,7 @@ use crate::infer::overview::SiteOverview;
 use crate::rules;
 use crate::settings::Area;
 use crate::site::cluster::Method;
+use crate::source::SortOn;
 use crate::source::{secrets, words};
 
 /// In characters; no name in DNS is longer.
@@ -273,7 +274,7 @@ impl ReportedFinding {
 
 /// Puts findings in their order, which also decides the fingerprints of twins.
 pub(super) fn sort(findings: &mut [ReportedFinding]) {
-    findings.sort_by(|a, b| a.order().cmp(&b.order()));
+    findings.sort_with(|a, b| a.order().cmp(&b.order()));
     let mut repeats = FxHashMap::<String, usize>::default();
     for finding in findings {
         let repeat = repeats.entry(finding.identity(0)).or_default();

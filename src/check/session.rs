@@ -14,6 +14,7 @@ use crate::load::discover;
 use crate::policy::team::Policies;
 use crate::settings::{self, Area, Selector, Settings, Stated};
 use crate::site::plan::Entrance;
+use crate::source::SortOn;
 use crate::source::files::{FileSystem, Kind};
 use crate::source::{Error, File, FileId, Sources};
 
@@ -79,7 +80,7 @@ impl<'f> Session<'f> {
         let read = workspace.loaded.documents.iter().flat_map(|document| &document.files);
         let mut read: Vec<&File> = read.map(|&(file, _)| self.sources.file(file)).collect();
         read.retain(|file| file.origin.is_none());
-        read.sort_unstable_by_key(|file| (file.text.len(), &file.text, &file.path));
+        read.sort_on(|file| (file.text.len(), &file.text, &file.path));
         read.dedup_by_key(|file| file.id);
         // Only files of one text are worth a question to the file system.
         let alike = read.chunk_by(|a, b| a.text == b.text).filter(|alike| alike.len() > 1).flatten();
@@ -160,7 +161,7 @@ impl<'f> Session<'f> {
             .map(|entry| entry.path)
             .collect();
         files.retain(|path| is_policy(path) && is_visible(path) && !path.ends_with(settings::FILE_NAME));
-        files.sort();
+        files.sort_with(Ord::cmp);
         if files.is_empty() {
             Err(format!("there is no policy (*.toml) in {}", folder.display()).into())
         } else {

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use rustc_hash::FxHashSet;
 use time::OffsetDateTime;
@@ -20,6 +19,7 @@ use crate::policy::team::Policies;
 use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
+use crate::source::parallel;
 use crate::source::{Error, File, FileId, Sources, liveness, spelling, words};
 
 #[derive(Debug)]
@@ -157,7 +157,7 @@ impl<'a> Workspace<'a> {
         let kinds: FxHashSet<_> = live.iter().map(|document| document.kind()).collect();
         let places: FxHashSet<_> = live.iter().map(|document| (document.kind(), file(document).folder())).collect();
         documents.into_iter().partition(|document| {
-            let Facts { name_servers, dhcp_servers, balancers, plan_rows, .. } = &document.facts;
+            let Facts { name_servers, dhcp_servers, balancers, plan_rows, .. } = &*document.facts;
             let is_server = !(name_servers.is_empty() && dhcp_servers.is_empty() && balancers.is_empty());
             let (kind, folder) = (document.kind(), file(document).folder());
             let is_shelved = liveness::is_shelf(folder);
@@ -171,7 +171,8 @@ impl<'a> Workspace<'a> {
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
         let settings = &self.options.settings;
         let shares = RecordPartition::of(&grouping.groups);
-        let install = |(index, group)| {
+        let install = |index: usize| {
+            let group = &grouping.groups[index];
             let own = settings.sites.iter().find(|site| self.is_about(site, group));
             let stated = own
                 .iter()
@@ -194,7 +195,7 @@ impl<'a> Workspace<'a> {
             install.name = words::clipped(install.name, super::report::LONGEST_NAME);
             install
         };
-        grouping.groups.par_iter().enumerate().map(install).collect()
+        parallel::up_to(grouping.groups.len(), install)
     }
 
     /// The `[[site]]` tables that describe none of the groups, if everything that they govern was read.

@@ -1,9 +1,8 @@
 //! What loading a file gives.
 
-use rayon::prelude::*;
-
 use crate::finding::Defect;
 use crate::site::Facts;
+use crate::source::parallel;
 use crate::source::{File, FileId};
 
 /// One file as its program reads it: with everything that it includes.
@@ -11,17 +10,18 @@ use crate::source::{File, FileId};
 pub struct Document {
     /// Each with its kind; the root file comes first.
     pub files: Vec<(FileId, &'static str)>,
-    pub facts: Facts,
+    /// Boxed, since documents are often moved and these are large.
+    pub facts: Box<Facts>,
 }
 
 impl Document {
     pub fn new(root: &File, kind: &'static str) -> Self {
-        Self { files: vec![(root.id, kind)], facts: Facts::default() }
+        Self { files: vec![(root.id, kind)], facts: Box::default() }
     }
 
     /// A file of which nothing is known but its defects.
     pub fn faulty(root: &File, kind: &'static str, defects: Vec<Defect>) -> Self {
-        Self { facts: Facts { defects, ..Facts::default() }, ..Self::new(root, kind) }
+        Self { facts: Box::new(Facts { defects, ..Facts::default() }), ..Self::new(root, kind) }
     }
 
     /// Loads files that stand alone, side by side. None drops a file that turns out to be unrelated.
@@ -29,9 +29,9 @@ impl Document {
         Self::of_each_by(files, &read)
     }
 
-    /// Not generic, so that rayon's code is compiled once for all dialects.
+    /// Not generic, so that it is compiled once for all dialects.
     fn of_each_by<'a>(files: &[&'a File], read: &(dyn Fn(&'a File) -> Option<Self> + Sync)) -> Vec<Self> {
-        files.par_iter().filter_map(|&file| read(file)).collect()
+        parallel::map(files, |&file| read(file)).into_iter().flatten().collect()
     }
 
     /// Records that a file is read as part of this one; false if it already is.

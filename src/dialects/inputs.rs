@@ -6,6 +6,7 @@ use super::Document;
 use crate::expand::Variables;
 use crate::formats::programs::Versions;
 use crate::site::Name;
+use crate::source::SortOn;
 use crate::source::folders::{ancestors, nearest, under};
 use crate::source::obstacle::Obstacle;
 use crate::source::{File, FileId, Sources};
@@ -38,7 +39,7 @@ impl<'a> Inputs<'a> {
         // To include such a file is to include one that is not there.
         for &file in files.iter().filter(|file| Obstacle::of(file).is_none()) {
             by_name.entry(file.name()).or_default().push(file);
-            by_folder_name.entry(file.deployed_path().rsplit('/').nth(1).unwrap_or_default()).or_default().push(file);
+            by_folder_name.entry(file.deployed_folder_name().unwrap_or_default()).or_default().push(file);
         }
 
         Self { sources, variables, versions, files, by_name, by_folder_name, kinds, domains: Vec::new() }
@@ -49,7 +50,7 @@ impl<'a> Inputs<'a> {
             let domains = document.facts.clusters.iter().filter_map(|cluster| cluster.domain());
             self.domains.extend(domains.map(|domain| (self.sources.file(document.root()), domain.value)));
         }
-        self.domains.sort_by(|a, b| a.0.path.cmp(&b.0.path));
+        self.domains.sort_with(|a, b| a.0.path.cmp(&b.0.path));
     }
 
     /// What a file was recognised as.

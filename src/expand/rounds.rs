@@ -1,11 +1,11 @@
 //! Runs the engines until none has anything new to expand, since one may write another's input.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Variables;
 use super::expander::{Expander, Expansion, Inputs, Readers};
 use crate::finding::{Defect, Effect};
+use crate::source::parallel;
 use crate::source::{File, FileId, SortOn, Sources, limits};
 
 const GENERATED: &str = "generated";
@@ -61,8 +61,7 @@ pub fn run<'a>(
 impl<'a> Expanded<'a> {
     fn take_in(&mut self, sources: &'a Sources, expansion: Expansion<'a>, readers: Readers) {
         let Expansion { consumed, outputs, mut defects, kinds } = expansion;
-        let is_read: Vec<bool> =
-            outputs.par_iter().map(|output| (readers.take)(output.file.unwrap_or(output.source))).collect();
+        let is_read: Vec<bool> = parallel::map(&outputs, |output| (readers.take)(output.file.unwrap_or(output.source)));
         let mut by_source = FxHashMap::<FileId, Vec<&File>>::default();
         for (output, is_read) in outputs.into_iter().zip(is_read) {
             by_source.entry(output.source.id).or_default().extend(output.file);

@@ -3,7 +3,7 @@
 use crate::source::{File, words};
 
 /// Endings that mark a copy, a sample or a template rather than a format.
-const COPY_SUFFIXES: [&str; 18] = [
+const COPY_SUFFIXES: [&str; 17] = [
     ".bak",
     ".bkp",
     ".backup",
@@ -21,7 +21,6 @@ const COPY_SUFFIXES: [&str; 18] = [
     ".dist",
     ".template",
     ".j2",
-    "~",
 ];
 
 const LINES: usize = 200;
@@ -49,7 +48,8 @@ pub struct FileHead<'a> {
 impl<'a> FileHead<'a> {
     pub fn at(file: &'a File) -> Self {
         let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
-        let lines = words::lines(file.opening()).map(str::trim).filter(significant).take(LINES).collect();
+        let mut lines = Vec::with_capacity(LINES);
+        lines.extend(words::lines(file.opening()).map(str::trim).filter(significant).take(LINES));
         Self { file, name: plain_name(file.name()), lines }
     }
 
@@ -59,7 +59,7 @@ impl<'a> FileHead<'a> {
 
     /// Whether the opening of the file holds this text anywhere.
     pub fn contains(&self, text: &str) -> bool {
-        self.file.opening().contains(text)
+        self.file.opening_holds(text)
     }
 
     /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.
@@ -72,10 +72,18 @@ impl<'a> FileHead<'a> {
 /// `pools.cfg` of `pools.cfg.2026-03-01` or `pools.cfg-20260301_1200`.
 fn without_date(name: &str) -> &str {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
+    if stem.len() == name.len() {
+        return name;
+    }
     let digits: String = name[stem.len()..].matches(char::is_numeric).collect();
     // The name of a reverse zone ends in digits too, but has dots between them.
     let is_date = digits.len() >= 8 && digits.starts_with("20") && name[stem.len()..].matches('.').count() <= 1;
     if is_date && stem.contains('.') { stem } else { name }
+}
+
+fn without_suffix(name: &str) -> Option<&str> {
+    let stem = words::cut_last(name, b'.').map(|(stem, _)| stem);
+    stem.filter(|stem| COPY_SUFFIXES.contains(&&name[stem.len()..])).or_else(|| name.strip_suffix('~'))
 }
 
 /// A file's name in lower case, without the endings of a copy: `.bak`, `.orig.2`, `.bak-20260131`.
@@ -84,8 +92,7 @@ pub fn plain_name(name: &str) -> String {
     loop {
         name.truncate(without_date(&name).len());
         let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '-' | '_' | '.'));
-        match COPY_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix).or_else(|| undated.strip_suffix(suffix)))
-        {
+        match without_suffix(&name).or_else(|| without_suffix(undated)) {
             Some(rest) => name.truncate(rest.len()),
             None => return name,
         }

@@ -23,7 +23,7 @@ pub enum Address {
 }
 
 pub fn entries(file: &File) -> impl Iterator<Item = Entry<'_>> {
-    file.text.lines().filter_map(|line| entry(file, line))
+    words::lines(&file.text).filter_map(|line| entry(file, line))
 }
 
 /// `line` is a slice of the file's text.

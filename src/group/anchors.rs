@@ -128,7 +128,7 @@ pub(super) fn clusters<'c, 'a>(left: &[&'c Clues<'a>]) -> Vec<Anchor<'c, 'a>> {
         }
     }
     anchors.extend(implied);
-    anchors.sort_by(|a, b| a.path().cmp(b.path()));
+    anchors.sort_with(|a, b| a.path().cmp(b.path()));
     anchors
 }
 

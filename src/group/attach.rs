@@ -5,8 +5,7 @@ use std::net::IpAddr;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::anchors::{Anchor, Member};
 use super::clues::Clues;
@@ -16,6 +15,7 @@ use super::placement::{Evidence, Guess, Reason};
 use crate::site::Name;
 use crate::source::SortOn;
 use crate::source::folders::{ancestors, under};
+use crate::source::parallel;
 
 pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Clues<'a>]) {
     let anchored: FxHashSet<usize> = anchors.iter().map(|anchor| anchor.own().id).collect();
@@ -44,7 +44,7 @@ fn place<'c, 'a>(sites: Vec<&mut Anchor<'c, 'a>>, documents: Vec<&'c Clues<'a>>)
         return;
     }
     let mut placer = Placer::new(sites);
-    let all: Vec<Waiting<'c, 'a>> = documents.into_par_iter().map(|clues| placer.locate(clues)).collect();
+    let all: Vec<Waiting<'c, 'a>> = parallel::map(&documents, |clues| placer.locate(clues));
     let mut left: Vec<_> = all.iter().filter(|&waiting| !placer.by_variant(waiting)).collect();
     let named: FxHashSet<usize> = left.iter().filter(|waiting| placer.by_name(waiting)).map(|it| it.clues.id).collect();
     left.retain(|waiting| {
@@ -70,7 +70,7 @@ struct Waiting<'c, 'a> {
     /// Those sites.
     near: Range<usize>,
     /// The sites' domains under which it has names.
-    domains: IndexMap<Name, Evidence<'a>>,
+    domains: IndexMap<Name, Evidence<'a>, FxBuildHasher>,
 }
 
 /// By the site's index.
@@ -196,15 +196,15 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         self.join(clues, chosen)
     }
 
-    fn named_domains(&self, clues: &Clues<'a>) -> IndexMap<Name, Evidence<'a>> {
-        let domain = |name: &Name| self.index.domain_of(name).map(|(domain, _)| domain.clone());
-        let mut named = IndexMap::new();
-        for domain in clues.records().filter_map(|record| domain(&record.name)) {
-            named.entry(domain.clone()).or_insert(Evidence::Records(domain));
-        }
-        for domain in clues.host_names().filter_map(|name| domain(&name)) {
-            named.entry(domain.clone()).or_insert(Evidence::Names(domain));
-        }
+    fn named_domains(&self, clues: &Clues<'a>) -> IndexMap<Name, Evidence<'a>, FxBuildHasher> {
+        let mut named = IndexMap::default();
+        let mut note = |name: &Name, evidence: fn(Name) -> Evidence<'a>| {
+            if let Some((domain, _)) = self.index.domain_of(name).filter(|(domain, _)| !named.contains_key(*domain)) {
+                named.insert(domain.clone(), evidence(domain.clone()));
+            }
+        };
+        clues.records().for_each(|record| note(&record.name, Evidence::Records));
+        clues.host_names().for_each(|name| note(&name, Evidence::Names));
         named
     }
 

@@ -1,19 +1,19 @@
 //! What a document gives away about the site that it belongs to.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::dialects::{self, Document};
 use crate::site::cluster::{Cluster, Method};
 use crate::site::dns::{Part, Record};
 use crate::site::{Facts, Host, Mac, Name};
+use crate::source::SortOn;
 use crate::source::folders::ancestors;
+use crate::source::parallel;
 use crate::source::{File, FileId, Sources, Span, Spanned, Variant};
 
 pub(super) struct Clues<'a> {
@@ -22,25 +22,23 @@ pub(super) struct Clues<'a> {
     pub document: &'a Document,
     pub file: &'a File,
     /// The domains of the clusters whose records it holds.
-    pub served: IndexMap<Name, Span>,
-    addresses: OnceLock<BTreeSet<IpAddr>>,
+    pub served: IndexMap<Name, Span, FxBuildHasher>,
+    addresses: OnceLock<Vec<IpAddr>>,
     words: OnceLock<Vec<&'a str>>,
 }
 
 impl<'a> Clues<'a> {
     pub fn of_each(sources: &'a Sources, documents: &[&'a Document]) -> Vec<Self> {
-        let clues = |(id, &document): (usize, &&'a Document)| Self {
-            id,
-            document,
-            file: sources.file(document.root()),
-            served: served_domains(&document.facts),
-            addresses: OnceLock::new(),
-            words: OnceLock::new(),
-        };
-        let all: Vec<Self> = documents.par_iter().enumerate().map(clues).collect();
-        // Placing is done on one thread, and asks for these.
-        all.par_iter().filter(|clues| clues.is_server()).for_each(|clues| _ = clues.addresses());
-        all
+        parallel::up_to(documents.len(), |id| {
+            let (document, (addresses, words)) = (documents[id], Default::default());
+            let (file, served) = (sources.file(document.root()), served_domains(&document.facts));
+            let clues = Self { id, document, file, served, addresses, words };
+            // Placing is done on one thread, and asks for these.
+            if clues.is_server() {
+                clues.addresses();
+            }
+            clues
+        })
     }
 
     pub fn variant(&self) -> Option<&'a Variant> {
@@ -106,8 +104,8 @@ impl<'a> Clues<'a> {
         members.chain(search).chain(written).chain(planned)
     }
 
-    /// The addresses of the machines that it mentions.
-    pub fn addresses(&self) -> &BTreeSet<IpAddr> {
+    /// The addresses of the machines that it mentions, in order and each once.
+    pub fn addresses(&self) -> &[IpAddr] {
         self.addresses.get_or_init(|| {
             let facts = self.facts();
             let reservations = facts.dhcp_servers.iter().flat_map(|server| &server.reservations);
@@ -121,8 +119,17 @@ impl<'a> Clues<'a> {
             let all =
                 hosts.chain(self.records().filter_map(Record::address)).chain(statics).chain(floating).chain(vips);
             let planned = facts.plan_rows.iter().flat_map(|row| &row.addresses).map(|address| address.value);
-            all.chain(planned).filter(|address| !address.is_loopback()).collect()
+            let mut seen = FxHashSet::with_capacity_and_hasher(16, FxBuildHasher);
+            let mut all: Vec<_> = all.chain(planned).filter(|&it| !it.is_loopback() && seen.insert(it)).collect();
+            all.sort_unstable();
+            all
         })
+    }
+
+    pub fn shared_addresses<'c>(&'c self, other: &'c Clues<'_>) -> impl Iterator<Item = &'c IpAddr> {
+        let mut both = [self.addresses(), other.addresses()];
+        both.sort_on(|addresses| addresses.len());
+        both[0].iter().filter(move |address| both[1].binary_search(address).is_ok())
     }
 
     pub fn macs(&self) -> impl Iterator<Item = Mac> {
@@ -170,19 +177,19 @@ impl<'a> Clues<'a> {
 }
 
 /// `api.x` alone could be anybody's API; `api-int.x`, or `api.x` beside `*.apps.x`, is a cluster's.
-fn served_domains(facts: &Facts) -> IndexMap<Name, Span> {
+fn served_domains(facts: &Facts) -> IndexMap<Name, Span, FxBuildHasher> {
     let records = || {
         facts
             .name_servers
             .iter()
             .flat_map(|server| server.records())
-            .filter(|record| record.typo_in(Part::Owner).is_none())
+            .filter(|record| record.name.starts_with("ap") && record.typo_in(Part::Owner).is_none())
     };
     let apps: FxHashSet<&str> = records()
         .filter(|record| record.name.first_label() == "apps")
         .filter_map(|record| record.name.parent())
         .collect();
-    let mut served = IndexMap::new();
+    let mut served = IndexMap::default();
     let domain = |record: &'_ Record| {
         let domain = record.name.parent()?;
         let label = record.name.first_label();

@@ -31,6 +31,8 @@ pub(super) struct Index<'a> {
     by_key: FxHashMap<Key<'a>, BTreeSet<usize>>,
     by_domain: FxHashMap<Name, BTreeSet<usize>>,
     prefix_lengths: BTreeSet<u8>,
+    /// Addresses mostly come a subnet at a time.
+    last_around: Option<(Key<'a>, usize)>,
 }
 
 impl<'a> Index<'a> {
@@ -43,7 +45,13 @@ impl<'a> Index<'a> {
     }
 
     pub fn add_address(&mut self, address: IpAddr, site: usize) {
-        [Key::Address(address), Key::AnyAddress].into_iter().chain(around(address)).for_each(|key| self.add(key, site));
+        self.add(Key::Address(address), site);
+        let around = around(address).map(|key| (key, site));
+        if let Some((key, _)) = around.filter(|_| around != self.last_around) {
+            self.add(key, site);
+            self.add(Key::AnyAddress, site);
+            self.last_around = around;
+        }
     }
 
     pub fn add_network(&mut self, network: IpNetwork, site: usize) {

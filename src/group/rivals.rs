@@ -74,7 +74,7 @@ impl Comparison {
     /// Twins that agree but for one mistake, such as the two balancers of a failover pair, are not rivals.
     fn of(a: &Clues<'_>, b: &Clues<'_>) -> Self {
         let both = |has: fn(&Clues<'_>) -> bool| has(a) && has(b);
-        let shared_addresses = a.addresses().intersection(b.addresses()).count();
+        let shared_addresses = a.shared_addresses(b).count();
         let most = a.addresses().len().max(b.addresses().len());
         let are_balancers = both(|clues| !clues.facts().balancers.is_empty());
         let may_be_a_pair = are_balancers
@@ -110,8 +110,7 @@ fn share_a_socket(a: &Clues<'_>, b: &Clues<'_>) -> bool {
         .collect()
     };
     let theirs = listeners(b);
-    let is_elsewhere =
-        !a.addresses().is_empty() && !b.addresses().is_empty() && a.addresses().is_disjoint(b.addresses());
+    let is_elsewhere = !a.addresses().is_empty() && !b.addresses().is_empty() && a.shared_addresses(b).next().is_none();
     listeners(a).iter().any(|(port, host)| {
         theirs.iter().any(|(other_port, other)| {
             port == other_port && (is_elsewhere || host.is_none() || other.is_none() || host == other)

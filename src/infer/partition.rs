@@ -11,6 +11,7 @@ use crate::group::Group;
 use crate::site::dhcp::{DhcpServer, Reservation, Share};
 use crate::site::dns::{NameServer, Provenance, Record};
 use crate::site::{Host, Mac, Name, Site};
+use crate::source::SortOn;
 
 /// Holds only the servers that have several clusters, each by its place in memory.
 #[derive(Debug, Default)]
@@ -123,7 +124,7 @@ impl<'a> RecordPartition<'a> {
             own.sort_unstable();
             own.dedup();
             let mut subnets = Vec::from_iter(addresses.iter().filter_map(|address| server.subnet_of(address.value)));
-            subnets.sort_unstable_by_key(|subnet| key(*subnet));
+            subnets.sort_on(|subnet| key(*subnet));
             subnets.dedup_by_key(|subnet| key(*subnet));
             if subnets.is_empty() {
                 subnets.extend(&server.subnets);
@@ -187,13 +188,15 @@ impl Reservations {
 
 impl<'a> Records<'a> {
     fn of(server: &'a NameServer, claimed: &FxHashSet<&str>) -> Option<Self> {
-        let with = |label| {
-            let records =
-                server.records().filter(move |record| record.name.first_label() == label && record.typo.is_none());
-            records.filter_map(|record| record.name.parent())
+        let with = |label: &'static str| {
+            let records = server.records().filter(|record| record.typo.is_none());
+            records.filter_map(move |record| record.name.strip_prefix(label))
         };
-        let with_api: FxHashSet<&str> = with("api").collect();
-        let complete: FxHashSet<&str> = with("apps").filter(|domain| with_api.contains(domain)).collect();
+        let with_api: FxHashSet<&str> = with("api.").collect();
+        if claimed.len() < 2 && with_api.len() < 2 {
+            return None;
+        }
+        let complete: FxHashSet<&str> = with("apps.").filter(|domain| with_api.contains(domain)).collect();
         if claimed.len() < 2 && complete.len() < 2 {
             return None;
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::site::Name;
 use crate::site::machine::Machine;
+use crate::source::SortOn;
 use crate::source::{Span, Spanned};
 
 #[derive(Debug, Default)]
@@ -64,7 +65,7 @@ impl Server<'_> {
     pub fn jobs(&self) -> Vec<Job> {
         let mut jobs: Vec<_> =
             self.uses.iter().map(|own| own.job).chain(self.programs.iter().map(|own| own.value)).collect();
-        jobs.sort_unstable();
+        jobs.sort_with(Ord::cmp);
         jobs.dedup();
         jobs
     }

@@ -3,14 +3,14 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::recognise::is_recognised;
 use super::tracked;
 use crate::formats::table::workbook;
 use crate::settings::Patterns;
+use crate::source::SortOn;
 use crate::source::files::{Entry, FileSystem, Kind};
 use crate::source::folders::machine_folder;
+use crate::source::parallel;
 use crate::source::{Encoding, Error, File, Sources, Unread, limits, paths};
 
 const SKIPPED_FOLDERS: [&str; 9] =
@@ -55,7 +55,7 @@ pub fn read_all<'a>(
             }
         }
     }
-    found.sort_unstable_by(|a, b| (&a.path, a.way).cmp(&(&b.path, b.way)));
+    found.sort_with(|a, b| (&a.path, a.way).cmp(&(&b.path, b.way)));
     found.dedup_by(|a, b| a.path == b.path);
     let tracked = tracked::files(files, paths);
     let add = |(mut path, (bytes, unread)): (String, Content)| {
@@ -133,7 +133,7 @@ fn walk(files: &dyn FileSystem, folder: &Path, roots: &[PathBuf], excluded: &Pat
         }
         Some(Found { on_disk, path, way })
     };
-    Ok(files.walk(folder, Box::new(enters))?.into_iter().filter_map(found).collect())
+    Ok(parallel::map_owned(files.walk(folder, Box::new(enters))?, found).into_iter().flatten().collect())
 }
 
 /// Whether a walk of `top` would come upon a file or folder at this path.
@@ -155,7 +155,7 @@ fn read_wanted(files: &dyn FileSystem, found: Vec<Found>) -> Vec<(String, Conten
         Way::Walked => read(files, &found.on_disk, limits::UNRELATED_BYTES),
         Way::LinkedOutside => (Vec::new(), Some(Unread::LinkedOutside)),
     };
-    let mut contents: Vec<Option<Content>> = found.par_iter().map(head).map(Some).collect();
+    let mut contents: Vec<Option<Content>> = parallel::map(&found, |found| Some(head(found)));
     for (index, found) in found.iter().enumerate() {
         if let Some((opening, Some(Unread::Oversized))) = &contents[index] {
             let is_wanted = workbook::is_named(&found.path)
@@ -177,11 +177,12 @@ fn opens_like_input(path: &str, opening: &[u8]) -> bool {
 /// Whether another file may include it.
 fn is_mentioned(path: &str, contents: &[Option<Content>]) -> bool {
     let name = memchr::memmem::Finder::new(path.rsplit('/').next().unwrap_or(path));
-    contents.par_iter().flatten().any(|(bytes, unread)| unread.is_none() && name.find(bytes).is_some())
+    let mentions = |(bytes, unread): &Content| unread.is_none() && name.find(bytes).is_some();
+    parallel::map(contents, |content| content.as_ref().is_some_and(mentions)).contains(&true)
 }
 
 fn is_skipped_folder(folder: &Path) -> bool {
-    SKIPPED_FOLDERS.iter().any(|name| folder.ends_with(name))
+    folder.file_name().is_some_and(|name| SKIPPED_FOLDERS.iter().any(|&skipped| name == skipped))
 }
 
 /// A zone is often named after its domain, and `.md` or `.rs` may end one.

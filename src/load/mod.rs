@@ -12,14 +12,14 @@ mod tests;
 mod tracked;
 pub mod unread;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialects::{self, Dialect, Document, Inputs, Stage};
 use crate::expand::{self, Faulty, Readers, Variables};
 
 use crate::finding::Severity;
 use crate::formats::programs::Versions;
+use crate::source::parallel;
 use crate::source::{Encoding, File, FileId, SortOn, Sources};
 use recognise::{Recognised, is_recognised, recognise};
 use unread::UnreadFile;
@@ -28,7 +28,7 @@ const READERS: Readers = Readers {
     take: is_recognised,
     may_want: |file| {
         let mut signs = dialects::all().flat_map(|dialect| dialect.template_signs);
-        signs.any(|sign| file.text.contains(sign) || file.name().contains(sign)) || is_recognised(file)
+        signs.any(|sign| file.holds(sign) || file.name().contains(sign)) || is_recognised(file)
     },
 };
 
@@ -44,30 +44,30 @@ pub struct Loaded {
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
 pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables, versions: &Versions) -> Loaded {
     let expanded = expand::run(expand::EXPANDERS, sources, files.clone(), variables, READERS);
-    let recognised: Vec<Recognised> = expanded.files.par_iter().map(|file| recognise(file)).collect();
-    let (mut readable, mut unreadable) = (Vec::new(), Vec::new());
+    let recognised: Vec<Recognised> = parallel::map(&expanded.files, |file| recognise(file));
+    let (mut readable, mut kinds) = (FxHashMap::<&str, Vec<&File>>::default(), FxHashMap::default());
+    let mut unreadable = Vec::new();
     for (&file, recognised) in expanded.files.iter().zip(recognised) {
         match recognised {
-            Recognised::For(dialects) => readable.extend(dialects.into_iter().map(|dialect| (file, dialect))),
+            Recognised::For(dialects) => dialects.into_iter().for_each(|dialect| {
+                readable.entry(dialect.kind).or_default().push(file);
+                kinds.insert(file.id, dialect.kind);
+            }),
             Recognised::Unreadable(documents) => unreadable.extend(documents),
         }
     }
 
-    let kinds = readable.iter().map(|(file, dialect)| (file.id, dialect.kind)).collect();
     let mut inputs = Inputs::new(sources, variables, versions, &expanded.files, kinds);
     let mut documents = Vec::new();
     let mut included = FxHashSet::<FileId>::default();
     for stage in [Stage::Clusters, Stage::Servers, Stage::Rest] {
         let of_stage: Vec<&Dialect> = dialects::all().filter(|dialect| dialect.stage == stage).collect();
-        let loaded: Vec<Document> = of_stage
-            .into_par_iter()
-            .flat_map_iter(|dialect| {
-                let own = readable.iter().filter(|(file, of)| of.kind == dialect.kind && !included.contains(&file.id));
-                let own: Vec<&File> = own.map(|&(file, _)| file).collect();
-                if own.is_empty() { Vec::new() } else { (dialect.load)(&own, &inputs) }
-            })
-            .collect();
-        let loaded = without_included(loaded);
+        let loaded = parallel::map(&of_stage, |dialect| {
+            let own = readable.get(dialect.kind).into_iter().flatten().copied();
+            let own: Vec<&File> = own.filter(|file| !included.contains(&file.id)).collect();
+            if own.is_empty() { Vec::new() } else { (dialect.load)(&own, &inputs) }
+        });
+        let loaded = without_included(loaded.into_iter().flatten().collect());
         included.extend(loaded.iter().flat_map(|document| document.included()));
         inputs.learn_domains(&loaded);
         documents.extend(loaded);
@@ -88,7 +88,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
     let is_unread = |file: &File| file.unread.is_some() || file.encoding == Encoding::Binary;
     let is_news = |own: &Document| is_unread(sources.file(own.root())) || !included.contains(&own.root());
     documents.extend(unreadable.into_iter().filter(is_news));
-    documents.sort_by(|a, b| sources.file(a.root()).path.cmp(&sources.file(b.root()).path));
+    documents.sort_on(|document| &sources.file(document.root()).path);
     let kept: FxHashSet<FileId> = expanded.files.iter().map(|file| file.id).collect();
     let unread = unread::find(sources, &files, |file| !kept.contains(&file), &documents);
     documents.retain(|_| !is_empty);
@@ -97,7 +97,7 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
 
 /// A file that another includes is read as part of that one. Of two that include each other,
 /// the first stays.
-fn without_included(documents: Vec<Document>) -> Vec<Document> {
+fn without_included(mut documents: Vec<Document>) -> Vec<Document> {
     let mut by_size: Vec<usize> = (0..documents.len()).collect();
     by_size.sort_on(|&index| std::cmp::Reverse(documents[index].files.len()));
     let mut included = FxHashSet::default();
@@ -108,5 +108,7 @@ fn without_included(documents: Vec<Document>) -> Vec<Document> {
             included.extend(documents[index].included());
         }
     }
-    documents.into_iter().zip(kept).filter_map(|(document, kept)| kept.then_some(document)).collect()
+    let mut kept = kept.into_iter();
+    documents.retain(|_| kept.next() == Some(true));
+    documents
 }

@@ -3,7 +3,6 @@
 use std::net::Ipv4Addr;
 use std::sync::LazyLock;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::signs::{Sign, UNREAD};
@@ -12,6 +11,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, plain_name};
 use crate::site::Mac;
 use crate::source::obstacle::Obstacle;
+use crate::source::parallel;
 use crate::source::{self, File, FileId, Hole, Sources, Span, liveness, placeholder, spelling};
 
 #[derive(Debug)]
@@ -90,7 +90,7 @@ pub(super) fn find(
         }
         let is_whole = read.get(&file.id).copied();
         // Nearly every file that was read ends here.
-        if is_whole == Some(true) && !file.text.contains("\nkind:") {
+        if is_whole == Some(true) && !file.holds("\nkind:") {
             return None;
         }
         let mut unread =
@@ -100,7 +100,7 @@ pub(super) fn find(
         }
         Some(unread)
     };
-    given.par_iter().filter_map(judge).collect()
+    parallel::map(given, judge).into_iter().flatten().collect()
 }
 
 fn is_partial(kind: &str) -> bool {
@@ -178,8 +178,7 @@ fn closed(file: &File, is_mentioned: &impl Fn(&str) -> bool) -> Option<UnreadFil
         }
         (_, Some(Obstacle::Encrypted(tool))) => {
             let name = file.name().to_ascii_lowercase();
-            let is_secret =
-                UNREAD.secret_names.iter().any(|word| name.contains(word)) || file.text.contains("kind: Secret");
+            let is_secret = UNREAD.secret_names.iter().any(|word| name.contains(word)) || file.holds("kind: Secret");
             let weight = match is_variables {
                 false if is_secret => Weight::IfNamed,
                 false if is_mentioned(file.name()) => Weight::Plain,

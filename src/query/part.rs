@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::check::{self, Report, ReportedSite, Request, Session};
 use crate::settings::{self, Area};
 use crate::source::Error;
+use crate::source::SortOn;
 
 /// A part is worth a check of its own if the whole has at least this many times as many sites.
 const LEAST_GAIN: usize = 8;
@@ -80,7 +81,7 @@ impl<'p, 'f> Parts<'p, 'f> {
             file.ancestors().take_while(|above| !foreign.contains(above)).last().unwrap_or(file).to_owned()
         };
         let mut paths: Vec<PathBuf> = own().flat_map(|site| &site.files).map(top).collect();
-        paths.sort();
+        paths.sort_with(Ord::cmp);
         paths.dedup();
         Some(Part { request: Request { paths, ..self.request.clone() }, sites })
     }

@@ -39,7 +39,12 @@ impl<F> Compared<F> {
     pub fn odd_ones(&self, peers: &[Peer<'_>], among: &str) -> Vec<(usize, Finding)> {
         let statements =
             peers.iter().enumerate().flat_map(|(index, peer)| peer.statements.iter().map(move |own| (index, own)));
-        let mut by_value = grouped(statements.filter(|(_, own)| !own.is_empty()).map(|(index, own)| {
+        let statements: Vec<_> = statements.filter(|(_, own)| !own.is_empty()).collect();
+        let are_alike = |a: &Statement, b: &Statement| a.iter().map(|it| &it.value).eq(b.iter().map(|it| &it.value));
+        if statements.iter().all(|(_, own)| are_alike(own, statements[0].1)) {
+            return Vec::new();
+        }
+        let mut by_value = grouped(statements.into_iter().map(|(index, own)| {
             let mut values: Vec<&str> = own.iter().map(|part| part.value.as_str()).collect();
             values.sort_unstable();
             values.dedup();

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::editor::Editor;
-use super::protocol::Range;
 use super::positions::{Lines, MARK};
+use super::protocol::Range;
 use super::uri;
 use crate::check::{ReportedLabel, Session};
 use crate::source::paths::WorkingFolder;

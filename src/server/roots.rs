@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::diagnostics::{self, Diagnostic};
 use super::editor::Editor;
-use super::protocol;
 use super::places::Places;
+use super::protocol;
 use super::transport::notify;
 use super::workers::{FOREGROUND, Workers};
 use crate::check::{Report, Session};

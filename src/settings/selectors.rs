@@ -36,6 +36,10 @@ impl RuleSettings {
             && !self.is_ignored(names)
     }
 
+    pub fn selects_all(&self) -> bool {
+        self.select.is_empty() && self.ignore.is_empty()
+    }
+
     pub fn is_ignored(&self, names: &[&str]) -> bool {
         self.ignore.iter().any(|selector| selector.selects(names))
     }

@@ -32,4 +32,4 @@ pub mod time_sources;
 pub use address_map::AddressMap;
 pub use facts::{Facts, Site};
 pub use flaw::{Flaw, FlawKind, Gap};
-pub use names::{Host, Mac, Name, subnet};
+pub use names::{Host, Mac, Name, address_text, subnet};

@@ -31,8 +31,8 @@ impl Name {
     pub fn reverse(address: IpAddr) -> Self {
         match address {
             IpAddr::V4(address) => {
-                let [a, b, c, d] = address.octets();
-                Self(format!("{d}.{c}.{b}.{a}.in-addr.arpa").into())
+                let reversed = Ipv4Addr::from_bits(address.to_bits().swap_bytes());
+                Self((address_text(reversed.into()) + ".in-addr.arpa").into())
             }
             IpAddr::V6(address) => {
                 let mut name = String::new();
@@ -56,7 +56,15 @@ impl Name {
 
     /// `label.self`.
     pub fn child(&self, label: &str) -> Self {
-        if self.is_empty() { Self::new(label) } else { Self::new(&[label, self].join(".")) }
+        if self.is_empty() {
+            return Self::new(label);
+        }
+        let mut name = String::with_capacity(label.len() + 1 + self.len());
+        name.push_str(label);
+        name.make_ascii_lowercase();
+        name.push('.');
+        name.push_str(self.strip_suffix('.').unwrap_or(self));
+        Self(name.into())
     }
 
     pub fn parent(&self) -> Option<&str> {
@@ -138,6 +146,25 @@ impl Display for Host {
             Self::Name(name) => name.fmt(f),
         }
     }
+}
+
+/// As `to_string`, which takes ten times as long over an IPv4 address.
+pub fn address_text(address: IpAddr) -> String {
+    let IpAddr::V4(address) = address else { return address.to_string() };
+    let mut text = String::with_capacity(32);
+    for octet in address.octets() {
+        let digit = |number: u8| char::from(b'0' + number % 10);
+        if octet >= 100 {
+            text.push(digit(octet / 100));
+        }
+        if octet >= 10 {
+            text.push(digit(octet / 10));
+        }
+        text.push(digit(octet));
+        text.push('.');
+    }
+    text.pop();
+    text
 }
 
 /// The network of this prefix length that holds the address.

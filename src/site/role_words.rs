@@ -2,6 +2,7 @@
 
 use super::Name;
 use super::cluster::Role;
+use crate::source::words;
 
 const NOT_NODES: [&str; 22] = [
     "ansible",
@@ -43,23 +44,28 @@ const WORDS: [(Role, Words, Words, Words); 5] = [
 
 pub fn role_of(name: &Name) -> Option<Role> {
     let label = name.first_label();
-    let words = || label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
-    let stem = label.trim_end_matches(|c: char| c.is_ascii_digit());
-    let numbered = words().next_back().filter(|_| stem.len() < label.len());
+    let words: Vec<&str> = words_of(label).collect();
+    let numbered = words.last().filter(|_| label.ends_with(|c: char| c.is_ascii_digit()));
     let fits = |(_, parts, wholes, before_number): &&(Role, Words, Words, Words)| {
-        parts.iter().any(|part| label.contains(part))
-            || words().any(|word| wholes.contains(&word))
-            || numbered.is_some_and(|word| before_number.contains(&word))
+        parts.iter().any(|part| words::holds(label, part))
+            || words.iter().any(|word| wholes.contains(word))
+            || numbered.is_some_and(|word| before_number.contains(word))
     };
-    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !is_no_node(name))
+    WORDS.iter().find(fits).map(|&(role, ..)| role).filter(|_| !words.iter().any(|word| is_other_job(word)))
 }
 
 /// Whether it is named after a job that no node does.
 pub fn is_no_node(name: &Name) -> bool {
+    words_of(name.first_label()).any(is_other_job)
+}
+
+fn words_of(label: &str) -> impl Iterator<Item = &str> {
+    label.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn is_other_job(word: &str) -> bool {
     // `masterlb` and `workervip` stand in front of a role.
-    let is_front = |word: &str| FRONTS.iter().any(|front| word.ends_with(front));
-    let is_other = |word: &str| NOT_NODES.contains(&word) || (is_front(word) && is_role(word));
-    name.first_label().split(|c: char| !c.is_ascii_alphabetic()).any(is_other)
+    NOT_NODES.contains(&word) || (FRONTS.iter().any(|front| word.ends_with(front)) && is_role(word))
 }
 
 fn is_role(word: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::trigrams::Trigrams;
 use super::{Encoding, FileId, Origin, Span, Variant, limits, words};
 
 #[derive(Debug)]
@@ -25,9 +26,12 @@ pub struct File {
     pub is_tracked: bool,
     /// Where the text came from, if it is not a file on disk.
     pub origin: Option<Origin>,
+    /// In [`Self::deployed_path`].
+    pub(super) name_start: usize,
     pub(super) hubs: OnceLock<Vec<FileId>>,
     pub(super) secrets: Mutex<Vec<Range<usize>>>,
     pub(super) line_starts: OnceLock<Vec<usize>>,
+    pub(super) trigrams: OnceLock<Box<Trigrams>>,
 }
 
 #[derive(Debug)]
@@ -99,13 +103,18 @@ impl File {
 
     /// The last part of [`Self::deployed_path`].
     pub fn name(&self) -> &str {
-        let path = self.deployed_path();
-        path.rsplit_once('/').map_or(path, |(_, name)| name)
+        &self.deployed_path()[self.name_start..]
+    }
+
+    /// The part of [`Self::deployed_path`] before the last.
+    pub fn deployed_folder_name(&self) -> Option<&str> {
+        let folder = &self.deployed_path()[..self.name_start.checked_sub(1)?];
+        Some(words::cut_last(folder, b'/').map_or(folder, |(_, name)| name))
     }
 
     /// The folder that holds the file; empty for the working directory.
     pub fn folder(&self) -> &str {
-        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+        words::cut_last(&self.path, b'/').map_or("", |(folder, _)| folder)
     }
 
     /// As much of the text as decides what the file is.
@@ -130,9 +139,19 @@ impl File {
         &self.text[self.clamp(span.range())]
     }
 
+    /// Whether its text holds this anywhere.
+    pub fn holds(&self, word: &str) -> bool {
+        self.may_hold(word) && self.text.contains(word)
+    }
+
+    /// The same of its [opening](Self::opening).
+    pub fn opening_holds(&self, word: &str) -> bool {
+        self.may_hold(word) && self.opening().contains(word)
+    }
+
     /// Whether its text holds any of these anywhere.
     pub fn mentions(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.text.contains(word))
+        words.iter().any(|word| self.holds(word))
     }
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
@@ -185,6 +204,10 @@ impl File {
     pub fn clamp(&self, range: Range<usize>) -> Range<usize> {
         let start = self.text.floor_char_boundary(range.start);
         start..self.text.ceil_char_boundary(range.end).max(start)
+    }
+
+    fn may_hold(&self, word: &str) -> bool {
+        self.trigrams.get_or_init(|| Box::new(Trigrams::of(&self.text))).may_hold(word)
     }
 
     fn line_index(&self, offset: usize) -> usize {

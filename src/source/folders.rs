@@ -1,5 +1,7 @@
 //! Lists of files that are sorted by path, seen as folders.
 
+use super::words;
+
 /// The machine whose own file this is: the folder after `nodes/`, else the one before `etc/`.
 pub fn machine_folder(path: &str) -> Option<&str> {
     let folders: Vec<&str> = path.split('/').collect();
@@ -18,7 +20,7 @@ pub fn machine_root(path: &str) -> Option<&str> {
 /// A folder, then each one above it, ending with the empty path.
 pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| {
-        (!folder.is_empty()).then(|| folder.rsplit_once('/').map_or("", |(parent, _)| parent))
+        (!folder.is_empty()).then(|| words::cut_last(folder, b'/').map_or("", |(parent, _)| parent))
     })
 }
 
@@ -27,7 +29,7 @@ pub fn under<'l, T>(sorted: &'l [T], folder: &str, path: impl Fn(&T) -> &str) ->
     if folder.is_empty() {
         return sorted;
     }
-    let prefix = format!("{folder}/");
+    let prefix = [folder, "/"].concat();
     let from = &sorted[sorted.partition_point(|item| path(item) < prefix.as_str())..];
     &from[..from.partition_point(|item| path(item).starts_with(&prefix))]
 }

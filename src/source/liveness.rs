@@ -1,6 +1,7 @@
 //! Files that look like configuration, and that nobody deploys.
 
 use super::File;
+use super::words;
 
 const SAMPLE_FOLDERS: [&str; 6] = ["doc", "docs", "fixtures", "molecule", "testdata", "tests"];
 /// These may also begin or end a folder's name, as in `sample-manifests`.
@@ -32,7 +33,10 @@ fn is_prompt(line: &str) -> bool {
 /// Whether a path, taken from the folder that the user gave, is that of a sample or a backup.
 pub fn is_sample(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
-    let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let (folders, name) = words::cut_last(&path, b'/').unwrap_or(("", &path));
+    if !words::holds(&path, "ample") && !words::holds(name, ".dist") {
+        return is_backup(folders, name) || words::parts(folders, b'/').any(|folder| SAMPLE_FOLDERS.contains(&folder));
+    }
     // `example` also ends the names of zones, so it counts only beside the ending of a format.
     let is_example = match name.rsplit('.').collect::<Vec<_>>()[..] {
         ["example" | "dist", ending, ..] => FORMAT_ENDINGS.contains(&ending),
@@ -55,7 +59,7 @@ fn holds_samples(folder: &str) -> bool {
 
 /// Whether a folder holds what is no longer used. A standby's files may lie in `backup/`.
 pub fn is_shelf(folder: &str) -> bool {
-    folder.split('/').any(|part| matches!(part, "old" | "archive" | "archived"))
+    words::parts(folder, b'/').any(|part| matches!(part, "old" | "archive" | "archived"))
 }
 
 /// The installer deletes its own files, so a backup of one of those may be the copy that is used.

@@ -11,6 +11,7 @@ pub mod limits;
 pub mod liveness;
 pub mod obstacle;
 mod origin;
+pub mod parallel;
 pub mod paths;
 pub mod placeholder;
 pub mod secrets;
@@ -18,6 +19,7 @@ mod sort;
 mod span;
 pub mod spelling;
 mod store;
+mod trigrams;
 mod variables;
 pub mod words;
 

@@ -23,9 +23,9 @@ impl Obstacle {
             Some(Self::Encrypted("git-crypt"))
         } else if file.text.starts_with("$ANSIBLE_VAULT;") {
             Some(Self::Encrypted("Ansible Vault"))
-        } else if file.text.contains("ENC[AES256_GCM,") && file.text.contains("sops") {
+        } else if file.holds("ENC[AES256_GCM,") && file.holds("sops") {
             Some(Self::Encrypted("SOPS"))
-        } else if file.text.contains(OURS) {
+        } else if file.holds(OURS) {
             line(OURS).filter(|_| line(THEIRS).is_some()).map(|at| Self::MergeConflict(file.line_at(at).span))
         } else {
             None

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::words;
+
 /// What people write for a value that they do not give.
 const STOCK_WORDS: [&str; 9] = [
     "changeme",
@@ -27,7 +29,7 @@ pub fn unrendered(what: &str) -> String {
 
 /// Whether the text holds a value that a template could not work out. Nobody left that for later.
 pub fn is_unrendered(text: &str) -> bool {
-    text.contains('‹')
+    !text.is_ascii() && text.contains('‹')
 }
 
 /// Whether the text begins with what a template could not work out. At the start of a line, that may be any lines.
@@ -71,7 +73,8 @@ pub fn is_marked(text: &str) -> bool {
         text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '('))
     };
     if text.bytes().any(|byte| matches!(byte, b'<' | b'{' | b'$' | b'#' | b'*' | b'%' | b'@' | 0x80..)) {
-        let enclosed = (0..text.len()).any(|at| enclosed_at(text, at).is_some());
+        let may_open = |&(_, byte): &(usize, u8)| matches!(byte, b'<' | b'{' | b'$' | b'%');
+        let enclosed = text.bytes().enumerate().filter(may_open).any(|(at, _)| enclosed_at(text, at).is_some());
         let marked = ["‹", "…", "###", "***"].iter().any(|mark| text.contains(mark));
         if enclosed || marked || has_token(text) || text.match_indices('$').any(starts_variable) {
             return true;
@@ -90,9 +93,8 @@ fn has_token(text: &str) -> bool {
         let inner = text.split_once(mark).and_then(|(_, rest)| rest.rsplit_once(mark));
         inner.is_some_and(|(inner, _)| inner.split(mark).any(is_name))
     };
-    between("%%", u8::is_ascii_alphabetic)
-        || between("@@", u8::is_ascii_alphabetic)
-        || between("@", u8::is_ascii_uppercase)
+    (text.contains('%') && between("%%", u8::is_ascii_alphabetic))
+        || (text.contains('@') && (between("@@", u8::is_ascii_alphabetic) || between("@", u8::is_ascii_uppercase)))
 }
 
 /// Whether a text holds the tags of Jinja, Go or Terraform, which may add or remove any lines.
@@ -120,7 +122,7 @@ pub fn is_blanked(text: &str) -> bool {
 }
 
 fn has_ellipsis(text: &str) -> bool {
-    text.as_bytes().windows(3).any(|bytes| bytes == b"...")
+    words::holds(text, "...")
 }
 
 /// The stand-in that begins at a byte offset and may hold spaces, as `<FQDN master 1>` does.
@@ -166,7 +168,8 @@ fn is_shouted(word: &str) -> bool {
 /// `10.0.x.x`, `10.0.?.?` or `00:50:56:a5:XX:XX`.
 fn is_crossed_out(word: &str) -> bool {
     let is_cross = |byte: u8| matches!(byte, b'x'..=b'z' | b'X'..=b'Z' | b'N' | b'?' | b'*');
-    if word.len() > "xxx.xxx.xxx.xxx:65535".len() || !word.bytes().any(is_cross) {
+    let opens_so = word.bytes().take(4).any(|byte| matches!(byte, b'.' | b':'));
+    if !opens_so || word.len() > "xxx.xxx.xxx.xxx:65535".len() || !word.bytes().any(is_cross) {
         return false;
     }
     let is_crossed = |part: &str| {

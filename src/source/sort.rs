@@ -5,16 +5,29 @@ use std::cmp::Ordering;
 pub trait SortOn<T> {
     /// As `sort_by_cached_key`.
     fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
+
+    /// As `sort_by`.
+    fn sort_with(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 }
 
 impl<T> SortOn<T> for [T] {
     fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
         if self.len() > 1 {
             let keys: Vec<K> = self.iter().map(key).collect();
-            for (place, other) in swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])).into_iter().enumerate() {
-                self.swap(place, other);
-            }
+            rearrange(swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])), self);
         }
+    }
+
+    fn sort_with(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
+        if self.len() > 1 {
+            rearrange(swaps(self.len(), &|a, b| compare(&self[a], &self[b])), self);
+        }
+    }
+}
+
+fn rearrange<T>(swaps: Vec<usize>, items: &mut [T]) {
+    for (place, other) in swaps.into_iter().enumerate() {
+        items.swap(place, other);
     }
 }
 
@@ -40,7 +53,10 @@ mod tests {
         for count in 0..200 {
             let mut ours: Vec<(u8, usize)> = (0..count).map(|index| (random.u8(..9), index)).collect();
             let mut standard = ours.clone();
+            let mut compared = ours.clone();
+            compared.sort_with(|a, b| a.0.cmp(&b.0));
             standard.sort();
+            assert_eq!(compared, standard);
             ours.sort_on(|&(key, _)| key);
             assert_eq!(ours, standard);
         }

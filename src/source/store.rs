@@ -101,7 +101,10 @@ impl Sources {
     }
 
     fn push(&self, file: impl FnOnce(FileId) -> File) -> &File {
-        let index = self.files.push_with(|index| file(FileId(u32::try_from(index).unwrap_or(u32::MAX))));
+        let index = self.files.push_with(|index| {
+            let file = file(FileId(u32::try_from(index).unwrap_or(u32::MAX)));
+            File { name_start: file.deployed_path().rfind('/').map_or(0, |slash| slash + 1), ..file }
+        });
         &self.files[index]
     }
 }
@@ -118,9 +121,11 @@ fn plain(id: FileId, path: String, text: String) -> File {
         sheets: Vec::new(),
         is_tracked: false,
         origin: None,
+        name_start: 0,
         hubs: OnceLock::new(),
         secrets: Mutex::default(),
         line_starts: OnceLock::new(),
+        trigrams: OnceLock::new(),
     }
 }
 

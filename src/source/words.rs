@@ -20,8 +20,48 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
 
 /// As `str::split_once` at an ASCII character. On a name or a key it is several times quicker, having nothing to set up.
 pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == separator)?;
+    let at = position(text.as_bytes(), separator)?;
     Some((&text[..at], &text[at + 1..]))
+}
+
+/// Looks at eight bytes at a time.
+#[inline]
+fn position(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 0xFF;
+    let (chunks, rest) = bytes.as_chunks::<8>();
+    for (index, &chunk) in chunks.iter().enumerate() {
+        let differences = u64::from_le_bytes(chunk) ^ (ONES * u64::from(wanted));
+        // The lowest bit that is left lies in the first byte that is zero.
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return Some(index * 8 + zeros.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(bytes.len() - rest.len() + rest.iter().position(|&byte| byte == wanted)?)
+}
+
+/// As `str::rsplit_once`, in the same way.
+pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// As `str::contains`, in the same way.
+pub fn holds(text: &str, part: &str) -> bool {
+    let Some((&first, rest)) = part.as_bytes().split_first() else { return true };
+    let mut left = text.as_bytes();
+    while let Some(at) = left.len().checked_sub(rest.len()).and_then(|end| position(&left[..end], first)) {
+        left = &left[at + 1..];
+        if left.first() == rest.first() && left.starts_with(rest) || rest.is_empty() {
+            return true;
+        }
+    }
+    false
+}
+
+/// What stands before the first `#` that follows a space.
+pub fn before_comment(line: &str) -> &str {
+    if holds(line, "#") { line.split(" #").next().unwrap_or(line) } else { line }
 }
 
 /// As `str::split`, by [`cut`].

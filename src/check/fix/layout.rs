@@ -6,6 +6,7 @@ use super::proof::Candidate;
 use crate::dialects::repair::Edit;
 use crate::finding::{Effect, Repair, Severity};
 use crate::formats::yaml::{self, Node};
+use crate::source::SortOn;
 use crate::source::{File, FileId, Sources, Span};
 
 /// Defects with a second plausible repair: one address in place of its network, and no line in place of `switch=no`.
@@ -100,6 +101,6 @@ fn aliased_in(file: &File) -> Vec<Span> {
             aliased.push(node.span);
         }
     }
-    aliased.sort_unstable();
+    aliased.sort_with(Ord::cmp);
     aliased
 }

@@ -47,8 +47,11 @@ pub(super) fn set_apart(documents: &mut [Document], inputs: &Inputs<'_>) {
 }
 
 fn mentions(file: &File, words: &[&str]) -> bool {
-    let texts = [file.path.to_ascii_lowercase(), file.text.to_ascii_lowercase()];
-    words.iter().any(|word| texts.iter().any(|text| text.contains(word)))
+    let in_any_case = |text: &str| {
+        let text = text.to_ascii_lowercase();
+        words.iter().any(|word| text.contains(word))
+    };
+    file.mentions(words) || in_any_case(&file.path) || in_any_case(&file.text)
 }
 
 #[cfg(test)]

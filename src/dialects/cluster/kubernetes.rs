@@ -16,7 +16,7 @@ pub fn may_hold<'w>(head: &FileHead<'_>, words: impl IntoIterator<Item = &'w str
 }
 
 pub fn mentions<'w>(file: &File, words: impl IntoIterator<Item = &'w str>) -> bool {
-    words.into_iter().any(|word| file.text.contains(word))
+    words.into_iter().any(|word| file.holds(word))
 }
 
 /// The top level of each resource, even in a file that does not parse.

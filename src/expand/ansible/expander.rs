@@ -116,7 +116,7 @@ impl Expander for Ansible {
 /// The playbooks that are run by themselves, and those that another imports as they are.
 fn roots<'a>(playbooks: &[&'a File], repository: &mut Repository<'_, 'a>) -> (Vec<&'a File>, Vec<&'a File>) {
     let (mut imported, mut with_variables) = (FxHashSet::default(), FxHashSet::default());
-    for file in playbooks.iter().filter(|file| file.text.contains("import_playbook")) {
+    for file in playbooks.iter().filter(|file| file.holds("import_playbook")) {
         for entry in repository.tasks(file).items() {
             let path = imported_playbook(entry).and_then(|path| path.as_str()).map(|path| join(file.folder(), path));
             let imported = if entry.get("vars").is_some() { &mut with_variables } else { &mut imported };

@@ -98,7 +98,7 @@ pub fn by_chart<'a>(
             && !["Chart.yaml", "kustomization.yaml", "requirements.yaml"].contains(&file.name())
             && is_free(file)
             && !file.text.starts_with("kind:")
-            && !file.text.contains("\nkind:")
+            && !file.holds("\nkind:")
     };
     for &file in charts.tree.files.iter().filter(is_candidate) {
         let owner = charts.at(file.folder()).filter(|_| file.name().starts_with("values"));

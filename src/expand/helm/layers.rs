@@ -26,7 +26,7 @@ impl Files {
             let parsed = (file.unread.is_none() && Obstacle::of(file).is_none()).then(|| yaml::parse(file))?;
             if let Some(defect) = parsed.defect {
                 // With tags in it, it is another tool's template.
-                self.defects.extend((!file.text.contains("{{") && !file.text.contains("{%")).then_some(defect));
+                self.defects.extend((!file.holds("{{") && !file.holds("{%")).then_some(defect));
                 return None;
             }
             let layers = parsed.documents.iter().map(|root| with_floats(&Value::of_yaml(file, root)));

@@ -79,13 +79,13 @@ impl<'c, 'a> Parsed<'c, 'a> {
                 match seen.insert(file.id).then(|| go_template::parse(file)) {
                     Some(Ok(tree)) => drop(trees.insert(file.id, tree)),
                     // With Jinja's tags in it, something else fills it first.
-                    Some(Err(mistake)) if !file.text.contains("{%") => defects.push(refusal(mistake)),
+                    Some(Err(mistake)) if !file.holds("{%") => defects.push(refusal(mistake)),
                     _ => {}
                 }
             }
         }
         order.sort_on(|(name, ..)| std::cmp::Reverse((name.matches('/').count(), name.clone())));
-        let reads_files = order.iter().any(|(.., file)| file.text.contains(".Files"));
+        let reads_files = order.iter().any(|(.., file)| file.holds(".Files"));
         let mut by_chart = FxHashMap::default();
         let mut files_of = |member: &Member<'c, 'a>| {
             let all = if reads_files { charts.tree.under(member.chart.folder()) } else { &[] };

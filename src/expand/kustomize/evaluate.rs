@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::{Build, COPIED_BYTES};
@@ -15,6 +14,7 @@ use super::values::{list, place, text, word};
 use super::{generators, patches, replacements};
 use crate::expand::budget::Budget;
 use crate::expand::value::Value;
+use crate::source::parallel;
 use crate::source::{File, SortOn};
 
 pub(super) struct Evaluator<'e, 't, 'a> {
@@ -41,7 +41,7 @@ impl<'a> Evaluator<'_, '_, 'a> {
         let schemas = self.schemas();
         let builds: Vec<OnceLock<Build<'a>>> = self.all.iter().map(|_| OnceLock::new()).collect();
         for level in order.chunk_by(|&a, &b| self.graph.heights[a] == self.graph.heights[b]) {
-            level.par_iter().for_each(|&index| {
+            parallel::map(level, |&index| {
                 let own = &self.all[index];
                 let (schema, budget) = (schemas[index].clone(), Budget::of(own.file.text.len() / 16));
                 // A component that nothing uses has nothing to patch.

@@ -1,6 +1,5 @@
 //! Finds the kustomizations that have to do with an install, and replaces what they change by what they build.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::absent::Absences;
@@ -12,6 +11,8 @@ use super::outputs::Outputs;
 use crate::expand::expander::{Expander, Expansion, Inputs, Readers};
 use crate::expand::tree::Tree;
 use crate::finding::{Defect, Effect};
+use crate::source::SortOn;
+use crate::source::parallel;
 use crate::source::{File, FileId};
 
 pub struct Kustomize;
@@ -27,7 +28,7 @@ impl Expander for Kustomize {
             return expansion;
         }
         let catalog = Catalog::new(inputs.sources, Tree { files: inputs.files }, &files);
-        let mut all: Vec<_> = files.par_iter().map(|file| Kustomization::read(file, &catalog)).collect();
+        let mut all: Vec<_> = parallel::map(&files, |file| Kustomization::read(file, &catalog));
         let graph = Graph::new(&mut all);
         let mut inflated = FxHashMap::<&str, Vec<&File>>::default();
         for &file in inputs.files {
@@ -37,16 +38,16 @@ impl Expander for Kustomize {
         let deployed: Vec<Vec<&File>> = all.iter().map(|own| deployed(own, &evaluator)).collect();
 
         let mut candidates: Vec<&File> = deployed.iter().flatten().copied().collect();
-        candidates.sort_unstable_by_key(|file| file.id);
+        candidates.sort_on(|file| file.id);
         candidates.dedup_by_key(|file| file.id);
         let ids = |is_chosen: &(dyn Fn(&File) -> bool + Sync)| -> FxHashSet<FileId> {
-            candidates.par_iter().filter(|file| is_chosen(file)).map(|file| file.id).collect()
+            parallel::filter(&candidates, is_chosen).iter().map(|file| file.id).collect()
         };
         let of_install = ids(&|file| is_of_install(file, inputs.readers));
         let wanted = ids(&|file| of_install.contains(&file.id) || may_wrap(file));
         let reaching = |set: &FxHashSet<FileId>| {
             graph.above(&all, |index| {
-                deployed[index].iter().any(|file| set.contains(&file.id)) || all[index].file.text.contains("baseDomain")
+                deployed[index].iter().any(|file| set.contains(&file.id)) || all[index].file.holds("baseDomain")
             })
         };
         let (is_wanted, reaches_install) = (reaching(&wanted), reaching(&of_install));
@@ -113,12 +114,12 @@ fn deployed<'a>(own: &Kustomization<'a>, evaluator: &Evaluator<'_, '_, 'a>) -> V
 
 fn is_of_install(file: &File, readers: Readers) -> bool {
     const MARKS: [&str; 5] = [".openshift.io/", "metal3.io/", "management.io/", "baseDomain", "AgentConfig"];
-    (file.mentions(&MARKS) && (readers.take)(file)) || (file.text.contains("install-config") && may_wrap(file))
+    (file.mentions(&MARKS) && (readers.take)(file)) || (file.holds("install-config") && may_wrap(file))
 }
 
 /// Whether a later engine may find something inside it.
 fn may_wrap(file: &File) -> bool {
-    let holds = |word| file.text.contains(word);
+    let holds = |word| file.holds(word);
     holds("kind: Secret") || (holds("kind: ConfigMap") && (holds("-----BEGIN") || holds("baseDomain")))
 }
 

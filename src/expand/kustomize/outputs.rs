@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::catalog::{Catalog, NAMES};
@@ -16,6 +15,8 @@ use crate::expand::expander::{Expansion, Output};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::finding::Defect;
+use crate::source::SortOn;
+use crate::source::parallel;
 use crate::source::{File, FileId, Variant};
 
 /// How much longer than its source an output may be.
@@ -78,7 +79,7 @@ impl<'c, 't, 'a> Outputs<'c, 't, 'a> {
         let mut counts = FxHashMap::<FileId, usize>::default();
         self.forms.keys().for_each(|(source, _)| *counts.entry(*source).or_default() += 1);
         let draft = |mut form: Form<'a>| {
-            form.hubs.sort_unstable();
+            form.hubs.sort_with(Ord::cmp);
             form.hubs.dedup();
             let (source, own) = (form.source, form.source.variant().cloned());
             let variant = if counts[&source.id] > 1 { Some(Variant::from(form.overlay.path.as_str())) } else { own };
@@ -88,7 +89,7 @@ impl<'c, 't, 'a> Outputs<'c, 't, 'a> {
             (source, form.hubs, draft)
         };
         let forms: Vec<Form<'a>> = self.forms.into_values().collect();
-        let drafts: Vec<_> = forms.into_par_iter().map(draft).collect();
+        let drafts: Vec<_> = parallel::map_owned(forms, draft);
         // In turn, so that the outputs are numbered alike in every run.
         for (source, hubs, draft) in drafts {
             match draft {
@@ -127,7 +128,7 @@ fn take_files<'a>(resource: &mut Resource<'a>) -> Vec<&'a File> {
         let Some(data) = data.filter(|data| data.get(key).and_then(|it| it.value.as_str()) == Some(&file.text)) else {
             return false;
         };
-        file.text.contains("baseDomain") || data.swap_remove(key).is_some()
+        file.holds("baseDomain") || data.swap_remove(key).is_some()
     };
     files.into_iter().filter(is_unchanged).map(|(_, file)| file).collect()
 }

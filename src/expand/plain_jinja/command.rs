@@ -66,7 +66,7 @@ fn is_ansibles(file: &File) -> bool {
     file.name() == "ansible.cfg"
         || file.folder().split('/').any(is_own_folder)
         || file.path.contains("inventor")
-        || ["ansible_", "ansible.builtin", ":vars]", "\n  roles:"].iter().any(|sign| file.opening().contains(sign))
+        || ["ansible_", "ansible.builtin", ":vars]", "\n  roles:"].iter().any(|sign| file.opening_holds(sign))
         || has_plays()
 }
 

@@ -1,7 +1,5 @@
 //! Finds the Secrets and ConfigMaps, and gives each file in them that belongs to an install.
 
-use rayon::prelude::*;
-
 use super::content::{self, Content};
 use super::hive;
 use super::references::References;
@@ -12,6 +10,7 @@ use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Entry, Node};
+use crate::source::parallel;
 use crate::source::{File, Origin, Sources};
 
 pub struct Secrets;
@@ -19,11 +18,11 @@ pub struct Secrets;
 impl Expander for Secrets {
     fn expand<'a>(&self, inputs: &Inputs<'_, 'a>) -> Expansion<'a> {
         let references = References::among(inputs.files);
-        let holders = inputs.files.par_iter().filter(|file| inputs.fresh.contains(&file.id) && select::may_hold(file));
-        let found: Vec<_> = holders.flat_map_iter(|&source| unwrap(inputs.sources, source, &references)).collect();
+        let holders = parallel::filter(inputs.files, |file| inputs.fresh.contains(&file.id) && select::may_hold(file));
+        let found = parallel::map(&holders, |&source| unwrap(inputs.sources, source, &references));
 
         let mut expansion = Expansion::default();
-        for Unwrapped { source, original, result } in found {
+        for Unwrapped { source, original, result } in found.into_iter().flatten() {
             match result {
                 Ok(file) if (inputs.readers.take)(file) => {
                     // A generator made the entry of a whole file, which is then read in this way alone.

@@ -36,10 +36,8 @@ impl<'r, 'a> References<'r, 'a> {
 
     /// Whether a router or a gateway with a domain of its own is declared.
     pub fn has_further_routers(&self) -> bool {
-        let declares = |file: &&File| {
-            file.text.contains("certificateRefs")
-                || (file.text.contains("IngressController") && file.text.contains(" domain:"))
-        };
+        let declares =
+            |file: &&File| file.holds("certificateRefs") || (file.holds("IngressController") && file.holds(" domain:"));
         *self.has_further_routers.get_or_init(|| self.files.iter().any(declares))
     }
 

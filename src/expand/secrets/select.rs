@@ -45,7 +45,7 @@ impl<'n> Holder<'n> {
 
 /// Spares nearly every file a parse.
 pub fn may_hold(file: &File) -> bool {
-    let has = |word: &&str| file.text.contains(word);
+    let has = |word: &&str| file.holds(word);
     let is_data =
         || file.origin.is_some() || [".yaml", ".yml", ".json"].iter().any(|it| plain_name(file.name()).ends_with(it));
     let is_wanted = match ["ConfigMap", "Secret"].map(|kind| has(&kind)) {

@@ -12,6 +12,7 @@ use super::text::{self, ROOT, absolute, base_name, literal};
 use crate::expand::traced::Traced;
 use crate::formats::shell::tree::{Node, Redirect};
 use crate::formats::shell::word::Context;
+use crate::source::SortOn;
 use crate::source::placeholder;
 
 /// Where pipes and substitutions are kept.
@@ -221,7 +222,7 @@ impl<'a> Machine<'_, 'a> {
             .chain(inputs.iter().map(|file| absolute(folder, file.path[skipped..].trim_start_matches('/'))))
             .collect();
         self.spend((paths.len() + self.state.files.len()) / 4);
-        paths.sort();
+        paths.sort_with(Ord::cmp);
         paths.dedup();
         paths
     }

@@ -7,6 +7,7 @@ use super::machine::Machine;
 use super::options::Options;
 use super::{patterns, printf, text};
 use crate::expand::traced::Traced;
+use crate::source::SortOn;
 use crate::source::placeholder;
 
 impl Machine<'_, '_> {
@@ -62,7 +63,7 @@ impl Machine<'_, '_> {
             }
             "sort" | "uniq" | "tac" if options.has_only("u") => {
                 match program {
-                    "sort" => lines.sort_by(|a, b| a.as_str().cmp(b.as_str())),
+                    "sort" => lines.sort_with(|a, b| a.as_str().cmp(b.as_str())),
                     "tac" => lines.reverse(),
                     _ => {}
                 }

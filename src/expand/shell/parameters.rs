@@ -7,6 +7,7 @@ use super::state::Value;
 use super::text::{self, ROOT, absolute};
 use crate::expand::traced::Traced;
 use crate::formats::shell::word::{self, Context, Parameter};
+use crate::source::SortOn;
 use crate::source::{Span, placeholder};
 
 const MOST_ASKED: usize = 16;
@@ -89,7 +90,7 @@ impl<'a> Machine<'_, 'a> {
             ("!", _) if operator == "@" && parameter.operand.is_empty() => {
                 let mut names: Vec<_> =
                     self.state.variables.keys().filter(|own| own.starts_with(name)).cloned().collect();
-                names.sort();
+                names.sort_with(Ord::cmp);
                 self.spend(self.state.variables.len() / 8);
                 Found::Many(names.into_iter().map(Traced::plain).collect())
             }

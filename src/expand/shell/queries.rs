@@ -98,11 +98,8 @@ impl Machine<'_, '_> {
         if input.is_unknown() && input.as_str().lines().count() == 1 && files.iter().any(Traced::is_unknown) {
             let key = query.as_str().trim_start_matches('.').split(['.', '[', ' ', '|']).next().unwrap_or_default();
             self.record.lacked_keys.extend(Some(key.to_owned()).filter(|key| !key.is_empty()));
-            input = self
-                .setup
-                .values
-                .filter(|file| file.text.contains(key))
-                .map_or(input, |file| text::literal(file, &file.text));
+            input =
+                self.setup.values.filter(|file| file.holds(key)).map_or(input, |file| text::literal(file, &file.text));
         }
         self.succeed(Some(true).filter(|_| !options.has('e')));
         self.answer(query, &input, is_json, !is_json || options.has('r'))

@@ -48,7 +48,7 @@ fn definitions(file: &File) -> Option<Definitions<'_>> {
             None => others += usize::from(!line.starts_with([' ', '\t', ')'])),
         }
     }
-    let is_settings = set.len() > others && !file.text.contains("<<");
+    let is_settings = set.len() > others && !file.holds("<<");
     let names = if is_settings { set } else { exported };
     (!names.is_empty() && (is_settings || is_script(file))).then_some(Definitions { file, names, is_settings })
 }
@@ -121,7 +121,7 @@ impl<'r, 'a> Settings<'r, 'a> {
             let own = file.opening().lines().filter_map(|line| Some(line.split_once(':')?.0.trim().trim_matches('"')));
             [".yaml", ".yml", ".json"].iter().any(|ending| file.name().ends_with(ending))
                 && 10 * own.filter(|key| keys.contains(*key)).collect::<FxHashSet<_>>().len() >= 7 * keys.len()
-                && !file.text.contains("apiVersion")
+                && !file.holds("apiVersion")
         };
         let found = self.repository.tree.files.iter().copied().take_while(|_| keys.len() >= 3).filter(has_keys);
         found.take(MOST_VARIANTS).map(|file| (Setup { values: Some(file), ..Setup::default() }, file)).collect()

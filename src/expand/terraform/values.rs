@@ -145,9 +145,9 @@ pub fn distinct(items: &[Value]) -> Evaluated<Vec<Value>> {
 pub fn members(items: &[Value]) -> Evaluated<Vec<Value>> {
     let mut members = distinct(items)?;
     if members.iter().all(|member| matches!(member, Value::Number(_))) {
-        members.sort_by(|a, b| number(a).unwrap_or_default().total_cmp(&number(b).unwrap_or_default()));
+        members.sort_with(|a, b| number(a).unwrap_or_default().total_cmp(&number(b).unwrap_or_default()));
     } else {
-        members.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        members.sort_with(|a, b| a.as_str().cmp(&b.as_str()));
     }
     Ok(members)
 }

@@ -6,6 +6,7 @@ pub mod values;
 use std::borrow::Cow;
 
 use crate::finding::Defect;
+use crate::source::words;
 use crate::source::{File, Span, limits, placeholder};
 
 #[derive(Clone, Debug)]
@@ -74,7 +75,7 @@ struct Block {
 pub fn parse<'a>(file: &'a File, defects: &mut Vec<Defect>) -> Vec<Line<'a>> {
     let mut lines = Vec::new();
     let mut blocks: Vec<Block> = Vec::new();
-    for text in file.text.lines().map(str::trim_ascii) {
+    for text in words::lines(&file.text).map(str::trim_ascii) {
         if let Some(comment) = text.strip_prefix('#') {
             lines.extend(commented_out(file, comment));
             continue;
@@ -177,6 +178,11 @@ pub fn split<'a>(file: &'a File, text: &'a str) -> (Vec<Word<'a>>, Option<Span>)
         at += blanks;
         let (start, mut is_plain) = (at, true);
         while let Some(&byte) = bytes.get(at) {
+            // Most bytes mean nothing, in quotes or out.
+            if byte > b'\'' && !matches!(byte, b'\\' | b'<' | b'{') {
+                at += 1;
+                continue;
+            }
             let open = quote.map(|quote| bytes[quote]);
             match byte {
                 b'\\' if open != Some(b'\'') => (at, is_plain) = ((at + 1).min(bytes.len() - 1), false),

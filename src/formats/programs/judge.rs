@@ -92,27 +92,29 @@ impl Judge {
     /// One defect for the words that were removed, and one for those that are recent.
     pub fn into_defects(self) -> impl Iterator<Item = Defect> {
         let name = &self.program.name;
-        let ask = format!(
-            "Such a version would not start. State yours in preshift.toml: `programs.{} = \"{}\"`, for example.",
-            name.to_ascii_lowercase(),
-            self.program.assumed
-        );
-        let gather = |code, words: &[Dated], age: &str, label: fn(Version) -> String, help: String| {
+        let ask = || {
+            format!(
+                "Such a version would not start. State yours in preshift.toml: `programs.{} = \"{}\"`, for example.",
+                name.to_ascii_lowercase(),
+                self.program.assumed
+            )
+        };
+        let gather = |code, words: &[Dated], age: &str, label: fn(Version) -> String, help: &dyn Fn() -> String| {
             let (&(_, version, span), others) = words.split_first()?;
             let list = and_list(words.iter().map(|(word, ..)| format!("`{word}`")));
             let (message, help) = match self.stated {
-                Some(stated) => (format!("{name} {stated} does not know {list}"), help),
-                None => (format!("{age} versions of {name} refuse {list}"), ask.clone()),
+                Some(stated) => (format!("{name} {stated} does not know {list}"), help()),
+                None => (format!("{age} versions of {name} refuse {list}"), ask()),
             };
             let defect = Defect::of(code, message, span, label(version)).help(help);
             Some(others.iter().fold(defect, |defect, &(_, version, span)| defect.label(span, label(version))))
         };
-        let help = format!("{name} would not start. Remove it, or write what its manual gives instead.");
-        let removed = gather(self.codes.removed, &self.removed, "newer", |at| format!("refused from {at} on"), help);
+        let help = || format!("{name} would not start. Remove it, or write what its manual gives instead.");
+        let removed = gather(self.codes.removed, &self.removed, "newer", |at| format!("refused from {at} on"), &help);
         let removed = removed.map(|defect| if self.is_stated() { defect.with_effect(Effect::Refused) } else { defect });
         // Makers and vendors copy new words into old series, so the number alone proves nothing.
-        let help = format!("Unless a patch release has added it, {name} would not start.");
-        let recent = gather(self.codes.recent, &self.recent, "older", |at| format!("new in {at}"), help);
+        let help = || format!("Unless a patch release has added it, {name} would not start.");
+        let recent = gather(self.codes.recent, &self.recent, "older", |at| format!("new in {at}"), &help);
         removed.into_iter().chain(recent)
     }
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::version::Version;
+use crate::source::SortOn;
 
 const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
@@ -151,7 +152,7 @@ impl WordList {
     fn spellings(&self) -> &Spellings {
         self.spellings.get_or_init(|| {
             let mut all: Vec<_> = self.words.keys().map(|&word| (bare(word), word)).collect();
-            all.sort_unstable_by_key(|&(_, word)| word);
+            all.sort_on(|&(_, word)| word);
             Spellings { bare: all, parts: self.words.keys().flat_map(|word| word.split(SEPARATORS)).collect() }
         })
     }

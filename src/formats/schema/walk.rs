@@ -232,6 +232,12 @@ impl<'a, A: Annotations> Walk<'a, A> {
 
     /// Of one key in two spellings, the one that sorts last wins; of one spelling, the last.
     fn drop_duplicates(&mut self, entries: &mut Vec<Entry>) {
+        const FEW: usize = 16;
+        let is_repeat =
+            |at: usize| entries[..at].iter().any(|other| other.key.value.eq_ignore_ascii_case(&entries[at].key.value));
+        if entries.len() <= FEW && !(1..entries.len()).any(is_repeat) {
+            return;
+        }
         let mut positions = FxHashMap::<String, usize>::default();
         for entry in std::mem::take(entries) {
             let position = *positions.entry(entry.key.value.to_ascii_lowercase()).or_insert(entries.len());

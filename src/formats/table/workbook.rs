@@ -23,9 +23,9 @@ pub struct Converted {
 
 /// Whether a file is named like a workbook. Excel keeps a lock file, `~$NAME`, beside one that is open.
 pub fn is_named(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = words::cut_last(path, b'/').map_or(path, |(_, name)| name);
     let is_ending = |ending: &str| ["xlsx", "xlsm", "xls", "ods"].iter().any(|own| ending.eq_ignore_ascii_case(own));
-    name.rsplit_once('.').is_some_and(|(_, ending)| is_ending(ending)) && !name.starts_with("~$")
+    words::cut_last(name, b'.').is_some_and(|(_, ending)| is_ending(ending)) && !name.starts_with("~$")
 }
 
 pub fn convert(bytes: &[u8]) -> Converted {

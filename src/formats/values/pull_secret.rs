@@ -31,11 +31,12 @@ pub fn bad_login(secret: &str) -> Option<BadLogin> {
 }
 
 pub fn judge(registry: &str, auth: &str) -> Option<BadLogin> {
-    let auth = Some(auth).filter(|auth| !is_blanked(auth))?.replace(['\r', '\n'], "");
+    let (written, auth) = (auth, auth.replace(['\r', '\n'], ""));
     let decoded = BASE64.decode(&auth).ok();
     let is_plain = auth.contains(':');
     let what = match &decoded {
         Some(pair) if pair.contains(&b':') => return None,
+        _ if is_blanked(written) => return None,
         Some(inner) if BASE64.decode(inner.trim_ascii()).is_ok_and(|pair| pair.contains(&b':')) => "is encoded twice",
         Some(_) => "is base64, but not of `user:password`",
         None if is_plain => "is a plain login, not base64",

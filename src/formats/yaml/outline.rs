@@ -97,13 +97,13 @@ fn flow_members(text: &str) -> impl Iterator<Item = &str> {
 
 fn entry(file: &File, text: &str) -> Option<Entry> {
     let is_quote = |c: char| matches!(c, '"' | '\'' | '“' | '”');
-    let (key, rest) = text.split_once(':')?;
+    let (key, rest) = words::cut(text, b':')?;
     let key = key.trim_end().trim_matches(is_quote);
     if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)) {
         return None;
     }
     let key = file.span_of(key).holding(key.to_owned());
-    let written = rest.split(" #").next().unwrap_or(rest).trim().trim_end_matches(',');
+    let written = words::before_comment(rest).trim().trim_end_matches(',');
     let value = if written.is_empty() || written.starts_with(['{', '[', '|', '>', '&', '#']) {
         Node::unknown(key.span)
     } else {

@@ -62,7 +62,6 @@ impl Builder<'_> {
     fn run(&mut self) -> Result<(), Defect> {
         // These choices match libyaml, on which both the installer and Ansible are modelled.
         let options = granit_parser::options! {
-            emit_comments: false,
             strict_indentation: false,
             block_scalar_eof_without_line_feed: true,
         };

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::infer::Node;
 use crate::policy::needs::Front;
@@ -16,7 +16,7 @@ use crate::source::Span;
 pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
     /// Everything that it is called, the most telling first.
-    pub names: IndexSet<Name>,
+    pub names: IndexSet<Name, FxBuildHasher>,
     pub memberships: Vec<MembershipOf>,
     /// Where a numbered record, such as `etcd-0`, names it.
     pub numbered_record: Option<Span>,
@@ -68,9 +68,9 @@ impl Candidate<'_> {
         if let Some(name) = listed.filter(|name| name.parse::<IpAddr>().is_err()) {
             return Some(Name::new(name));
         }
-        let telling = self.names.iter().find(|name| role_words::role_of(name) == Some(self.node.role()));
+        let telling = || self.names.iter().find(|name| role_words::role_of(name) == Some(self.node.role()));
         let in_dns = self.node.records.first().map(|record| &record.name);
-        in_dns.filter(|_| self.node.records.len() == 1).or(telling).or(self.names.first()).cloned()
+        in_dns.filter(|_| self.node.records.len() == 1).or_else(telling).or(self.names.first()).cloned()
     }
 }
 
@@ -87,7 +87,7 @@ impl<'a> Candidates<'a> {
     pub fn add(&mut self, span: Span) -> usize {
         self.all.push(Candidate {
             node: Node::at(span),
-            names: IndexSet::new(),
+            names: IndexSet::default(),
             memberships: Vec::new(),
             numbered_record: None,
         });
@@ -122,8 +122,7 @@ impl<'a> Candidates<'a> {
     }
 
     pub fn note_name(&mut self, index: usize, name: Name) {
-        let is_address = name.parse::<IpAddr>().is_ok();
-        if !is_address && !name.is_empty() {
+        if !name.is_empty() && !self.all[index].names.contains(&name) && name.parse::<IpAddr>().is_err() {
             note(self.by_name.entry(name.first_label().to_owned()).or_default(), index);
             self.all[index].names.insert(name);
         }

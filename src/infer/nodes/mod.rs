@@ -52,7 +52,8 @@ fn display_names(candidates: &[Candidate<'_>]) -> Vec<String> {
     let shared: FxHashSet<&str> = differing.map(Name::first_label).collect();
     let name = |(candidate, full): (&Candidate<'_>, &Option<Name>)| match full {
         Some(full) if shared.contains(full.first_label()) => full.to_string(),
-        _ => candidate.display_name(),
+        Some(full) => full.first_label().to_owned(),
+        None => candidate.display_name(),
     };
     candidates.iter().zip(&full).map(name).collect()
 }

@@ -18,6 +18,7 @@ use crate::network::resolve::Outcome;
 use crate::settings::Phase;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Cluster, Method, Role, Setting};
+use crate::source::SortOn;
 use crate::source::{Span, secrets, spelling};
 
 /// A `null` is a value that the files do not give. `schemas/show.schema.json` describes it.
@@ -204,7 +205,7 @@ impl FileOverview {
             it.document.included().map(move |file| Self { path: path(file), reason: reason.clone() })
         });
         let mut files: Vec<Self> = roots.chain(included).collect();
-        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.sort_with(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
         files
     }

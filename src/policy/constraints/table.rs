@@ -5,6 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::row::Constraint;
+use crate::source::words;
 use crate::source::{built_in, embedded};
 
 /// A line for each row: its rule, what it is `for`, and its JSON.
@@ -20,23 +21,32 @@ pub const FILES: [&str; 9] = [
     embedded!("policies/constraints/openshift-ansible.toml"),
 ];
 
-struct LazyRow {
+/// Rows that follow each other, and are `for` one thing.
+struct Run {
     topic: Option<&'static str>,
+    rows: Vec<LazyRow>,
+}
+
+struct LazyRow {
     text: &'static str,
     parsed: OnceLock<Box<Constraint>>,
 }
 
-static BY_RULE: LazyLock<FxHashMap<&str, Vec<LazyRow>>> = LazyLock::new(|| {
-    let mut by_rule = FxHashMap::<_, Vec<_>>::default();
+static BY_RULE: LazyLock<FxHashMap<&str, Vec<Run>>> = LazyLock::new(|| {
+    let mut by_rule = FxHashMap::<_, Vec<Run>>::default();
     for (rule, topic, text) in lines() {
-        let row = LazyRow { topic: Some(topic).filter(|topic| !topic.is_empty()), text, parsed: OnceLock::new() };
-        by_rule.entry(rule).or_default().push(row);
+        let (topic, row) = (Some(topic).filter(|topic| !topic.is_empty()), LazyRow { text, parsed: OnceLock::new() });
+        let runs = by_rule.entry(rule).or_default();
+        match runs.last_mut().filter(|run| run.topic == topic) {
+            Some(run) => run.rows.push(row),
+            None => runs.push(Run { topic, rows: vec![row] }),
+        }
     }
     by_rule
 });
 
 fn lines() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    FILES.iter().flat_map(|file| file.lines()).filter_map(|line| {
+    FILES.iter().flat_map(|file| words::lines(file)).filter_map(|line| {
         let (rule, rest) = line.split_once(' ')?;
         rest.split_once(' ').map(|(topic, json)| (rule, topic, json))
     })
@@ -50,6 +60,6 @@ pub fn texts() -> impl Iterator<Item = &'static str> {
 
 /// The rows of a rule whose `for` is wanted, in the order of the files.
 pub fn rows(rule: &str, is_wanted: impl Fn(Option<&str>) -> bool) -> Vec<&'static Constraint> {
-    let wanted = BY_RULE.get(rule).into_iter().flatten().filter(|row| is_wanted(row.topic));
+    let wanted = BY_RULE.get(rule).into_iter().flatten().filter(|run| is_wanted(run.topic)).flat_map(|run| &run.rows);
     wanted.map(|row| &**row.parsed.get_or_init(|| built_in(row.text))).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::root::Root;
 use crate::site::system::snapshot::Firewall;
+use crate::source::SortOn;
 
 const EVERY_PORT: (u16, u16) = (1, u16::MAX);
 
@@ -13,7 +14,7 @@ pub(super) fn read(root: &Root<'_>, daemons: &[String]) -> Option<Firewall> {
     } else {
         return None;
     };
-    open_tcp_ports.sort_unstable();
+    open_tcp_ports.sort_with(Ord::cmp);
     open_tcp_ports.dedup();
     Some(Firewall { program: program.to_owned(), open_tcp_ports })
 }

@@ -8,6 +8,7 @@ use super::causes::{JudgedCause, Proof, Status};
 use super::symptoms::{Course, Evidence, Symptom};
 use crate::finding::Severity;
 use crate::policy::signatures::{SIGNATURES, Weight};
+use crate::source::SortOn;
 
 const MOST_EVIDENCE: usize = 5;
 /// What each further symptom adds to a cause, as a share of what it would give alone.
@@ -53,7 +54,7 @@ pub(super) fn rank(symptoms: &[Symptom], domain: Option<&str>) -> Vec<RankedCaus
         }
     }
     let mut ranked: Vec<(f64, RankedCause)> = supported.into_values().map(|it| combined(it, domain)).collect();
-    ranked.sort_by(|(a, first), (b, second)| second.proven.cmp(&first.proven).then(b.total_cmp(a)));
+    ranked.sort_with(|(a, first), (b, second)| second.proven.cmp(&first.proven).then(b.total_cmp(a)));
     ranked.into_iter().map(|(_, cause)| cause).collect()
 }
 
@@ -89,7 +90,7 @@ fn is_proven(cause: &JudgedCause) -> bool {
 }
 
 fn combined(mut supports: Vec<Support<'_>>, domain: Option<&str>) -> (f64, RankedCause) {
-    supports.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    supports.sort_with(|a, b| b.weight.total_cmp(&a.weight));
     let Support { weight, symptom, cause } = supports[0];
     let further: f64 = supports[1..].iter().map(|support| support.weight).sum();
     let score = (weight + CORROBORATION * further) * if cause.findings.is_empty() { 1.0 } else { WARNED };

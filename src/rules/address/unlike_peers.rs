@@ -10,10 +10,12 @@ use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::grouped;
 use crate::rules::peers::{Compared, Peer, Statement, Suspect};
 use crate::rules::{Check, Checked, Rule};
+use crate::site::address_text;
 use crate::site::boot::{BootEntry, Download};
 use crate::site::cluster::Role;
 use crate::site::machine::{Interface, InterfaceKind, Machine};
 use crate::site::{Name, subnet};
+use crate::source::SortOn;
 use crate::source::{Span, Spanned};
 
 pub const RULE: Rule = Rule {
@@ -158,11 +160,6 @@ fn on_lone_networks(install: &Install<'_>) -> Vec<Finding> {
     let nodes = install.present_nodes().filter(|node| !node.is(Role::Arbiter));
     let nodes: Vec<_> =
         nodes.filter_map(|node| Some((node, node.address.filter(|own| own.value.is_ipv4())?))).collect();
-    let network = |own: Spanned<IpAddr>| subnet(own.value, 24).map(|network| text(own.span.holding(network)));
-    let peers: Vec<_> = nodes
-        .iter()
-        .map(|&(node, own)| Peer { name: &node.name, statements: vec![Vec::from_iter(network(own))] })
-        .collect();
     let is_provided = |&(node, own): &(&Node<'_>, Spanned<IpAddr>)| {
         let mut links = node.machines.iter().flat_map(|machine| machine.addresses());
         networks.iter().any(|network| network.value.contains(own.value))
@@ -174,6 +171,14 @@ fn on_lone_networks(install: &Install<'_>) -> Vec<Finding> {
     // Workers often lie in a network that these files say nothing of.
     let is_suspect =
         |own: &(&Node<'_>, Spanned<IpAddr>)| !own.0.is(Role::Worker) && !own.0.is(Role::Infra) && !is_provided(own);
+    if !nodes.iter().any(is_suspect) {
+        return Vec::new();
+    }
+    let network = |own: Spanned<IpAddr>| subnet(own.value, 24).map(|network| text(own.span.holding(network)));
+    let peers: Vec<_> = nodes
+        .iter()
+        .map(|&(node, own)| Peer { name: &node.name, statements: vec![Vec::from_iter(network(own))] })
+        .collect();
     let odd = NETWORK.odd_ones(&peers, "other nodes").into_iter();
     odd.filter(|&(index, _)| is_suspect(&nodes[index])).map(|(_, finding)| finding).collect()
 }
@@ -186,7 +191,7 @@ impl Booted<'_, '_> {
     /// What each of its files says, or else what it is told by DHCP.
     fn each_machine(&self, of: fn(&Machine) -> Vec<Spanned<IpAddr>>, told: Vec<Spanned<IpAddr>>) -> Vec<Statement> {
         let lists = self.node.machines.iter().map(|machine| of(machine)).chain([told]);
-        lists.map(|list| list.into_iter().map(text).collect()).collect()
+        lists.map(|list| list.into_iter().map(|address| address.map(address_text)).collect()).collect()
     }
 
     /// What each of its files says of each interface that holds one of its addresses in the subnet.
@@ -228,7 +233,7 @@ impl Subnets {
                 .for_each(|own| *stated.entry(own).or_default() += 1);
         }
         let mut prefixes: Vec<u8> = stated.keys().map(|network: &IpNetwork| network.prefix()).collect();
-        prefixes.sort_unstable();
+        prefixes.sort_with(Ord::cmp);
         prefixes.dedup();
         Self { stated, prefixes }
     }

@@ -42,11 +42,11 @@ fn check(validator: &mut Validator<'_>, cluster: &Cluster) {
 
 /// The ranges of OVN-Kubernetes, in any release, that a subnet overlaps and the install-config does not move.
 pub fn ovn_overlaps(install: &Install<'_>, subnet: Subnet) -> impl Iterator<Item = (&'static OvnSubnet, IpNetwork)> {
-    let is_moved = install.site.install_configs.iter().any(|config| config.at(JOIN_SUBNET).is_set());
+    let is_moved = || install.site.install_configs.iter().any(|config| config.at(JOIN_SUBNET).is_set());
     let ranges =
         INSTALLER.subnets.ovn.iter().flat_map(|reserved| reserved.networks.iter().map(move |&range| (reserved, range)));
     ranges.filter(move |&(reserved, range)| {
-        subnet.overlaps(range) && !(is_moved && reserved.name == "join" && range.is_ipv4())
+        subnet.overlaps(range) && !(reserved.name == "join" && range.is_ipv4() && is_moved())
     })
 }
 

@@ -14,7 +14,9 @@ pub const ONLY_ROWS: Check = Check::Site(|_, _| Ok(()));
 
 /// Runs a rule's rows, and then its own check.
 pub fn check(rule: &Rule, install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    findings.extend(breaches(rule.id, install).into_iter().map(|breach| breach.finding));
+    for breach in breaches(rule.id, install) {
+        findings.push(breach.finding);
+    }
     let checked = if let Check::Site(check) = rule.check { check(install, findings) } else { Ok(()) };
     findings.iter_mut().for_each(|finding| name_lookalike(install, finding));
     checked

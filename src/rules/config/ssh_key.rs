@@ -24,7 +24,8 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
     let field = config.at("sshKey");
     let Some(text) = field.text() else { return };
     let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
-    let Some(first) = lines().find_map(algorithm) else {
+    let algorithms: Vec<_> = lines().map(algorithm).collect();
+    let Some(first) = algorithms.iter().flatten().next() else {
         let fault = match lookalike(text) {
             _ if text.contains("PRIVATE KEY") => "is a private key".to_owned(),
             Some(character) => format!("holds {character}"),
@@ -32,7 +33,7 @@ fn check(validator: &mut Validator<'_>, config: &InstallConfig) {
         };
         return validator.report(refusal(format!("`sshKey` {fault}"), field.key, "ssh: no key found", REMEDY));
     };
-    if let Some(index) = lines().position(|line| algorithm(line).is_none()) {
+    if let Some(index) = algorithms.iter().position(Option::is_none) {
         let message = format!("line {} of `sshKey` is not a public key", index + 1);
         let finding = refusal(message, field.key, "every line must be a key", "Remove comments and broken keys.");
         validator.report_in(INSTALLER.releases.every_ssh_line, finding);

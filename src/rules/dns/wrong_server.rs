@@ -7,6 +7,7 @@ use crate::network::neighbours::are_neighbours;
 use crate::network::resolve::{self, Question};
 use crate::rules::grouped::grouped;
 use crate::rules::{Check, Checked, Rule};
+use crate::site::address_text;
 use crate::site::cluster::Method;
 use crate::site::dhcp::Offer;
 use crate::site::dns::{NameServer, Record, RecordType};
@@ -151,7 +152,7 @@ impl Servers<'_, '_> {
                 .about([Subject::name(&self.record.name)])
                 .help(format!("The first answer is final, so lookups would fail with `no such host`. {remedy}"))
         };
-        let is_public = |address: IpAddr| PUBLIC_RESOLVERS.iter().any(|public| public.parse() == Ok(address));
+        let is_public = |address: IpAddr| PUBLIC_RESOLVERS.contains(&&*address_text(address));
         let is_ours =
             |address: IpAddr| self.holders.iter().any(|server| server.addresses.iter().any(|own| own.value == address));
         // A node may run a cache in front of the real server.

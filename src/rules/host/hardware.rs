@@ -16,9 +16,9 @@ pub fn equipped<'i, 'a>(install: &'i Install<'a>) -> impl Iterator<Item = (&'i N
 
 /// One finding for nodes with the same fault: "a and b have ...". None if there are no such nodes.
 pub fn of_nodes(severity: Severity, nodes: &[(&Node<'_>, Span)], fault: &str, label: &str) -> Option<Finding> {
-    let verb = if nodes.len() == 1 { "has" } else { "have" };
+    let (first, verb) = (nodes.first()?.1, if nodes.len() == 1 { "has" } else { "have" });
     let message = format!("{} {verb} {fault}", and_list(nodes.iter().map(|(node, _)| node)));
-    Some(Finding::new(severity, message, nodes.first()?.1, label).labels(likewise(nodes.iter().map(|&(_, span)| span))))
+    Some(Finding::new(severity, message, first, label).labels(likewise(nodes.iter().map(|&(_, span)| span))))
 }
 
 #[cfg(test)]

@@ -14,7 +14,9 @@ use crate::source::{SortOn, Span, Spanned, placeholder};
 
 /// Runs a rule's rows, and then its own check.
 pub fn check(rule: &Rule, install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
-    findings.extend(broken_rows(install, &constraints::rows(rule.id, |_| !install.site.inventories.is_empty())));
+    if !install.site.inventories.is_empty() {
+        findings.extend(broken_rows(install, &constraints::rows(rule.id, |_| true)));
+    }
     if let Check::Site(check) = rule.check { check(install, findings) } else { Ok(()) }
 }
 

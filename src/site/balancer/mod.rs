@@ -17,6 +17,7 @@ pub use settings::{HttpMode, Period};
 
 use super::{Gap, Host};
 use crate::finding::Defect;
+use crate::source::SortOn;
 use crate::source::{Maybe, Span, Spanned};
 
 #[derive(Debug)]
@@ -202,7 +203,7 @@ impl Index {
             }
             by_port.extend(listener.port.map(|port| (port, place)));
         }
-        by_port.sort_unstable();
+        by_port.sort_with(Ord::cmp);
         // For each address, the last port that is taken so far, and by which listener.
         let (mut reach, mut crowded) = (FxHashMap::<_, (u16, usize)>::default(), BTreeSet::new());
         for (first, place) in by_port {

@@ -56,6 +56,9 @@ impl NameServer {
     }
 
     pub fn group_of(&self, name: &Name) -> Option<usize> {
+        if self.groups.is_empty() {
+            return None;
+        }
         name.ancestry().chain([""]).find_map(|domain| self.groups.get(domain)).copied()
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Record;
 use crate::site::Name;
+use crate::source::words;
 use crate::source::{Span, Spanned};
 
 #[derive(Debug, Default)]
@@ -108,13 +109,18 @@ impl Table {
     }
 
     /// The sets of rules that cover a name, the narrowest first.
-    pub fn rules_over<'t>(&'t self, name: &str) -> impl Iterator<Item = &'t [Rule]> {
-        let for_endings = name.char_indices().filter_map(move |(at, _)| {
-            let begins_label = at == 0 || name.as_bytes()[at - 1] == b'.';
-            let of_domain = begins_label.then(|| self.by_domain.get(&name[at..])).flatten();
-            of_domain.or_else(|| self.by_ending.get(&name[at..]))
+    pub fn rules_over<'t, 'n>(&'t self, name: &'n str) -> impl Iterator<Item = &'t [Rule]> {
+        // Few tables have rules that begin in the middle of a label.
+        let shorter = |ending: &&'n str| match self.by_ending.is_empty() {
+            true => Some(words::cut(ending, b'.')?.1),
+            false => ending.get(ending.chars().next()?.len_utf8()..),
+        };
+        let endings = std::iter::successors(Some(name), shorter).filter(|ending| !ending.is_empty());
+        let for_endings = endings.filter_map(move |ending| {
+            let begins_label = name[..name.len() - ending.len()].ends_with('.') || ending.len() == name.len();
+            begins_label.then(|| self.by_domain.get(ending)).flatten().or_else(|| self.by_ending.get(ending))
         });
-        let for_plain_names = (!name.contains('.')).then_some(&self.for_plain_names);
+        let for_plain_names = words::cut(name, b'.').is_none().then_some(&self.for_plain_names);
         for_endings.chain(for_plain_names).chain(self.by_domain.get("")).map(Vec::as_slice)
     }
 }

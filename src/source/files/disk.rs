@@ -4,10 +4,9 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::saving;
 use super::system::{Entry, FileSystem, Filter, Kind, Saved};
+use crate::source::parallel;
 use crate::source::paths::WorkingFolder;
 
 pub struct Disk(WorkingFolder);
@@ -43,14 +42,14 @@ impl FileSystem for Disk {
         // Hidden and git-ignored files are found too: install-config.yaml is often one.
         let (mut entries, mut level) = (Vec::new(), vec![folder.to_owned()]);
         while !level.is_empty() {
-            let listings: Vec<_> = level.into_par_iter().map(|path| (listing(&path), path)).collect();
+            let listings: Vec<_> = parallel::map_owned(level, |path| (listing(&path), path));
             level = Vec::new();
             for (listing, path) in listings {
                 let Ok(listing) = listing else {
                     entries.push(Entry { path, is_link: false });
                     continue;
                 };
-                let is_cache = path != folder && listing.iter().any(|(path, _)| path.ends_with("CACHEDIR.TAG"));
+                let is_cache = path != folder && listing.iter().any(|(path, _)| is_cache_tag(path));
                 for (path, kind) in listing.into_iter().filter(|_| !is_cache) {
                     if kind.is_file() || kind.is_symlink() {
                         entries.push(Entry { path, is_link: kind.is_symlink() });
@@ -88,6 +87,11 @@ impl FileSystem for Disk {
     fn create(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         saving::create(path, bytes)
     }
+}
+
+fn is_cache_tag(path: &Path) -> bool {
+    const TAG: &str = "CACHEDIR.TAG";
+    path.as_os_str().as_encoded_bytes().ends_with(TAG.as_bytes()) && path.ends_with(TAG)
 }
 
 /// What vanishes while it is listed is left out.

@@ -40,7 +40,7 @@ impl<'a> Hidden<'a> {
     pub fn of(file: &'a File) -> Self {
         let mut found = file.secrets();
         found.extend(in_file(&file.text));
-        found.sort_unstable_by_key(|range| (range.start, range.end));
+        found.sort_on(|range| (range.start, range.end));
         found.dedup();
         Self { file, ranges: merged(found.clone()), found, echoes: OnceLock::new() }
     }
@@ -134,7 +134,7 @@ pub fn is_beyond_doubt(line: &str) -> bool {
 
 fn in_sentence(sentence: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    if sentence.contains([':', '@']) {
+    if memchr::memchr2(b':', b'@', sentence.as_bytes()).is_some() {
         logins::find(sentence, &mut found);
     }
     shapes::in_sentence(sentence, &mut found);

@@ -6,6 +6,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::names::is_secret_name;
 use super::syntax::{holds_mixed_token, is_mixed, is_random, range_of, tokens};
+use crate::source::words;
 
 /// Secret wherever they stand, even in a sentence of ours. The first group of each pattern is the secret.
 static ANYWHERE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -48,7 +49,7 @@ fn matches<'a>(patterns: &'static [Regex], text: &'a str) -> impl Iterator<Item 
 
 pub fn in_sentence<'a>(text: &'a str, found: &mut Vec<&'a str>) {
     // Most sentences are spared the compiling of the patterns.
-    if ["auth", "PRIVATE KEY", "sha256~", "eyJ", "$"].iter().any(|sign| text.contains(sign)) {
+    if ["auth", "PRIVATE KEY", "sha256~", "eyJ", "$"].iter().any(|sign| words::holds(text, sign)) {
         found.extend(matches(&ANYWHERE, text));
     }
 }

@@ -15,7 +15,6 @@ mod tables;
 mod tests;
 pub mod write;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::other_products;
@@ -25,6 +24,7 @@ use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition, plain_name};
 use crate::formats::programs::{Version, Versions};
 use crate::source::folders::ancestors;
+use crate::source::parallel;
 use crate::source::{File, placeholder};
 use complaints::Complaints;
 
@@ -46,7 +46,8 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         let rest = ["frontend", "backend", "listen"].iter().find_map(|keyword| line.strip_prefix(keyword));
         rest.is_some_and(|rest| rest.starts_with([' ', '\t', '\u{A0}']) && !rest.contains([';', '=', '"']))
     };
-    if !head.lines.iter().any(|line| opens_proxy(line) || matches!(*line, "global" | "defaults")) {
+    let may_open = ["frontend", "backend", "listen", "global", "defaults"].iter().any(|word| head.contains(word));
+    if !may_open || !head.lines.iter().any(|line| opens_proxy(line) || matches!(*line, "global" | "defaults")) {
         return if head.name == "haproxy.cfg" { Recognition::ByName } else { Recognition::No };
     }
     let fits = |line: &str| {
@@ -88,7 +89,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         });
         configurations[index].push(part);
     }
-    let mut documents: Vec<_> = configurations.par_iter().map(|files| read(files, inputs.versions)).collect();
+    let mut documents: Vec<_> = parallel::map(&configurations, |files| read(files, inputs.versions));
     other_products::set_apart(&mut documents, inputs);
     for (document, files) in documents.iter_mut().zip(&configurations) {
         files.iter().filter_map(|file| copies_of.get(&file.id)).flatten().for_each(|copy| pass_over(document, copy));

@@ -28,10 +28,10 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         line.strip_prefix(block)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(|c: char| c.is_whitespace() || c == '{'))
     };
-    let has_block = |block| head.lines.iter().any(|line| opens(line, block));
+    let has_block = |block| head.contains(block) && head.lines.iter().any(|line| opens(line, block));
     let is_terminated = |line: &str| line.contains([';', '{', '}']) || !line.contains(' ');
-    if head.contains("{")
-        && (has_block("stream") || has_block("upstream") || has_block("proxy_pass"))
+    if ["stream", "upstream", "proxy_pass"].into_iter().any(has_block)
+        && head.contains("{")
         && !head.name.ends_with(".md")
         && !head.name.ends_with(".sh")
         && (head.name.contains("nginx") || head.mostly(85, is_terminated))

@@ -10,6 +10,7 @@ use crate::formats::blocks::{self, Braces, Statement, Syntax};
 use crate::formats::programs::{Judge, WordList};
 use crate::formats::url;
 use crate::site::Gap;
+use crate::source::SortOn;
 use crate::source::{File, Span, limits, placeholder, spelling, words};
 
 pub(super) const KIND: &str = "nginx";
@@ -120,11 +121,9 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
     let mut inner = statements.iter().flat_map(Statement::body);
     let context = match inner.find(|statement| HTTP.has(statement.keyword())) {
         _ if !is_excerpt => Context::Main,
-        Some(statement) if url::has_scheme(&file.text) || !file.text.contains("proxy_pass") => {
-            Context::Http(statement.head())
-        }
+        Some(statement) if url::has_scheme(&file.text) || !file.holds("proxy_pass") => Context::Http(statement.head()),
         _ => {
-            reader.configuration.stream = file.text.contains("proxy_pass").then(|| file.first_line());
+            reader.configuration.stream = file.holds("proxy_pass").then(|| file.first_line());
             Context::Stream
         }
     };
@@ -132,7 +131,7 @@ pub(super) fn configuration<'a>(file: &'a File, inputs: &Inputs<'a>) -> Configur
 
     let Reader { mut configuration, mut comments, is_damaged, .. } = reader;
     configuration.is_damaged_balancer = is_damaged && file.mentions(&[":6443", ":22623"]);
-    comments.sort_unstable();
+    comments.sort_with(Ord::cmp);
     for block in &mut configuration.blocks {
         let span = block.head.span;
         let inside = comments[comments.partition_point(|comment| *comment < span)..].iter();

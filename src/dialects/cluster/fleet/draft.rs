@@ -12,6 +12,7 @@ use crate::site::cluster::{Cluster, Method, Setting};
 use crate::site::fleet::{FleetCluster, Form};
 use crate::site::release::{Release, ReleaseHint};
 use crate::site::{Facts, Gap};
+use crate::source::SortOn;
 use crate::source::{File, FileId, Span};
 
 pub(super) const KIND: &str = "fleet";
@@ -38,7 +39,7 @@ pub(super) fn without_twins(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
     for mut draft in drafts {
         let is_copy = draft.fleet.hubs.len() < draft.files[0].hubs().len();
         let mut admitted = std::mem::take(&mut draft.admitted);
-        admitted.sort_unstable();
+        admitted.sort_with(Ord::cmp);
         let place =
             if is_copy { *places.entry((draft.fleet.span, admitted)).or_insert(kept.len()) } else { kept.len() };
         match kept.get_mut(place) {
@@ -143,7 +144,7 @@ impl<'a> Draft<'a> {
             facts.clusters.push(cluster);
         }
         facts.fleet_clusters.push(fleet);
-        Document { facts, ..document }
+        Document { facts: Box::new(facts), ..document }
     }
 
     /// The hub's nmstate decides, and only an old release can have a hub that passes over unknown keys.

@@ -17,11 +17,11 @@ mod tests;
 mod validate;
 mod variants;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
+use crate::source::parallel;
 use crate::source::{File, FileId};
 use draft::{Draft, KIND};
 use index::Index;
@@ -41,7 +41,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    let (resources, unread): (Vec<_>, Vec<_>) = files.par_iter().map(|&file| resource::read(file)).unzip();
+    let (resources, unread): (Vec<_>, Vec<_>) = parallel::map(files, |&file| resource::read(file)).into_iter().unzip();
     let resources = resources.into_iter().flatten().flat_map(Resource::one_for_each_hub);
     let (fragments, resources): (Vec<_>, Vec<_>) = resources.partition(Resource::is_fragment);
     let unread: Vec<_> = unread.into_iter().flatten().collect();
@@ -49,7 +49,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let (resources, variants) = variants::apart(resources);
     let index = Index::new(inputs.sources, &resources, unread.iter().map(|unread| unread.file));
     let mut drafts: Vec<Draft<'_>> =
-        resources.par_iter().flat_map_iter(|resource| assemble::declared(resource, &index)).collect();
+        parallel::map(&resources, |resource| assemble::declared(resource, &index)).into_iter().flatten().collect();
     let mut families = link::families(&index);
     drafts.extend(hosted::clusters(&index, &mut families));
     for own in &variants {
@@ -58,7 +58,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         drafts.extend(hosted::clusters(&index, &mut own_families));
         families.append(&mut own_families);
     }
-    drafts.par_extend(families.into_par_iter().filter_map(|family| assemble::linked(family, &index)));
+    drafts.extend(parallel::map_owned(families, |family| assemble::linked(family, &index)).into_iter().flatten());
     drafts.extend(unread.into_iter().map(Draft::of_unread));
     drafts.extend(fragments.iter().map(Draft::of_fragment));
     let drafts = draft::without_twins(drafts);

@@ -115,7 +115,7 @@ mod tests {
                     |span| Resource { file, kind: Kind::Host, span, node: Node::unknown(span), hubs: file.hubs() };
                 resources.extend([file.span(0..1), file.span(1..2)].map(resource));
             }
-            resources.sort_by_key(|resource| &resource.file.path);
+            resources.sort_on(|resource| &resource.file.path);
             let candidates = Candidates::new(resources.iter().map(|resource| ((), resource)));
             for from in &resources {
                 let fitting: Vec<_> = resources.iter().filter(|_| rng.u8(..5) == 0).collect();

@@ -91,7 +91,7 @@ pub(super) fn first_declared(file: &File) -> Option<Span> {
     }
     // A template may leave the version to a variable.
     let is_open = |node: &Node| {
-        let names_group = |kind: Kind| file.text.contains(kind.group());
+        let names_group = |kind: Kind| file.holds(kind.group());
         node.get("apiVersion").is_some_and(Node::is_unknown)
             && Kind::named(kubernetes::kind(node)).is_some_and(names_group)
     };

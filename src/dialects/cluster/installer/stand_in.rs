@@ -59,7 +59,10 @@ fn is_enclosed(text: &str) -> bool {
 
 /// Anything but an attempt at the JSON itself, plain or in base64.
 pub fn is_for_pull_secret(text: &str) -> bool {
-    let is_empty = || text.replacen("auths", "", 1).chars().all(|c| !c.is_alphanumeric());
+    let is_empty = || {
+        let letters: String = text.chars().filter(|c| c.is_alphanumeric()).take("auths".len() + 1).collect();
+        letters.is_empty() || (letters == "auths" && text.contains("auths"))
+    };
     let is_attempt = text.starts_with("eyJ") || (text.contains('{') && text.contains(':') && !is_empty());
     is_marked(text) || !is_attempt
 }
@@ -67,9 +70,10 @@ pub fn is_for_pull_secret(text: &str) -> bool {
 /// Anything but an attempt at a key. The data of every public key begins with `AAAA`.
 fn is_for_keys(text: &str) -> bool {
     const SHORTEST_ATTEMPT: usize = 33;
-    let data = || text.split_whitespace().filter(|word| word.contains("AAAA"));
+    let words: Vec<&str> = text.split_whitespace().collect();
+    let data = || words.iter().copied().filter(|word| word.contains("AAAA"));
     let is_shortened = |word: &str| word.len() < SHORTEST_ATTEMPT || is_unknown(word) || word.contains("xxxxxx");
-    let is_cut = text.split_whitespace().any(|word| matches!(word, "..." | "…"));
+    let is_cut = words.iter().any(|&word| matches!(word, "..." | "…"));
     let is_attempt = text.contains("-----BEGIN") || data().next().is_some();
     !text.is_empty() && (!is_attempt || is_cut || data().any(is_shortened) || text.lines().any(starts_marked))
 }

@@ -1,7 +1,5 @@
 //! Ansible inventories. They are Ansible's own files, so `expand/` works out their variables.
 
-use rayon::prelude::*;
-
 use super::{openshift_ansible, pull_secret};
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::expand::ansible::VARIABLES_KIND;
@@ -9,6 +7,7 @@ use crate::expand::ansible::inventory::{self, Built, recognise};
 use crate::formats::inventory::Parsed;
 use crate::site::inventory::Inventory;
 use crate::source::File;
+use crate::source::parallel;
 
 const KIND: &str = "ansible-inventory";
 
@@ -35,7 +34,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         document.facts.defects = defects;
         document
     };
-    inventory::sources(files).into_par_iter().map(document).collect()
+    parallel::map_owned(inventory::sources(files), document)
 }
 
 fn is_for_openshift(inventory: &Inventory) -> bool {

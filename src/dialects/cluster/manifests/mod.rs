@@ -7,7 +7,6 @@ mod machine_config;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::ignition_config::Decoder;
@@ -18,6 +17,7 @@ use crate::formats::yaml::Node;
 use crate::site::cluster::Scheduler;
 use crate::site::manifest::{MovedSubnet, NetworkManifest};
 use crate::source::File;
+use crate::source::parallel;
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: "manifest", recognise, load, ..Dialect::DEFAULT },
@@ -49,7 +49,8 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    let (mut documents, selected): (Vec<_>, Vec<_>) = files.par_iter().map(|file| read(file, inputs)).unzip();
+    let (mut documents, selected): (Vec<_>, Vec<_>) =
+        parallel::map(files, |file| read(file, inputs)).into_iter().unzip();
     let selected: FxHashSet<String> = selected.into_iter().flatten().collect();
     for config in documents.iter_mut().flat_map(|document| &mut document.facts.machine_configs) {
         config.has_own_pool = config.known_role().is_some_and(|role| selected.contains(role));

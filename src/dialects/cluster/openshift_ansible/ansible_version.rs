@@ -13,7 +13,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     let may_be_facts = || head.file.path.contains("fact") && head.contains("\"ansible_");
     let fits = is_requirements(head.file) && head.contains("ansible")
         || head.first_line().starts_with("ansible ") && head.contains("config file =")
-        || may_be_facts() && head.file.text.contains(FACT);
+        || may_be_facts() && head.file.holds(FACT);
     if fits && head.file.unread.is_none() { Recognition::InPart } else { Recognition::No }
 }
 
@@ -23,7 +23,7 @@ fn is_requirements(file: &File) -> bool {
 
 /// Only OpenShift 3 cares, so without its inventory these files are strangers.
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    let is_inventory = |file: &&File| inputs.kind_of(file) == Some("ansible-inventory") && file.text.contains(PARENT);
+    let is_inventory = |file: &&File| inputs.kind_of(file) == Some("ansible-inventory") && file.holds(PARENT);
     if !inputs.under("").iter().any(is_inventory) {
         return Vec::new();
     }

@@ -53,8 +53,7 @@ pub(super) fn in_variables(inventory: &Inventory, inputs: &Inputs<'_>) -> Option
         let text = set.written.as_str().filter(|text| text.starts_with('{'));
         Some(invalid_login(&of_map.or_else(|| pull_secret::bad_login(text?))?, set.name.span))
     })?;
-    let is_rendered =
-        |file: &&File| file.origin.is_some() && file.text.contains("pullSecret") && file.text.contains("auths");
+    let is_rendered = |file: &&File| file.origin.is_some() && file.holds("pullSecret") && file.holds("auths");
     (!inputs.under("").iter().any(is_rendered)).then_some(defect)
 }
 

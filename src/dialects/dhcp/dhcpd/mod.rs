@@ -78,7 +78,7 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     let knows_subnets = gaps.is_empty() && found.subnets.iter().all(|subnet| subnet.network.is_some());
     let by_address = AddressMap::of_networks(found.subnets.iter().filter_map(|subnet| Some((subnet.network?, subnet))));
     let mut ranges = Vec::from_iter(found.ranges.iter().enumerate().map(|(index, each)| (each.range.first, index)));
-    ranges.sort_unstable();
+    ranges.sort_with(Ord::cmp);
     document.facts.dhcp_servers.push(DhcpServer {
         program: KIND,
         span: found.subnets.first().map_or_else(|| file.first_line(), |subnet| subnet.span),

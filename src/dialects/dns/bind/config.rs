@@ -19,6 +19,7 @@ use crate::site::dns::reach::{Access, ClientRule, Denial, Listener, Pattern, Rea
 use crate::site::dns::zones::{Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
 use crate::site::{Gap, Name};
+use crate::source::SortOn;
 use crate::source::{File, FileId, Span, Spanned, limits, placeholder};
 
 /// The zone files that distributions ship, for localhost and the like.
@@ -367,7 +368,7 @@ fn is_internet(declaration: &Statement<'_>) -> bool {
 fn usual_client(views: &Views) -> Option<IpAddr> {
     let own_machine = |view: &View| {
         let mut served: Vec<usize> = view.zones.values().map(|served| served.zone).collect();
-        served.sort_unstable();
+        served.sort_with(Ord::cmp);
         let mut addresses = served.into_iter().flat_map(|zone| &views.zones[zone].records).filter_map(Record::address);
         addresses.find(|&address| {
             !address.is_loopback() && views.views_for(Some(address)).next().is_some_and(|own| std::ptr::eq(own, view))

@@ -20,7 +20,8 @@ const HEADER: &str = ";; ->>HEADER<<-";
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
     // A command or two may come first; notes that quote dig further down are not its output.
     let mut opening = head.file.opening().lines().filter(|line| !line.trim().is_empty()).take(3);
-    let opens_like_it = opening.any(|line| line.starts_with(BANNER) || line.starts_with(HEADER));
+    let opens_like_it = head.file.mentions(&[BANNER, HEADER])
+        && opening.any(|line| line.starts_with(BANNER) || line.starts_with(HEADER));
     let is_prose = [".md", ".adoc", ".rst"].iter().any(|ending| head.name.ends_with(ending));
     if opens_like_it && !is_prose { Recognition::Certain } else { Recognition::No }
 }

@@ -18,13 +18,13 @@ pub(super) mod typos;
 pub mod write;
 mod zone;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::{named, zone as zone_file};
 use crate::source::folders::ancestors;
+use crate::source::parallel;
 use crate::source::{File, placeholder};
 use includes::Expanded;
 use server::{DIG, NAMED, ZONE};
@@ -105,7 +105,7 @@ fn recognise_zone(head: &FileHead<'_>) -> Recognition {
 
 /// A file that declares zones and that nothing includes joins the nearest main file, if any is near.
 fn load_named<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
-    let expanded: Vec<Expanded<'a>> = files.par_iter().map(|file| Expanded::read(file, inputs)).collect();
+    let expanded: Vec<Expanded<'a>> = parallel::map(files, |file| Expanded::read(file, inputs));
     let outermost = expanded.iter().filter(|each| !each.is_circular);
     let included: FxHashSet<_> = outermost.flat_map(|each| each.included.iter().map(|file| file.id)).collect();
     let roots = expanded.iter().filter(|each| !included.contains(&each.file.id));
@@ -125,5 +125,5 @@ fn load_named<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
             servers.push(vec![fragment]);
         }
     }
-    servers.par_iter().map(|parts| config::read(parts, inputs)).collect()
+    parallel::map(&servers, |parts| config::read(parts, inputs))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::origin::{Certainty, Clues, ZoneOrigin};
@@ -14,6 +13,7 @@ use crate::formats::head::FileHead;
 use crate::formats::zone::is_stand_in;
 use crate::site::dns::zones::Basis;
 use crate::site::{Gap, Name};
+use crate::source::parallel;
 use crate::source::{File, SortOn, placeholder};
 
 /// Folders that only sort the zones of one server.
@@ -22,7 +22,7 @@ const SORTING_FOLDERS: [&str; 10] =
 
 pub(super) fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
     let others = OtherServers::among(inputs);
-    by_tree(files).into_par_iter().flat_map_iter(|files| load_tree(&files, &others, inputs)).collect()
+    parallel::map(&by_tree(files), |files| load_tree(files, &others, inputs)).into_iter().flatten().collect()
 }
 
 /// The files that may belong to one server.

@@ -92,6 +92,6 @@ fn read<'a>(file: &'a File, inputs: &Inputs<'a>) -> Document {
     }
     server.gaps = gaps;
     server.sources.extend([Data::Deny(span), Data::Table(lost)].map(|data| Source { scope: Scope::default(), data }));
-    let may_hold_names = served.iter().any(has_data) || (served.is_empty() && file.text.contains("api"));
+    let may_hold_names = served.iter().any(has_data) || (served.is_empty() && file.holds("api"));
     context.finish(may_hold_names.then_some(server))
 }

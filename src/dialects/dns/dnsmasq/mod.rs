@@ -30,7 +30,10 @@ const COMMON_WORDS: [&str; 11] =
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_named = head.name.contains("dnsmasq") || files::is_in_fragment_folder(head.file);
-    let is_option = |line: &str| options::usage(split(line).0).is_some() || placeholder::is_unrendered(split(line).0);
+    let is_option = |line: &str| {
+        let (name, _) = split(line);
+        options::usage(name).is_some() || placeholder::is_unrendered(name)
+    };
     let is_telling = |line: &&str| match split(line) {
         ("address" | "local" | "server", value) => {
             value.starts_with('/') && value[1..].contains('/') && value.contains('.')
@@ -54,8 +57,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 }
 
 fn split(line: &str) -> (&str, &str) {
-    let without_comment = || if line.contains('#') { line.split(" #").next().unwrap_or(line) } else { line };
-    let (name, value) = words::cut(line, b'=').unwrap_or_else(|| (without_comment(), ""));
+    let (name, value) = words::cut(line, b'=').unwrap_or_else(|| (words::before_comment(line), ""));
     (name.trim(), value.trim())
 }
 

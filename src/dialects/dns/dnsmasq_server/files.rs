@@ -16,7 +16,7 @@ pub const KIND: &str = "dnsmasq";
 const FRAGMENT_FOLDER: &str = "dnsmasq.d";
 
 pub fn is_in_fragment_folder(file: &File) -> bool {
-    file.deployed_path().rsplit('/').nth(1) == Some(FRAGMENT_FOLDER)
+    file.deployed_folder_name() == Some(FRAGMENT_FOLDER)
 }
 
 pub fn is_copy(file: &File) -> bool {
@@ -130,7 +130,7 @@ impl<'a, 'i> Reader<'a, 'i> {
             .chain(added_hosts.into_iter().map(|(_, file)| file))
             .for_each(|file| self.config.read_hosts(file));
 
-        self.document.facts = self.config.into_facts(&nearby::clusters(self.inputs, self.root));
+        *self.document.facts = self.config.into_facts(&nearby::clusters(self.inputs, self.root));
         self.document
     }
 

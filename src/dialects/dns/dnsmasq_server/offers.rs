@@ -9,6 +9,7 @@ use crate::formats::dnsmasq::{self as syntax, Word, bad_value, options};
 use crate::formats::programs::{Judge, Versions};
 use crate::site::dhcp::Offer;
 use crate::site::{Host, Name};
+use crate::source::words;
 use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
 
 /// The options that we follow.
@@ -154,9 +155,10 @@ impl Offered<'_> {
             Self::Default => default,
             Self::Unknown(span) => Offer::Listed(vec![span.holding(None)]),
             Self::Values([]) => Offer::Nothing,
-            Self::Values([only]) if address(only.value).is_some_and(|address| address.is_unspecified()) => {
-                Offer::Itself
-            }
+            Self::Values([only]) => match address(only.value) {
+                Some(address) if address.is_unspecified() => Offer::Itself,
+                address => Offer::Listed(vec![only.span.holding(address.map(Host::Address))]),
+            },
             Self::Values(values) => {
                 let host = |text| address(text).filter(|address| !address.is_unspecified()).map(Host::Address);
                 Offer::Listed(values.iter().map(|value| value.map(host)).collect())
@@ -187,7 +189,7 @@ impl Offered<'_> {
 }
 
 fn address(text: &str) -> Option<IpAddr> {
-    text.split('/').next()?.trim_matches(['[', ']']).parse().ok()
+    words::parts(text, b'/').next()?.trim_matches(['[', ']']).parse().ok()
 }
 
 fn named_code(name: Word<'_>, ipv6: bool) -> Result<u32, Defect> {

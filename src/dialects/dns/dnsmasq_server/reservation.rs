@@ -96,10 +96,13 @@ impl<'a> HostLine<'a> {
             return Err(bad_value("dhcp-host", field, "a MAC in hexadecimal"));
         }
         let bytes = text.strip_prefix("01-").or(text.strip_prefix("1-")).unwrap_or(text);
+        if let Ok(mac) = bytes.parse::<Mac>() {
+            self.macs.push(field.span.holding(Some(mac)));
+            return Ok(());
+        }
         let count = bytes.split(':').count();
-        match (bytes.parse::<Mac>(), text.parse::<Ipv6Addr>()) {
-            (Ok(mac), _) => self.macs.push(field.span.holding(Some(mac))),
-            (_, Ok(address)) if count < 8 || text.len() > 23 => {
+        match text.parse::<Ipv6Addr>() {
+            Ok(address) if count < 8 || text.len() > 23 => {
                 self.ipv6 = Some(field.span.holding(Some(address.into())));
                 let reason = "an IPv6 address without brackets is read as a MAC";
                 self.rewrite(FlawKind::MalformedAddress, field, reason, format!("[{text}]"));

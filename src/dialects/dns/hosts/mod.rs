@@ -2,6 +2,7 @@
 
 mod repair;
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 
 use super::hosts_file::{KIND, read};
@@ -31,7 +32,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         (is_plain && word.contains(char::is_alphabetic)) || (!word.contains('=') && placeholder::is_marked(word))
     };
     let fits = |line: &str| {
-        let line = line.replace('\u{A0}', " ");
+        let line = if line.is_ascii() { Cow::Borrowed(line) } else { line.replace('\u{A0}', " ").into() };
         let mut words = words::split(&line).take_while(|word| !word.starts_with('#')).peekable();
         let is_address = |word: &str| word.parse::<IpAddr>().is_ok() || (is_named && placeholder::is_unknown(word));
         words.next().is_some_and(is_address) && words.peek().is_some() && words.all(is_name)

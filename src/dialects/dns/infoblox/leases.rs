@@ -10,6 +10,7 @@ use super::objects::{Field, Kind, Object, PROGRAM};
 use crate::finding::Defect;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{AddressMap, Flaw, FlawKind, Host, Mac, Name, subnet};
+use crate::source::SortOn;
 use crate::source::{Span, Spanned};
 
 /// Each with its network view.
@@ -77,7 +78,7 @@ impl<'a> Leases<'a> {
             Some((first.trim().parse().ok()?, last.trim().parse().ok()?))
         });
         let mut excluded: Vec<(IpAddr, IpAddr)> = excluded.collect();
-        excluded.sort_unstable();
+        excluded.sort_with(Ord::cmp);
         let range = Range { span: start.span.to(end.span), first: start.value, last: end.value };
         let view = object.view(Field::NetworkView);
         self.ranges.extend(without(range, excluded.into_iter()).into_iter().map(|part| (view, part)));
@@ -159,7 +160,7 @@ impl<'a> Leases<'a> {
         let mut networks: Vec<Network> = self.networks.into_iter().map(|(_, network)| network).collect();
         let by_address =
             AddressMap::of_networks((0..networks.len()).filter_map(|at| Some((networks[at].subnet.network?, at))));
-        self.held_back.sort_unstable();
+        self.held_back.sort_with(Ord::cmp);
         let mut without_network = Vec::new();
         for (_, range) in self.ranges {
             let held = &self.held_back[self.held_back.partition_point(|own| *own < range.first)..];

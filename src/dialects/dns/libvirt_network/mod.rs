@@ -35,7 +35,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
 fn recognise(head: &FileHead<'_>) -> Recognition {
     // What is named as XML may have been saved with the command that printed it.
     let text = head.file.opening();
-    let start = text.find('<').filter(|_| head.name.ends_with(".xml")).unwrap_or(0);
+    let start = head.name.ends_with(".xml").then(|| text.find('<')).flatten().unwrap_or(0);
     let is_network = xml::root_name(&text[start..]) == Some("network");
     if is_network && (head.contains("<name>") || head.contains("<!DOCTYPE") || head.contains("<ip ")) {
         Recognition::Certain
@@ -57,7 +57,7 @@ fn unparsed(file: &File, defect: Defect) -> Document {
     let mut document = Document::new(file, KIND);
     let gaps = vec![Gap { span: defect.span(), reason: format!("{} does not parse", file.path) }];
     let server = NameServer { gaps, ..NameServer::new("libvirt", file.first_line(), Data::Table(Table::default())) };
-    document.facts.name_servers.extend(file.text.contains("<dns").then_some(server));
+    document.facts.name_servers.extend(file.holds("<dns").then_some(server));
     document.facts.defects.push(defect);
     document
 }

@@ -140,7 +140,7 @@ fn repair(repair: &Repair, file: &File) -> Option<Plan> {
 
 /// The zone of a file's records that holds a name.
 fn zone_for(name: &Name, file: &File) -> Option<Name> {
-    if let Some(zone) = zone_file::stated_zone(file.opening()).filter(|_| !file.text.contains("dnscmd")) {
+    if let Some(zone) = zone_file::stated_zone(file.opening()).filter(|_| !file.holds("dnscmd")) {
         return Some(Name::new(zone)).filter(|zone| name.is_within(zone));
     }
     let domain = Name::new(name.strip_prefix("*.").unwrap_or(name).split_once('.')?.1);

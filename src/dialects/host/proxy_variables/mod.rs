@@ -22,17 +22,19 @@ const CLUSTER_CLIENTS: [&str; 4] = ["oc", "kubectl", "openshift-install", "ansib
 const IDLE_COMMANDS: [&str; 9] = ["echo", "printf", "set", "umask", "alias", "[", "test", "source", "."];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
+    if !head.contains("_proxy") && !head.contains("_PROXY") {
+        return Recognition::No;
+    }
     let is_named = is_profile(head.file) || is_script(head.file);
     if !is_named && !head.lines.iter().take(8).any(|line| line.contains('=') || line.starts_with("setenv ")) {
         return Recognition::No;
     }
     let opening = head.file.opening();
     let sets = |ending: &str| {
-        head.contains(ending)
-            && opening.match_indices(ending).any(|(at, _)| {
-                let name = opening[..at].rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '}').next();
-                name.is_some_and(|name| name.ends_with('}') || Purpose::of_variable(&[name, ending].concat()).is_some())
-            })
+        opening.match_indices(ending).any(|(at, _)| {
+            let name = opening[..at].rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '}').next();
+            name.is_some_and(|name| name.ends_with('}') || Purpose::of_variable(&[name, ending].concat()).is_some())
+        })
     };
     let is_setting = |line: &str| {
         let name = line.split_once('=').map_or("-", |(name, _)| name);

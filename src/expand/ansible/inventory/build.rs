@@ -207,7 +207,7 @@ impl<'a> Builder<'a> {
             Some((groups[parent].children.iter().find(|listed| listed.value == child)?.span, parent, child))
         };
         let mut listings: Vec<_> = cycle.iter().zip(cycle.iter().cycle().skip(1)).filter_map(listing).collect();
-        listings.sort_unstable_by(|a, b| b.cmp(a));
+        listings.sort_with(|a, b| b.cmp(a));
         let name = |group: usize| &groups[group].name.value;
         let label = |&(span, parent, child): &_| (span, format!("{} is a child of {} here", name(child), name(parent)));
         let mut labels = listings.iter().take(limits::DEFECTS_PER_FILE).map(label);

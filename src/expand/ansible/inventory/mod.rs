@@ -5,7 +5,6 @@ mod resolve;
 #[cfg(test)]
 mod tests;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub use build::Built;
@@ -21,6 +20,8 @@ use crate::formats::yaml;
 use crate::site::Gap;
 use crate::site::inventory::{Inventory, Layer, VariableScope};
 use crate::source::folders::ancestors;
+use crate::source::parallel;
+use crate::source::words;
 use crate::source::{File, placeholder};
 
 pub fn recognise(head: &FileHead<'_>) -> Recognition {
@@ -35,7 +36,7 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
     let has_ansible_variables = || {
         ["ansible_host", "ansible_ssh_", "ansible_user", "ansible_connection"].iter().any(|name| head.contains(name))
     };
-    let key = |index: usize| Some(lines.get(index)?.split(" #").next()?.trim_end());
+    let key = |index: usize| Some(words::before_comment(lines.get(index)?).trim_end());
     let holds_variables = || head.file.path.split('/').any(|part| part.ends_with("vars") || part == "defaults");
     if matches!(key(1), Some("hosts:" | "children:" | "vars:")) && key(0).is_some_and(|key| key.ends_with(':')) {
         let is_inventory = matches!(key(0), Some("all:" | "OSEv3:")) || is_named() || has_ansible_variables();
@@ -54,7 +55,11 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
     let Some(first_header) = lines.iter().position(|line| is_header(line)) else {
         let is_host_line =
             |line: &str| line.split_once(' ').is_some_and(|(_, rest)| rest.trim_start().starts_with("ansible_"));
-        return if head.mostly(60, is_host_line) && is_named() { Recognition::Likely } else { Recognition::No };
+        return if head.contains("ansible_") && head.mostly(60, is_host_line) && is_named() {
+            Recognition::Likely
+        } else {
+            Recognition::No
+        };
     };
     // A script, a playbook or a note may quote a whole inventory.
     let is_host_line = |line: &str| {
@@ -138,7 +143,7 @@ pub fn read<'a>(parts: Vec<(&'a File, Parsed)>, files: &[&'a File]) -> Built<'a>
 
 /// Parses the files, and puts together those that are the parts of one inventory folder.
 pub fn sources<'a>(files: &[&'a File]) -> Vec<Vec<(&'a File, Parsed)>> {
-    let parsed: Vec<_> = files.par_iter().map(|&file| (file, syntax::parse(file))).collect();
+    let parsed: Vec<_> = parallel::map(files, |&file| (file, syntax::parse(file)));
     let mut by_folder = indexmap::IndexMap::<&str, Vec<_>>::new();
     parsed.into_iter().for_each(|part| by_folder.entry(part.0.folder()).or_default().push(part));
     let split =

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Map, Value};
+use crate::source::SortOn;
 use crate::source::limits;
 use crate::source::placeholder;
 
@@ -80,7 +81,7 @@ impl Heap {
     pub fn entries(&mut self, value: &Value) -> Option<Vec<Entry>> {
         let mut entries: Vec<Entry> = self.map(value)?.values().cloned().collect();
         entries.iter().try_for_each(|entry| self.spend_bytes(entry.key.len()))?;
-        entries.sort_by(|a, b| a.key.as_str().cmp(b.key.as_str()));
+        entries.sort_with(|a, b| a.key.as_str().cmp(b.key.as_str()));
         Some(entries)
     }
 

@@ -7,6 +7,7 @@ use super::logic::fingerprint;
 use super::print::show;
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
+use crate::source::SortOn;
 
 pub(super) fn call(call: &mut Call<'_>, name: &str) -> Option<Value> {
     let items: Vec<Value> = match (name, call.arguments) {
@@ -58,7 +59,7 @@ pub(super) fn call(call: &mut Call<'_>, name: &str) -> Option<Value> {
         ("toStrings" | "sortAlpha", [items]) => {
             let mut texts = strings(call, items)?;
             if name == "sortAlpha" {
-                texts.sort_by(|a, b| a.as_str().cmp(b.as_str()));
+                texts.sort_with(|a, b| a.as_str().cmp(b.as_str()));
             }
             texts.into_iter().map(Value::from).collect()
         }

@@ -10,6 +10,7 @@ use crate::expand::jinja::operators::{self, order};
 use crate::expand::jinja::spelling::Notation;
 use crate::expand::jinja::value::{Sought, Value};
 use crate::expand::traced::Traced;
+use crate::source::SortOn;
 use crate::source::Span;
 
 pub fn apply(call: Call<'_>) -> Outcome<Value> {
@@ -94,7 +95,7 @@ pub fn by_keys(call: Call<'_>, mut keyed: Vec<(Value, Value)>) -> Outcome<Value>
     let is_text = keyed.first().is_some_and(|(key, _)| matches!(key, Value::Text(_)));
     keyed.iter().try_for_each(|(key, _)| if is_text { key.str().map(drop) } else { key.integer().map(drop) })?;
     let is_reversed = name == "max" || (name == "sort" && call.flag(0, "reverse")?);
-    keyed.sort_by(|(a, _), (b, _)| if is_reversed { order(b, a) } else { order(a, b) }.unwrap_or(Ordering::Equal));
+    keyed.sort_with(|(a, _), (b, _)| if is_reversed { order(b, a) } else { order(a, b) }.unwrap_or(Ordering::Equal));
     let items = |part: &[(Value, Value)]| Value::list(part.iter().map(|(_, item)| item.clone()));
     match name {
         "sort" => Ok(items(&keyed)),

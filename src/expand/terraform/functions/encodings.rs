@@ -151,6 +151,6 @@ impl<'a> Evaluator<'_, 'a> {
 
 /// State is secret, and the Ignition file of a role matters only by its name.
 fn is_readable(file: &File) -> bool {
-    let is_closed = file.path.contains(".tfstate") || (file.path.ends_with(".ign") && !file.text.contains("${"));
+    let is_closed = file.path.contains(".tfstate") || (file.path.ends_with(".ign") && !file.holds("${"));
     !is_closed && file.unread.is_none() && file.encoding != Encoding::Binary && file.text.len() <= MOST_TEXT_BYTES
 }

@@ -11,6 +11,7 @@ use rawzip::{CompressionMethod, ZipArchive};
 use serde::Serialize;
 
 use super::meter::{Budget, Watched};
+use crate::source::SortOn;
 use crate::source::files::system::{FileSystem, Kind};
 use crate::source::{Error, limits, words};
 
@@ -104,7 +105,7 @@ impl<'v> Unpacker<'v> {
         let (found, folders) = mpsc::channel();
         let enters = move |folder: &Path| !folder.ends_with(".git") && found.send(folder.to_owned()).is_ok();
         let mut entries = files.walk(path, Box::new(enters)).map_err(cannot)?;
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.sort_with(|a, b| a.path.cmp(&b.path));
         let member_at = |inner: &Path| top.child(&inner.strip_prefix(path).unwrap_or(inner).to_string_lossy(), None);
         folders.try_iter().for_each(|folder| self.visitor.folder(&member_at(&folder)));
         for entry in entries.iter().filter(|entry| !entry.is_link) {

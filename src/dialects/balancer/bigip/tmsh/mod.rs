@@ -4,7 +4,6 @@ mod objects;
 mod pools;
 mod virtuals;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::device::{Device, Wording};
@@ -16,6 +15,7 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::formats::tmsh::{self, Opening, Statement, Verb};
 use crate::site::balancer::Advice;
 use crate::source::File;
+use crate::source::parallel;
 use objects::Objects;
 use pools::Pools;
 use virtuals::Virtuals;
@@ -78,7 +78,7 @@ struct Export<'a> {
 
 /// A device's partitions have a file each, and its pools may have been listed apart from its virtual servers.
 fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
-    let parsed: Vec<_> = files.par_iter().map(|&file| (file, tmsh::parse(file))).collect();
+    let parsed: Vec<_> = parallel::map(files, |&file| (file, tmsh::parse(file)));
     let (mut documents, mut exports) = (Vec::new(), Vec::<Export<'a>>::new());
     let mut by_folder = FxHashMap::default();
     for (file, statements) in parsed {
@@ -109,7 +109,8 @@ fn load<'a>(files: &[&'a File], _: &Inputs<'a>) -> Vec<Document> {
         export.pools.extend(pools);
         export.has_virtuals |= has_virtuals;
     }
-    documents.par_extend(exports.par_iter().filter(|export| !export.statements.is_empty()).map(read));
+    exports.retain(|export| !export.statements.is_empty());
+    documents.extend(parallel::map(&exports, read));
     documents
 }
 
