@@ -60,13 +60,17 @@ impl Suppressions<'_, '_> {
 
     fn apply_comments(&mut self) {
         let sources = self.workspace.sources;
+        let marked: Vec<&File> =
+            sources.iter().filter(|file| file.origin.is_none() && file.holds(MARKER)).collect();
+        if marked.is_empty() {
+            return;
+        }
         let read = self.workspace.loaded.documents.iter().flat_map(|document| &document.files);
         let read: FxHashSet<&str> = read.map(|&(file, _)| sources.file(file).path.as_str()).collect();
         let labelled: FxHashSet<String> =
             self.findings.iter().flat_map(|finding| &finding.labels).map(|label| label.path.clone()).collect();
-        let files = sources.iter().filter(|file| {
-            file.origin.is_none() && (read.contains(file.path.as_str()) || labelled.contains(&file.path))
-        });
+        let files =
+            marked.into_iter().filter(|file| read.contains(file.path.as_str()) || labelled.contains(&file.path));
         let mut by_line = FxHashMap::<&str, FxHashMap<usize, Vec<Comment<'_>>>>::default();
         for file in files {
             comments(file).for_each(|(line, comment)| {

@@ -149,8 +149,7 @@ impl<'a> Workspace<'a> {
     /// checked of that server, and a copy is passed over in favour of its original, so those stay.
     fn without_stray_samples<'d>(&self, documents: Vec<&'d Document>) -> (Vec<&'d Document>, Vec<&'d Document>) {
         let file = |document: &Document| self.sources.file(document.root());
-        let live: Vec<&Document> =
-            documents.iter().copied().filter(|document| !self.is_sample(file(document))).collect();
+        let live = parallel::filter(&documents, |document| !self.is_sample(file(document)));
         if live.len() == documents.len() || live.iter().all(|document| document.facts.clusters.is_empty()) {
             return (documents, Vec::new());
         }

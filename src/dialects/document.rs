@@ -31,7 +31,12 @@ impl Document {
 
     /// Not generic, so that it is compiled once for all dialects.
     fn of_each_by<'a>(files: &[&'a File], read: &(dyn Fn(&'a File) -> Option<Self> + Sync)) -> Vec<Self> {
-        parallel::map(files, |&file| read(file)).into_iter().flatten().collect()
+        parallel::map(files, |&file| read(file).map(Self::shrunk)).into_iter().flatten().collect()
+    }
+
+    pub fn shrunk(mut self) -> Self {
+        self.facts.shrink_to_fit();
+        self
     }
 
     /// Records that a file is read as part of this one; false if it already is.

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clues::Clues;
 use crate::formats::head::plain_name;
 use crate::source::folders::under;
+use crate::source::parallel;
 
 const BACKUP_FOLDERS: [&str; 8] = ["old", "bak", "backup", "backups", "archive", "archived", "tmp", "orig"];
 
@@ -16,7 +17,7 @@ pub(super) struct PassedOver<'c, 'a> {
 
 /// Sets aside each file that is a copy of another by its name or folder. A copy that is alone stays.
 pub(super) fn set_aside<'c, 'a>(all: &'c [Clues<'a>]) -> (Vec<&'c Clues<'a>>, Vec<PassedOver<'c, 'a>>) {
-    let identity = |clues: &Clues<'a>| {
+    let identity = |clues: &'c Clues<'a>| {
         // A standby's configuration often lies in a folder called `backup`.
         let is_standby = !clues.facts().floating_addresses.is_empty();
         let folders = clues.file.folder().split('/').filter(|folder| is_standby || !BACKUP_FOLDERS.contains(folder));
@@ -26,7 +27,7 @@ pub(super) fn set_aside<'c, 'a>(all: &'c [Clues<'a>]) -> (Vec<&'c Clues<'a>>, Ve
             clues.document.kind(),
         )
     };
-    let identities: Vec<_> = all.iter().map(identity).collect();
+    let identities: Vec<_> = parallel::map(all, identity);
     let mut originals = FxHashMap::<_, &Clues<'a>>::default();
     for (identity, clues) in identities.iter().zip(all) {
         // A file without a variant may be a copy of any variant's.

@@ -25,10 +25,16 @@ pub(super) enum Key<'a> {
     Folder(&'a str),
 }
 
+/// Most keys are one site's alone, and need no tree.
+enum Sites {
+    One(usize),
+    Several(BTreeSet<usize>),
+}
+
 /// A site is known by its place in the order of the anchors' paths, so those under a folder are a range.
 #[derive(Default)]
 pub(super) struct Index<'a> {
-    by_key: FxHashMap<Key<'a>, BTreeSet<usize>>,
+    by_key: FxHashMap<Key<'a>, Sites>,
     by_domain: FxHashMap<Name, BTreeSet<usize>>,
     prefix_lengths: BTreeSet<u8>,
     /// Addresses mostly come a subnet at a time.
@@ -37,7 +43,12 @@ pub(super) struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn add(&mut self, key: Key<'a>, site: usize) {
-        self.by_key.entry(key).or_default().insert(site);
+        let sites = self.by_key.entry(key).or_insert(Sites::One(site));
+        match sites {
+            Sites::One(only) if *only == site => {}
+            Sites::One(only) => *sites = Sites::Several([*only, site].into()),
+            Sites::Several(several) => _ = several.insert(site),
+        }
     }
 
     pub fn add_domain(&mut self, domain: &Name, site: usize) {
@@ -60,11 +71,16 @@ impl<'a> Index<'a> {
     }
 
     pub fn sites(&self, key: Key<'a>, among: Range<usize>) -> impl Iterator<Item = usize> {
-        self.by_key.get(&key).into_iter().flat_map(move |sites| sites.range(among.clone())).copied()
+        let (one, several) = match self.by_key.get(&key) {
+            Some(Sites::One(only)) => (among.contains(only).then_some(only), Default::default()),
+            Some(Sites::Several(several)) => (None, several.range(among)),
+            None => Default::default(),
+        };
+        one.into_iter().chain(several).copied()
     }
 
     pub fn count(&self, key: Key<'a>) -> usize {
-        self.by_key.get(&key).map_or(0, BTreeSet::len)
+        self.by_key.get(&key).map_or(0, |sites| if let Sites::Several(several) = sites { several.len() } else { 1 })
     }
 
     /// The longest cluster domain that a name lies under, and the sites that have it.

@@ -30,6 +30,13 @@ macro_rules! facts {
             pub dhcp_shares: Vec<dhcp::Share<'a>>,
         }
 
+        impl Facts {
+            /// Most lists hold one large fact, and would keep room for four.
+            pub fn shrink_to_fit(&mut self) {
+                $(self.$field.shrink_to_fit();)*
+            }
+        }
+
         impl<'a> Site<'a> {
             pub fn add(&mut self, facts: &'a Facts) {
                 $(self.$field.extend(&facts.$field);)*

@@ -139,14 +139,19 @@ impl File {
         &self.text[self.clamp(span.range())]
     }
 
+    /// Does now what the first call of [`Self::holds`] would.
+    pub fn prepare_searches(&self) {
+        self.trigrams();
+    }
+
     /// Whether its text holds this anywhere.
     pub fn holds(&self, word: &str) -> bool {
-        self.may_hold(word) && self.text.contains(word)
+        self.trigrams().may_hold(word) && self.text.contains(word)
     }
 
     /// The same of its [opening](Self::opening).
     pub fn opening_holds(&self, word: &str) -> bool {
-        self.may_hold(word) && self.opening().contains(word)
+        self.trigrams().may_hold(word) && self.opening().contains(word)
     }
 
     /// Whether its text holds any of these anywhere.
@@ -206,8 +211,8 @@ impl File {
         start..self.text.ceil_char_boundary(range.end).max(start)
     }
 
-    fn may_hold(&self, word: &str) -> bool {
-        self.trigrams.get_or_init(|| Box::new(Trigrams::of(&self.text))).may_hold(word)
+    fn trigrams(&self) -> &Trigrams {
+        self.trigrams.get_or_init(|| Box::new(Trigrams::of(&self.text)))
     }
 
     fn line_index(&self, offset: usize) -> usize {

@@ -14,15 +14,23 @@ impl<T> SortOn<T> for [T] {
     fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
         if self.len() > 1 {
             let keys: Vec<K> = self.iter().map(key).collect();
-            rearrange(swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])), self);
+            let compare = |a: usize, b: usize| keys[a].cmp(&keys[b]);
+            if !is_sorted(keys.len(), &compare) {
+                rearrange(swaps(keys.len(), &compare), self);
+            }
         }
     }
 
     fn sort_with(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
-        if self.len() > 1 {
-            rearrange(swaps(self.len(), &|a, b| compare(&self[a], &self[b])), self);
+        let compare = |a: usize, b: usize| compare(&self[a], &self[b]);
+        if !is_sorted(self.len(), &compare) {
+            rearrange(swaps(self.len(), &compare), self);
         }
     }
+}
+
+fn is_sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> bool {
+    (1..count).all(|place| compare(place - 1, place).is_le())
 }
 
 fn rearrange<T>(swaps: Vec<usize>, items: &mut [T]) {

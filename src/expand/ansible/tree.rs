@@ -3,6 +3,7 @@
 use crate::expand::tree::Tree;
 use crate::source::File;
 use crate::source::paths::join;
+use crate::source::words;
 
 impl<'a> Tree<'_, 'a> {
     /// What Ansible reads for `group_vars/all` or `defaults/main`: the first of the path itself, as a
@@ -47,8 +48,8 @@ pub(super) fn is_yaml(file: &File) -> bool {
 
 /// The role in whose `templates` folder a file lies.
 pub(super) fn role_of<'a>(file: &'a File, tree: Tree<'_, '_>) -> Option<&'a str> {
-    let role = file
-        .path
+    let role = Some(&file.path)
+        .filter(|path| words::holds(path, "templates/"))?
         .rsplit_once("/templates/")
         .map(|(role, _)| role)
         .or(file.path.starts_with("templates/").then_some(""))?;

@@ -8,6 +8,7 @@ use options::{OPTIONS, Takes};
 
 use super::programs::Judge;
 use crate::finding::{Defect, Effect, Repair};
+use crate::source::words;
 use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
 
 /// A piece of a line, with its place.
@@ -36,7 +37,7 @@ pub fn statement<'a>(line: Word<'a>, judge: &mut Judge) -> Result<Statement<'a>,
     if line.value.is_empty() {
         return Ok(Statement::Blank);
     }
-    let (name, value) = match line.value.split_once('=') {
+    let (name, value) = match words::cut(line.value, b'=') {
         Some((name, value)) => (part(line, name.trim_ascii()), Some(part(line, value.trim_ascii()))),
         None => (line, None),
     };
@@ -72,7 +73,7 @@ pub fn statement<'a>(line: Word<'a>, judge: &mut Judge) -> Result<Statement<'a>,
 /// The line, trimmed and without its comment, which begins only at the start or after a space.
 pub fn without_comment(line: Word<'_>) -> Result<Word<'_>, Defect> {
     let bytes = line.value.as_bytes();
-    let (mut at, mut quoted) = (0, false);
+    let (mut at, mut quoted) = (memchr::memchr2(b'"', b'#', bytes).unwrap_or(bytes.len()), false);
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'"' => quoted = !quoted,

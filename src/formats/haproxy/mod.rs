@@ -179,8 +179,9 @@ pub fn split<'a>(file: &'a File, text: &'a str) -> (Vec<Word<'a>>, Option<Span>)
         let (start, mut is_plain) = (at, true);
         while let Some(&byte) = bytes.get(at) {
             // Most bytes mean nothing, in quotes or out.
-            if byte > b'\'' && !matches!(byte, b'\\' | b'<' | b'{') {
-                at += 1;
+            let is_ordinary = |byte: &u8| *byte > b'\'' && !matches!(byte, b'\\' | b'<' | b'{');
+            if is_ordinary(&byte) {
+                at += bytes[at..].iter().position(|byte| !is_ordinary(byte)).unwrap_or(bytes.len() - at);
                 continue;
             }
             let open = quote.map(|quote| bytes[quote]);

@@ -1,5 +1,6 @@
 //! Addresses and times as HAProxy reads them.
 
+use crate::source::words;
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ pub enum Family {
 
 impl<'t> Endpoint<'t> {
     pub fn split(text: &'t str) -> Self {
-        let (family, rest) = match text.split_once('@') {
+        let (family, rest) = match words::cut(text, b'@') {
             Some(("ipv6" | "tcp6" | "mptcp6", rest)) => (Family::Ipv6, rest),
             Some(("ipv4" | "ip" | "tcp" | "tcp4" | "mptcp" | "mptcp4", rest)) => (Family::Unstated, rest),
             Some(("fd", rest)) => (Family::Inherited, rest),
@@ -32,7 +33,7 @@ impl<'t> Endpoint<'t> {
             _ => (Family::Unstated, text),
         };
         // Even in a bare IPv6 address, the port is what follows the last colon.
-        let (host, port) = match rest.rsplit_once(':') {
+        let (host, port) = match words::cut_last(rest, b':') {
             Some((host, port)) if !port.ends_with([']', '}', '>']) || port.starts_with(['$', '{', '<']) => {
                 (host, Some(port))
             }

@@ -111,7 +111,7 @@ impl WordList {
     }
 
     pub fn get(&self, word: &str) -> Option<Entry> {
-        let of_family = || self.families.iter().find(|family| word.starts_with(family.word.trim_end_matches('*')));
+        let of_family = || self.families.iter().find(|family| word.starts_with(&family.word[..family.word.len() - 1]));
         self.words.get(word).or_else(of_family).copied()
     }
 

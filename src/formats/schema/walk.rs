@@ -199,7 +199,7 @@ impl<'a, A: Annotations> Walk<'a, A> {
     /// Where a secret is absent, an unknown key may be holding it.
     fn hide_misnamed_secrets(&self, entries: &[Entry], schema: &'static Schema<A>) {
         let property = |entry: &Entry| self.mode.property(schema, &entry.key.value).map(|(_, property)| property);
-        let has_secret = || entries.iter().filter_map(property).any(|property| property.is_secret);
+        let has_secret = || entries.iter().rev().filter_map(property).any(|property| property.is_secret);
         if schema.properties.values().any(|property| property.is_secret) && !has_secret() {
             let unknown = entries.iter().filter(|entry| property(entry).is_none() && entry.value.scalar().is_some());
             unknown.for_each(|entry| self.file.mark_secret(entry.value.span));

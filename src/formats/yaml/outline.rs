@@ -52,7 +52,7 @@ impl Skim<'_> {
         let has_lost_margin = matches!(&entries[..], [first] if first.value.scalar().is_some());
         let is_value = std::mem::take(awaits_value);
         if margin.is_some_and(|margin| indent > margin) && !has_lost_margin {
-            self.is_exact &= !is_value || text.starts_with('-') || text.contains(':');
+            self.is_exact &= !is_value || text.starts_with('-') || words::holds(text, ":");
         } else if text.starts_with("- ") || text == "-" {
             self.is_exact &= !entries.is_empty();
             margin.get_or_insert(indent);

@@ -24,6 +24,7 @@ pub(super) fn infer<'a>(install: &mut Install<'a>, reservations: &[Reserved<'a>]
     let workers = install.plan.iter().filter(|row| row.likely_role() == Some(Role::Worker));
     let of_workers: FxHashSet<_> = workers.flat_map(|row| &row.macs).map(|mac| mac.value).collect();
     let names = display_names(&candidates);
+    install.nodes.reserve_exact(candidates.len());
     for (index, (candidate, name)) in candidates.into_iter().zip(names).enumerate() {
         for membership in &candidate.memberships {
             install.services[membership.service].memberships[membership.member].node = Some(index);

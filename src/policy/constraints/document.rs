@@ -12,6 +12,7 @@ use crate::site::cluster::Method;
 use crate::site::install_config::{Field, InstallConfig};
 use crate::site::release::ReleaseRange;
 use crate::source::Sources;
+use crate::source::words;
 
 pub struct Document<'a> {
     pub root: Field<'a>,
@@ -44,14 +45,9 @@ impl<'a> Document<'a> {
             Some(("~", steps)) => (self.platform(), steps),
             _ => (Some(from), path),
         };
-        let mut found = Vec::from_iter(start);
-        for step in steps.split('.').filter(|step| !step.is_empty()) {
-            found = found.into_iter().flat_map(|parent| children(parent, step.trim_end_matches("[]"))).collect();
-            if step.ends_with("[]") {
-                // An unknown list stands for its items.
-                let items = |list: Field<'a>| list.items().chain(list.is_unknown().then_some(list));
-                found = found.into_iter().flat_map(items).collect();
-            }
+        let mut found = Vec::new();
+        if let Some(start) = start {
+            follow(start, steps, &mut found);
         }
         found
     }
@@ -117,14 +113,35 @@ impl<'a> Document<'a> {
     }
 }
 
+fn follow<'a>(from: Field<'a>, steps: &'a str, found: &mut Vec<Field<'a>>) {
+    let steps = steps.trim_start_matches('.');
+    if steps.is_empty() {
+        return found.push(from);
+    }
+    let (step, rest) = words::cut(steps, b'.').unwrap_or((steps, ""));
+    match step.strip_suffix("[]") {
+        None => each_child(from, step, &mut |child| follow(child, rest, found)),
+        // An unknown list stands for its items.
+        Some(key) => each_child(from, key, &mut |list| {
+            list.items().chain(list.is_unknown().then_some(list)).for_each(|item| follow(item, rest, found));
+        }),
+    }
+}
+
 /// The key may hold one `*`, which stands for any text.
-fn children<'a>(parent: Field<'a>, key: &'a str) -> Vec<Field<'a>> {
-    let glob = key.split_once('*');
+fn each_child<'a>(parent: Field<'a>, key: &'a str, visit: &mut dyn FnMut(Field<'a>)) {
+    let glob = words::cut(key, b'*');
     let fits = |name: &str| {
         glob.map_or(name == key, |(head, tail)| name.strip_prefix(head).is_some_and(|rest| rest.ends_with(tail)))
     };
-    let found: Vec<_> = parent.fields().filter(|child| fits(child.name)).collect();
-    if found.is_empty() && (glob.is_none() || parent.is_unknown()) { vec![parent.at(key)] } else { found }
+    let mut is_found = false;
+    for child in parent.fields().filter(|child| fits(child.name)) {
+        is_found = true;
+        visit(child);
+    }
+    if !is_found && (glob.is_none() || parent.is_unknown()) {
+        visit(parent.at(key));
+    }
 }
 
 /// Ansible's `bool` filter and the playbooks' own checks disagree about `y`.

@@ -39,7 +39,8 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         for ((mac, _), sharing) in grouped(macs) {
             let (first, _) = sharing[0];
             let address = |own: &Reservation| own.address.as_ref().map(|host| host.value.clone());
-            if sharing.iter().any(|(other, _)| other.title() != first.title() || address(other) != address(first)) {
+            if sharing[1..].iter().any(|(other, _)| other.title() != first.title() || address(other) != address(first))
+            {
                 reported.insert(mac);
                 findings.push(in_reservations(server, mac, &sharing));
             }

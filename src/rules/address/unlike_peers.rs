@@ -136,9 +136,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
         let entries_of = |machine: &&Machine| entries.get::<Span>(&machine.span).into_iter().flatten().copied();
         let booted = |node| Booted { node, entries: node.machines.iter().flat_map(entries_of).collect() };
         let nodes: Vec<Booted<'_, '_>> = nodes.into_iter().map(booted).collect();
+        let mut peers = Vec::new();
         for compared in COMPARED {
-            let peers: Vec<_> =
-                nodes.iter().map(|own| Peer { name: &own.node.name, statements: (compared.of)(own) }).collect();
+            peers.clear();
+            peers.extend(nodes.iter().map(|own| Peer { name: &own.node.name, statements: (compared.of)(own) }));
             let odd = compared.odd_ones(&peers, "other nodes of its subnet").into_iter();
             findings.extend(odd.map(|(index, finding)| finding.about([Subject::Node(peers[index].name.to_owned())])));
         }

@@ -69,7 +69,10 @@ pub(super) fn taken<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<(&'i Service
                     other.listener.address != route.listener.address || !ptr::eq(other.balancer, route.balancer);
                 is_elsewhere && fits(other)
             };
-            fits(route) || !service.routes.iter().any(is_rival) || is_pinned(service, route)
+            service.routes.len() == 1
+                || fits(route)
+                || !service.routes.iter().any(is_rival)
+                || is_pinned(service, route)
         };
         service.routes.iter().filter(is_ours).map(move |route| (service, route))
     };
@@ -99,9 +102,12 @@ pub(super) fn all<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'
 
 /// The routes whose pools are meant for their services.
 pub(super) fn sound<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'i, 'a>>, NotChecked> {
-    let mut routes = all(install)?;
+    Ok(sound_among(install, all(install)?))
+}
+
+fn sound_among<'i, 'a>(install: &'i Install<'a>, mut routes: Vec<ServiceRoute<'i, 'a>>) -> Vec<ServiceRoute<'i, 'a>> {
     routes.retain(|route| route.crossed_to(install).is_none() && route.serving().next().is_some());
-    Ok(routes)
+    routes
 }
 
 /// As [`sound`], for rules on roles. Pools are evidence of roles, so a crossed one spoils them.
@@ -109,10 +115,11 @@ pub(super) fn with_roles<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<Service
     let crosses_fronts = |route: &ServiceRoute<'_, '_>| {
         route.crossed_to(install).is_some_and(|other| other.need.front != route.service.need.front)
     };
-    if all(install)?.iter().any(crosses_fronts) {
+    let routes = all(install)?;
+    if routes.iter().any(crosses_fronts) {
         return Err("a port leads to another service's pool".into());
     }
-    sound(install)
+    Ok(sound_among(install, routes))
 }
 
 /// Fails if some route or pool could not be followed to its end.

@@ -179,7 +179,9 @@ impl Balancer {
     pub fn listeners_for(&self, addresses: impl IntoIterator<Item = IpAddr>) -> impl Iterator<Item = &Listener> {
         let Index { by_address, others, .. } = self.index();
         let bound = addresses.into_iter().filter_map(|address| by_address.get(&address)).flatten();
-        let places: BTreeSet<usize> = bound.chain(others).copied().collect();
+        let mut places: Vec<usize> = bound.chain(others).copied().collect();
+        places.sort_unstable();
+        places.dedup();
         places.into_iter().map(|place| &self.listeners[place])
     }
 

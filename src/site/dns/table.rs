@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::Record;
+use super::record::RecordType;
 use crate::site::Name;
 use crate::source::words;
 use crate::source::{Span, Spanned};
@@ -18,6 +19,7 @@ pub struct Table {
     by_domain: FxHashMap<Name, Vec<Rule>>,
     by_ending: FxHashMap<Name, Vec<Rule>>,
     for_plain_names: Vec<Rule>,
+    has_aliases: bool,
     /// Zones that are answered from single names alone: no rule applies, and nothing is forwarded.
     pub zones: Vec<Spanned<Name>>,
     pub generated: Vec<Generated>,
@@ -79,7 +81,13 @@ impl Table {
         &self.records[index]
     }
 
+    /// Among its single names.
+    pub fn has_aliases(&self) -> bool {
+        self.has_aliases
+    }
+
     pub fn add(&mut self, record: Record) {
+        self.has_aliases |= record.data.record_type() == Some(RecordType::Cname);
         self.by_name.entry(record.owner()).or_default().push(self.records.len());
         self.records.push(record);
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::saving;
 use super::system::{Entry, FileSystem, Filter, Kind, Saved};
+use crate::source::SortOn;
 use crate::source::parallel;
 use crate::source::paths::WorkingFolder;
 
@@ -97,7 +98,11 @@ fn is_cache_tag(path: &Path) -> bool {
 /// What vanishes while it is listed is left out.
 fn listing(folder: &Path) -> io::Result<Vec<(PathBuf, fs::FileType)>> {
     let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    Ok(entries.iter().filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect())
+    let mut listing: Vec<_> =
+        entries.iter().filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect();
+    // This is done side by side, and leaves little for the sorting of all paths.
+    listing.sort_with(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+    Ok(listing)
 }
 
 /// The path that reports give as `shown`, where U+FFFD stands for bytes that are not UTF-8.

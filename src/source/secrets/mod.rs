@@ -175,6 +175,9 @@ fn ranges(text: &str, parts: &[&str]) -> Vec<Range<usize>> {
 }
 
 fn replaced(text: &str, secrets: Vec<Range<usize>>) -> String {
+    if secrets.is_empty() {
+        return text.to_owned();
+    }
     let (mut shown, mut at) = (String::new(), 0);
     for range in merged(secrets) {
         shown.extend([&text[at..range.start], &mask_lines(&text[range.clone()])]);

@@ -89,7 +89,7 @@ fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {
         });
         configurations[index].push(part);
     }
-    let mut documents: Vec<_> = parallel::map(&configurations, |files| read(files, inputs.versions));
+    let mut documents: Vec<_> = parallel::map(&configurations, |files| read(files, inputs.versions).shrunk());
     other_products::set_apart(&mut documents, inputs);
     for (document, files) in documents.iter_mut().zip(&configurations) {
         files.iter().filter_map(|file| copies_of.get(&file.id)).flatten().for_each(|copy| pass_over(document, copy));

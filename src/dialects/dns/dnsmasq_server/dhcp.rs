@@ -16,6 +16,7 @@ use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::dns::Provenance;
 use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host, Name};
+use crate::source::words;
 use crate::source::{Span, Spanned, placeholder};
 
 const MODES: [&str; 9] =
@@ -219,7 +220,10 @@ impl<'a> Dhcp<'a> {
         let hosts =
             std::mem::take(&mut self.hosts).into_iter().filter(|host| !host.is_ignored || host.address().is_some());
         let by_address = AddressMap::of_networks(networks.iter().filter_map(|range| Some((range.network?, range))));
-        let reservations = hosts.map(|host| self.reservation(host, &networks, &by_address, interface, dns)).collect();
+        let mut reservations: Vec<_> =
+            hosts.map(|host| self.reservation(host, &networks, &by_address, interface, dns)).collect();
+        reservations.shrink_to_fit();
+        subnets.shrink_to_fit();
         let gaps = self.gaps;
         Some(DhcpServer {
             program: "dnsmasq",
@@ -304,7 +308,7 @@ impl<'a> Dhcp<'a> {
         }
         host.tags.extend(interface.into_iter().chain(["known"]));
         let client = Client { own: &host.tags, of_range: range.map_or(&[], |range| range.line.tag.as_slice()) };
-        let first_label = |name: &str| name.split('.').next().unwrap_or(name).to_owned();
+        let first_label = |name: &str| words::cut(name, b'.').map_or(name, |(label, _)| label).to_owned();
         let own_name = host.name.map(|name| name.map(|name| name.map(first_label)));
         Reservation {
             span: host.span,

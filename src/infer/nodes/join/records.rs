@@ -1,8 +1,9 @@
 //! Gives each address record to its machine, or makes a machine of it.
 
+use std::cell::LazyCell;
 use std::net::IpAddr;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Joiner;
 use crate::infer::nodes::candidates::Candidate;
@@ -13,7 +14,8 @@ use crate::source::SortOn;
 impl<'a> Joiner<'_, 'a> {
     pub(super) fn add_records(&mut self) {
         let mut records = self.relevant_records();
-        let (mut seen, mut written) = (FxHashSet::default(), FxHashSet::default());
+        let mut seen = FxHashSet::with_capacity_and_hasher(records.len(), FxBuildHasher);
+        let mut written = FxHashSet::with_capacity_and_hasher(records.len(), FxBuildHasher);
         records.sort_on(|record| {
             (record.provenance == Provenance::Leased, record.name.parent().is_none(), !self.is_in_domain(&record.name))
         });
@@ -97,11 +99,16 @@ impl<'a> Joiner<'_, 'a> {
                 || role_words::role_of(&record.name).is_some()
         };
         let records = || self.install.site.records().filter_map(|record| Some((record, record.address()?)));
-        let mentioned = records().filter(|&(record, address)| is_mentioned(record, address));
-        let (names, addresses): (FxHashSet<&Name>, FxHashSet<IpAddr>) =
-            mentioned.map(|(record, address)| (&record.name, address)).unzip();
-        let related = records().filter(|(record, address)| names.contains(&record.name) || addresses.contains(address));
-        related.map(|(record, _)| record).filter(|record| self.names_a_machine(record)).collect()
+        let all: Vec<_> = records().map(|(record, address)| (record, address, is_mentioned(record, address))).collect();
+        // Only what is not mentioned itself needs these.
+        let of_mentioned = LazyCell::new(|| -> (FxHashSet<&Name>, FxHashSet<IpAddr>) {
+            let mentioned = all.iter().filter(|(.., is_mentioned)| *is_mentioned);
+            mentioned.map(|(record, address, _)| (&record.name, *address)).unzip()
+        });
+        let related = all.iter().filter(|(record, address, is_mentioned)| {
+            *is_mentioned || of_mentioned.0.contains(&record.name) || of_mentioned.1.contains(address)
+        });
+        related.map(|&(record, ..)| record).filter(|record| self.names_a_machine(record)).collect()
     }
 
     fn names_a_machine(&self, record: &Record) -> bool {
