@@ -1,9 +1,8 @@
 //! From loaded inputs to a report.
 
-use super::batches::run_rules;
 use super::locate::Locator;
 use super::report::{self, Coverage, Report, ReportedFinding};
-use super::{Raised, Workspace, assemble, assertions, coverage, fold, suppressions};
+use super::{Raised, Workspace, assemble, assertions, batches, coverage, fold, suppressions};
 use crate::finding::{Finding, Severity};
 use crate::group::Grouping;
 use crate::infer::{self, Install};
@@ -14,15 +13,9 @@ use crate::source::parallel;
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();
-    let installs = workspace.installs(&grouping);
+    let (installs, coverages, (mut raised, mut not_checked)) = batches::infer_and_run_rules(workspace, &grouping);
     let team_rules: Vec<_> =
         workspace.options.policies.assertions.iter().map(rules::policy::assertions::rule_of).collect();
-    let (mut raised, mut not_checked) = run_rules(&installs);
-    let of_site = |site: usize| {
-        let from = &not_checked[not_checked.partition_point(|skipped| skipped.site_index < site)..];
-        coverage::of(workspace, &installs[site], &from[..from.partition_point(|skipped| skipped.site_index == site)])
-    };
-    let coverages: Vec<Coverage> = parallel::up_to(installs.len(), of_site);
     assertions::run(workspace, &installs, &team_rules, &mut raised, &mut not_checked);
     // Causes are folded first, so that ignoring one does not bring back its consequences.
     let mut raised = fold::into_causes(workspace, raised);

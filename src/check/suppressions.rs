@@ -60,8 +60,7 @@ impl Suppressions<'_, '_> {
 
     fn apply_comments(&mut self) {
         let sources = self.workspace.sources;
-        let marked: Vec<&File> =
-            sources.iter().filter(|file| file.origin.is_none() && file.holds(MARKER)).collect();
+        let marked: Vec<&File> = sources.iter().filter(|file| file.origin.is_none() && file.holds(MARKER)).collect();
         if marked.is_empty() {
             return;
         }

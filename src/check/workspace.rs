@@ -168,9 +168,14 @@ impl<'a> Workspace<'a> {
 
     /// One for each group, in the same order.
     pub fn installs<'w>(&'w self, grouping: &Grouping<'w>) -> Vec<Install<'w>> {
+        parallel::up_to(grouping.groups.len(), self.inference(grouping))
+    }
+
+    /// Gives the install of the group with an index.
+    pub(super) fn inference<'w>(&'w self, grouping: &Grouping<'w>) -> impl Fn(usize) -> Install<'w> + Sync {
         let settings = &self.options.settings;
         let shares = RecordPartition::of(&grouping.groups);
-        let install = |index: usize| {
+        move |index: usize| {
             let group = &grouping.groups[index];
             let own = settings.sites.iter().find(|site| self.is_about(site, group));
             let stated = own
@@ -193,8 +198,7 @@ impl<'a> Workspace<'a> {
             }
             install.name = words::clipped(install.name, super::report::LONGEST_NAME);
             install
-        };
-        parallel::up_to(grouping.groups.len(), install)
+        }
     }
 
     /// The `[[site]]` tables that describe none of the groups, if everything that they govern was read.

@@ -97,7 +97,9 @@ fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Ou
     let loaded = workspace.loaded;
     rayon::spawn(move || drop(loaded));
     arguments.publish(session, request, &report)?;
-    Ok(verdict(&report))
+    let verdict = verdict(&report);
+    rayon::spawn(move || drop(report));
+    Ok(verdict)
 }
 
 impl Arguments {

@@ -49,12 +49,16 @@ impl<'a> FileHead<'a> {
     pub fn at(file: &'a File) -> Self {
         let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']) && !line.starts_with("//");
         let mut lines = Vec::with_capacity(LINES);
-        lines.extend(words::lines(file.opening()).map(str::trim).filter(significant).take(LINES));
+        lines.extend(words::lines(file.opening()).map(words::trim).filter(significant).take(LINES));
         Self { file, name: plain_name(file.name()), lines }
     }
 
     pub fn first_line(&self) -> &'a str {
         self.lines.first().copied().unwrap_or_default()
+    }
+
+    pub fn name_holds(&self, text: &str) -> bool {
+        words::holds(&self.name, text)
     }
 
     /// Whether the opening of the file holds this text anywhere.

@@ -89,7 +89,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn has_address(&self, address: IpAddr) -> bool {
-        self.addresses().any(|own| own.value == address)
+        self.address.is_some_and(|own| own.value == address)
+            || self.assigned.iter().any(|own| own.value == address)
+            || self.records.iter().any(|record| record.address() == Some(address))
     }
 
     pub fn machine(&self, witness: Witness) -> Option<&'a Machine> {

@@ -11,7 +11,7 @@ use crate::source::SortOn;
 use crate::source::files::{Entry, FileSystem, Kind};
 use crate::source::folders::machine_folder;
 use crate::source::parallel;
-use crate::source::{Encoding, Error, File, Sources, Unread, limits, paths};
+use crate::source::{Encoding, Error, File, Loose, Sources, Unread, limits, paths};
 
 const SKIPPED_FOLDERS: [&str; 9] =
     [".git", ".hg", ".svn", ".terraform", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];
@@ -58,18 +58,18 @@ pub fn read_all<'a>(
     found.sort_with(|a, b| (&a.path, a.way).cmp(&(&b.path, b.way)));
     found.dedup_by(|a, b| a.path == b.path);
     let tracked = tracked::files(files, paths);
-    let add = |(mut path, (bytes, unread)): (String, Content)| {
+    let decode = |(mut path, (bytes, unread)): (String, Content)| {
         if matches!(unread, Some(Unread::Failed(_))) && files.is(path.as_ref(), Kind::Folder) {
             path.push('/');
         }
         if unread.is_none() && workbook::is_named(&path) && (bytes.starts_with(b"PK") || Encoding::is_binary(&bytes)) {
             let workbook::Converted { text, sheets, failure } = workbook::convert(&bytes);
-            return sources.add_workbook(path, text, sheets, failure.map(Unread::Unconverted));
+            return Loose::workbook(path, text, sheets, failure.map(Unread::Unconverted));
         }
         let is_tracked = tracked.contains(&path);
-        sources.add_from_disk(path, bytes, unread, is_tracked)
+        Loose::saved(path, bytes, unread, is_tracked)
     };
-    Ok(read_wanted(files, found).into_iter().map(add).collect())
+    Ok(parallel::map_owned(read_wanted(files, found), decode).into_iter().map(|file| sources.keep(file)).collect())
 }
 
 /// Reads one file that an argument names.

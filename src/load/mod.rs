@@ -43,8 +43,6 @@ pub struct Loaded {
 
 /// Reads every file that some dialect recognises. `files` is in the order of its paths.
 pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variables, versions: &Versions) -> Loaded {
-    // The engines look for their files on one thread.
-    parallel::map(&files, |file| file.prepare_searches());
     let expanded = expand::run(expand::EXPANDERS, sources, files.clone(), variables, READERS);
     let recognised: Vec<Recognised> = parallel::map(&expanded.files, |file| recognise(file));
     let (mut readable, mut kinds) = (FxHashMap::<&str, Vec<&File>>::default(), FxHashMap::default());

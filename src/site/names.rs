@@ -67,10 +67,12 @@ impl Name {
         Self(name.into())
     }
 
+    #[inline]
     pub fn parent(&self) -> Option<&str> {
         words::cut(self, b'.').map(|(_, parent)| parent)
     }
 
+    #[inline]
     pub fn first_label(&self) -> &str {
         words::cut(self, b'.').map_or(self, |(label, _)| label)
     }

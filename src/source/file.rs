@@ -139,11 +139,6 @@ impl File {
         &self.text[self.clamp(span.range())]
     }
 
-    /// Does now what the first call of [`Self::holds`] would.
-    pub fn prepare_searches(&self) {
-        self.trigrams();
-    }
-
     /// Whether its text holds this anywhere.
     pub fn holds(&self, word: &str) -> bool {
         self.trigrams().may_hold(word) && self.text.contains(word)
@@ -211,7 +206,7 @@ impl File {
         start..self.text.ceil_char_boundary(range.end).max(start)
     }
 
-    fn trigrams(&self) -> &Trigrams {
+    pub(super) fn trigrams(&self) -> &Trigrams {
         self.trigrams.get_or_init(|| Box::new(Trigrams::of(&self.text)))
     }
 

@@ -31,4 +31,4 @@ pub use file::{File, Sheet, Unconverted, Unread};
 pub use origin::{Hole, Origin, Segment, Variant};
 pub use sort::SortOn;
 pub use span::{FileId, Maybe, Span, Spanned};
-pub use store::Sources;
+pub use store::{Loose, Sources};

@@ -107,18 +107,19 @@ pub fn has_tags(text: &str) -> bool {
 /// Whether a value, or a part of a name, was typed over: `ZZZZZZ`, `vc.xxx.com`, `redacted`.
 pub fn is_blanked(text: &str) -> bool {
     const LONGEST: usize = 40;
-    let is_run = |part: &str| {
-        let shortest = match part.bytes().next() {
+    let is_run = |part: &[u8]| {
+        let shortest = match part.first() {
             Some(b'x'..=b'z' | b'X'..=b'Z' | b'?' | b'_') => 3,
             // `AAAA` is a type of record, and `FFFF` a part of an address.
             Some(b'A'..=b'W') => 5,
             _ => return false,
         };
-        (shortest..=LONGEST).contains(&part.len()) && part.bytes().all(|byte| byte == part.as_bytes()[0])
+        (shortest..=LONGEST).contains(&part.len()) && part.iter().all(|&byte| byte == part[0])
     };
+    let is_separator = |byte: &u8| matches!(byte, b'.' | b':' | b'/' | b'@' | b'-');
     let bare = text.trim_matches(['[', ']', '(', ')']);
     STOCK_WORDS.iter().any(|word| word.eq_ignore_ascii_case(bare))
-        || (!text.contains(' ') && text.split(['.', ':', '/', '@', '-']).any(is_run))
+        || (!text.contains(' ') && text.as_bytes().split(is_separator).any(is_run))
 }
 
 fn has_ellipsis(text: &str) -> bool {

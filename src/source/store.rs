@@ -12,6 +12,24 @@ pub struct Sources {
     searches: boxcar::Vec<Search>,
 }
 
+/// A file that has no id yet. Many can be made side by side, and then kept in order.
+pub struct Loose(File);
+
+impl Loose {
+    pub fn saved(path: String, bytes: Vec<u8>, unread: Option<Unread>, is_tracked: bool) -> Self {
+        let Decoded { mut text, encoding, bytes } = decode(bytes);
+        let has_bare_returns = mend_returns(&mut text);
+        let file = File { bytes, encoding, has_bare_returns, unread, is_tracked, ..plain(path, text) };
+        // Engines search every file, on one thread.
+        file.trigrams();
+        Self(file)
+    }
+
+    pub fn workbook(path: String, text: String, sheets: Vec<Sheet>, unread: Option<Unread>) -> Self {
+        Self(File { sheets, unread, ..plain(path, text) })
+    }
+}
+
 /// Says of a path whether a walk would have found a file there.
 struct Search(Box<dyn Fn(&str) -> bool + Send + Sync>);
 
@@ -36,13 +54,13 @@ impl Sources {
     }
 
     pub fn add_from_disk(&self, path: String, bytes: Vec<u8>, unread: Option<Unread>, is_tracked: bool) -> &File {
-        let Decoded { mut text, encoding, bytes } = decode(bytes);
-        let has_bare_returns = mend_returns(&mut text);
-        self.push(|id| File { bytes, encoding, has_bare_returns, unread, is_tracked, ..plain(id, path, text) })
+        self.keep(Loose::saved(path, bytes, unread, is_tracked))
     }
 
-    pub fn add_workbook(&self, path: String, text: String, sheets: Vec<Sheet>, unread: Option<Unread>) -> &File {
-        self.push(|id| File { sheets, unread, ..plain(id, path, text) })
+    pub fn keep(&self, Loose(file): Loose) -> &File {
+        let name_start = file.deployed_path().rfind('/').map_or(0, |slash| slash + 1);
+        let id = |index| FileId(u32::try_from(index).unwrap_or(u32::MAX));
+        &self.files[self.files.push_with(|index| File { id: id(index), name_start, ..file })]
     }
 
     /// Adds a text made from another. It goes by the path of the file that it came from.
@@ -53,7 +71,7 @@ impl Sources {
     /// As [`Self::derive`], for a text that reaches its program in another encoding.
     pub fn derive_as(&self, text: String, origin: Origin, encoding: Encoding) -> &File {
         let path = self.file(origin.whole.file).path.clone();
-        self.push(|id| File { origin: Some(origin), encoding, ..plain(id, path, text) })
+        self.keep(Loose(File { origin: Some(origin), encoding, ..plain(path, text) }))
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -99,19 +117,11 @@ impl Sources {
         }
         variables
     }
-
-    fn push(&self, file: impl FnOnce(FileId) -> File) -> &File {
-        let index = self.files.push_with(|index| {
-            let file = file(FileId(u32::try_from(index).unwrap_or(u32::MAX)));
-            File { name_start: file.deployed_path().rfind('/').map_or(0, |slash| slash + 1), ..file }
-        });
-        &self.files[index]
-    }
 }
 
-fn plain(id: FileId, path: String, text: String) -> File {
+fn plain(path: String, text: String) -> File {
     File {
-        id,
+        id: FileId(u32::MAX),
         path,
         text,
         bytes: Vec::new(),

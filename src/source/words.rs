@@ -19,28 +19,14 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// As `str::split_once` at an ASCII character. On a name or a key it is several times quicker, having nothing to set up.
+#[inline]
 pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = position(text.as_bytes(), separator)?;
+    let at = text.bytes().position(|byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))
 }
 
-/// Looks at eight bytes at a time.
-#[inline]
-fn position(bytes: &[u8], wanted: u8) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xFF;
-    let (chunks, rest) = bytes.as_chunks::<8>();
-    for (index, &chunk) in chunks.iter().enumerate() {
-        let differences = u64::from_le_bytes(chunk) ^ (ONES * u64::from(wanted));
-        // The lowest bit that is left lies in the first byte that is zero.
-        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-        if zeros != 0 {
-            return Some(index * 8 + zeros.trailing_zeros() as usize / 8);
-        }
-    }
-    Some(bytes.len() - rest.len() + rest.iter().position(|&byte| byte == wanted)?)
-}
-
 /// As `str::rsplit_once`, in the same way.
+#[inline]
 pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
     let at = text.bytes().rposition(|byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))
@@ -48,15 +34,17 @@ pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
 
 /// As `str::contains`, in the same way.
 pub fn holds(text: &str, part: &str) -> bool {
-    let Some((&first, rest)) = part.as_bytes().split_first() else { return true };
-    let mut left = text.as_bytes();
-    while let Some(at) = left.len().checked_sub(rest.len()).and_then(|end| position(&left[..end], first)) {
-        left = &left[at + 1..];
-        if left.first() == rest.first() && left.starts_with(rest) || rest.is_empty() {
-            return true;
-        }
-    }
-    false
+    let (text, part) = (text.as_bytes(), part.as_bytes());
+    let Some(&first) = part.first() else { return true };
+    let starts = &text[..(text.len() + 1).saturating_sub(part.len())];
+    starts.iter().enumerate().any(|(at, &byte)| byte == first && text[at..].iter().zip(part).all(|(a, b)| a == b))
+}
+
+/// As `str::trim`, which decodes a character at each end.
+pub fn trim(text: &str) -> &str {
+    let text = text.trim_ascii();
+    let is_visible = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_visible(text.as_bytes().first()) && is_visible(text.as_bytes().last()) { text } else { text.trim() }
 }
 
 /// What stands before the first `#` that follows a space.

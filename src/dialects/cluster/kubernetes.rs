@@ -10,8 +10,7 @@ pub type Known = (&'static str, &'static str);
 
 /// Whether a file is named as tools expect of a resource, and holds one of the words. It spares most files a parse.
 pub fn may_hold<'w>(head: &FileHead<'_>, words: impl IntoIterator<Item = &'w str>) -> bool {
-    let is_named =
-        head.name.contains(".y") || [".json", ".bu", "cc", ".butane"].iter().any(|it| head.name.ends_with(it));
+    let is_named = head.name_holds(".y") || [".json", ".bu", "cc", ".butane"].iter().any(|it| head.name.ends_with(it));
     is_named && mentions(head.file, words)
 }
 

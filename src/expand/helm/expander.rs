@@ -81,7 +81,7 @@ impl<'a> Run<'_, 'a> {
         let is_on_disk = |file: &File| file.origin.is_none() && inputs.fresh.contains(&file.id);
         let signs: &[&str] = if has_any { &["helmCharts", "argoproj.io"] } else { &["helmCharts", "valueFiles"] };
         for &file in
-            inputs.files.iter().filter(|file| is_on_disk(file) && file.name().contains(".y") && file.mentions(signs))
+            inputs.files.iter().filter(|file| is_on_disk(file) && file.mentions(signs) && file.name().contains(".y"))
         {
             if !self.expansion.consumed.contains(&file.id) {
                 self.take_releases(file);

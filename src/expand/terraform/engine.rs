@@ -19,6 +19,7 @@ use crate::expand::expander::{Expander, Expansion, Inputs, Output};
 use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
+use crate::source::words;
 use crate::source::{File, FileId, placeholder};
 
 pub struct Terraform;
@@ -41,7 +42,7 @@ impl Expander for Terraform {
         let fresh =
             || inputs.files.iter().copied().filter(|file| file.origin.is_none() && inputs.fresh.contains(&file.id));
         let mut expansion = Expansion::default();
-        for state in fresh().filter(|file| file.name().contains(".tfstate")) {
+        for state in fresh().filter(|file| words::holds(file.name(), ".tfstate")) {
             state.mark_secret(state.span(0..state.text.len()));
             expansion.consumed.insert(state.id);
         }

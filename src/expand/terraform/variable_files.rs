@@ -12,6 +12,7 @@ use crate::source::{File, SortOn, Sources};
 
 use super::syntax::{Attribute, Expr, Kind};
 use crate::expand::value::Value;
+use crate::source::words;
 
 pub struct VariableFile<'a> {
     pub file: &'a File,
@@ -37,7 +38,10 @@ pub fn is_variable_file(file: &File) -> bool {
     if file.name() == TERRAGRUNT {
         return file.origin.is_none();
     }
-    let Some((_, ending)) = file.name().split_once("tfvars").filter(|_| file.origin.is_none()) else { return false };
+    if file.origin.is_some() || !words::holds(file.name(), "tfvars") {
+        return false;
+    }
+    let (_, ending) = file.name().split_once("tfvars").unwrap_or_default();
     let is_sample = |word: &str| SAMPLE_WORDS.contains(&word) || matches!(word, "" | "json" | "txt");
     ending.split(['.', '-', '_']).all(is_sample)
 }

@@ -12,12 +12,16 @@ pub fn is_mislabelled(line: &str) -> bool {
 
 /// The type of the key on a line, as its data states it. Options may come before it.
 pub fn algorithm(line: &str) -> Option<String> {
-    let of_data = |word: &str| {
+    let of_data = |word: &[u8]| {
         let data = STANDARD.decode(word).ok()?;
         let algorithm = PublicKey::from_bytes(&data).map(|key| key.algorithm().to_string());
         algorithm
             .or_else(|_| Certificate::from_bytes(&data).map(|signed| signed.algorithm().to_certificate_type()))
             .ok()
     };
-    line.split([' ', '\t']).skip(1).filter(|_| !line.starts_with('#')).find_map(of_data)
+    line.as_bytes()
+        .split(|byte| matches!(byte, b' ' | b'\t'))
+        .skip(1)
+        .filter(|_| !line.starts_with('#'))
+        .find_map(of_data)
 }

@@ -57,7 +57,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
             || word.starts_with('.')
             || placeholder::is_marked(word)
     };
-    let is_named = head.name.contains("haproxy") && (head.name.ends_with(".cfg") || head.name.ends_with(".conf"));
+    let is_named = head.name_holds("haproxy") && (head.name.ends_with(".cfg") || head.name.ends_with(".conf"));
     let has_settings = || head.lines.iter().any(|line| line.starts_with("bind") || line.starts_with("server"));
     let is_prose = [".md", ".adoc", ".rst", ".sh", ".yaml", ".yml"].iter().any(|ending| head.name.ends_with(ending));
     if is_named || (!is_prose && fits(head.first_line()) && has_settings() && head.mostly(75, fits)) {

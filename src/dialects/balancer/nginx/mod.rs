@@ -34,7 +34,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         && head.contains("{")
         && !head.name.ends_with(".md")
         && !head.name.ends_with(".sh")
-        && (head.name.contains("nginx") || head.mostly(85, is_terminated))
+        && (head.name_holds("nginx") || head.mostly(85, is_terminated))
     {
         Recognition::Certain
     } else if head.name == "nginx.conf" {

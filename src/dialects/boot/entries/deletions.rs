@@ -12,7 +12,7 @@ pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_config = [".bu", ".fcc", ".ign", ".yaml", ".yml"].iter().any(|ending| head.name.ends_with(ending));
     let deletes = is_config
         && (head.contains("should_not_exist") || head.contains("shouldNotExist"))
-        && (head.name.contains("bootstrap") || head.contains("bootstrap.ign"));
+        && (head.name_holds("bootstrap") || head.contains("bootstrap.ign"));
     if deletes { Recognition::InPart } else { Recognition::No }
 }
 

@@ -17,6 +17,7 @@ use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::schema::Schema;
 use crate::formats::yaml::{self, Node};
+use crate::policy::constraints;
 use crate::policy::installer::INSTALLER;
 use crate::policy::needs;
 use crate::site::cluster::Cluster;
@@ -51,6 +52,7 @@ pub fn prepare() {
     LazyLock::force(&SCHEMA);
     LazyLock::force(&needs::BUILT_IN);
     LazyLock::force(&INSTALLER);
+    constraints::prepare();
 }
 
 fn recognise(head: &FileHead<'_>) -> Recognition {

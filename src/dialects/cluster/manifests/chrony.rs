@@ -11,7 +11,7 @@ pub(super) const KIND: &str = "chrony";
 
 pub(super) fn recognise(head: &FileHead<'_>) -> Recognition {
     let starts = |words: &[&str]| head.lines.iter().any(|line| words.iter().any(|word| line.starts_with(word)));
-    let is_named = head.name.contains("chrony") && head.name.ends_with(".conf");
+    let is_named = head.name_holds("chrony") && head.name.ends_with(".conf");
     if is_named && starts(&["server", "pool", "peer", "refclock"]) { Recognition::Certain } else { Recognition::No }
 }
 

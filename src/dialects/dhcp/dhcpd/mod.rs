@@ -48,7 +48,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_statement = |line: &str| line.contains([';', '{', '}']) || placeholder::is_unrendered(line);
     let may_be = has_name || head.lines.iter().take(2).any(|line| is_statement(line) && opens(line));
     // A lease file has hosts too, and is no configuration.
-    let is_own = may_be && !head.name.contains("leases") && head.lines.iter().any(declares);
+    let is_own = may_be && !head.name_holds("leases") && head.lines.iter().any(declares);
     match (is_own && head.mostly(70, is_statement), has_name) {
         (true, _) => Recognition::Certain,
         (false, true) => Recognition::ByName,

@@ -36,7 +36,7 @@ const TELLING: [&str; 4] = ["forward . ", "template IN ", "fallthrough", "hosts 
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let has = |words: &[&str]| head.lines.iter().any(|line| words.iter().any(|word| line.starts_with(word)));
-    let is_named = head.name.contains("corefile") || head.name == "coredns.conf";
+    let is_named = head.name_holds("corefile") || head.name == "coredns.conf";
     let first = head.first_line();
     let opens_like_it = first.ends_with(" {") && first.contains(['.', '(']) && !first.contains(['=', '"', ';']);
     let is_other = || [".yml", ".yaml", ".md", ".go", ".json", ".sh"].iter().any(|it| head.name.ends_with(it));

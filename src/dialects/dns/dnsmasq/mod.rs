@@ -29,7 +29,7 @@ const COMMON_WORDS: [&str; 11] =
     ["address", "alias", "cache-size", "domain", "group", "interface", "local", "port", "server", "test", "user"];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_named = head.name.contains("dnsmasq") || files::is_in_fragment_folder(head.file);
+    let is_named = head.name_holds("dnsmasq") || files::is_in_fragment_folder(head.file);
     let is_option = |line: &str| {
         let (name, _) = split(line);
         options::usage(name).is_some() || placeholder::is_unrendered(name)
@@ -58,7 +58,7 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
 
 fn split(line: &str) -> (&str, &str) {
     let (name, value) = words::cut(line, b'=').unwrap_or_else(|| (words::before_comment(line), ""));
-    (name.trim(), value.trim())
+    (words::trim(name), words::trim(value))
 }
 
 fn load<'a>(files: &[&'a File], inputs: &Inputs<'a>) -> Vec<Document> {

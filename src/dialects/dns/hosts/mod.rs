@@ -23,7 +23,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
 }];
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
-    let is_named = head.name.contains("hosts") && !head.name.contains("known_hosts");
+    let is_named = head.name_holds("hosts") && !head.name_holds("known_hosts");
     if !is_named && !head.first_line().starts_with(|c: char| c.is_ascii_digit() || matches!(c, ':' | 'f')) {
         return Recognition::No;
     }

@@ -37,7 +37,7 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let has_its_keys = || ["cnameRecords", "dnsmasq_lines", "listeningMode"].iter().any(|key| head.contains(key));
     let is_list = || head.lines.first().is_some_and(|line| line.starts_with(|c: char| c.is_ascii_digit()));
-    if (head.name.contains(".toml") && head.lines.contains(&"[dns]") && has_its_keys())
+    if (head.name_holds(".toml") && head.lines.contains(&"[dns]") && has_its_keys())
         || (head.name == OLD_LIST && is_list())
     {
         Recognition::Certain

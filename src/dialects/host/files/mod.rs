@@ -26,6 +26,7 @@ use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
 use crate::source::folders::{machine_folder, machine_root};
+use crate::source::words;
 use crate::source::{Encoding, File, Maybe, SortOn, placeholder};
 use folder::{Folder, Part};
 use settings::Settings;
@@ -44,7 +45,7 @@ pub const DIALECTS: &[Dialect] = &[
 /// The path of a file's machine folder, and what the file is there.
 fn place(file: &File) -> Option<(&str, Part)> {
     let path = file.path.as_str();
-    if !path.contains("etc/") && !path.contains("nodes/") {
+    if !words::holds(path, "etc/") && !words::holds(path, "nodes/") {
         return None;
     }
     // A role's files and templates are for any machine.

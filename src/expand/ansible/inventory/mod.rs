@@ -31,7 +31,7 @@ pub fn recognise(head: &FileHead<'_>) -> Recognition {
     }
     let is_named = || {
         let folders = head.file.folder().rsplit('/').take(2);
-        head.name.contains("hosts") || folders.chain([head.name.as_str()]).any(|name| name.contains("inventor"))
+        head.name_holds("hosts") || folders.chain([head.name.as_str()]).any(|name| name.contains("inventor"))
     };
     let has_ansible_variables = || {
         ["ansible_host", "ansible_ssh_", "ansible_user", "ansible_connection"].iter().any(|name| head.contains(name))
