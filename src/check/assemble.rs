@@ -11,8 +11,8 @@ use crate::infer::Install;
 use crate::infer::overview::SiteOverview;
 use crate::load::unread::UnreadFile;
 use crate::rules::{self, Check, Rule};
-use crate::source::SortOn;
 use crate::source::secrets::Hidden;
+use crate::source::sorted;
 use crate::source::words;
 
 const SCHEMA_VERSION: u32 = 1;
@@ -73,11 +73,4 @@ pub(super) fn report(
         now: workspace.options.now,
         fail_on: workspace.options.settings.fail_on.unwrap_or(Severity::Error),
     }
-}
-
-fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<T> = items.collect();
-    items.sort_with(Ord::cmp);
-    items.dedup();
-    items
 }

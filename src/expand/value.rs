@@ -49,8 +49,11 @@ impl FromIterator<Value> for Value {
 
 impl FromIterator<(Traced, Value)> for Value {
     fn from_iter<I: IntoIterator<Item = (Traced, Value)>>(entries: I) -> Self {
-        let entry = |(key, value): (Traced, Value)| (key.as_str().to_owned(), Entry { key: Arc::new(key), value });
-        Self::Map(Arc::new(entries.into_iter().map(entry).collect()))
+        let mut map = IndexMap::default();
+        for (key, value) in entries {
+            map.insert(key.as_str().to_owned(), Entry { key: Arc::new(key), value });
+        }
+        Self::Map(Arc::new(map))
     }
 }
 

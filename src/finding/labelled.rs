@@ -93,10 +93,13 @@ impl Finding {
         self
     }
 
-    pub fn labels<T: Into<String>>(self, labels: impl IntoIterator<Item = (Span, T)>) -> Self {
+    pub fn labels<T: Into<String>>(mut self, labels: impl IntoIterator<Item = (Span, T)>) -> Self {
         // A report shows fewer still; this keeps the search for repeats short.
         const MOST: usize = 32;
-        labels.into_iter().take(MOST).fold(self, |finding, (span, text)| finding.label(span, text))
+        for (span, text) in labels.into_iter().take(MOST) {
+            self = self.label(span, text.into());
+        }
+        self
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
@@ -105,7 +108,9 @@ impl Finding {
     }
 
     pub fn about(mut self, subjects: impl IntoIterator<Item = Subject>) -> Self {
-        self.subjects.extend(subjects);
+        for subject in subjects {
+            self.subjects.push(subject);
+        }
         self
     }
 

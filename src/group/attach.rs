@@ -71,7 +71,11 @@ struct Waiting<'c, 'a> {
     near: Range<usize>,
     /// The sites' domains under which it has names.
     domains: IndexMap<Name, Evidence<'a>, FxBuildHasher>,
+    recorded: Recorded,
 }
+
+/// The addresses of a document's records, by the longest of the sites' domains that each lies under.
+type Recorded = IndexMap<Name, Vec<IpAddr>, FxBuildHasher>;
 
 /// By the site's index.
 type Chosen<'a> = BTreeMap<usize, Reason<'a>>;
@@ -100,7 +104,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         }
         let anchored = sites.iter().map(|site| site.own().id).collect();
         let mut placer = Self { sites, anchored, index, guesses: FxHashMap::default() };
-        members.values().for_each(|(clues, sites)| placer.learn(clues, sites));
+        members.values().for_each(|(clues, sites)| placer.learn(clues, &placer.recorded(clues), sites));
         placer
     }
 
@@ -109,13 +113,20 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             ancestors(clues.file.folder()).map(|folder| (folder, under(&self.sites, folder, |it| it.path())));
         let (folder, near) = found.find(|(_, near)| !near.is_empty()).unwrap_or_default();
         let first = self.sites.partition_point(|site| near.first().is_some_and(|first| site.path() < first.path()));
-        Waiting { clues, folder, near: first..first + near.len(), domains: self.named_domains(clues) }
+        let recorded = self.recorded(clues);
+        Waiting {
+            clues,
+            folder,
+            near: first..first + near.len(),
+            domains: self.named_domains(clues, &recorded),
+            recorded,
+        }
     }
 
     fn by_variant(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
         let [only] = &self.sites[..] else { return false };
         let Some(variant) = waiting.clues.variant().and(only.own().variant()) else { return false };
-        self.join(waiting.clues, [(0, Evidence::Variant(variant).into())].into())
+        self.join(waiting, [(0, Evidence::Variant(variant).into())].into())
     }
 
     fn by_name(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
@@ -125,7 +136,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
                 self.index.domain_of(domain).into_iter().flat_map(|(_, sites)| sites.range(waiting.near.clone()));
             chosen.extend(sites.map(|&site| (site, evidence.clone().into())));
         }
-        self.join(waiting.clues, chosen)
+        self.join(waiting, chosen)
     }
 
     /// A server that lies with one cluster may also serve another, which has none of its own.
@@ -146,7 +157,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
         // Beside its only cluster it still belongs there too, and may have that one's domain wrong.
         let is_beside =
             waiting.near.len() == 1 && self.sites[waiting.near.start].own().file.folder() == clues.file.folder();
-        self.join(clues, chosen) && !is_beside
+        self.join(waiting, chosen) && !is_beside
     }
 
     /// Separate labs reuse addresses, so only the near sites count.
@@ -164,7 +175,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             let networks = addresses().flat_map(|address| self.index.networks_holding(address));
             chosen = self.sharing(waiting, networks.map(|network| (Key::Network(network), Evidence::Network(network))));
         }
-        self.join(waiting.clues, chosen)
+        self.join(waiting, chosen)
     }
 
     /// In the anchor's folder nothing more is asked, and below it only of a server.
@@ -175,7 +186,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             let is_below = clues.lies_under(anchor) && !clues.is_server() && !self.is_other_variants(clues, site);
             clues.file.folder() == anchor.file.folder() || is_below
         });
-        self.join(clues, chosen)
+        self.join(waiting, chosen)
     }
 
     fn by_nearness(&mut self, waiting: &Waiting<'c, 'a>) -> bool {
@@ -193,18 +204,27 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
                 false => !(is_foreign || serves_another_cluster(clues, site.own())),
             }
         });
-        self.join(clues, chosen)
+        self.join(waiting, chosen)
     }
 
-    fn named_domains(&self, clues: &Clues<'a>) -> IndexMap<Name, Evidence<'a>, FxBuildHasher> {
-        let mut named = IndexMap::default();
-        let mut note = |name: &Name, evidence: fn(Name) -> Evidence<'a>| {
-            if let Some((domain, _)) = self.index.domain_of(name).filter(|(domain, _)| !named.contains_key(*domain)) {
-                named.insert(domain.clone(), evidence(domain.clone()));
+    fn recorded(&self, clues: &Clues<'a>) -> Recorded {
+        let mut recorded = Recorded::default();
+        for record in clues.records() {
+            if let Some((domain, _)) = self.index.domain_of(&record.name) {
+                recorded.entry(domain.clone()).or_default().extend(record.address());
             }
-        };
-        clues.records().for_each(|record| note(&record.name, Evidence::Records));
-        clues.host_names().for_each(|name| note(&name, Evidence::Names));
+        }
+        recorded
+    }
+
+    fn named_domains(&self, clues: &Clues<'a>, recorded: &Recorded) -> IndexMap<Name, Evidence<'a>, FxBuildHasher> {
+        let mut named = IndexMap::default();
+        for domain in recorded.keys() {
+            named.insert(domain.clone(), Evidence::Records(domain.clone()));
+        }
+        for (domain, _) in clues.host_names().filter_map(|name| self.index.domain_of(&name)) {
+            named.entry(domain.clone()).or_insert_with(|| Evidence::Names(domain.clone()));
+        }
         named
     }
 
@@ -264,7 +284,8 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
     }
 
     /// A server joins all the chosen clusters; anything else, only those whose paths are most like its own.
-    fn join(&mut self, clues: &'c Clues<'a>, mut chosen: Chosen<'a>) -> bool {
+    fn join(&mut self, waiting: &Waiting<'c, 'a>, mut chosen: Chosen<'a>) -> bool {
+        let clues = waiting.clues;
         chosen.retain(|&site, _| {
             let anchor = self.sites[site].own();
             (anchor.cluster().is_some() || !self.anchored.contains(&clues.id)) && !is_for_another_method(clues, anchor)
@@ -281,7 +302,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
             self.keep_named_forms(clues, &mut chosen);
         }
         let sites: Vec<usize> = chosen.keys().copied().collect();
-        self.learn(clues, &sites);
+        self.learn(clues, &waiting.recorded, &sites);
         chosen.into_iter().for_each(|(site, reason)| self.sites[site].members.push(Member { clues, reason }));
         !sites.is_empty()
     }
@@ -312,7 +333,7 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
 
     /// Notes a member's addresses as its sites'. Of what may serve other clusters too, only the
     /// records under a site's domain are that site's.
-    fn learn(&mut self, clues: &Clues<'a>, sites: &[usize]) {
+    fn learn(&mut self, clues: &Clues<'a>, recorded: &Recorded, sites: &[usize]) {
         let mut by_domain = FxHashMap::<Option<&str>, Vec<usize>>::default();
         sites
             .iter()
@@ -323,9 +344,10 @@ impl<'s, 'c, 'a> Placer<'s, 'c, 'a> {
                 clues.macs().for_each(|mac| self.index.add(Key::Mac(mac), site));
             }
         } else if !sites.is_empty() {
-            for (record, address) in clues.records().filter_map(|record| Some((record, record.address()?))) {
-                let sites = record.name.ancestry().find_map(|domain| by_domain.get(&Some(domain)));
-                sites.into_iter().flatten().for_each(|&site| self.index.add_address(address, site));
+            for (domain, addresses) in recorded {
+                for &site in domain.ancestry().find_map(|domain| by_domain.get(&Some(domain))).into_iter().flatten() {
+                    addresses.iter().for_each(|&address| self.index.add_address(address, site));
+                }
             }
         }
     }

@@ -74,13 +74,13 @@ pub fn load<'a>(sources: &'a Sources, files: Vec<&'a File>, variables: &Variable
     }
     let faulty = |Faulty { file, kind, defects }| Document::faulty(file, kind, defects);
     documents.extend(expanded.faulty.into_iter().map(faulty));
-    for document in &mut documents {
+    parallel::map_owned(documents.iter_mut().collect(), |document| {
         saved::add_defects(sources, document);
         gaps::add(sources, document);
         let defects = std::mem::take(&mut document.facts.defects);
         document.facts.defects = defects.into_iter().map(|defect| pasted::blame(sources, defect)).collect();
         refused::sum_up(sources, document);
-    }
+    });
     // A warning about a file that was not read must not turn finding nothing into a pass.
     let is_error = |own: &Document| own.facts.defects.iter().any(|defect| defect.effect.severity() == Severity::Error);
     let is_empty = documents.is_empty() && !unreadable.iter().any(is_error);

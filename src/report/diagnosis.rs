@@ -1,11 +1,11 @@
 //! The verdict on a failed install, for people. It fits one screen, and the JSON has the rest.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::text::inert;
 use crate::policy::signatures::Milestone;
 use crate::query::diagnose::{Course, Diagnosis, Evidence, RankedCause, Status};
+use crate::source::sorted;
 use crate::source::spelling::{self, count};
 use crate::source::words;
 
@@ -37,7 +37,7 @@ fn summary(diagnosis: &Diagnosis) -> String {
         _ => format!("Read {} in {}.", count(lines, "line"), count(files, "file")),
     };
     let causes = diagnosis.open_symptoms().flat_map(|symptom| &symptom.causes);
-    let ruled_out: BTreeSet<_> = causes.filter(|it| it.status == Status::RuledOut).map(|it| it.id).collect();
+    let ruled_out = sorted(causes.filter(|it| it.status == Status::RuledOut).map(|it| it.id));
     let sites = words::clipped(spelling::and_list(&diagnosis.sites), 60);
     let files = match (&diagnosis.other_cluster, diagnosis.verdict.first()) {
         (Some(other), _) => format!(" The log is about {other}, and these files are not: are they the right ones?"),

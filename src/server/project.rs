@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::editor::Editor;
 use super::roots::{Checked, Root};
 use super::transport::notify;
+use crate::source::sorted;
 
 #[derive(Default)]
 pub struct Project {
@@ -41,7 +42,7 @@ impl Project {
     /// The workspace's folders, and the folder of each open file that lies in no other root.
     fn choose_roots(&mut self) {
         let mut chosen = self.folders.clone();
-        for folder in self.editor.buffers.keys().filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
+        for folder in sorted(self.editor.buffers.keys().filter_map(|path| path.parent())) {
             if !folder.ancestors().any(|above| chosen.contains(above)) {
                 chosen.insert(folder.to_owned());
             }

@@ -29,6 +29,6 @@ pub use decode::Encoding;
 pub use error::Error;
 pub use file::{File, Sheet, Unconverted, Unread};
 pub use origin::{Hole, Origin, Segment, Variant};
-pub use sort::SortOn;
+pub use sort::{SortOn, sorted};
 pub use span::{FileId, Maybe, Span, Spanned};
 pub use store::{Loose, Sources};

@@ -29,6 +29,14 @@ impl<T> SortOn<T> for [T] {
     }
 }
 
+/// In order, and each once.
+pub fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_with(Ord::cmp);
+    items.dedup();
+    items
+}
+
 fn is_sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> bool {
     (1..count).all(|place| compare(place - 1, place).is_le())
 }

@@ -43,15 +43,34 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 fn join<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
-    const SHOWN: usize = 8;
-    let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
-    if let hidden @ 1.. = items.count() {
-        shown.push(format!("{hidden} more"));
+    let mut list = List::default();
+    for item in items {
+        list.push(&item);
     }
-    match shown.split_last() {
-        Some((last, before)) if !before.is_empty() => format!("{} {conjunction} {last}", before.join(", ")),
-        _ => shown.concat(),
+    list.finish(conjunction)
+}
+
+/// Not generic, so that it is compiled once for the many kinds of list.
+#[derive(Default)]
+struct List {
+    shown: Vec<String>,
+    hidden: usize,
+}
+
+impl List {
+    fn push(&mut self, item: &dyn Display) {
+        const SHOWN: usize = 8;
+        if self.shown.len() < SHOWN { self.shown.push(item.to_string()) } else { self.hidden += 1 }
+    }
+
+    fn finish(mut self, conjunction: &str) -> String {
+        if self.hidden > 0 {
+            self.shown.push(format!("{} more", self.hidden));
+        }
+        match self.shown.split_last() {
+            Some((last, before)) if !before.is_empty() => format!("{} {conjunction} {last}", before.join(", ")),
+            _ => self.shown.concat(),
+        }
     }
 }
 

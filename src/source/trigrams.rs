@@ -32,7 +32,7 @@ impl Trigrams {
     }
 }
 
-/// The window keeps the last three bytes at its top, where they alone decide the top of a product.
+/// The window holds the last three bytes.
 #[inline]
 fn next_bit(window: &mut u32, byte: u8) -> usize {
     *window = (*window | u32::from(byte)) << 8;

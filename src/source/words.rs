@@ -36,8 +36,13 @@ pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
 pub fn holds(text: &str, part: &str) -> bool {
     let (text, part) = (text.as_bytes(), part.as_bytes());
     let Some(&first) = part.first() else { return true };
-    let starts = &text[..(text.len() + 1).saturating_sub(part.len())];
-    starts.iter().enumerate().any(|(at, &byte)| byte == first && text[at..].iter().zip(part).all(|(a, b)| a == b))
+    let mut starts = text[..(text.len() + 1).saturating_sub(part.len())].iter();
+    while starts.any(|&byte| byte == first) {
+        if text[text.len() - part.len() - starts.len()..].starts_with(part) {
+            return true;
+        }
+    }
+    false
 }
 
 /// As `str::trim`, which decodes a character at each end.

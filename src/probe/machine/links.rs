@@ -1,6 +1,5 @@
 //! Interfaces, addresses, routes and listeners, from the kernel's tables.
 
-use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnetwork::{IpNetwork, Ipv4Network};
@@ -8,6 +7,7 @@ use ipnetwork::{IpNetwork, Ipv4Network};
 use super::root::Root;
 use crate::site::system::System;
 use crate::site::system::snapshot::{DefaultRoute, Link};
+use crate::source::sorted;
 
 /// Interfaces for a machine's own guests and containers, whose addresses repeat on every machine.
 const INTERNAL: [&str; 9] = ["lo", "br-", "cni", "docker", "flannel", "ovn-", "podman", "tun", "virbr"];
@@ -60,7 +60,7 @@ pub(super) fn read(root: &Root<'_>, configured: Option<&System>) -> Option<Vec<L
     }
     let names = addresses.iter().map(|(name, _)| name.as_str());
     let names = names.filter(|name| !INTERNAL.iter().any(|start| name.starts_with(start)));
-    let names: BTreeSet<&str> = names.chain(defaults.iter().map(|&(name, ..)| name)).collect();
+    let names = sorted(names.chain(defaults.iter().map(|&(name, ..)| name)));
     let link = |name: &str| {
         let connection = configured.and_then(|system| system.connections.iter().find(|own| own.name == name));
         let default = defaults.iter().filter(|(own, ..)| *own == name).min_by_key(|(.., metric)| *metric);
@@ -80,7 +80,7 @@ pub(super) fn read(root: &Root<'_>, configured: Option<&System>) -> Option<Vec<L
 fn addresses(root: &Root<'_>, routes: &[Route<'_>]) -> Vec<(String, IpNetwork)> {
     let trie = root.text("proc/net/fib_trie").unwrap_or_default();
     let local = trie.lines().zip(trie.lines().skip(1)).filter(|(_, next)| next.trim() == "/32 host LOCAL");
-    let local: BTreeSet<Ipv4Addr> = local.filter_map(|(line, _)| line.rsplit(' ').next()?.parse().ok()).collect();
+    let local: Vec<Ipv4Addr> = sorted(local.filter_map(|(line, _)| line.rsplit(' ').next()?.parse().ok()));
     let on_link = local.into_iter().filter(|address| !address.is_loopback()).filter_map(|address| {
         let direct = routes
             .iter()
@@ -117,5 +117,5 @@ pub(super) fn listening_ports(root: &Root<'_>) -> Option<Vec<u16>> {
         [_, local, _, LISTEN, ..] => u16::from_str_radix(local.rsplit(':').next()?, 16).ok(),
         _ => None,
     });
-    Some(ports.collect::<BTreeSet<_>>().into_iter().collect())
+    Some(sorted(ports))
 }

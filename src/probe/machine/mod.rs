@@ -14,6 +14,7 @@ use crate::policy::system::POLICY;
 use crate::site::Site;
 use crate::site::proxy::{self, ProxyScope};
 use crate::site::system::snapshot::{Configured, Cpu, Kvm, Purpose, Snapshot, VERSION};
+use crate::source::sorted;
 use crate::source::{Error, Sources};
 use root::Root;
 
@@ -124,7 +125,7 @@ fn daemons(root: &Root<'_>) -> Option<Vec<String>> {
     root.line("proc/1/comm").filter(|first| matches!(first.as_str(), "systemd" | "init"))?;
     let processes = root.list("proc")?.into_iter().filter(|name| name.parse::<u32>().is_ok());
     let names = processes.filter_map(|process| root.line(&format!("proc/{process}/comm")));
-    Some(names.filter(|name| POLICY.daemons.includes(name)).collect::<BTreeSet<_>>().into_iter().collect())
+    Some(sorted(names.filter(|name| POLICY.daemons.includes(name))))
 }
 
 /// Those of the profiles, and over them this process's own. Logins are left out.
