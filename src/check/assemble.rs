@@ -12,8 +12,7 @@ use crate::infer::overview::SiteOverview;
 use crate::load::unread::UnreadFile;
 use crate::rules::{self, Check, Rule};
 use crate::source::secrets::Hidden;
-use crate::source::sorted;
-use crate::source::words;
+use crate::source::{sorted, words};
 
 const SCHEMA_VERSION: u32 = 1;
 

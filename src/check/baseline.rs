@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, ReportedFinding};
 use crate::finding::Severity;
-use crate::source::SortOn;
 use crate::source::paths::WorkingFolder;
 use crate::source::secrets::MASK;
-use crate::source::{Error, File, Span};
+use crate::source::{Error, File, SortOn, Span};
 
 const FORMAT_VERSION: u64 = 2;
 

@@ -1,6 +1,7 @@
 //! Runs the built-in rules on every site, a few sites at a time.
 //!
-//! Neither the code of all the rules nor the facts of all the sites fit in a processor's caches. The facts of one batch do.
+//! Neither the code of all the rules nor the facts of all the sites fit in a processor's caches, but one rule and one
+//! batch do.
 
 use std::ops::Range;
 
@@ -55,10 +56,19 @@ fn check_batch(first_site: usize, installs: &[Install<'_>]) -> Vec<Results> {
     let mut findings = Vec::new();
     for rule in rules::all() {
         let Check::Site(check) = rule.check else { continue };
+        // The reason is mostly that of the site before, and need not be searched for secrets again.
+        let mut latest: Option<NotCheckedRule> = None;
         for (at, install) in installs.iter().enumerate() {
             let site = first_site + at;
             if let Err(NotChecked(reason)) = check(install, &mut findings) {
-                results[at].1.push(NotCheckedRule::new(rule.id, site, &install.name, &reason));
+                latest.take_if(|latest| latest.reason != reason);
+                let like = latest.get_or_insert_with(|| NotCheckedRule::new(rule.id, site, "", &reason));
+                results[at].1.push(NotCheckedRule {
+                    site: install.name.clone(),
+                    site_index: site,
+                    rule: like.rule.clone(),
+                    reason: like.reason.clone(),
+                });
             }
             if !findings.is_empty() {
                 results[at].0.extend(findings.drain(..).map(|finding| Raised { rule, site, finding }));
@@ -82,4 +92,18 @@ fn with_those_between(installs: &[Install<'_>], of_sites: Vec<Results>) -> Resul
         }
     }
     (raised, not_checked)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_site_is_in_one_batch_and_in_order() {
+        for sites in 0..300 {
+            let batches = batches(sites);
+            assert!(batches.iter().all(|batch| (1..=BATCH).contains(&batch.len())));
+            assert!(batches.into_iter().flatten().eq(0..sites));
+        }
+    }
 }

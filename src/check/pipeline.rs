@@ -8,8 +8,7 @@ use crate::group::Grouping;
 use crate::infer::{self, Install};
 use crate::load::unread::Weight;
 use crate::rules;
-use crate::source::Span;
-use crate::source::parallel;
+use crate::source::{Span, parallel};
 
 pub fn check(workspace: &Workspace<'_>) -> Report {
     let grouping = workspace.grouping();

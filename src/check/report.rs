@@ -14,8 +14,7 @@ use crate::infer::overview::SiteOverview;
 use crate::rules;
 use crate::settings::Area;
 use crate::site::cluster::Method;
-use crate::source::SortOn;
-use crate::source::{secrets, words};
+use crate::source::{SortOn, secrets, words};
 
 /// In characters; no name in DNS is longer.
 pub(super) const LONGEST_NAME: usize = 253;

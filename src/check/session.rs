@@ -14,9 +14,8 @@ use crate::load::discover;
 use crate::policy::team::Policies;
 use crate::settings::{self, Area, Selector, Settings, Stated};
 use crate::site::plan::Entrance;
-use crate::source::SortOn;
 use crate::source::files::{FileSystem, Kind};
-use crate::source::{Error, File, FileId, Sources};
+use crate::source::{Error, File, FileId, SortOn, Sources};
 
 /// What the user asks for. It adds to the settings, or overrides them.
 #[derive(Clone, Debug, Default)]

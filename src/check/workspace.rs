@@ -19,8 +19,7 @@ use crate::policy::team::Policies;
 use crate::rules;
 use crate::settings::{Selector, Settings, SiteSettings, Stated};
 use crate::site::Facts;
-use crate::source::parallel;
-use crate::source::{Error, File, FileId, Sources, liveness, spelling, words};
+use crate::source::{Error, File, FileId, Sources, liveness, parallel, spelling, words};
 
 #[derive(Debug)]
 pub struct Options {

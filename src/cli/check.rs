@@ -93,7 +93,7 @@ fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Ou
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
-    // Freeing a fleet's facts takes a tenth of the run, and nobody need wait for it.
+    // Freeing a fleet's facts and report takes a tenth of the run, and nobody need wait for it.
     let loaded = workspace.loaded;
     rayon::spawn(move || drop(loaded));
     arguments.publish(session, request, &report)?;

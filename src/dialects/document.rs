@@ -2,8 +2,7 @@
 
 use crate::finding::Defect;
 use crate::site::Facts;
-use crate::source::parallel;
-use crate::source::{File, FileId};
+use crate::source::{File, FileId, parallel};
 
 /// One file as its program reads it: with everything that it includes.
 #[derive(Debug)]

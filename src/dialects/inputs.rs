@@ -6,10 +6,9 @@ use super::Document;
 use crate::expand::Variables;
 use crate::formats::programs::Versions;
 use crate::site::Name;
-use crate::source::SortOn;
 use crate::source::folders::{ancestors, nearest, under};
 use crate::source::obstacle::Obstacle;
-use crate::source::{File, FileId, Sources};
+use crate::source::{File, FileId, SortOn, Sources};
 
 pub struct Inputs<'a> {
     pub sources: &'a Sources,

@@ -5,8 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Variables;
 use super::expander::{Expander, Expansion, Inputs, Readers};
 use crate::finding::{Defect, Effect};
-use crate::source::parallel;
-use crate::source::{File, FileId, SortOn, Sources, limits};
+use crate::source::{File, FileId, SortOn, Sources, limits, parallel};
 
 const GENERATED: &str = "generated";
 

@@ -108,6 +108,7 @@ impl Finding {
     }
 
     pub fn about(mut self, subjects: impl IntoIterator<Item = Subject>) -> Self {
+        // `extend` is compiled at length for each caller.
         for subject in subjects {
             self.subjects.push(subject);
         }

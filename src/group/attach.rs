@@ -13,9 +13,8 @@ use super::contradiction::{are_written_together, is_for_another_method, is_needl
 use super::index::{Index, Key};
 use super::placement::{Evidence, Guess, Reason};
 use crate::site::Name;
-use crate::source::SortOn;
 use crate::source::folders::{ancestors, under};
-use crate::source::parallel;
+use crate::source::{SortOn, parallel};
 
 pub(super) fn attach<'c, 'a>(anchors: &mut [Anchor<'c, 'a>], documents: &[&'c Clues<'a>]) {
     let anchored: FxHashSet<usize> = anchors.iter().map(|anchor| anchor.own().id).collect();

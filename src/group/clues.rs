@@ -11,10 +11,8 @@ use crate::dialects::{self, Document};
 use crate::site::cluster::{Cluster, Method};
 use crate::site::dns::{Part, Record};
 use crate::site::{Facts, Host, Mac, Name};
-use crate::source::SortOn;
 use crate::source::folders::ancestors;
-use crate::source::parallel;
-use crate::source::{File, FileId, Sources, Span, Spanned, Variant};
+use crate::source::{File, FileId, SortOn, Sources, Span, Spanned, Variant, parallel};
 
 pub(super) struct Clues<'a> {
     /// Its place in the order of the paths; several documents may share a root file.

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use crate::site::Name;
 use crate::site::machine::Machine;
-use crate::source::SortOn;
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Server<'a> {

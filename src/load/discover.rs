@@ -7,11 +7,9 @@ use super::recognise::is_recognised;
 use super::tracked;
 use crate::formats::table::workbook;
 use crate::settings::Patterns;
-use crate::source::SortOn;
 use crate::source::files::{Entry, FileSystem, Kind};
 use crate::source::folders::machine_folder;
-use crate::source::parallel;
-use crate::source::{Encoding, Error, File, Loose, Sources, Unread, limits, paths};
+use crate::source::{Encoding, Error, File, Loose, SortOn, Sources, Unread, limits, parallel, paths};
 
 const SKIPPED_FOLDERS: [&str; 9] =
     [".git", ".hg", ".svn", ".terraform", ".tox", ".venv", "__pycache__", "node_modules", "site-packages"];

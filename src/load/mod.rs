@@ -19,8 +19,7 @@ use crate::expand::{self, Faulty, Readers, Variables};
 
 use crate::finding::Severity;
 use crate::formats::programs::Versions;
-use crate::source::parallel;
-use crate::source::{Encoding, File, FileId, SortOn, Sources};
+use crate::source::{Encoding, File, FileId, SortOn, Sources, parallel};
 use recognise::{Recognised, is_recognised, recognise};
 use unread::UnreadFile;
 

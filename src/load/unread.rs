@@ -11,8 +11,7 @@ use crate::finding::{Defect, Effect};
 use crate::formats::head::{FileHead, plain_name};
 use crate::site::Mac;
 use crate::source::obstacle::Obstacle;
-use crate::source::parallel;
-use crate::source::{self, File, FileId, Hole, Sources, Span, liveness, placeholder, spelling};
+use crate::source::{self, File, FileId, Hole, Sources, Span, liveness, parallel, placeholder, spelling};
 
 #[derive(Debug)]
 pub struct UnreadFile {

@@ -9,8 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::{self, Report, ReportedSite, Request, Session};
 use crate::settings::{self, Area};
-use crate::source::Error;
-use crate::source::SortOn;
+use crate::source::{Error, SortOn};
 
 /// A part is worth a check of its own if the whole has at least this many times as many sites.
 const LEAST_GAIN: usize = 8;

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use super::text::inert;
 use crate::policy::signatures::Milestone;
 use crate::query::diagnose::{Course, Diagnosis, Evidence, RankedCause, Status};
-use crate::source::sorted;
 use crate::source::spelling::{self, count};
-use crate::source::words;
+use crate::source::{sorted, words};
 
 /// Lines of logs and findings together.
 const PROOFS_SHOWN: usize = 2;

@@ -211,6 +211,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_address_is_written_as_the_standard_library_writes_it() {
+        let addresses = (0..=255).map(|octet| IpAddr::from([octet, 0, 255 - octet, 10]));
+        for address in addresses.chain([Ipv6Addr::LOCALHOST.into()]) {
+            assert_eq!(address_text(address), address.to_string());
+        }
+    }
+
+    #[test]
     fn a_reverse_name_leads_back_to_its_address() {
         for address in ["10.1.2.3", "fd00::1:2"] {
             let address: IpAddr = address.parse().unwrap();

@@ -34,6 +34,7 @@ fn is_prompt(line: &str) -> bool {
 pub fn is_sample(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     let (folders, name) = words::cut_last(&path, b'/').unwrap_or(("", &path));
+    // Nearly every path ends here.
     if !words::holds(&path, "ample") && !words::holds(name, ".dist") {
         return is_backup(folders, name) || words::parts(folders, b'/').any(|folder| SAMPLE_FOLDERS.contains(&folder));
     }

@@ -36,11 +36,12 @@ pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
 pub fn holds(text: &str, part: &str) -> bool {
     let (text, part) = (text.as_bytes(), part.as_bytes());
     let Some(&first) = part.first() else { return true };
-    let mut starts = text[..(text.len() + 1).saturating_sub(part.len())].iter();
-    while starts.any(|&byte| byte == first) {
-        if text[text.len() - part.len() - starts.len()..].starts_with(part) {
+    let (mut start, end) = (0, (text.len() + 1).saturating_sub(part.len()));
+    while let Some(skipped) = memchr::memchr(first, &text[start..end]) {
+        if text[start + skipped..].starts_with(part) {
             return true;
         }
+        start += skipped + 1;
     }
     false
 }
@@ -54,7 +55,7 @@ pub fn trim(text: &str) -> &str {
 
 /// What stands before the first `#` that follows a space.
 pub fn before_comment(line: &str) -> &str {
-    if holds(line, "#") { line.split(" #").next().unwrap_or(line) } else { line }
+    if memchr::memchr(b'#', line.as_bytes()).is_some() { line.split(" #").next().unwrap_or(line) } else { line }
 }
 
 /// As `str::split`, by [`cut`].
@@ -125,6 +126,22 @@ mod tests {
         }
         for text in ["", ".", "a", "a.é", ".a..b."] {
             assert!(parts(text, b'.').eq(text.split('.')) && cut(text, b'.') == text.split_once('.'), "{text}");
+        }
+    }
+
+    #[test]
+    fn searches_and_trimming_are_the_standard_ones() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = |longest| -> String {
+            let length = random.usize(..=longest);
+            (0..length).filter_map(|_| random.choice(['a', 'b', '.', ' ', '#', '\t', '\u{B}', '\u{A0}', 'é'])).collect()
+        };
+        for _ in 0..5000 {
+            let (text, part) = (text(12), text(3));
+            assert_eq!(cut_last(&text, b'.'), text.rsplit_once('.'));
+            assert_eq!(holds(&text, &part), text.contains(&part), "{part:?} in {text:?}");
+            assert_eq!(trim(&text), text.trim());
+            assert_eq!(Some(before_comment(&text)), text.split(" #").next());
         }
     }
 

@@ -6,8 +6,7 @@ use super::proof::Candidate;
 use crate::dialects::repair::Edit;
 use crate::finding::{Effect, Repair, Severity};
 use crate::formats::yaml::{self, Node};
-use crate::source::SortOn;
-use crate::source::{File, FileId, Sources, Span};
+use crate::source::{File, FileId, SortOn, Sources, Span};
 
 /// Defects with a second plausible repair: one address in place of its network, and no line in place of `switch=no`.
 const AMBIGUOUS: [&str; 2] = ["named/host-bits-set", "dnsmasq/unexpected-value"];

@@ -1,9 +1,8 @@
 //! Where Ansible looks for things, and how its files are named.
 
 use crate::expand::tree::Tree;
-use crate::source::File;
 use crate::source::paths::join;
-use crate::source::words;
+use crate::source::{File, words};
 
 impl<'a> Tree<'_, 'a> {
     /// What Ansible reads for `group_vars/all` or `defaults/main`: the first of the path itself, as a

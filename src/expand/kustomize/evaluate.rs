@@ -14,8 +14,7 @@ use super::values::{list, place, text, word};
 use super::{generators, patches, replacements};
 use crate::expand::budget::Budget;
 use crate::expand::value::Value;
-use crate::source::parallel;
-use crate::source::{File, SortOn};
+use crate::source::{File, SortOn, parallel};
 
 pub(super) struct Evaluator<'e, 't, 'a> {
     pub catalog: &'e Catalog<'t, 'a>,

@@ -11,9 +11,7 @@ use super::outputs::Outputs;
 use crate::expand::expander::{Expander, Expansion, Inputs, Readers};
 use crate::expand::tree::Tree;
 use crate::finding::{Defect, Effect};
-use crate::source::SortOn;
-use crate::source::parallel;
-use crate::source::{File, FileId};
+use crate::source::{File, FileId, SortOn, parallel};
 
 pub struct Kustomize;
 

@@ -15,9 +15,7 @@ use crate::expand::expander::{Expansion, Output};
 use crate::expand::traced::Traced;
 use crate::expand::value::Value;
 use crate::finding::Defect;
-use crate::source::SortOn;
-use crate::source::parallel;
-use crate::source::{File, FileId, Variant};
+use crate::source::{File, FileId, SortOn, Variant, parallel};
 
 /// How much longer than its source an output may be.
 const GROWTH: usize = 4 << 20;

@@ -10,8 +10,7 @@ use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
 use crate::formats::yaml::{self, Entry, Node};
-use crate::source::parallel;
-use crate::source::{File, Origin, Sources};
+use crate::source::{File, Origin, Sources, parallel};
 
 pub struct Secrets;
 

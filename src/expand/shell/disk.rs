@@ -12,8 +12,7 @@ use super::text::{self, ROOT, absolute, base_name, literal};
 use crate::expand::traced::Traced;
 use crate::formats::shell::tree::{Node, Redirect};
 use crate::formats::shell::word::Context;
-use crate::source::SortOn;
-use crate::source::placeholder;
+use crate::source::{SortOn, placeholder};
 
 /// Where pipes and substitutions are kept.
 pub const PIPES: &str = "/dev/fd/";

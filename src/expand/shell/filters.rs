@@ -7,8 +7,7 @@ use super::machine::Machine;
 use super::options::Options;
 use super::{patterns, printf, text};
 use crate::expand::traced::Traced;
-use crate::source::SortOn;
-use crate::source::placeholder;
+use crate::source::{SortOn, placeholder};
 
 impl Machine<'_, '_> {
     pub fn filter(&mut self, program: &str, arguments: &[Traced]) -> Option<Traced> {

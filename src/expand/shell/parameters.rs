@@ -7,8 +7,7 @@ use super::state::Value;
 use super::text::{self, ROOT, absolute};
 use crate::expand::traced::Traced;
 use crate::formats::shell::word::{self, Context, Parameter};
-use crate::source::SortOn;
-use crate::source::{Span, placeholder};
+use crate::source::{SortOn, Span, placeholder};
 
 const MOST_ASKED: usize = 16;
 

@@ -19,8 +19,7 @@ use crate::expand::expander::{Expander, Expansion, Inputs, Output};
 use crate::expand::traced::Traced;
 use crate::expand::tree::Tree;
 use crate::finding::Defect;
-use crate::source::words;
-use crate::source::{File, FileId, placeholder};
+use crate::source::{File, FileId, placeholder, words};
 
 pub struct Terraform;
 

@@ -8,11 +8,10 @@ use crate::expand::traced::Traced;
 use crate::expand::variables::Given;
 use crate::expand::variables::Variables;
 use crate::formats::yaml;
-use crate::source::{File, SortOn, Sources};
+use crate::source::{File, SortOn, Sources, words};
 
 use super::syntax::{Attribute, Expr, Kind};
 use crate::expand::value::Value;
-use crate::source::words;
 
 pub struct VariableFile<'a> {
     pub file: &'a File,

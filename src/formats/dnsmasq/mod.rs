@@ -8,8 +8,7 @@ use options::{OPTIONS, Takes};
 
 use super::programs::Judge;
 use crate::finding::{Defect, Effect, Repair};
-use crate::source::words;
-use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
+use crate::source::{Maybe, Span, Spanned, placeholder, spelling, words};
 
 /// A piece of a line, with its place.
 pub type Word<'a> = Spanned<&'a str>;

@@ -6,8 +6,7 @@ pub mod values;
 use std::borrow::Cow;
 
 use crate::finding::Defect;
-use crate::source::words;
-use crate::source::{File, Span, limits, placeholder};
+use crate::source::{File, Span, limits, placeholder, words};
 
 #[derive(Clone, Debug)]
 pub struct Word<'a> {

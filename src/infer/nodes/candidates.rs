@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use crate::infer::Node;
 use crate::policy::needs::Front;
@@ -74,16 +75,29 @@ impl Candidate<'_> {
     }
 }
 
+type Indexes = SmallVec<[usize; 2]>;
+
 #[derive(Debug, Default)]
 pub(super) struct Candidates<'a> {
     pub all: Vec<Candidate<'a>>,
-    by_address: FxHashMap<IpAddr, Vec<usize>>,
-    by_mac: FxHashMap<Mac, Vec<usize>>,
+    by_address: FxHashMap<IpAddr, Indexes>,
+    by_mac: FxHashMap<Mac, Indexes>,
     /// By first label, since one file's `master0` is another's `master0.example.com`.
-    by_name: FxHashMap<String, Vec<usize>>,
+    by_name: FxHashMap<String, Indexes>,
 }
 
 impl<'a> Candidates<'a> {
+    /// With room for those of a usual cluster.
+    pub fn new() -> Self {
+        const USUAL: usize = 12;
+        let mut new = Self::default();
+        new.all.reserve(USUAL);
+        new.by_address.reserve(USUAL);
+        new.by_mac.reserve(USUAL);
+        new.by_name.reserve(USUAL);
+        new
+    }
+
     pub fn add(&mut self, span: Span) -> usize {
         self.all.push(Candidate {
             node: Node::at(span),
@@ -130,7 +144,7 @@ impl<'a> Candidates<'a> {
 }
 
 /// A key that very many machines of one site share tells nothing, and searching them all would be quadratic.
-fn note(indexes: &mut Vec<usize>, index: usize) {
+fn note(indexes: &mut Indexes, index: usize) {
     const MOST_SHARING: usize = 16;
     if indexes.len() < MOST_SHARING && !indexes.contains(&index) {
         indexes.push(index);

@@ -18,8 +18,7 @@ use crate::network::resolve::Outcome;
 use crate::settings::Phase;
 use crate::site::balancer::MemberState;
 use crate::site::cluster::{Cluster, Method, Role, Setting};
-use crate::source::SortOn;
-use crate::source::{Span, secrets, spelling};
+use crate::source::{SortOn, Span, secrets, spelling};
 
 /// A `null` is a value that the files do not give. `schemas/show.schema.json` describes it.
 #[derive(Debug, Serialize)]

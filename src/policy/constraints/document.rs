@@ -11,8 +11,7 @@ use crate::site::Mac;
 use crate::site::cluster::Method;
 use crate::site::install_config::{Field, InstallConfig};
 use crate::site::release::ReleaseRange;
-use crate::source::Sources;
-use crate::source::words;
+use crate::source::{Sources, words};
 
 pub struct Document<'a> {
     pub root: Field<'a>,

@@ -5,8 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::row::Constraint;
-use crate::source::words;
-use crate::source::{built_in, embedded};
+use crate::source::{built_in, embedded, words};
 
 /// A line for each row: its rule, what it is `for`, and its JSON.
 pub const FILES: [&str; 9] = [

@@ -14,8 +14,7 @@ use crate::policy::system::POLICY;
 use crate::site::Site;
 use crate::site::proxy::{self, ProxyScope};
 use crate::site::system::snapshot::{Configured, Cpu, Kvm, Purpose, Snapshot, VERSION};
-use crate::source::sorted;
-use crate::source::{Error, Sources};
+use crate::source::{Error, Sources, sorted};
 use root::Root;
 
 /// Read as if they had been copied from the machine, as is everything right in the folders.

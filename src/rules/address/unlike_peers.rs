@@ -10,13 +10,11 @@ use crate::infer::{Hostname, Install, Node};
 use crate::rules::grouped::grouped;
 use crate::rules::peers::{Compared, Peer, Statement, Suspect};
 use crate::rules::{Check, Checked, Rule};
-use crate::site::address_text;
 use crate::site::boot::{BootEntry, Download};
 use crate::site::cluster::Role;
 use crate::site::machine::{Interface, InterfaceKind, Machine};
-use crate::site::{Name, subnet};
-use crate::source::SortOn;
-use crate::source::{Span, Spanned};
+use crate::site::{Name, address_text, subnet};
+use crate::source::{SortOn, Span, Spanned};
 
 pub const RULE: Rule = Rule {
     id: "address/unlike-peers",

@@ -17,8 +17,7 @@ pub use settings::{HttpMode, Period};
 
 use super::{Gap, Host};
 use crate::finding::Defect;
-use crate::source::SortOn;
-use crate::source::{Maybe, Span, Spanned};
+use crate::source::{Maybe, SortOn, Span, Spanned};
 
 #[derive(Debug)]
 pub struct Balancer {

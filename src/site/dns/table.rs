@@ -4,18 +4,18 @@ use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Record;
 use super::record::RecordType;
 use crate::site::Name;
-use crate::source::words;
-use crate::source::{Span, Spanned};
+use crate::source::{Span, Spanned, words};
 
 #[derive(Debug, Default)]
 pub struct Table {
     records: Vec<Record>,
     /// The records of single names, and wildcard aliases, by their place in `records`.
-    by_name: FxHashMap<Name, Vec<usize>>,
+    by_name: FxHashMap<Name, SmallVec<[usize; 2]>>,
     by_domain: FxHashMap<Name, Vec<Rule>>,
     by_ending: FxHashMap<Name, Vec<Rule>>,
     for_plain_names: Vec<Rule>,
@@ -79,6 +79,12 @@ impl Table {
 
     pub fn record(&self, index: usize) -> &Record {
         &self.records[index]
+    }
+
+    /// Makes room for this many more single names.
+    pub fn reserve(&mut self, count: usize) {
+        self.records.reserve(count);
+        self.by_name.reserve(count);
     }
 
     /// Among its single names.

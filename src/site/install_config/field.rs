@@ -35,16 +35,15 @@ impl<'a> Field<'a> {
 
     /// The field at a dotted path of keys.
     pub fn at(self, path: &'a str) -> Self {
-        words::parts(path, b'.').fold(self, |parent, name| {
-            let is_hidden = parent.is_hidden || parent.is_unknown();
-            match parent.node.and_then(|node| node.entry(name)) {
-                Some(entry) => {
-                    let is_hidden = is_hidden && entry.value.tag.as_deref() != Some(Self::WHOLE);
-                    Self { name, key: entry.key.span, node: Some(&entry.value), is_hidden }
-                }
-                None => Self { name, key: parent.key, node: None, is_hidden },
-            }
-        })
+        let (name, rest) = words::cut(path, b'.').map_or((path, None), |(name, rest)| (name, Some(rest)));
+        let is_hidden = self.is_hidden || self.is_unknown();
+        let Some(entry) = self.node.and_then(|node| node.entry(name)) else {
+            let name = rest.map_or(name, |rest| words::cut_last(rest, b'.').map_or(rest, |(_, last)| last));
+            return Self { name, key: self.key, node: None, is_hidden };
+        };
+        let is_hidden = is_hidden && entry.value.tag.as_deref() != Some(Self::WHOLE);
+        let field = Self { name, key: entry.key.span, node: Some(&entry.value), is_hidden };
+        rest.map_or(field, |rest| field.at(rest))
     }
 
     pub fn fields(self) -> impl Iterator<Item = Self> + Clone {

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::saving;
 use super::system::{Entry, FileSystem, Filter, Kind, Saved};
-use crate::source::SortOn;
-use crate::source::parallel;
 use crate::source::paths::WorkingFolder;
+use crate::source::{SortOn, parallel};
 
 pub struct Disk(WorkingFolder);
 

@@ -24,8 +24,7 @@ use crate::formats::haproxy::{self, keywords};
 use crate::formats::head::{FileHead, Recognition, plain_name};
 use crate::formats::programs::{Version, Versions};
 use crate::source::folders::ancestors;
-use crate::source::parallel;
-use crate::source::{File, placeholder};
+use crate::source::{File, parallel, placeholder};
 use complaints::Complaints;
 
 const KIND: &str = "haproxy";

@@ -10,8 +10,7 @@ use crate::formats::blocks::{self, Braces, Statement, Syntax};
 use crate::formats::programs::{Judge, WordList};
 use crate::formats::url;
 use crate::site::Gap;
-use crate::source::SortOn;
-use crate::source::{File, Span, limits, placeholder, spelling, words};
+use crate::source::{File, SortOn, Span, limits, placeholder, spelling, words};
 
 pub(super) const KIND: &str = "nginx";
 

@@ -12,8 +12,7 @@ use crate::site::cluster::{Cluster, Method, Setting};
 use crate::site::fleet::{FleetCluster, Form};
 use crate::site::release::{Release, ReleaseHint};
 use crate::site::{Facts, Gap};
-use crate::source::SortOn;
-use crate::source::{File, FileId, Span};
+use crate::source::{File, FileId, SortOn, Span};
 
 pub(super) const KIND: &str = "fleet";
 

@@ -21,8 +21,7 @@ use rustc_hash::FxHashSet;
 
 use crate::dialects::{Dialect, Document, Inputs, Stage};
 use crate::formats::head::{FileHead, Recognition};
-use crate::source::parallel;
-use crate::source::{File, FileId};
+use crate::source::{File, FileId, parallel};
 use draft::{Draft, KIND};
 use index::Index;
 use resource::Resource;

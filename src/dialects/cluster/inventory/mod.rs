@@ -6,8 +6,7 @@ use crate::expand::ansible::VARIABLES_KIND;
 use crate::expand::ansible::inventory::{self, Built, recognise};
 use crate::formats::inventory::Parsed;
 use crate::site::inventory::Inventory;
-use crate::source::File;
-use crate::source::parallel;
+use crate::source::{File, parallel};
 
 const KIND: &str = "ansible-inventory";
 

@@ -16,8 +16,7 @@ use crate::formats::head::{FileHead, Recognition};
 use crate::formats::yaml::Node;
 use crate::site::cluster::Scheduler;
 use crate::site::manifest::{MovedSubnet, NetworkManifest};
-use crate::source::File;
-use crate::source::parallel;
+use crate::source::{File, parallel};
 
 pub const DIALECTS: &[Dialect] = &[
     Dialect { kind: "manifest", recognise, load, ..Dialect::DEFAULT },

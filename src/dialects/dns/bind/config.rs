@@ -19,8 +19,7 @@ use crate::site::dns::reach::{Access, ClientRule, Denial, Listener, Pattern, Rea
 use crate::site::dns::zones::{Served, View, Views, Zone};
 use crate::site::dns::{NameServer, Record};
 use crate::site::{Gap, Name};
-use crate::source::SortOn;
-use crate::source::{File, FileId, Span, Spanned, limits, placeholder};
+use crate::source::{File, FileId, SortOn, Span, Spanned, limits, placeholder};
 
 /// The zone files that distributions ship, for localhost and the like.
 const STOCK_ZONES: &str =

@@ -13,8 +13,7 @@ use crate::formats::head::FileHead;
 use crate::formats::zone::is_stand_in;
 use crate::site::dns::zones::Basis;
 use crate::site::{Gap, Name};
-use crate::source::parallel;
-use crate::source::{File, SortOn, placeholder};
+use crate::source::{File, SortOn, parallel, placeholder};
 
 /// Folders that only sort the zones of one server.
 const SORTING_FOLDERS: [&str; 10] =

@@ -16,8 +16,7 @@ use crate::formats::dnsmasq::{Setting, Word, address, bad_value};
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::dns::Provenance;
 use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host, Name};
-use crate::source::words;
-use crate::source::{Span, Spanned, placeholder};
+use crate::source::{Span, Spanned, placeholder, words};
 
 const MODES: [&str; 9] =
     ["static", "proxy", "ra-only", "ra-names", "ra-stateless", "ra-advrouter", "slaac", "off-link", "deprecated"];

@@ -9,8 +9,7 @@ use crate::formats::dnsmasq::{self as syntax, Word, bad_value, options};
 use crate::formats::programs::{Judge, Versions};
 use crate::site::dhcp::Offer;
 use crate::site::{Host, Name};
-use crate::source::words;
-use crate::source::{Maybe, Span, Spanned, placeholder, spelling};
+use crate::source::{Maybe, Span, Spanned, placeholder, spelling, words};
 
 /// The options that we follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::net::IpAddr;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::dns::Dns;
 use crate::dialects::dns::records::placeholder_gap;
@@ -49,7 +49,9 @@ pub fn add_hosts(dns: &mut Dns) {
         }
         hosts.push(record);
     }
-    let mut seen = FxHashSet::default();
+    // Most bring a pointer.
+    dns.table.reserve(2 * hosts.len());
+    let mut seen = FxHashSet::with_capacity_and_hasher(hosts.len(), FxBuildHasher);
     for record in hosts {
         let address = record.address();
         if address.is_none_or(|address| seen.insert((record.name.clone(), address))) {

@@ -10,8 +10,7 @@ use super::objects::{Field, Kind, Object, PROGRAM};
 use crate::finding::Defect;
 use crate::site::dhcp::{DhcpServer, Offer, Options, Range, Reservation, Subnet};
 use crate::site::{AddressMap, Flaw, FlawKind, Host, Mac, Name, subnet};
-use crate::source::SortOn;
-use crate::source::{Span, Spanned};
+use crate::source::{SortOn, Span, Spanned};
 
 /// Each with its network view.
 #[derive(Default)]

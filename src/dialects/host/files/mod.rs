@@ -26,8 +26,7 @@ use crate::site::Name;
 use crate::site::machine::{Machine, Resolver, Witness};
 use crate::site::system::{KernelSwitch, System};
 use crate::source::folders::{machine_folder, machine_root};
-use crate::source::words;
-use crate::source::{Encoding, File, Maybe, SortOn, placeholder};
+use crate::source::{Encoding, File, Maybe, SortOn, placeholder, words};
 use folder::{Folder, Part};
 use settings::Settings;
 

@@ -20,9 +20,7 @@ use crate::formats::yaml;
 use crate::site::Gap;
 use crate::site::inventory::{Inventory, Layer, VariableScope};
 use crate::source::folders::ancestors;
-use crate::source::parallel;
-use crate::source::words;
-use crate::source::{File, placeholder};
+use crate::source::{File, parallel, placeholder, words};
 
 pub fn recognise(head: &FileHead<'_>) -> Recognition {
     let lines = head.lines.strip_prefix(&["---"]).unwrap_or(&head.lines);

@@ -7,9 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Map, Value};
-use crate::source::SortOn;
-use crate::source::limits;
-use crate::source::placeholder;
+use crate::source::{SortOn, limits, placeholder};
 
 /// For one release. A step is a simple operation, or [`BYTES_IN_A_STEP`] of memory.
 pub const STEPS: usize = 4_000_000;

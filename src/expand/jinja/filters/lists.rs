@@ -10,8 +10,7 @@ use crate::expand::jinja::operators::{self, order};
 use crate::expand::jinja::spelling::Notation;
 use crate::expand::jinja::value::{Sought, Value};
 use crate::expand::traced::Traced;
-use crate::source::SortOn;
-use crate::source::Span;
+use crate::source::{SortOn, Span};
 
 pub fn apply(call: Call<'_>) -> Outcome<Value> {
     let Call { name, value, arguments, at } = call;

@@ -18,7 +18,7 @@ use crate::site::{Host, Mac, Name, role_words};
 use crate::source::{SortOn, Span, Spanned};
 
 pub(super) fn gather<'a>(install: &Install<'a>, reservations: &[Reserved<'a>]) -> Vec<Candidate<'a>> {
-    let mut joiner = Joiner { install, found: Candidates::default() };
+    let mut joiner = Joiner { install, found: Candidates::new() };
     let mut machines = install.site.machines.clone();
     // The installer ignores the hosts of install-config when agent-config lists any.
     let is_from = |machine: &Machine, span: Span| machine.span.file == span.file;

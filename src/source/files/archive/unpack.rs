@@ -11,9 +11,8 @@ use rawzip::{CompressionMethod, ZipArchive};
 use serde::Serialize;
 
 use super::meter::{Budget, Watched};
-use crate::source::SortOn;
 use crate::source::files::system::{FileSystem, Kind};
-use crate::source::{Error, limits, words};
+use crate::source::{Error, SortOn, limits, words};
 
 const TAR_BLOCK: u64 = 512;
 /// The tar crate holds a member's long name and attributes in memory.
