@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use super::words;
-
 /// What people write for a value that they do not give.
 const STOCK_WORDS: [&str; 9] = [
     "changeme",
@@ -123,7 +121,7 @@ pub fn is_blanked(text: &str) -> bool {
 }
 
 fn has_ellipsis(text: &str) -> bool {
-    words::holds(text, "...")
+    memchr::memchr_iter(b'.', text.as_bytes()).any(|at| text[at..].starts_with("..."))
 }
 
 /// The stand-in that begins at a byte offset and may hold spaces, as `<FQDN master 1>` does.
