@@ -9,7 +9,7 @@ use super::{Report, ReportedFinding};
 use crate::finding::Severity;
 use crate::source::paths::WorkingFolder;
 use crate::source::secrets::MASK;
-use crate::source::{Error, File, SortOn, Span};
+use crate::source::{Error, File, SortOn, Span, sorted};
 
 const FORMAT_VERSION: u64 = 2;
 
@@ -158,9 +158,7 @@ impl Plain {
 
 impl From<Plain> for Entry {
     fn from(plain: Plain) -> Self {
-        let mut name_hashes: Vec<String> = names(&plain.message).map(hash).collect();
-        name_hashes.sort_with(Ord::cmp);
-        name_hashes.dedup();
+        let name_hashes: Vec<String> = sorted(names(&plain.message).map(hash));
         Self {
             path: plain.path.clone(),
             rule: plain.rule.clone(),

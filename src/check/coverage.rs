@@ -8,8 +8,8 @@ use crate::load::unread::ends_the_reading;
 use crate::settings::Area;
 use crate::site::Gap;
 use crate::site::cluster::{Method, Role};
-use crate::source::Span;
 use crate::source::spelling::count;
+use crate::source::{Span, sorted};
 
 /// What the files show of one area.
 struct Shown {
@@ -28,9 +28,7 @@ pub(super) fn is_install(install: &Install<'_>) -> bool {
 pub(super) fn of(workspace: &Workspace<'_>, install: &Install<'_>, skipped: &[NotCheckedRule]) -> Coverage {
     let path = |span: &Span| install.sources.file(span.file).path.clone();
     let covered = |(area, Shown { is_needed, spans, doubt }): (Area, Shown)| {
-        let mut files: Vec<String> = spans.iter().map(path).collect();
-        files.sort_unstable();
-        files.dedup();
+        let files: Vec<String> = sorted(spans.iter().map(path));
         let is_unread = |span: &Span| {
             let mut own = install.site.defects.iter().filter(|defect| defect.span().file == span.file);
             own.any(|defect| defect.effect == Effect::Refused || ends_the_reading(defect))

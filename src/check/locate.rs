@@ -13,7 +13,7 @@ use crate::infer::{self, Install};
 use crate::rules::{self, Rule};
 use crate::settings::RuleSettings;
 use crate::source::secrets::Hidden;
-use crate::source::{FileId, SortOn, Sources, Span, words};
+use crate::source::{FileId, SortOn, Sources, Span, sorted, words};
 
 const MOST_LABELS: usize = 10;
 /// Labels of one finding that are looked at.
@@ -53,9 +53,7 @@ impl<'l, 'a> Locator<'l, 'a> {
     pub fn locate(&mut self, Raised { rule, site: site_index, finding }: Raised) -> ReportedFinding {
         let labels = self.on_disk(&finding.labels);
         let template = self.sources.written_at(finding.labels[0].span);
-        let mut files: Vec<FileId> = finding.labels.iter().chain(&labels).map(|label| label.span.file).collect();
-        files.sort_with(Ord::cmp);
-        files.dedup();
+        let files: Vec<FileId> = sorted(finding.labels.iter().chain(&labels).map(|label| label.span.file));
         for &file in &files {
             self.hidden.entry(file).or_insert_with(|| Hidden::of(self.sources.file(file)));
             if Grid::suits(self.sources.file(file)) {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::clues::Clues;
 use crate::formats::head::plain_name;
 use crate::source::folders::under;
-use crate::source::parallel;
+use crate::source::{parallel, sorted};
 
 const BACKUP_FOLDERS: [&str; 8] = ["old", "bak", "backup", "backups", "archive", "archived", "tmp", "orig"];
 
@@ -59,9 +59,7 @@ fn shelved_with<'c, 'a>(copies: &[PassedOver<'c, 'a>], kept: &[&'c Clues<'a>]) -
         let (above, name) = folder.rsplit_once('/').unwrap_or(("", folder));
         (BACKUP_FOLDERS.contains(&name) && used.file.folder() == above).then_some((folder, above))
     };
-    let mut shelves: Vec<_> = copies.iter().filter_map(shelf).collect();
-    shelves.sort_unstable();
-    shelves.dedup();
+    let shelves: Vec<_> = sorted(copies.iter().filter_map(shelf));
     let mut shelved = Vec::new();
     for (folder, above) in shelves {
         let inside = under(kept, folder, |clues| &clues.file.path);

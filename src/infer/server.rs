@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::site::Name;
 use crate::site::machine::Machine;
-use crate::source::{SortOn, Span, Spanned};
+use crate::source::{Span, Spanned, sorted};
 
 #[derive(Debug, Default)]
 pub struct Server<'a> {
@@ -62,11 +62,7 @@ pub enum ProofKind {
 impl Server<'_> {
     /// Sorted, each once.
     pub fn jobs(&self) -> Vec<Job> {
-        let mut jobs: Vec<_> =
-            self.uses.iter().map(|own| own.job).chain(self.programs.iter().map(|own| own.value)).collect();
-        jobs.sort_with(Ord::cmp);
-        jobs.dedup();
-        jobs
+        sorted(self.uses.iter().map(|own| own.job).chain(self.programs.iter().map(|own| own.value)))
     }
 
     /// Whether the files show a program with this job on it.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::{self, Report, ReportedSite, Request, Session};
 use crate::settings::{self, Area};
-use crate::source::{Error, SortOn};
+use crate::source::{Error, sorted};
 
 /// A part is worth a check of its own if the whole has at least this many times as many sites.
 const LEAST_GAIN: usize = 8;
@@ -79,9 +79,7 @@ impl<'p, 'f> Parts<'p, 'f> {
             let file = Path::new(file);
             file.ancestors().take_while(|above| !foreign.contains(above)).last().unwrap_or(file).to_owned()
         };
-        let mut paths: Vec<PathBuf> = own().flat_map(|site| &site.files).map(top).collect();
-        paths.sort_with(Ord::cmp);
-        paths.dedup();
+        let paths: Vec<PathBuf> = sorted(own().flat_map(|site| &site.files).map(top));
         Some(Part { request: Request { paths, ..self.request.clone() }, sites })
     }
 

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use super::grouped::grouped;
 use crate::finding::Finding;
-use crate::source::{Spanned, spelling};
+use crate::source::{Spanned, sorted, spelling};
 
 /// One thing that peers share: a row in a rule's table.
 pub struct Compared<F> {
@@ -45,9 +45,7 @@ impl<F> Compared<F> {
             return Vec::new();
         }
         let mut by_value = grouped(statements.into_iter().map(|(index, own)| {
-            let mut values: Vec<&str> = own.iter().map(|part| part.value.as_str()).collect();
-            values.sort_unstable();
-            values.dedup();
+            let values: Vec<&str> = sorted(own.iter().map(|part| part.value.as_str()));
             (values, (index, own))
         }));
         by_value.values_mut().for_each(|holders| holders.dedup_by_key(|(index, _)| *index));

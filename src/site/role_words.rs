@@ -46,11 +46,8 @@ pub fn role_of(name: &Name) -> Option<Role> {
     let label = name.first_label();
     let words: Vec<&str> = words_of(label).collect();
     let numbered = words.last().filter(|_| label.ends_with(|c: char| c.is_ascii_digit()));
-    let mut has_byte = [false; 256];
-    label.bytes().for_each(|byte| has_byte[usize::from(byte)] = true);
-    let holds = |part: &&str| has_byte[usize::from(part.as_bytes()[0])] && words::holds(label, part);
     let fits = |(_, parts, wholes, before_number): &&(Role, Words, Words, Words)| {
-        parts.iter().any(holds)
+        parts.iter().any(|part| words::holds(label, part))
             || words.iter().any(|word| wholes.contains(word))
             || numbered.is_some_and(|word| before_number.contains(word))
     };

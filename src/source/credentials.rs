@@ -111,7 +111,7 @@ fn data(resource: &str) -> impl Iterator<Item = (&str, &str, bool)> {
         };
         let is_encoded = &opening[2] == "data";
         let entries = entries.into_iter().filter_map(syntax::entry);
-        entries.map(move |(name, value)| (name, syntax::bare(value.split(" #").next().unwrap_or(value)), is_encoded))
+        entries.map(move |(name, value)| (name, syntax::bare(super::words::before_comment(value)), is_encoded))
     })
 }
 

@@ -14,18 +14,12 @@ impl<T> SortOn<T> for [T] {
     fn sort_on<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
         if self.len() > 1 {
             let keys: Vec<K> = self.iter().map(key).collect();
-            let compare = |a: usize, b: usize| keys[a].cmp(&keys[b]);
-            if !is_sorted(keys.len(), &compare) {
-                rearrange(swaps(keys.len(), &compare), self);
-            }
+            rearrange(swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])), self);
         }
     }
 
     fn sort_with(&mut self, compare: impl Fn(&T, &T) -> Ordering) {
-        let compare = |a: usize, b: usize| compare(&self[a], &self[b]);
-        if !is_sorted(self.len(), &compare) {
-            rearrange(swaps(self.len(), &compare), self);
-        }
+        rearrange(swaps(self.len(), &|a, b| compare(&self[a], &self[b])), self);
     }
 }
 
@@ -37,18 +31,17 @@ pub fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     items
 }
 
-fn is_sorted(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> bool {
-    (1..count).all(|place| compare(place - 1, place).is_le())
-}
-
 fn rearrange<T>(swaps: Vec<usize>, items: &mut [T]) {
     for (place, other) in swaps.into_iter().enumerate() {
         items.swap(place, other);
     }
 }
 
-/// For each place in turn, where the item that belongs there lies by then.
+/// For each place in turn, where the item that belongs there lies by then. Empty if all are in order.
 fn swaps(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    if (1..count).all(|place| compare(place - 1, place).is_le()) {
+        return Vec::new();
+    }
     let mut from: Vec<usize> = (0..count).collect();
     from.sort_by(|&a, &b| compare(a, b));
     for place in 0..count {

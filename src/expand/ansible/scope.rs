@@ -9,6 +9,7 @@ use super::hosts::{Binding, Bindings, Hosts, World};
 use crate::expand::jinja::{self, Names, Outcome, Sought, Value, Work};
 use crate::finding::Defect;
 use crate::formats::inventory::{self, Data};
+use crate::source::sorted;
 
 /// Each list of variables has the weakest first.
 #[derive(Clone, Debug)]
@@ -130,9 +131,7 @@ impl Scope {
                 let inventory = &self.world.inventory;
                 let listed = inventory.hosts.get(&*self.host).into_iter().flat_map(|host| &host.membership.groups);
                 let added = hosts.added.get(&*self.host).into_iter().flat_map(|added| &added.groups);
-                let mut names: Vec<_> = listed.map(|&group| &inventory.groups[group].name.value).chain(added).collect();
-                names.sort_unstable();
-                names.dedup();
+                let names: Vec<_> = sorted(listed.map(|&group| &inventory.groups[group].name.value).chain(added));
                 Value::list(names.into_iter().filter(|name| *name != "all").map(|name| Value::plain(name)))
             }
             ("groups", _) => Value::Lazy(Rc::new(Groups(view()))),

@@ -9,7 +9,7 @@ use super::resource::{Id, Resource, Role};
 use super::values::{get_mut, hole, list, list_mut, map_mut, slot, text, word};
 use crate::expand::traced::Traced;
 use crate::expand::value::{Entry, Value};
-use crate::source::{Span, limits};
+use crate::source::{Span, limits, sorted};
 
 /// The fields that one transformer sets: a field spec, as `configurations` writes them.
 pub(super) struct Field {
@@ -146,9 +146,7 @@ pub(super) fn follow_names(build: &mut Build<'_>, catalog: &Catalog<'_, '_>, at:
         let mut renamed = FxHashMap::<(String, String), Option<Value>>::default();
         for resource in build.resources_mut().filter(|resource| is_of_kind(&reference, resource.id())) {
             let (id, name) = (resource.id(), resource.value.at("metadata.name"));
-            let mut names: Vec<_> = resource.ids().map(|id| id.name).collect();
-            names.sort_unstable();
-            names.dedup();
+            let names: Vec<_> = sorted(resource.ids().map(|id| id.name));
             for old in names {
                 let entry = renamed.entry((old.to_owned(), id.namespace.to_owned()));
                 entry.and_modify(|known| *known = None).or_insert_with(|| name.cloned());

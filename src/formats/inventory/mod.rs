@@ -15,14 +15,14 @@ pub use literal::literal;
 pub use statements::{Assignment, DISCARDED, HostLine, Parsed, Section};
 pub use yaml::{VariableFile, variable_file};
 
-use crate::source::{File, limits};
+use crate::source::{File, limits, words};
 
 /// Content decides the format, as in Ansible, whatever the file is called.
 pub fn parse(file: &File) -> Parsed {
     let significant = |line: &&str| !line.is_empty() && !line.starts_with(['#', ';']);
     let first = file.text.lines().map(str::trim).find(significant).unwrap_or_default();
     let has_header = || file.text.lines().any(|line| line.starts_with('['));
-    let opens_mapping = first.split(" #").next().is_some_and(|key| key.trim_end().ends_with(':'))
+    let opens_mapping = words::before_comment(first).trim_end().ends_with(':')
         || first.split_once(": {").is_some_and(|(key, _)| !key.contains([' ', '=']));
     let is_json = first == "{" || first.starts_with("{\"");
     let is_yaml = is_json || ((first.starts_with("---") || opens_mapping) && !has_header());

@@ -28,7 +28,7 @@ fn unquoted(written: &str, joint: &str) -> String {
 pub(super) fn plain(file: &File) -> Variables<'_> {
     let assignments = logical_lines(&file.text).filter_map(|line| {
         let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
-        let (name, value) = (name.trim_ascii(), value.split(" #").next().unwrap_or(value).trim_ascii());
+        let (name, value) = (name.trim_ascii(), words::before_comment(value).trim_ascii());
         is_name(name).then(|| Assignment::plain(name, file.span_of(value).holding(unquoted(value, ""))))
     });
     Variables { assignments: assignments.collect(), ..Variables::default() }

@@ -14,7 +14,7 @@ use crate::site::boot::{BootEntry, Download};
 use crate::site::cluster::Role;
 use crate::site::machine::{Interface, InterfaceKind, Machine};
 use crate::site::{Name, address_text, subnet};
-use crate::source::{SortOn, Span, Spanned};
+use crate::source::{Span, Spanned, sorted};
 
 pub const RULE: Rule = Rule {
     id: "address/unlike-peers",
@@ -231,9 +231,7 @@ impl Subnets {
                 .into_iter()
                 .for_each(|own| *stated.entry(own).or_default() += 1);
         }
-        let mut prefixes: Vec<u8> = stated.keys().map(|network: &IpNetwork| network.prefix()).collect();
-        prefixes.sort_with(Ord::cmp);
-        prefixes.dedup();
+        let prefixes: Vec<u8> = sorted(stated.keys().map(|network: &IpNetwork| network.prefix()));
         Self { stated, prefixes }
     }
 

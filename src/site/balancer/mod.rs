@@ -17,7 +17,7 @@ pub use settings::{HttpMode, Period};
 
 use super::{Gap, Host};
 use crate::finding::Defect;
-use crate::source::{Maybe, SortOn, Span, Spanned};
+use crate::source::{Maybe, SortOn, Span, Spanned, sorted};
 
 #[derive(Debug)]
 pub struct Balancer {
@@ -178,9 +178,7 @@ impl Balancer {
     pub fn listeners_for(&self, addresses: impl IntoIterator<Item = IpAddr>) -> impl Iterator<Item = &Listener> {
         let Index { by_address, others, .. } = self.index();
         let bound = addresses.into_iter().filter_map(|address| by_address.get(&address)).flatten();
-        let mut places: Vec<usize> = bound.chain(others).copied().collect();
-        places.sort_unstable();
-        places.dedup();
+        let places: Vec<usize> = sorted(bound.chain(others).copied());
         places.into_iter().map(|place| &self.listeners[place])
     }
 
