@@ -69,7 +69,11 @@ impl<'a> Resolver<'a> {
 
     /// The addresses of both families, IPv4 first.
     pub fn addresses(&self, name: &Name) -> Answer<'a> {
-        let (mut ipv4, ipv6) = (self.lookup(name, RecordType::A), self.lookup(name, RecordType::Aaaa));
+        let mut ipv4 = self.lookup(name, RecordType::A);
+        if self.observed.is_empty() && !self.servers.iter().any(|it| sources::may_serve(it, RecordType::Aaaa)) {
+            return ipv4;
+        }
+        let ipv6 = self.lookup(name, RecordType::Aaaa);
         match (&mut ipv4.outcome, &ipv6.outcome) {
             (Outcome::Found(records), Outcome::Found(more)) => records.extend(more),
             (_, Outcome::Found(_)) => return ipv6,

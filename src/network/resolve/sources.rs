@@ -27,6 +27,15 @@ pub(super) fn answer<'a>(server: &'a NameServer, question: Question<'_>) -> Answ
     answer
 }
 
+/// False only if no question for this type finds anything.
+pub(super) fn may_serve(server: &NameServer, record_type: RecordType) -> bool {
+    server.sources.iter().any(|source| match &source.data {
+        Data::Table(table) => table.serves(record_type),
+        Data::Zones(_) | Data::Fixed(_) => true,
+        Data::Rename(_) | Data::Forward(_) | Data::Deny(_) | Data::Unknown(_) => false,
+    })
+}
+
 fn first_to_settle<'a>(server: &'a NameServer, asked: Question<'_>) -> Answer<'a> {
     let mut name = Cow::Borrowed(asked.name);
     let (group, mut passed_on) = (server.group_of(asked.name), server.span);

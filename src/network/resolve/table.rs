@@ -49,7 +49,7 @@ fn is_of_type(record: &Record, record_type: RecordType) -> bool {
 fn alias_of<'a>(table: &'a Table, name: &Name, in_zone: bool) -> Option<&'a Record> {
     let exact = |name: &str| table.named(name).find(|record| is_of_type(record, RecordType::Cname));
     let wildcard = || name.ancestry().skip(1).find_map(|domain| exact(&format!("*.{domain}")));
-    if !table.has_aliases() {
+    if !table.serves(RecordType::Cname) {
         return None;
     } else if !in_zone {
         return exact(name);

@@ -19,7 +19,8 @@ pub struct Table {
     by_domain: FxHashMap<Name, Vec<Rule>>,
     by_ending: FxHashMap<Name, Vec<Rule>>,
     for_plain_names: Vec<Rule>,
-    has_aliases: bool,
+    /// A bit for each type of record that it answers with.
+    types: u8,
     /// Zones that are answered from single names alone: no rule applies, and nothing is forwarded.
     pub zones: Vec<Spanned<Name>>,
     pub generated: Vec<Generated>,
@@ -87,14 +88,18 @@ impl Table {
         self.by_name.reserve(count);
     }
 
-    /// Among its single names.
-    pub fn has_aliases(&self) -> bool {
-        self.has_aliases
+    /// Whether any question could find a record of this type.
+    pub fn serves(&self, record_type: RecordType) -> bool {
+        self.types & (1 << record_type as u8) != 0
     }
 
     pub fn add(&mut self, record: Record) {
-        self.has_aliases |= record.data.record_type() == Some(RecordType::Cname);
         self.by_name.entry(record.owner()).or_default().push(self.records.len());
+        self.serve(record);
+    }
+
+    fn serve(&mut self, record: Record) {
+        self.types |= record.data.record_type().map_or(0, |record_type| 1 << record_type as u8);
         self.records.push(record);
     }
 
@@ -106,7 +111,7 @@ impl Table {
     /// Adds a record that answers for every name in a scope.
     pub fn add_wildcard(&mut self, scope: CoveredNames, record: Record) {
         self.add_rule(scope, Rule::Answer(self.records.len()));
-        self.records.push(record);
+        self.serve(record);
     }
 
     pub fn add_rule(&mut self, scope: CoveredNames, rule: Rule) {

@@ -49,6 +49,21 @@ fn the_hosts_file_beside_it_is_served_unless_switched_off() {
 }
 
 #[test]
+fn an_ipv6_address_is_found_beside_the_other_however_it_is_given() {
+    for lines in [
+        "host-record=api.x.test,10.0.0.2,fd00::2",
+        "address=/x.test/10.0.0.2\naddress=/x.test/fd00::2",
+        "host-record=lb.x.test,10.0.0.2,fd00::2\ncname=api.x.test,lb.x.test",
+    ] {
+        let found = site(&conf(&format!("{lines}\n")), |site| {
+            let answer = Resolver::of(site).addresses(&Name::new("api.x.test"));
+            Vec::from_iter(answer.addresses().map(|address| address.value.to_string()))
+        });
+        assert_eq!(found, ["10.0.0.2", "fd00::2"], "{lines}");
+    }
+}
+
+#[test]
 fn a_missing_include_or_a_placeholder_hides_an_absence() {
     assert_eq!(address(&conf("local=/x.test/\n"), "api.x.test"), "absent");
     for line in ["conf-file=/etc/more.conf", "addn-hosts=/etc/more", "host-record=api.x.test,<api ip>", "‹records›"]
