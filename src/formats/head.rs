@@ -67,9 +67,15 @@ impl<'a> FileHead<'a> {
     }
 
     /// Whether at least this percentage of the lines fit. Notes with a pasted configuration do not.
-    pub fn mostly(&self, percent: usize, mut fits: impl FnMut(&'a str) -> bool) -> bool {
-        let tolerated = self.lines.len() * (100 - percent) / 100;
-        !self.lines.is_empty() && self.lines.iter().filter(|line| !fits(line)).nth(tolerated).is_none()
+    pub fn mostly(&self, percent: usize, fits: impl Fn(&'a str) -> bool) -> bool {
+        let (needed, mut fitting) = ((self.lines.len() * percent).div_ceil(100), 0);
+        for (seen, line) in (1..).zip(&self.lines) {
+            fitting += usize::from(fits(line));
+            if fitting == needed || fitting + self.lines.len() - seen < needed {
+                break;
+            }
+        }
+        fitting > 0 && fitting == needed
     }
 }
 
@@ -99,6 +105,27 @@ pub fn plain_name(name: &str) -> String {
         match without_suffix(&name).or_else(|| without_suffix(undated)) {
             Some(rest) => name.truncate(rest.len()),
             None => return name,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Sources;
+
+    #[test]
+    fn a_share_of_the_lines_is_counted_wherever_they_stand() {
+        let sources = Sources::default();
+        for length in 0..=7 {
+            for bits in 0_u32..1 << length {
+                let text: String = (0..length).map(|at| if bits >> at & 1 == 1 { "yes\n" } else { "no\n" }).collect();
+                let head = FileHead::at(sources.add("file".to_owned(), text.into_bytes()));
+                for percent in [50, 60, 70, 100] {
+                    let expected = length > 0 && bits.count_ones() * 100 >= length * percent;
+                    assert_eq!(head.mostly(percent as usize, |line| line == "yes"), expected, "{bits:b} of {length}");
+                }
+            }
         }
     }
 }

@@ -34,6 +34,8 @@ impl<'a> Clues<'a> {
             // Placing is done on one thread, and asks for these.
             if clues.is_server() {
                 clues.addresses();
+            } else if clues.cluster().is_some() {
+                clues.words();
             }
             clues
         })

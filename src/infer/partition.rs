@@ -11,7 +11,7 @@ use crate::group::Group;
 use crate::site::dhcp::{DhcpServer, Reservation, Share};
 use crate::site::dns::{NameServer, Provenance, Record};
 use crate::site::{Host, Mac, Name, Site};
-use crate::source::SortOn;
+use crate::source::{SortOn, parallel};
 
 /// Holds only the servers that have several clusters, each by its place in memory.
 #[derive(Debug, Default)]
@@ -72,9 +72,10 @@ impl<'a> RecordPartition<'a> {
                 users.name_servers.extend(name_servers().map(|server| (key(server), server)));
             }
         }
-        let records =
-            dns.into_iter().filter_map(|(key, (server, domains))| Some((key, Records::of(server, &domains)?)));
-        let mut partition = Self { records: records.collect(), reservations: FxHashMap::default() };
+        let divided = |(server, domains): &(&'a NameServer, _)| Some((key(*server), Records::of(server, domains)?));
+        let records = parallel::map(&Vec::from_iter(dns.into_values()), divided);
+        let mut partition =
+            Self { records: records.into_iter().flatten().collect(), reservations: FxHashMap::default() };
         for (key, (server, users)) in dhcp {
             let divided = partition.divide(server, &users);
             partition.reservations.extend(divided.map(|divided| (key, divided)));

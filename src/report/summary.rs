@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Style;
 use super::text::inert;
@@ -212,8 +212,8 @@ impl<'r> Tally<'r> {
     }
 
     /// The rules that each reason kept from running, the commonest reason first.
-    fn reasons(&self) -> IndexMap<&str, Vec<&str>> {
-        let mut reasons = IndexMap::<&str, Vec<&str>>::new();
+    fn reasons(&self) -> IndexMap<&str, Vec<&str>, FxBuildHasher> {
+        let mut reasons = IndexMap::<&str, Vec<&str>, _>::default();
         self.not_checked.iter().for_each(|skipped| reasons.entry(&skipped.reason).or_default().push(&skipped.rule));
         reasons.sort_by_cached_key(|_, rules| std::cmp::Reverse(rules.len()));
         reasons

@@ -36,14 +36,7 @@ pub fn cut_last(text: &str, separator: u8) -> Option<(&str, &str)> {
 pub fn holds(text: &str, part: &str) -> bool {
     let (text, part) = (text.as_bytes(), part.as_bytes());
     let Some(&first) = part.first() else { return true };
-    let (mut start, end) = (0, (text.len() + 1).saturating_sub(part.len()));
-    while let Some(skipped) = memchr::memchr(first, &text[start..end]) {
-        if text[start + skipped..].starts_with(part) {
-            return true;
-        }
-        start += skipped + 1;
-    }
-    false
+    text.windows(part.len()).any(|window| window[0] == first && window == part)
 }
 
 /// As `str::trim`, which decodes a character at each end.

@@ -170,7 +170,7 @@ fn direct(line: &Line<'_>, blocks: &mut Vec<Block>) -> Option<Defect> {
 /// The words of a slice of the file, up to any comment, and a quote that is left open.
 pub fn split<'a>(file: &'a File, text: &'a str) -> (Vec<Word<'a>>, Option<Span>) {
     let bytes = text.as_bytes();
-    let mut words = Vec::new();
+    let mut words = Vec::with_capacity(4);
     let mut quote: Option<usize> = None;
     let mut at = 0;
     while let Some(blanks) = bytes[at..].iter().position(|byte| !byte.is_ascii_whitespace()) {

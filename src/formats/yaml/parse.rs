@@ -1,5 +1,7 @@
 //! Parser events to a tree. The only module that knows the YAML crate.
 
+use std::vec::Drain;
+
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +23,7 @@ pub fn parse(file: &File) -> Parsed {
     let mut builder = Builder {
         file,
         open: Vec::new(),
+        children: Vec::with_capacity(32),
         anchors: FxHashMap::default(),
         nodes: 0,
         copied: 0,
@@ -37,18 +40,21 @@ pub fn parse(file: &File) -> Parsed {
     Parsed { documents: builder.documents, defect }
 }
 
-/// A collection whose end has not been seen. A map's children are keys and values in turn.
+/// A collection whose end has not been seen.
 struct Open {
     is_map: bool,
     start: Span,
     anchor: usize,
     tag: Option<Box<str>>,
-    children: Vec<Node>,
+    /// Where its own begin among [`Builder::children`].
+    first_child: usize,
 }
 
 struct Builder<'a> {
     file: &'a File,
     open: Vec<Open>,
+    /// Those of all the open collections. A map's are keys and values in turn.
+    children: Vec<Node>,
     anchors: FxHashMap<usize, Node>,
     nodes: usize,
     /// Nodes copied for anchors and aliases so far.
@@ -83,7 +89,7 @@ impl Builder<'_> {
                         return Err(Defect::over_limit("nested YAML collections", limits::NESTING, span));
                     }
                     let is_map = matches!(event, Event::MappingStart { .. });
-                    self.open.push(Open { is_map, start: span, anchor, tag, children: Vec::new() });
+                    self.open.push(Open { is_map, start: span, anchor, tag, first_child: self.children.len() });
                 }
                 Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.close(span)?,
                 Event::Alias { anchor_id, .. } => self.alias(anchor_id, span)?,
@@ -94,39 +100,14 @@ impl Builder<'_> {
     }
 
     fn close(&mut self, end: Span) -> Result<(), Defect> {
-        let Some(Open { is_map, start, anchor, tag, children }) = self.open.pop() else { return Ok(()) };
+        let Some(Open { is_map, start, anchor, tag, first_child }) = self.open.pop() else { return Ok(()) };
+        let children = self.children.drain(first_child..);
         // Block collections have empty start and end spans, and an alias may lie elsewhere.
-        let inside = children.iter().map(|child| child.span).filter(|child| child.start() >= start.start());
+        let inside = children.as_slice().iter().map(|child| child.span).filter(|child| child.start() >= start.start());
         let brackets = [start, end].into_iter().filter(|span| !span.range().is_empty());
         let span = inside.chain(brackets).reduce(Span::to).unwrap_or(start);
-        let value = if is_map { self.map(children, span) } else { Value::List(children) };
+        let value = if is_map { map(self.file, children, span) } else { Value::List(children.collect()) };
         self.finish(Node { value, span, tag }, anchor)
-    }
-
-    fn map(&self, children: Vec<Node>, span: Span) -> Value {
-        if self.file.slice(span).starts_with("{{") {
-            return Value::Unknown;
-        }
-        let (mut merged, mut own) = (Vec::new(), Vec::with_capacity(children.len() / 2));
-        let mut children = children.into_iter();
-        while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
-            if value.span.range().is_empty() {
-                value.span = key.span;
-            }
-            match key.value {
-                Value::Scalar(Scalar { text, plain: true }) if text == "<<" => merge(value, &mut merged),
-                Value::Scalar(Scalar { text, .. }) => {
-                    own.push(Entry { key: key.span.holding(text), value, merged: false })
-                }
-                _ => own.push(Entry {
-                    key: key.span.holding(self.file.slice(key.span).to_owned()),
-                    value,
-                    merged: false,
-                }),
-            }
-        }
-        own.splice(..0, merged);
-        Value::Map(own)
     }
 
     fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Defect> {
@@ -159,7 +140,7 @@ impl Builder<'_> {
             self.charge(&node, node.span)?;
             self.anchors.insert(anchor, node.clone());
         }
-        self.open.last_mut().map_or(&mut self.documents, |open| &mut open.children).push(node);
+        if self.open.is_empty() { &mut self.documents } else { &mut self.children }.push(node);
         Ok(())
     }
 
@@ -208,6 +189,27 @@ impl Builder<'_> {
             .help("Check the indentation and the quotes of this line and of the one before it.")
             .naming_lookalikes(self.file)
     }
+}
+
+fn map(file: &File, mut children: Drain<'_, Node>, span: Span) -> Value {
+    if file.slice(span).starts_with("{{") {
+        return Value::Unknown;
+    }
+    let (mut merged, mut own) = (Vec::new(), Vec::with_capacity(children.len() / 2));
+    while let (Some(key), Some(mut value)) = (children.next(), children.next()) {
+        if value.span.range().is_empty() {
+            value.span = key.span;
+        }
+        match key.value {
+            Value::Scalar(Scalar { text, plain: true }) if text == "<<" => merge(value, &mut merged),
+            Value::Scalar(Scalar { text, .. }) => own.push(Entry { key: key.span.holding(text), value, merged: false }),
+            _ => own.push(Entry { key: key.span.holding(file.slice(key.span).to_owned()), value, merged: false }),
+        }
+    }
+    if !merged.is_empty() {
+        own.splice(..0, merged);
+    }
+    Value::Map(own)
 }
 
 /// Of several merged maps the first wins, so it goes last.

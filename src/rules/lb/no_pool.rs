@@ -1,4 +1,4 @@
-use std::ptr;
+use std::{fmt, ptr};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,7 +53,10 @@ fn check(install: &Install<'_>, findings: &mut Vec<Finding>) -> Checked {
 
 /// `name` is the one that chose the route, if one did.
 fn dead_end(service: &Service<'_>, route: &Route<'_>, name: Option<&Name>) -> Option<Finding> {
-    let entrance = name.map_or_else(|| routes::entrance(service), |name| format!("{name}:{}", service.port));
+    let entrance = fmt::from_fn(|f| match name {
+        Some(name) => write!(f, "{name}:{}", service.port),
+        None => f.write_str(&routes::entrance(service)),
+    });
     let (frontend, port) = (route.frontend, service.port);
     let finding = match (route.missed, route.target, route.pool) {
         (Some(flaw), ..) => {

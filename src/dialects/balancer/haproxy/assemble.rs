@@ -1,7 +1,7 @@
 //! Links the sections to each other, as HAProxy does once it has read them all.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::acl::Acls;
 use super::complaints::Complaints;
@@ -117,7 +117,7 @@ impl<'a> Linker<'a, '_, '_> {
     fn pool(&mut self, proxy: &Proxy<'_>) -> Pool {
         let settings = &proxy.settings;
         let probe = settings.checking.probe();
-        let mut names = FxHashMap::<&str, &Server<'_>>::default();
+        let mut names = FxHashMap::with_capacity_and_hasher(proxy.servers.len(), FxBuildHasher);
         let mut members = Vec::with_capacity(proxy.servers.len());
         for server in &proxy.servers {
             let options = &server.options;
