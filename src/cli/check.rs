@@ -93,12 +93,10 @@ fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Ou
         tell(&format!("wrote {}; name it with --baseline, or as `baseline` in preshift.toml", path.display()));
         return Ok(Verdict::Passed);
     }
-    // Freeing a fleet's facts and report takes a tenth of the run, and nobody need wait for it.
-    let loaded = workspace.loaded;
-    rayon::spawn(move || drop(loaded));
     arguments.publish(session, request, &report)?;
-    let verdict = verdict(&report);
-    rayon::spawn(move || drop(report));
+    let (verdict, loaded) = (verdict(&report), workspace.loaded);
+    // Nobody need wait for a fleet's facts to be freed. As one job, it leaves a core to the thread that exits.
+    rayon::spawn(move || drop((loaded, report)));
     Ok(verdict)
 }
 

@@ -85,14 +85,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let threads = || rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
     let pool = threads().build().or_else(|_| threads().num_threads(1).use_current_thread().build());
     let pool = pool.map_err(|error| format!("cannot start a thread: {error}").into());
-    let run = || {
-        let session = Session::new(&disk);
-        let outcome = arguments.command.run(&session);
-        // Nobody need wait for a fleet's texts to be freed.
-        rayon::spawn(move || drop(session.sources));
-        outcome
-    };
-    match pool.and_then(|pool| pool.install(run)) {
+    match pool.and_then(|pool| pool.install(|| arguments.command.run(&Session::new(&disk)))) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(trouble) => {

@@ -1,5 +1,6 @@
 //! Files as text: file systems, decoding, spans and their origins, limits, and the masking of secrets.
 
+mod bytes;
 pub mod credentials;
 mod data;
 mod decode;
@@ -23,6 +24,7 @@ mod trigrams;
 mod variables;
 pub mod words;
 
+pub use bytes::ByteSet;
 pub use data::built_in;
 pub(crate) use data::embedded;
 pub use decode::Encoding;

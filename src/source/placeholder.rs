@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::bytes::ByteSet;
+
 /// What people write for a value that they do not give.
 const STOCK_WORDS: [&str; 9] = [
     "changeme",
@@ -55,12 +57,13 @@ pub fn holes(text: &str) -> impl Iterator<Item = &str> {
 /// `BASTION_IP` counts, so ask this only of words in which capitals and underscores are unusual.
 pub fn is_unknown(word: &str) -> bool {
     // Nearly every word is an address or a lower-case name, and this spares it the searches below.
-    let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b':' | b'/' | b'.');
-    if word.bytes().all(is_plain) {
-        let has_run = word.as_bytes().windows(3).any(|it| it[0] == it[1] && it[1] == it[2]);
+    static UNUSUAL: ByteSet = ByteSet::all_but(b"abcdefghijklmnopqrstuvwxyz0123456789-:/.");
+    static CROSSES: ByteSet = ByteSet::of(b"xyz");
+    if !UNUSUAL.is_in(word) {
+        let has_run = || word.as_bytes().array_windows().any(|[a, b, c]| a == b && b == c);
         return STOCK_WORDS.contains(&word)
-            || is_crossed_out(word)
-            || (has_run && (has_ellipsis(word) || is_blanked(word)));
+            || has_ellipsis(word)
+            || (CROSSES.is_in(word) && (is_crossed_out(word) || (has_run() && is_blanked(word))));
     }
     is_marked(word) || is_shouted(word) || is_crossed_out(word) || is_blanked(word)
 }
@@ -70,7 +73,8 @@ pub fn is_marked(text: &str) -> bool {
     let starts_variable = |(at, _): (usize, &str)| {
         text[at + 1..].starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '{' | '('))
     };
-    if text.bytes().any(|byte| matches!(byte, b'<' | b'{' | b'$' | b'#' | b'*' | b'%' | b'@' | 0x80..)) {
+    static SIGNS: ByteSet = ByteSet::of("<{$#*%@‹…".as_bytes());
+    if SIGNS.is_in(text) {
         let may_open = |&(_, byte): &(usize, u8)| matches!(byte, b'<' | b'{' | b'$' | b'%');
         let enclosed = text.bytes().enumerate().filter(may_open).any(|(at, _)| enclosed_at(text, at).is_some());
         let marked = ["‹", "…", "###", "***"].iter().any(|mark| text.contains(mark));
@@ -121,7 +125,7 @@ pub fn is_blanked(text: &str) -> bool {
 }
 
 fn has_ellipsis(text: &str) -> bool {
-    memchr::memchr_iter(b'.', text.as_bytes()).any(|at| text[at..].starts_with("..."))
+    text.as_bytes().array_windows().any(|&[a, b, c]| a == b'.' && b == b'.' && c == b'.')
 }
 
 /// The stand-in that begins at a byte offset and may hold spaces, as `<FQDN master 1>` does.

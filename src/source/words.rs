@@ -1,20 +1,24 @@
 //! Splitting text into words without cutting a placeholder apart.
 
+use super::bytes::ByteSet;
 use super::placeholder;
 
 /// The words of `text`, as slices of it, so that [`super::File::span_of`] finds their places.
 /// Only ASCII white space separates words, as in every program that we read.
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    static STOPS: ByteSet = ByteSet::of(b" \t\n\x0C\r{<$");
     let bytes = text.as_bytes();
     let mut at = 0;
     std::iter::from_fn(move || {
         at += bytes[at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
         let start = at;
-        while bytes.get(at).is_some_and(|byte| !byte.is_ascii_whitespace()) {
-            let enclosed = matches!(bytes[at], b'{' | b'<' | b'$').then(|| placeholder::enclosed_at(text, at));
-            at = enclosed.flatten().map_or(at + 1, |range| range.end);
+        loop {
+            at = STOPS.find(text, at).unwrap_or(text.len());
+            if bytes.get(at).is_none_or(u8::is_ascii_whitespace) {
+                return Some(&text[start..at]);
+            }
+            at = placeholder::enclosed_at(text, at).map_or(at + 1, |range| range.end);
         }
-        Some(&text[start..at])
     })
 }
 

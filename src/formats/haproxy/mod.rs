@@ -6,7 +6,7 @@ pub mod values;
 use std::borrow::Cow;
 
 use crate::finding::Defect;
-use crate::source::{File, Span, limits, placeholder, words};
+use crate::source::{ByteSet, File, Span, limits, placeholder, words};
 
 #[derive(Clone, Debug)]
 pub struct Word<'a> {
@@ -169,6 +169,7 @@ fn direct(line: &Line<'_>, blocks: &mut Vec<Block>) -> Option<Defect> {
 
 /// The words of a slice of the file, up to any comment, and a quote that is left open.
 pub fn split<'a>(file: &'a File, text: &'a str) -> (Vec<Word<'a>>, Option<Span>) {
+    static MEANINGFUL: ByteSet = ByteSet::of(b"\\\"'# \t\r<{$");
     let bytes = text.as_bytes();
     let mut words = Vec::with_capacity(4);
     let mut quote: Option<usize> = None;
@@ -176,13 +177,9 @@ pub fn split<'a>(file: &'a File, text: &'a str) -> (Vec<Word<'a>>, Option<Span>)
     while let Some(blanks) = bytes[at..].iter().position(|byte| !byte.is_ascii_whitespace()) {
         at += blanks;
         let (start, mut is_plain) = (at, true);
-        while let Some(&byte) = bytes.get(at) {
-            // Most bytes mean nothing, in quotes or out.
-            let is_ordinary = |byte: &u8| *byte > b'\'' && !matches!(byte, b'\\' | b'<' | b'{');
-            if is_ordinary(&byte) {
-                at += bytes[at..].iter().position(|byte| !is_ordinary(byte)).unwrap_or(bytes.len() - at);
-                continue;
-            }
+        loop {
+            at = MEANINGFUL.find(text, at).unwrap_or(bytes.len());
+            let Some(&byte) = bytes.get(at) else { break };
             let open = quote.map(|quote| bytes[quote]);
             match byte {
                 b'\\' if open != Some(b'\'') => (at, is_plain) = ((at + 1).min(bytes.len() - 1), false),

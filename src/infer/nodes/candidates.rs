@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::infer::Node;
 use crate::policy::needs::Front;
 use crate::site::balancer::MemberState;
+use crate::site::cluster::Role;
 use crate::site::machine::Witness;
 use crate::site::{Mac, Name, role_words};
 use crate::source::Span;
@@ -18,6 +19,8 @@ pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
     /// Everything that it is called, the most telling first.
     pub names: IndexSet<Name, FxBuildHasher>,
+    /// What the first telling name suggests.
+    pub named_role: Option<Role>,
     pub memberships: Vec<MembershipOf>,
     /// Where a numbered record, such as `etcd-0`, names it.
     pub numbered_record: Option<Span>,
@@ -41,6 +44,11 @@ impl Candidate<'_> {
     }
 
     /// Whether it has no address, no reservation, and no other kind of witness.
+    pub fn forget_names(&mut self) {
+        self.names.clear();
+        self.named_role = None;
+    }
+
     pub fn is_only_seen_by(&self, witness: Witness) -> bool {
         let node = &self.node;
         node.address.is_none()
@@ -102,6 +110,7 @@ impl<'a> Candidates<'a> {
         self.all.push(Candidate {
             node: Node::at(span),
             names: IndexSet::default(),
+            named_role: None,
             memberships: Vec::new(),
             numbered_record: None,
         });
@@ -138,7 +147,9 @@ impl<'a> Candidates<'a> {
     pub fn note_name(&mut self, index: usize, name: Name) {
         if !name.is_empty() && !self.all[index].names.contains(&name) && name.parse::<IpAddr>().is_err() {
             note(self.by_name.entry(name.first_label().to_owned()).or_default(), index);
-            self.all[index].names.insert(name);
+            let candidate = &mut self.all[index];
+            candidate.named_role = candidate.named_role.or_else(|| role_words::role_of(&name));
+            candidate.names.insert(name);
         }
     }
 }

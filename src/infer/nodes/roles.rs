@@ -67,10 +67,6 @@ fn conclude(candidate: &mut Candidate<'_>, role: Role, source: Spanned<RoleSourc
     candidate.node.role_source = source;
 }
 
-fn named_role(candidate: &Candidate<'_>) -> Option<Role> {
-    candidate.names.iter().find_map(role_words::role_of)
-}
-
 /// Whether the cluster's names lead to it, and only DNS knows it, while a pool holds others. It is then the balancer.
 fn is_in_front(candidate: &Candidate<'_>, install: &Install<'_>) -> bool {
     let node = &candidate.node;
@@ -109,14 +105,14 @@ impl RoleFinder<'_, '_> {
             let Some(role) = candidate.node.planned_role() else { continue };
             let is_router = candidate.live_memberships(Front::Ingress).next().is_some();
             let is_master = |role| role == Role::ControlPlane;
-            let is_named_otherwise = named_role(candidate).is_some_and(|own| is_master(own) != is_master(role.value));
+            let is_named_otherwise = candidate.named_role.is_some_and(|own| is_master(own) != is_master(role.value));
             let fits = match role.value {
                 // The name and the pools then decide, and the cell is compared with what they say.
                 _ if is_named_otherwise && !candidate.memberships.is_empty() => false,
                 Role::Bootstrap => has_bootstrap,
                 Role::ControlPlane => self.install.method != Method::Hosted,
                 // People also call the servers around a cluster its infrastructure.
-                Role::Infra => is_router || (site.balancers.is_empty() && named_role(candidate).is_some()),
+                Role::Infra => is_router || (site.balancers.is_empty() && candidate.named_role.is_some()),
                 _ => true,
             };
             // A row whose address is still open is no reason to miss the machine in the other files.
@@ -142,7 +138,7 @@ impl RoleFinder<'_, '_> {
 
     /// What the pools and the numbered records say, with the name to break a tie.
     fn by_network(&self, candidate: &Candidate<'_>) -> Option<Conclusion> {
-        let named = named_role(candidate);
+        let named = candidate.named_role;
         let (api, ingress) =
             (candidate.live_memberships(Front::Api).last(), candidate.live_memberships(Front::Ingress).next());
         let pool =
@@ -191,7 +187,7 @@ impl RoleFinder<'_, '_> {
         for role in [Role::Bootstrap, Role::ControlPlane, Role::Worker] {
             let may_be = |candidate: &Candidate<'_>| match candidate.node.roles.first() {
                 Some(&own) => own == role,
-                None => !candidate.node.records.is_empty() && named_role(candidate) == Some(role),
+                None => !candidate.node.records.is_empty() && candidate.named_role == Some(role),
             };
             let of_role = || (0..self.candidates.len()).filter(|&index| may_be(&self.candidates[index]));
             let bare: Vec<usize> = of_role().filter(|&index| is_bare(&self.candidates[index])).collect();
@@ -245,8 +241,8 @@ impl RoleFinder<'_, '_> {
                 candidate
                     .names
                     .first()
-                    .filter(|name| named_role(candidate) != Some(candidate.node.role()) && is_own(name))?;
-                Some(Conclusion { role: named_role(candidate)?, source: candidate.node.span.holding(RoleSource::Name) })
+                    .filter(|name| candidate.named_role != Some(candidate.node.role()) && is_own(name))?;
+                Some(Conclusion { role: candidate.named_role?, source: candidate.node.span.holding(RoleSource::Name) })
             };
             let Some(other) = self.by_network(candidate).or_else(by_name) else { continue };
             let is_short = |role| match role {
@@ -279,7 +275,7 @@ impl RoleFinder<'_, '_> {
         };
         let mut surplus = self.count(Role::ControlPlane).saturating_sub(self.wanted);
         for candidate in self.candidates.iter_mut().filter(|candidate| is_guess(candidate)) {
-            if surplus > 0 && matches!(named_role(candidate), Some(Role::Worker | Role::Infra)) {
+            if surplus > 0 && matches!(candidate.named_role, Some(Role::Worker | Role::Infra)) {
                 conclude(candidate, Role::Worker, candidate.node.span.holding(RoleSource::Name));
                 surplus -= 1;
             }
@@ -311,7 +307,7 @@ impl RoleFinder<'_, '_> {
             let first_listed = candidate.memberships.first().map(|membership| std::cmp::Reverse(membership.member));
             (
                 is_backup,
-                named_role(candidate).is_none(),
+                candidate.named_role.is_none(),
                 candidate.live_memberships(Front::Ingress).next().is_none(),
                 is_alone,
                 first_listed,
@@ -320,7 +316,7 @@ impl RoleFinder<'_, '_> {
         let odd = (0..self.candidates.len())
             .filter(|&index| is_guess(&self.candidates[index]))
             .max_by_key(|&index| oddness(&self.candidates[index]));
-        if let Some(odd) = odd.map(|index| &mut self.candidates[index]).filter(|odd| named_role(odd).is_none()) {
+        if let Some(odd) = odd.map(|index| &mut self.candidates[index]).filter(|odd| odd.named_role.is_none()) {
             conclude(odd, Role::Bootstrap, odd.node.span.holding(RoleSource::Count));
         }
     }
@@ -343,7 +339,7 @@ impl RoleFinder<'_, '_> {
                 (Role::Worker, if takes_workers { usize::MAX } else { 0 }),
             ];
             for candidate in self.candidates.iter_mut().filter(|candidate| candidate.node.roles.is_empty()) {
-                let role = named_role(candidate).map(|role| if role == Role::Infra { Role::Worker } else { role });
+                let role = candidate.named_role.map(|role| if role == Role::Infra { Role::Worker } else { role });
                 let Some((role, room)) = room.iter_mut().find(|(open, room)| Some(*open) == role && *room > 0) else {
                     continue;
                 };
@@ -404,7 +400,7 @@ impl RoleFinder<'_, '_> {
         }
         let mut commented = self.candidates.iter_mut().filter(|candidate| {
             candidate.node.roles.is_empty()
-                && named_role(candidate).is_none()
+                && candidate.named_role.is_none()
                 && candidate.memberships.iter().any(|membership| membership.front == Front::Api)
         });
         if let (Some(only), None) = (commented.next(), commented.next()) {

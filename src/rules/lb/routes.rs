@@ -87,7 +87,7 @@ fn is_pinned(service: &Service<'_>, route: &Route<'_>) -> bool {
 
 /// Every route, even one that leads to another service's pool.
 pub(super) fn all<'i, 'a>(install: &'i Install<'a>) -> Result<Vec<ServiceRoute<'i, 'a>>, NotChecked> {
-    let mut found: Vec<ServiceRoute<'i, 'a>> = Vec::new();
+    let mut found: Vec<ServiceRoute<'i, 'a>> = Vec::with_capacity(install.services.len());
     for (service, route) in taken(install)? {
         let Some(pool) = route.pool.filter(|_| route.missed.is_none()) else { continue };
         if !found.iter().any(|other| ptr::eq(other.service, service) && ptr::eq(other.pool, pool)) {

@@ -22,7 +22,7 @@ use crate::policy::{constraints, needs};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::{Decoded, InstallConfig};
 use crate::site::{Facts, Name};
-use crate::source::{File, Spanned, built_in, embedded, placeholder, spelling};
+use crate::source::{File, Spanned, built_in, embedded, placeholder, spelling, words};
 
 const KIND: &str = "install-config";
 
@@ -57,6 +57,11 @@ pub fn prepare() {
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let name = &head.name;
     let is_named = matches!(name.as_str(), "install-config.yaml" | "install-config.yml");
+    // The usual file needs no outline.
+    let top_keys = words::lines(head.file.opening()).filter_map(|line| Some(words::cut(line, b':')?.0));
+    if is_named && TELLING_KEYS.iter().filter(|key| top_keys.clone().any(|top| top == **key)).nth(2).is_some() {
+        return Recognition::Certain;
+    }
     let first = head
         .lines
         .iter()

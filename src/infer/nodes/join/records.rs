@@ -75,7 +75,7 @@ impl<'a> Joiner<'_, 'a> {
             let (record, namesake) = (*record, self.found.named(&record.name).find(lacks_one));
             if let Some(index) = namesake.filter(|_| is_alone && self.is_in_domain(&record.name)) {
                 self.found.all[stray].node.records.clear();
-                self.found.all[stray].names.clear();
+                self.found.all[stray].forget_names();
                 self.attach_record(index, record);
             }
         }
