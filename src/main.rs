@@ -14,8 +14,8 @@ fn main() -> std::process::ExitCode {
     preshift::run(std::env::args_os())
 }
 
-/// The allocator asks for huge pages, which speed a long run up. Clearing them is a quarter of a short run, or far
-/// more where a virtual machine must first get them back from its host.
+/// The allocator asks for huge pages, which speed a long run up. A short run uses little of each, and clearing them
+/// would take a quarter of its time.
 #[cfg(target_os = "linux")]
 fn delay_huge_pages() {
     use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};

@@ -1,4 +1,4 @@
-//! Searching a short text for any of several bytes, by a table. A `match` on each byte takes twice as long.
+//! Searching a short text for any of several bytes, by a table.
 
 pub struct ByteSet([bool; 256]);
 

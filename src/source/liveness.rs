@@ -101,6 +101,13 @@ mod tests {
     }
 
     #[test]
+    fn the_early_exit_passes_over_no_listed_word() {
+        for word in SAMPLE_WORDS.iter().chain(&SAMPLE_FOLDERS) {
+            assert!(is_sample(&format!("{word}/haproxy.cfg")), "{word}");
+        }
+    }
+
+    #[test]
     fn a_backup_is_no_live_file_unless_the_installer_ate_the_original() {
         assert!(["haproxy.cfg.bak", "dhcpd.conf.20261201", "old/haproxy.cfg"].into_iter().all(is_sample));
         assert!(

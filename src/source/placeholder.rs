@@ -58,12 +58,11 @@ pub fn holes(text: &str) -> impl Iterator<Item = &str> {
 pub fn is_unknown(word: &str) -> bool {
     // Nearly every word is an address or a lower-case name, and this spares it the searches below.
     static UNUSUAL: ByteSet = ByteSet::all_but(b"abcdefghijklmnopqrstuvwxyz0123456789-:/.");
-    static CROSSES: ByteSet = ByteSet::of(b"xyz");
     if !UNUSUAL.is_in(word) {
-        let has_run = || word.as_bytes().array_windows().any(|[a, b, c]| a == b && b == c);
+        let has_run = word.as_bytes().array_windows().any(|[a, b, c]| a == b && b == c);
         return STOCK_WORDS.contains(&word)
-            || has_ellipsis(word)
-            || (CROSSES.is_in(word) && (is_crossed_out(word) || (has_run() && is_blanked(word))));
+            || is_crossed_out(word)
+            || (has_run && (has_ellipsis(word) || is_blanked(word)));
     }
     is_marked(word) || is_shouted(word) || is_crossed_out(word) || is_blanked(word)
 }
@@ -125,7 +124,7 @@ pub fn is_blanked(text: &str) -> bool {
 }
 
 fn has_ellipsis(text: &str) -> bool {
-    text.as_bytes().array_windows().any(|&[a, b, c]| a == b'.' && b == b'.' && c == b'.')
+    memchr::memchr_iter(b'.', text.as_bytes()).any(|at| text[at..].starts_with("..."))
 }
 
 /// The stand-in that begins at a byte offset and may hold spaces, as `<FQDN master 1>` does.

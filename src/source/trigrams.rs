@@ -14,8 +14,9 @@ impl Trigrams {
         if text.len() > LONGEST {
             return Self([u64::MAX; WORDS]);
         }
-        let mut words = [0; WORDS];
-        for bit in bits(text) {
+        let (mut words, mut window) = ([0; WORDS], 0);
+        for byte in text.bytes() {
+            let bit = next_bit(&mut window, byte);
             words[bit / 64] |= 1 << (bit % 64);
         }
         Self(words)
@@ -23,14 +24,19 @@ impl Trigrams {
 
     /// False only if the text does not hold it.
     pub fn may_hold(&self, word: &str) -> bool {
-        bits(word).all(|bit| self.0[bit / 64] & (1 << (bit % 64)) != 0)
+        let mut window = 0;
+        word.bytes().enumerate().all(|(at, byte)| {
+            let bit = next_bit(&mut window, byte);
+            at < 2 || self.0[bit / 64] & (1 << (bit % 64)) != 0
+        })
     }
 }
 
+/// The window holds the last three bytes.
 #[inline]
-fn bits(text: &str) -> impl Iterator<Item = usize> {
-    let hash = |&[a, b, c]: &[u8; 3]| u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9E37_79B1);
-    text.as_bytes().array_windows().map(move |three| (hash(three) >> (32 - BITS)) as usize)
+fn next_bit(window: &mut u32, byte: u8) -> usize {
+    *window = (*window | u32::from(byte)) << 8;
+    (window.wrapping_mul(0x9E37_79B1) >> (32 - BITS)) as usize
 }
 
 #[cfg(test)]

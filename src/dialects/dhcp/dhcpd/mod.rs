@@ -15,7 +15,7 @@ use crate::formats::dhcpd::refused;
 use crate::formats::head::{FileHead, Recognition};
 use crate::site::dhcp::{DhcpServer, Range, Reservation, Subnet};
 use crate::site::{AddressMap, Flaw, FlawKind, Gap, Host};
-use crate::source::{File, Maybe, SortOn, placeholder};
+use crate::source::{ByteSet, File, Maybe, SortOn, placeholder};
 use walk::{Declarations, HostBlock, SubnetBlock};
 
 const KIND: &str = "dhcpd";
@@ -45,7 +45,8 @@ fn recognise(head: &FileHead<'_>) -> Recognition {
         let line = line.to_ascii_lowercase();
         line.contains("fixed-address") || (line.starts_with("subnet") && line.contains("netmask"))
     };
-    let is_statement = |line: &str| line.contains([';', '{', '}']) || placeholder::is_unrendered(line);
+    static ENDS: ByteSet = ByteSet::of(b";{}");
+    let is_statement = |line: &str| ENDS.is_in(line) || placeholder::is_unrendered(line);
     let may_be = has_name || head.lines.iter().take(2).any(|line| is_statement(line) && opens(line));
     // A lease file has hosts too, and is no configuration.
     let is_own = may_be && !head.name_holds("leases") && head.lines.iter().any(declares);
