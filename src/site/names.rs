@@ -19,7 +19,7 @@ pub struct Name(Arc<str>);
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        let text = without_final_dot(text);
+        let text = text.strip_suffix('.').unwrap_or(text);
         if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
             Self(text.to_ascii_lowercase().into())
         } else {
@@ -63,7 +63,7 @@ impl Name {
         name.push_str(label);
         name.make_ascii_lowercase();
         name.push('.');
-        name.push_str(without_final_dot(self));
+        name.push_str(self.strip_suffix('.').unwrap_or(self));
         Self(name.into())
     }
 
@@ -86,11 +86,6 @@ impl Name {
     pub fn is_within(&self, domain: &str) -> bool {
         domain.is_empty() || self.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     }
-}
-
-#[inline]
-fn without_final_dot(name: &str) -> &str {
-    if name.as_bytes().last() == Some(&b'.') { &name[..name.len() - 1] } else { name }
 }
 
 impl Deref for Name {

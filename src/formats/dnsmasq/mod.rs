@@ -113,10 +113,8 @@ pub fn fields(value: Word<'_>, separator: u8) -> Vec<Word<'_>> {
 }
 
 pub fn unquoted(word: Word<'_>) -> Word<'_> {
-    match word.value.as_bytes() {
-        [b'"', inside @ .., b'"'] => part(word, &word.value[1..=inside.len()]),
-        _ => word,
-    }
+    let inside = word.value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inside.map_or(word, |inside| part(word, inside))
 }
 
 /// `text`, which is a slice of `whole`, with its place.

@@ -19,7 +19,7 @@ pub(super) struct Candidate<'a> {
     pub node: Node<'a>,
     /// Everything that it is called, the most telling first.
     pub names: IndexSet<Name, FxBuildHasher>,
-    /// What the first telling name suggests.
+    /// What the first telling name suggests. Names are added and forgotten through methods that keep it so.
     pub named_role: Option<Role>,
     pub memberships: Vec<MembershipOf>,
     /// Where a numbered record, such as `etcd-0`, names it.
@@ -43,12 +43,12 @@ impl Candidate<'_> {
         !self.node.is_corroborated()
     }
 
-    /// Whether it has no address, no reservation, and no other kind of witness.
     pub fn forget_names(&mut self) {
         self.names.clear();
         self.named_role = None;
     }
 
+    /// Whether it has no address, no reservation, and no other kind of witness.
     pub fn is_only_seen_by(&self, witness: Witness) -> bool {
         let node = &self.node;
         node.address.is_none()
