@@ -45,8 +45,9 @@ pub(super) fn report(
     let chosen = &workspace.options.settings.rules;
     let is_tried = |rule: &&Rule| {
         let is_by_code = || workspace.selectable().any(|names| names.contains(&rule.id) && chosen.is_selected(&names));
-        let is_chosen =
-            chosen.is_selected(&rules::names(rule.id, None)) || (rule.id.starts_with("syntax/") && is_by_code());
+        let is_chosen = chosen.selects_all()
+            || chosen.is_selected(&rules::names(rule.id, None))
+            || (rule.id.starts_with("syntax/") && is_by_code());
         is_chosen && !matches!(rule.check, Check::ByPipeline)
     };
     let passed_over = grouping.passed_over.iter();

@@ -25,8 +25,8 @@ mod variables;
 pub mod words;
 
 pub use bytes::ByteSet;
-pub use data::built_in;
 pub(crate) use data::embedded;
+pub use data::{Deferred, built_in};
 pub use decode::Encoding;
 pub use error::Error;
 pub use file::{File, Sheet, Unconverted, Unread};

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use crate::formats::yaml::Node;
-use crate::source::{Span, placeholder};
+use crate::source::{Deferred, Span, built_in, placeholder};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "A: Default + Deserialize<'static>"))]
@@ -18,7 +19,8 @@ pub struct Schema<A = ()> {
     reference: Option<&'static str>,
     #[serde(alias = "$defs")]
     pub(super) definitions: BTreeMap<&'static str, Box<Self>>,
-    pub(super) properties: BTreeMap<&'static str, Box<Self>>,
+    /// A file uses few of a schema's maps, such as one platform's.
+    pub(super) properties: Deferred<BTreeMap<&'static str, Box<Self>>>,
     pub(super) additional_properties: Option<Additional<A>>,
     pub(super) required: Vec<&'static str>,
     pub(super) items: Option<Box<Self>>,
@@ -66,11 +68,18 @@ pub(super) enum Types {
     Either([Type; 2]),
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(untagged, bound(deserialize = "'de: 'static, A: Default + Deserialize<'static>"))]
+#[derive(Debug)]
 pub(super) enum Additional<A> {
     Allowed(bool),
     Each(Box<Schema<A>>),
+}
+
+// serde would copy an untagged enum's content, and so lose the text that `Deferred` keeps.
+impl<A: Default + Deserialize<'static>> Deserialize<'static> for Additional<A> {
+    fn deserialize<D: Deserializer<'static>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = <&RawValue>::deserialize(deserializer)?.get();
+        Ok(json.parse().map_or_else(|_| Self::Each(built_in(json)), Self::Allowed))
+    }
 }
 
 /// The `x-` keywords that only the owner of a schema understands, and what they add to the walk.
