@@ -47,7 +47,7 @@ pub(super) fn infer_and_run_rules<'w>(
 
 fn batches(sites: usize) -> Vec<Range<usize>> {
     // A few large sites are still shared among the cores.
-    let size = (sites / (4 * rayon::current_num_threads())).clamp(1, BATCH);
+    let size = (sites / (4 * parallel::threads())).clamp(1, BATCH);
     (0..sites).step_by(size).map(|start| start..sites.min(start + size)).collect()
 }
 

@@ -8,7 +8,6 @@ use time::OffsetDateTime;
 
 use super::baseline::Baseline;
 use super::workspace::{Options, Workspace};
-use crate::dialects;
 use crate::expand::Variables;
 use crate::load::discover;
 use crate::policy::team::Policies;
@@ -62,7 +61,6 @@ impl<'f> Session<'f> {
     }
 
     pub fn load_any(&self, request: &Request) -> Result<Workspace<'_>, Error> {
-        rayon::spawn(dialects::prepare);
         let options = self.options(request)?;
         let mut files = discover::read_all(self.files, &self.sources, &request.paths, &options.settings.exclude)?;
         let here = self.files.working_folder();

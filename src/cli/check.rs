@@ -15,7 +15,7 @@ use crate::check::{Report, Request, Session};
 use crate::report::{self, Format};
 use crate::settings::Area;
 use crate::source::files::{Kind, streams};
-use crate::source::{Error, spelling};
+use crate::source::{Error, parallel, spelling};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -96,7 +96,7 @@ fn run_on(session: &Session<'_>, arguments: &Arguments, request: &Request) -> Ou
     arguments.publish(session, request, &report)?;
     let (verdict, loaded) = (verdict(&report), workspace.loaded);
     // Nobody need wait for a fleet's facts to be freed. As one job, it leaves a core to the thread that exits.
-    rayon::spawn(move || drop((loaded, report)));
+    parallel::in_background(move || drop((loaded, report)));
     Ok(verdict)
 }
 

@@ -82,10 +82,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         }
     };
     let disk = Disk::here();
-    let threads = || rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES);
-    let pool = threads().build().or_else(|_| threads().num_threads(1).use_current_thread().build());
-    let pool = pool.map_err(|error| format!("cannot start a thread: {error}").into());
-    match pool.and_then(|pool| pool.install(|| arguments.command.run(&Session::new(&disk)))) {
+    // The readers' limits on nesting count on this much stack, whatever the caller has.
+    match stacker::grow(limits::STACK_BYTES, || arguments.command.run(&Session::new(&disk))) {
         Ok(Verdict::Passed) => ExitCode::SUCCESS,
         Ok(Verdict::Failed) => ExitCode::FAILURE,
         Err(trouble) => {

@@ -14,7 +14,6 @@ mod inputs;
 mod list;
 pub mod repair;
 
-pub use cluster::install_config::prepare;
 pub use dialect::{Dialect, Stage};
 pub use document::Document;
 pub use inputs::Inputs;

@@ -67,7 +67,9 @@ pub fn read_all<'a>(
         let is_tracked = tracked.contains(&path);
         Loose::saved(path, bytes, unread, is_tracked)
     };
-    Ok(parallel::map_owned(read_wanted(files, found), decode).into_iter().map(|file| sources.keep(file)).collect())
+    let read = read_wanted(files, found);
+    parallel::expect_bytes(read.iter().map(|(_, (bytes, _))| bytes.len()).sum());
+    Ok(parallel::map_owned(read, decode).into_iter().map(|file| sources.keep(file)).collect())
 }
 
 /// Reads one file that an argument names.

@@ -9,6 +9,6 @@ mod wording;
 pub use document::Document;
 pub use evaluate::{Breach, breaches};
 pub use row::Constraint;
+pub use table::rows;
 #[cfg(test)]
 pub use table::{FILES, texts};
-pub use table::{prepare, rows};

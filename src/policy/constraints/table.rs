@@ -51,11 +51,6 @@ fn lines() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     })
 }
 
-/// Indexes the rows now, and not when a rule first asks.
-pub fn prepare() {
-    LazyLock::force(&BY_RULE);
-}
-
 /// The JSON of every row.
 #[cfg(test)]
 pub fn texts() -> impl Iterator<Item = &'static str> {

@@ -17,8 +17,6 @@ use crate::finding::Defect;
 use crate::formats::head::{FileHead, Recognition};
 use crate::formats::schema::Schema;
 use crate::formats::yaml::{self, Node};
-use crate::policy::installer::INSTALLER;
-use crate::policy::{constraints, needs};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::{Decoded, InstallConfig};
 use crate::site::{Facts, Name};
@@ -45,14 +43,6 @@ static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!(
 /// Top-level keys, of which no other file has several.
 const TELLING_KEYS: [&str; 8] =
     ["baseDomain", "metadata", "controlPlane", "compute", "networking", "platform", "pullSecret", "sshKey"];
-
-/// Reads the built-in data that nearly every run needs, which an idle thread can do while the files are found.
-pub fn prepare() {
-    LazyLock::force(&SCHEMA);
-    LazyLock::force(&needs::BUILT_IN);
-    LazyLock::force(&INSTALLER);
-    constraints::prepare();
-}
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let name = &head.name;
