@@ -31,7 +31,7 @@ fn files(path: &Path) -> Vec<PathBuf> {
 fn rewritten(path: &Path) -> Result<Option<String>, Box<dyn std::error::Error>> {
     let text = || fs::read_to_string(path);
     Ok(match path.extension().and_then(|ending| ending.to_str()) {
-        Some("json") => Some(without_descriptions(serde_json::from_str(&text()?)?).to_string()),
+        Some("json") => Some(schema_lines(without_descriptions(serde_json::from_str(&text()?)?))),
         Some("toml") if path.starts_with("policies/constraints") => Some(rows(toml::from_str(&text()?)?)?),
         Some("toml") => Some(toml::from_str::<Value>(&text()?)?.to_string()),
         _ => None,
@@ -43,6 +43,33 @@ fn without_descriptions(schema: Value) -> Value {
     let Value::Object(members) = schema else { return schema };
     let kept = members.into_iter().filter(|(key, value)| key != "description" || !value.is_string());
     Value::Object(kept.map(|(key, value)| (key, without_descriptions(value))).collect())
+}
+
+/// A line for each map that the schema describes, and last its top, so that a run parses only the maps that it meets.
+fn schema_lines(mut top: Value) -> String {
+    let mut lines = Vec::new();
+    move_maps(&mut top, &mut lines);
+    lines.push(top.to_string());
+    lines.join("\n")
+}
+
+/// In a map's place stay its other keywords, and the index of its line.
+fn move_maps(schema: &mut Value, lines: &mut Vec<String>) {
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        let inner: Vec<&mut Value> = match (keyword.as_str(), value) {
+            ("properties" | "definitions" | "$defs", Value::Object(named)) => named.values_mut().collect(),
+            ("items" | "additionalProperties", one) => vec![one],
+            _ => continue,
+        };
+        for inner in inner {
+            move_maps(inner, lines);
+            let line = inner.to_string();
+            if inner.as_object_mut().and_then(|keywords| keywords.remove("properties")).is_some() {
+                inner["x-line"] = lines.len().into();
+                lines.push(line);
+            }
+        }
+    }
 }
 
 /// A line for each row, after its rule and what it is `for`, so that a run parses only the rows that it needs.

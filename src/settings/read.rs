@@ -18,10 +18,10 @@ use crate::site::cluster::{Method, Role};
 use crate::site::plan::Entrance;
 use crate::site::release::Release;
 use crate::source::paths::WorkingFolder;
-use crate::source::{self, Error, File, built_in, embedded};
+use crate::source::{self, Error, File, embedded};
 
 const FORMAT_VERSION: i64 = 1;
-static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| built_in(embedded!("schemas/settings.schema.json")));
+static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(embedded!("schemas/settings.schema.json")));
 
 type Roles = BTreeMap<String, Spanned<Role>>;
 /// Separated by commas, as the flags take them.

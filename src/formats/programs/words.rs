@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::version::Version;
-use crate::source::SortOn;
+use crate::source::{SortOn, words};
 
 const SEPARATORS: [char; 3] = ['-', '_', '.'];
 
@@ -94,11 +94,11 @@ impl Entry {
         if !text.bytes().any(|byte| matches!(byte, b'<' | b'=' | b'>')) {
             return Self { word: text, shape: None, added: None, removed: None };
         }
-        let cut = |text: &'static str, mark| text.split_once(mark).map_or((text, None), |(a, b)| (a, Some(b)));
+        let cut = |text: &'static str, mark| words::cut(text, mark).map_or((text, None), |(a, b)| (a, Some(b)));
         let version = |text: &str| text.parse().expect("a built-in version is valid");
-        let (text, removed) = cut(text, '<');
-        let (text, added) = cut(text, '>');
-        let (word, shape) = cut(text, '=');
+        let (text, removed) = cut(text, b'<');
+        let (text, added) = cut(text, b'>');
+        let (word, shape) = cut(text, b'=');
         Self { word, shape, added: added.map(version), removed: removed.map(version) }
     }
 

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::Value as Json;
-use serde_json::value::RawValue;
 
 use crate::formats::yaml::Node;
-use crate::source::{Deferred, Span, built_in, placeholder};
+use crate::source::{Deferred, Span, built_in, placeholder, words};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "A: Default + Deserialize<'static>"))]
@@ -17,10 +16,14 @@ pub struct Schema<A = ()> {
     pub(super) types: Option<Types>,
     #[serde(rename = "$ref")]
     reference: Option<&'static str>,
+    /// The one of the top's `lines` that holds this schema with its `properties`.
+    #[serde(rename = "x-line")]
+    line: Option<usize>,
+    #[serde(skip)]
+    lines: Vec<Deferred<Self>>,
     #[serde(alias = "$defs")]
     pub(super) definitions: BTreeMap<&'static str, Box<Self>>,
-    /// A file uses few of a schema's maps, such as one platform's.
-    pub(super) properties: Deferred<BTreeMap<&'static str, Box<Self>>>,
+    pub(super) properties: BTreeMap<&'static str, Box<Self>>,
     pub(super) additional_properties: Option<Additional<A>>,
     pub(super) required: Vec<&'static str>,
     pub(super) items: Option<Box<Self>>,
@@ -68,18 +71,11 @@ pub(super) enum Types {
     Either([Type; 2]),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
+#[serde(untagged, bound(deserialize = "'de: 'static, A: Default + Deserialize<'static>"))]
 pub(super) enum Additional<A> {
     Allowed(bool),
     Each(Box<Schema<A>>),
-}
-
-// serde would copy an untagged enum's content, and so lose the text that `Deferred` keeps.
-impl<A: Default + Deserialize<'static>> Deserialize<'static> for Additional<A> {
-    fn deserialize<D: Deserializer<'static>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = <&RawValue>::deserialize(deserializer)?.get();
-        Ok(json.parse().map_or_else(|_| Self::Each(built_in(json)), Self::Allowed))
-    }
 }
 
 /// The `x-` keywords that only the owner of a schema understands, and what they add to the walk.
@@ -125,6 +121,12 @@ impl Annotations for () {
 }
 
 impl<A: Annotations> Schema<A> {
+    /// From the lines that `build.rs` makes of a file in `schemas/`.
+    pub fn built_in(text: &'static str) -> Self {
+        let (maps, top) = text.rsplit_once('\n').unwrap_or(("", text));
+        Self { lines: words::lines(maps).map(Deferred::new).collect(), ..built_in(top) }
+    }
+
     /// None for a free-form value.
     pub fn wanted_type(&self) -> Option<Type> {
         self.types.as_ref().map(|(Types::One(wanted) | Types::Either([wanted, _]))| *wanted)
@@ -132,7 +134,7 @@ impl<A: Annotations> Schema<A> {
 
     /// The values that are usual for a key of a definition.
     pub fn examples(&self, definition: &str, key: &str) -> impl Iterator<Item = &str> + Clone {
-        self.definitions[definition].properties[key].examples.iter().filter_map(Json::as_str)
+        self.resolve(&self.definitions[definition]).properties[key].examples.iter().filter_map(Json::as_str)
     }
 
     /// The keys of the map that these keys lead to, through any lists.
@@ -145,9 +147,10 @@ impl<A: Annotations> Schema<A> {
         Some(map.properties.keys().copied().collect())
     }
 
-    /// What `schema` refers to among this root's definitions, or else itself.
+    /// What `schema` refers to among this root's definitions, or else itself. Only that has its `properties`.
     pub(super) fn resolve<'s>(&'s self, schema: &'s Self) -> &'s Self {
         let name = schema.reference.and_then(|reference| reference.rsplit('/').next());
-        name.map_or(schema, |name| &self.definitions[name])
+        let schema = name.map_or(schema, |name| &self.definitions[name]);
+        schema.line.map_or(schema, |line| self.lines[line].get())
     }
 }

@@ -1,6 +1,6 @@
 //! How programs differ in reading the same YAML.
 
-use super::keywords::{Annotations, Schema, Type};
+use super::keywords::{Schema, Type};
 use crate::formats::yaml::{Entry, Node, Scalar, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub(super) enum Mode {
 }
 
 impl Mode {
-    pub fn property<'s, A: Annotations>(self, map: &'s Schema<A>, key: &str) -> Option<(&'static str, &'s Schema<A>)> {
+    pub fn property<'s, A>(self, map: &'s Schema<A>, key: &str) -> Option<(&'static str, &'s Schema<A>)> {
         let in_any_case = || map.properties.iter().find(|(name, _)| self == Self::Go && name.eq_ignore_ascii_case(key));
         map.properties.get_key_value(key).or_else(in_any_case).map(|(name, schema)| (*name, schema.as_ref()))
     }

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::mode::Mode;
 use super::*;
 use crate::formats::yaml;
-use crate::source::Sources;
+use crate::source::{Sources, embedded};
 
 const INSTALL_CONFIG: &str = include_str!("../../../schemas/install-config.schema.json");
 const AGENT_CONFIG: &str = include_str!("../../../schemas/agent-config.schema.json");
@@ -14,7 +14,7 @@ const NMSTATE: &str = include_str!("../../../schemas/nmstate.schema.json");
 const FLEET: &str = include_str!("../../../schemas/fleet.schema.json");
 
 fn built(schema: &Json) -> &'static Schema {
-    Box::leak(Box::new(crate::source::built_in(schema.to_string().leak())))
+    Box::leak(Box::new(Schema::built_in(schema.to_string().leak())))
 }
 
 fn mismatches(schema: &'static Schema, mode: Mode, text: &str) -> Vec<Mismatch> {
@@ -110,6 +110,23 @@ fn the_jsonschema_crate_objects_at_the_same_places() {
     }
     // An unknown and a missing key, a wrong type, and a value that is not listed, out of range, or one too many.
     assert!(kinds.len() >= 6, "{kinds:?}");
+}
+
+#[test]
+fn a_schema_in_lines_objects_as_the_whole_does() {
+    for (whole, lines, mode) in [
+        (INSTALL_CONFIG, embedded!("schemas/install-config.schema.json"), Mode::Go),
+        (NMSTATE, embedded!("schemas/nmstate.schema.json"), Mode::Strict),
+    ] {
+        assert!(lines.lines().count() > 10);
+        let json: Json = serde_json::from_str(whole).unwrap();
+        let schemas = [built(&json), Box::leak(Box::new(Schema::built_in(lines)))];
+        for seed in 0..300 {
+            let document = format!("{:#}", generate(&json, &json, &mut Rng::with_seed(seed)));
+            let [whole, in_lines] = schemas.map(|schema| format!("{:?}", mismatches(schema, mode, &document)));
+            assert_eq!(whole, in_lines, "seed {seed}: {document}");
+        }
+    }
 }
 
 #[test]

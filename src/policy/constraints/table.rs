@@ -1,11 +1,11 @@
 //! The built-in rows. Each is parsed when a site first needs it, since most sites need few.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
 use super::row::Constraint;
-use crate::source::{built_in, embedded, words};
+use crate::source::{Deferred, embedded, words};
 
 /// A line for each row: its rule, what it is `for`, and its JSON.
 pub const FILES: [&str; 9] = [
@@ -23,18 +23,13 @@ pub const FILES: [&str; 9] = [
 /// Rows that follow each other, and are `for` one thing.
 struct Run {
     topic: Option<&'static str>,
-    rows: Vec<LazyRow>,
-}
-
-struct LazyRow {
-    text: &'static str,
-    parsed: OnceLock<Box<Constraint>>,
+    rows: Vec<Deferred<Constraint>>,
 }
 
 static BY_RULE: LazyLock<FxHashMap<&str, Vec<Run>>> = LazyLock::new(|| {
     let mut by_rule = FxHashMap::<_, Vec<Run>>::default();
     for (rule, topic, text) in lines() {
-        let (topic, row) = (Some(topic).filter(|topic| !topic.is_empty()), LazyRow { text, parsed: OnceLock::new() });
+        let (topic, row) = (Some(topic).filter(|topic| !topic.is_empty()), Deferred::new(text));
         let runs = by_rule.entry(rule).or_default();
         match runs.last_mut().filter(|run| run.topic == topic) {
             Some(run) => run.rows.push(row),
@@ -60,5 +55,5 @@ pub fn texts() -> impl Iterator<Item = &'static str> {
 /// The rows of a rule whose `for` is wanted, in the order of the files.
 pub fn rows(rule: &str, is_wanted: impl Fn(Option<&str>) -> bool) -> Vec<&'static Constraint> {
     let wanted = BY_RULE.get(rule).into_iter().flatten().filter(|run| is_wanted(run.topic)).flat_map(|run| &run.rows);
-    wanted.map(|row| &**row.parsed.get_or_init(|| built_in(row.text))).collect()
+    wanted.map(Deferred::get).collect()
 }

@@ -14,11 +14,11 @@ pub use assertion::{Assertion, Each};
 
 use super::needs::{BUILT_IN, Needs};
 use crate::formats::toml::{OwnSchema, read, suggest};
-use crate::source::{Error, File, built_in, embedded};
+use crate::source::{Error, File, embedded};
 use text::{Text, fault_in};
 
 const FORMAT_VERSION: i64 = 1;
-static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| built_in(embedded!("schemas/policy.schema.json")));
+static SCHEMA: LazyLock<OwnSchema> = LazyLock::new(|| OwnSchema::built_in(embedded!("schemas/policy.schema.json")));
 
 #[derive(Debug, Default)]
 pub struct Policies {

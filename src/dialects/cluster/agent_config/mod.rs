@@ -19,7 +19,7 @@ use crate::site::agent::{AgentConfig, Card, Wiring, parse_mac};
 use crate::site::install_config::Field;
 use crate::site::machine::{Machine, Witness};
 use crate::site::release::ReleaseHint;
-use crate::source::{File, Spanned, built_in, embedded, placeholder, spelling};
+use crate::source::{File, Spanned, embedded, placeholder, spelling};
 
 const KIND: &str = "agent-config";
 
@@ -33,7 +33,8 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     ..Dialect::DEFAULT
 }];
 
-static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/agent-config.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> =
+    LazyLock::new(|| Schema::built_in(embedded!("schemas/agent-config.schema.json")));
 
 fn recognise(head: &FileHead<'_>) -> Recognition {
     let is_named = matches!(head.name.as_str(), "agent-config.yaml" | "agent-config.yml");

@@ -9,9 +9,9 @@ use crate::dialects::cluster::strict::{Decoder, Keywords, type_advice};
 use crate::finding::{Defect, Repair};
 use crate::formats::schema::{Meant, Mismatch, Schema, Violation};
 use crate::formats::yaml::Node;
-use crate::source::{Span, built_in, embedded, spelling};
+use crate::source::{Span, embedded, spelling};
 
-static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/fleet.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| Schema::built_in(embedded!("schemas/fleet.schema.json")));
 
 const HUB: Decoder = Decoder {
     program: "the hub",

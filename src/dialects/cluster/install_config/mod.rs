@@ -20,7 +20,7 @@ use crate::formats::yaml::{self, Node};
 use crate::site::cluster::Cluster;
 use crate::site::install_config::{Decoded, InstallConfig};
 use crate::site::{Facts, Name};
-use crate::source::{File, Spanned, built_in, embedded, placeholder, spelling, words};
+use crate::source::{File, Spanned, embedded, placeholder, spelling, words};
 
 const KIND: &str = "install-config";
 
@@ -38,7 +38,8 @@ pub const DIALECTS: &[Dialect] = &[Dialect {
     ..Dialect::DEFAULT
 }];
 
-static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/install-config.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> =
+    LazyLock::new(|| Schema::built_in(embedded!("schemas/install-config.schema.json")));
 
 /// Top-level keys, of which no other file has several.
 const TELLING_KEYS: [&str; 8] =

@@ -13,11 +13,11 @@ use crate::formats::schema::{Schema, Violation};
 use crate::formats::yaml::Node;
 use crate::site::manifest::{Form, MachineConfig};
 use crate::site::release::Version;
-use crate::source::{File, Span, built_in, embedded};
+use crate::source::{File, Span, embedded};
 
 pub(super) const KIND: &str = "butane";
 
-static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/butane.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| Schema::built_in(embedded!("schemas/butane.schema.json")));
 
 const BUTANE: strict::Decoder = strict::Decoder {
     program: "Butane",

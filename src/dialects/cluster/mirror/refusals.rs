@@ -9,11 +9,12 @@ use crate::dialects::cluster::strict::{Decoder, Keywords};
 use crate::finding::{Defect, Effect};
 use crate::formats::schema::{Schema, Violation};
 use crate::formats::yaml::Node;
-use crate::source::{File, built_in, embedded};
+use crate::source::{File, embedded};
 
 pub(super) const RESOURCE: &str = "ImageSetConfiguration";
 
-static SCHEMA: LazyLock<Schema<Keywords>> = LazyLock::new(|| built_in(embedded!("schemas/image-set.schema.json")));
+static SCHEMA: LazyLock<Schema<Keywords>> =
+    LazyLock::new(|| Schema::built_in(embedded!("schemas/image-set.schema.json")));
 
 const OC_MIRROR: Decoder = Decoder {
     program: "oc-mirror",

@@ -6,9 +6,10 @@ use super::reader::{REFUSAL, Reader};
 use crate::finding::{Defect, Repair};
 use crate::formats::schema::{Meant, Mismatch, Schema, Violation};
 use crate::formats::yaml::Node;
-use crate::source::{Span, built_in, embedded, spelling};
+use crate::source::{Span, embedded, spelling};
 
-pub(super) static SCHEMA: LazyLock<Schema> = LazyLock::new(|| built_in(embedded!("schemas/nmstate.schema.json")));
+pub(super) static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::built_in(embedded!("schemas/nmstate.schema.json")));
 
 /// Records what does not fit, and returns the places of the keys that nmstate does not know.
 pub(super) fn check(reader: &mut Reader<'_>, config: &Node) -> Vec<Span> {
