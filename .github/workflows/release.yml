@@ -27,6 +27,8 @@ jobs:
         run: |
           . scripts/common.sh
           [ "$GITHUB_REF_NAME" = "v${version:?}" ] || fail "the tag is $GITHUB_REF_NAME, but Cargo.toml says $version"
+      - if: runner.os == 'Linux' && runner.arch == 'X64'
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends valgrind
       - run: scripts/release
       - uses: actions/upload-artifact@v7
         with:

@@ -36,12 +36,10 @@ fn project() -> Scratch {
     project.write("Cargo.toml", manifest.split_once("\n[").unwrap().0);
     let version = env!("CARGO_PKG_VERSION");
     project.write("Cargo.lock", format!("version = 4\n\n[[package]]\nname = \"preshift\"\nversion = \"{version}\"\n"));
-    let run = format!("Command::new({:?}).args(std::env::args_os().skip(1)).exec()", env!("CARGO_BIN_EXE_preshift"));
+    let run = format!("Command::new({:?}).args(std::env::args_os().skip(1)).status()", env!("CARGO_BIN_EXE_preshift"));
     project.write(
         "src/main.rs",
-        format!(
-            "use std::{{os::unix::process::CommandExt, process::Command}};\nfn main() {{ panic!(\"{{}}\", {run}) }}\n"
-        ),
+        format!("use std::process::{{Command, exit}};\nfn main() {{ exit({run}.unwrap().code().unwrap()) }}\n"),
     );
     project
 }
@@ -196,4 +194,19 @@ fn a_release_installs_as_the_action_and_as_the_hook_without_rust() {
     site.replace("haproxy.cfg", "10.10.0.9:6443", "10.10.0.9:6444");
     let bad = hook();
     assert!(bad.status == 1 && bad.stdout.contains("haproxy.cfg"), "{bad:#?}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn the_linker_of_a_release_puts_first_the_functions_that_a_check_calls() {
+    let Some(_) = servers::program("valgrind") else { return };
+    let project = project();
+    // Whichever the compiler puts first, one of the two programs needs them the other way round.
+    for (called, is_one_first) in [("one", "true"), ("two", "false")] {
+        let addresses = "one as fn() as usize, two as fn() as usize";
+        let main = format!("{called}(); let [one, two] = [{addresses}]; print!(\"{{}}\", one < two)");
+        project.write("order.rs", format!("fn one() {{}} fn two() {{}} fn main() {{ {main} }}"));
+        succeeds(command("rustc", &project).args(["order.rs", "-Cstrip=symbols", "-Clinker=scripts/order-functions"]));
+        assert_eq!(succeeds(&mut command(project.path().join("order"), &project)).stdout, is_one_first);
+    }
 }
