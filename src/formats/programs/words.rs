@@ -61,25 +61,13 @@ struct Spellings {
 
 impl Program {
     pub fn entries(&'static self, list: &str) -> impl Iterator<Item = Entry> {
-        self.texts(list).flat_map(str::split_ascii_whitespace).map(Entry::read)
-    }
-
-    fn texts(&'static self, list: &str) -> impl Iterator<Item = &'static str> {
         let own = self.lists.iter().filter(move |(names, _)| names.split(' ').any(|name| name == list));
-        own.map(|(_, words)| words.as_str())
+        own.flat_map(|(_, words)| words.split_ascii_whitespace()).map(Entry::read)
     }
 
     pub fn list(&'static self, name: &str, code: &'static str) -> WordList {
-        let (mut families, mut words) = (Vec::new(), FxHashMap::default());
-        // A table that grew step by step would touch twice the memory.
-        words.reserve(self.texts(name).map(|text| memchr::memchr_iter(b' ', text.as_bytes()).count() + 1).sum());
-        for entry in self.entries(name) {
-            if entry.word.ends_with('*') {
-                families.push(entry);
-            } else {
-                words.insert(entry.word, entry);
-            }
-        }
+        let (families, words): (Vec<_>, Vec<_>) = self.entries(name).partition(|entry| entry.word.ends_with('*'));
+        let words = words.into_iter().map(|entry| (entry.word, entry)).collect();
         WordList { code, is_closed: self.is_closed, words, families, spellings: OnceLock::new() }
     }
 
